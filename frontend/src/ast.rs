@@ -1,0 +1,531 @@
+//! The syntax tree. Every node knows its tokens, so that it can be quoted, pointed at, or rewritten in a copy.
+
+use std::ops::Range;
+
+use smol_str::SmolStr;
+
+use crate::{Bit, Diagnostic, Value};
+
+pub type Name = SmolStr;
+
+/// A run of tokens, by index.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Extent {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Extent {
+    pub fn token(index: u32) -> Self {
+        Self { start: index, end: index + 1 }
+    }
+
+    /// No tokens, just before token `index`.
+    pub fn before(index: u32) -> Self {
+        Self { start: index, end: index }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn contains(self, inner: Extent) -> bool {
+        self.start <= inner.start && inner.end <= self.end
+    }
+}
+
+/// An expression, a sequence or a property. Which it is depends on what its names stand for.
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub at: Extent,
+}
+
+#[derive(Debug)]
+pub enum ExprKind {
+    Number {
+        value: Value,
+        signed: bool,
+        sized: bool,
+    },
+    /// `'0`, `'1`, `'x` or `'z`
+    Fill(Bit),
+    Real(f64),
+    /// In femtoseconds.
+    Time(u64),
+    String(String),
+    Dollar,
+    Name(Name),
+    /// `package::name`
+    Scoped(Name, Name),
+    Member(Box<Expr>, Name),
+    Index(Box<Expr>, Box<Expr>),
+    /// The operator is `:`, `+:` or `-:`.
+    PartSelect(Box<Expr>, Name, Box<Expr>, Box<Expr>),
+    Call(Box<Expr>, Vec<Argument>),
+    SystemCall(Name, Vec<Argument>),
+    Unary(Name, Box<Expr>),
+    Binary(Name, Box<Expr>, Box<Expr>),
+    Conditional(Box<Expr>, Box<Expr>, Box<Expr>),
+    Concat(Vec<Expr>),
+    Replicate(Box<Expr>, Vec<Expr>),
+    Stream {
+        reverses: bool,
+        slice: Option<Box<Expr>>,
+        parts: Vec<Expr>,
+    },
+    /// `'{count{key: value, ...}}`. The key `default` is a name.
+    Pattern {
+        count: Option<Box<Expr>>,
+        entries: Vec<(Option<Expr>, Expr)>,
+    },
+    /// A type, a width or a signing, then the operand.
+    Cast(Box<Expr>, Box<Expr>),
+    Inside(Box<Expr>, Vec<Expr>),
+    /// `[low:high]` in a set.
+    Interval(Box<Expr>, Box<Expr>),
+    Type(Box<DataType>),
+    /// The operator is the binary one of a compound assignment. `x++` has no value.
+    Assign {
+        target: Box<Expr>,
+        operator: Option<Name>,
+        value: Option<Box<Expr>>,
+        is_blocking: bool,
+    },
+    /// `posedge clk iff enable`, as an argument.
+    Event(Box<Event>),
+    Temporal(Box<Temporal>),
+    /// Testbench code that is read but has no value here. The text names it.
+    Opaque(&'static str),
+}
+
+/// An argument, a port connection or a parameter override.
+#[derive(Debug)]
+pub struct Argument {
+    /// `*` for `.*`.
+    pub name: Option<Name>,
+    pub value: Option<Expr>,
+    pub at: Extent,
+}
+
+#[derive(Debug)]
+pub struct Event {
+    /// `posedge`, `negedge` or `edge`.
+    pub edge: Option<Name>,
+    pub signal: Expr,
+    pub enable: Option<Expr>,
+}
+
+/// `[low:high]`, or one count.
+#[derive(Debug)]
+pub struct Bounds {
+    pub low: Expr,
+    pub high: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub enum Temporal {
+    Delay(Option<Expr>, Bounds, Expr),
+    /// The operator is `*`, `=` or `->`.
+    Repeat(Name, Expr, Bounds),
+    Infix(Name, Option<Bounds>, Expr, Expr),
+    Prefix(Name, Option<Bounds>, Expr),
+    /// `accept_on` and its kin, or `disable`: the keyword, the condition and the property.
+    Abort(Name, Expr, Expr),
+    If(Expr, Expr, Option<Expr>),
+    /// An arm without labels is the default.
+    Case(Expr, Vec<(Vec<Expr>, Expr)>),
+    Clocked(Vec<Event>, Expr),
+    MatchItems(Expr, Vec<Expr>),
+    /// MTL's `let name = value in formula`.
+    Pivot(Name, Expr, Expr),
+}
+
+#[derive(Debug)]
+pub struct DataType {
+    pub kind: TypeKind,
+    pub signed: Option<bool>,
+    pub dimensions: Vec<Dimension>,
+    pub at: Extent,
+}
+
+#[derive(Debug)]
+pub enum TypeKind {
+    Implicit,
+    Keyword(Name),
+    /// A type's name, or an interface's with or without a modport.
+    Named(Expr),
+    /// `type(expression)`
+    Of(Expr),
+    Enum(Box<DataType>, Vec<Declarator>),
+    Struct {
+        is_union: bool,
+        is_packed: bool,
+        members: Vec<Declaration>,
+    },
+}
+
+#[derive(Debug)]
+pub enum Dimension {
+    Range(Expr, Expr),
+    Size(Expr),
+    /// A dynamic or associative array, or a queue.
+    Dynamic,
+}
+
+#[derive(Debug)]
+pub struct Declarator {
+    pub name: Name,
+    pub dimensions: Vec<Dimension>,
+    pub value: Option<Expr>,
+    pub at: Extent,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Input,
+    Output,
+    Inout,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Declares {
+    Variable,
+    Net,
+    Parameter { is_local: bool, is_type: bool },
+    Typedef,
+}
+
+/// Names that share a type: variables, ports, parameters, members, formal arguments or a typedef.
+#[derive(Debug)]
+pub struct Declaration {
+    pub declares: Declares,
+    pub direction: Option<Direction>,
+    /// `local` on a sequence's argument, or `automatic` on a variable.
+    pub is_automatic: bool,
+    pub data_type: DataType,
+    pub names: Vec<Declarator>,
+}
+
+/// Each name of each declaration, in order.
+pub fn declarators(declarations: &[Declaration]) -> impl Iterator<Item = (&Declaration, &Declarator)> {
+    declarations.iter().flat_map(|declaration| declaration.names.iter().map(move |name| (declaration, name)))
+}
+
+#[derive(Debug)]
+pub struct Statement {
+    pub kind: StatementKind,
+    pub at: Extent,
+}
+
+#[derive(Debug)]
+pub enum StatementKind {
+    Empty,
+    Block {
+        label: Option<Name>,
+        items: Vec<Item>,
+        body: Vec<Statement>,
+    },
+    /// An assignment or a call.
+    Expr(Expr),
+    If(Expr, Box<Statement>, Option<Box<Statement>>),
+    /// The keyword is `case`, `casez`, `casex` or `inside`. An arm without labels is the default.
+    Case(Name, Expr, Vec<(Vec<Expr>, Statement)>),
+    /// `for`, `while`, `do` and `forever`. The variables of a `for` stand in a block around it.
+    Loop {
+        condition: Option<Expr>,
+        steps: Vec<Expr>,
+        tests_first: bool,
+        body: Box<Statement>,
+    },
+    Repeat(Expr, Box<Statement>),
+    Foreach(Expr, Vec<Option<Name>>, Box<Statement>),
+    Return(Option<Expr>),
+    Break,
+    Continue,
+    Assertion(Box<Assertion>),
+    /// `@(events)`; none for `@*`.
+    OnEvents(Vec<Event>, Box<Statement>),
+    /// A delay or a `wait`.
+    Delayed(Box<Statement>),
+    /// Testbench code that is stepped over. The text names it.
+    Opaque(&'static str),
+}
+
+impl Statement {
+    pub fn children(&self) -> Vec<&Statement> {
+        use StatementKind as S;
+        match &self.kind {
+            S::Block { body, .. } => body.iter().collect(),
+            S::If(_, then, otherwise) => std::iter::once(&**then).chain(otherwise.as_deref()).collect(),
+            S::Case(_, _, arms) => arms.iter().map(|(_, arm)| arm).collect(),
+            S::Loop { body, .. } | S::Repeat(_, body) | S::Foreach(_, _, body) => vec![body],
+            S::OnEvents(_, body) | S::Delayed(body) => vec![body],
+            _ => Vec::new(),
+        }
+    }
+
+    /// This statement and all inside it, outermost first. Action blocks are not entered.
+    pub fn descendants(&self) -> Vec<&Statement> {
+        let (mut all, mut pending) = (Vec::new(), vec![self]);
+        while let Some(statement) = pending.pop() {
+            all.push(statement);
+            pending.extend(statement.children().into_iter().rev());
+        }
+        all
+    }
+
+    /// The expressions that stand in this statement itself, unless it is an assertion.
+    pub fn exprs(&self) -> Vec<&Expr> {
+        use StatementKind as S;
+        match &self.kind {
+            S::Expr(expr) | S::If(expr, ..) | S::Repeat(expr, _) | S::Return(Some(expr)) => vec![expr],
+            S::Case(_, subject, arms) => arms.iter().flat_map(|(labels, _)| labels).chain([subject]).collect(),
+            S::Loop { condition, steps, .. } => condition.iter().chain(steps).collect(),
+            S::OnEvents(events, _) => events.iter().map(|event| &event.signal).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The names of the variables that this statement itself may assign.
+    pub fn assigned_names(&self) -> Vec<&Name> {
+        self.exprs().into_iter().flat_map(Expr::assigned_names).collect()
+    }
+}
+
+impl Expr {
+    /// The variables that selections and concatenations of this form are made from.
+    pub fn root_names(&self) -> Vec<&Name> {
+        match &self.kind {
+            ExprKind::Name(name) => vec![name],
+            ExprKind::Member(base, _) | ExprKind::Index(base, _) | ExprKind::PartSelect(base, ..) => base.root_names(),
+            ExprKind::Concat(parts) | ExprKind::Stream { parts, .. } => {
+                parts.iter().flat_map(Expr::root_names).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn assigned_names(&self) -> Vec<&Name> {
+        match &self.kind {
+            ExprKind::Assign { target, .. } => target.root_names(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The direct operands of an expression that is not temporal.
+    pub fn operands(&self) -> Vec<&Expr> {
+        use ExprKind as E;
+        match &self.kind {
+            E::Member(a, _) | E::Unary(_, a) | E::Cast(_, a) => vec![a],
+            E::Index(a, b) | E::Binary(_, a, b) | E::Interval(a, b) => vec![a, b],
+            E::PartSelect(a, _, b, c) | E::Conditional(a, b, c) => vec![a, b, c],
+            E::Call(_, arguments) | E::SystemCall(_, arguments) => arguments.iter().flat_map(|a| &a.value).collect(),
+            E::Concat(parts) | E::Stream { parts, .. } => parts.iter().collect(),
+            E::Replicate(first, rest) | E::Inside(first, rest) => rest.iter().chain([&**first]).collect(),
+            E::Pattern { entries, .. } => entries.iter().map(|(_, value)| value).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Assertion {
+    pub label: Option<Name>,
+    /// `assert`, `assume`, `cover`, `restrict` or `expect`.
+    pub keyword: Name,
+    pub form: AssertionForm,
+    pub body: Expr,
+    pub on_pass: Option<Statement>,
+    pub on_fail: Option<Statement>,
+    pub at: Extent,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AssertionForm {
+    Immediate,
+    Property,
+    Sequence,
+}
+
+/// A function or task.
+#[derive(Debug)]
+pub struct Function {
+    pub name: Name,
+    pub result: DataType,
+    pub formals: Vec<Declaration>,
+    pub items: Vec<Item>,
+    pub body: Vec<Statement>,
+}
+
+/// A named sequence, a named property or a `let`.
+#[derive(Debug)]
+pub struct Template {
+    pub keyword: Name,
+    pub name: Name,
+    pub formals: Vec<Declaration>,
+    pub locals: Vec<Declaration>,
+    pub body: Expr,
+}
+
+#[derive(Debug)]
+pub struct Instantiation {
+    pub module: Name,
+    pub parameters: Vec<Argument>,
+    pub instances: Vec<Instance>,
+    /// The module's name and the parameters.
+    pub head: Extent,
+}
+
+#[derive(Debug)]
+pub struct Instance {
+    pub name: Name,
+    pub dimensions: Vec<Dimension>,
+    pub connections: Vec<Argument>,
+    /// The connections, without their parentheses.
+    pub connections_at: Extent,
+    pub at: Extent,
+}
+
+#[derive(Debug)]
+pub struct Bind {
+    pub target: Expr,
+    /// The instances after a colon.
+    pub only: Vec<Expr>,
+    pub instantiation: Instantiation,
+}
+
+/// The body of a generate construct.
+#[derive(Debug)]
+pub struct Block {
+    pub label: Option<Name>,
+    pub items: Vec<Item>,
+    /// The index of its `end`, if it is written with `begin`.
+    pub end: Option<u32>,
+    pub at: Extent,
+}
+
+impl Block {
+    pub fn declares(&self, name: &str) -> bool {
+        self.items.iter().any(|item| match &item.kind {
+            ItemKind::Declaration(declaration) => declaration.names.iter().any(|declared| declared.name == name),
+            ItemKind::Instantiation(instantiation) => {
+                instantiation.instances.iter().any(|instance| instance.name == name)
+            }
+            _ => false,
+        })
+    }
+
+    /// The construct that an `else if` leads to, which opens no scope of its own.
+    pub fn directly_nested(&self) -> Option<&Generate> {
+        match &self.items[..] {
+            [Item { kind: ItemKind::Generate(nested @ (Generate::If(..) | Generate::Case(..))), .. }] => {
+                self.end.is_none().then_some(nested)
+            }
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub enum Generate {
+    If(Expr, Block, Option<Block>),
+    Case(Expr, Vec<(Vec<Expr>, Block)>),
+    For { genvar: Name, first: Expr, condition: Expr, step: Expr, body: Block },
+    Plain(Block),
+}
+
+impl Generate {
+    pub fn blocks(&self) -> Vec<&Block> {
+        match self {
+            Generate::If(_, then, otherwise) => std::iter::once(then).chain(otherwise).collect(),
+            Generate::Case(_, arms) => arms.iter().map(|(_, block)| block).collect(),
+            Generate::For { body, .. } | Generate::Plain(body) => vec![body],
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Item {
+    pub kind: ItemKind,
+    pub at: Extent,
+}
+
+#[derive(Debug)]
+pub enum ItemKind {
+    Unit(Box<Unit>),
+    Declaration(Declaration),
+    /// Packages, each with one name or with all.
+    Import(Vec<(Name, Option<Name>)>),
+    Function(Box<Function>),
+    Template(Box<Template>),
+    Assertion(Box<Assertion>),
+    /// `always` and its kin, `initial` or `final`.
+    Process(Name, Statement),
+    Assign(Vec<Expr>),
+    Defparam(Vec<Expr>),
+    Instantiation(Instantiation),
+    Generate(Generate),
+    Bind(Box<Bind>),
+    Clocking {
+        name: Option<Name>,
+        is_default: bool,
+        events: Vec<Event>,
+        items: Vec<Item>,
+    },
+    DefaultDisable(Expr),
+    /// Something that no property can depend on, such as a class or a modport.
+    SteppedOver,
+    /// Testbench code may be past this parser, so the error counts only when something needs the item.
+    Unreadable {
+        error: Box<Diagnostic>,
+        is_testbench_code: bool,
+    },
+}
+
+/// The items, with those inside generate constructs and clocking blocks, outermost first.
+pub fn all_items(items: &[Item]) -> Vec<&Item> {
+    let (mut all, mut pending): (_, Vec<&Item>) = (Vec::new(), items.iter().rev().collect());
+    while let Some(item) = pending.pop() {
+        all.push(item);
+        match &item.kind {
+            ItemKind::Generate(generate) => pending.extend(generate.blocks().iter().flat_map(|b| &b.items).rev()),
+            ItemKind::Clocking { items, .. } => pending.extend(items.iter().rev()),
+            _ => {}
+        }
+    }
+    all
+}
+
+/// A module, interface, program, checker or package.
+#[derive(Debug)]
+pub struct Unit {
+    pub keyword: Name,
+    pub name: Name,
+    pub name_at: u32,
+    pub has_parameter_list: bool,
+    /// The ports' names, in order.
+    pub ports: Vec<Name>,
+    /// Whether the header declares the ports, or only lists them.
+    pub is_ansi: bool,
+    /// The ports without their parentheses, if there are parentheses.
+    pub ports_at: Option<Extent>,
+    /// The first token after the header's semicolon.
+    pub body_start: u32,
+    /// The header's declarations come first.
+    pub items: Vec<Item>,
+    /// The index of `endmodule` or its kin.
+    pub end: u32,
+    pub at: Extent,
+}
+
+/// One `module` section of an `.mtl` file.
+#[derive(Debug)]
+pub struct MtlSection {
+    pub module: Option<(Name, Extent)>,
+    pub clock: Option<Event>,
+    /// In femtoseconds.
+    pub period: Option<u64>,
+    pub reset: Option<Expr>,
+    pub assertions: Vec<Assertion>,
+}

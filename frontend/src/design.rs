@@ -1,0 +1,255 @@
+//! The elaborated design: the part of the hierarchy that properties live in or read, and the properties.
+
+use std::ops::Index;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use crate::ast::{self, Direction, Extent, Name};
+use crate::{Assertion, Clock, Diagnostic, Expr, Graph, Op, Schedule, Sequence, Syntax, Type, Value};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ScopeId(pub(crate) u32);
+
+impl ScopeId {
+    pub const TOP: ScopeId = ScopeId(0);
+}
+
+/// An instance or a generate block.
+#[derive(Debug)]
+pub struct Scope<'a> {
+    /// With its indices, as in `lane[2]`.
+    pub name: String,
+    pub parent: Option<ScopeId>,
+    pub children: Vec<ScopeId>,
+    pub kind: ScopeKind<'a>,
+}
+
+#[derive(Debug, Clone)]
+pub enum ScopeKind<'a> {
+    /// The top has no site, nor has an interface that is a port of the top.
+    Instance { unit: &'a ast::Unit, site: Option<Site<'a>> },
+    /// A block that is built on demand may be missing from other iterations of the loops around it.
+    Block { block: &'a ast::Block, genvar: Option<(Name, i64)>, is_on_demand: bool },
+}
+
+/// Where an instance is written.
+#[derive(Debug, Clone, Copy)]
+pub struct Site<'a> {
+    pub instantiation: &'a ast::Instantiation,
+    pub instance: &'a ast::Instance,
+    /// The whole item, which may declare several instances.
+    pub item: Extent,
+    pub is_bound: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Step {
+    Index(i64),
+    Member(Name),
+}
+
+/// A packed variable or net, or one packed part of an unpacked one.
+#[derive(Debug)]
+pub struct Signal {
+    pub scope: ScopeId,
+    pub name: Name,
+    pub steps: Vec<Step>,
+    pub ty: Type,
+    /// What `$past` sees before the first tick.
+    pub initial: Value,
+    /// What drives an input port, or a wire of a bound checker.
+    pub source: Option<Expr>,
+    pub is_top_input: bool,
+    /// Where a property first reads it.
+    pub read_at: Extent,
+}
+
+impl Signal {
+    /// The name within its scope, as in `table[3].valid`.
+    pub fn local_name(&self) -> String {
+        let step = |step: &Step| match step {
+            Step::Index(index) => format!("[{index}]"),
+            Step::Member(member) => format!(".{member}"),
+        };
+        format!("{}{}", self.name, self.steps.iter().map(step).join(""))
+    }
+}
+
+/// A hierarchical name, outside any assertion, that reads another module.
+#[derive(Debug)]
+pub struct Reference {
+    pub scope: ScopeId,
+    pub at: Extent,
+    pub value: Expr,
+    pub signed: bool,
+}
+
+/// A parameter of the top that is overridden, or that something elaborated depends on.
+#[derive(Debug)]
+pub struct TopParameter<'a> {
+    pub declarator: &'a ast::Declarator,
+    pub given: Option<Extent>,
+    /// The value. A type has only its width.
+    pub value: Option<Value>,
+    pub ty: Type,
+    /// Whether a property or the hierarchy around one depends on it.
+    pub matters: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Port {
+    pub name: Name,
+    pub direction: Direction,
+}
+
+pub struct Design<'a> {
+    pub syntax: &'a Syntax,
+    pub graph: Graph,
+    pub signals: Vec<Signal>,
+    /// The sequences that [`Op::Triggered`] refers to.
+    pub sequences: Vec<Sequence>,
+    pub assertions: Vec<Assertion>,
+    pub references: Vec<Reference>,
+    pub top_parameters: Vec<TopParameter<'a>>,
+    /// The names of the assertions that the user left out.
+    pub skipped: Vec<String>,
+    /// Clocks whose period the bounds of an `.mtl` file were computed from, with the period in femtoseconds.
+    pub periods: Vec<(Clock, u64)>,
+    /// The most elements of any unpacked array that is read.
+    pub largest_array: u64,
+    pub warnings: Vec<Diagnostic>,
+    pub(crate) scopes: Vec<Scope<'a>>,
+}
+
+impl<'a> Index<ScopeId> for Design<'a> {
+    type Output = Scope<'a>;
+
+    fn index(&self, scope: ScopeId) -> &Scope<'a> {
+        &self.scopes[scope.0 as usize]
+    }
+}
+
+impl<'a> Design<'a> {
+    /// Every scope, each after its parent.
+    pub fn scopes(&self) -> impl DoubleEndedIterator<Item = ScopeId> + use<> {
+        (0..self.scopes.len() as u32).map(ScopeId)
+    }
+
+    /// The scope, then its parent, and so on up to the top.
+    pub fn ancestry(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&scope| self[scope].parent)
+    }
+
+    pub fn path(&self, scope: ScopeId) -> String {
+        self.ancestry(scope).map(|scope| &self[scope].name).collect_vec().iter().rev().join(".")
+    }
+
+    /// The instance whose text holds the scope, and its definition.
+    pub fn instance_of(&self, scope: ScopeId) -> (ScopeId, &'a ast::Unit) {
+        let instance = |scope| match self[scope].kind {
+            ScopeKind::Instance { unit, .. } => Some((scope, unit)),
+            ScopeKind::Block { .. } => None,
+        };
+        self.ancestry(scope).find_map(instance).expect("the top is an instance")
+    }
+
+    pub fn top(&self) -> &'a ast::Unit {
+        self.instance_of(ScopeId::TOP).1
+    }
+
+    pub fn top_ports(&self) -> Vec<Port> {
+        let declarations = self.top().items.iter().filter_map(|item| match &item.kind {
+            ast::ItemKind::Declaration(declaration) => Some((declaration.direction?, &declaration.names)),
+            _ => None,
+        });
+        let ports = declarations.flat_map(|(direction, names)| names.iter().map(move |port| (direction, port)));
+        ports.map(|(direction, port)| Port { name: port.name.clone(), direction }).collect()
+    }
+
+    pub fn signal(&self, index: u32) -> &Signal {
+        &self.signals[index as usize]
+    }
+
+    /// The signals that the expressions read, also inside `.triggered` sequences.
+    pub fn signals_read(&self, exprs: impl IntoIterator<Item = Expr>) -> Vec<u32> {
+        let mut signals = Vec::new();
+        for expr in self.graph.cone(exprs) {
+            match self.graph[expr].op {
+                Op::Signal(signal) => signals.push(signal),
+                Op::Triggered(sequence) => signals.extend(self.signals_read(self.sequences[sequence as usize].exprs())),
+                _ => {}
+            }
+        }
+        signals
+    }
+
+    /// The signals that the expressions read, followed up through input ports as far as they go.
+    pub fn origins(&self, exprs: impl IntoIterator<Item = Expr>) -> Vec<u32> {
+        let (mut origins, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), self.signals_read(exprs));
+        while let Some(signal) = pending.pop() {
+            match self.signal(signal).source {
+                _ if !seen.insert(signal) => {}
+                Some(source) => pending.extend(self.signals_read([source])),
+                None => origins.push(signal),
+            }
+        }
+        origins
+    }
+
+    /// The outermost name of an expression that only passes through ports.
+    pub fn alias(&self, expr: Expr) -> Expr {
+        match self.graph[expr].op {
+            Op::Signal(signal) => self.signal(signal).source.map_or(expr, |source| self.alias(source)),
+            Op::Unary(crate::Unary::TwoState) => self.alias(self.graph[expr].operands[0]),
+            _ => expr,
+        }
+    }
+
+    /// The top-level input that the expression is, under whatever name.
+    pub fn top_input(&self, expr: Expr) -> Option<&Signal> {
+        let Op::Signal(signal) = self.graph[self.alias(expr)].op else { return None };
+        Some(self.signal(signal)).filter(|signal| signal.is_top_input)
+    }
+
+    /// How many ticks back the expressions look, if there is a bound.
+    pub fn history(&self, exprs: impl IntoIterator<Item = Expr>) -> Option<u64> {
+        let mut depths = rustc_hash::FxHashMap::default();
+        for expr in self.graph.cone(exprs) {
+            let node = &self.graph[expr];
+            let own = match node.op {
+                Op::Past { depth } if node.operands[1] == Expr::TRUE => depth.into(),
+                Op::Past { .. } => return None,
+                Op::Triggered(sequence) => {
+                    let sequence = &self.sequences[sequence as usize];
+                    sequence.longest()?.saturating_add(self.history(sequence.exprs())?)
+                }
+                _ => 0,
+            };
+            depths.insert(expr, own.saturating_add(node.operands.iter().map(|o| depths[o]).max().unwrap_or(0)));
+        }
+        Some(depths.into_values().max().unwrap_or(0))
+    }
+
+    /// The clock as in `posedge top.clk`, by its outermost name.
+    pub fn describe(&self, schedule: Schedule) -> Option<String> {
+        let Schedule::Clocked(clock) = schedule else { return None };
+        let name = |signal| format!("{}.{}", self.path(self.signal(signal).scope), self.signal(signal).local_name());
+        let [signal, enable] = [clock.signal, clock.enable]
+            .map(|expr| self.signals_read([self.alias(expr)]).into_iter().map(name).join(", "));
+        let edge = if clock.rising { "posedge" } else { "negedge" };
+        Some(if enable.is_empty() { format!("{edge} {signal}") } else { format!("{edge} {signal} iff {enable}") })
+    }
+}
+
+impl Assertion {
+    /// Every expression that the verdict depends on.
+    pub fn exprs(&self) -> Vec<Expr> {
+        let mut exprs = self.property.exprs();
+        exprs.push(self.disable);
+        if let Schedule::Clocked(clock) = self.schedule {
+            exprs.extend([clock.signal, clock.enable]);
+        }
+        exprs
+    }
+}

@@ -1,0 +1,242 @@
+//! Assertion statements: their names, clocks and conditions, and their refusal.
+
+use super::Elaborator;
+use super::names::{EnvId, Meaning};
+use super::temporal::Lowering;
+use crate::ast::{self, AssertionForm, ExprKind};
+use crate::{Assertion, Clock, Diagnostic, Expr, Kind, Op, Property, Result, Schedule, ScopeId};
+
+/// Whether `text` fits a pattern in which `*` stands for anything.
+fn fits(pattern: &str, text: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
+    inner.is_some_and(|inner| middle.split('*').try_fold(inner, |text, part| Some(text.split_once(part)?.1)).is_some())
+}
+
+impl<'a> Elaborator<'a> {
+    /// Records the name if the user leaves it out. A pattern may match the whole name or any tail of it.
+    fn skips(&mut self, name: &str) -> bool {
+        let mut tails = std::iter::once(name).chain(name.match_indices('.').map(|(at, _)| &name[at + 1..]));
+        let skips = tails.any(|tail| self.syntax.sources.skip.iter().any(|pattern| fits(pattern, tail)));
+        self.design.skipped.extend(skips.then(|| name.to_owned()));
+        skips
+    }
+
+    pub(super) fn refuse(&mut self, name: String, error: Diagnostic) {
+        let error = error.context(&name).help(format!("to go on without this assertion, pass --skip '{name}'"));
+        if !self.skips(&name) && self.refusals.last().is_none_or(|last| last.message != error.message) {
+            self.refusals.push(error);
+        }
+    }
+
+    fn home_scope(&self, env: EnvId) -> ScopeId {
+        self.process.as_ref().map(|process| process.scope).or(self.scope_around(env)).unwrap_or(ScopeId::TOP)
+    }
+
+    /// The full name and the label.
+    pub(super) fn assertion_name(&self, written: &ast::Assertion, env: EnvId) -> (String, String) {
+        let unlabelled = || format!("{}_{}", written.keyword, self.syntax.place(written.at).line());
+        let label = written.label.as_ref().map_or_else(unlabelled, |label| label.to_string());
+        let blocks: String =
+            self.process.iter().flat_map(|process| &process.labels).map(|block| format!("{block}.")).collect();
+        (format!("{}.{blocks}{label}", self.design.path(self.home_scope(env))), label)
+    }
+
+    pub(super) fn add_assertion(&mut self, written: &'a ast::Assertion, env: EnvId) {
+        self.add_lowered(written, env, |this, kind| this.lower_statement(written, env, kind));
+    }
+
+    /// Adds the assertion that `lower` gives the schedule and the property of, or refuses it.
+    pub(super) fn add_lowered(
+        &mut self,
+        written: &'a ast::Assertion,
+        env: EnvId,
+        lower: impl FnOnce(&mut Self, Kind) -> Result<(Schedule, Property)>,
+    ) {
+        let (name, label) = self.assertion_name(written, env);
+        if self.skips(&name) {
+            return;
+        }
+        let kind = match (&*written.keyword, written.form) {
+            ("assume", _) => Kind::Assume,
+            ("restrict", _) => Kind::Restrict,
+            ("cover", AssertionForm::Sequence) => Kind::CoverSequence,
+            ("cover", _) => Kind::Cover,
+            _ => Kind::Assert,
+        };
+        let outer = self.lowering.replace(Lowering::new(kind.is_cover()));
+        let lowered = lower(self, kind);
+        let lowering = std::mem::replace(&mut self.lowering, outer).expect("set above");
+        let (schedule, property) = match lowered {
+            Ok(lowered) => lowered,
+            Err(error) => return self.refuse(name, error),
+        };
+        let scope = self.home_scope(env);
+        let (severity, message) = self.action(written, env, &name);
+        let (text, place) = (self.syntax.text(written.body.at), self.syntax.place(written.at));
+        let (disable, terms) = (lowering.disable.unwrap_or(Expr::FALSE), lowering.terms);
+        self.design.assertions.push(Assertion {
+            name,
+            label,
+            kind,
+            scope,
+            schedule,
+            disable,
+            property,
+            text,
+            place,
+            terms,
+            severity,
+            message,
+        });
+    }
+
+    fn lower_statement(&mut self, written: &'a ast::Assertion, env: EnvId, kind: Kind) -> Result<(Schedule, Property)> {
+        if written.keyword == "expect" {
+            return Err(self.error(written.at, "`expect` is testbench code").help("write it as `assert property`"));
+        }
+        let mut enable = self.enabling_condition();
+        let process = self.process.as_ref().map(|process| (process.schedule.clone(), process.timing_lost_at));
+        let (runs, timing_lost_at) = process.unwrap_or((Ok(Some(Schedule::Continuous)), None));
+        let (schedule, property) = if written.form == AssertionForm::Immediate {
+            let holds = self.term(&written.body, env)?;
+            let is_constant = [holds, enable].iter().all(|&expr| self.design.graph.value(expr).is_some());
+            let schedule = match (runs, timing_lost_at) {
+                (Ok(None), _) | (_, Some(_)) if is_constant => Schedule::Continuous,
+                (_, Some(at)) => return Err(self.waited(at)),
+                (runs, None) => runs?.ok_or_else(|| {
+                    let error = self.error(written.at, "an assertion in an `initial` block can only test constants");
+                    error.help("write `initial assert property (@(posedge clk) ...)` to test the first cycle")
+                })?,
+            };
+            (schedule, Property::Sequence { sequence: crate::Sequence::Boolean(holds), strong: kind.is_cover() })
+        } else {
+            if let Some(at) = timing_lost_at {
+                return Err(self.waited(at));
+            }
+            let runs = runs?;
+            if runs.is_none() {
+                let first_tick = self.graph().past(Expr::FALSE, 1, Expr::TRUE, Expr::TRUE);
+                enable = self.graph().and(enable, first_tick);
+            }
+            let inferred = runs.and_then(|runs| if let Schedule::Clocked(clock) = runs { Some(clock) } else { None });
+            let (clock, property) = self.as_sampled(|this| this.lower_concurrent(written, env, inferred))?;
+            (Schedule::Clocked(clock), property)
+        };
+        let property = match property {
+            _ if enable == Expr::TRUE => property,
+            Property::Sequence { sequence, strong } if kind == Kind::CoverSequence => Property::Sequence {
+                sequence: self.fused(crate::Sequence::Boolean(enable), sequence, written.at),
+                strong,
+            },
+            _ => property.when(enable),
+        };
+        let graph = &self.design.graph;
+        let remembers = |&expr: &Expr| matches!(graph[expr].op, Op::Past { .. } | Op::Triggered(_));
+        if !matches!(schedule, Schedule::Clocked(_)) && graph.cone(property.exprs()).iter().any(remembers) {
+            return Err(self.error(written.body.at, "this looks at earlier cycles, but has no clock"));
+        }
+        Ok((schedule, property))
+    }
+
+    fn waited(&self, at: ast::Extent) -> Diagnostic {
+        let error = self.error(at, "the assertion comes after this wait, so it has no fixed clock");
+        error.help("write the wait as part of a property, with `##`")
+    }
+
+    /// An `always` block or default clocking gives the clock where the property names none.
+    fn lower_concurrent(
+        &mut self,
+        written: &'a ast::Assertion,
+        env: EnvId,
+        inferred: Option<Clock>,
+    ) -> Result<(Clock, Property)> {
+        let property = self.top_property(&written.body, env, written.form == AssertionForm::Sequence)?;
+        if self.lowering().disable.is_none() {
+            self.lowering().disable = Some(self.default_disable(env)?);
+        }
+        if self.lowering().lacks_clock {
+            let default = inferred.map(Ok).or_else(|| self.default_clock(env)).transpose()?;
+            default.into_iter().try_for_each(|clock| self.use_clock(clock, written.body.at))?;
+        }
+        let clock = self.lowering().clock.ok_or_else(|| {
+            let error = self.error(written.body.at, "this property has no clock");
+            error.help("begin it with `@(posedge clk)`, or declare a `default clocking`")
+        })?;
+        Ok((clock, property))
+    }
+
+    pub(super) fn default_disable(&mut self, env: EnvId) -> Result<Expr> {
+        let callers = std::iter::successors(Some(env), |&env| Some(self.env(env).instantiated?.1));
+        let written =
+            self.enclosing(callers.last().unwrap_or(env)).find_map(|env| Some((self.env(env).default_disable?, env)));
+        written.map_or(Ok(Expr::FALSE), |(condition, env)| self.disable_condition(condition, env))
+    }
+
+    pub(super) fn disable_condition(&mut self, written: &'a ast::Expr, env: EnvId) -> Result<Expr> {
+        let condition = self.truth(written, env)?;
+        let graph = &self.design.graph;
+        if graph.cone([condition]).iter().any(|&expr| matches!(graph[expr].op, Op::Local(_))) {
+            return Err(self.error(written.at, "a disable condition cannot read a local variable"));
+        }
+        Ok(condition)
+    }
+
+    pub(super) fn default_clock(&mut self, env: EnvId) -> Option<Result<Clock>> {
+        let ((name, events), owner) =
+            self.enclosing(env).find_map(|env| Some((self.env(env).default_clocking?, env)))?;
+        let events =
+            match name.filter(|_| events.is_empty()).map(|name| self.lookup(owner, name, ast::Extent::before(0))) {
+                Some(Ok(Meaning::Clocking(events, _))) => events,
+                _ => events,
+            };
+        self.clock_of(events, owner).transpose()
+    }
+
+    /// The clock of an event control. There is none for `$inferred_clock`.
+    pub(super) fn clock_of(&mut self, events: &'a [ast::Event], env: EnvId) -> Result<Option<Clock>> {
+        match events {
+            [] => Ok(None),
+            [ast::Event { edge: None, signal, enable: None }] => self.clock_named(signal, env),
+            [event] => self.clock(event, env).map(Some),
+            [_, second, ..] => Err(self.error(second.signal.at, "a property's clock must be one edge of one signal")),
+        }
+    }
+
+    pub(super) fn clock_named(&mut self, name: &'a ast::Expr, env: EnvId) -> Result<Option<Clock>> {
+        match &name.kind {
+            ExprKind::Event(event) => self.clock_of(std::slice::from_ref(event), env),
+            ExprKind::SystemCall(function, _) if function == "$inferred_clock" => Ok(None),
+            _ => match self.meaning(name, env)? {
+                Meaning::Actual((actual, outer), _) => self.clock_named(actual, outer),
+                Meaning::Clocking(events, inner) => self.clock_of(events, inner),
+                _ => Err(self.both_edges(name.at)),
+            },
+        }
+    }
+
+    fn both_edges(&self, at: ast::Extent) -> Diagnostic {
+        self.error(at, "a clock that ticks on both edges is not supported").help("write `posedge` or `negedge`")
+    }
+
+    pub(super) fn clock(&mut self, event: &'a ast::Event, env: EnvId) -> Result<Clock> {
+        let edge =
+            event.edge.as_ref().filter(|&edge| edge != "edge").ok_or_else(|| self.both_edges(event.signal.at))?;
+        self.aside(|this| {
+            let signal = this.value(&event.signal, env)?.expr;
+            let enable = event.enable.as_ref().map_or(Ok(Expr::TRUE), |enable| this.truth(enable, env))?;
+            let graph = this.graph();
+            let mut clock = Clock { signal: graph.slice(signal, 0, 1), rising: edge == "posedge", enable };
+            // A port of type `bit` only renames the clock.
+            while let Op::Unary(op @ (crate::Unary::TwoState | crate::Unary::Not)) = graph[clock.signal].op {
+                clock = Clock {
+                    signal: graph[clock.signal].operands[0],
+                    rising: clock.rising != (op == crate::Unary::Not),
+                    enable,
+                };
+            }
+            Ok(clock)
+        })
+    }
+}

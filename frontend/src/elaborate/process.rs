@@ -1,0 +1,205 @@
+//! Assertions inside `always`, `initial` and `final` blocks: their clock, and the condition under which they run.
+
+use itertools::Itertools;
+
+use super::Elaborator;
+use super::execute::{Jumps, Path};
+use super::names::{EnvId, Meaning};
+use crate::ast::{self, ExprKind, Extent, Name, Statement, StatementKind};
+use crate::{Clock, Diagnostic, Expr, Result, Schedule, ScopeId};
+
+/// The process that is being run.
+pub(super) struct Process {
+    pub scope: ScopeId,
+    /// When it runs; `None` for an `initial` block.
+    pub schedule: Result<Option<Schedule>>,
+    /// The labels of the blocks and functions around the current statement.
+    pub labels: Vec<Name>,
+    /// When the function being run is called at all.
+    called_if: Expr,
+    call_depth: u32,
+    /// A delay or an event control has been passed.
+    pub timing_lost_at: Option<Extent>,
+}
+
+impl<'a> Elaborator<'a> {
+    fn as_process(&mut self, env: EnvId, schedule: Result<Option<Schedule>>, run: impl FnOnce(&mut Self)) {
+        let scope = self.scope_around(env).unwrap_or(ScopeId::TOP);
+        self.process = Some(Process {
+            scope,
+            schedule,
+            labels: Vec::new(),
+            called_if: Expr::TRUE,
+            call_depth: 0,
+            timing_lost_at: None,
+        });
+        run(self);
+        (self.process, self.path) = (None, Path::default());
+    }
+
+    pub(super) fn run_process(&mut self, keyword: &str, statement: &'a Statement, env: EnvId) {
+        let (schedule, body) = match (keyword, &statement.kind) {
+            ("initial", _) => (Ok(None), statement),
+            ("final", _) => (Ok(Some(Schedule::Final)), statement),
+            (_, StatementKind::OnEvents(events, body)) if events.iter().any(|event| event.edge.is_some()) => {
+                (self.inferred_clock(events, body, env).map(|clock| Some(Schedule::Clocked(clock))), &**body)
+            }
+            (_, StatementKind::OnEvents(_, body)) => (Ok(Some(Schedule::Continuous)), &**body),
+            _ => (Ok(Some(Schedule::Continuous)), statement),
+        };
+        // `recover` turns every error into refusals.
+        self.as_process(env, schedule, |this| _ = this.execute(body, env, &mut Jumps::default()));
+    }
+
+    /// Finds the assertions in functions that a continuous assignment or a port connection calls.
+    pub(super) fn run_continuous(&mut self, expr: &'a ast::Expr, env: EnvId) {
+        let read = if let ExprKind::Assign { value: Some(value), .. } = &expr.kind { value } else { expr };
+        self.as_process(env, Ok(Some(Schedule::Continuous)), |this| {
+            if let Err(error) = this.value(read, env) {
+                this.refuse_call(expr.at, error);
+            }
+        });
+    }
+
+    /// The one edge whose signal the body does not read, by IEEE 1800 clause 16.14.6. The others are resets.
+    fn inferred_clock(&mut self, events: &'a [ast::Event], body: &Statement, env: EnvId) -> Result<Clock> {
+        let statements = body.descendants();
+        let is_read = |event: &ast::Event| {
+            let tokens = statements
+                .iter()
+                .flat_map(|statement| statement.exprs())
+                .flat_map(|expr| self.syntax.tokens_at(expr.at));
+            let name =
+                self.syntax.tokens_at(event.signal.at).iter().rfind(|token| token.kind == crate::lexer::Kind::Name);
+            tokens.into_iter().any(|token| Some(&token.text) == name.map(|name| &name.text))
+        };
+        match events.iter().filter(|event| events.len() == 1 || event.edge.is_some() && !is_read(event)).exactly_one() {
+            Ok(event) => self.clock(event, env),
+            Err(_) => Err(self.error(events[0].signal.at, "cannot tell which of these events is the clock")),
+        }
+    }
+
+    /// When the current statement runs.
+    pub(super) fn enabling_condition(&mut self) -> Expr {
+        let (called_if, reach) =
+            (self.process.as_ref().map_or(Expr::TRUE, |process| process.called_if), self.path.reach);
+        self.graph().and(called_if, reach)
+    }
+
+    /// Works out an operand that is evaluated only if `condition` may hold. One that never is may be invalid.
+    pub(super) fn only_if<T>(
+        &mut self,
+        condition: Expr,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        if condition == Expr::FALSE {
+            return Ok(self.sizing(work).ok());
+        }
+        let reach = self.path.reach;
+        if self.process.is_some() {
+            let holds = self.graph().holds(condition);
+            self.path.reach = self.graph().and(reach, holds);
+        }
+        let result = work(self);
+        self.path.reach = reach;
+        result.map(Some)
+    }
+
+    /// Runs a function's body, whose own paths start afresh.
+    pub(super) fn entering(&mut self, function: &Name, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let called_if = self.enabling_condition();
+        let reach = std::mem::replace(&mut self.path.reach, Expr::TRUE);
+        let outer = self.process.as_mut().map(|process| {
+            process.call_depth += 1;
+            std::mem::replace(&mut process.called_if, called_if)
+        });
+        let result = self.within_label(Some(function), body);
+        if let (Some(process), Some(outer)) = (&mut self.process, outer) {
+            (process.called_if, process.call_depth) = (outer, process.call_depth - 1);
+        }
+        self.path.reach = reach;
+        result
+    }
+
+    pub(super) fn within_label<T>(&mut self, label: Option<&Name>, work: impl FnOnce(&mut Self) -> T) -> T {
+        let Some(process) = &mut self.process else { return work(self) };
+        let depth = process.labels.len();
+        process.labels.extend(label.cloned());
+        let result = work(self);
+        self.process.iter_mut().for_each(|process| process.labels.truncate(depth));
+        result
+    }
+
+    /// Whether a static variable declared here outlives the run that is being followed.
+    pub(super) fn keeps_state(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| {
+            process.call_depth == 0 && matches!(process.schedule, Ok(Some(Schedule::Clocked(_))))
+        })
+    }
+
+    pub(super) fn is_timing_lost(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| process.timing_lost_at.is_some())
+    }
+
+    pub(super) fn lose_timing(&mut self, at: Extent) -> Result<()> {
+        match &mut self.process {
+            Some(process) => _ = process.timing_lost_at.get_or_insert(Extent::token(at.start)),
+            None => return Err(self.error(at, "a function cannot wait")),
+        }
+        Ok(())
+    }
+
+    /// Reads variables of modules as they were before the process ran.
+    pub(super) fn as_sampled<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let sampled = self.path.restricted(|env| self.env(env).scope.is_none());
+        let current = std::mem::replace(&mut self.path, sampled);
+        let result = work(self);
+        self.path = current;
+        result
+    }
+
+    /// A statement of a process could not be followed. That matters only to its assertions and to what it assigns.
+    pub(super) fn recover(
+        &mut self,
+        statement: &'a Statement,
+        env: EnvId,
+        reach: Expr,
+        error: Diagnostic,
+    ) -> Result<()> {
+        if self.process.as_ref().is_none_or(|process| process.call_depth > 0) {
+            return Err(error);
+        }
+        self.path.reach = reach;
+        for inner in statement.descendants() {
+            let mut written = inner.assigned_names();
+            match &inner.kind {
+                StatementKind::Assertion(assertion) => {
+                    self.refuse(self.assertion_name(assertion, env).0, error.clone())
+                }
+                StatementKind::Opaque(_) if self.relevance.asserts(inner.at) => {
+                    self.refuse_call(inner.at, error.clone())
+                }
+                StatementKind::Expr(call @ ast::Expr { kind: ExprKind::Call(..), .. }) => {
+                    written.extend(call.operands().into_iter().flat_map(ast::Expr::root_names));
+                }
+                _ => {}
+            }
+            if let Some(call) = inner.exprs().into_iter().find(|expr| self.relevance.asserts(expr.at)) {
+                self.refuse_call(call.at, error.clone());
+            }
+            for name in written {
+                if let Ok(Meaning::Storage(storage)) = self.lookup(env, name, inner.at) {
+                    self.path.set(&storage, Err(error.clone()));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses assertions that stand out of reach: in a function that cannot be run, or in code that is stepped over.
+    fn refuse_call(&mut self, at: Extent, error: Diagnostic) {
+        let (scope, place) =
+            (self.process.as_ref().map_or(ScopeId::TOP, |process| process.scope), self.syntax.place(at));
+        self.refuse(format!("{}.line_{}", self.design.path(scope), place.line()), error);
+    }
+}

@@ -1,0 +1,120 @@
+//! Which modules and items may lead to an assertion, judged from their names alone.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Syntax;
+use crate::ast::{self, ExprKind, Extent, Item, ItemKind, Unit};
+use crate::lexer::Kind;
+
+pub(super) struct Relevance<'a> {
+    syntax: &'a Syntax,
+    /// For each unit, the units that it names.
+    uses: FxHashMap<&'a str, FxHashSet<&'a str>>,
+    instantiated: FxHashSet<&'a str>,
+    pub has_defparams: bool,
+    modules: FxHashSet<&'a str>,
+    functions: FxHashSet<&'a str>,
+}
+
+/// The seeds and all that `next` leads to from them.
+fn closure<'a, I: IntoIterator<Item = &'a str>>(
+    seeds: impl IntoIterator<Item = &'a str>,
+    next: impl Fn(&'a str) -> I,
+) -> FxHashSet<&'a str> {
+    let (mut reached, mut pending) = (FxHashSet::default(), Vec::from_iter(seeds));
+    while let Some(name) = pending.pop() {
+        if reached.insert(name) {
+            pending.extend(next(name));
+        }
+    }
+    reached
+}
+
+impl<'a> Relevance<'a> {
+    pub fn new(syntax: &'a Syntax, wanted: &[&'a str]) -> Self {
+        let names_in = |at: Extent| syntax.tokens_at(at).iter().filter(|t| t.kind == Kind::Name).map(|t| &*t.text);
+        let inside = |unit: &'a Unit| ast::all_items(&unit.items);
+        let items: Vec<&Item> = syntax.items.iter().chain(syntax.units().flat_map(inside)).collect();
+        let mut this = Self {
+            syntax,
+            uses: FxHashMap::default(),
+            instantiated: FxHashSet::default(),
+            has_defparams: items.iter().any(|item| matches!(item.kind, ItemKind::Defparam(_))),
+            modules: FxHashSet::default(),
+            functions: FxHashSet::default(),
+        };
+
+        let mut callers: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
+        let (mut asserting, mut targets) = (Vec::new(), FxHashSet::from_iter(wanted.iter().copied()));
+        targets.extend(syntax.mtl.iter().filter_map(|section| Some(&*section.module.as_ref()?.0)));
+        for item in &items {
+            match &item.kind {
+                ItemKind::Function(function) => {
+                    names_in(item.at).for_each(|name| callers.entry(name).or_default().push(&function.name));
+                    asserting.extend(this.asserts(item.at).then_some(&*function.name));
+                }
+                ItemKind::Bind(bind) => {
+                    this.instantiated.insert(&bind.instantiation.module);
+                    targets.extend(if let ExprKind::Name(name) = &bind.target.kind { Some(&**name) } else { None });
+                }
+                ItemKind::Instantiation(instantiation) => _ = this.instantiated.insert(&instantiation.module),
+                _ => {}
+            }
+        }
+        this.functions = closure(asserting, |name| callers.get(name).cloned().unwrap_or_default());
+
+        let unit_name = |item: &'a Item| match &item.kind {
+            ItemKind::Unit(unit) => Some(&*unit.name),
+            ItemKind::Unreadable { .. } => syntax.tokens_at(item.at).get(1).map(|name| &*name.text),
+            _ => None,
+        };
+        let defined: FxHashSet<&str> = syntax.items.iter().filter_map(unit_name).collect();
+        let mut users: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
+        for unit in syntax.units() {
+            let used: FxHashSet<&str> = names_in(unit.at).filter(|name| defined.contains(name)).collect();
+            used.iter().for_each(|name| users.entry(name).or_default().push(&unit.name));
+            this.uses.insert(&unit.name, used);
+            if this.asserts(unit.at) || syntax.tokens_at(unit.at).iter().any(|token| token.is("bind")) {
+                targets.insert(&unit.name);
+            }
+        }
+        this.modules = closure(targets, |name| users.get(name).cloned().unwrap_or_default());
+        this
+    }
+
+    pub fn is_instantiated(&self, module: &str) -> bool {
+        self.instantiated.contains(module)
+    }
+
+    /// The names of the units that the top may use, checkers bound from outside included.
+    pub fn names_under(&self, top: &'a Unit) -> FxHashSet<&'a str> {
+        let bound = self.syntax.items.iter().filter_map(|item| match &item.kind {
+            ItemKind::Bind(bind) => Some(&*bind.instantiation.module),
+            _ => None,
+        });
+        closure(bound.chain([&*top.name]), |name| self.uses.get(name).into_iter().flatten().copied())
+    }
+
+    /// Whether the tokens hold an assertion, a call of a function that does, or a macro that could be one.
+    pub fn asserts(&self, at: Extent) -> bool {
+        self.syntax.tokens_at(at).iter().any(|token| match token.kind {
+            Kind::Name => self.functions.contains(&*token.text),
+            Kind::Directive => !token.text.starts_with("`uvm_"),
+            _ => token.starts_assertion(),
+        })
+    }
+
+    pub fn module_matters(&self, module: &str) -> bool {
+        self.modules.contains(module)
+    }
+
+    /// Whether an item must be elaborated to find every assertion.
+    pub fn matters(&self, item: &Item) -> bool {
+        let names_module = || {
+            let tokens = self.syntax.tokens_at(item.at);
+            tokens.iter().any(|token| token.is("bind") || token.kind == Kind::Name && self.module_matters(&token.text))
+        };
+        self.asserts(item.at)
+            || matches!(item.kind, ItemKind::Generate(_) | ItemKind::Unreadable { .. }) && names_module()
+    }
+}

@@ -1,0 +1,219 @@
+//! System functions: sampled values, bit vectors, and queries on types.
+
+use super::names::EnvId;
+use super::real::real_function;
+use super::{Elaborator, Typed};
+use crate::ast::{self, Argument, Extent};
+use crate::{Binary, Bit, Expr, Op, Result, Shape, Type, Unary};
+
+/// The most bits that one `$past` may hold.
+const MAX_HISTORY_BITS: u64 = 1 << 26;
+
+impl<'a> Elaborator<'a> {
+    pub(super) fn system_call(
+        &mut self,
+        name: &str,
+        arguments: &'a [Argument],
+        env: EnvId,
+        at: Extent,
+    ) -> Result<Typed> {
+        let given = |index: usize| arguments.get(index).and_then(|argument| argument.value.as_ref());
+        let flag = |expr| Ok(Typed { expr, ty: Type::BIT });
+        match name {
+            // No run has plusargs.
+            "$test$plusargs" => return flag(Expr::FALSE),
+            "$inferred_disable" => return flag(self.default_disable(env)?),
+            "$time" | "$realtime" | "$stime" => {
+                let error = self.error(at, format!("{name} has no form in hardware"));
+                return Err(error.help("count cycles, or bound by time in an .mtl file"));
+            }
+            _ => {}
+        }
+        let unsupported = |this: &Self| this.error(at, format!("{name} is not supported here"));
+        let first = given(0).ok_or_else(|| unsupported(self))?;
+        if let Some(function) = real_function(name) {
+            let operand = self.operand(first, env)?;
+            let (real, ty) = (function(self.real(operand, at)?), if name == "$rtoi" { Type::INT } else { Type::REAL });
+            return Ok(Typed { expr: self.real_as(real, &ty), ty });
+        }
+        let integer = match name {
+            "$past" | "$rose" | "$fell" | "$stable" | "$changed" | "$sampled" => {
+                return self.sampled(name, first, arguments, env, at);
+            }
+            "$countones" | "$countbits" | "$onehot" | "$onehot0" | "$isunknown" => {
+                return self.count_bits(name, first, &arguments[1..], env);
+            }
+            "$signed" | "$unsigned" => {
+                let Typed { expr, ty } = self.value(first, env)?;
+                return Ok(Typed { expr, ty: Type::vector(ty.width, name == "$signed", ty.four_state) });
+            }
+            "$pow" => {
+                let (base, exponent) = (self.operand(first, env)?, given(1).ok_or_else(|| unsupported(self))?);
+                let exponent = self.operand(exponent, env)?;
+                return self.real_binary("**", base, exponent, at);
+            }
+            "$isunbounded" => return flag(self.is_unbounded(first, env).into()),
+            "$clog2" => return self.ceiling_log2(first, env),
+            "$bits" => self.type_of(first, env)?.width.into(),
+            "$dimensions" | "$unpacked_dimensions" => {
+                let ty = self.type_of(first, env)?;
+                let inner = |ty: &Type| matches!(ty.shape, Shape::Array { .. }).then(|| ty.dimension().0);
+                let counts =
+                    |ty: &Type| ty.is_unpacked() || name == "$dimensions" && (ty.width > 1 || inner(ty).is_some());
+                std::iter::successors(Some(ty), inner).filter(counts).count() as i64
+            }
+            "$size" | "$left" | "$right" | "$low" | "$high" | "$increment" => {
+                let dimension = given(1).map_or(Ok(1), |dimension| self.integer(dimension, env))?;
+                let ty = (1..dimension.min(64)).fold(self.type_of(first, env)?, |ty, _| ty.dimension().0);
+                let (_, left, right) = ty.dimension();
+                match name {
+                    "$size" => (left - right).abs() + 1,
+                    "$left" => left,
+                    "$right" => right,
+                    "$low" => left.min(right),
+                    "$high" => left.max(right),
+                    _ => 2 * i64::from(left >= right) - 1,
+                }
+            }
+            _ => return Err(unsupported(self)),
+        };
+        Ok(Typed { expr: self.graph().number(32, integer as u64), ty: Type::INT })
+    }
+
+    fn ceiling_log2(&mut self, operand: &'a ast::Expr, env: EnvId) -> Result<Typed> {
+        let Typed { expr, ty } = self.integral(operand, env)?;
+        let graph = self.graph();
+        let mut result = graph.number(32, 0);
+        for exponent in 0..ty.width {
+            let mut power = crate::Value::new(ty.width, 0);
+            power.set_bit(exponent, Bit::One);
+            let (power, next) = (graph.constant(power), graph.number(32, u64::from(exponent) + 1));
+            let exceeds = graph.binary(Binary::Less { signed: false }, power, expr);
+            if exceeds == Expr::FALSE {
+                break;
+            }
+            result = graph.mux(exceeds, next, result);
+        }
+        Ok(Typed { expr: result, ty: Type::vector(32, true, true) })
+    }
+
+    fn count_bits(
+        &mut self,
+        name: &str,
+        operand: &'a ast::Expr,
+        controls: &'a [Argument],
+        env: EnvId,
+    ) -> Result<Typed> {
+        let value = self.value(operand, env)?.expr;
+        let mut wanted = Vec::new();
+        for control in controls.iter().filter_map(|control| control.value.as_ref()) {
+            let bit = self.value(control, env)?.expr;
+            wanted.push(self.constant_value(bit, control.at)?.bit(0));
+        }
+        let graph = self.graph();
+        let width = graph.width(value);
+        let [ones, unknown, floating] =
+            [Unary::TwoState, Unary::UnknownMask, Unary::FloatingMask].map(|op| graph.unary(op, value));
+        let expr = match name {
+            "$isunknown" => graph.truth(unknown),
+            "$onehot" | "$onehot0" => {
+                let one = graph.number(width, 1);
+                let below = graph.binary(Binary::Subtract, ones, one);
+                let others = graph.and(ones, below);
+                let (any, several) =
+                    (if name == "$onehot" { graph.truth(ones) } else { Expr::TRUE }, graph.truth(others));
+                graph.and_not(any, several)
+            }
+            _ => {
+                let none = graph.number(width, 0);
+                let chosen = wanted.iter().fold(none, |chosen, bit| {
+                    let matching = match bit {
+                        Bit::One => ones,
+                        Bit::Z => floating,
+                        Bit::X => graph.and_not(unknown, floating),
+                        Bit::Zero => {
+                            let others = graph.or(ones, unknown);
+                            graph.not(others)
+                        }
+                    };
+                    graph.or(chosen, matching)
+                });
+                let count = graph.unary(Unary::CountOnes, if name == "$countones" { value } else { chosen });
+                return Ok(Typed { expr: graph.resize(count, 32, false), ty: Type::INT });
+            }
+        };
+        Ok(Typed { expr, ty: Type::BIT })
+    }
+
+    fn sampled(
+        &mut self,
+        name: &str,
+        operand: &'a ast::Expr,
+        arguments: &'a [Argument],
+        env: EnvId,
+        at: Extent,
+    ) -> Result<Typed> {
+        let given = |index: usize| arguments.get(index).and_then(|argument| argument.value.as_ref());
+        let now = self.as_sampled(|this| this.value(operand, env))?;
+        if name == "$sampled" {
+            return Ok(now);
+        }
+        if let Some(clock) = given(if name == "$past" { 3 } else { 1 }) {
+            self.explicit_sampling_clock(clock, env)?;
+        }
+        if name == "$past" {
+            let depth = given(1).map_or(Ok(1), |depth| self.integer(depth, env))?;
+            let enable = given(2).map_or(Ok(Expr::TRUE), |enable| self.truth(enable, env))?;
+            let enable = self.graph().holds(enable);
+            let expr = self.past(now.expr, depth, enable, at)?;
+            return Ok(self.probed(Typed { expr, ty: now.ty }, at));
+        }
+        let is_edge = name == "$rose" || name == "$fell";
+        let value = if is_edge { self.graph().slice(now.expr, 0, 1) } else { now.expr };
+        let before = self.past(value, 1, Expr::TRUE, at)?;
+        if let Some(probes) = self.probes.as_mut().filter(|_| !is_edge) {
+            probes.push(crate::Probe {
+                text: format!("$past({})", self.syntax.text(operand.at)),
+                expr: before,
+                ty: now.ty,
+            });
+        }
+        let graph = self.graph();
+        let expr = if is_edge {
+            let [is_now, was] =
+                [value, before].map(|value| graph.binary(Binary::Identical, value, (name == "$rose").into()));
+            graph.and_not(is_now, was)
+        } else {
+            let same = graph.binary(Binary::Identical, value, before);
+            if name == "$stable" { same } else { graph.not(same) }
+        };
+        Ok(Typed { expr, ty: Type::BIT })
+    }
+
+    /// Before the first tick, an expression has the value that its variables' initial values give it.
+    pub(super) fn past(&mut self, operand: Expr, depth: i64, enable: Expr, at: Extent) -> Result<Expr> {
+        let (graph, signals) = (&mut self.design.graph, &self.design.signals);
+        if graph.cone([operand, enable]).iter().any(|&expr| matches!(graph[expr].op, Op::Local(_))) {
+            return Err(self.error(at, "a local variable has no past value"));
+        }
+        let before = graph.substitute(operand, |graph, expr| match graph[expr].op {
+            Op::Signal(signal) => Some(graph.constant(signals[signal as usize].initial.clone())),
+            Op::Past { .. } => Some(graph[expr].operands[2]),
+            Op::Triggered(_) => Some(Expr::FALSE),
+            _ => None,
+        });
+        let depth = self.history_depth(depth, operand, at)?;
+        Ok(self.graph().past(operand, depth, enable, before))
+    }
+
+    pub(super) fn history_depth(&self, depth: i64, operand: Expr, at: Extent) -> Result<u32> {
+        let bits = u64::try_from(depth).map(|depth| depth.saturating_mul(self.design.graph.width(operand).into()));
+        match bits {
+            Ok(..=MAX_HISTORY_BITS) => Ok(depth as u32),
+            Ok(_) => {
+                Err(self.error(at, format!("this needs more than the limit of {MAX_HISTORY_BITS} bits of history")))
+            }
+            Err(_) => Err(self.error(at, "the number of ticks cannot be negative")),
+        }
+    }
+}

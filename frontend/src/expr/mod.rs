@@ -1,0 +1,138 @@
+//! The one expression form: a graph of sized, signless operators in which equal expressions are one node.
+//!
+//! Elaboration resolves the standard's width and sign rules into explicit extensions and signed operators, so no
+//! later stage needs them. Constants fold as nodes are built, which makes the same graph serve as the evaluator of
+//! parameters and functions. Circuits are graphs too.
+
+mod build;
+mod op;
+mod two_state;
+mod value;
+
+use std::ops::Index;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+pub use op::{Binary, Op, Unary};
+pub use value::{Bit, Value};
+
+/// A node of a [`Graph`]. Its operands have lower numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Expr(u32);
+
+impl Expr {
+    /// The one-bit constants, in every graph.
+    pub const FALSE: Expr = Expr(0);
+    pub const TRUE: Expr = Expr(1);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl From<bool> for Expr {
+    fn from(holds: bool) -> Self {
+        Expr(holds.into())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Node {
+    pub op: Op,
+    pub operands: SmallVec<[Expr; 3]>,
+    pub width: u32,
+}
+
+#[derive(Debug, Clone)]
+pub struct Graph {
+    nodes: IndexSet<Node, FxBuildHasher>,
+    /// No node is ever X or Z, which allows more simplification.
+    two_state: bool,
+}
+
+impl Index<Expr> for Graph {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, expr: Expr) -> &Node {
+        &self.nodes[expr.index()]
+    }
+}
+
+impl Graph {
+    pub fn four_state() -> Self {
+        let mut graph = Self { nodes: IndexSet::default(), two_state: false };
+        graph.number(1, 0);
+        graph.number(1, 1);
+        graph
+    }
+
+    pub fn two_state() -> Self {
+        Self { two_state: true, ..Self::four_state() }
+    }
+
+    pub fn is_two_state(&self) -> bool {
+        self.two_state
+    }
+
+    /// The nodes after the first `count`, operands first.
+    pub fn exprs_from(&self, count: usize) -> impl Iterator<Item = Expr> + use<> {
+        (count as u32..self.nodes.len() as u32).map(Expr)
+    }
+
+    fn intern(&mut self, op: Op, operands: &[Expr], width: u32) -> Expr {
+        Expr(self.nodes.insert_full(Node { op, operands: operands.into(), width }).0 as u32)
+    }
+
+    pub fn width(&self, expr: Expr) -> u32 {
+        self[expr].width
+    }
+
+    pub fn value(&self, expr: Expr) -> Option<&Value> {
+        match &self[expr].op {
+            Op::Constant(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The roots and all that they depend on, operands first.
+    pub fn cone(&self, roots: impl IntoIterator<Item = Expr>) -> Vec<Expr> {
+        self.cone_until(roots, |_| false)
+    }
+
+    /// Like [`Graph::cone`], but leaves out the nodes that `is_done` accepts, and what lies behind them.
+    pub fn cone_until(&self, roots: impl IntoIterator<Item = Expr>, is_done: impl Fn(Expr) -> bool) -> Vec<Expr> {
+        let mut seen = FxHashSet::default();
+        let mut pending: Vec<Expr> = roots.into_iter().collect();
+        while let Some(expr) = pending.pop() {
+            if !is_done(expr) && seen.insert(expr) {
+                pending.extend(&self[expr].operands);
+            }
+        }
+        let mut cone: Vec<Expr> = seen.into_iter().collect();
+        cone.sort_unstable();
+        cone
+    }
+
+    /// The signals that the roots read.
+    pub fn signals(&self, roots: impl IntoIterator<Item = Expr>) -> Vec<u32> {
+        let signal = |expr| if let Op::Signal(signal) = self[expr].op { Some(signal) } else { None };
+        self.cone(roots).into_iter().filter_map(signal).collect()
+    }
+
+    /// Rebuilds `root` with each node for which `replace` answers put in its place.
+    pub fn substitute(&mut self, root: Expr, mut replace: impl FnMut(&mut Self, Expr) -> Option<Expr>) -> Expr {
+        let mut rebuilt = FxHashMap::default();
+        for expr in self.cone([root]) {
+            let new = replace(self, expr).unwrap_or_else(|| {
+                let node = self[expr].clone();
+                let operands: SmallVec<[Expr; 3]> = node.operands.iter().map(|operand| rebuilt[operand]).collect();
+                if operands == node.operands { expr } else { self.node(node.op, &operands, node.width) }
+            });
+            rebuilt.insert(expr, new);
+        }
+        rebuilt[&root]
+    }
+}

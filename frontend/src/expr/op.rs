@@ -1,0 +1,193 @@
+//! The operators of an expression, and the one four-state evaluator.
+
+use num_bigint::BigInt;
+
+use super::value::{Bit, Value, Word};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Unary {
+    Not,
+    ReduceAnd,
+    ReduceOr,
+    ReduceXor,
+    /// X and Z become 0.
+    TwoState,
+    /// 1 where the operand is X or Z.
+    UnknownMask,
+    /// 1 where the operand is Z.
+    FloatingMask,
+    /// The number of 1 bits, in as few bits as hold it.
+    CountOnes,
+}
+
+/// Both operands have one width, except in shifts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Binary {
+    And,
+    Or,
+    Xor,
+    Add,
+    Subtract,
+    Multiply,
+    Divide {
+        signed: bool,
+    },
+    Remainder {
+        signed: bool,
+    },
+    ShiftLeft,
+    ShiftRight {
+        signed: bool,
+    },
+    Equal,
+    /// `===`
+    Identical,
+    Less {
+        signed: bool,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Op {
+    Constant(Value),
+    /// An index into the design's signals, or into a circuit's inputs.
+    Signal(u32),
+    /// A local variable of a sequence or property.
+    Local(u32),
+    /// State that an automaton or a circuit owns.
+    Register(u32),
+    Unary(Unary),
+    Binary(Binary),
+    /// Operands: the condition, then the value if 1, then the value if 0.
+    Mux,
+    /// The first operand is the most significant.
+    Concat,
+    Slice {
+        low: u32,
+    },
+    SignExtend,
+    /// The first operand, `depth` enabled ticks ago. The second enables; the third is the value before that.
+    Past {
+        depth: u32,
+    },
+    /// Whether a match of one of the design's sequences ends on this tick.
+    Triggered(u32),
+    /// Whether the operand held at any time since the previous tick.
+    SinceLastTick,
+}
+
+impl Op {
+    /// Whether the value follows from the operands' present values alone.
+    pub fn is_combinational(&self) -> bool {
+        matches!(self, Op::Unary(_) | Op::Binary(_) | Op::Mux | Op::Concat | Op::Slice { .. } | Op::SignExtend)
+    }
+
+    /// Applies a combinational operator to `count` operands.
+    #[inline]
+    pub fn apply<'v>(&self, width: u32, count: usize, operand: impl Fn(usize) -> &'v Value) -> Value {
+        match *self {
+            Op::Unary(op) => unary(op, width, operand(0)),
+            Op::Binary(op) => binary(op, operand(0), operand(1)),
+            Op::Mux => match operand(0).bit(0) {
+                Bit::One => operand(1).clone(),
+                Bit::Zero => operand(2).clone(),
+                _ => operand(1).zip(operand(2), |a, b| Word::from_sets(a.ones() & b.ones(), a.zeros() & b.zeros())),
+            },
+            Op::Concat => {
+                let (mut joined, mut low) = (Value::new(width, 0), 0);
+                for part in (0..count).rev().map(operand) {
+                    joined.splice(low, part);
+                    low += part.width();
+                }
+                joined
+            }
+            Op::Slice { low } => operand(0).slice(low.into(), width),
+            Op::SignExtend => operand(0).resize(width, operand(0).top_bit()),
+            _ => unreachable!("{self:?} is not combinational"),
+        }
+    }
+}
+
+#[inline]
+fn flag(bit: impl Into<Bit>) -> Value {
+    Value::filled(1, bit.into())
+}
+
+#[inline]
+fn invert(value: &Value) -> Value {
+    value.map(|word| Word::from_sets(word.zeros(), word.ones()))
+}
+
+#[inline]
+fn any_set(value: &Value) -> Value {
+    flag(if value.is_true() || value.is_known() { value.is_true().into() } else { Bit::X })
+}
+
+#[inline]
+fn unary(op: Unary, width: u32, value: &Value) -> Value {
+    match op {
+        Unary::Not => invert(value),
+        Unary::ReduceOr => any_set(value),
+        Unary::ReduceAnd => invert(&any_set(&invert(value))),
+        Unary::ReduceXor if value.is_known() => flag(value.count_ones() % 2 == 1),
+        Unary::ReduceXor => flag(Bit::X),
+        Unary::TwoState => value.two_state(),
+        Unary::UnknownMask => value.map(|word| Word::known(word.unknown)),
+        Unary::FloatingMask => value.map(|word| Word::known(word.unknown & !word.bits)),
+        Unary::CountOnes => Value::new(width, value.count_ones().into()),
+    }
+}
+
+#[inline]
+fn binary(op: Binary, a: &Value, b: &Value) -> Value {
+    let width = a.width();
+    let distance = || b.to_u64().map_or(width, |bits| bits.min(width.into()) as u32);
+    match op {
+        Binary::And => a.zip(b, |a, b| Word::from_sets(a.ones() & b.ones(), a.zeros() | b.zeros())),
+        Binary::Or => a.zip(b, |a, b| Word::from_sets(a.ones() | b.ones(), a.zeros() & b.zeros())),
+        Binary::Xor => a.zip(b, |a, b| {
+            let unknown = a.unknown | b.unknown;
+            Word { bits: (a.bits ^ b.bits) | unknown, unknown }
+        }),
+        Binary::Identical => flag(a == b),
+        Binary::Equal => invert(&any_set(&binary(Binary::Xor, a, b))),
+        Binary::ShiftLeft | Binary::ShiftRight { .. } if !b.is_known() => Value::filled(width, Bit::X),
+        Binary::ShiftLeft => a.slice(-i64::from(distance()), width),
+        Binary::ShiftRight { signed: false } => a.slice(distance().into(), width),
+        Binary::ShiftRight { signed: true } => {
+            a.resize(width + distance(), a.top_bit()).slice(distance().into(), width)
+        }
+        Binary::Less { .. } if !a.is_known() || !b.is_known() => flag(Bit::X),
+        Binary::Divide { .. } | Binary::Remainder { .. } if b.is_zero() => Value::filled(width, Bit::X),
+        _ if !a.is_known() || !b.is_known() => Value::filled(width, Bit::X),
+        _ => arithmetic(op, a, b),
+    }
+}
+
+fn arithmetic(op: Binary, a: &Value, b: &Value) -> Value {
+    let width = a.width();
+    let signed = matches!(
+        op,
+        Binary::Divide { signed: true } | Binary::Remainder { signed: true } | Binary::Less { signed: true }
+    );
+    macro_rules! compute {
+        ($a:expr, $b:expr, $multiply:expr, $result:expr) => {
+            match op {
+                Binary::Less { .. } => flag($a < $b),
+                Binary::Add => $result($a + $b),
+                Binary::Subtract => $result($a - $b),
+                Binary::Multiply => $result($multiply($a, $b)),
+                Binary::Divide { .. } => $result($a / $b),
+                _ => $result($a % $b),
+            }
+        };
+    }
+    if width <= 64 {
+        let narrow = |value: &Value| {
+            i128::from(value.to_u64().unwrap_or(0)) - (i128::from(signed && value.top_bit() == Bit::One) << width)
+        };
+        compute!(narrow(a), narrow(b), i128::wrapping_mul, |result: i128| Value::new(width, result as u64))
+    } else {
+        compute!(a.to_int(signed), b.to_int(signed), |a, b| a * b, |result: BigInt| Value::from_int(width, &result))
+    }
+}

@@ -1,0 +1,37 @@
+//! Source text to an elaborated design with typed properties.
+//!
+//! [`Syntax::load`] preprocesses and parses. An [`Elaborator`] builds the hierarchy, evaluating only what properties
+//! depend on, and gives a [`Design`]: assertions as [`Property`] trees over one [`Graph`] of expressions.
+
+pub mod ast;
+mod design;
+mod diagnostic;
+mod elaborate;
+mod expr;
+pub mod lexer;
+mod parser;
+mod preprocess;
+mod property;
+mod sources;
+mod syntax;
+mod toml_file;
+mod types;
+
+pub use design::{Design, Port, Reference, Scope, ScopeId, ScopeKind, Signal, Site, Step, TopParameter};
+pub use diagnostic::{Diagnostic, Place, Result, SourceFile};
+pub use elaborate::{Elaborator, Located};
+pub use expr::{Binary, Bit, Expr, Graph, Node, Op, Unary, Value};
+pub use preprocess::{Variant, Visibility};
+pub use property::{
+    Assertion, Clock, Kind, Message, Piece, Probe, Property, Range, Schedule, Sequence, Severity, Term,
+};
+pub use sources::{Sources, parse_time};
+pub use syntax::{Snippet, Syntax};
+pub use toml_file::{Formula, TomlFile};
+pub use types::{Member, Shape, Type};
+
+/// The widest value, in bits.
+pub const MAX_WIDTH: u32 = 1 << 20;
+
+/// The stack that a thread needs for input that nests as deeply as the limits allow.
+pub const STACK_SIZE: usize = 512 << 20;

@@ -1,0 +1,323 @@
+//! Files to one token stream: includes, macros and conditionals.
+//!
+//! Assertions hide from synthesis and from Verilator, so one run cannot both find them and give a tool the design that
+//! it expects. The preprocessor runs once for each [`Reader`], and `views` lines the runs up.
+
+mod expand;
+mod views;
+
+use std::hash::BuildHasher;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use crate::lexer::{Kind, Span, Token, lex};
+use crate::{Diagnostic, Place, Result, SourceFile, Sources};
+use expand::Macro;
+pub(crate) use views::preprocess;
+pub use views::{Variant, Visibility};
+
+const MAX_DEPTH: u16 = 200;
+const MAX_EXPANDED_TOKENS: usize = 8_000_000;
+
+/// Who reads the source, which decides the macro that is defined beforehand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reader {
+    Simulator,
+    Synthesis,
+    Verilator,
+}
+
+/// Every file that has been read, each lexed once.
+#[derive(Default)]
+pub(crate) struct Files {
+    pub files: Vec<Arc<SourceFile>>,
+    lexed: FxHashMap<PathBuf, Rc<[Token]>>,
+}
+
+impl Files {
+    pub fn add(&mut self, file: Arc<SourceFile>) -> Rc<[Token]> {
+        let tokens: Rc<[Token]> = lex(file.text(), self.files.len() as u32, 0).into();
+        self.lexed.insert(file.path.clone(), tokens.clone());
+        self.files.push(file);
+        tokens
+    }
+
+    pub fn load(&mut self, path: &Path) -> Result<Rc<[Token]>> {
+        match self.lexed.get(path) {
+            Some(tokens) => Ok(tokens.clone()),
+            None => Ok(self.add(SourceFile::read(path)?)),
+        }
+    }
+
+    fn place(&self, span: Span) -> Place {
+        self.files[span.file as usize].place(span.start as usize..span.end as usize)
+    }
+}
+
+struct Conditional {
+    opened_by: Token,
+    macro_name: SmolStr,
+    is_active: bool,
+    was_taken: bool,
+}
+
+#[derive(Default)]
+struct Run {
+    tokens: Vec<Token>,
+    /// For each token, whether it stands between `translate_off` and `translate_on`.
+    translated_off: Vec<bool>,
+    /// Macros on which a branch depends that was not taken and seems to hold assertions.
+    unused_branches: Vec<(SmolStr, Place)>,
+    tests_reader: bool,
+}
+
+struct Preprocessor<'a> {
+    files: &'a mut Files,
+    sources: &'a Sources,
+    reader: Reader,
+    macros: FxHashMap<SmolStr, Rc<Macro>>,
+    /// What is left to read, last token first.
+    input: Vec<Token>,
+    conditionals: Vec<Conditional>,
+    /// The leads of tokens that were consumed, which go to the next token that is kept.
+    lead: String,
+    is_translated_off: bool,
+    expanded_tokens: usize,
+    run: Run,
+}
+
+fn mix(outer: u64, inner: u64) -> u64 {
+    std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::new().hash_one((outer, inner))
+}
+
+impl<'a> Preprocessor<'a> {
+    fn run(files: &'a mut Files, sources: &'a Sources, paths: &[PathBuf], reader: Reader) -> Result<Run> {
+        let mut this = Self {
+            files,
+            sources,
+            reader,
+            macros: FxHashMap::default(),
+            input: Vec::new(),
+            conditionals: Vec::new(),
+            lead: String::new(),
+            is_translated_off: false,
+            expanded_tokens: 0,
+            run: Run::default(),
+        };
+        match reader {
+            Reader::Simulator => {}
+            Reader::Synthesis => this.predefine("SYNTHESIS", "1"),
+            Reader::Verilator => this.predefine("VERILATOR", "1"),
+        }
+        for (name, text) in &sources.defines {
+            this.predefine(name, text);
+        }
+        for path in paths {
+            this.input = this.files.load(path)?.iter().rev().cloned().collect();
+            this.drain()?;
+        }
+        Ok(this.run)
+    }
+
+    fn error(&self, token: &Token, message: impl Into<String>) -> Diagnostic {
+        self.files.place(token.span).error(message)
+    }
+
+    fn is_active(&self) -> bool {
+        self.conditionals.last().is_none_or(|conditional| conditional.is_active)
+    }
+
+    fn drain(&mut self) -> Result<()> {
+        while let Some(token) = self.input.pop() {
+            if self.is_active() {
+                self.keep_lead(&token.lead);
+            }
+            match token.kind {
+                Kind::Directive => self.directive(token)?,
+                _ if !self.is_active() => self.note_unused(&token),
+                Kind::Unclosed if token.is("\"") => return Err(self.error(&token, "this string is never closed")),
+                Kind::Unclosed => return Err(self.error(&token, "this comment is never closed")),
+                Kind::End if token.depth > 0 => {}
+                _ => self.emit(token),
+            }
+        }
+        self.is_translated_off = false;
+        match self.conditionals.pop() {
+            Some(open) => Err(self.error(&open.opened_by, format!("this {} has no `endif", open.opened_by.text))),
+            None => Ok(()),
+        }
+    }
+
+    /// Keeps a lead for the next token, except for `translate_off` and `translate_on` comments, which it obeys.
+    fn keep_lead(&mut self, mut lead: &str) {
+        while let Some(at) = lead.find("translate_o") {
+            let (before, after) = lead.split_at(at);
+            let opener = ["synthesis", "synopsys", "pragma", "cadence", "xilinx", "altera"]
+                .iter()
+                .filter_map(|tool| before.trim_end().strip_suffix(tool))
+                .map(str::trim_end)
+                .find(|opener| opener.ends_with("//") || opener.ends_with("/*"));
+            let kept = match opener {
+                Some(opener) => {
+                    self.is_translated_off = after.starts_with("translate_off");
+                    let end = if opener.ends_with("//") { after.find('\n') } else { after.find("*/").map(|at| at + 2) };
+                    lead = &after[end.unwrap_or(after.len())..];
+                    &opener[..opener.len() - 2]
+                }
+                None => {
+                    let (kept, rest) = lead.split_at(at + 1);
+                    lead = rest;
+                    kept
+                }
+            };
+            self.lead.push_str(kept);
+        }
+        self.lead.push_str(lead);
+    }
+
+    fn emit(&mut self, mut token: Token) {
+        if self.is_translated_off && self.reader == Reader::Synthesis && token.kind != Kind::End {
+            return self.lead.clear();
+        }
+        let is_word = |token: &Token| matches!(token.kind, Kind::Name | Kind::Keyword | Kind::Integer);
+        match self.run.tokens.last_mut() {
+            // A macro's text joins the name that it touches.
+            Some(last) if self.lead.is_empty() && last.kind == Kind::Name && is_word(&token) => {
+                last.text = format!("{}{}", last.text, token.text).into();
+            }
+            _ => {
+                if token.lead != self.lead {
+                    token.lead = self.lead.as_str().into();
+                }
+                self.run.translated_off.push(self.is_translated_off && token.kind != Kind::End);
+                self.run.tokens.push(token);
+            }
+        }
+        self.lead.clear();
+    }
+
+    fn note_unused(&mut self, token: &Token) {
+        let suggests_assertion = token.starts_assertion()
+            || token.kind == Kind::Directive && token.text.to_ascii_lowercase().contains("assert");
+        let Some(branch) = self.conditionals.iter().find(|conditional| !conditional.is_active) else { return };
+        if suggests_assertion && self.run.unused_branches.iter().all(|(name, _)| *name != branch.macro_name) {
+            self.run.unused_branches.push((branch.macro_name.clone(), self.files.place(branch.opened_by.span)));
+        }
+    }
+
+    fn rest_of_line(&mut self) -> Vec<Token> {
+        std::iter::from_fn(|| self.input.pop_if(|token| !token.starts_line)).collect()
+    }
+
+    fn name_after(&mut self, directive: &Token) -> Result<SmolStr> {
+        let name = self.input.pop_if(|token| matches!(token.kind, Kind::Name | Kind::Keyword));
+        Ok(name.ok_or_else(|| self.error(directive, format!("{} needs a macro's name", directive.text)))?.text)
+    }
+
+    fn directive(&mut self, token: Token) -> Result<()> {
+        match &token.text[1..] {
+            "ifdef" | "ifndef" | "elsif" | "else" | "endif" => self.conditional(token)?,
+            "define" if !self.is_active() => self.rest_of_line().iter().for_each(|token| self.note_unused(token)),
+            _ if !self.is_active() => self.note_unused(&token),
+            "define" => self.define(&token)?,
+            "undef" => {
+                let name = self.name_after(&token)?;
+                self.macros.remove(&name);
+            }
+            "undefineall" => self.macros.clear(),
+            "include" => self.include(&token)?,
+            "line" => drop(self.rest_of_line()),
+            // These mean nothing to a property, but the design's next reader needs them.
+            "timescale"
+            | "default_nettype"
+            | "pragma"
+            | "begin_keywords"
+            | "unconnected_drive"
+            | "default_decay_time"
+            | "default_trireg_strength" => {
+                let mut line = Vec::new();
+                while let Some(next) = self.input.pop_if(|token| !token.starts_line) {
+                    if self.is_macro(&next) { self.expand(next)? } else { line.push(next) }
+                }
+                self.lead += &format!("{} {}\n", token.text, crate::lexer::one_line(&line));
+            }
+            "resetall" | "celldefine" | "endcelldefine" | "end_keywords" | "nounconnected_drive" => {
+                self.lead += &format!("{}\n", token.text);
+            }
+            _ if self.is_macro(&token) => self.expand(token)?,
+            _ => self.emit(token),
+        }
+        Ok(())
+    }
+
+    fn conditional(&mut self, token: Token) -> Result<()> {
+        let directive = &token.text[1..];
+        let mut macro_name = SmolStr::default();
+        let mut holds = true;
+        if !matches!(directive, "else" | "endif") {
+            macro_name = self.name_after(&token)?;
+            holds = self.macros.contains_key(&macro_name) != (directive == "ifndef");
+            self.run.tests_reader |= macro_name == "SYNTHESIS" || macro_name == "VERILATOR";
+        }
+        let mut was_taken = !self.is_active();
+        if !directive.starts_with("if") {
+            let open = self.conditionals.pop();
+            let open = open.ok_or_else(|| self.error(&token, format!("this {} has no `ifdef", token.text)))?;
+            was_taken = open.was_taken;
+            if macro_name.is_empty() {
+                macro_name = open.macro_name;
+            }
+        }
+        if directive != "endif" {
+            let (is_active, was_taken) = (holds && !was_taken, holds || was_taken);
+            self.conditionals.push(Conditional { opened_by: token, macro_name, is_active, was_taken });
+        }
+        Ok(())
+    }
+
+    fn include(&mut self, directive: &Token) -> Result<()> {
+        while let Some(next) = self.input.last().filter(|next| self.is_macro(next)).cloned() {
+            self.input.pop();
+            self.expand(next)?;
+        }
+        let name = match self.input.pop_if(|next| next.kind == Kind::String || next.is("<")) {
+            Some(quoted) if quoted.kind == Kind::String => quoted.text.trim_matches('"').to_owned(),
+            Some(_) => self.rest_of_line().iter().take_while(|token| !token.is(">")).map(|t| &*t.text).collect(),
+            None => return Err(self.error(directive, "`include needs a file name in quotes")),
+        };
+        let beside = self.files.files[directive.span.file as usize].sibling(&name);
+        let in_directories = self.sources.include_dirs.iter().map(|directory| directory.join(&name));
+        let found = in_directories.chain([beside, PathBuf::from(&name)]).find(|path| path.is_file());
+        let Some(path) = found else {
+            // UVM's macros only ever stand in testbench code and action blocks.
+            if name == "uvm_macros.svh" {
+                return Ok(());
+            }
+            let error = self.error(directive, format!("cannot find the included file \"{name}\""));
+            return Err(error.help("name its directory with -I DIR"));
+        };
+        let tokens = self.files.load(&path).map_err(|error| error.at(&self.files.place(directive.span)))?;
+        self.push(directive, tokens.to_vec())
+    }
+
+    /// Makes the result of a macro or an include the next thing to read.
+    fn push(&mut self, cause: &Token, tokens: Vec<Token>) -> Result<()> {
+        if cause.depth >= MAX_DEPTH {
+            let message = format!("macros and includes nest deeper than the limit of {MAX_DEPTH}");
+            return Err(self.error(cause, message).help("does one of them use itself?"));
+        }
+        self.expanded_tokens += tokens.len();
+        if self.expanded_tokens > MAX_EXPANDED_TOKENS {
+            let message = format!("macros and includes give more than the limit of {MAX_EXPANDED_TOKENS} tokens");
+            return Err(self.error(cause, message));
+        }
+        let nest =
+            |token: Token| Token { identity: mix(cause.identity, token.identity), depth: cause.depth + 1, ..token };
+        self.input.extend(tokens.into_iter().rev().map(nest));
+        Ok(())
+    }
+}

@@ -1,0 +1,79 @@
+//! Lines up what a simulator, a synthesis tool and Verilator each see of the same files.
+
+use std::path::PathBuf;
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::{Files, Preprocessor, Reader};
+use crate::lexer::Token;
+use crate::{Place, Result, Sources};
+
+/// Which tools see a token, besides a simulator that defines neither `SYNTHESIS` nor `VERILATOR`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Visibility {
+    pub synthesis: bool,
+    pub verilator: bool,
+    /// It is hidden from synthesis by a `translate_off` comment.
+    pub translated_off: bool,
+}
+
+impl Visibility {
+    pub const ALL: Self = Self { synthesis: true, verilator: true, translated_off: false };
+}
+
+/// Tokens that only synthesis, or only Verilator, sees.
+#[derive(Debug)]
+pub struct Variant {
+    /// The index of the simulator's token that they precede.
+    pub before: u32,
+    pub for_synthesis: bool,
+    pub tokens: Vec<Token>,
+}
+
+pub(crate) struct Views {
+    pub tokens: Vec<Token>,
+    pub visibility: Vec<Visibility>,
+    pub variants: Vec<Variant>,
+    pub unused_branches: Vec<(SmolStr, Place)>,
+}
+
+pub(crate) fn preprocess(files: &mut Files, sources: &Sources, paths: &[PathBuf]) -> Result<Views> {
+    let run = Preprocessor::run(files, sources, paths, Reader::Simulator)?;
+    let visible = |&translated_off: &bool| Visibility { synthesis: !translated_off, verilator: true, translated_off };
+    let mut views = Views {
+        visibility: run.translated_off.iter().map(visible).collect(),
+        tokens: run.tokens,
+        variants: Vec::new(),
+        unused_branches: run.unused_branches,
+    };
+    if run.tests_reader {
+        let index_of = views.tokens.iter().enumerate().map(|(index, token)| (token.identity, index)).collect();
+        for reader in [Reader::Synthesis, Reader::Verilator] {
+            let tokens = Preprocessor::run(files, sources, paths, reader)?.tokens;
+            views.merge(tokens, &index_of, reader == Reader::Synthesis);
+        }
+        views.variants.sort_by_key(|variant| variant.before);
+    }
+    Ok(views)
+}
+
+impl Views {
+    fn merge(&mut self, seen: Vec<Token>, index_of: &FxHashMap<u64, usize>, for_synthesis: bool) {
+        let (mut next, mut own) = (0, Vec::new());
+        for token in seen {
+            let shared = index_of.get(&token.identity).filter(|&&at| at >= next && self.tokens[at].text == token.text);
+            let Some(&index) = shared else {
+                own.push(token);
+                continue;
+            };
+            for hidden in &mut self.visibility[next..index] {
+                if for_synthesis { hidden.synthesis = false } else { hidden.verilator = false }
+            }
+            if !own.is_empty() {
+                self.variants.push(Variant { before: index as u32, for_synthesis, tokens: std::mem::take(&mut own) });
+            }
+            next = index + 1;
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Data types with their layout. Every value is a flat vector, the leftmost element or first member highest.
+
+use std::sync::Arc;
+
+use crate::ast::Name;
+use crate::{Bit, Value};
+
+#[derive(Debug, Clone)]
+pub struct Type {
+    /// It stops at `u32::MAX` for a memory too large to be one value.
+    pub width: u32,
+    pub signed: bool,
+    pub four_state: bool,
+    pub shape: Shape,
+}
+
+#[derive(Debug, Clone)]
+pub enum Shape {
+    /// Bits numbered from 0.
+    Vector,
+    Array {
+        element: Arc<Type>,
+        left: i64,
+        right: i64,
+        is_packed: bool,
+    },
+    Struct {
+        members: Arc<[Member]>,
+        is_packed: bool,
+    },
+    Enum {
+        base: Arc<Type>,
+        members: Arc<[(Name, Value)]>,
+    },
+    /// Constants only, as the 64 bits of a double.
+    Real,
+    /// Constants only, each as wide as its text.
+    String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Member {
+    pub name: Name,
+    pub ty: Type,
+    pub low: u32,
+}
+
+impl Type {
+    pub const BIT: Type = Type::vector(1, false, false);
+    pub const LOGIC: Type = Type::vector(1, false, true);
+    pub const INT: Type = Type::vector(32, true, false);
+    pub const REAL: Type = Type { shape: Shape::Real, width: 64, signed: true, four_state: false };
+
+    pub const fn vector(width: u32, signed: bool, four_state: bool) -> Self {
+        Self { width, signed, four_state, shape: Shape::Vector }
+    }
+
+    pub fn array(element: Type, left: i64, right: i64, is_packed: bool) -> Self {
+        let width = left.abs_diff(right).saturating_add(1).saturating_mul(element.width.into());
+        Self {
+            width: width.try_into().unwrap_or(u32::MAX),
+            signed: false,
+            four_state: element.four_state,
+            shape: Shape::Array { element: element.into(), left, right, is_packed },
+        }
+    }
+
+    pub fn is_real(&self) -> bool {
+        matches!(self.shape, Shape::Real)
+    }
+
+    pub fn is_unpacked(&self) -> bool {
+        matches!(self.shape, Shape::Array { is_packed: false, .. } | Shape::Struct { is_packed: false, .. })
+    }
+
+    /// The element type and the left and right bounds of the outermost dimension.
+    pub fn dimension(&self) -> (Type, i64, i64) {
+        match &self.shape {
+            Shape::Array { element, left, right, .. } => (Type::clone(element), *left, *right),
+            Shape::Enum { base, .. } => base.dimension(),
+            _ => (Type::vector(1, false, self.four_state), i64::from(self.width) - 1, 0),
+        }
+    }
+
+    /// The indices of the outermost dimension, from left to right.
+    pub fn indices(&self) -> impl DoubleEndedIterator<Item = i64> + use<> {
+        let (_, left, right) = self.dimension();
+        (0..=(left - right).abs()).map(move |step| if left > right { left - step } else { left + step })
+    }
+
+    /// The value of a variable that nothing has written.
+    pub fn default_value(&self) -> Value {
+        Value::filled(self.width, if self.four_state { Bit::X } else { Bit::Zero })
+    }
+
+    /// A value as a user would write it: an enumeration's by name, a signed one with its sign.
+    pub fn show(&self, value: &Value) -> String {
+        let named = match &self.shape {
+            Shape::Enum { members, .. } => members.iter().find(|(_, member)| member == value),
+            _ => None,
+        };
+        match (named, value.to_i64(true)) {
+            (Some((name, _)), _) => name.to_string(),
+            (None, Some(number)) if self.signed && number < 0 => number.to_string(),
+            _ => value.to_string(),
+        }
+    }
+}

@@ -1,0 +1,10 @@
+filter_intake.sv
+filter_limits.sv
+filter_spec.sv
+filter_impl.sv
+packet_filter.sv
+filter_props.sv
+rtlmon_filter_props_monitor.v
+rtlmon_learner.v
+rtlmon_random.v
+rtlmon_two_state.v

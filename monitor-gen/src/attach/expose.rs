@@ -1,0 +1,266 @@
+//! Brings out of hiding the logic that monitors read.
+//!
+//! Helper signals for assertions stand under `ifndef SYNTHESIS` or `translate_off`, beside code that no synthesis tool
+//! could read. So only what declares or drives a needed name is exposed, and then whatever that needs in turn.
+
+use rtlmon_frontend::ast::{
+    self, Direction, ExprKind, Extent, Item, ItemKind, Statement, StatementKind, TypeKind, Unit,
+};
+use rtlmon_frontend::lexer::Kind;
+use rtlmon_frontend::{Syntax, Visibility};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Names are looked for in one module, or with `None` in the packages and at the level of files.
+type Space<'a> = Option<&'a str>;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Reader {
+    Synthesis,
+    Verilator,
+}
+
+pub(super) struct Exposure<'a> {
+    syntax: &'a Syntax,
+    pub visibility: Vec<Visibility>,
+    /// The hidden code that declares or drives each name.
+    providers: FxHashMap<(Space<'a>, &'a str), Vec<Extent>>,
+    provided: FxHashSet<&'a str>,
+    units: FxHashMap<&'a str, &'a Unit>,
+    /// Code that stays hidden inside what is exposed: system tasks, and assertions, which are taken out.
+    unwanted: Vec<bool>,
+    needed: FxHashSet<(Reader, Space<'a>, &'a str)>,
+    /// The generate constructs that have been opened, each with its blocks.
+    pub opened: FxHashMap<Extent, Vec<&'a ast::Block>>,
+}
+
+impl<'a> Exposure<'a> {
+    pub fn new(syntax: &'a Syntax) -> Self {
+        let mut this = Self {
+            syntax,
+            visibility: syntax.visibility.clone(),
+            providers: FxHashMap::default(),
+            provided: FxHashSet::default(),
+            units: syntax.units().map(|unit| (&*unit.name, unit)).collect(),
+            unwanted: vec![false; syntax.visibility.len()],
+            needed: FxHashSet::default(),
+            opened: FxHashMap::default(),
+        };
+        this.index(None, &syntax.items);
+        for unit in syntax.units() {
+            this.index((unit.keyword != "package").then_some(&*unit.name), &unit.items);
+        }
+        this
+    }
+
+    fn provide(&mut self, space: Space<'a>, names: impl IntoIterator<Item = &'a str>, at: Extent) {
+        for name in names {
+            self.provided.insert(name);
+            self.providers.entry((space, name)).or_default().push(at);
+        }
+    }
+
+    fn names_in(&self, at: Extent) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.syntax.tokens_at(at).iter().filter(|token| token.kind == Kind::Name).map(|token| &*token.text)
+    }
+
+    fn index(&mut self, space: Space<'a>, items: &'a [Item]) {
+        for item in ast::all_items(items) {
+            let names: Vec<&str> = match &item.kind {
+                ItemKind::Process(_, body) => {
+                    self.index_statement(space, body, item.at);
+                    continue;
+                }
+                ItemKind::Assertion(_) | ItemKind::Bind(_) => {
+                    self.unwanted[item.at.range()].fill(true);
+                    continue;
+                }
+                _ if !self.syntax.is_hidden(item.at.start) && !self.syntax.is_hidden(item.at.end - 1) => continue,
+                ItemKind::Unit(unit) => vec![&unit.name],
+                ItemKind::Function(function) => {
+                    function.body.iter().for_each(|statement| self.mark_unwanted(statement));
+                    vec![&function.name]
+                }
+                ItemKind::Template(template) => vec![&template.name],
+                ItemKind::Declaration(declaration) => {
+                    let members =
+                        if let TypeKind::Enum(_, members) = &declaration.data_type.kind { &members[..] } else { &[] };
+                    declaration.names.iter().chain(members).map(|declarator| &*declarator.name).collect()
+                }
+                ItemKind::Import(imports) => {
+                    let packages = imports.iter().filter_map(|(package, _)| self.units.get(&**package));
+                    packages
+                        .flat_map(|package| self.names_in(package.at))
+                        .collect::<FxHashSet<_>>()
+                        .into_iter()
+                        .collect()
+                }
+                ItemKind::Assign(assignments) => {
+                    assignments.iter().flat_map(ast::Expr::assigned_names).map(|name| &**name).collect()
+                }
+                ItemKind::Instantiation(instantiation) => self.driven_by(instantiation),
+                ItemKind::SteppedOver if self.syntax.tokens[item.at.start as usize].is("genvar") => {
+                    self.names_in(item.at).collect()
+                }
+                _ => continue,
+            };
+            self.provide(space, names, item.at);
+        }
+    }
+
+    /// The instances' names, and the names on their outputs.
+    fn driven_by(&self, instantiation: &'a ast::Instantiation) -> Vec<&'a str> {
+        let unit = self.units.get(&*instantiation.module);
+        let inputs: FxHashSet<&str> = (unit.iter().flat_map(|unit| &unit.items))
+            .flat_map(|item| match &item.kind {
+                ItemKind::Declaration(port) if port.direction == Some(Direction::Input) => &port.names[..],
+                _ => &[],
+            })
+            .map(|port| &*port.name)
+            .collect();
+        let ports = unit.map_or(&[][..], |unit| &unit.ports);
+        let mut names = Vec::new();
+        for instance in &instantiation.instances {
+            names.push(&*instance.name);
+            for (position, connection) in instance.connections.iter().enumerate() {
+                match connection.name.as_ref().or(ports.get(position)).map(|port| &**port) {
+                    Some("*") => names.extend(ports.iter().map(|port| &**port).filter(|port| !inputs.contains(port))),
+                    Some(port) if inputs.contains(port) => {}
+                    _ => names.extend(connection.value.iter().flat_map(ast::Expr::root_names).map(|name| &**name)),
+                }
+            }
+        }
+        names
+    }
+
+    fn mark_unwanted(&mut self, statement: &Statement) {
+        for inner in statement.descendants() {
+            match &inner.kind {
+                StatementKind::Assertion(_) => {
+                    self.unwanted[inner.at.start as usize + 1..inner.at.end as usize].fill(true)
+                }
+                // The semicolon stays, as an empty statement. A memory must still be loaded.
+                StatementKind::Expr(call @ ast::Expr { kind: ExprKind::SystemCall(task, _), .. })
+                    if !task.starts_with("$readmem") =>
+                {
+                    self.unwanted[call.at.range()].fill(true);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Indexes the outermost hidden parts of a statement, which spans `at`.
+    fn index_statement(&mut self, space: Space<'a>, statement: &'a Statement, at: Extent) {
+        if !self.syntax.is_hidden(at.start) {
+            return statement.children().into_iter().for_each(|inner| self.index_statement(space, inner, inner.at));
+        }
+        self.mark_unwanted(statement);
+        let assigned: FxHashSet<&str> =
+            statement.descendants().into_iter().flat_map(Statement::assigned_names).map(|name| &**name).collect();
+        // A loop's own variable is no reason to expose it.
+        let declared = statement.descendants().into_iter().flat_map(|inner| match &inner.kind {
+            StatementKind::Block { items, .. } => &items[..],
+            _ => &[],
+        });
+        let local: FxHashSet<&str> = declared
+            .flat_map(
+                |item| if let ItemKind::Declaration(declaration) = &item.kind { &declaration.names[..] } else { &[] },
+            )
+            .map(|variable| &*variable.name)
+            .collect();
+        self.provide(space, assigned.difference(&local).copied(), at);
+    }
+
+    fn sees(visibility: &[Visibility], reader: Reader, token: usize) -> bool {
+        if reader == Reader::Synthesis { visibility[token].synthesis } else { visibility[token].verilator }
+    }
+
+    pub fn is_visible(&self, token: u32) -> bool {
+        self.visibility[token as usize].synthesis || self.visibility[token as usize].verilator
+    }
+
+    /// Whether the reader has a branch of its own in the place of some hidden code, and it mentions `name`.
+    fn has_own_version(&self, reader: Reader, at: Extent, name: &str) -> bool {
+        let original = &self.syntax.visibility;
+        let end = (at.start as usize..original.len()).find(|&token| Self::sees(original, reader, token));
+        let mut variants = self.syntax.variants.iter().filter(|variant| Some(variant.before as usize) == end);
+        variants.any(|variant| {
+            variant.for_synthesis == (reader == Reader::Synthesis) && variant.tokens.iter().any(|token| token.is(name))
+        })
+    }
+
+    /// Whether some tool builds the instance from other text.
+    pub fn is_replaced(&self, item: Extent, instance: &str) -> bool {
+        self.syntax.is_hidden(item.start)
+            && [Reader::Synthesis, Reader::Verilator].iter().any(|&reader| self.has_own_version(reader, item, instance))
+    }
+
+    pub fn need(&mut self, unit: &'a Unit, name: &str) {
+        let Some(&name) = self.provided.get(name) else { return };
+        for reader in [Reader::Synthesis, Reader::Verilator] {
+            self.need_for(reader, Some(&unit.name), name);
+        }
+    }
+
+    /// Exposes some tokens of a module, and the generate constructs around them.
+    pub fn expose(&mut self, unit: &'a Unit, at: Extent) {
+        for reader in [Reader::Synthesis, Reader::Verilator] {
+            self.expose_for(reader, Some(&unit.name), at);
+        }
+    }
+
+    /// Exposes what the names in some tokens need, as when the tokens are moved into `unit`.
+    pub fn adopt(&mut self, unit: &'a Unit, at: Extent) {
+        self.visibility[at.range()].fill(Visibility::ALL);
+        self.names_in(at).for_each(|name| self.need(unit, name));
+    }
+
+    fn need_for(&mut self, reader: Reader, space: Space<'a>, name: &'a str) {
+        for space in [space, None] {
+            if !self.needed.insert((reader, space, name)) {
+                continue;
+            }
+            for at in self.providers.get(&(space, name)).cloned().unwrap_or_default() {
+                if !self.has_own_version(reader, at, name) {
+                    self.expose_for(reader, space, at);
+                }
+            }
+        }
+    }
+
+    fn expose_for(&mut self, reader: Reader, space: Space<'a>, at: Extent) {
+        let mut items = space.and_then(|name| self.units.get(name)).map_or(&[][..], |unit| &unit.items);
+        let mut shown = vec![at];
+        let around = |items: &'a [Item]| {
+            items.get(items.partition_point(|item| item.at.end <= at.start)).filter(|item| item.at.start < at.start)
+        };
+        while let Some(item @ Item { kind: ItemKind::Generate(generate), .. }) = around(items) {
+            let blocks = generate.blocks();
+            let Some(block) = blocks.iter().find(|block| block.at.contains(at)) else { break };
+            items = &block.items;
+            if !Self::sees(&self.visibility, reader, item.at.start as usize) {
+                let mut start = item.at.start;
+                for inner in blocks.iter().flat_map(|block| &block.items) {
+                    shown.push(Extent { start, end: inner.at.start });
+                    start = inner.at.end;
+                }
+                shown.push(Extent { start, end: item.at.end });
+                self.opened.insert(item.at, blocks);
+            }
+        }
+        for token in shown.into_iter().flat_map(Extent::range) {
+            if self.unwanted[token] || Self::sees(&self.visibility, reader, token) {
+                continue;
+            }
+            let visibility = &mut self.visibility[token];
+            if reader == Reader::Synthesis {
+                visibility.synthesis = true
+            } else {
+                visibility.verilator = true
+            }
+            if self.syntax.tokens[token].kind == Kind::Name {
+                self.need_for(reader, space, &self.syntax.tokens[token].text);
+            }
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Attaches monitors to a copy of the design.
+//!
+//! Yosys's reader drops `bind`, and turns hierarchical names into X without an error. So the copy has neither: a
+//! bound checker becomes an instance, and every signal that crosses a module travels on a [`Bus`] of added ports.
+//! A module is printed once for each distinct result, which is how parameters and `bind` sets get their own clones.
+
+mod expose;
+mod files;
+mod layout;
+mod monitors;
+mod render;
+mod strip;
+mod template;
+mod top;
+
+use rtlmon_frontend::{Design, Diagnostic, Expr, ScopeId};
+
+use crate::{Options, Repair};
+
+/// The added ports. Each module's is the concatenation of its own bits and its children's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Bus {
+    /// An assertion fails.
+    Fail,
+    /// An assumption is broken.
+    AssumeFail,
+    Cover,
+    Overflow,
+    Pending,
+    Nonvacuous,
+    Active,
+    Probe,
+    /// Signals on their way up to the top, and from there down to whoever reads them.
+    Export,
+    Import,
+    /// What the top sends down of its own: the repair move and the sampling strobe.
+    Control,
+}
+
+impl Bus {
+    /// The port's name.
+    pub fn port(self) -> String {
+        format!("rtlmon_{}", self.role())
+    }
+
+    fn role(self) -> &'static str {
+        [
+            "fail",
+            "assume_fail",
+            "cover",
+            "overflow",
+            "pending",
+            "nonvacuous",
+            "active",
+            "probe",
+            "export",
+            "import",
+            "control",
+        ][self as usize]
+    }
+
+    fn flows_down(self) -> bool {
+        matches!(self, Bus::Import | Bus::Control)
+    }
+}
+
+/// What a simulation adds to the monitors.
+#[derive(Default)]
+pub struct Instrumentation {
+    /// Expressions to bring out on [`Bus::Probe`].
+    pub probes: Vec<Expr>,
+}
+
+/// Where one assertion shows on the top's ports.
+#[derive(Debug, Clone, Default)]
+pub struct MonitorBits(Vec<(Bus, u32)>);
+
+impl MonitorBits {
+    pub fn on(&self, bus: Bus) -> Option<u32> {
+        self.0.iter().find(|bit| bit.0 == bus).map(|bit| bit.1)
+    }
+
+    /// The bit that says that an attempt fails, or that a cover is hit.
+    pub fn verdict(&self) -> (Bus, u32) {
+        self.0[0]
+    }
+}
+
+pub struct GeneratedFile {
+    pub name: String,
+    pub text: String,
+}
+
+pub struct Attached {
+    /// In compile order.
+    pub files: Vec<GeneratedFile>,
+    /// One entry for each of the design's assertions.
+    pub bits: Vec<MonitorBits>,
+    /// The assertions that can never fire in hardware.
+    pub silent: Vec<usize>,
+    /// The lowest bit of each probe.
+    pub probes: Vec<u32>,
+    /// Whether the top has the input `rtlmon_sample`, to be pulsed before every clock edge.
+    pub needs_sample: bool,
+}
+
+/// What some bits of a bus carry.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+enum Wire {
+    Assertion(usize),
+    Probe(usize),
+    Signal(u32),
+    /// A signal's bits from `low` up.
+    Part {
+        signal: u32,
+        low: u32,
+    },
+    Move,
+    Sample,
+}
+
+/// The module or generate block whose text a scope's monitors and taps go into. An interface has none of its own.
+fn anchor(design: &Design, scope: ScopeId) -> ScopeId {
+    let is_in_module = |&scope: &ScopeId| design.instance_of(scope).1.keyword == "module";
+    design.ancestry(scope).find(is_in_module).unwrap_or(ScopeId::TOP)
+}
+
+/// The attached design, or one error for each assertion that has no monitor.
+pub fn attach(
+    design: &Design,
+    options: Options,
+    repair: Option<&Repair>,
+    simulation: Option<&Instrumentation>,
+) -> Result<Attached, Vec<Diagnostic>> {
+    let monitors = monitors::compile(design, options, simulation)?;
+    layout::Layout::new(design, monitors, repair).and_then(layout::Layout::finish).map_err(|error| vec![error])
+}

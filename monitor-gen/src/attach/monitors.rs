@@ -1,0 +1,128 @@
+//! One monitor module for each scope that has assertions.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rtlmon_frontend::{Assertion, Design, Diagnostic, Expr, Kind, Schedule, ScopeId};
+
+use super::{Bus, Instrumentation, Wire, anchor};
+use crate::Options;
+use crate::circuit::{Circuit, Outputs, Port, Section, identifier, range};
+
+/// An instance of a monitor module.
+pub(super) struct Monitor {
+    pub module: usize,
+    pub inputs: Vec<Port>,
+    pub outputs: BTreeMap<Bus, Vec<(Wire, u32)>>,
+}
+
+#[derive(Default)]
+pub(super) struct Monitors {
+    pub by_scope: BTreeMap<ScopeId, Monitor>,
+    /// Each distinct module's text after its name, and its name.
+    pub modules: IndexMap<String, String>,
+    pub silent: Vec<usize>,
+}
+
+fn output_bits(assertion: &Assertion, outputs: Outputs, for_simulation: bool) -> Vec<(Bus, Expr)> {
+    let verdict = match assertion.kind {
+        Kind::Assert => Bus::Fail,
+        Kind::Assume | Kind::Restrict => Bus::AssumeFail,
+        Kind::Cover | Kind::CoverSequence => Bus::Cover,
+    };
+    let optional = [(Bus::Overflow, outputs.overflow), (Bus::Pending, outputs.pending), (Bus::Active, outputs.active)];
+    let nonvacuous = (for_simulation && verdict != Bus::Cover).then_some((Bus::Nonvacuous, outputs.nonvacuous));
+    std::iter::once((verdict, outputs.fire))
+        .chain(optional.into_iter().filter(|bit| bit.1 != Expr::FALSE))
+        .chain(nonvacuous)
+        .collect()
+}
+
+pub(super) fn compile(
+    design: &Design,
+    options: Options,
+    simulation: Option<&Instrumentation>,
+) -> Result<Monitors, Vec<Diagnostic>> {
+    let mut homes: BTreeMap<ScopeId, Vec<usize>> = BTreeMap::new();
+    for (index, assertion) in design.assertions.iter().enumerate() {
+        homes.entry(anchor(design, assertion.scope)).or_default().push(index);
+    }
+    let probes = simulation.map_or(&[][..], |simulation| &simulation.probes);
+    if !probes.is_empty() {
+        homes.entry(ScopeId::TOP).or_default();
+    }
+    let (mut monitors, mut refusals, mut clones) = (Monitors::default(), Vec::new(), BTreeMap::<String, u32>::new());
+    for (home, members) in homes {
+        let (mut circuit, mut sections) = (Circuit::new(design, options), Vec::new());
+        let mut outputs: BTreeMap<Bus, Vec<(Wire, u32)>> = BTreeMap::new();
+        for index in members {
+            let assertion = &design.assertions[index];
+            if let (Some(_), Schedule::Clocked(clock)) = (simulation, assertion.schedule)
+                && design.top_input(clock.signal).is_none()
+            {
+                circuit.hold_inputs_of(clock);
+            }
+            let built = match circuit.monitor(assertion, simulation.is_some()) {
+                Ok(built) => built,
+                Err(error) => {
+                    let way_out = format!("to go on without this assertion, pass --skip '{}'", assertion.name);
+                    refusals.push(error.at(&assertion.place).context(&assertion.name).help(way_out));
+                    continue;
+                }
+            };
+            let is_settled = design.signals_read(assertion.property.exprs()).is_empty()
+                && !matches!(assertion.schedule, Schedule::Clocked(_));
+            if built.fire == Expr::FALSE && !is_settled {
+                monitors.silent.push(index);
+            }
+            let assign = |(bus, value): (Bus, Expr)| {
+                let bits = outputs.entry(bus).or_default();
+                bits.push((Wire::Assertion(index), 1));
+                (format!("{}_o[{}]", bus.role(), bits.len() - 1), value)
+            };
+            let assignments = output_bits(assertion, built, simulation.is_some()).into_iter().map(assign).collect();
+            let heading = vec![
+                format!("{} {} ({})", assertion.kind.keyword(), assertion.label, assertion.place.brief()),
+                format!("  {}", assertion.text),
+            ];
+            sections.push(Section { heading, assignments });
+        }
+        let mut low = 0;
+        for (index, &probe) in probes.iter().enumerate().filter(|_| home == ScopeId::TOP) {
+            let (value, width) = (circuit.import(probe, None).map_err(|error| vec![error])?, design.graph.width(probe));
+            outputs.entry(Bus::Probe).or_default().push((Wire::Probe(index), width));
+            sections.push(Section {
+                heading: Vec::new(),
+                assignments: vec![(format!("probe_o[{low} +: {width}]"), value)],
+            });
+            low += width;
+        }
+        let (text, inputs) = module_text(&circuit, &sections, &outputs);
+        let entry = monitors.modules.entry(text);
+        let module = entry.index();
+        entry.or_insert_with(|| {
+            let base = format!("rtlmon_{}_monitor", identifier(&design.instance_of(home).1.name));
+            let count = clones.entry(base.clone()).and_modify(|count| *count += 1).or_insert(1);
+            if *count == 1 { base } else { format!("{base}{count}") }
+        });
+        monitors.by_scope.insert(home, Monitor { module, inputs, outputs });
+    }
+    if refusals.is_empty() { Ok(monitors) } else { Err(refusals) }
+}
+
+fn module_text(
+    circuit: &Circuit,
+    sections: &[Section],
+    outputs: &BTreeMap<Bus, Vec<(Wire, u32)>>,
+) -> (String, Vec<Port>) {
+    let names = outputs.keys().map(|bus| format!("{}_o", bus.role())).collect_vec();
+    let (body, inputs) = circuit.print(sections, &names.iter().map(String::as_str).collect_vec());
+    let width = |bits: &Vec<(Wire, u32)>| bits.iter().map(|bit| bit.1).sum::<u32>();
+    let ports = (inputs.iter().map(|port| format!("    input  wire {}{}", range(port.width), port.name)))
+        .chain(
+            outputs.values().zip(&names).map(|(bits, name)| format!("    output wire [{}:0] {name}", width(bits) - 1)),
+        )
+        .join(",\n");
+    (format!(" (\n{ports}\n);\n{body}endmodule\n"), inputs)
+}

@@ -1,0 +1,113 @@
+//! What only the top gets: its ports, the turn from exports to imports, and its parameters fixed.
+
+use std::fmt::Write;
+
+use itertools::Itertools;
+use rtlmon_frontend::{Result, ScopeId, Shape, TopParameter};
+use rustc_hash::FxHashMap;
+
+use super::layout::{Buses, Layout, add_ports};
+use super::render::Edits;
+use super::{Attached, Bus, MonitorBits, Wire};
+use crate::circuit::{identifier, number};
+
+/// Each wire of a bus with its lowest bit and its width.
+fn placed(buses: &Buses, bus: Bus) -> impl Iterator<Item = (Wire, u32, u32)> {
+    let wires = buses.wires.get(&bus).into_iter().flatten();
+    wires.scan(0, |next, &(wire, width)| Some((wire, std::mem::replace(next, *next + width), width)))
+}
+
+impl Layout<'_, '_> {
+    pub fn finish(mut self) -> Result<Attached> {
+        let (design, top) = (self.design, self.design.top());
+        if top.keyword != "module" {
+            return Err(design.syntax.error(top.at, "the top must be a module").help("instantiate this in one"));
+        }
+        let (buses, mut edits) = self.instance(ScopeId::TOP)?;
+        let needs_sample = placed(&buses, Bus::Control).any(|(wire, ..)| wire == Wire::Sample);
+        let (outer, inner): (Vec<_>, Vec<_>) = buses.widths.iter().partition(|(bus, _)| **bus < Bus::Export);
+        let mut ports = outer.into_iter().map(|(bus, &width)| (false, width, bus.port())).collect_vec();
+        ports.extend(needs_sample.then(|| (true, 1, "rtlmon_sample".to_owned())));
+        ports.extend(self.repair.iter().flat_map(|repair| repair.ports()));
+        add_ports(top, &ports, &mut edits);
+        let mut wires = inner.into_iter().map(|(bus, &width)| (bus.port(), width)).collect_vec();
+        wires.extend(self.repair.map(|repair| ("rtlmon_move".to_owned(), repair.move_width())));
+        for (name, width) in wires {
+            edits.insert(top.body_start, &format!("\n  wire [{}:0] {name};", width - 1));
+        }
+        edits.insert(top.end, &self.turnaround(&buses));
+        edits.insert(top.end, &self.repair.map_or(String::new(), |repair| repair.learner_instance()));
+        design.top_parameters.iter().for_each(|parameter| self.fix_parameter(parameter, &mut edits));
+
+        let mut bits = vec![MonitorBits::default(); design.assertions.len()];
+        for &bus in buses.wires.keys() {
+            for (wire, low, _) in placed(&buses, bus) {
+                if let Wire::Assertion(index) = wire {
+                    bits[index].0.push((bus, low));
+                }
+            }
+        }
+        let probes = placed(&buses, Bus::Probe).map(|(_, low, _)| low).collect();
+        let silent = self.monitors.silent.iter().copied().sorted().collect();
+        Ok(Attached { files: self.files(edits)?, bits, silent, probes, needs_sample })
+    }
+
+    fn turnaround(&self, buses: &Buses) -> String {
+        let exported: FxHashMap<Wire, u32> = placed(buses, Bus::Export).map(|(wire, low, _)| (wire, low)).collect();
+        let mut text = String::new();
+        for bus in [Bus::Import, Bus::Control] {
+            for (wire, low, width) in placed(buses, bus) {
+                let export = |signal, low| {
+                    format!("{}[{} +: {width}]", Bus::Export.port(), exported[&Wire::Signal(signal)] + low)
+                };
+                let source = match wire {
+                    Wire::Signal(signal) => export(signal, 0),
+                    Wire::Part { signal, low } => export(signal, low),
+                    Wire::Move => "rtlmon_move".to_owned(),
+                    _ => "rtlmon_sample".to_owned(),
+                };
+                _ = write!(text, "\n  assign {}[{low} +: {width}] = {source};", bus.port());
+            }
+        }
+        if placed(buses, Bus::Import).any(|(wire, ..)| matches!(wire, Wire::Part { .. }))
+            || !exported.is_empty() && !buses.wires.contains_key(&Bus::Import)
+        {
+            _ = write!(text, "\n  wire rtlmon_unused_export = &{{1'b0, {}}};", Bus::Export.port());
+        }
+        text
+    }
+
+    /// Writes an override in as the default, and stops elaboration if a parameter that monitors depend on changes.
+    fn fix_parameter(&self, parameter: &TopParameter, edits: &mut Edits) {
+        let (syntax, declarator) = (self.design.syntax, parameter.declarator);
+        let literal =
+            parameter.value.as_ref().filter(|_| !parameter.ty.is_unpacked()).map(|value| match parameter.ty.shape {
+                Shape::Real => format!("{:e}", f64::from_bits(value.to_u64().unwrap_or_default())),
+                Shape::String => format!("{:?}", value.to_text()),
+                _ if parameter.ty.width == 32 && parameter.ty.signed && value.is_known() => {
+                    value.to_int(true).to_string()
+                }
+                _ if parameter.ty.signed => format!("$signed({})", number(value)),
+                _ => number(value),
+            });
+        if let Some(given) = parameter.given {
+            let is_plain = matches!(parameter.ty.shape, Shape::Vector | Shape::Array { .. });
+            let text = literal.clone().filter(|_| is_plain).unwrap_or_else(|| syntax.text(given));
+            match &declarator.value {
+                Some(default) => edits.replace(default.at, text),
+                None => edits.insert(declarator.at.end, &format!(" = {text}")),
+            }
+        }
+        let differs = match (&parameter.value, literal) {
+            _ if !parameter.matters || syntax.is_hidden(declarator.at.start) => return,
+            (None, _) => format!("$bits({} ) != {}", declarator.name, parameter.ty.width),
+            (_, Some(literal)) => format!("{} != {literal}", declarator.name),
+            (_, None) => return,
+        };
+        let name = identifier(&declarator.name);
+        let guard = format!(
+            "\n  if ({differs}) begin : rtlmon_fixed_{name}\n    rtlmon_run_gen_again_to_change_{name} u_error ();\n  end"
+        );
+        edits.insert(self.design.top().end, &guard);
+    }
+}

@@ -1,0 +1,235 @@
+//! The property tree to the automaton's few primitives, by the definitions of the standard's Annex F.
+
+use rtlmon_frontend::{Expr, Graph, Property, Range, Sequence};
+
+use super::obligation::{Prop, PropId, Then};
+use super::sequence::{Join, NO_VALUES, Repeat, Seq, SeqId, locals_in};
+use super::{Automaton, Goal};
+
+struct Translator<'a> {
+    automaton: &'a mut Automaton,
+    graph: &'a mut Graph,
+    import: &'a dyn Fn(Expr) -> Expr,
+}
+
+impl Automaton {
+    pub(super) fn translate(&mut self, goal: Goal, graph: &mut Graph, import: &dyn Fn(Expr) -> Expr) -> PropId {
+        let mut translator = Translator { automaton: self, graph, import };
+        match goal {
+            Goal::Failure(property, _) | Goal::Success(property) => translator.property(property),
+            Goal::Match(sequence) => {
+                let fires = translator.prop(Prop::False);
+                translator.implication(sequence, true, fires)
+            }
+        }
+    }
+}
+
+impl Translator<'_> {
+    /// A term with one expression of its own.
+    fn reading(&mut self, expr: Expr, seq: Seq) -> SeqId {
+        self.automaton.intern(seq, locals_in(self.graph, expr))
+    }
+
+    fn boolean(&mut self, condition: Expr) -> SeqId {
+        self.reading(condition, Seq::Boolean(condition))
+    }
+
+    fn concat(&mut self, parts: &[SeqId]) -> SeqId {
+        let empty = self.automaton.empty();
+        parts.iter().rfold(empty, |rest, &part| self.automaton.join(Join::Concat, part, rest))
+    }
+
+    fn repeat(&mut self, body: SeqId, Range { min, max, at }: Range) -> SeqId {
+        if (min, max) == (1, Some(1)) {
+            return body;
+        }
+        // Empty iterations make up any count.
+        let min = if self.automaton.info(body).matches_empty { 0 } else { min };
+        self.automaton.origins.entry((body, min, max)).or_insert(at);
+        self.automaton.repeat(Repeat { body, min, max, done: 0 })
+    }
+
+    fn ticks(&mut self, range: Range) -> SeqId {
+        let tick = self.boolean(Expr::TRUE);
+        self.repeat(tick, range)
+    }
+
+    /// `b[->range]`, and the wait for the next `b`.
+    fn goto(&mut self, condition: Expr, range: Range) -> (SeqId, SeqId) {
+        let condition = (self.import)(condition);
+        let opposite = self.graph.not(condition);
+        let (hit, miss) = (self.boolean(condition), self.boolean(opposite));
+        let wait = self.repeat(miss, Range { min: 0, max: None, ..range });
+        let once = self.concat(&[wait, hit]);
+        (self.repeat(once, range), wait)
+    }
+
+    fn sequence(&mut self, sequence: &Sequence) -> SeqId {
+        let join = |this: &mut Self, join, a, b| {
+            this.automaton.has_intersect |= join == Join::Intersect;
+            let (a, b) = (this.sequence(a), this.sequence(b));
+            this.automaton.join(join, a, b)
+        };
+        match sequence {
+            Sequence::Boolean(condition) => self.boolean((self.import)(*condition)),
+            Sequence::Delay(None, range, right) => {
+                let parts = [self.ticks(*range), self.sequence(right)];
+                self.concat(&parts)
+            }
+            Sequence::Delay(Some(left), range, right) => {
+                let (left, right) = (self.sequence(left), self.sequence(right));
+                let fused = (range.min == 0).then(|| self.automaton.join(Join::Fuse, left, right));
+                let apart = (range.max != Some(0)).then(|| {
+                    let gap = self.ticks(Range {
+                        min: range.min.saturating_sub(1),
+                        max: range.max.map(|max| max - 1),
+                        ..*range
+                    });
+                    self.concat(&[left, gap, right])
+                });
+                fused
+                    .into_iter()
+                    .chain(apart)
+                    .reduce(|a, b| self.automaton.join(Join::Or, a, b))
+                    .expect("a range is not empty")
+            }
+            Sequence::Repeat(body, range) => {
+                let body = self.sequence(body);
+                self.repeat(body, *range)
+            }
+            Sequence::Goto(condition, range) => self.goto(*condition, *range).0,
+            Sequence::NonConsecutive(condition, range) => {
+                let (hits, wait) = self.goto(*condition, *range);
+                self.concat(&[hits, wait])
+            }
+            Sequence::Or(a, b) => join(self, Join::Or, a, b),
+            Sequence::And(a, b) => join(self, Join::And, a, b),
+            Sequence::Intersect(a, b) => join(self, Join::Intersect, a, b),
+            Sequence::Within(inner, outer) => {
+                self.automaton.has_intersect = true;
+                let tick = self.boolean(Expr::TRUE);
+                let any = self.automaton.repeat(Repeat { body: tick, min: 0, max: None, done: 0 });
+                let parts = [any, self.sequence(inner), any];
+                let (padded, outer) = (self.concat(&parts), self.sequence(outer));
+                self.automaton.join(Join::Intersect, padded, outer)
+            }
+            Sequence::Throughout(condition, body) => {
+                let (condition, body) = ((self.import)(*condition), self.sequence(body));
+                self.reading(condition, Seq::Throughout(condition, body))
+            }
+            Sequence::FirstMatch(body) => match self.sequence(body) {
+                body if self.automaton.info(body).matches_empty => self.automaton.empty(),
+                body => self.automaton.intern(Seq::FirstMatch(vec![(body, NO_VALUES)]), Vec::new()),
+            },
+            Sequence::Assign { after, local, value } => {
+                self.automaton.has_locals = true;
+                let (after, value) = (self.sequence(after), (self.import)(*value));
+                let assign = self.reading(value, Seq::Assign(*local, value));
+                self.automaton.join(Join::Fuse, after, assign)
+            }
+        }
+    }
+
+    fn prop(&mut self, prop: Prop) -> PropId {
+        let automaton = &mut *self.automaton;
+        let (of_sequence, of_prop) = (|id| &automaton.info(id).reads[..], |id| &automaton.prop_reads[&id][..]);
+        let mut reads = match prop {
+            Prop::False => Vec::new(),
+            Prop::Match { sequence, .. } => of_sequence(sequence).to_vec(),
+            Prop::ForAll { sequence, then } => [of_sequence(sequence), of_prop(then.property)].concat(),
+            Prop::Not(body) | Prop::AcceptOn { body, .. } => of_prop(body).to_vec(),
+            Prop::And(left, right) | Prop::Or(left, right) | Prop::Until { left, right, .. } => {
+                [of_prop(left), of_prop(right)].concat()
+            }
+        };
+        reads.sort_unstable();
+        reads.dedup();
+        let id = PropId(automaton.props.insert_full(prop).0 as u32);
+        automaton.prop_reads.insert(id, reads);
+        id
+    }
+
+    fn not(&mut self, inner: PropId) -> PropId {
+        self.prop(Prop::Not(inner))
+    }
+
+    fn negation(&mut self, property: &Property) -> PropId {
+        let inner = self.property(property);
+        self.not(inner)
+    }
+
+    fn implication(&mut self, antecedent: &Sequence, overlaps: bool, property: PropId) -> PropId {
+        let parts =
+            [self.sequence(antecedent), if overlaps { self.automaton.empty() } else { self.boolean(Expr::TRUE) }];
+        let sequence = self.concat(&parts);
+        self.prop(Prop::ForAll { sequence, then: Then { property, strong: false, is_antecedent: true } })
+    }
+
+    fn always(&mut self, range: Range, strong: bool, property: PropId) -> PropId {
+        let sequence = self.ticks(Range { min: range.min + 1, max: range.max.map(|max| max + 1), ..range });
+        self.prop(Prop::ForAll { sequence, then: Then { property, strong, is_antecedent: false } })
+    }
+
+    /// Two sequences that must both match are two obligations, which can be split.
+    fn matches(&mut self, sequence: SeqId, strong: bool) -> PropId {
+        let is_solid = |id| !self.automaton.info(id).matches_empty;
+        let prop = match *self.automaton.seq(sequence) {
+            Seq::Join(Join::And, a, b) if is_solid(a) && is_solid(b) => {
+                Prop::And(self.matches(a, strong), self.matches(b, strong))
+            }
+            _ => Prop::Match { sequence, strong },
+        };
+        self.prop(prop)
+    }
+
+    fn property(&mut self, property: &Property) -> PropId {
+        let prop = match property {
+            Property::Sequence { sequence, strong } => {
+                let sequence = self.sequence(sequence);
+                return self.matches(sequence, *strong);
+            }
+            Property::Not(inner) => return self.negation(inner),
+            Property::And(left, right) => Prop::And(self.property(left), self.property(right)),
+            Property::Or(left, right) => Prop::Or(self.property(left), self.property(right)),
+            Property::Iff(left, right) => {
+                let (left, right) = (self.property(left), self.property(right));
+                let [forward, backward] = [(left, right), (right, left)].map(|(premise, conclusion)| {
+                    let otherwise = self.not(premise);
+                    self.prop(Prop::Or(otherwise, conclusion))
+                });
+                Prop::And(forward, backward)
+            }
+            Property::Implication { antecedent, overlaps, consequent } => {
+                let consequent = self.property(consequent);
+                return self.implication(antecedent, *overlaps, consequent);
+            }
+            Property::FollowedBy { antecedent, overlaps, consequent } => {
+                let opposite = self.negation(consequent);
+                Prop::Not(self.implication(antecedent, *overlaps, opposite))
+            }
+            Property::Always { range, strong, body } => {
+                let body = self.property(body);
+                return self.always(*range, *strong, body);
+            }
+            Property::Eventually { range, strong, body } => {
+                let opposite = self.negation(body);
+                Prop::Not(self.always(*range, !strong, opposite))
+            }
+            Property::Until { left, right, strong, inclusive } => {
+                let (left, right) = (self.property(left), self.property(right));
+                Prop::Until {
+                    left,
+                    right: if *inclusive { self.prop(Prop::And(left, right)) } else { right },
+                    strong: *strong,
+                }
+            }
+            Property::Abort { accepts, now, since, body } => {
+                let body = if *accepts { self.property(body) } else { self.negation(body) };
+                let accept = Prop::AcceptOn { now: (self.import)(*now), since: (self.import)(*since), body };
+                if *accepts { accept } else { Prop::Not(self.prop(accept)) }
+            }
+        };
+        self.prop(prop)
+    }
+}

@@ -1,0 +1,200 @@
+//! The cheapest registers for a chain of states.
+//!
+//! A chain has two outputs: whether any token is in it, and whether one is in its last state. In general that takes a
+//! bit a state. But all tokens move in step, so the newest alone decides the first output, and where the oldest
+//! always fails first, it alone decides the second. One token needs only a flag and a timer.
+
+use rtlmon_frontend::{Clock, Diagnostic, Expr, Result, Unary, Value};
+
+use super::lfsr::{Ring, Timer};
+use super::{Circuit, DelayStyle, Memory, Timing};
+
+const MAX_FLIP_FLOPS: u32 = 65_536;
+const MAX_DELAY: u32 = 1 << 22;
+/// A shorter delay line would be all overhead.
+const SHORTEST_DELAY_LINE: u32 = 4;
+
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub enter: Expr,
+    pub advance: Expr,
+    pub wait: Expr,
+    pub length: u32,
+    /// A token enters on every tick on which the others advance.
+    pub feeds_itself: bool,
+    pub oldest_suffices: bool,
+    /// The last token fails whenever the others advance.
+    pub ends_in_failure: bool,
+}
+
+impl Circuit<'_, '_> {
+    /// Whether any token is in the chain, and whether one is in its last state. An output that is not needed is 0.
+    pub(super) fn chain(
+        &mut self,
+        run: Run,
+        needs_any: bool,
+        needs_last: bool,
+        timing: Timing,
+    ) -> Result<(Expr, Expr)> {
+        let timer_cells = Timer::estimate(run.length);
+        // A bit a state, and a third of a cell to gather each.
+        let counts = self.options.optimize && timer_cells < run.length + if needs_any { run.length / 3 } else { 0 };
+        if counts && run.feeds_itself {
+            return Ok((self.state(run, timing), if needs_last { self.held_for(run, timing) } else { Expr::FALSE }));
+        }
+        if counts && !needs_last {
+            return Ok((self.newest(run, timing), Expr::FALSE));
+        }
+        if counts && run.oldest_suffices {
+            return Ok(self.oldest(run, timing));
+        }
+        let first = self.state(run, timing);
+        if run.length == 1 {
+            return Ok((first, first));
+        }
+        let (moves, rest) = (self.graph.or(run.advance, run.wait), run.length - 1);
+        let (clear, key) = (self.graph.not(moves), [run.enter, run.advance, run.wait, self.count(run.length)]);
+        let enable = if run.wait == Expr::FALSE { Expr::TRUE } else { run.advance };
+        let is_line = self.uses_delay_line(run.length);
+        if run.length > if is_line { MAX_DELAY } else { MAX_FLIP_FLOPS } {
+            let error = Diagnostic::new(format!(
+                "flagging every failure takes a bit for each of {} cycles, past the limit of {MAX_FLIP_FLOPS} flip-flops or {MAX_DELAY} bits of RAM",
+                run.length
+            ));
+            return Err(error.help("where the oldest attempt always fails first, --detect first needs only a counter"));
+        }
+        if is_line {
+            let last = self.share("delayed", timing, &key, |this| {
+                // Where tokens never die, the line can take them as they enter.
+                let (input, delay) = if run.advance == Expr::TRUE { (run.enter, run.length) } else { (first, rest) };
+                let clear = this.graph.and(clear, timing.clock.enable);
+                let (disable, enable) =
+                    (this.graph.or(timing.disable, clear), this.graph.and(timing.clock.enable, enable));
+                this.delay_line(input, delay, Timing { clock: Clock { enable, ..timing.clock }, disable })
+            });
+            return Ok((if needs_any { self.newest(run, timing) } else { Expr::FALSE }, last));
+        }
+        let line =
+            self.share("shift", timing, &key, |this| this.shift_register("ages", first, rest, timing, clear, enable));
+        let any = if self.options.optimize && timer_cells < run.length / 3 {
+            self.newest(run, timing)
+        } else {
+            let later = self.graph.unary(Unary::ReduceOr, line);
+            self.graph.or(first, later)
+        };
+        Ok((any, self.graph.slice(line, rest - 1, 1)))
+    }
+
+    /// The chain's first state.
+    fn state(&mut self, run: Run, timing: Timing) -> Expr {
+        self.share("state", timing, &[run.enter, run.wait], |this| {
+            let state = this.register("state", 1, timing.clock);
+            let stays = this.graph.and(state, run.wait);
+            let next = this.graph.or(run.enter, stays);
+            this.drive(state, timing, Expr::FALSE, Expr::TRUE, next);
+            state
+        })
+    }
+
+    /// The newest stage is lowest.
+    pub(super) fn shift_register(
+        &mut self,
+        role: &str,
+        input: Expr,
+        stages: u32,
+        timing: Timing,
+        clear: Expr,
+        enable: Expr,
+    ) -> Expr {
+        let width = self.graph.width(input);
+        let line = self.register(role, stages * width, timing.clock);
+        let kept = self.graph.slice(line, 0, (stages - 1) * width);
+        let next = self.graph.concat([kept, input]);
+        self.drive(line, timing, clear, enable, next);
+        line
+    }
+
+    /// Starts a timer at each `restart`. The result is high when it has stepped `length - 1` times, and not before.
+    fn timer(&mut self, length: u32, timing: Timing, restart: Expr, step: Expr) -> Expr {
+        let timer = Timer::cheapest(length);
+        let register = self.register("timer", timer.width(), timing.clock);
+        let (next, is_due) = timer.logic(register, &mut self.graph);
+        self.drive(register, timing, restart, step, next);
+        self.labels.entry(register).or_insert((String::new(), Some(timer.describe())));
+        self.label(is_due, "due", Some(format!("the timer has run for {length} cycles")))
+    }
+
+    /// Follows one token with a flag and a timer. Gives the flag, whether the timer is due, and whether the token goes
+    /// on. One that `runs_on` is left to do so past the last state, when nothing matters any more.
+    fn follow(&mut self, run: Run, timing: Timing, restart: Expr, runs_on: bool) -> [Expr; 3] {
+        let busy = self.register("busy", 1, timing.clock);
+        let step = if run.wait == Expr::FALSE { Expr::TRUE } else { run.advance };
+        let is_due = self.timer(run.length, timing.undisabled(), restart, step);
+        let advances = if runs_on { run.advance } else { self.graph.and_not(run.advance, is_due) };
+        let survives = self.graph.or(advances, run.wait);
+        let goes_on = self.graph.and(busy, survives);
+        let next = self.graph.or(run.enter, goes_on);
+        self.drive(busy, timing, Expr::FALSE, Expr::TRUE, next);
+        [busy, is_due, goes_on]
+    }
+
+    fn newest(&mut self, run: Run, timing: Timing) -> Expr {
+        let key = [run.enter, run.advance, run.wait, self.count(run.length)];
+        self.share("newest", timing, &key, |this| this.follow(run, timing, run.enter, false)[0])
+    }
+
+    fn oldest(&mut self, run: Run, timing: Timing) -> (Expr, Expr) {
+        let restart = self.placeholder("restart", timing);
+        let [busy, is_due, goes_on] = self.follow(run, timing, restart, run.ends_in_failure);
+        self.register_mut(restart).next = self.graph.not(goes_on);
+        (busy, self.graph.and(busy, is_due))
+    }
+
+    /// Whether the chain's condition has held on each of the last ticks.
+    fn held_for(&mut self, run: Run, timing: Timing) -> Expr {
+        let key = [run.advance, self.count(run.length)];
+        self.share("held", timing, &key, |this| {
+            let (held, broken) = (this.register("held", 1, timing.clock), this.graph.not(run.advance));
+            let is_due = this.timer(run.length, timing, broken, Expr::TRUE);
+            let next = this.graph.or(held, is_due);
+            this.drive(held, timing, broken, Expr::TRUE, next);
+            held
+        })
+    }
+
+    pub(super) fn uses_delay_line(&self, delay: u32) -> bool {
+        self.options.optimize && delay > SHORTEST_DELAY_LINE && self.options.ram_from.is_some_and(|from| delay >= from)
+    }
+
+    /// `input`, `delay` ticks ago. The store has no reset: once disabled, it reads 0 until it has been written anew.
+    pub(super) fn delay_line(&mut self, input: Expr, delay: u32, timing: Timing) -> Expr {
+        let width = self.graph.width(input);
+        let (stored, is_refilled) = if self.options.delay_style == DelayStyle::ShiftRegister {
+            let line = self.shift_register("delay", input, delay, timing.undisabled(), Expr::FALSE, Expr::TRUE);
+            (self.graph.slice(line, (delay - 1) * width, width), self.timer(delay, timing, Expr::FALSE, Expr::TRUE))
+        } else {
+            // The address goes round once in `delay` ticks, so it also times the refill.
+            let ring = Ring::of_length(delay);
+            let address = self.register("address", ring.width, timing.clock);
+            let (next, is_last) = ring.logic(address, &mut self.graph);
+            self.drive(address, timing, Expr::FALSE, Expr::TRUE, next);
+            self.register_mut(address).cleared = Value::new(ring.width, ring.first.into());
+            self.labels
+                .entry(address)
+                .or_insert((String::new(), Some(format!("an LFSR cut to a cycle of {delay} addresses"))));
+            let stored = self.register("delayed", width, timing.clock);
+            self.drive(stored, timing.undisabled(), Expr::FALSE, Expr::TRUE, input);
+            self.register_mut(stored).memory =
+                Some(Memory { write_address: address, read_address: self.label(next, "next_address", None) });
+            (stored, self.label(is_last, "wraps", None))
+        };
+        if timing.disable == Expr::FALSE {
+            return stored;
+        }
+        let stale = self.register("stale", 1, timing.clock);
+        let next = self.graph.and_not(stale, is_refilled);
+        self.drive(stale, timing, Expr::FALSE, Expr::TRUE, next);
+        self.register_mut(stale).cleared = Value::new(1, 1);
+        self.graph.and_not(stored, stale)
+    }
+}

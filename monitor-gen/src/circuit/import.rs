@@ -1,0 +1,115 @@
+//! Copies the design's expressions into the circuit, giving registers to those that remember.
+
+use rtlmon_frontend::{Binary, Clock, Expr, Op, Result, Unary};
+use rustc_hash::FxHashMap;
+
+use super::{Circuit, Input, Timing};
+use crate::automaton::Goal;
+use crate::machine::Target;
+
+impl Circuit<'_, '_> {
+    /// The circuit's copy of an expression that is sampled on the design's `clock`, if on any.
+    pub fn import(&mut self, root: Expr, clock: Option<Clock>) -> Result<Expr> {
+        let source = &self.design.graph;
+        let done = self.imported.entry(clock).or_default();
+        for expr in source.cone_until([root], |expr| done.contains_key(&expr)) {
+            let node = &source[expr];
+            let operands: Vec<Expr> = node.operands.iter().map(|operand| self.imported[&clock][operand]).collect();
+            let copy = match (&node.op, clock) {
+                (&Op::Signal(signal), _) => self.signal(signal, node.width, clock),
+                (&Op::Past { depth }, Some(clock)) => {
+                    let clock = self.clock(clock)?;
+                    let enable = self.graph.and(clock.enable, operands[1]);
+                    self.past(operands[0], depth, Clock { enable, ..clock }, operands[2])
+                }
+                (&Op::Triggered(sequence), Some(clock)) => {
+                    let (sequence, timing) = (
+                        &self.design.sequences[sequence as usize],
+                        Timing { clock: self.clock(clock)?, disable: Expr::FALSE },
+                    );
+                    let terms = self.import_all(sequence.exprs(), Some(clock))?;
+                    self.build(Goal::Match(sequence), &terms, &[Target::Fire], timing)?.get(Target::Fire)
+                }
+                (Op::Past { .. } | Op::Triggered(_), None) => {
+                    return Err(rtlmon_frontend::Diagnostic::new("this looks at earlier cycles, but has no clock"));
+                }
+                (Op::Unary(Unary::CountOnes), _) => self.count_ones(operands[0], node.width),
+                _ => self.graph.copy_node(source, node, &operands),
+            };
+            self.imported.entry(clock).or_default().insert(expr, copy);
+        }
+        Ok(self.imported[&clock][&root])
+    }
+
+    pub(super) fn import_all(&mut self, exprs: Vec<Expr>, clock: Option<Clock>) -> Result<FxHashMap<Expr, Expr>> {
+        exprs.into_iter().map(|expr| Ok((expr, self.import(expr, clock)?))).collect()
+    }
+
+    /// A clock that the design derives changes in the same time step as the data. Holding the data just before each
+    /// step gives its monitors the sampled values.
+    pub fn hold_inputs_of(&mut self, clock: Clock) {
+        self.held_clocks.insert(clock);
+    }
+
+    fn signal(&mut self, signal: u32, width: u32, clock: Option<Clock>) -> Expr {
+        let input = self.input(Input::Signal(signal), width);
+        if !clock.is_some_and(|clock| self.held_clocks.contains(&clock)) {
+            return input;
+        }
+        let strobe = Clock { signal: self.input(Input::Sample, 1), rising: true, enable: Expr::TRUE };
+        let zero = self.graph.number(width, 0);
+        self.past(input, 1, strobe, zero)
+    }
+
+    /// The circuit's copy of one of the design's clocks.
+    pub(super) fn clock(&mut self, clock: Clock) -> Result<Clock> {
+        let signal = match self.design.graph[clock.signal].op {
+            Op::Signal(signal) => self.input(Input::Clock(signal), 1),
+            _ => self.import(clock.signal, None)?,
+        };
+        let sampled_on = Some(clock).filter(|_| self.design.history([clock.enable]) == Some(0));
+        Ok(Clock { signal, rising: clock.rising, enable: self.import(clock.enable, sampled_on)? })
+    }
+
+    /// `value`, `depth` ticks ago, and `before` until then.
+    pub(super) fn past(&mut self, value: Expr, depth: u32, clock: Clock, before: Expr) -> Expr {
+        let (timing, width) = (Timing { clock, disable: Expr::FALSE }, self.graph.width(value));
+        if self.uses_delay_line(depth) {
+            // A memory starts at 0.
+            let stored = self.graph.binary(Binary::Xor, value, before);
+            let key = [stored, self.count(depth)];
+            let delayed = self.share("delay", timing, &key, |this| this.delay_line(stored, depth, timing));
+            return self.graph.binary(Binary::Xor, delayed, before);
+        }
+        let history = self.share("past", timing, &[value, before], |this| this.register("past", width, clock));
+        let initial = self.graph.value(before).cloned().expect("a default is constant");
+        if self.register_mut(history).next == history {
+            self.register_mut(history).initial = initial.clone();
+            self.drive(history, timing, Expr::FALSE, Expr::TRUE, value);
+        }
+        if depth <= 4 {
+            return if depth == 1 { history } else { self.past(history, depth - 1, clock, before) };
+        }
+        let key = [history, self.count(depth)];
+        let line = self.share("line", timing, &key, |this| {
+            let line = this.shift_register("history", history, depth - 1, timing, Expr::FALSE, Expr::TRUE);
+            (0..depth - 1).for_each(|stage| this.register_mut(line).initial.splice(stage * width, &initial));
+            line
+        });
+        self.graph.slice(line, (depth - 2) * width, width)
+    }
+
+    fn count_ones(&mut self, bits: Expr, width: u32) -> Expr {
+        let total = self.graph.width(bits);
+        if total == 1 {
+            return self.graph.resize(bits, width, false);
+        }
+        let needed = total.ilog2() + 1;
+        let [low, high] = [(0, total / 2), (total / 2, total - total / 2)].map(|(low, count)| {
+            let half = self.graph.slice(bits, low, count);
+            self.count_ones(half, needed)
+        });
+        let sum = self.graph.binary(Binary::Add, low, high);
+        self.graph.resize(sum, width, false)
+    }
+}

@@ -1,0 +1,213 @@
+//! The monitors of one scope as one word-level netlist.
+//!
+//! In go assertions; out come registers and memories over a two-state [`Graph`]. Equal expressions are one node, and
+//! equal registers are built once, so properties share their history and their common antecedents.
+
+mod chain;
+mod import;
+mod lfsr;
+mod monitor;
+mod print;
+mod slots;
+mod tokens;
+
+use rtlmon_frontend::{Clock, Design, Expr, Graph, Op, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) use monitor::Outputs;
+pub(crate) use print::{Port, Section, comment, identifier, number, range};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Detect {
+    /// Flag exactly the cycles on which an attempt fails.
+    #[default]
+    Every,
+    /// Be exact up to the first failure since power-up or since the disable condition held.
+    First,
+}
+
+/// What a long delay line is written as.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum DelayStyle {
+    #[default]
+    Ram,
+    /// A shift register without a reset, which Xilinx tools map to SRLs.
+    ShiftRegister,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Options {
+    pub detect: Detect,
+    /// Delay lines of at least this many cycles leave flip-flops.
+    pub ram_from: Option<u32>,
+    pub delay_style: DelayStyle,
+    /// How many attempts with local variables may be in flight, where the property does not bound them.
+    pub slots: Option<u32>,
+    /// With `false`, every state is a flip-flop. That is the reference which the other forms are proved against.
+    pub optimize: bool,
+}
+
+impl Options {
+    pub const DEFAULT_RAM_FROM: u32 = 64;
+    pub const DEFAULT_SLOTS: u32 = 8;
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            detect: Detect::Every,
+            ram_from: Some(Self::DEFAULT_RAM_FROM),
+            delay_style: DelayStyle::Ram,
+            slots: None,
+            optimize: true,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Input {
+    Signal(u32),
+    /// A signal as a clock, which must reach the registers untouched.
+    Clock(u32),
+    /// The simulator's strobe, which comes just before every clock edge.
+    Sample,
+}
+
+/// On an edge: `if (clear) q <= cleared; else if (enable) q <= next;`
+struct Register {
+    name: String,
+    clock: (Expr, bool),
+    initial: Value,
+    clear: Expr,
+    cleared: Value,
+    enable: Expr,
+    next: Expr,
+    /// `next` is written to a memory, and the register takes what is read from it.
+    memory: Option<Memory>,
+    /// It is only a name for `next`, which closes a loop through other registers.
+    is_wire: bool,
+}
+
+struct Memory {
+    write_address: Expr,
+    read_address: Expr,
+}
+
+/// When a monitor's registers step, and when they forget their attempts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+struct Timing {
+    clock: Clock,
+    disable: Expr,
+}
+
+pub struct Circuit<'d, 'a> {
+    design: &'d Design<'a>,
+    options: Options,
+    pub graph: Graph,
+    inputs: indexmap::IndexSet<Input>,
+    registers: Vec<Register>,
+    /// The copies of the design's nodes, for each clock.
+    imported: FxHashMap<Option<Clock>, FxHashMap<Expr, Expr>>,
+    /// Clocks that the design derives, whose monitors read values held by [`Input::Sample`].
+    held_clocks: FxHashSet<Clock>,
+    /// Registers and chains that a later property can share.
+    shared: FxHashMap<(&'static str, Timing, Vec<Expr>), Expr>,
+    /// What the user calls a node, and how they wrote it.
+    labels: FxHashMap<Expr, (String, Option<String>)>,
+    /// The label of the assertion being built, which begins its names.
+    prefix: String,
+}
+
+impl<'d, 'a> Circuit<'d, 'a> {
+    pub fn new(design: &'d Design<'a>, options: Options) -> Self {
+        Self {
+            design,
+            options,
+            graph: Graph::two_state(),
+            inputs: Default::default(),
+            registers: Vec::new(),
+            imported: FxHashMap::default(),
+            held_clocks: FxHashSet::default(),
+            shared: FxHashMap::default(),
+            labels: FxHashMap::default(),
+            prefix: String::new(),
+        }
+    }
+
+    fn input(&mut self, input: Input, width: u32) -> Expr {
+        let index = self.inputs.insert_full(input).0 as u32;
+        self.graph.node(Op::Signal(index), &[], width)
+    }
+
+    /// A register that starts at 0, to be driven once its next value is known.
+    fn register(&mut self, role: &str, width: u32, clock: Clock) -> Expr {
+        let (zero, expr) =
+            (Value::new(width, 0), self.graph.node(Op::Register(self.registers.len() as u32), &[], width));
+        self.registers.push(Register {
+            name: format!("{}_{role}", self.prefix),
+            clock: (clock.signal, clock.rising),
+            initial: zero.clone(),
+            clear: Expr::FALSE,
+            cleared: zero,
+            enable: clock.enable,
+            next: expr,
+            memory: None,
+            is_wire: false,
+        });
+        expr
+    }
+
+    /// A wire that is named before its value is known.
+    fn placeholder(&mut self, role: &str, timing: Timing) -> Expr {
+        let wire = self.register(role, 1, timing.clock);
+        self.register_mut(wire).is_wire = true;
+        wire
+    }
+
+    fn register_mut(&mut self, register: Expr) -> &mut Register {
+        let Op::Register(index) = self.graph[register].op else { unreachable!("not a register") };
+        &mut self.registers[index as usize]
+    }
+
+    /// `clear` and `enable` count only on ticks. The timing's disable condition counts on every edge.
+    fn drive(&mut self, register: Expr, timing: Timing, clear: Expr, enable: Expr, next: Expr) {
+        let clear = self.graph.and(clear, timing.clock.enable);
+        let (clear, enable) = (self.graph.or(timing.disable, clear), self.graph.and(enable, timing.clock.enable));
+        let register = self.register_mut(register);
+        (register.clear, register.enable, register.next) = (clear, enable, next);
+    }
+
+    /// Builds something once for each key.
+    fn share(
+        &mut self,
+        kind: &'static str,
+        timing: Timing,
+        key: &[Expr],
+        build: impl FnOnce(&mut Self) -> Expr,
+    ) -> Expr {
+        let key = (kind, timing, key.to_vec());
+        if let Some(&known) = self.shared.get(&key) {
+            return known;
+        }
+        let built = build(self);
+        self.shared.insert(key, built);
+        built
+    }
+
+    /// A count as part of a key for [`Self::share`].
+    fn count(&mut self, count: u32) -> Expr {
+        self.graph.number(32, count.into())
+    }
+
+    fn label(&mut self, expr: Expr, role: &str, text: Option<String>) -> Expr {
+        self.labels.entry(expr).or_insert_with(|| (format!("{}_{role}", self.prefix), text));
+        expr
+    }
+}
+
+impl Timing {
+    /// For registers that need no clearing, because a flag says when they count.
+    fn undisabled(self) -> Self {
+        Self { disable: Expr::FALSE, ..self }
+    }
+}

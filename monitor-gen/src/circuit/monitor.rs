@@ -1,0 +1,140 @@
+//! One assertion to its output bits: chooses the machine, and has it built.
+
+use rtlmon_frontend::{Assertion, Clock, Diagnostic, Expr, Kind, Property, Result, Schedule};
+use rustc_hash::FxHashMap;
+
+use super::tokens::Signals;
+use super::{Circuit, Detect, Timing, identifier};
+use crate::automaton::{Goal, Split};
+use crate::machine::{Chain, Explosion, Machine, Target};
+
+/// Each is high just before the clock edge that it speaks of.
+#[derive(Debug, Clone, Copy)]
+pub struct Outputs {
+    /// An attempt fails; for a cover, it is hit.
+    pub fire: Expr,
+    pub nonvacuous: Expr,
+    /// A strong obligation is open.
+    pub pending: Expr,
+    /// Some attempt is in flight.
+    pub active: Expr,
+    /// An attempt found no free slot, and is lost.
+    pub overflow: Expr,
+}
+
+impl Circuit<'_, '_> {
+    /// `nonvacuous` and `active` are built only `for_simulation`.
+    pub fn monitor(&mut self, assertion: &Assertion, for_simulation: bool) -> Result<Outputs> {
+        self.prefix = identifier(&assertion.label);
+        let clock = if let Schedule::Clocked(clock) = assertion.schedule { Some(clock) } else { None };
+        let terms = self.import_all(assertion.property.exprs(), clock)?;
+        for term in &assertion.terms {
+            if let Some(&copy) = terms.get(&term.expr) {
+                self.label(copy, "term", Some(term.text.clone()));
+            }
+        }
+        let unclocked = Clock { signal: Expr::FALSE, rising: true, enable: Expr::TRUE };
+        let timing = Timing {
+            clock: clock.map_or(Ok(unclocked), |clock| self.clock(clock))?,
+            disable: self.import(assertion.disable, clock)?,
+        };
+        self.label(timing.disable, "disabled", None);
+        let goal = match (assertion.kind, &assertion.property) {
+            (Kind::CoverSequence, Property::Sequence { sequence, .. }) => Goal::Match(sequence),
+            (Kind::Cover | Kind::CoverSequence, property) => Goal::Success(property),
+            (_, property) => Goal::Failure(property, Split::Antecedents),
+        };
+        let wanted = match (for_simulation, assertion.kind.is_cover()) {
+            (true, false) => &[Target::Fire, Target::Pending, Target::Engage, Target::Active][..],
+            (false, false) => &[Target::Fire, Target::Pending],
+            (_, true) => &[Target::Fire],
+        };
+        let signals = self.build(goal, &terms, wanted, timing)?;
+        let counts = self.graph.and_not(timing.clock.enable, timing.disable);
+        let [fire, nonvacuous, overflow] = [signals.get(Target::Fire), signals.get(Target::Engage), signals.overflow]
+            .map(|signal| self.graph.and(counts, signal));
+        let outputs = Outputs {
+            fire,
+            nonvacuous,
+            pending: signals.get(Target::Pending),
+            active: signals.get(Target::Active),
+            overflow,
+        };
+        // Hardware never ends, so what must hold at the end can only show as an open obligation.
+        Ok(if assertion.schedule == Schedule::Final {
+            Outputs { fire: Expr::FALSE, pending: fire, ..outputs }
+        } else {
+            outputs
+        })
+    }
+
+    pub(super) fn build(
+        &mut self,
+        goal: Goal,
+        terms: &FxHashMap<Expr, Expr>,
+        wanted: &[Target],
+        timing: Timing,
+    ) -> Result<Signals> {
+        let mut chosen = self.machine(goal, terms, wanted);
+        let mut first_only = false;
+        if let Goal::Failure(property, _) = goal {
+            first_only = self.options.detect == Detect::First && wanted.len() <= 2;
+            // Splitting everything is exact for the first failure, or if no attempt can fire twice.
+            let may_differ =
+                chosen.as_ref().map_or(true, |(machine, _)| machine.nodes.len() > 3 && self.options.optimize);
+            let split = may_differ
+                .then(|| self.machine(Goal::Failure(property, Split::Conjuncts), terms, wanted).ok())
+                .flatten();
+            let split = split.filter(|(machine, _)| self.options.detect == Detect::First || machine.fires_at_one_age());
+            if let Some(split) =
+                split.filter(|split| chosen.as_ref().map_or(true, |whole| split.0.estimate() < whole.0.estimate()))
+            {
+                chosen = Ok(split);
+            }
+        }
+        let (mut machine, chains) = chosen.map_err(|explosion| self.too_large(&explosion))?;
+        if machine.holds_values() {
+            return self.build_with_slots(&mut machine, timing);
+        }
+        let first_only = first_only && !machine.signals(Target::Pending);
+        self.build_chains(&mut machine, &chains, timing, first_only)
+    }
+
+    fn machine(
+        &mut self,
+        goal: Goal,
+        terms: &FxHashMap<Expr, Expr>,
+        wanted: &[Target],
+    ) -> Result<(Machine, Vec<Chain>), Explosion> {
+        let mut skips = self.options.optimize;
+        loop {
+            let mut machine = Machine::explore(goal, &mut self.graph, &|expr| terms[&expr], skips)?;
+            machine.keep(wanted);
+            if self.options.optimize && machine.nodes.len() > 1 {
+                machine.minimize();
+                if !machine.holds_values() {
+                    machine.drop_echoes_of_start();
+                }
+                if !machine.holds_values() && machine.nodes.len() > 5 {
+                    machine.share_history();
+                }
+            }
+            let chains = if machine.holds_values() { Vec::new() } else { machine.chains() };
+            if machine.skips_are_sound(&chains) {
+                return Ok((machine, chains));
+            }
+            skips = false;
+        }
+    }
+
+    fn too_large(&self, explosion: &Explosion) -> Diagnostic {
+        let error = Diagnostic::new(explosion.message());
+        let error = match explosion.cause {
+            Some(at) => error
+                .at(&self.design.syntax.place(at))
+                .help(format!("most of them come from `{}`", self.design.syntax.text(at))),
+            None => error,
+        };
+        error.help("lower its bounds, put `first_match` around a range that more must follow, or try --detect first; `check` has no such limit")
+    }
+}

@@ -1,0 +1,399 @@
+//! A circuit as the body of a Verilog-2005 module.
+//!
+//! Every operator's operands have the width that it works at, so nesting them changes nothing and no lint waiver is
+//! needed. Only what an output depends on is printed.
+
+use std::fmt::Write;
+
+use itertools::Itertools;
+use rtlmon_frontend::lexer::is_keyword;
+use rtlmon_frontend::{Binary, Expr, Op, Unary, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Circuit, Input, Register};
+
+/// A longer expression gets a wire of its own.
+const LONGEST_INLINE: usize = 72;
+/// Verilator refuses wider numbers.
+const WIDEST_NUMBER: u32 = 4_096;
+
+/// One part of a module: a heading, and the outputs that it drives.
+pub struct Section {
+    pub heading: Vec<String>,
+    /// Each is the text of a left side with its value.
+    pub assignments: Vec<(String, Expr)>,
+}
+
+/// An input that the printed text reads.
+pub struct Port {
+    pub name: String,
+    pub input: Input,
+    pub width: u32,
+}
+
+/// Makes a plain Verilog name of anything.
+pub fn identifier(text: &str) -> String {
+    let name = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|part| !part.is_empty()).join("_");
+    if name.starts_with(|c: char| c.is_ascii_alphabetic()) && !is_keyword(&name) { name } else { format!("n_{name}") }
+}
+
+/// Makes any text safe to follow `//`. Tools obey comments that hold certain words, so those are broken up.
+pub fn comment(text: &str) -> String {
+    let plain: String = text.chars().map(|c| if c.is_control() || c == '\\' { ' ' } else { c }).collect();
+    let plain = plain.replace("translate_o", "translate-o");
+    let first = plain.trim_start().to_ascii_lowercase();
+    let is_pragma =
+        ["verilator", "synopsys", "synthesis", "pragma", "cadence", "ambit"].iter().any(|word| first.starts_with(word));
+    if is_pragma { format!("- {plain}") } else { plain }
+}
+
+pub(crate) fn number(value: &Value) -> String {
+    match (value.width(), value.to_u64()) {
+        (1, Some(bit)) => format!("1'b{bit}"),
+        (width, _) if width > WIDEST_NUMBER => {
+            let part = |low: u32| number(&value.slice(low.into(), WIDEST_NUMBER.min(width - low)));
+            format!("{{{}}}", (0..width).step_by(WIDEST_NUMBER as usize).rev().map(part).join(", "))
+        }
+        (width, Some(small @ ..1024)) => format!("{width}'d{small}"),
+        (width, _) => match value.digits(4) {
+            Some(hex) if value.is_known() => format!("{width}'h{}", hex.trim_start_matches('0')),
+            _ => format!("{width}'b{}", value.digits(1).unwrap_or_default()),
+        },
+    }
+}
+
+/// `[7:0] `, or nothing for one bit.
+pub(crate) fn range(width: u32) -> String {
+    if width == 1 { String::new() } else { format!("[{}:0] ", width - 1) }
+}
+
+struct Printer<'c, 'd, 'a> {
+    circuit: &'c Circuit<'d, 'a>,
+    uses: FxHashMap<Expr, u32>,
+    /// The text of each node printed so far, and whether it needs parentheses as an operand.
+    texts: FxHashMap<Expr, (String, bool)>,
+    names: FxHashMap<String, u32>,
+    /// Names of which only some bits are read, with those bits' ranges.
+    sliced: indexmap::IndexMap<Expr, Vec<(u32, u32)>>,
+    read_whole: FxHashSet<Expr>,
+    ports: Vec<Port>,
+    inputs: String,
+    body: String,
+}
+
+impl Circuit<'_, '_> {
+    /// The module's body and the inputs that it reads. `reserved` are the names of its outputs.
+    pub fn print(&self, sections: &[Section], reserved: &[&str]) -> (String, Vec<Port>) {
+        let mut printer = Printer {
+            circuit: self,
+            uses: FxHashMap::default(),
+            texts: FxHashMap::default(),
+            names: reserved.iter().map(|name| (name.to_string(), 1)).collect(),
+            sliced: Default::default(),
+            read_whole: FxHashSet::default(),
+            ports: Vec::new(),
+            inputs: String::new(),
+            body: String::new(),
+        };
+        let roots =
+            sections.iter().flat_map(|section| &section.assignments).map(|assignment| assignment.1).collect_vec();
+        let read = self.reach(roots.clone(), |_| false).into_iter().flat_map(|expr| self.reads(expr));
+        read.chain(roots).for_each(|expr| *printer.uses.entry(expr).or_default() += 1);
+        sections.iter().for_each(|section| printer.section(section));
+        printer.sink_unread_bits();
+        (printer.inputs + &printer.body, printer.ports)
+    }
+
+    fn register_of(&self, expr: Expr) -> Option<&Register> {
+        if let Op::Register(index) = self.graph[expr].op { Some(&self.registers[index as usize]) } else { None }
+    }
+
+    /// A node's operands, or all that drives a register.
+    fn reads(&self, expr: Expr) -> Vec<Expr> {
+        match self.register_of(expr) {
+            None => self.graph[expr].operands.to_vec(),
+            Some(wire) if wire.is_wire => vec![wire.next],
+            Some(register) => {
+                let addresses = register.memory.iter().flat_map(|memory| [memory.write_address, memory.read_address]);
+                addresses.chain([register.clock.0, register.clear, register.enable, register.next]).collect()
+            }
+        }
+    }
+
+    /// All that the roots depend on, through registers too, operands first.
+    fn reach(&self, mut pending: Vec<Expr>, is_done: impl Fn(Expr) -> bool) -> Vec<Expr> {
+        let mut seen = FxHashSet::default();
+        while let Some(expr) = pending.pop() {
+            if !is_done(expr) && seen.insert(expr) {
+                pending.extend(self.reads(expr));
+            }
+        }
+        seen.into_iter().sorted().collect()
+    }
+}
+
+impl Printer<'_, '_, '_> {
+    fn fresh(&mut self, base: &str, suffix: &str) -> String {
+        let mut name = format!("{base}{suffix}");
+        while let Some(count) = self.names.get_mut(&name) {
+            *count += 1;
+            name = format!("{base}{count}{suffix}");
+            // Counting on the first name keeps a long run of equal names linear.
+            if self.names.contains_key(&name) {
+                name = format!("{base}{suffix}");
+            }
+        }
+        self.names.insert(name.clone(), 1);
+        name
+    }
+
+    fn line(&mut self, text: String, note: Option<&String>) {
+        let note = note.map_or(String::new(), |note| format!("  // {}", comment(note)));
+        _ = writeln!(self.body, "  {text}{note}");
+    }
+
+    fn section(&mut self, section: &Section) {
+        let circuit = self.circuit;
+        self.body.push('\n');
+        section.heading.iter().for_each(|line| self.line(format!("// {}", comment(line)), None));
+        let nodes = circuit.reach(section.assignments.iter().map(|assignment| assignment.1).collect(), |expr| {
+            self.texts.contains_key(&expr)
+        });
+        let registers = nodes.iter().filter_map(|&expr| Some((expr, circuit.register_of(expr)?))).collect_vec();
+        registers.iter().for_each(|&(expr, register)| self.declare(expr, register));
+        nodes.iter().filter(|&&expr| circuit.register_of(expr).is_none()).for_each(|&expr| self.node(expr));
+        registers.iter().for_each(|&(expr, register)| self.update(expr, register));
+        for (target, value) in &section.assignments {
+            let value = self.bare(*value);
+            self.line(format!("assign {target} = {value};"), None);
+        }
+    }
+
+    fn declare(&mut self, expr: Expr, register: &Register) {
+        let (name, range) =
+            (self.fresh(&register.name, if register.is_wire { "" } else { "_q" }), range(register.initial.width()));
+        let declaration = match &register.memory {
+            _ if register.is_wire => format!("wire {name};"),
+            _ => format!("reg {range}{name} = {};", number(&register.initial)),
+        };
+        self.line(
+            declaration,
+            self.circuit
+                .labels
+                .get(&expr)
+                .and_then(|label| label.1.as_ref())
+                .filter(|_| self.circuit.labels[&expr].0.is_empty()),
+        );
+        self.texts.insert(expr, (name, false));
+    }
+
+    fn update(&mut self, expr: Expr, register: &Register) {
+        let (name, next) = (self.texts[&expr].0.clone(), self.bare(register.next));
+        if register.is_wire {
+            return self.line(format!("assign {name} = {next};"), None);
+        }
+        let always = format!(
+            "always @({} {})",
+            if register.clock.1 { "posedge" } else { "negedge" },
+            self.named(register.clock.0)
+        );
+        let enable =
+            if register.enable == Expr::TRUE { String::new() } else { format!("if ({}) ", self.bare(register.enable)) };
+        let text = if let Some(memory) = &register.memory {
+            let (store, index, width) =
+                (self.fresh(&register.name, "_ram"), self.fresh(&register.name, "_i"), register.initial.width());
+            let (depth, zero) = (1u64 << self.circuit.graph.width(memory.write_address), number(&register.initial));
+            let (write, read) = (self.bare(memory.write_address), self.bare(memory.read_address));
+            format!(
+                "(* ram_style = \"block\", no_rw_check *) reg {}{store} [0:{}];\n  integer {index};\n  \
+                 initial for ({index} = 0; {index} < {depth}; {index} = {index} + 1) {store}[{index}] = {zero};\n  \
+                 {always} {enable}begin\n    {store}[{write}] <= {next};\n    {name} <= {store}[{read}];\n  end",
+                range(width),
+                depth - 1
+            )
+        } else if register.clear == Expr::FALSE {
+            format!("{always} {enable}{name} <= {next};")
+        } else {
+            format!(
+                "{always}\n    if ({}) {name} <= {};\n    else {enable}{name} <= {next};",
+                self.bare(register.clear),
+                number(&register.cleared)
+            )
+        };
+        self.line(text, None);
+    }
+
+    fn bare(&mut self, expr: Expr) -> String {
+        self.read_whole.insert(expr);
+        self.texts[&expr].0.clone()
+    }
+
+    fn operand(&mut self, expr: Expr) -> String {
+        if self.texts[&expr].1 { format!("({})", self.bare(expr)) } else { self.bare(expr) }
+    }
+
+    /// The node's name. It gets a wire if it has none.
+    fn name_of(&mut self, expr: Expr) -> String {
+        let text = self.texts[&expr].0.clone();
+        if self.names.contains_key(&text) {
+            return text;
+        }
+        let label = self.circuit.labels.get(&expr);
+        let name = self.fresh(label.map_or("w", |label| &label.0), "");
+        self.line(
+            format!("wire {}{name} = {text};", range(self.circuit.graph.width(expr))),
+            label.and_then(|label| label.1.as_ref()),
+        );
+        self.texts.insert(expr, (name.clone(), false));
+        name
+    }
+
+    fn named(&mut self, expr: Expr) -> String {
+        self.read_whole.insert(expr);
+        self.name_of(expr)
+    }
+
+    fn bits(&mut self, expr: Expr, low: u32, width: u32) -> String {
+        if width == self.circuit.graph.width(expr) {
+            return self.named(expr);
+        }
+        self.sliced.entry(expr).or_default().push((low, low + width));
+        if width == 1 {
+            format!("{}[{low}]", self.name_of(expr))
+        } else {
+            format!("{}[{}:{low}]", self.name_of(expr), low + width - 1)
+        }
+    }
+
+    fn input(&mut self, index: u32, width: u32) -> String {
+        let input = self.circuit.inputs[index as usize];
+        let base = match input {
+            Input::Signal(signal) | Input::Clock(signal) => {
+                identifier(&self.circuit.design.signal(signal).local_name())
+            }
+            Input::Sample => "sample".to_owned(),
+        };
+        let port = self.fresh(&base, "_i");
+        self.ports.push(Port { name: port.clone(), input, width });
+        if !matches!(input, Input::Signal(_)) {
+            return port;
+        }
+        let (name, instance) = (self.fresh(&base, "_s"), self.fresh(&format!("u_{base}"), ""));
+        _ = writeln!(
+            self.inputs,
+            "  wire {}{name};\n  rtlmon_two_state #({width}) {instance} (.d({port}), .q({name}));",
+            range(width)
+        );
+        name
+    }
+
+    fn node(&mut self, expr: Expr) {
+        let graph = &self.circuit.graph;
+        let (operands, width) = (&graph[expr].operands, graph.width(expr));
+        let (text, is_compound) = match graph[expr].op {
+            Op::Constant(ref value) => (number(value), false),
+            Op::Signal(index) => (self.input(index, width), false),
+            Op::Unary(op) => {
+                let symbol = match op {
+                    Unary::Not if width == 1 => "!",
+                    Unary::Not => "~",
+                    Unary::ReduceAnd => "&",
+                    Unary::ReduceOr => "|",
+                    Unary::ReduceXor => "^",
+                    _ => unreachable!("{op:?} does not reach hardware"),
+                };
+                let is_primary =
+                    self.texts[&operands[0]].0.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '{');
+                let operand =
+                    if is_primary { self.operand(operands[0]) } else { format!("({})", self.bare(operands[0])) };
+                (format!("{symbol}{operand}"), op != Unary::Not)
+            }
+            Op::Binary(op) => (self.binary(op, operands[0], operands[1]), true),
+            Op::Mux => (
+                format!(
+                    "{} ? {} : {}",
+                    self.operand(operands[0]),
+                    self.operand(operands[1]),
+                    self.operand(operands[2])
+                ),
+                true,
+            ),
+            Op::Concat => {
+                let part = |(count, &part): (usize, &Expr)| {
+                    if count == 1 { self.bare(part) } else { format!("{{{count}{{{}}}}}", self.bare(part)) }
+                };
+                (format!("{{{}}}", operands.iter().dedup_with_count().map(part).join(", ")), false)
+            }
+            Op::Slice { low } => (self.bits(operands[0], low, width), false),
+            Op::SignExtend => {
+                let own = graph.width(operands[0]);
+                (
+                    format!(
+                        "{{{{{}{{{}}}}}, {}}}",
+                        width - own,
+                        self.bits(operands[0], own - 1, 1),
+                        self.named(operands[0])
+                    ),
+                    false,
+                )
+            }
+            ref op => unreachable!("{op:?} does not reach hardware"),
+        };
+        let is_simple = operands.is_empty() || text.bytes().all(|c| c.is_ascii_alphanumeric() || b"_![]:".contains(&c));
+        // A signed result would lose its sign inside an unsigned expression.
+        let is_signed = text.starts_with("$signed") && width > 1
+            || matches!(graph[expr].op, Op::Binary(Binary::Divide { .. } | Binary::Remainder { .. }));
+        let deserves_name =
+            self.uses[&expr] > 1 || self.circuit.labels.contains_key(&expr) || text.len() > LONGEST_INLINE || is_signed;
+        self.texts.insert(expr, (text, is_compound));
+        if deserves_name && !is_simple {
+            self.name_of(expr);
+        }
+    }
+
+    fn binary(&mut self, op: Binary, left: Expr, right: Expr) -> String {
+        let is_flag = self.circuit.graph.width(left) == 1;
+        let (symbol, signed) = match op {
+            Binary::And => (if is_flag { "&&" } else { "&" }, false),
+            Binary::Or => (if is_flag { "||" } else { "|" }, false),
+            Binary::Xor => ("^", false),
+            Binary::Add => ("+", false),
+            Binary::Subtract => ("-", false),
+            Binary::Multiply => ("*", false),
+            Binary::Divide { signed } => ("/", signed),
+            Binary::Remainder { signed } => ("%", signed),
+            Binary::ShiftLeft => ("<<", false),
+            Binary::ShiftRight { signed: false } => (">>", false),
+            Binary::ShiftRight { signed: true } => {
+                return format!("$signed({}) >>> {}", self.bare(left), self.operand(right));
+            }
+            Binary::Equal | Binary::Identical => ("==", false),
+            Binary::Less { signed } => ("<", signed),
+        };
+        let mut side = |expr: Expr| match self.circuit.graph[expr].op {
+            _ if signed => format!("$signed({})", self.bare(expr)),
+            Op::Binary(inner @ (Binary::And | Binary::Or | Binary::Xor | Binary::Add)) if inner == op => {
+                self.bare(expr)
+            }
+            _ => self.operand(expr),
+        };
+        format!("{} {symbol} {}", side(left), side(right))
+    }
+
+    /// Lint tools take a name with `unused` in it as saying that the rest is not needed.
+    fn sink_unread_bits(&mut self) {
+        let mut unread = Vec::new();
+        for (expr, mut ranges) in std::mem::take(&mut self.sliced) {
+            ranges.sort_unstable();
+            let covered = ranges.iter().try_fold(0, |top, &(low, high)| (low <= top).then_some(top.max(high)));
+            if !self.read_whole.contains(&expr) && covered != Some(self.circuit.graph.width(expr)) {
+                unread.push(self.texts[&expr].0.clone());
+            }
+        }
+        if !unread.is_empty() {
+            let name = self.fresh("unused_bits", "");
+            self.body.push('\n');
+            self.line(format!("wire {name} = &{{1'b0, {}}};", unread.join(", ")), None);
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! A machine whose attempts hold values. Such attempts cannot share a bit, so each takes a slot of registers.
+//!
+//! Where attempts end within a bound, they move down a pipeline with a slot for each age. Otherwise they take the
+//! first free slot of a pool, and an attempt that finds none raises `overflow`.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rtlmon_frontend::{Binary, Diagnostic, Expr, Result};
+use rustc_hash::FxHashMap;
+
+use super::tokens::{Inflow, Signals};
+use super::{Circuit, Options, Timing};
+use crate::machine::{Guard, Machine, Target};
+
+/// The most states in all slots together.
+const MAX_SLOT_STATES: usize = 20_000;
+
+/// One attempt: a bit for each node that it may be in, and its values by their holders.
+#[derive(Clone, Default)]
+struct Slot {
+    nodes: IndexMap<usize, Expr>,
+    values: IndexMap<Expr, Expr>,
+}
+
+struct Slots<'m> {
+    machine: &'m Machine,
+    gates: FxHashMap<Guard, Expr>,
+    timing: Timing,
+    inflow: Inflow,
+}
+
+impl Circuit<'_, '_> {
+    pub(super) fn build_with_slots(&mut self, machine: &mut Machine, timing: Timing) -> Result<Signals> {
+        let gates = self.conditions(machine, timing);
+        let mut slots = Slots { machine, gates, timing, inflow: Inflow::default() };
+        let (mut states, mut requests) = (Vec::new(), IndexMap::<_, Expr>::new());
+        for (index, node) in machine.nodes.iter().enumerate().filter(|(_, node)| !node.holds_values) {
+            let token = if index == 0 { Expr::TRUE } else { self.register("state", 1, timing.clock) };
+            states.push((index, token));
+            for edge in &node.edges {
+                match edge.target {
+                    Target::Node(to) if !edge.loads.is_empty() => {
+                        let (request, asks) = (
+                            requests.entry((to as usize, &edge.loads)).or_insert(Expr::FALSE),
+                            slots.gates[&edge.guard],
+                        );
+                        let asks = self.graph.and(token, asks);
+                        *request = self.graph.or(*request, asks);
+                    }
+                    target => slots.inflow.add(target, slots.gates[&edge.guard], token),
+                }
+            }
+        }
+        let request = |((node, loads), asks): ((usize, &Vec<_>), Expr)| Slot {
+            nodes: [(node, asks)].into(),
+            values: loads.iter().copied().collect(),
+        };
+        let requests = requests.into_iter().map(request).collect_vec();
+        let needed = requests
+            .iter()
+            .map(|request| pipeline_size(machine, request))
+            .reduce(|a, b| Some((a?.0 + b?.0, a?.1 + b?.1)))
+            .flatten();
+        let overflow = match (needed, self.options.slots) {
+            (Some((count, states)), limit)
+                if limit.is_none_or(|limit| count <= limit as usize) && states <= MAX_SLOT_STATES =>
+            {
+                requests.into_iter().for_each(|request| self.pipeline(request, &mut slots));
+                Expr::FALSE
+            }
+            (_, count) => self.pool(requests, count.unwrap_or(Options::DEFAULT_SLOTS) as usize, &mut slots)?,
+        };
+        for (index, state) in states.into_iter().skip(1) {
+            let next = slots.inflow.total(Target::Node(index as u32), &mut self.graph);
+            self.drive(state, timing, Expr::FALSE, Expr::TRUE, next);
+        }
+        Ok(slots.inflow.signals(overflow, &mut self.graph))
+    }
+
+    /// Registers with the shape of `like`.
+    fn slot(&mut self, like: &Slot, timing: Timing) -> Slot {
+        Slot {
+            nodes: like.nodes.keys().map(|&node| (node, self.register("slot", 1, timing.clock))).collect(),
+            values: like
+                .values
+                .keys()
+                .map(|&holder| (holder, self.register("value", self.graph.width(holder), timing.clock)))
+                .collect(),
+        }
+    }
+
+    fn drive_slot(&mut self, slot: &Slot, next: &Slot, timing: Timing) {
+        for (node, &register) in &slot.nodes {
+            self.drive(register, timing, Expr::FALSE, Expr::TRUE, next.nodes.get(node).copied().unwrap_or(Expr::FALSE));
+        }
+        for (holder, &register) in &slot.values {
+            self.drive(
+                register,
+                timing.undisabled(),
+                Expr::FALSE,
+                Expr::TRUE,
+                next.values.get(holder).copied().unwrap_or(register),
+            );
+        }
+    }
+
+    /// Puts `attempt` into `slot` in the cases where `taken` holds, which excludes every other.
+    fn place(&mut self, slot: &mut Slot, attempt: &Slot, taken: Expr) {
+        for (&node, &bit) in &attempt.nodes {
+            let (bit, earlier) = (self.graph.and(taken, bit), slot.nodes.entry(node).or_insert(Expr::FALSE));
+            *earlier = self.graph.or(*earlier, bit);
+        }
+        for (&holder, &value) in &attempt.values {
+            let earlier = slot.values.entry(holder).or_insert(value);
+            *earlier = self.graph.mux(taken, value, *earlier);
+        }
+    }
+
+    /// What a slot holds after one tick. What leaves it goes to the inflow.
+    fn step_slot(&mut self, slot: &Slot, slots: &mut Slots) -> Slot {
+        let mut next = Slot::default();
+        for (&node, &token) in &slot.nodes {
+            for edge in &slots.machine.nodes[node].edges {
+                let mut own = |expr| self.graph.substitute(expr, |_, part| slot.values.get(&part).copied());
+                let (condition, values) = (
+                    own(slots.gates[&edge.guard]),
+                    edge.loads.iter().map(|&(holder, value)| (holder, own(value))).collect(),
+                );
+                match edge.target {
+                    Target::Node(to) if !edge.loads.is_empty() => {
+                        let taken = self.graph.and(token, condition);
+                        self.place(&mut next, &Slot { nodes: [(to as usize, Expr::TRUE)].into(), values }, taken);
+                    }
+                    target => slots.inflow.add(target, condition, token),
+                }
+            }
+        }
+        next
+    }
+
+    fn pipeline(&mut self, mut arriving: Slot, slots: &mut Slots) {
+        while !arriving.nodes.is_empty() {
+            let stage = self.slot(&arriving, slots.timing);
+            self.drive_slot(&stage, &arriving, slots.timing);
+            arriving = self.step_slot(&stage, slots);
+        }
+    }
+
+    /// Gives the overflow.
+    fn pool(&mut self, requests: Vec<Slot>, count: usize, slots: &mut Slots) -> Result<Expr> {
+        let nodes = slots.machine.nodes.iter().enumerate();
+        let shape = Slot {
+            nodes: nodes.filter(|(_, node)| node.holds_values).map(|(index, _)| (index, Expr::FALSE)).collect(),
+            values: slots
+                .machine
+                .nodes
+                .iter()
+                .flat_map(|node| &node.edges)
+                .flat_map(|edge| edge.loads.iter().copied())
+                .collect(),
+        };
+        if (shape.nodes.len() + requests.len()).saturating_mul(count) > MAX_SLOT_STATES {
+            let message =
+                format!("{count} slots of {} states are more than the limit of {MAX_SLOT_STATES}", shape.nodes.len());
+            return Err(Diagnostic::new(message).help("lower the property's bounds, or --slots"));
+        }
+        let pool = (0..count).map(|_| self.slot(&shape, slots.timing)).collect_vec();
+        let mut nexts = pool.iter().map(|slot| self.step_slot(slot, slots)).collect_vec();
+        let mut overflow = Expr::FALSE;
+        for request in &requests {
+            // An attempt that a slot already follows, in the same state with the same values, needs no other.
+            let mut waiting = request.nodes[0];
+            for next in &nexts {
+                let is_there =
+                    request.nodes.keys().map(|node| next.nodes.get(node).copied().unwrap_or(Expr::FALSE)).collect_vec();
+                let equal = request.values.iter().filter_map(|(holder, &value)| {
+                    Some(self.graph.binary(Binary::Equal, *next.values.get(holder)?, value))
+                });
+                let tests = equal.chain(is_there).collect_vec();
+                let is_twin = self.graph.all(tests);
+                waiting = self.graph.and_not(waiting, is_twin);
+            }
+            for next in &mut nexts {
+                let is_busy = self.graph.any(next.nodes.values().copied());
+                let taken = self.graph.and_not(waiting, is_busy);
+                self.place(next, request, taken);
+                waiting = self.graph.and(waiting, is_busy);
+            }
+            overflow = self.graph.or(overflow, waiting);
+        }
+        pool.iter().zip(&nexts).for_each(|(slot, next)| self.drive_slot(slot, next, slots.timing));
+        Ok(overflow)
+    }
+}
+
+/// The slots and the states of a pipeline for the request, if its attempts end within a bound.
+fn pipeline_size(machine: &Machine, request: &Slot) -> Option<(usize, usize)> {
+    let (mut nodes, mut size) = (request.nodes.keys().copied().collect_vec(), (0, 0));
+    while !nodes.is_empty() {
+        size = (size.0 + 1, size.1 + nodes.len());
+        if size.0 > machine.nodes.len() || size.1 > MAX_SLOT_STATES {
+            return None;
+        }
+        let later = nodes.iter().flat_map(|&node| machine.nodes[node].successors()).map(|(to, _)| to);
+        nodes = later.filter(|&to| machine.nodes[to].holds_values).unique().collect();
+    }
+    Some(size)
+}

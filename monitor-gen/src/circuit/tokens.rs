@@ -1,0 +1,114 @@
+//! A machine without values to registers: gathers what enters each chain, and has the chain built.
+
+use rtlmon_frontend::{Expr, Result};
+use rustc_hash::FxHashMap;
+
+use super::chain::Run;
+use super::{Circuit, Timing};
+use crate::machine::{Atom, Chain, Edge, Guard, Machine, Target};
+
+/// What reaches each target: pairs of a condition and of the tokens that it lets through.
+#[derive(Default)]
+pub(super) struct Inflow(FxHashMap<Target, indexmap::IndexMap<Expr, Vec<Expr>>>);
+
+impl Inflow {
+    pub fn add(&mut self, target: Target, condition: Expr, token: Expr) {
+        self.0.entry(target).or_default().entry(condition).or_default().push(token);
+    }
+
+    pub fn total(&self, target: Target, graph: &mut rtlmon_frontend::Graph) -> Expr {
+        self.0.get(&target).into_iter().flatten().fold(Expr::FALSE, |total, (&condition, tokens)| {
+            let any = graph.any(tokens.iter().copied());
+            let through = graph.and(any, condition);
+            graph.or(total, through)
+        })
+    }
+
+    pub fn signals(&self, overflow: Expr, graph: &mut rtlmon_frontend::Graph) -> Signals {
+        let outputs = [Target::Fire, Target::Engage, Target::Pending, Target::Active];
+        Signals { outputs: outputs.into_iter().map(|output| (output, self.total(output, graph))).collect(), overflow }
+    }
+}
+
+pub(super) struct Signals {
+    outputs: FxHashMap<Target, Expr>,
+    pub overflow: Expr,
+}
+
+impl Signals {
+    pub fn get(&self, output: Target) -> Expr {
+        self.outputs[&output]
+    }
+}
+
+impl Circuit<'_, '_> {
+    /// The gates for each guard of the machine.
+    pub(super) fn conditions(&mut self, machine: &mut Machine, timing: Timing) -> FxHashMap<Guard, Expr> {
+        let used: Vec<Guard> = machine.nodes.iter().flat_map(|node| &node.edges).map(|edge| edge.guard).collect();
+        let mut atoms = FxHashMap::default();
+        for atom in machine.guards.atoms() {
+            let expr = match atom {
+                Atom::Now(term) => term,
+                Atom::Before(term) => self.past(term, 1, timing.clock, Expr::FALSE),
+            };
+            atoms.insert(atom, expr);
+        }
+        let mut gates = FxHashMap::from_iter([(Guard::NEVER, Expr::FALSE), (Guard::ALWAYS, Expr::TRUE)]);
+        for guard in used {
+            machine.guards.to_expr(guard, &mut self.graph, &|atom| atoms[&atom], &mut gates);
+        }
+        gates
+    }
+
+    pub(super) fn build_chains(
+        &mut self,
+        machine: &mut Machine,
+        chains: &[Chain],
+        timing: Timing,
+        first_only: bool,
+    ) -> Result<Signals> {
+        let (gates, predecessors) = (self.conditions(machine, timing), machine.predecessors());
+        let mut inflow = Inflow::default();
+        let send = |inflow: &mut Inflow, edges: &[Edge], token| {
+            edges.iter().for_each(|edge| inflow.add(edge.target, gates[&edge.guard], token))
+        };
+        send(&mut inflow, &machine.nodes[0].edges, Expr::TRUE);
+        let (mut is_built, mut looped) = (vec![false; machine.nodes.len()], Vec::new());
+        is_built[0] = true;
+        for chain in chains {
+            let head = chain.nodes[0];
+            let entries = predecessors[head].iter().filter(|entry| entry.0 != head);
+            // What a later chain sends back here is not built yet, so a placeholder stands for the entry.
+            let enter = if entries.clone().all(|entry| is_built[entry.0]) {
+                inflow.total(Target::Node(head as u32), &mut self.graph)
+            } else {
+                let placeholder = self.placeholder("enter", timing);
+                looped.push((head, placeholder));
+                placeholder
+            };
+            let run = Run {
+                enter,
+                advance: gates[&chain.advance],
+                wait: gates[&chain.wait],
+                length: chain.length,
+                feeds_itself: chain.wait == Guard::NEVER && entries.eq([&(0, chain.advance)]),
+                oldest_suffices: first_only
+                    && chain.length > 4
+                    && !chain.tail.is_empty()
+                    && machine.oldest_fires_first(chain),
+                ends_in_failure: machine
+                    .guards
+                    .implies(chain.advance, machine.nodes[chain.nodes[chain.nodes.len() - 1]].guard_to(Target::Fire)),
+            };
+            let (any, last) = self.chain(run, !chain.exits.is_empty(), !chain.tail.is_empty(), timing)?;
+            send(&mut inflow, &chain.exits, any);
+            send(&mut inflow, &chain.tail, last);
+            chain.nodes.iter().for_each(|&node| is_built[node] = true);
+        }
+        for (head, placeholder) in looped {
+            let enter = inflow.total(Target::Node(head as u32), &mut self.graph);
+            self.register_mut(placeholder).next = enter;
+        }
+        Ok(inflow.signals(Expr::FALSE, &mut self.graph))
+    }
+}

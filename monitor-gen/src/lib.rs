@@ -1,0 +1,16 @@
+//! Properties to automata, automata to circuits, and circuits to Verilog that is attached to a copy of the design.
+//!
+//! [`automaton`] follows one attempt, and is shared with the offline checker. `machine` lays all its states out and
+//! shrinks them, `circuit` gives them registers, and [`attach`] prints the result into the design.
+
+mod attach;
+pub mod automaton;
+mod circuit;
+mod machine;
+mod output;
+mod repair;
+
+pub use attach::{Attached, Bus, GeneratedFile, Instrumentation, MonitorBits, attach};
+pub use circuit::{DelayStyle, Detect, Options};
+pub use output::{MARKER, write_file};
+pub use repair::{Repair, RepairTable, Strategy};

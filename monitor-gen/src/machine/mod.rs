@@ -1,0 +1,98 @@
+//! An automaton with every state laid out, as hardware needs it.
+//!
+//! All attempts run at once: a node is active when any attempt's token is in it, so overlapping attempts are exact
+//! with one bit a node. `shrink` then removes and merges nodes, and `chain` finds the runs of them that a counter or
+//! a delay line can stand for.
+
+mod chain;
+mod explore;
+mod guards;
+mod shrink;
+
+use rtlmon_frontend::Expr;
+
+pub use chain::Chain;
+pub use explore::Explosion;
+pub use guards::{Atom, Guard, Guards};
+
+/// Where a node sends its token, or what it signals.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Target {
+    Fire,
+    Engage,
+    /// The node owes a strong obligation.
+    Pending,
+    /// The node is an attempt in flight.
+    Active,
+    Node(u32),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Edge {
+    pub target: Target,
+    /// The values that the target holds, as in [`crate::automaton::Successor`].
+    pub loads: Vec<(Expr, Expr)>,
+    pub guard: Guard,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Node {
+    /// Sorted, with one edge for each target and set of loads.
+    pub edges: Vec<Edge>,
+    /// How many nodes in a row this one stands for, where the middle of a long range was skipped.
+    pub weight: u32,
+    pub holds_values: bool,
+}
+
+/// Node 0 starts an attempt on every tick, and nothing leads to it.
+#[derive(Clone)]
+pub struct Machine {
+    pub nodes: Vec<Node>,
+    pub guards: Guards,
+}
+
+impl Node {
+    pub fn guard_to(&self, target: Target) -> Guard {
+        self.edges.iter().find(|edge| edge.target == target).map_or(Guard::NEVER, |edge| edge.guard)
+    }
+
+    pub fn successors(&self) -> impl Iterator<Item = (usize, Guard)> {
+        self.edges.iter().filter_map(|edge| match edge.target {
+            Target::Node(node) => Some((node as usize, edge.guard)),
+            _ => None,
+        })
+    }
+}
+
+impl Machine {
+    pub fn holds_values(&self) -> bool {
+        self.nodes.iter().any(|node| node.holds_values)
+    }
+
+    pub fn signals(&self, output: Target) -> bool {
+        self.nodes.iter().any(|node| node.guard_to(output) != Guard::NEVER)
+    }
+
+    /// For each node, the nodes that lead to it, itself included.
+    pub fn predecessors(&self) -> Vec<Vec<(usize, Guard)>> {
+        let mut predecessors = vec![Vec::new(); self.nodes.len()];
+        for (from, node) in self.nodes.iter().enumerate() {
+            node.successors().for_each(|(to, guard)| predecessors[to].push((from, guard)));
+        }
+        predecessors
+    }
+}
+
+/// Sorts edges, and joins those that differ only in their guards.
+fn normalized(mut edges: Vec<Edge>, guards: &mut Guards) -> Vec<Edge> {
+    edges.retain(|edge| edge.guard != Guard::NEVER);
+    edges.sort();
+    edges.dedup_by(|later, kept| {
+        let is_same = (later.target, &later.loads) == (kept.target, &kept.loads);
+        if is_same {
+            kept.guard = guards.or(kept.guard, later.guard);
+        }
+        is_same
+    });
+    edges
+}

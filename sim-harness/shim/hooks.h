@@ -1,0 +1,25 @@
+// Comes before every file of a model, Verilator's runtime included.
+#pragma once
+
+#include <cstdint>
+
+#define VL_USER_FINISH
+#define VL_USER_STOP
+#define VL_USER_FATAL
+#define VL_PRINTF rtlmon_printf
+
+int rtlmon_printf(const char* format, ...);
+uint64_t rtlmon_random();
+
+#ifdef RTLMON_GENERATED
+#include "verilated.h"
+
+// Verilator's own random state belongs to the thread, and is in no checkpoint.
+#define VL_RANDOM_I() static_cast<IData>(rtlmon_random())
+#define VL_RANDOM_Q() rtlmon_random()
+#define VL_URANDOM_RANGE_I(a, b) rtlmon_random_between(a, b)
+
+inline IData rtlmon_random_between(uint64_t a, uint64_t b) {
+    return std::min(a, b) + rtlmon_random() % (std::max(a, b) - std::min(a, b) + 1);
+}
+#endif

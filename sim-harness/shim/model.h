@@ -1,0 +1,44 @@
+/* The C interface of a compiled model. src/model/bindings.rs is generated from it. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+typedef struct RtlmonModel RtlmonModel;
+
+typedef enum RtlmonStatus { RTLMON_RUNNING, RTLMON_FINISHED, RTLMON_STOPPED } RtlmonStatus;
+
+/* `seed` is for $random and $urandom. */
+RtlmonModel* rtlmon_new(uint64_t seed);
+void rtlmon_delete(RtlmonModel* model);
+
+/* Where a port's value lies, by its position in the model's header. */
+void* rtlmon_port(RtlmonModel* model, uint32_t index);
+
+/* `time` is in picoseconds. A model that has stopped must be restored before it is evaluated again. */
+RtlmonStatus rtlmon_eval(RtlmonModel* model, uint64_t time);
+const char* rtlmon_stop_reason(RtlmonModel* model);
+
+/* Whether what the design prints goes to standard error. */
+void rtlmon_echo(RtlmonModel* model, int is_on);
+
+/* The bytes stay valid until the next call. */
+const uint8_t* rtlmon_save(RtlmonModel* model, size_t* size);
+void rtlmon_restore(RtlmonModel* model, const uint8_t* bytes, size_t size);
+
+/* Opening gives 0 if the file cannot be written. */
+int rtlmon_trace_open(RtlmonModel* model, const char* path, const char* unit);
+void rtlmon_trace_dump(RtlmonModel* model, uint64_t time);
+void rtlmon_trace_close(RtlmonModel* model);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif

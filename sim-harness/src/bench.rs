@@ -1,0 +1,213 @@
+//! `bench.toml`, as it is written.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use rtlmon_frontend::{Formula, Place, Result, Snippet, SourceFile, Sources, Syntax, TomlFile, parse_time};
+use serde::Deserialize;
+use toml::Spanned;
+
+/// A constant, or a range to draw from.
+#[derive(Debug, Deserialize)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "expected a number, an expression in quotes, or { min = ..., max = ... }"
+)]
+pub(crate) enum Amount {
+    Exactly(Formula),
+    Between { min: Formula, max: Formula },
+}
+
+impl Amount {
+    pub fn bounds(&self) -> [&Formula; 2] {
+        match self {
+            Amount::Exactly(formula) => [formula, formula],
+            Amount::Between { min, max } => [min, max],
+        }
+    }
+}
+
+pub(crate) type Drives = BTreeMap<Spanned<String>, Spanned<Amount>>;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct Contents {
+    #[serde(rename = "version")]
+    _version: Option<i64>,
+    sources: Vec<Spanned<String>>,
+    file_lists: Vec<Spanned<String>>,
+    include_dirs: Vec<String>,
+    top: Option<String>,
+    defines: BTreeMap<String, Formula>,
+    parameters: BTreeMap<String, Formula>,
+    skip: Vec<String>,
+    repair: Option<Spanned<String>>,
+    pub clock: Vec<ClockEntry>,
+    pub reset: Vec<ResetEntry>,
+    pub inputs: Drives,
+    pub setup: Vec<SetupEntry>,
+    pub stream: Vec<StreamEntry>,
+    pub event: Vec<EventEntry>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ClockEntry {
+    pub port: Spanned<String>,
+    pub period: Option<Spanned<String>>,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Level {
+    #[default]
+    High,
+    Low,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ResetEntry {
+    pub port: Spanned<String>,
+    pub active: Level,
+    pub cycles: Option<u64>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SetupEntry {
+    pub repeat: Option<Spanned<Amount>>,
+    #[serde(default)]
+    pub drive: Drives,
+    pub until: Option<Spanned<String>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct StreamEntry {
+    pub valid: Spanned<String>,
+    pub ready: Option<Spanned<String>>,
+    pub data: Spanned<String>,
+    pub last: Option<Spanned<String>>,
+    pub length: Spanned<Amount>,
+    pub symbols: Option<Spanned<Amount>>,
+    pub idle: Option<Spanned<f64>>,
+    #[serde(default)]
+    pub packet: Vec<PacketEntry>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PacketEntry {
+    pub weight: Option<u32>,
+    pub repeat: Option<Spanned<Amount>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct EventEntry {
+    pub when: Spanned<Formula>,
+    pub label: Spanned<String>,
+}
+
+/// The parts of a label: text, and at odd positions the expressions that stood in braces.
+pub(crate) fn label_parts(label: &str) -> impl Iterator<Item = (bool, &str)> {
+    [false, true].into_iter().cycle().zip(label.split(['{', '}']))
+}
+
+pub struct Bench {
+    pub(crate) file: TomlFile,
+    pub(crate) contents: Contents,
+    /// Each expression, by where its entry starts and its text.
+    snippets: HashMap<(usize, String), Snippet>,
+}
+
+/// The bench that leaves everything to be inferred.
+impl Default for Bench {
+    fn default() -> Self {
+        Self { file: TomlFile(SourceFile::new("", "")), contents: Contents::default(), snippets: HashMap::new() }
+    }
+}
+
+impl Bench {
+    pub fn read(path: &Path) -> Result<Self> {
+        let (file, contents) = TomlFile::read(path)?;
+        Ok(Self { file, contents, snippets: HashMap::new() })
+    }
+
+    fn existing(&self, path: &Spanned<String>) -> Result<PathBuf> {
+        let resolved = self.file.0.sibling(path.get_ref());
+        if resolved.is_file() {
+            Ok(resolved)
+        } else {
+            Err(self.file.place(path).error(format!("cannot find the file {}", resolved.display())))
+        }
+    }
+
+    pub fn sources(&self) -> Result<Sources> {
+        let contents = &self.contents;
+        let pairs = |table: &BTreeMap<String, Formula>| {
+            table.iter().map(|(name, value)| (name.clone(), value.text())).collect()
+        };
+        let mut sources = Sources {
+            files: Vec::new(),
+            include_dirs: contents.include_dirs.iter().map(|directory| self.file.0.sibling(directory)).collect(),
+            defines: pairs(&contents.defines),
+            parameters: pairs(&contents.parameters),
+            top: contents.top.clone(),
+            skip: contents.skip.clone(),
+            period: match &contents.clock[..] {
+                [only] => self.period(only)?,
+                _ => None,
+            },
+        };
+        contents.file_lists.iter().try_for_each(|list| sources.add_list(&self.existing(list)?))?;
+        for path in &contents.sources {
+            sources.files.push(self.existing(path)?);
+        }
+        Ok(sources)
+    }
+
+    /// In femtoseconds.
+    pub(crate) fn period(&self, clock: &ClockEntry) -> Result<Option<u64>> {
+        let parse = |written: &Spanned<String>| {
+            let period = parse_time(written.get_ref()).filter(|&period| period >= 2_000);
+            period.ok_or_else(|| {
+                self.file.place(written).error("a period must be a time of at least 2ps, such as \"10ns\"")
+            })
+        };
+        clock.period.as_ref().map(parse).transpose()
+    }
+
+    pub fn repair_table(&self) -> Result<Option<PathBuf>> {
+        self.contents.repair.as_ref().map(|path| self.existing(path)).transpose()
+    }
+
+    /// Parses the bench's expressions, which must happen before the design is elaborated.
+    pub fn parse_expressions(&mut self, syntax: &mut Syntax) -> Result<()> {
+        let contents = &self.contents;
+        let in_setup = contents.setup.iter().flat_map(|step| step.drive.values().chain(&step.repeat));
+        let in_streams = contents.stream.iter().flat_map(|stream| {
+            stream.packet.iter().flat_map(|packet| &packet.repeat).chain(&stream.symbols).chain([&stream.length])
+        });
+        let mut written: Vec<(Place, String)> = Vec::new();
+        for amount in contents.inputs.values().chain(in_setup).chain(in_streams) {
+            written.extend(amount.get_ref().bounds().map(|bound| (self.file.place(amount), bound.text())));
+        }
+        for event in &contents.event {
+            written.push((self.file.place(&event.when), event.when.get_ref().text()));
+            let values = label_parts(event.label.get_ref()).filter(|part| part.0);
+            written.extend(values.map(|(_, text)| (self.file.place(&event.label), text.to_owned())));
+        }
+        for (place, text) in written {
+            let snippet = syntax.snippet(&text, &place)?;
+            self.snippets.insert((place.bytes.start, text), snippet);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn snippet<T>(&self, entry: &Spanned<T>, text: &str) -> Snippet {
+        self.snippets[&(entry.span().start, text.to_owned())]
+    }
+}

@@ -1,0 +1,224 @@
+//! A design with its monitors, compiled and ready to run.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rtlmon_frontend::{Design, Diagnostic, Expr, Kind, Result, Schedule};
+use rtlmon_monitor_gen::{Attached, Bus, Instrumentation, Options, Repair, attach};
+
+use crate::Plan;
+use crate::model::{Build, Library, Port};
+use crate::stimulus::Program;
+
+/// Verilator leaves larger arrays out of a waveform unless it is told otherwise.
+const USUAL_TRACED_ARRAY: u64 = 32;
+
+/// What makes a group of assertions tick.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Trigger {
+    /// One of the plan's clocks, and whether on its rising edge.
+    Driven(usize, bool),
+    /// A clock that the design makes, by its bit among the probes.
+    Derived(u32, bool),
+    /// Every settled state.
+    Continuous,
+    /// Only the first settled state, since nothing in it can change.
+    Once,
+    Final,
+}
+
+/// Some bits of one bus: for each word that has any, its index and their mask.
+pub(crate) struct Bits {
+    pub port: Port,
+    pub words: Vec<(usize, u64)>,
+    /// The assertion of each bit of the bus.
+    pub owners: Vec<usize>,
+}
+
+pub(crate) struct Domain {
+    pub trigger: Trigger,
+    /// The probe bit of the clock's `iff` condition.
+    pub enable: Option<u32>,
+    /// The names of its clock in a window's header.
+    pub names: Vec<String>,
+    /// Failures and cover hits.
+    pub fires: Vec<Bits>,
+    pub overflows: Vec<Bits>,
+    pub engages: Vec<Bits>,
+    /// The assumptions that steer the inputs.
+    pub constraints: Vec<Bits>,
+}
+
+pub struct Simulator<'d, 'a> {
+    pub(crate) design: &'d Design<'a>,
+    pub(crate) plan: &'d Plan,
+    pub(crate) repair: Option<&'d Repair>,
+    pub(crate) attached: Attached,
+    pub(crate) library: Library,
+    pub(crate) program: Program,
+    /// Each clock's port and half period.
+    pub(crate) clocks: Vec<(Port, u64)>,
+    pub(crate) domains: Vec<Domain>,
+    /// For each assumption that steers, the free inputs that it reads.
+    pub(crate) steered: IndexMap<usize, Vec<usize>>,
+    pub(crate) probe: Option<Port>,
+    pub(crate) sample: Option<Port>,
+    /// Everything ticks on the rising edge of the only clock.
+    pub(crate) is_simple: bool,
+    /// The picoseconds in a unit of a waveform's time.
+    pub(crate) time_unit: u64,
+}
+
+/// An assumption that reads an input of the top limits the stimulus. Any other could hide a bug, and is checked.
+fn is_constraint(design: &Design, index: usize) -> bool {
+    let assertion = &design.assertions[index];
+    let reads_input =
+        || design.origins(assertion.property.exprs()).into_iter().any(|signal| design.signal(signal).is_top_input);
+    matches!(assertion.kind, Kind::Assume | Kind::Restrict) && reads_input()
+}
+
+impl<'d, 'a> Simulator<'d, 'a> {
+    /// `on_build` is called if the model is not in the cache.
+    pub fn new(
+        design: &'d Design<'a>,
+        plan: &'d Plan,
+        options: Options,
+        repair: Option<&'d Repair>,
+        on_build: impl FnOnce(),
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let clocks = design
+            .assertions
+            .iter()
+            .filter_map(|assertion| if let Schedule::Clocked(clock) = assertion.schedule { Some(clock) } else { None });
+        let watched = clocks.flat_map(|clock| {
+            [
+                Some(clock.enable).filter(|&enable| enable != Expr::TRUE),
+                design.top_input(clock.signal).is_none().then_some(clock.signal),
+            ]
+        });
+        let probes =
+            repair.map(|repair| repair.round_start).into_iter().chain(watched.flatten()).unique().collect_vec();
+        let attached = attach(design, options, repair, Some(&Instrumentation { probes: probes.clone() }))?;
+        Self::compile(design, plan, repair, attached, &probes, on_build).map_err(|error| vec![error])
+    }
+
+    fn compile(
+        design: &'d Design<'a>,
+        plan: &'d Plan,
+        repair: Option<&'d Repair>,
+        attached: Attached,
+        probes: &[Expr],
+        on_build: impl FnOnce(),
+    ) -> Result<Self> {
+        let flags = vec!["--trace-max-array".to_owned(), design.largest_array.max(USUAL_TRACED_ARRAY).to_string()];
+        let library = Build { files: &attached.files, top: &design.top().name, flags }.load(on_build)?;
+        let clock =
+            |clock: &crate::clocking::ClockPlan| library.port(&clock.port).map(|port| (port, clock.half_period));
+        let clocks = plan.clocks.iter().filter_map(clock).collect_vec();
+        let mut this = Self {
+            design,
+            plan,
+            repair,
+            program: Program::new(plan, &library)?,
+            time_unit: if clocks.iter().all(|clock| clock.1 % 1_000 == 0) { 1_000 } else { 1 },
+            clocks,
+            domains: Vec::new(),
+            steered: IndexMap::new(),
+            probe: library.port(&Bus::Probe.port()),
+            sample: library.port("rtlmon_sample"),
+            is_simple: false,
+            attached,
+            library,
+        };
+        for index in (0..design.assertions.len()).filter(|&index| is_constraint(design, index)) {
+            let read = design
+                .origins(design.assertions[index].property.exprs())
+                .into_iter()
+                .map(|signal| &design.signal(signal).name)
+                .collect_vec();
+            let is_read =
+                |port: Port| read.iter().any(|name| this.library.ports[port.0].name.split('[').next() == Some(name));
+            this.steered.insert(index, this.program.free.iter().positions(|input| is_read(input.port)).collect());
+        }
+        this.domains = this.group(probes);
+        let is_plain = |domain: &Domain| {
+            matches!(domain.trigger, Trigger::Driven(0, true) | Trigger::Once | Trigger::Final)
+                && domain.enable.is_none()
+        };
+        this.is_simple = this.clocks.len() == 1 && this.domains.iter().all(is_plain);
+        Ok(this)
+    }
+
+    fn group(&self, probes: &[Expr]) -> Vec<Domain> {
+        let design = self.design;
+        let probe =
+            |expr| probes.iter().position(|&probe| probe == expr).map(|position| self.attached.probes[position]);
+        let mut groups: IndexMap<(Trigger, Option<u32>), Vec<usize>> = IndexMap::new();
+        for (index, assertion) in design.assertions.iter().enumerate() {
+            let key = match assertion.schedule {
+                Schedule::Clocked(clock) => {
+                    let driven = design
+                        .top_input(clock.signal)
+                        .and_then(|input| self.plan.clocks.iter().position(|driven| driven.port == input.name));
+                    let derived = || Trigger::Derived(probe(clock.signal).expect("it is a probe"), clock.rising);
+                    (
+                        driven.map_or_else(derived, |driven| Trigger::Driven(driven, clock.rising)),
+                        probe(clock.enable).filter(|_| clock.enable != Expr::TRUE),
+                    )
+                }
+                Schedule::Continuous if design.signals_read(assertion.exprs()).is_empty() => (Trigger::Once, None),
+                Schedule::Continuous => (Trigger::Continuous, None),
+                Schedule::Final => (Trigger::Final, None),
+            };
+            groups.entry(key).or_default().push(index);
+        }
+        let domain = |((trigger, enable), members): ((Trigger, Option<u32>), Vec<usize>)| {
+            let names = members
+                .iter()
+                .map(|&index| design.assertions[index].schedule)
+                .unique()
+                .filter_map(|schedule| design.describe(schedule))
+                .unique()
+                .collect();
+            let (steering, checked): (Vec<usize>, Vec<usize>) =
+                members.iter().partition(|index| self.steered.contains_key(*index));
+            let verdicts =
+                if trigger == Trigger::Final { &[Bus::Pending][..] } else { &[Bus::Fail, Bus::AssumeFail, Bus::Cover] };
+            Domain {
+                trigger,
+                enable,
+                names,
+                fires: self.bits(verdicts, &checked),
+                overflows: self.bits(&[Bus::Overflow], &members),
+                engages: self.bits(&[Bus::Nonvacuous], &members),
+                constraints: self.bits(&[Bus::AssumeFail], &steering),
+            }
+        };
+        groups.into_iter().map(domain).collect()
+    }
+
+    pub(crate) fn bits(&self, buses: &[Bus], members: &[usize]) -> Vec<Bits> {
+        let on = |&bus: &Bus| {
+            let port = self.library.port(&bus.port())?;
+            let (mut words, mut owners) =
+                (IndexMap::<usize, u64>::new(), vec![0; self.library.ports[port.0].width as usize]);
+            for (index, bit) in
+                members.iter().filter_map(|&index| Some((index, self.attached.bits[index].on(bus)? as usize)))
+            {
+                *words.entry(bit / 64).or_default() |= 1 << (bit % 64);
+                owners[bit] = index;
+            }
+            (!words.is_empty()).then(|| Bits { port, words: words.into_iter().collect(), owners })
+        };
+        buses.iter().filter_map(on).collect()
+    }
+
+    /// One unit of the failures' times, in femtoseconds.
+    pub fn timescale(&self) -> u64 {
+        self.time_unit * 1_000
+    }
+
+    /// The assertions that can never fire in a two-state simulation.
+    pub fn silent(&self) -> &[usize] {
+        &self.attached.silent
+    }
+}

@@ -1,0 +1,196 @@
+//! The arguments that commands share, and loading what they name.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use rtlmon_frontend::{Design, Diagnostic, Elaborator, Result, Sources, Syntax, parse_time};
+use rtlmon_monitor_gen::{DelayStyle, Detect, Options, RepairTable};
+use rtlmon_sim_harness::Bench;
+
+use crate::{Errors, report};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Sources")]
+pub struct SourceArguments {
+    /// Verilog, SystemVerilog and .mtl files, +incdir+ and +define+ words, or a bench.toml
+    #[arg(value_name = "SOURCES", required_unless_present = "lists")]
+    pub words: Vec<String>,
+    /// The top module [default: the one that nothing instantiates]
+    #[arg(long, alias = "top-module", value_name = "MODULE")]
+    top: Option<String>,
+    /// Read files and options from a list
+    #[arg(short = 'f', short_alias = 'F', id = "lists", value_name = "FILE")]
+    lists: Vec<PathBuf>,
+    /// Search a directory for included files and missing modules
+    #[arg(short = 'I', short_alias = 'y', value_name = "DIR")]
+    include_dirs: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=TEXT]")]
+    defines: Vec<String>,
+    /// Set a parameter of the top
+    #[arg(short = 'G', value_name = "NAME=VALUE")]
+    parameters: Vec<String>,
+    /// Leave out the assertions whose name, or its end, fits; * stands for any text
+    #[arg(long, value_name = "PATTERN")]
+    skip: Vec<String>,
+    /// The clock period, for .mtl bounds in time, as in 10ns
+    #[arg(long, value_name = "TIME", value_parser = parse_period)]
+    period: Option<String>,
+}
+
+fn parse_period(text: &str) -> Result<String, &'static str> {
+    parse_time(text).filter(|&period| period > 0).map(|_| text.to_owned()).ok_or("expected a time such as 10ns")
+}
+
+pub fn has_extension(path: impl AsRef<Path>, extension: &str) -> bool {
+    path.as_ref().extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+pub struct Project {
+    pub bench: Bench,
+    pub syntax: Syntax,
+}
+
+impl SourceArguments {
+    /// The bench, and its sources with the flags on top.
+    pub fn resolve(&self) -> Result<(Bench, Sources)> {
+        let (benches, words): (Vec<_>, Vec<_>) = self.words.iter().partition(|word| has_extension(word, "toml"));
+        let bench = match benches[..] {
+            [] => Bench::default(),
+            [path] => Bench::read(path.as_ref())?,
+            _ => return Err(Diagnostic::new(format!("give one bench file, not {}", benches.iter().join(" and ")))),
+        };
+        let mut sources = bench.sources()?;
+        sources.include_dirs.splice(..0, self.include_dirs.iter().cloned());
+        self.lists.iter().try_for_each(|list| sources.add_list(list))?;
+        words.iter().for_each(|word| sources.add_word(word, |path| path.into()));
+        self.defines.iter().for_each(|definition| sources.define(definition));
+        self.parameters.iter().try_for_each(|setting| sources.set_parameter(setting))?;
+        sources.skip.extend_from_slice(&self.skip);
+        sources.top = self.top.clone().or(sources.top);
+        sources.period = self.period.as_deref().and_then(parse_time).or(sources.period);
+        Ok((bench, sources))
+    }
+
+    pub fn load(&self) -> Result<Project> {
+        let (bench, sources) = self.resolve()?;
+        Ok(Project { bench, syntax: Syntax::load(&sources)? })
+    }
+
+    /// The arguments again, for a command that the user can run.
+    pub fn as_words(&self) -> Vec<String> {
+        let paths = |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect_vec();
+        let flags = [
+            ("--top", self.top.iter().cloned().collect()),
+            ("-f", paths(&self.lists)),
+            ("-I", paths(&self.include_dirs)),
+            ("-D", self.defines.clone()),
+            ("-G", self.parameters.clone()),
+            ("--skip", self.skip.clone()),
+            ("--period", self.period.iter().cloned().collect()),
+        ];
+        let flags = flags
+            .into_iter()
+            .flat_map(|(flag, values)| values.into_iter().flat_map(move |value| [flag.to_owned(), value]));
+        self.words.iter().cloned().chain(flags).collect()
+    }
+}
+
+impl Project {
+    pub fn repair_table(&mut self) -> Result<Option<RepairTable>> {
+        self.bench.repair_table()?.map(|path| RepairTable::read(&path, &mut self.syntax)).transpose()
+    }
+}
+
+/// Ends elaboration, and says what was left out.
+pub fn finish(elaborator: Elaborator) -> Result<Design, Errors> {
+    report::print_warnings(&elaborator.design().warnings);
+    let design = elaborator.finish()?;
+    if !design.skipped.is_empty() {
+        eprintln!("note: --skip leaves out {}", report::some_of(&design.skipped));
+    }
+    Ok(design)
+}
+
+/// A number, or a word that stands for no limit.
+fn number_or<T: std::str::FromStr>(text: &str, word: &str) -> Result<Option<T>, String> {
+    (text != word).then(|| text.parse().map_err(|_| format!("expected a number or `{word}`"))).transpose()
+}
+
+#[derive(Clone, Copy)]
+pub struct RamFrom(Option<u32>);
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum DetectArgument {
+    /// Flag exactly the cycles on which an attempt fails
+    Every,
+    /// Be exact up to the first failure since power-up or reset, in less logic
+    First,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Family {
+    Ice40,
+    Ecp5,
+    Xilinx,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Monitors")]
+pub struct MonitorArguments {
+    /// Which failures a monitor must flag
+    #[arg(long, value_enum, default_value = "every")]
+    detect: DetectArgument,
+    /// Take delay lines of at least N cycles out of flip-flops
+    #[arg(long, value_name = "N|never", default_value = Options::DEFAULT_RAM_FROM.to_string(), value_parser = |text: &str| number_or(text, "never").map(RamFrom))]
+    ram_from: RamFrom,
+    /// Where delay lines go: block RAM on ice40 and ecp5, shift-register LUTs on xilinx
+    #[arg(long, value_enum, default_value = "ice40")]
+    family: Family,
+    /// Attempts with local variables that may be in flight [default: as many as the property needs, or 8]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    slots: Option<u32>,
+}
+
+impl MonitorArguments {
+    pub fn options(&self) -> Options {
+        Options {
+            detect: if self.detect == DetectArgument::First { Detect::First } else { Detect::Every },
+            ram_from: self.ram_from.0,
+            delay_style: if self.family == Family::Xilinx { DelayStyle::ShiftRegister } else { DelayStyle::Ram },
+            slots: self.slots,
+            optimize: true,
+        }
+    }
+
+    /// The arguments that bear on verdicts, for a command that the user can run.
+    pub fn as_words(&self) -> Vec<String> {
+        let detect = (self.detect == DetectArgument::First).then(|| "--detect=first".to_owned());
+        detect.into_iter().chain(self.slots.map(|slots| format!("--slots={slots}"))).collect()
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ReportArguments {
+    /// Print one JSON object in the place of the report
+    #[arg(long)]
+    pub json: bool,
+    /// How many failures of each property to list
+    #[arg(long, value_name = "N|all", default_value = "10", value_parser = |text: &str| number_or(text, "all").map(|most| most.unwrap_or(usize::MAX)))]
+    pub max_failures: usize,
+}
+
+pub fn parse_seeds(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
+    let (first, last) = text.split_once("..").unwrap_or((text, text));
+    let seeds = first.parse().ok().zip(last.trim_start_matches('=').parse().ok()).map(|(first, last)| first..=last);
+    seeds.filter(|seeds| !seeds.is_empty()).ok_or("expected a seed such as 7, or a range such as 1..8")
+}
+
+pub fn show_seeds(seeds: &RangeInclusive<u64>) -> String {
+    if seeds.start() == seeds.end() {
+        format!("seed {}", seeds.start())
+    } else {
+        format!("seeds {}..{}", seeds.start(), seeds.end())
+    }
+}

@@ -1,0 +1,88 @@
+//! The command line. Only this crate prints or exits.
+
+mod check;
+mod generate;
+mod load;
+mod repair;
+mod report;
+mod sim;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use rtlmon_frontend::{Diagnostic, STACK_SIZE};
+
+/// Compiles temporal properties into synthesizable monitors, simulates them, and checks traces
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit status: 0 all hold; 1 a property fails; 2 bad input or a tool's failure; 3 undecided."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Threads to use [default: all cores]
+    #[arg(short = 'j', long = "jobs", global = true, value_name = "N")]
+    jobs: Option<std::num::NonZeroUsize>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Gen(generate::Arguments),
+    Check(check::Arguments),
+    Sim(sim::Arguments),
+    Repair(repair::Arguments),
+}
+
+/// The exit status of a command that ran.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Holds = 0,
+    Fails = 1,
+    Undecided = 3,
+}
+
+/// Why a command could not run.
+struct Errors(Vec<Diagnostic>);
+
+impl From<Diagnostic> for Errors {
+    fn from(error: Diagnostic) -> Self {
+        Self(vec![error])
+    }
+}
+
+impl From<Vec<Diagnostic>> for Errors {
+    fn from(errors: Vec<Diagnostic>) -> Self {
+        Self(errors)
+    }
+}
+
+fn run(command: &Command) -> Result<Outcome, Errors> {
+    match command {
+        Command::Gen(arguments) => generate::run(arguments),
+        Command::Check(arguments) => check::run(arguments),
+        Command::Sim(arguments) => sim::run(arguments),
+        Command::Repair(arguments) => repair::run(arguments),
+    }
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let threads = rayon::ThreadPoolBuilder::new()
+        .num_threads(arguments.jobs.map_or(0, usize::from))
+        .stack_size(STACK_SIZE)
+        .build();
+    let result = match threads {
+        Ok(threads) => threads.install(|| run(&arguments.command)),
+        Err(cause) => {
+            Err(Diagnostic::new(format!("cannot start threads: {cause}")).help("ask for fewer with -j").into())
+        }
+    };
+    ExitCode::from(result.map_or_else(
+        |Errors(errors)| {
+            report::print_errors(&errors);
+            2
+        },
+        |outcome| outcome as u8,
+    ))
+}

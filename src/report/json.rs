@@ -1,0 +1,66 @@
+//! The `--json` report.
+
+use itertools::Itertools;
+use rtlmon_frontend::Assertion;
+use rtlmon_trace_check::{Failure, TermValue, Verdict};
+use serde_json::{Value, json};
+
+use super::Results;
+
+fn failure(failure: &Failure) -> Value {
+    let mut object = json!({"cycle": failure.cycle, "start_cycle": failure.start_cycle, "time": failure.time});
+    if let Some(seed) = failure.seed {
+        object["seed"] = seed.into();
+    }
+    object
+}
+
+fn term(term: &TermValue) -> Value {
+    let signals: serde_json::Map<_, _> =
+        term.signals.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
+    json!({"text": term.text, "value": term.truth, "signals": signals})
+}
+
+fn property(results: &Results, assertion: &Assertion, verdict: &Verdict) -> Value {
+    let is_cover = assertion.kind.is_cover();
+    let mut object = json!({
+        "name": assertion.name,
+        "label": assertion.label,
+        "kind": assertion.kind.keyword(),
+        "status": verdict.status(assertion.kind).name(),
+        "failure_count": if is_cover { 0 } else { verdict.count },
+        "failures": verdict.failures.iter().map(failure).collect_vec(),
+        "pending": verdict.is_pending,
+        "severity": assertion.severity.to_string(),
+        "source": assertion.place.to_string(),
+        "property": assertion.text,
+    });
+    if is_cover {
+        object["hit_count"] = verdict.count.into();
+    }
+    if let Some(explanation) = &verdict.explanation {
+        object["message"] = json!(explanation.message);
+        object["terms"] = explanation.terms.iter().map(term).collect();
+    }
+    if let Some(lead) = results.lead(assertion) {
+        object["waveform"] = lead.waveform.to_string_lossy().into();
+        object["events"] = json!(lead.events.as_ref().map(|path| path.to_string_lossy()));
+        object["reproduce"] = lead.command.as_str().into();
+    }
+    object
+}
+
+pub fn render(results: &Results, extra: Value) -> String {
+    let properties =
+        results.entries.iter().map(|(assertion, verdict)| property(results, assertion, verdict)).collect_vec();
+    let mut object = json!({"version": 1, "properties": properties, "time_unit_fs": results.timescale});
+    if !results.stops.is_empty() {
+        object["stops"] = results
+            .stops
+            .iter()
+            .map(|stop| json!({"seed": stop.seed, "cycle": stop.cycle, "reason": stop.reason}))
+            .collect();
+    }
+    extra.as_object().into_iter().flatten().for_each(|(key, value)| object[key] = value.clone());
+    format!("{object:#}\n")
+}

@@ -1,0 +1,182 @@
+//! Finds the design's signals among a trace's variables.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use rtlmon_frontend::{Design, Diagnostic, Expr, Result, ScopeId, Shape, Type};
+use rustc_hash::FxHashMap;
+
+use crate::{Header, Variable};
+
+/// Where a signal's value comes from.
+#[derive(Clone, PartialEq)]
+pub(super) enum Source {
+    /// The code and width of each piece, the most significant first.
+    Trace(Vec<(u32, u32)>),
+    /// The trace lacks it, but has what drives it.
+    Derived(Expr),
+}
+
+pub(super) struct Binder<'h, 'd, 'a> {
+    design: &'d Design<'a>,
+    header: &'h Header,
+    exact: FxHashMap<&'h str, Vec<&'h Variable>>,
+    loose: FxHashMap<String, Vec<&'h Variable>>,
+    pub scope: String,
+}
+
+/// A path without what tools disagree on: letter case, the names of unnamed blocks, and blocks that `gen` adds.
+fn loosened(path: &str) -> String {
+    let part = |part: &str| match part
+        .strip_prefix("genblk")
+        .map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()))
+    {
+        Some("") => None,
+        Some(index) if index.starts_with('[') => Some(format!("genblk{index}")),
+        _ => (!part.starts_with("rtlmon_")).then(|| part.to_lowercase()),
+    };
+    path.split('.').filter_map(part).join(".").replace(".[", "[")
+}
+
+impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
+    /// Chooses the trace's scope that stands for the design's top: `given`, or the one that has all the signals.
+    pub fn new(design: &'d Design<'a>, header: &'h Header, needed: &[u32], given: Option<&str>) -> Result<Self> {
+        let mut this =
+            Self { design, header, exact: FxHashMap::default(), loose: FxHashMap::default(), scope: String::new() };
+        for variable in &header.variables {
+            this.exact.entry(&variable.path).or_default().push(variable);
+            this.loose.entry(loosened(&variable.path)).or_default().push(variable);
+        }
+        let scopes = header.scopes.iter().map(String::as_str).chain([""]).unique().collect_vec();
+        this.scope = match given.map(|given| given.trim_start_matches('/').replace('/', ".")) {
+            Some(given) if scopes.contains(&given.as_str()) => given,
+            Some(given) => {
+                let error = Diagnostic::new(format!("the trace has no scope `{given}`")).suggest(&given, &scopes);
+                return Err(error.help(format!(
+                    "its scopes begin with: {}",
+                    scopes.iter().take(8).filter(|s| !s.is_empty()).join(", ")
+                )));
+            }
+            None => this.find_scope(&scopes, needed)?,
+        };
+        needed.iter().try_for_each(|&signal| this.source(signal).map(drop).ok_or_else(|| this.missing(signal)))?;
+        Ok(this)
+    }
+
+    fn find_scope(&mut self, scopes: &[&str], needed: &[u32]) -> Result<String> {
+        let mut sources_in = |scope: &str, stops_early: bool| {
+            self.scope = scope.to_owned();
+            let sources = needed.iter().map(|&signal| self.source(signal));
+            if stops_early { sources.while_some().collect_vec() } else { sources.flatten().collect_vec() }
+        };
+        let mut fitting = scopes
+            .iter()
+            .map(|&scope| (scope, sources_in(scope, true)))
+            .filter(|fit| fit.1.len() == needed.len())
+            .collect_vec();
+        if fitting.is_empty() {
+            // The nearest miss gives the most useful error.
+            let nearest = scopes.iter().take(2_000).min_by_key(|scope| Reverse(sources_in(scope, false).len()));
+            return Ok(nearest.map_or(String::new(), |scope| scope.to_string()));
+        }
+        let is_named_as_top = |scope: &str| scope.rsplit('.').next() == Some(&self.design.top().name);
+        if fitting.iter().any(|fit| is_named_as_top(fit.0)) {
+            fitting.retain(|fit| is_named_as_top(fit.0));
+        }
+        if fitting.iter().map(|fit| &fit.1).all_equal() {
+            return Ok(fitting[0].0.to_owned());
+        }
+        let names = fitting.iter().take(8).map(|fit| fit.0).join(", ");
+        Err(Diagnostic::new(format!("{} scopes of the trace have all the signals: {names}", fitting.len()))
+            .help("choose one with --scope"))
+    }
+
+    fn path(&self, signal: u32) -> String {
+        let (design, signal) = (self.design, self.design.signal(signal));
+        let scopes = design
+            .ancestry(signal.scope)
+            .take_while(|&scope| scope != ScopeId::TOP)
+            .map(|scope| design[scope].name.as_str())
+            .collect_vec();
+        let name = signal.local_name();
+        let parts = [self.scope.as_str()].into_iter().chain(scopes.into_iter().rev()).chain([name.as_str()]);
+        parts.filter(|part| !part.is_empty()).map(|part| part.trim_start_matches('\\')).join(".")
+    }
+
+    fn variables(&self, path: &str) -> Vec<&'h Variable> {
+        let loose =
+            || self.loose.get(&loosened(path)).filter(|alike| alike.iter().map(|variable| &variable.path).all_equal());
+        self.exact.get(path).or_else(loose).cloned().unwrap_or_default()
+    }
+
+    pub fn source(&self, index: u32) -> Option<Source> {
+        let (signal, path) = (self.design.signal(index), self.path(index));
+        let has_inputs =
+            |&source: &Expr| self.design.signals_read([source]).into_iter().all(|input| self.source(input).is_some());
+        let derived =
+            || signal.source.filter(|_| self.variables(&path).is_empty()).filter(has_inputs).map(Source::Derived);
+        self.pieces(&path, &signal.ty).map(Source::Trace).or_else(derived)
+    }
+
+    /// A vector may be dumped whole, in ranges, by member, or bit by bit.
+    fn pieces(&self, path: &str, ty: &Type) -> Option<Vec<(u32, u32)>> {
+        let variables = self.variables(path).into_iter().filter(|variable| variable.is_bits).collect_vec();
+        if let Some(whole) = variables.iter().find(|variable| variable.width == ty.width) {
+            return Some(vec![(whole.code, whole.width)]);
+        }
+        let (element, left, right) = ty.dimension();
+        let ranges = variables
+            .iter()
+            .filter_map(|variable| Some((variable.range?.0 * (right - left).signum(), variable.code, variable.width)));
+        let ranges = ranges.sorted().dedup_by(|a, b| a.0 == b.0).map(|(_, code, width)| (code, width)).collect_vec();
+        if ranges.iter().map(|range| range.1).sum::<u32>() == ty.width {
+            return Some(ranges);
+        }
+        let by_member = || match &ty.shape {
+            Shape::Struct { members, .. } => {
+                // A union's members overlap, and the first says it all.
+                let count = if members.iter().all(|member| member.low == 0) { 1 } else { members.len() };
+                members
+                    .iter()
+                    .take(count)
+                    .map(|member| self.pieces(&format!("{path}.{}", member.name), &member.ty))
+                    .collect()
+            }
+            _ => None,
+        };
+        let by_index = || {
+            let has_indices = ty.width > 1 || matches!(ty.shape, Shape::Array { .. });
+            has_indices
+                .then(|| ty.indices().map(|index| self.pieces(&format!("{path}[{index}]"), &element)).collect())?
+        };
+        by_member().or_else(by_index).map(|parts: Vec<Vec<_>>| parts.concat())
+    }
+
+    fn missing(&self, index: u32) -> Diagnostic {
+        let (signal, path) = (self.design.signal(index), self.path(index));
+        let place = self.design.syntax.place(signal.read_at);
+        match self.variables(&path).first() {
+            Some(found) if !found.is_bits => {
+                place.error(format!("`{path}` is a real or a string in the trace, not bits"))
+            }
+            Some(found) => place
+                .error(format!("`{path}` has {} bits in the trace, but {} in the source", found.width, signal.ty.width))
+                .help("if the trace was made with other parameters, set them with -G"),
+            None => {
+                let (scope, name) = path.rsplit_once('.').unwrap_or(("", &path));
+                let beside = self
+                    .header
+                    .variables
+                    .iter()
+                    .filter_map(|variable| variable.path.strip_prefix(scope))
+                    .map(|rest| rest.trim_start_matches('.'));
+                let error = place.error(format!("the trace has no signal `{path}`")).suggest(name, beside);
+                error.help(format!(
+                    "--scope names the trace's scope for `{}`; this is with `{}`",
+                    self.design.top().name,
+                    self.scope
+                ))
+            }
+        }
+    }
+}

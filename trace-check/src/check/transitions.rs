@@ -1,0 +1,152 @@
+//! An automaton's steps, worked out when a trace first needs them and kept as a decision tree for each state.
+
+use rtlmon_frontend::{Expr, Graph};
+use rtlmon_monitor_gen::automaton::{Automaton, Counted, State, Step, TooLarge};
+
+use super::evaluate::Context;
+
+/// The automaton is rebuilt from its live states once it is this large.
+const LARGEST_CACHE: usize = 100_000;
+
+#[derive(Clone, Copy)]
+enum Decision {
+    Unexplored,
+    /// The next decisions are at `next` if the term does not hold, and after it if it does.
+    Test {
+        term: Expr,
+        next: u32,
+    },
+    Step(u32),
+}
+
+/// A run of counted states, named by its first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Lane {
+    pub first: State,
+    /// How far a count may exceed the first's.
+    pub span: u32,
+    /// The state just past the run.
+    pub exit: State,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Facts {
+    decision: u32,
+    /// The lane that the state is in, and how far along.
+    pub lane: Option<(Lane, u32)>,
+    /// As a successor of a lane's first state, it depends on the count.
+    pub keeps_count: bool,
+    pub first_count: u32,
+}
+
+pub(super) struct Transitions {
+    pub automaton: Automaton,
+    pristine: Automaton,
+    facts: Vec<Option<Facts>>,
+    decisions: Vec<Decision>,
+    pub steps: Vec<Step>,
+    rebuild_at: usize,
+}
+
+impl Transitions {
+    pub fn new(automaton: Automaton) -> Self {
+        let rebuild_at = automaton.size() + LARGEST_CACHE;
+        Self {
+            pristine: automaton.clone(),
+            automaton,
+            facts: Vec::new(),
+            decisions: Vec::new(),
+            steps: Vec::new(),
+            rebuild_at,
+        }
+    }
+
+    #[inline]
+    pub fn facts(&mut self, state: State) -> Facts {
+        match self.facts.get(state.index()) {
+            Some(&Some(facts)) => facts,
+            _ => self.learn(state),
+        }
+    }
+
+    #[cold]
+    fn learn(&mut self, state: State) -> Facts {
+        let counted = self.automaton.counted(state);
+        let lane = counted.map(|Counted { count, first, last }| {
+            let [first_state, exit] =
+                [first, last + 1].map(|to| self.automaton.shifted(state, i64::from(to) - i64::from(count)));
+            (Lane { first: first_state, span: last - first, exit }, count - first)
+        });
+        let (keeps_count, first_count) =
+            (self.automaton.keeps_count(state), counted.map_or(0, |counted| counted.first));
+        let facts = Facts { decision: self.decisions.len() as u32, lane, keeps_count, first_count };
+        self.decisions.push(Decision::Unexplored);
+        self.facts.resize(self.facts.len().max(state.index() + 1), None);
+        self.facts[state.index()] = Some(facts);
+        facts
+    }
+
+    /// The index in `steps` of what the state does on this tick.
+    #[inline]
+    pub fn step(&mut self, state: State, context: &mut Context) -> Result<usize, TooLarge> {
+        let mut at = self.facts(state).decision as usize;
+        loop {
+            match self.decisions[at] {
+                Decision::Test { term, next } => at = next as usize + usize::from(context.holds(term)),
+                Decision::Step(step) => return Ok(step as usize),
+                Decision::Unexplored => return self.explore(state, context),
+            }
+        }
+    }
+
+    #[cold]
+    fn explore(&mut self, state: State, context: &mut Context) -> Result<usize, TooLarge> {
+        let (mut at, mut asked) = (self.facts(state).decision as usize, Vec::new());
+        while let Decision::Test { term, next } = self.decisions[at] {
+            asked.push(term);
+            at = next as usize + usize::from(context.holds(term));
+        }
+        let mut holds = |graph: &Graph, term: Expr| {
+            let holds = context.evaluator.holds(graph, term, context.slots);
+            if !asked.contains(&term) {
+                asked.push(term);
+                self.decisions[at] = Decision::Test { term, next: self.decisions.len() as u32 };
+                at = self.decisions.len() + usize::from(holds);
+                self.decisions.extend([Decision::Unexplored; 2]);
+            }
+            holds
+        };
+        self.steps.push(self.automaton.step(state, context.graph, &mut holds)?);
+        context.evaluator.extend(context.graph);
+        self.decisions[at] = Decision::Step(self.steps.len() as u32 - 1);
+        Ok(self.steps.len() - 1)
+    }
+
+    /// The terms that decide a state's step on this tick: those without which it would not fire, or else all.
+    pub fn deciding_terms(&mut self, state: State, context: &mut Context) -> Vec<Expr> {
+        let (mut at, mut asked) = (self.facts(state).decision as usize, Vec::new());
+        while let Decision::Test { term, next } = self.decisions[at] {
+            asked.push(term);
+            at = next as usize + usize::from(context.holds(term));
+        }
+        let mut is_decisive = |&flipped: &Expr| {
+            let mut holds =
+                |graph: &Graph, term| context.evaluator.holds(graph, term, context.slots) != (term == flipped);
+            self.automaton.step(state, context.graph, &mut holds).is_ok_and(|step| !step.fires)
+        };
+        let decisive: Vec<Expr> = asked.iter().copied().filter(&mut is_decisive).collect();
+        if decisive.is_empty() { asked } else { decisive }
+    }
+
+    pub fn is_overgrown(&self) -> bool {
+        self.automaton.size() + self.steps.len() > self.rebuild_at
+    }
+
+    /// Forgets every state but these, which get new numbers.
+    pub fn rebuild<'s>(&mut self, live: impl Iterator<Item = &'s mut State>) {
+        let mut fresh = Self::new(self.pristine.clone());
+        live.for_each(|state| *state = fresh.automaton.adopt(&self.automaton, *state));
+        fresh.rebuild_at += 2 * fresh.automaton.size();
+        *self = fresh;
+    }
+}
