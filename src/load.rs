@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Elaborator, Result, Sources, Syntax, parse_time};
-use rtlmon_monitor_gen::{DelayStyle, Detect, Options, RepairTable};
+use rtlmon_monitor_gen::{Detect, Family, Options, RepairTable};
 use rtlmon_sim_harness::Bench;
 
 use crate::{Errors, report};
@@ -130,7 +130,7 @@ pub enum DetectArgument {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Family {
+pub enum FamilyArgument {
     Ice40,
     Ecp5,
     Xilinx,
@@ -145,9 +145,9 @@ pub struct MonitorArguments {
     /// Take delay lines of at least N cycles out of flip-flops
     #[arg(long, value_name = "N|never", default_value = Options::DEFAULT_RAM_FROM.to_string(), value_parser = |text: &str| number_or(text, "never").map(RamFrom))]
     ram_from: RamFrom,
-    /// Where delay lines go: block RAM on ice40 and ecp5, shift-register LUTs on xilinx
+    /// The FPGA family to shape the logic for; delay lines go to block RAM, or on xilinx to shift-register LUTs
     #[arg(long, value_enum, default_value = "ice40")]
-    family: Family,
+    family: FamilyArgument,
     /// Attempts with local variables that may be in flight [default: as many as the property needs, or 8]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     slots: Option<u32>,
@@ -158,7 +158,7 @@ impl MonitorArguments {
         Options {
             detect: if self.detect == DetectArgument::First { Detect::First } else { Detect::Every },
             ram_from: self.ram_from.0,
-            delay_style: if self.family == Family::Xilinx { DelayStyle::ShiftRegister } else { DelayStyle::Ram },
+            family: [Family::Ice40, Family::Ecp5, Family::Xilinx][self.family as usize],
             slots: self.slots,
             optimize: true,
         }

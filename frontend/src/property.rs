@@ -116,6 +116,26 @@ impl Sequence {
         exprs
     }
 
+    /// `rewrite` renames the variable inside an expression.
+    pub(crate) fn rename_local(&mut self, old: u32, new: u32, rewrite: &mut impl FnMut(Expr) -> Expr) {
+        let (expr, parts) = match self {
+            Self::Boolean(expr) | Self::Goto(expr, _) | Self::NonConsecutive(expr, _) => (Some(expr), vec![]),
+            Self::Repeat(inner, _) | Self::FirstMatch(inner) | Self::Delay(None, _, inner) => (None, vec![inner]),
+            Self::Throughout(expr, inner) => (Some(expr), vec![inner]),
+            Self::Assign { after, local, value } => {
+                *local = if *local == old { new } else { *local };
+                (Some(value), vec![after])
+            }
+            Self::Delay(Some(a), _, b)
+            | Self::Or(a, b)
+            | Self::And(a, b)
+            | Self::Intersect(a, b)
+            | Self::Within(a, b) => (None, vec![a, b]),
+        };
+        expr.into_iter().for_each(|expr| *expr = rewrite(*expr));
+        parts.into_iter().for_each(|part| part.rename_local(old, new, rewrite));
+    }
+
     pub fn assigned_locals(&self) -> Vec<u32> {
         let mut locals = Vec::new();
         self.visit(&mut |sequence| {
@@ -207,6 +227,8 @@ pub enum Schedule {
     Clocked(Clock),
     /// An assertion without a clock, judged on the settled values of each time step.
     Continuous,
+    /// An assertion in an `initial` block, judged on the first values.
+    Initial,
     /// An assertion in a `final` block, judged on the last values.
     Final,
 }

@@ -82,12 +82,15 @@ module rtlmon_filter_props_monitor (
   reg [7:0] sender_holds_past_q = 8'd0;
   reg sender_holds_state_q = 1'b0;
   wire sender_holds_term = in_valid_s && !in_ready_s;  // in_valid && !in_ready
-  wire w = in_data_s == sender_holds_past_q;
+  wire [7:0] sender_holds_w = in_data_s ^ sender_holds_past_q;
+  (* keep *) wire [3:0] sender_holds_pairs;
+  assign sender_holds_pairs = sender_holds_w[7:4] | sender_holds_w[3:0];  // two bits of a comparison to each lookup table
+  wire sender_holds_w2 = |sender_holds_pairs;
   always @(posedge clk_i) sender_holds_past_q <= in_data_s;
   always @(posedge clk_i)
     if (rst_s) sender_holds_state_q <= 1'b0;
     else sender_holds_state_q <= sender_holds_term;
-  assign assume_fail_o[0] = !rst_s && sender_holds_state_q && (!in_valid_s || !w);
+  assign assume_fail_o[0] = !rst_s && sender_holds_state_q && (!in_valid_s || sender_holds_w2);
 
   // assert ready_holds (filter_props.sv:32)
   //   in_ready && !takes_last |=> in_ready || thr_write
@@ -102,25 +105,23 @@ module rtlmon_filter_props_monitor (
   //   take && !takes_last |=> !thr_write throughout takes_last [-> 1]
   reg thresholds_rest_state_q = 1'b0;
   wire thresholds_rest_term = take_s && !takes_last_s;  // take && !takes_last
-  wire w2 = thresholds_rest_term || (thresholds_rest_state_q && !takes_last_s && !thr_write_s);
   always @(posedge clk_i)
     if (rst_s) thresholds_rest_state_q <= 1'b0;
-    else thresholds_rest_state_q <= w2;
+    else thresholds_rest_state_q <= thresholds_rest_term || (thresholds_rest_state_q && !takes_last_s && !thr_write_s);
   assign fail_o[5] = !rst_s && thresholds_rest_state_q && thr_write_s;
 
   // assert back_to_start (filter_props.sv:36)
   //   takes_last |-> ##[1:ALPHABET+1] spec_ready && impl_ready
   reg [8:0] back_to_start_address_q = 9'd0;  // an LFSR cut to a cycle of 256 addresses
   reg back_to_start_delayed_q = 1'b0;
-  reg back_to_start_stale_q = 1'b0;
+  reg back_to_start_stale_q = 1'b0;  // the line still holds what came before it was cleared
   wire back_to_start_term = spec_ready_s && impl_ready_s;  // spec_ready && impl_ready
-  wire w3 = rst_s || back_to_start_term;
+  wire back_to_start_w = rst_s || back_to_start_term;
   wire back_to_start_wraps = (back_to_start_address_q & 9'd249) == 9'd136;
-  wire w4 = back_to_start_address_q[8] ^ back_to_start_address_q[4] ^ back_to_start_address_q[2];
-  wire [8:0] back_to_start_next_address = {back_to_start_address_q[7:0], !(w4 ^ back_to_start_address_q[0] ^ back_to_start_wraps)};
-  wire w5 = !rst_s && back_to_start_delayed_q && !back_to_start_stale_q && !back_to_start_term;
+  wire back_to_start_w2 = back_to_start_address_q[8] ^ back_to_start_address_q[4] ^ back_to_start_address_q[2];
+  wire [8:0] back_to_start_next_address = {back_to_start_address_q[7:0], !(back_to_start_w2 ^ back_to_start_address_q[0] ^ back_to_start_wraps)};
   always @(posedge clk_i)
-    if (w3) back_to_start_address_q <= 9'd284;
+    if (back_to_start_w) back_to_start_address_q <= 9'd284;
     else back_to_start_address_q <= back_to_start_next_address;
   (* ram_style = "block", no_rw_check *) reg back_to_start_delayed_ram [0:511];
   integer back_to_start_delayed_i;
@@ -130,28 +131,26 @@ module rtlmon_filter_props_monitor (
     back_to_start_delayed_q <= back_to_start_delayed_ram[back_to_start_next_address];
   end
   always @(posedge clk_i)
-    if (w3) back_to_start_stale_q <= 1'b1;
+    if (back_to_start_w) back_to_start_stale_q <= 1'b1;
     else back_to_start_stale_q <= back_to_start_stale_q && !back_to_start_wraps;
-  assign fail_o[6] = w5;
+  assign fail_o[6] = !rst_s && back_to_start_delayed_q && !back_to_start_stale_q && !back_to_start_term;
 
   // assert spec_clears (filter_props.sv:37)
   //   takes_last |=> !spec_ready [* ALPHABET] ##1 spec_ready
   reg [8:0] spec_clears_address_q = 9'd0;  // an LFSR cut to a cycle of 255 addresses
   reg spec_clears_delayed_q = 1'b0;
-  reg spec_clears_stale_q = 1'b0;
-  reg spec_clears_busy_q = 1'b0;
+  reg spec_clears_stale_q = 1'b0;  // the line still holds what came before it was cleared
+  reg spec_clears_busy_q = 1'b0;  // an attempt is being timed
   reg [8:0] spec_clears_timer_q = 9'd0;  // an LFSR that counts cycles
   reg spec_clears_state_q = 1'b0;
-  wire w6 = rst_s || spec_ready_s;
+  wire spec_clears_w = rst_s || spec_ready_s;
   wire spec_clears_wraps = (spec_clears_address_q & 9'd463) == 9'd268;
-  wire w7 = !(spec_clears_address_q[8] ^ spec_clears_address_q[3] ^ spec_clears_wraps);
-  wire [8:0] spec_clears_next_address = {spec_clears_address_q[7:0], w7};
-  wire [8:0] w8 = {spec_clears_timer_q[7:0], !(spec_clears_timer_q[8] ^ spec_clears_timer_q[3])};
+  wire spec_clears_w2 = !(spec_clears_address_q[8] ^ spec_clears_address_q[3] ^ spec_clears_wraps);
+  wire [8:0] spec_clears_next_address = {spec_clears_address_q[7:0], spec_clears_w2};
   wire spec_clears_due = (spec_clears_timer_q & 9'd371) == 9'd371;  // the timer has run for 256 cycles
-  wire w9 = takes_last_s || (spec_clears_busy_q && !spec_ready_s && !spec_clears_due);
-  wire w10 = (spec_clears_busy_q && spec_ready_s) || (spec_clears_state_q && !spec_ready_s);
+  wire spec_clears_w3 = (spec_clears_busy_q && spec_ready_s) || (spec_clears_state_q && !spec_ready_s);
   always @(posedge clk_i)
-    if (w6) spec_clears_address_q <= 9'd24;
+    if (spec_clears_w) spec_clears_address_q <= 9'd24;
     else spec_clears_address_q <= spec_clears_next_address;
   (* ram_style = "block", no_rw_check *) reg spec_clears_delayed_ram [0:511];
   integer spec_clears_delayed_i;
@@ -161,38 +160,37 @@ module rtlmon_filter_props_monitor (
     spec_clears_delayed_q <= spec_clears_delayed_ram[spec_clears_next_address];
   end
   always @(posedge clk_i)
-    if (w6) spec_clears_stale_q <= 1'b1;
+    if (spec_clears_w) spec_clears_stale_q <= 1'b1;
     else spec_clears_stale_q <= spec_clears_stale_q && !spec_clears_wraps;
   always @(posedge clk_i)
     if (rst_s) spec_clears_busy_q <= 1'b0;
-    else spec_clears_busy_q <= w9;
+    else spec_clears_busy_q <= takes_last_s || (spec_clears_busy_q && !spec_ready_s && !spec_clears_due);
   always @(posedge clk_i)
     if (takes_last_s) spec_clears_timer_q <= 9'd0;
-    else spec_clears_timer_q <= w8;
+    else spec_clears_timer_q <= {spec_clears_timer_q[7:0], !(spec_clears_timer_q[8] ^ spec_clears_timer_q[3])};
   always @(posedge clk_i)
     if (rst_s) spec_clears_state_q <= 1'b0;
     else spec_clears_state_q <= spec_clears_delayed_q && !spec_clears_stale_q && !spec_ready_s;
-  assign fail_o[7] = !rst_s && w10;
+  assign fail_o[7] = !rst_s && spec_clears_w3;
 
   // assert impl_scrubs (filter_props.sv:38)
   //   takes_last |=> $fell(impl_ready) ##1 impl_ready
   reg impl_scrubs_past_q = 1'b0;
   reg impl_scrubs_state_q = 1'b0;
   wire impl_scrubs_term = !impl_ready_s && impl_scrubs_past_q;  // $fell(impl_ready)
-  wire w11 = (verdict_follows_state_q && (impl_ready_s || !impl_scrubs_past_q)) || (impl_scrubs_state_q && !impl_ready_s);
+  wire impl_scrubs_w = (verdict_follows_state_q && (impl_ready_s || !impl_scrubs_past_q)) || (impl_scrubs_state_q && !impl_ready_s);
   always @(posedge clk_i) impl_scrubs_past_q <= impl_ready_s;
   always @(posedge clk_i)
     if (rst_s) impl_scrubs_state_q <= 1'b0;
     else impl_scrubs_state_q <= verdict_follows_state_q && impl_scrubs_term;
-  assign fail_o[8] = !rst_s && w11;
+  assign fail_o[8] = !rst_s && impl_scrubs_w;
 
   // assert impl_waits (filter_props.sv:39)
   //   $rose(impl_ready) |-> impl_ready until takes_last
   reg impl_waits_state_q = 1'b0;
-  wire w12 = (impl_ready_s && !impl_scrubs_past_q && !takes_last_s) || (impl_waits_state_q && impl_ready_s && !takes_last_s);
   always @(posedge clk_i)
     if (rst_s) impl_waits_state_q <= 1'b0;
-    else impl_waits_state_q <= w12;
+    else impl_waits_state_q <= (impl_ready_s && !impl_scrubs_past_q && !takes_last_s) || (impl_waits_state_q && impl_ready_s && !takes_last_s);
   assign fail_o[9] = !rst_s && impl_waits_state_q && !impl_ready_s && !takes_last_s;
 
   // cover packet_dropped (filter_props.sv:41)
@@ -217,7 +215,7 @@ module rtlmon_filter_props_monitor (
   // cover symbol_twice (filter_props.sv:44)
   //   take ##1 take && $stable(in_data)
   reg symbol_twice_state_q = 1'b0;
-  wire symbol_twice_term = take_s && w;  // take && $stable(in_data)
+  wire symbol_twice_term = take_s && !sender_holds_w2;  // take && $stable(in_data)
   always @(posedge clk_i)
     if (rst_s) symbol_twice_state_q <= 1'b0;
     else symbol_twice_state_q <= take_s;

@@ -11,6 +11,6 @@ mod output;
 mod repair;
 
 pub use attach::{Attached, Bus, GeneratedFile, Instrumentation, MonitorBits, attach};
-pub use circuit::{DelayStyle, Detect, Options};
+pub use circuit::{Detect, Family, Options};
 pub use output::{MARKER, write_file};
 pub use repair::{Repair, RepairTable, Strategy};

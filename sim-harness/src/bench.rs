@@ -12,11 +12,18 @@ use toml::Spanned;
 #[serde(
     untagged,
     deny_unknown_fields,
-    expecting = "expected a number, an expression in quotes, or { min = ..., max = ... }"
+    expecting = "expected a number, an expression in quotes, { min = ..., max = ... } or { chance = ... }"
 )]
 pub(crate) enum Amount {
     Exactly(Formula),
-    Between { min: Formula, max: Formula },
+    Between {
+        min: Formula,
+        max: Formula,
+    },
+    /// 1 with this chance, and otherwise 0.
+    Sometimes {
+        chance: f64,
+    },
 }
 
 impl Amount {
@@ -24,6 +31,7 @@ impl Amount {
         match self {
             Amount::Exactly(formula) => [formula, formula],
             Amount::Between { min, max } => [min, max],
+            Amount::Sometimes { .. } => [&Formula::Integer(0), &Formula::Integer(1)],
         }
     }
 }

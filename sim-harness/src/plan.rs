@@ -18,6 +18,8 @@ const MAX_INDEXED_SYMBOLS: u64 = 1 << 16;
 pub(crate) struct Span {
     pub min: u64,
     pub max: u64,
+    /// If set, the value is `max` with this chance out of 2^32, and otherwise `min`.
+    pub chance: Option<u64>,
 }
 
 /// What the bench says, with ports as `P`: first by name, then as the model's.
@@ -114,8 +116,20 @@ impl Resolver<'_, '_> {
         });
         match (min?, max?) {
             (min, max) if min > max => Err(bench.file.place(amount).error(format!("min, {min}, is above max, {max}"))),
-            (min, max) => Ok(Span { min: min as u64, max: max as u64 }),
+            (min, max) => {
+                let chance = if let Amount::Sometimes { chance } = amount.get_ref() {
+                    Some(self.chance(*chance, amount)?)
+                } else {
+                    None
+                };
+                Ok(Span { min: min as u64, max: max as u64, chance })
+            }
         }
+    }
+
+    fn chance<T>(&self, chance: f64, entry: &Spanned<T>) -> Result<u64> {
+        let scaled = (0.0..=1.0).contains(&chance).then(|| (chance * 2f64.powi(32)) as u64);
+        scaled.ok_or_else(|| self.bench.file.place(entry).error("a chance must be from 0 to 1"))
     }
 
     fn count(&mut self, amount: &Spanned<Amount>, least: u64, most: u64) -> Result<Span> {
@@ -198,22 +212,13 @@ impl Resolver<'_, '_> {
         if packets.iter().all(|packet| packet.0 == 0) {
             packets = vec![(1, Vec::new())];
         }
-        let idle = entry.idle.as_ref().map_or(Ok(0.0), |idle| {
-            Some(*idle.get_ref())
-                .filter(|idle| (0.0..1.0).contains(idle))
-                .ok_or_else(|| self.bench.file.place(idle).error("a chance must be at least 0 and below 1"))
-        })?;
+        let idle = entry.idle.as_ref().map_or(Ok(0), |idle| self.chance(*idle.get_ref(), idle))?;
         Ok(Stream {
             valid: self.input(&entry.valid)?.0,
             ready: entry.ready.as_ref().map(|ready| self.output(ready)).transpose()?,
             data,
             last: entry.last.as_ref().map(|last| self.input(last)).transpose()?.map(|last| last.0),
-            traffic: Traffic {
-                length: self.count(&entry.length, 1, u32::MAX.into())?,
-                symbols,
-                idle: (idle * 2f64.powi(32)) as u64,
-                packets,
-            },
+            traffic: Traffic { length: self.count(&entry.length, 1, u32::MAX.into())?, symbols, idle, packets },
         })
     }
 

@@ -136,7 +136,7 @@ impl Simulator<'_, '_> {
         self.domains
             .iter()
             .positions(|domain| domain.trigger == Trigger::Final)
-            .for_each(|index| run.judge_settled(index));
+            .for_each(|index| run.judge_settled(index, true));
         count(&mut run, &history);
         let ongoing =
             (0..assertions.len()).filter(|&index| assertions[index].schedule != Schedule::Final).collect_vec();

@@ -51,6 +51,8 @@ pub(crate) struct Progress {
     edges: Vec<u64>,
     /// For each domain, how many ticks it has had.
     pub ticks: Vec<u64>,
+    /// The assertions without a clock that were false on the last settled values.
+    false_when_settled: Vec<usize>,
 }
 
 #[derive(Clone)]
@@ -108,6 +110,7 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
                 time: 0,
                 edges: vec![0; simulator.clocks.len()],
                 ticks: vec![0; simulator.domains.len()],
+                false_when_settled: Vec::new(),
             },
             firings: Vec::new(),
             has_engaged: vec![false; count],
@@ -200,7 +203,7 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
                 (0..simulator.clocks.len()).map(edge_time).min().unwrap_or(self.progress.time + CLOCKLESS_PERIOD);
             let moving = (0..simulator.clocks.len())
                 .filter(|&clock| edge_time(clock) == time)
-                .map(|clock| (clock, self.progress.edges[clock] % 2 == 0))
+                .map(|clock| (clock, self.progress.edges[clock].is_multiple_of(2)))
                 .collect_vec();
             let may_tick = |domain: &Domain| match domain.trigger {
                 Trigger::Driven(clock, rising) => moving.contains(&(clock, rising)),
@@ -225,7 +228,7 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
             {
                 match domain.trigger {
                     Trigger::Driven(..) if may_tick(domain) => self.tick(index, time),
-                    Trigger::Continuous => self.judge_settled(index),
+                    Trigger::Continuous => self.judge_settled(index, is_last),
                     Trigger::Once if self.progress.time == 0 => self.tick(index, 0),
                     // Whether it ticks is known only afterwards, so its outputs are put by.
                     Trigger::Derived(bit, rising) if self.probe(bit) != rising => {
@@ -274,12 +277,18 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
         })
     }
 
-    /// An assertion without a clock counts the first clock's cycles, and fails at most once in each.
-    pub fn judge_settled(&mut self, index: usize) {
+    /// An assertion without a clock fails when it turns false, and on each cycle of the first clock at whose end it
+    /// still is.
+    pub fn judge_settled(&mut self, index: usize, ends_cycle: bool) {
         let (earlier, cycle) = (self.firings.len(), self.progress.cycle);
         self.progress.ticks[index] = cycle;
         self.tick(index, self.progress.time);
-        for firing in self.firings.split_off(earlier) {
+        let now = self.firings.split_off(earlier);
+        let before = std::mem::replace(
+            &mut self.progress.false_when_settled,
+            now.iter().map(|firing| firing.assertion).collect(),
+        );
+        for firing in now.into_iter().filter(|firing| ends_cycle || !before.contains(&firing.assertion)) {
             if self.firings.iter().all(|other| (other.assertion, other.cycle) != (firing.assertion, cycle)) {
                 self.firings.push(firing);
             }

@@ -21,7 +21,7 @@ pub(crate) enum Trigger {
     Derived(u32, bool),
     /// Every settled state.
     Continuous,
-    /// Only the first settled state, since nothing in it can change.
+    /// Only the first settled state.
     Once,
     Final,
 }
@@ -167,6 +167,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
                 }
                 Schedule::Continuous if design.signals_read(assertion.exprs()).is_empty() => (Trigger::Once, None),
                 Schedule::Continuous => (Trigger::Continuous, None),
+                Schedule::Initial => (Trigger::Once, None),
                 Schedule::Final => (Trigger::Final, None),
             };
             groups.entry(key).or_default().push(index);

@@ -108,10 +108,12 @@ impl Span {
     /// The arithmetic wraps, so a range may begin below 0.
     #[inline]
     fn draw(self, random: &mut Xoshiro256PlusPlus) -> u64 {
-        if self.min == self.max {
-            self.min
-        } else {
-            self.min.wrapping_add(random.random_range(0..=self.max.wrapping_sub(self.min)))
+        match self.chance {
+            Some(chance) if random.next_u64() >> 32 < chance => self.max,
+            None if self.min != self.max => {
+                self.min.wrapping_add(random.random_range(0..=self.max.wrapping_sub(self.min)))
+            }
+            _ => self.min,
         }
     }
 }

@@ -98,7 +98,7 @@ pub fn note_silent(design: &Design, silent: &[usize]) {
         silent.iter().map(|&index| &design.assertions[index]).partition(|assertion| assertion.kind.is_cover());
     for (group, what) in [(others, "fail"), (covers, "be hit")].into_iter().filter(|(group, _)| !group.is_empty()) {
         let names = group.iter().map(|assertion| &assertion.name).collect_vec();
-        eprintln!("note: {} can never {what} in hardware, which has no X, no Z and no end", some_of(&names));
+        eprintln!("note: {} can never {what} in hardware, which has no X or Z, and no start or end", some_of(&names));
     }
 }
 

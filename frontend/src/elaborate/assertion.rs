@@ -25,7 +25,7 @@ impl<'a> Elaborator<'a> {
 
     pub(super) fn refuse(&mut self, name: String, error: Diagnostic) {
         let error = error.context(&name).help(format!("to go on without this assertion, pass --skip '{name}'"));
-        if !self.skips(&name) && self.refusals.last().is_none_or(|last| last.message != error.message) {
+        if !self.skips(&name) && self.refused.insert(name) {
             self.refusals.push(error);
         }
     }
@@ -105,10 +105,7 @@ impl<'a> Elaborator<'a> {
             let schedule = match (runs, timing_lost_at) {
                 (Ok(None), _) | (_, Some(_)) if is_constant => Schedule::Continuous,
                 (_, Some(at)) => return Err(self.waited(at)),
-                (runs, None) => runs?.ok_or_else(|| {
-                    let error = self.error(written.at, "an assertion in an `initial` block can only test constants");
-                    error.help("write `initial assert property (@(posedge clk) ...)` to test the first cycle")
-                })?,
+                (runs, None) => runs?.unwrap_or(Schedule::Initial),
             };
             (schedule, Property::Sequence { sequence: crate::Sequence::Boolean(holds), strong: kind.is_cover() })
         } else {

@@ -59,7 +59,8 @@ pub struct Elaborator<'a> {
     signals: FxHashMap<(ScopeId, Name, Vec<Step>), Expr>,
     /// Signals whose source is being worked out.
     tracing: FxHashSet<u32>,
-    local_count: u32,
+    /// The node of each local variable.
+    locals: Vec<Expr>,
     /// The variables' values, while a function or a process runs.
     path: Path,
     process: Option<process::Process>,
@@ -72,6 +73,7 @@ pub struct Elaborator<'a> {
     steps: u64,
     depth: u32,
     refusals: Vec<Diagnostic>,
+    refused: FxHashSet<String>,
     /// The clock that an `.mtl` bound needs the period of.
     unmeasured: Option<crate::Clock>,
 }
@@ -104,7 +106,7 @@ impl<'a> Elaborator<'a> {
             enums: FxHashMap::default(),
             signals: FxHashMap::default(),
             tracing: FxHashSet::default(),
-            local_count: 0,
+            locals: Vec::new(),
             path: Path::default(),
             process: None,
             lowering: None,
@@ -113,11 +115,13 @@ impl<'a> Elaborator<'a> {
             steps: 0,
             depth: 0,
             refusals: Vec::new(),
+            refused: FxHashSet::default(),
             unmeasured: None,
         };
         this.declare_units()?;
         let top = this.choose_top()?;
         this.check_syntax(top)?;
+        this.note_classes();
         this.build_top(top)?;
         this.walk_design()?;
         this.design.top_parameters = this.top_parameters()?;
@@ -227,6 +231,20 @@ impl<'a> Elaborator<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A class runs only under a testbench, so its assertions have no monitor and no place in a waveform.
+    fn note_classes(&mut self) {
+        let syntax = self.syntax;
+        for item in syntax.items.iter().chain(syntax.units().flat_map(|unit| &unit.items)) {
+            let tokens = syntax.tokens_at(item.at);
+            let is_class =
+                matches!(item.kind, ItemKind::SteppedOver) && tokens.iter().take(2).any(|token| token.is("class"));
+            if let Some(position) = tokens.iter().position(|token| is_class && token.starts_assertion()) {
+                let at = Extent::token(item.at.start + position as u32);
+                self.warn(self.error(at, "assertions inside classes are testbench code, and are not checked"));
+            }
+        }
     }
 
     fn error(&self, at: Extent, message: impl Into<String>) -> Diagnostic {

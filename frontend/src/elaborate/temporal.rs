@@ -1,5 +1,7 @@
 //! SVA sequences and properties to the property tree.
 
+use itertools::Itertools;
+
 use super::names::{Closure, EnvId, Meaning};
 use super::{Elaborator, Typed};
 use crate::ast::{self, Argument, Bounds, ExprKind, Extent, Temporal};
@@ -81,7 +83,7 @@ impl<'a> Elaborator<'a> {
     fn locals_read(&self, exprs: Vec<Expr>) -> Vec<u32> {
         let graph = &self.design.graph;
         let local = |expr| if let Op::Local(local) = graph[expr].op { Some(local) } else { None };
-        if self.local_count == 0 { Vec::new() } else { graph.cone(exprs).into_iter().filter_map(local).collect() }
+        if self.locals.is_empty() { Vec::new() } else { graph.cone(exprs).into_iter().filter_map(local).collect() }
     }
 
     fn check_locals(&mut self, expr: Expr, at: Extent) -> Result<()> {
@@ -156,9 +158,9 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(super) fn new_local(&mut self, env: EnvId, name: &ast::Name, ty: Type, is_assigned: bool) -> u32 {
-        let local = self.local_count;
-        self.local_count += 1;
+        let local = self.locals.len() as u32;
         let expr = self.graph().node(Op::Local(local), &[], ty.width);
+        self.locals.push(expr);
         self.define(env, name, Meaning::Value(Typed { expr, ty }));
         self.lowering().assigned_locals.extend(is_assigned.then_some(local));
         local
@@ -359,7 +361,7 @@ impl<'a> Elaborator<'a> {
                     return Ok(Lowered::Sequence(Sequence::Or(left.into(), right.into())));
                 }
                 (Lowered::Sequence(left), Lowered::Sequence(right)) => {
-                    return self.parallel(Sequence::And, left, right, at);
+                    return Ok(self.parallel(Sequence::And, left, right, at));
                 }
                 (left, right) => {
                     let join = if operator == "or" { Property::Or } else { Property::And };
@@ -368,21 +370,16 @@ impl<'a> Elaborator<'a> {
             },
             "intersect" | "within" => {
                 let (left, right) = (self.sequence(left, env)?, self.sequence(right, env)?);
-                return self.parallel(
-                    if operator == "within" { Sequence::Within } else { Sequence::Intersect },
-                    left,
-                    right,
-                    at,
-                );
+                let join = if operator == "within" { Sequence::Within } else { Sequence::Intersect };
+                return Ok(self.parallel(join, left, right, at));
             }
             "throughout" => {
                 let (condition, body) = (self.boolean(left, env)?, self.sequence(right, env)?);
-                return self.parallel(
-                    |_, body| Sequence::Throughout(condition, body),
-                    Sequence::Boolean(condition),
-                    body,
-                    at,
-                );
+                if body.assigned_locals().iter().all(|local| !self.locals_read(vec![condition]).contains(local)) {
+                    return Ok(Lowered::Sequence(Sequence::Throughout(condition, body.into())));
+                }
+                let held = Sequence::Repeat(Sequence::Boolean(condition).into(), Range { min: 0, max: None, at });
+                return Ok(self.parallel(Sequence::Intersect, held, body, at));
             }
             "|->" | "|=>" | "#-#" | "#=#" => {
                 let (antecedent, consequent, overlaps) =
@@ -405,23 +402,43 @@ impl<'a> Elaborator<'a> {
         Ok(Lowered::Property(property))
     }
 
-    /// Two sequences that run side by side share their local variables, so neither may touch what the other assigns.
+    /// Each of two sequences that run side by side has its own copy of the local variables. Only what one of them
+    /// assigns flows out, so the other works on a renamed copy of that.
     fn parallel(
-        &self,
-        join: impl FnOnce(Box<Sequence>, Box<Sequence>) -> Sequence,
+        &mut self,
+        join: fn(Box<Sequence>, Box<Sequence>) -> Sequence,
         left: Sequence,
         right: Sequence,
         at: Extent,
-    ) -> Result<Lowered> {
-        for (one, other) in [(&left, &right), (&right, &left)] {
-            let touched = [self.locals_read(other.exprs()), other.assigned_locals()].concat();
-            if one.assigned_locals().iter().any(|local| touched.contains(local)) {
-                let error =
-                    self.error(at, "a local variable is assigned on one side of this operator and used on the other");
-                return Err(error.help("give each side its own variable"));
+    ) -> Lowered {
+        let right = self.with_own_copies(right, &left.assigned_locals(), at);
+        let left = self.with_own_copies(left, &right.assigned_locals(), at);
+        Lowered::Sequence(join(left.into(), right.into()))
+    }
+
+    fn with_own_copies(&mut self, mut sequence: Sequence, shared: &[u32], at: Extent) -> Sequence {
+        for &local in shared.iter().unique() {
+            let touched = [self.locals_read(sequence.exprs()), sequence.assigned_locals()].concat();
+            if !touched.contains(&local) {
+                continue;
             }
+            let (original, copy) = (self.locals[local as usize], self.locals.len() as u32);
+            let graph = &mut self.design.graph;
+            let renamed = graph.node(Op::Local(copy), &[], graph.width(original));
+            self.locals.push(renamed);
+            sequence.rename_local(local, copy, &mut |expr| {
+                graph.substitute(expr, |_, part| (part == original).then_some(renamed))
+            });
+            // Taking the copy takes a tick, which an empty match does not have.
+            let tick = || Box::new(Sequence::Boolean(Expr::TRUE));
+            let empty = Sequence::Intersect(
+                sequence.clone().into(),
+                Sequence::Repeat(tick(), Range { min: 0, max: Some(0), at }).into(),
+            );
+            let copied = self.fused(Sequence::Assign { after: tick(), local: copy, value: original }, sequence, at);
+            sequence = Sequence::Or(copied.into(), empty.into());
         }
-        Ok(Lowered::Sequence(join(left.into(), right.into())))
+        sequence
     }
 
     fn lower_prefix(

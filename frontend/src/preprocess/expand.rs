@@ -61,6 +61,20 @@ fn relex(text: &str, like: &Token) -> Vec<Token> {
     tokens
 }
 
+/// Macros paste `/` and `*` to write a comment that the definition itself would lose.
+fn drop_pasted_comments(tokens: &mut Vec<Token>) {
+    while let Some(start) = tokens.iter().position(|token| token.kind == Kind::Unclosed && token.text.starts_with('/'))
+    {
+        let is_past = |&end: &usize| match tokens[start].is("//") {
+            true => tokens[end].starts_line,
+            false => end > start + 2 && tokens[end - 2].is("*") && tokens[end - 1].is("/"),
+        };
+        let end = (start + 1..tokens.len()).find(is_past).unwrap_or(tokens.len());
+        tokens.drain(start + 1..end);
+        (tokens[start].kind, tokens[start].text) = (Kind::End, SmolStr::default());
+    }
+}
+
 impl Preprocessor<'_> {
     pub(super) fn predefine(&mut self, name: &str, text: &str) {
         let mut text = lex(text, u32::MAX, 0);
@@ -128,11 +142,17 @@ impl Preprocessor<'_> {
             (piece[0].lead, piece[0].starts_line) = (token.lead.clone(), token.starts_line);
             let joins = std::mem::take(&mut is_pasting) && token.lead.is_empty();
             if let Some(left) = expansion.pop_if(|left| joins && !self.is_macro(left)) {
-                let joined = relex(&format!("{}{}", left.text, piece[0].text), &left);
+                let text = format!("{}{}", left.text, piece[0].text);
+                let joined = if text == "//" {
+                    vec![Token { kind: Kind::Unclosed, text: text.into(), ..left }]
+                } else {
+                    relex(&text, &left)
+                };
                 piece.splice(..1, joined);
             }
             expansion.extend(piece);
         }
+        drop_pasted_comments(&mut expansion);
         if let Some(first) = expansion.first_mut() {
             (first.lead, first.starts_line) = (first.lead.trim_start().into(), false);
         }

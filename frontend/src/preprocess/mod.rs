@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
@@ -133,7 +134,10 @@ impl<'a> Preprocessor<'a> {
 
     fn drain(&mut self) -> Result<()> {
         while let Some(token) = self.input.pop() {
-            if self.is_active() {
+            if self.is_active() && token.lead.contains('\\') {
+                // The last line of a macro may be continued into nothing.
+                self.keep_lead(&token.lead.split('\n').map(|line| line.trim_end_matches(['\\', ' '])).join("\n"));
+            } else if self.is_active() {
                 self.keep_lead(&token.lead);
             }
             match token.kind {

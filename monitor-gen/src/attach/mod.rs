@@ -6,10 +6,12 @@
 
 mod expose;
 mod files;
+mod instances;
 mod layout;
 mod monitors;
 mod render;
 mod strip;
+mod taps;
 mod template;
 mod top;
 

@@ -86,13 +86,14 @@ pub(super) fn compile(
                 format!("{} {} ({})", assertion.kind.keyword(), assertion.label, assertion.place.brief()),
                 format!("  {}", assertion.text),
             ];
-            sections.push(Section { heading, assignments });
+            sections.push(Section { name: assertion.label.clone(), heading, assignments });
         }
         let mut low = 0;
         for (index, &probe) in probes.iter().enumerate().filter(|_| home == ScopeId::TOP) {
             let (value, width) = (circuit.import(probe, None).map_err(|error| vec![error])?, design.graph.width(probe));
             outputs.entry(Bus::Probe).or_default().push((Wire::Probe(index), width));
             sections.push(Section {
+                name: "probe".to_owned(),
                 heading: Vec::new(),
                 assignments: vec![(format!("probe_o[{low} +: {width}]"), value)],
             });

@@ -6,7 +6,8 @@ use itertools::Itertools;
 use rtlmon_frontend::{Result, ScopeId, Shape, TopParameter};
 use rustc_hash::FxHashMap;
 
-use super::layout::{Buses, Layout, add_ports};
+use super::instances::add_ports;
+use super::layout::{Buses, Layout};
 use super::render::Edits;
 use super::{Attached, Bus, MonitorBits, Wire};
 use crate::circuit::{identifier, number};

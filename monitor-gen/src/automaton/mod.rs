@@ -78,11 +78,14 @@ pub struct Step {
 #[derive(Debug, Clone, Copy)]
 pub struct TooLarge;
 
+/// Tells whether a Boolean holds on this tick.
+type Holds<'a> = &'a mut dyn FnMut(&Graph, Expr) -> bool;
+
 /// One tick, as a derivative sees it.
 struct Tick<'a> {
     graph: &'a mut Graph,
     /// `None` is the standard's top letter, which satisfies every Boolean.
-    holds: Option<&'a mut dyn FnMut(&Graph, Expr) -> bool>,
+    holds: Option<Holds<'a>>,
     engages: bool,
 }
 

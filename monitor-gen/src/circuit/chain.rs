@@ -4,10 +4,10 @@
 //! bit a state. But all tokens move in step, so the newest alone decides the first output, and where the oldest
 //! always fails first, it alone decides the second. One token needs only a flag and a timer.
 
-use rtlmon_frontend::{Clock, Diagnostic, Expr, Result, Unary, Value};
+use rtlmon_frontend::{Diagnostic, Expr, Result, Unary, Value};
 
 use super::lfsr::{Ring, Timer};
-use super::{Circuit, DelayStyle, Memory, Timing};
+use super::{Circuit, Family, Memory, Timing};
 
 const MAX_FLIP_FLOPS: u32 = 65_536;
 const MAX_DELAY: u32 = 1 << 22;
@@ -67,10 +67,7 @@ impl Circuit<'_, '_> {
             let last = self.share("delayed", timing, &key, |this| {
                 // Where tokens never die, the line can take them as they enter.
                 let (input, delay) = if run.advance == Expr::TRUE { (run.enter, run.length) } else { (first, rest) };
-                let clear = this.graph.and(clear, timing.clock.enable);
-                let (disable, enable) =
-                    (this.graph.or(timing.disable, clear), this.graph.and(timing.clock.enable, enable));
-                this.delay_line(input, delay, Timing { clock: Clock { enable, ..timing.clock }, disable })
+                this.delay_line(input, delay, timing, clear, enable)
             });
             return Ok((if needs_any { self.newest(run, timing) } else { Expr::FALSE }, last));
         }
@@ -120,7 +117,7 @@ impl Circuit<'_, '_> {
         let register = self.register("timer", timer.width(), timing.clock);
         let (next, is_due) = timer.logic(register, &mut self.graph);
         self.drive(register, timing, restart, step, next);
-        self.labels.entry(register).or_insert((String::new(), Some(timer.describe())));
+        self.register_mut(register).note = Some(timer.describe());
         self.label(is_due, "due", Some(format!("the timer has run for {length} cycles")))
     }
 
@@ -128,6 +125,7 @@ impl Circuit<'_, '_> {
     /// on. One that `runs_on` is left to do so past the last state, when nothing matters any more.
     fn follow(&mut self, run: Run, timing: Timing, restart: Expr, runs_on: bool) -> [Expr; 3] {
         let busy = self.register("busy", 1, timing.clock);
+        self.register_mut(busy).note = Some("an attempt is being timed".to_owned());
         let step = if run.wait == Expr::FALSE { Expr::TRUE } else { run.advance };
         let is_due = self.timer(run.length, timing.undisabled(), restart, step);
         let advances = if runs_on { run.advance } else { self.graph.and_not(run.advance, is_due) };
@@ -166,35 +164,36 @@ impl Circuit<'_, '_> {
         self.options.optimize && delay > SHORTEST_DELAY_LINE && self.options.ram_from.is_some_and(|from| delay >= from)
     }
 
-    /// `input`, `delay` ticks ago. The store has no reset: once disabled, it reads 0 until it has been written anew.
-    pub(super) fn delay_line(&mut self, input: Expr, delay: u32, timing: Timing) -> Expr {
-        let width = self.graph.width(input);
-        let (stored, is_refilled) = if self.options.delay_style == DelayStyle::ShiftRegister {
-            let line = self.shift_register("delay", input, delay, timing.undisabled(), Expr::FALSE, Expr::TRUE);
-            (self.graph.slice(line, (delay - 1) * width, width), self.timer(delay, timing, Expr::FALSE, Expr::TRUE))
+    /// `input`, `delay` enabled ticks ago. The store has no reset: once cleared, it reads 0 until it is written anew.
+    pub(super) fn delay_line(&mut self, input: Expr, delay: u32, timing: Timing, clear: Expr, enable: Expr) -> Expr {
+        // One gate on the reset pins serves the address and the flag.
+        let (width, clear) = (self.graph.width(input), self.graph.and(clear, timing.clock.enable));
+        let timing = Timing { disable: self.graph.or(timing.disable, clear), ..timing };
+        let (stored, is_refilled) = if self.options.family == Family::Xilinx {
+            let line = self.shift_register("delay", input, delay, timing.undisabled(), Expr::FALSE, enable);
+            (self.graph.slice(line, (delay - 1) * width, width), self.timer(delay, timing, Expr::FALSE, enable))
         } else {
             // The address goes round once in `delay` ticks, so it also times the refill.
             let ring = Ring::of_length(delay);
             let address = self.register("address", ring.width, timing.clock);
             let (next, is_last) = ring.logic(address, &mut self.graph);
-            self.drive(address, timing, Expr::FALSE, Expr::TRUE, next);
             self.register_mut(address).cleared = Value::new(ring.width, ring.first.into());
-            self.labels
-                .entry(address)
-                .or_insert((String::new(), Some(format!("an LFSR cut to a cycle of {delay} addresses"))));
+            self.register_mut(address).note = Some(format!("an LFSR cut to a cycle of {delay} addresses"));
+            self.drive(address, timing, Expr::FALSE, enable, next);
             let stored = self.register("delayed", width, timing.clock);
-            self.drive(stored, timing.undisabled(), Expr::FALSE, Expr::TRUE, input);
             self.register_mut(stored).memory =
                 Some(Memory { write_address: address, read_address: self.label(next, "next_address", None) });
+            self.drive(stored, timing.undisabled(), Expr::FALSE, enable, input);
             (stored, self.label(is_last, "wraps", None))
         };
         if timing.disable == Expr::FALSE {
             return stored;
         }
         let stale = self.register("stale", 1, timing.clock);
-        let next = self.graph.and_not(stale, is_refilled);
-        self.drive(stale, timing, Expr::FALSE, Expr::TRUE, next);
         self.register_mut(stale).cleared = Value::new(1, 1);
+        self.register_mut(stale).note = Some("the line still holds what came before it was cleared".to_owned());
+        let next = self.graph.and_not(stale, is_refilled);
+        self.drive(stale, timing, Expr::FALSE, enable, next);
         self.graph.and_not(stored, stale)
     }
 }

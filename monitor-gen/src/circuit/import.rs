@@ -3,7 +3,7 @@
 use rtlmon_frontend::{Binary, Clock, Expr, Op, Result, Unary};
 use rustc_hash::FxHashMap;
 
-use super::{Circuit, Input, Timing};
+use super::{Circuit, Family, Input, Timing};
 use crate::automaton::Goal;
 use crate::machine::Target;
 
@@ -34,7 +34,10 @@ impl Circuit<'_, '_> {
                     return Err(rtlmon_frontend::Diagnostic::new("this looks at earlier cycles, but has no clock"));
                 }
                 (Op::Unary(Unary::CountOnes), _) => self.count_ones(operands[0], node.width),
-                _ => self.graph.copy_node(source, node, &operands),
+                _ => {
+                    let copy = self.graph.copy_node(source, node, &operands);
+                    self.packed_comparison(copy).unwrap_or(copy)
+                }
             };
             self.imported.entry(clock).or_default().insert(expr, copy);
         }
@@ -78,7 +81,8 @@ impl Circuit<'_, '_> {
             // A memory starts at 0.
             let stored = self.graph.binary(Binary::Xor, value, before);
             let key = [stored, self.count(depth)];
-            let delayed = self.share("delay", timing, &key, |this| this.delay_line(stored, depth, timing));
+            let delayed = self
+                .share("delay", timing, &key, |this| this.delay_line(stored, depth, timing, Expr::FALSE, Expr::TRUE));
             return self.graph.binary(Binary::Xor, delayed, before);
         }
         let history = self.share("past", timing, &[value, before], |this| this.register("past", width, clock));
@@ -97,6 +101,32 @@ impl Circuit<'_, '_> {
             line
         });
         self.graph.slice(line, (depth - 2) * width, width)
+    }
+
+    /// A four-input lookup table compares two pairs of bits. Left alone, ABC maps a wide comparison a quarter larger.
+    fn packed_comparison(&mut self, expr: Expr) -> Option<Expr> {
+        let (Op::Binary(Binary::Equal), &[left, right]) = (&self.graph[expr].op, &self.graph[expr].operands[..]) else {
+            return None;
+        };
+        let width = self.graph.width(left);
+        let is_stored = |side: Expr| matches!(self.graph[side].op, Op::Signal(_) | Op::Register(_) | Op::Slice { .. });
+        if self.options.family == Family::Xilinx
+            || !self.options.optimize
+            || width < 8
+            || !is_stored(left)
+            || !is_stored(right)
+        {
+            return None;
+        }
+        let differs = self.graph.binary(Binary::Xor, left, right);
+        let [low, high, odd] = [(0, width / 2), (width / 2, width / 2), (width / 2 * 2, width % 2)]
+            .map(|(low, count)| self.graph.slice(differs, low, count));
+        let pairs = self.graph.or(high, low);
+        self.kept.insert(pairs);
+        self.label(pairs, "pairs", Some("two bits of a comparison to each lookup table".to_owned()));
+        let all = self.graph.concat([odd, pairs]);
+        let any = self.graph.truth(all);
+        Some(self.graph.not(any))
     }
 
     fn count_ones(&mut self, bits: Expr, width: u32) -> Expr {

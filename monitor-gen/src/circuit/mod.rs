@@ -26,13 +26,16 @@ pub enum Detect {
     First,
 }
 
-/// What a long delay line is written as.
+/// The FPGA family that the Verilog is shaped for. It is correct on any.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum DelayStyle {
+pub enum Family {
+    /// Delay lines are block RAM, and each flip-flop comes with a lookup table that is free to use.
     #[default]
-    Ram,
-    /// A shift register without a reset, which Xilinx tools map to SRLs.
-    ShiftRegister,
+    Ice40,
+    /// Delay lines are block RAM.
+    Ecp5,
+    /// Delay lines are shift registers without a reset, which map to SRLs.
+    Xilinx,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -40,7 +43,7 @@ pub struct Options {
     pub detect: Detect,
     /// Delay lines of at least this many cycles leave flip-flops.
     pub ram_from: Option<u32>,
-    pub delay_style: DelayStyle,
+    pub family: Family,
     /// How many attempts with local variables may be in flight, where the property does not bound them.
     pub slots: Option<u32>,
     /// With `false`, every state is a flip-flop. That is the reference which the other forms are proved against.
@@ -57,7 +60,7 @@ impl Default for Options {
         Self {
             detect: Detect::Every,
             ram_from: Some(Self::DEFAULT_RAM_FROM),
-            delay_style: DelayStyle::Ram,
+            family: Family::Ice40,
             slots: None,
             optimize: true,
         }
@@ -76,6 +79,7 @@ pub enum Input {
 /// On an edge: `if (clear) q <= cleared; else if (enable) q <= next;`
 struct Register {
     name: String,
+    note: Option<String>,
     clock: (Expr, bool),
     initial: Value,
     clear: Expr,
@@ -114,6 +118,8 @@ pub struct Circuit<'d, 'a> {
     shared: FxHashMap<(&'static str, Timing, Vec<Expr>), Expr>,
     /// What the user calls a node, and how they wrote it.
     labels: FxHashMap<Expr, (String, Option<String>)>,
+    /// Nodes that synthesis must keep as they are.
+    kept: FxHashSet<Expr>,
     /// The label of the assertion being built, which begins its names.
     prefix: String,
 }
@@ -130,6 +136,7 @@ impl<'d, 'a> Circuit<'d, 'a> {
             held_clocks: FxHashSet::default(),
             shared: FxHashMap::default(),
             labels: FxHashMap::default(),
+            kept: FxHashSet::default(),
             prefix: String::new(),
         }
     }
@@ -145,6 +152,7 @@ impl<'d, 'a> Circuit<'d, 'a> {
             (Value::new(width, 0), self.graph.node(Op::Register(self.registers.len() as u32), &[], width));
         self.registers.push(Register {
             name: format!("{}_{role}", self.prefix),
+            note: None,
             clock: (clock.signal, clock.rising),
             initial: zero.clone(),
             clear: Expr::FALSE,
@@ -170,11 +178,35 @@ impl<'d, 'a> Circuit<'d, 'a> {
     }
 
     /// `clear` and `enable` count only on ticks. The timing's disable condition counts on every edge.
-    fn drive(&mut self, register: Expr, timing: Timing, clear: Expr, enable: Expr, next: Expr) {
-        let clear = self.graph.and(clear, timing.clock.enable);
-        let (clear, enable) = (self.graph.or(timing.disable, clear), self.graph.and(enable, timing.clock.enable));
+    fn drive(&mut self, register: Expr, timing: Timing, clear: Expr, enable: Expr, mut next: Expr) {
+        let (mut clear, mut enable) =
+            (self.graph.and(clear, timing.clock.enable), self.graph.and(enable, timing.clock.enable));
+        // On iCE40 a gate for a reset or enable pin is a cell of its own, while one before the data pin costs nothing.
+        if self.options.family == Family::Ice40 && self.options.optimize && self.register_mut(register).memory.is_none()
+        {
+            let reset = self.graph.or(timing.disable, clear);
+            if enable != Expr::TRUE && reset != Expr::FALSE {
+                next = self.gated_choice(std::mem::replace(&mut enable, Expr::TRUE), next, register);
+            }
+            if enable == Expr::TRUE && clear != Expr::FALSE && self.graph[reset].op.is_combinational() {
+                let cleared = self.register_mut(register).cleared.clone();
+                let cleared = self.graph.constant(cleared);
+                next = self.gated_choice(std::mem::replace(&mut clear, Expr::FALSE), cleared, next);
+            }
+        }
+        let clear = self.graph.or(timing.disable, clear);
         let register = self.register_mut(register);
         (register.clear, register.enable, register.next) = (clear, enable, next);
+    }
+
+    /// A multiplexer as gates, which synthesis does not move to a flip-flop's control pins.
+    fn gated_choice(&mut self, condition: Expr, if_set: Expr, if_clear: Expr) -> Expr {
+        let (width, otherwise) = (self.graph.width(if_set), self.graph.not(condition));
+        let [set, clear] = [(condition, if_set), (otherwise, if_clear)].map(|(condition, value)| {
+            let mask = self.graph.concat((0..width).map(|_| condition));
+            self.graph.and(value, mask)
+        });
+        self.graph.or(set, clear)
     }
 
     /// Builds something once for each key.

@@ -60,11 +60,11 @@ impl Circuit<'_, '_> {
             active: signals.get(Target::Active),
             overflow,
         };
-        // Hardware never ends, so what must hold at the end can only show as an open obligation.
-        Ok(if assertion.schedule == Schedule::Final {
-            Outputs { fire: Expr::FALSE, pending: fire, ..outputs }
-        } else {
-            outputs
+        // Hardware cannot tell its first instant, and never ends. What must hold at the end shows as an open obligation.
+        Ok(match assertion.schedule {
+            Schedule::Initial if !for_simulation => Outputs { fire: Expr::FALSE, ..outputs },
+            Schedule::Final => Outputs { fire: Expr::FALSE, pending: fire, ..outputs },
+            _ => outputs,
         })
     }
 

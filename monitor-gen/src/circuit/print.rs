@@ -19,6 +19,7 @@ const WIDEST_NUMBER: u32 = 4_096;
 
 /// One part of a module: a heading, and the outputs that it drives.
 pub struct Section {
+    pub name: String,
     pub heading: Vec<String>,
     /// Each is the text of a left side with its value.
     pub assignments: Vec<(String, Expr)>,
@@ -76,7 +77,11 @@ struct Printer<'c, 'd, 'a> {
     /// Names of which only some bits are read, with those bits' ranges.
     sliced: indexmap::IndexMap<Expr, Vec<(u32, u32)>>,
     read_whole: FxHashSet<Expr>,
+    /// The values of registers and outputs, which may fill their statement's line.
+    driven: FxHashSet<Expr>,
     ports: Vec<Port>,
+    /// The name of the section being printed.
+    section: String,
     inputs: String,
     body: String,
 }
@@ -84,6 +89,8 @@ struct Printer<'c, 'd, 'a> {
 impl Circuit<'_, '_> {
     /// The module's body and the inputs that it reads. `reserved` are the names of its outputs.
     pub fn print(&self, sections: &[Section], reserved: &[&str]) -> (String, Vec<Port>) {
+        let roots =
+            sections.iter().flat_map(|section| &section.assignments).map(|assignment| assignment.1).collect_vec();
         let mut printer = Printer {
             circuit: self,
             uses: FxHashMap::default(),
@@ -91,12 +98,12 @@ impl Circuit<'_, '_> {
             names: reserved.iter().map(|name| (name.to_string(), 1)).collect(),
             sliced: Default::default(),
             read_whole: FxHashSet::default(),
+            driven: self.registers.iter().map(|register| register.next).chain(roots.iter().copied()).collect(),
             ports: Vec::new(),
+            section: String::new(),
             inputs: String::new(),
             body: String::new(),
         };
-        let roots =
-            sections.iter().flat_map(|section| &section.assignments).map(|assignment| assignment.1).collect_vec();
         let read = self.reach(roots.clone(), |_| false).into_iter().flat_map(|expr| self.reads(expr));
         read.chain(roots).for_each(|expr| *printer.uses.entry(expr).or_default() += 1);
         sections.iter().for_each(|section| printer.section(section));
@@ -155,6 +162,7 @@ impl Printer<'_, '_, '_> {
     fn section(&mut self, section: &Section) {
         let circuit = self.circuit;
         self.body.push('\n');
+        self.section = identifier(&section.name);
         section.heading.iter().for_each(|line| self.line(format!("// {}", comment(line)), None));
         let nodes = circuit.reach(section.assignments.iter().map(|assignment| assignment.1).collect(), |expr| {
             self.texts.contains_key(&expr)
@@ -172,18 +180,12 @@ impl Printer<'_, '_, '_> {
     fn declare(&mut self, expr: Expr, register: &Register) {
         let (name, range) =
             (self.fresh(&register.name, if register.is_wire { "" } else { "_q" }), range(register.initial.width()));
-        let declaration = match &register.memory {
-            _ if register.is_wire => format!("wire {name};"),
-            _ => format!("reg {range}{name} = {};", number(&register.initial)),
+        let declaration = if register.is_wire {
+            format!("wire {name};")
+        } else {
+            format!("reg {range}{name} = {};", number(&register.initial))
         };
-        self.line(
-            declaration,
-            self.circuit
-                .labels
-                .get(&expr)
-                .and_then(|label| label.1.as_ref())
-                .filter(|_| self.circuit.labels[&expr].0.is_empty()),
-        );
+        self.line(declaration, register.note.as_ref());
         self.texts.insert(expr, (name, false));
     }
 
@@ -239,11 +241,12 @@ impl Printer<'_, '_, '_> {
             return text;
         }
         let label = self.circuit.labels.get(&expr);
-        let name = self.fresh(label.map_or("w", |label| &label.0), "");
-        self.line(
-            format!("wire {}{name} = {text};", range(self.circuit.graph.width(expr))),
-            label.and_then(|label| label.1.as_ref()),
-        );
+        let name = self.fresh(&label.map_or(format!("{}_w", self.section), |label| label.0.clone()), "");
+        let (range, note) = (range(self.circuit.graph.width(expr)), label.and_then(|label| label.1.as_ref()));
+        match self.circuit.kept.contains(&expr) {
+            true => self.line(format!("(* keep *) wire {range}{name};\n  assign {name} = {text};"), note),
+            false => self.line(format!("wire {range}{name} = {text};"), note),
+        }
         self.texts.insert(expr, (name.clone(), false));
         name
     }
@@ -343,8 +346,8 @@ impl Printer<'_, '_, '_> {
         // A signed result would lose its sign inside an unsigned expression.
         let is_signed = text.starts_with("$signed") && width > 1
             || matches!(graph[expr].op, Op::Binary(Binary::Divide { .. } | Binary::Remainder { .. }));
-        let deserves_name =
-            self.uses[&expr] > 1 || self.circuit.labels.contains_key(&expr) || text.len() > LONGEST_INLINE || is_signed;
+        let is_shared = self.uses[&expr] > 1 || text.len() > LONGEST_INLINE && !self.driven.contains(&expr);
+        let deserves_name = is_shared || self.circuit.labels.contains_key(&expr) || is_signed;
         self.texts.insert(expr, (text, is_compound));
         if deserves_name && !is_simple {
             self.name_of(expr);

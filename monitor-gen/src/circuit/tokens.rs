@@ -55,7 +55,7 @@ impl Circuit<'_, '_> {
         }
         let mut gates = FxHashMap::from_iter([(Guard::NEVER, Expr::FALSE), (Guard::ALWAYS, Expr::TRUE)]);
         for guard in used {
-            machine.guards.to_expr(guard, &mut self.graph, &|atom| atoms[&atom], &mut gates);
+            machine.guards.gates(guard, &mut self.graph, &|atom| atoms[&atom], &mut gates);
         }
         gates
     }

@@ -42,8 +42,7 @@ impl Machine {
             };
             let steps =
                 self.nodes[head].successors().filter(|&(to, _)| is_follower(head, to) && !is_taken[to]).collect_vec();
-            let grown =
-                steps.into_iter().map(|step| Some(step)).chain([None]).map(|step| self.grow(head, step, &is_follower));
+            let grown = steps.into_iter().map(Some).chain([None]).map(|step| self.grow(head, step, &is_follower));
             let chain = grown.max_by_key(|chain| chain.nodes.len()).expect("there is a chain of one");
             chain.nodes.iter().for_each(|&node| is_taken[node] = true);
             chains.push(chain);

@@ -169,7 +169,7 @@ impl Guards {
     }
 
     /// The guard as gates over what `atom` gives for each atom.
-    pub fn to_expr(
+    pub fn gates(
         &mut self,
         guard: Guard,
         graph: &mut Graph,
@@ -184,7 +184,7 @@ impl Guards {
         }
         let (top, clear, set) = self.nodes[guard.0 as usize];
         let (rises, falls, test) = (self.implies(clear, set), self.implies(set, clear), atom(self.atoms[top as usize]));
-        let (clear, set) = (self.to_expr(clear, graph, atom, done), self.to_expr(set, graph, atom, done));
+        let (clear, set) = (self.gates(clear, graph, atom, done), self.gates(set, graph, atom, done));
         let expr = if rises {
             let more = graph.and(test, set);
             graph.or(more, clear)

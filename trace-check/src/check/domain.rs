@@ -57,6 +57,8 @@ pub(super) struct Monitor<'d> {
     /// How many ticks it looks back. After a gap in the record, no attempt starts until they have passed.
     history: u64,
     last_fired: Option<u64>,
+    /// It has no clock, and fired on the last values.
+    is_firing: bool,
 }
 
 pub(super) struct Domain<'d> {
@@ -86,7 +88,27 @@ fn too_large(assertion: &Assertion) -> Diagnostic {
     error.help(format!("simplify its nested `or`, `iff` and `until`, or pass --skip '{}'", assertion.name))
 }
 
+impl Monitor<'_> {
+    /// Counts a cycle once. Says whether this is the first failure.
+    fn record(&mut self, failure: Failure, max_failures: usize) -> bool {
+        if self.last_fired.replace(failure.cycle) == Some(failure.cycle) {
+            return false;
+        }
+        let (verdict, is_failure) = (&mut self.verdict, !self.assertion.kind.is_cover());
+        verdict.count += 1;
+        verdict.failures.extend((is_failure && verdict.failures.len() < max_failures).then_some(failure));
+        is_failure && verdict.count == 1
+    }
+}
+
 impl<'d> Domain<'d> {
+    /// An assertion without a clock fails when it turns false, and on each cycle at whose end it still is.
+    pub fn end_cycle(&mut self, cycle: u64, time: u64, max_failures: usize) {
+        for monitor in self.monitors.iter_mut().filter(|monitor| monitor.is_firing) {
+            monitor.record(Failure { cycle, start_cycle: Some(cycle), time, seed: None }, max_failures);
+        }
+    }
+
     pub fn new(schedule: Schedule, setup: &mut Setup<'_, '_, 'd, '_>) -> Self {
         let mut this = Self {
             schedule,
@@ -169,6 +191,7 @@ impl<'d> Domain<'d> {
             disable,
             history,
             last_fired: None,
+            is_firing: false,
         });
         Ok(())
     }
@@ -249,20 +272,13 @@ impl<'d> Domain<'d> {
                 continue;
             }
             let new = self.known_ticks.is_none_or(|known| known >= monitor.history).then_some(cycle);
-            let Some(fired) = monitor.attempts.tick(new, &mut context).map_err(|_| too_large(monitor.assertion))?
-            else {
-                continue;
-            };
-            let verdict = &mut monitor.verdict;
-            // Without a clock of its own, an assertion may be judged several times in a cycle.
-            if monitor.last_fired.replace(cycle) == Some(cycle) {
-                continue;
-            }
-            verdict.count += 1;
-            if !monitor.assertion.kind.is_cover() {
-                let failure = Failure { cycle, start_cycle: Some(fired.start), time, seed: None };
-                verdict.failures.extend((verdict.failures.len() < max_failures).then_some(failure));
-                unexplained.extend((verdict.count == 1).then_some((position, failure, fired)));
+            let fired = monitor.attempts.tick(new, &mut context).map_err(|_| too_large(monitor.assertion))?;
+            let was_firing =
+                self.schedule == Schedule::Continuous && std::mem::replace(&mut monitor.is_firing, fired.is_some());
+            let Some(fired) = fired.filter(|_| !was_firing) else { continue };
+            let failure = Failure { cycle, start_cycle: Some(fired.start), time, seed: None };
+            if monitor.record(failure, max_failures) {
+                unexplained.push((position, failure, fired));
             }
         }
         for (position, failure, fired) in unexplained {

@@ -133,9 +133,10 @@ pub fn check(design: &Design, waveform: Waveform, options: &CheckOptions) -> Res
     }
     if checker.gaps > 0 {
         let message = format!(
-            "{} has {} gaps from $dumpoff; attempts end at each, and cycles in it are not counted",
+            "{} has {} gap{} from $dumpoff; attempts end at each, and cycles in it are not counted",
             path.display(),
-            checker.gaps
+            checker.gaps,
+            if checker.gaps == 1 { "" } else { "s" }
         );
         report.warnings.push(Diagnostic::new(message));
     }
@@ -261,10 +262,13 @@ impl<'d, 'a> Checker<'d, 'a> {
             self.changed.iter().for_each(|&slot| self.settled[slot] = self.settled[slot].two_state());
         }
         self.unsampled.evaluator.invalidate();
-        let mut has_continuous = false;
-        for driven in &mut self.domains {
+        let (mut has_continuous, mut ended_cycle) = (false, None);
+        for (position, driven) in self.domains.iter_mut().enumerate() {
             let Schedule::Clocked(clock) = driven.domain.schedule else {
                 has_continuous |= driven.domain.schedule == Schedule::Continuous;
+                ended_cycle
+                    .into_iter()
+                    .for_each(|cycle| driven.domain.end_cycle(cycle, self.time, self.options.max_failures));
                 continue;
             };
             let level = self.unsampled.bit(driven.signal, &self.settled);
@@ -272,6 +276,7 @@ impl<'d, 'a> Checker<'d, 'a> {
             let before = std::mem::replace(&mut driven.level, level);
             if !self.is_starting && before != level && (before == from || level == to) {
                 driven.note_edge(self.time, self.design)?;
+                ended_cycle = ended_cycle.or((position == 0).then_some(driven.domain.next_cycle));
                 driven.domain.tick(
                     self.time,
                     &self.sampled,
@@ -290,6 +295,9 @@ impl<'d, 'a> Checker<'d, 'a> {
         }
         if has_continuous {
             self.judge_unclocked(Schedule::Continuous)?;
+        }
+        if self.steps == 0 {
+            self.judge_unclocked(Schedule::Initial)?;
         }
         (self.is_starting, self.steps) = (false, self.steps + 1);
         Ok(())

@@ -53,8 +53,11 @@ impl Header {
                     tokens.error_here(format!("expected a VCD declaration such as `$var`, found {}", quoted(&keyword)));
                 return Err(if header.scopes.is_empty() { error.help("is this a VCD file?") } else { error });
             }
+            if keyword == "$end" {
+                continue;
+            }
             let mut words = Vec::new();
-            while keyword != "$end" {
+            loop {
                 let word = tokens
                     .next_text()?
                     .ok_or_else(|| tokens.error_here(format!("the file ends inside {}", quoted(&keyword))))?;

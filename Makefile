@@ -1,0 +1,31 @@
+RTLMON := target/release/rtlmon
+INSTALL := scripts/install-tools
+
+.PHONY: build demo test lint soak bless
+
+build:
+	cargo build --release --locked
+
+demo:
+	@$(INSTALL) verilator g++
+	@$(MAKE) --no-print-directory build
+	@scripts/demo $(RTLMON)
+
+test: lint
+	cargo test --locked
+
+lint:
+	@$(INSTALL) verilator g++ yosys iverilog libclang-dev shellcheck
+	cargo fmt --all --check
+	cargo clippy --all-targets --locked -- -D warnings
+	shellcheck .ci/run scripts/*
+	scripts/lint-rtl
+
+# 100,000 random properties
+soak:
+	@$(INSTALL) iverilog
+	RTLMON_BATCHES=0..500 cargo test --release --locked -p rtlmon --test random -- --nocapture
+
+# Writes the committed generated files anew.
+bless:
+	RTLMON_BLESS=1 cargo test --locked committed

@@ -1,0 +1,134 @@
+//! How each monitor and hierarchical name reaches the signals that it reads.
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+use rtlmon_frontend::ast::Extent;
+use rtlmon_frontend::{Design, Result, ScopeId, ScopeKind};
+
+use super::anchor;
+use super::expose::Exposure;
+use super::layout::{Layout, escaped};
+use super::monitors::Monitors;
+use crate::Repair;
+use crate::circuit::Input;
+
+impl<'d, 'a> Layout<'d, 'a> {
+    pub fn new(design: &'d Design<'a>, monitors: Monitors, repair: Option<&'d Repair>) -> Result<Self> {
+        let (exposure, common) = (Exposure::new(design.syntax), super::strip::strip(design.syntax));
+        let (exports, references) = Default::default();
+        let mut this =
+            Self { design, monitors, repair, exposure, common, exports, references, clones: IndexSet::new() };
+        for (home, signal) in this
+            .monitors
+            .by_scope
+            .iter()
+            .flat_map(|(&home, monitor)| monitor.inputs.iter().map(move |port| (home, port.input)))
+            .collect_vec()
+        {
+            if let Input::Signal(signal) | Input::Clock(signal) = signal {
+                this.tap(signal, Some(home))?;
+            }
+        }
+        for home in this
+            .monitors
+            .by_scope
+            .keys()
+            .copied()
+            .chain(design.assertions.iter().map(|assertion| assertion.scope))
+            .unique()
+            .collect_vec()
+        {
+            this.open(home)?;
+        }
+        let mut waiting = design
+            .references
+            .iter()
+            .filter(|reference| anchor(design, reference.scope) == reference.scope)
+            .collect_vec();
+        loop {
+            let visible =
+                waiting.extract_if(.., |reference| this.exposure.is_visible(reference.at.start)).collect_vec();
+            if visible.is_empty() {
+                return Ok(this);
+            }
+            for reference in visible {
+                design.graph.signals([reference.value]).into_iter().try_for_each(|signal| this.tap(signal, None))?;
+                this.references.entry(reference.scope).or_default().push(reference);
+            }
+        }
+    }
+
+    /// Makes every tool see a scope, and all the way up to the top.
+    fn open(&mut self, scope: ScopeId) -> Result<()> {
+        let design = self.design;
+        for (scope, parent) in design.ancestry(scope).tuple_windows() {
+            let outer = design.instance_of(parent).1;
+            match design[scope].kind {
+                ScopeKind::Block { block, .. } => self.exposure.expose(outer, Extent::before(block.at.start)),
+                ScopeKind::Instance { site: Some(site), .. } if site.is_bound => {
+                    if outer.keyword != "module" {
+                        return Err(design
+                            .syntax
+                            .error(site.item, "a checker cannot be bound into an interface")
+                            .help("bind it where the interface is used"));
+                    }
+                    self.exposure.adopt(outer, Extent { start: site.instantiation.head.start, end: site.item.end });
+                    if let (true, ScopeKind::Instance { unit, .. }) =
+                        (site.instance.connections.iter().any(|c| c.name.as_deref() == Some("*")), &design[scope].kind)
+                    {
+                        unit.ports.iter().for_each(|port| self.exposure.need(outer, port));
+                    }
+                }
+                ScopeKind::Instance { site: Some(site), .. }
+                    if self.exposure.is_replaced(site.item, &site.instance.name) =>
+                {
+                    let message = format!(
+                        "`{}` holds assertions, but synthesis or Verilator builds it from another branch",
+                        design.path(scope)
+                    );
+                    return Err(design
+                        .syntax
+                        .error(site.item, message)
+                        .help(format!("leave them out with --skip '{}.*'", design.path(scope))));
+                }
+                ScopeKind::Instance { site: Some(site), .. } => self.exposure.expose(outer, site.item),
+                ScopeKind::Instance { site: None, .. } => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes a signal readable from `reader`: by its name if that reaches it, and otherwise over the buses.
+    fn tap(&mut self, index: u32, reader: Option<ScopeId>) -> Result<()> {
+        let signal = self.design.signal(index);
+        self.exposure.need(self.design.instance_of(signal.scope).1, &signal.name);
+        self.open(signal.scope)?;
+        if reader.is_none_or(|reader| !self.is_in_sight(index, reader)) {
+            self.exports.entry(anchor(self.design, signal.scope)).or_default().insert(index);
+        }
+        Ok(())
+    }
+
+    /// A signal's name as written in its anchor.
+    pub fn name_of(&self, signal: u32) -> String {
+        let signal = self.design.signal(signal);
+        let anchor = anchor(self.design, signal.scope);
+        let inner = self
+            .design
+            .ancestry(signal.scope)
+            .take_while(|&scope| scope != anchor)
+            .map(|scope| escaped(&self.design[scope].name) + ".");
+        let steps = &signal.local_name()[signal.name.len()..];
+        format!("{}{}{steps}", inner.collect_vec().into_iter().rev().format(""), escaped(&signal.name))
+    }
+
+    pub fn is_in_sight(&self, signal: u32, reader: ScopeId) -> bool {
+        let (owner, name) = (anchor(self.design, self.design.signal(signal).scope), self.name_of(signal));
+        let first = name.split(['.', '[']).next().unwrap_or_default();
+        let hides = |scope: ScopeId| match self.design[scope].kind {
+            ScopeKind::Instance { .. } => true,
+            ScopeKind::Block { block, .. } => block.declares(first),
+        };
+        self.design.ancestry(reader).find(|&scope| scope == owner || hides(scope)) == Some(owner)
+    }
+}

@@ -1,0 +1,261 @@
+//! The SystemVerilog around a property. Each case gives its failing cycles in `check` and, where Icarus can read the
+//! design, in the generated Verilog.
+
+use std::collections::BTreeMap;
+
+use crate::support::{Scratch, Stimulus};
+
+const HEADER: &str = "module top (input logic clk, a, b, input logic [3:0] v);";
+
+fn stimulus() -> Stimulus {
+    Stimulus::of(&[("a", "01101001"), ("b", "00110101"), ("v:4", "0123f8a5")])
+}
+
+#[track_caller]
+fn checks(before: &str, body: &str, expected: &[(&str, &[u64])]) -> Scratch {
+    let scratch = Scratch::with(&[
+        ("top.sv", &format!("{before}\n{HEADER}\n{body}\nendmodule\n")),
+        ("trace.vcd", &stimulus().vcd()),
+    ]);
+    let expected: BTreeMap<String, Vec<u64>> =
+        expected.iter().map(|(name, cycles)| (name.to_string(), cycles.to_vec())).collect();
+    assert_eq!(scratch.rtlmon("check top.sv --trace trace.vcd --json").failing_cycles(), expected);
+    scratch.rtlmon("gen top.sv -o out").exits(0);
+    scratch.tool("out", "verilator --lint-only -Wno-WIDTH -f files.f").exits(0);
+    scratch
+}
+
+#[track_caller]
+fn checks_in_hardware_too(before: &str, body: &str, expected: &[(&str, &[u64])]) {
+    let flags = checks(before, body, expected).icarus("out", &stimulus());
+    expected.iter().for_each(|(name, cycles)| assert_eq!(flags[*name].cycles, *cycles, "{name} in hardware"));
+}
+
+#[test]
+fn macros_with_defaults_pasting_strings_and_branches() {
+    let macros = "`define CLOCK clk\n`define W 4\n`define QUOTE(x) `\"x`\"\n\
+        `define CHECK(name, p, c = `CLOCK) \\\n`ifdef OFF \\\n`else \\\n  /``* note *``/ name``_a: assert property (@(posedge c) p) else $error(`QUOTE(name)); \\\n`endif\n";
+    checks_in_hardware_too(
+        macros,
+        "`CHECK(first, a |-> b)\n`CHECK(second, v != `W'd3, )",
+        &[("first_a", &[1, 4]), ("second_a", &[3])],
+    );
+}
+
+#[test]
+fn named_properties_with_typed_default_and_named_arguments() {
+    let body = "default clocking cb @(posedge clk); endclocking
+        let low(x) = x[1:0];
+        sequence twice(s); s ##1 s; endsequence
+        property follows(first, bit [1:0] value, int delay = 1); first |-> ##delay value != 2'd3; endproperty
+        property on(event e, p); @e p; endproperty
+        by_default: assert property (follows(a, v));
+        by_name: assert property (follows(.value(low(v)), .first(twice(a)), .delay(2)));
+        nested: assert property (not twice(twice(1'b1) ##0 a));
+        clocked: assert property (on(posedge clk, a or b));";
+    checks_in_hardware_too(
+        "",
+        body,
+        &[("by_default", &[3]), ("by_name", &[4]), ("nested", &[4]), ("clocked", &[0, 6])],
+    );
+}
+
+#[test]
+fn packages_enums_structs_and_parameter_arrays() {
+    let package = "package p;
+        typedef enum logic [1:0] {IDLE, RUN = 2, DONE} state_e;
+        typedef struct packed { state_e state; logic signed [1:0] delta; } word_t;
+        localparam word_t Stop = '{state: DONE, default: '1};
+        localparam int Limits [3] = '{2, 9, 4};
+        endpackage";
+    let body = "import p::*;
+        if (1) begin : g
+          checker_m u (.clk, .w(v));
+        end";
+    let checker = "module checker_m (input clk, input p::word_t w);
+        import p::*;
+        running: assert property (@(posedge clk) w.state != RUN);
+        negative: assert property (@(posedge clk) w.delta >= 0);
+        stop: assert property (@(posedge clk) w != Stop);
+        limit: assert property (@(posedge clk) w inside {Limits, [0:1], 4'b1?1?});
+        indexed: assert property (@(posedge clk) w[3] |-> Limits[w[1:0]] == 2);
+        endmodule";
+    let expected: [(_, &[u64]); 5] = [
+        ("g.u.running", &[5, 6]),
+        ("g.u.negative", &[2, 3, 4, 6]),
+        ("g.u.stop", &[4]),
+        ("g.u.limit", &[3, 5, 7]),
+        ("g.u.indexed", &[4, 6]),
+    ];
+    checks(&format!("{package}\n{checker}"), body, &expected);
+}
+
+#[test]
+fn functions_of_constants_and_of_signals() {
+    let body = "`ifndef VERILATOR
+        function automatic int factorial(int n); return n <= 1 ? 1 : n * factorial(n - 1); endfunction
+        `endif
+        function automatic [2:0] first_set(input [3:0] bits);
+          for (int i = 0; i < 4; i++) if (bits[i]) return i[2:0];
+          return 3'd4;
+        endfunction
+        function automatic [3:0] reversed(input [3:0] bits);
+          foreach (bits[i]) begin
+            if (!bits[i]) continue;
+            reversed = {<<{bits}};
+            return reversed;
+          end
+          casez (bits) 4'b???0: reversed = 4'd9; default: reversed = 4'd1; endcase
+        endfunction
+        constant: assert property (@(posedge clk) v != factorial(3) - $clog2(8) + $rtoi(2.9));
+        search: assert property (@(posedge clk) first_set(v) < 2);
+        stream: assert property (@(posedge clk) !(reversed(v) inside {1, 9}));
+        ones: assert property (@(posedge clk) $countones(v) != 2 || $onehot0(v));";
+    checks("", body, &[("constant", &[7]), ("search", &[0, 5]), ("stream", &[0, 5]), ("ones", &[3, 6, 7])]);
+}
+
+#[test]
+fn assertions_in_always_blocks_keep_their_conditions() {
+    let body = "logic [3:0] doubled;
+        always @(posedge clk) begin
+          doubled = v << 1;
+          if (a) guarded: assert (b);
+          else case (v)
+            4'd3, 4'd8: in_case: assert property (##1 a);
+            default: blocking: assert (doubled != 4'd4);
+          endcase
+          for (int i = 2; i < 4; i++) looped: assert (!v[i]);
+        end";
+    let expected: [(_, &[u64]); 5] = [
+        ("guarded", &[1, 4]),
+        ("in_case", &[6]),
+        ("blocking", &[6]),
+        ("looped[0]", &[4, 7]),
+        ("looped[1]", &[4, 5, 6]),
+    ];
+    checks_in_hardware_too("", body, &expected);
+}
+
+#[test]
+fn assertions_without_a_clock_and_in_called_functions() {
+    let body = "function automatic logic halve(logic [3:0] x); even: assert (!x[0]); return x[1]; endfunction
+        logic unused;
+        always_ff @(posedge clk) unused <= a ? halve(v) : 1'b0;
+        deferred: assert final (v != 4'hf);
+        always_comb if (b) combinational: assert (v < 8);
+        initial constant: assert ($bits(v) == 4);
+        initial first_cycle: assert property (@(posedge clk) ##1 b);";
+    let expected: [(_, &[u64]); 5] = [
+        ("halve.even", &[1, 4, 7]),
+        ("deferred", &[4]),
+        ("combinational", &[5]),
+        ("constant", &[]),
+        ("first_cycle", &[1]),
+    ];
+    checks_in_hardware_too("", body, &expected);
+}
+
+#[test]
+fn each_generate_iteration_and_instance_has_its_own_bounds() {
+    let child = "module child (clk, x, y); parameter N = 1; input clk, x, y;\n late: assert property (@(posedge clk) x |-> ##N y);\nendmodule";
+    let body = "for (genvar i = 0; i < 3; i++) begin : lane
+          same: assert property (@(posedge clk) !(v[i] && v[3]));
+          if (i > 0) child #(i) u (clk, a, b);
+        end
+        child twins [1:0] (.clk(clk), .x(a), .y(b));
+        child changed (clk, a, b);
+        defparam changed.N = 3;";
+    let expected: [(_, &[u64]); 8] = [
+        ("lane[0].same", &[4]),
+        ("lane[1].same", &[4, 6]),
+        ("lane[2].same", &[4]),
+        ("lane[1].genblk1.u.late", &[]),
+        ("lane[2].genblk1.u.late", &[4, 6]),
+        ("twins[0].late", &[]),
+        ("twins[1].late", &[]),
+        ("changed.late", &[4]),
+    ];
+    checks_in_hardware_too(child, body, &expected);
+}
+
+#[test]
+fn property_case_falling_edges_and_clock_enables() {
+    let body = "chosen: assert property (@(posedge clk) case (v) 1, 2: b; 3: ##1 b; default: 1; endcase);
+        gated: assert property (@(posedge clk iff a) b |=> b);";
+    checks("", body, &[("chosen", &[1, 4]), ("gated", &[2])]);
+    checks("", "falling: assert property (@(negedge clk) a |-> b);", &[("falling", &[1, 4])]);
+}
+
+#[test]
+fn an_action_block_gives_the_message_and_the_severity() {
+    let body =
+        "warned: assert property (@(posedge clk) v != 10) else $warning(\"%m: v is %h, or %0d\", v, $sampled(v));
+        uvm: assert property (@(posedge clk) a) else `uvm_fatal(\"ID\", \"a is low\")
+        in_block: assert property (@(posedge clk) a) else begin `my_report(1) end";
+    let all_low: &[u64] = &[0, 3, 5, 6];
+    let report = checks("", body, &[("warned", &[6]), ("uvm", all_low), ("in_block", all_low)])
+        .rtlmon("check top.sv --trace trace.vcd --json")
+        .properties();
+    assert_eq!(
+        (&report["warned"]["severity"], &report["warned"]["message"]),
+        (&"warning".into(), &"top.warned: v is a, or 10".into())
+    );
+    assert_eq!((&report["uvm"]["severity"], &report["uvm"]["message"]), (&"fatal".into(), &"ID a is low".into()));
+}
+
+#[test]
+fn each_status_has_its_exit_code() {
+    let run = |body: &str, flags: &str| {
+        let scratch =
+            Scratch::with(&[("top.sv", &format!("{HEADER}\n{body}\nendmodule")), ("trace.vcd", &stimulus().vcd())]);
+        let output = scratch.rtlmon(&format!("check top.sv --trace trace.vcd --json {flags}"));
+        (output.properties()["p"]["status"].as_str().unwrap().to_owned(), output.status)
+    };
+    let cases = [
+        ("p: assert property (@(posedge clk) v == 7 |-> b);", "", "vacuous", 0),
+        ("p: assume property (@(posedge clk) a);", "", "failed", 1),
+        ("p: assert property (@(posedge clk) a |=> s_eventually b);", "", "passed", 0),
+        ("p: assert property (@(posedge clk) a |-> s_eventually v == 7);", "", "pending", 1),
+        ("p: assert property (@(posedge clk) a |-> s_eventually v == 7);", "--open-ended", "pending", 0),
+        ("p: cover property (@(posedge clk) v == 7 |-> b);", "", "uncovered", 0),
+        ("p: cover property (@(posedge clk) v == 2 |=> b); r: restrict property (@(posedge clk) a);", "", "covered", 0),
+        ("final p: assert (!a);", "", "failed", 1),
+    ];
+    cases
+        .into_iter()
+        .for_each(|(body, flags, status, code)| assert_eq!(run(body, flags), (status.to_owned(), code), "{body}"));
+}
+
+#[test]
+fn a_bound_in_time_takes_its_period_from_the_trace() {
+    let formulas = "clock posedge clk;\nassert soon: always (a -> eventually[5ns:19ns] b);\nassert first: !a && next a;\nassert asked: AG (b -> once[0:0.01us] a);";
+    let scratch = Scratch::with(&[
+        ("top.sv", &format!("{HEADER} endmodule")),
+        ("top.mtl", formulas),
+        ("trace.vcd", &stimulus().vcd()),
+    ]);
+    let failing = scratch.rtlmon("check top.sv top.mtl --trace trace.vcd --json").exits(0).failing_cycles();
+    assert_eq!(failing.len(), 3);
+    scratch.write("top.mtl", formulas.replace("5ns:19ns", "11ns:29ns"));
+    assert_eq!(scratch.rtlmon("check top.sv top.mtl --trace trace.vcd --json").failing_cycles()["soon"], [4, 6]);
+    scratch
+        .rtlmon("check top.sv top.mtl --trace trace.vcd --period 7ns")
+        .exits(2)
+        .says(&["has a period of 10 units, not 7"]);
+    scratch.rtlmon("gen top.sv top.mtl -o out").exits(2).says(&["top.mtl:2", "needs the clock's period"]);
+}
+
+#[test]
+fn file_lists_and_files_as_windows_saves_them() {
+    let top = format!(
+        "\u{feff}`include \"limit.svh\"\r\n{HEADER}\r\n`define P(x) \\\r\n  v != x\r\np: assert property (@(posedge clk) `P(`LIMIT + `EXTRA));\r\nendmodule\r\n"
+    );
+    let list = "// the design\r\n+incdir+inc\r\n+define+EXTRA=1+OTHER\r\nmy rtl/tóp.sv\r\n";
+    let scratch = Scratch::with(&[
+        ("p/my rtl/tóp.sv", &top),
+        ("p/files.f", list),
+        ("trace.vcd", &stimulus().vcd().replace('\n', "\r\n")),
+    ]);
+    scratch.write("p/inc/limit.svh", b"// caf\xe9\n`define LIMIT 2\n");
+    assert_eq!(scratch.rtlmon("check -f p/files.f --trace trace.vcd --json").failing_cycles()["p"], [3]);
+}

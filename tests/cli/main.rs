@@ -1,0 +1,12 @@
+//! The binary, run as a user would run it.
+
+mod attach;
+mod conformance;
+mod errors;
+mod events;
+mod examples;
+mod language;
+mod sim;
+#[path = "../support/mod.rs"]
+mod support;
+mod waveforms;

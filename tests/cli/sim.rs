@@ -1,0 +1,131 @@
+//! `sim` on small designs, mostly without a bench file.
+
+use crate::support::{Scratch, field_of_failures};
+
+const FIFO: &str = "module fifo #(parameter int LIMIT = 4) (input logic clk_i, rst_ni, push, pop, input logic [39:0] data);
+  logic [2:0] level;
+  always_ff @(posedge clk_i or negedge rst_ni) if (!rst_ni) level <= 0; else level <= level + 3'(push && level < 3'(LIMIT)) - 3'(pop);
+  default clocking @(posedge clk_i); endclocking
+  default disable iff (!rst_ni);
+  no_underflow: assume property (level == 0 |-> !pop);
+  held: assume property (push && level == 4 |=> push && $stable(data));
+  bounded: assert property (level <= 4);
+  full: cover property (level == 4 && push);
+endmodule";
+
+#[test]
+fn clock_reset_and_constraints_are_inferred() {
+    let scratch = Scratch::with(&[("fifo.sv", FIFO)]);
+    let report = scratch
+        .rtlmon("sim fifo.sv --cycles 3000 --json")
+        .exits(0)
+        .says(&["clock clk_i", "reset rst_ni (active low"])
+        .properties();
+    assert_eq!((&report["bounded"]["status"], &report["full"]["status"]), (&"passed".into(), &"covered".into()));
+    scratch.rtlmon("sim fifo.sv --cycles 3000 -G LIMIT=5").exits(1).says(&["FAILED    fifo.bounded", "level = 5"]);
+}
+
+#[test]
+fn results_do_not_depend_on_threads() {
+    let scratch = Scratch::with(&[("fifo.sv", FIFO)]);
+    let [one, three] = [1, 3].map(|threads| {
+        scratch.rtlmon(&format!("sim fifo.sv --cycles 3000 -G LIMIT=5 --json -j {threads}")).exits(1).stdout
+    });
+    assert_eq!(one, three);
+}
+
+#[test]
+fn contradictory_assumptions_are_an_error() {
+    let scratch = Scratch::with(&[("fifo.sv", &FIFO.replace("full:", "always_pop: assume property (pop);\nfull:"))]);
+    scratch.rtlmon("sim fifo.sv").exits(2).says(&["no stimulus meets this assumption on cycle 4 of seed 1"]);
+}
+
+const LATE: &str = "module top (input logic clk);
+  logic [15:0] now = 0;
+  logic [7:0] table_q [64];
+  logic [7:0] noise = 0;
+  always_ff @(posedge clk) begin
+    now <= now + 1;
+    noise <= 8'($urandom);
+    table_q[now[5:0]] <= now[15:8];
+  end
+  default clocking @(posedge clk); endclocking
+  long_attempt: assert property (now == 100 |=> now != 9000 until now == 20000);
+  with_history: assert property (now > 3000 |-> $past(table_q[now[5:0]], 2000) != 8'd30);
+  random: assert property (now < 5000 || noise != 7);
+  unread: assume property (now != 12345);
+endmodule";
+
+#[test]
+fn a_window_reaches_back_far_enough_and_replays_exactly() {
+    let scratch = Scratch::with(&[("top.sv", LATE)]);
+    let output = scratch.rtlmon("sim top.sv --seeds 1 --cycles 20000 --max-failures 1 --json").exits(1);
+    assert!(!output.stderr.contains("warning"), "{}", output.stderr);
+    let report = output.properties();
+    let first = |name: &str| ["cycle", "start_cycle"].map(|field| field_of_failures(&report[name], field)[0]);
+    assert_eq!(
+        [first("long_attempt"), first("with_history"), first("unread")],
+        [[9000, 100], [9744, 9744], [12345, 12345]]
+    );
+    for (name, property) in &report {
+        let offline = scratch
+            .rtlmon(&format!("check top.sv --as-hardware --json --trace {}", property["waveform"]))
+            .failing_cycles();
+        assert_eq!(offline[name], field_of_failures(property, "cycle"), "{name}");
+    }
+    assert!(!scratch.read("rtlmon-out/top.unread.vcd").contains("\n#0\n"), "the window is the whole run");
+}
+
+const CLOCKS: &str = "module top (input logic clk_a, clk_b);
+  logic [7:0] a = 0, b = 0;
+  logic half = 0;
+  always_ff @(posedge clk_a) {a, half} <= {a + 8'd1, !half};
+  always_ff @(posedge clk_b) b <= b + 1;
+  rising: assert property (@(posedge clk_a) a != 9);
+  falling: assert property (@(negedge clk_a) a != 9);
+  other: assert property (@(posedge clk_b) b != 9);
+  divided: assert property (@(posedge half) a == 6 |=> $past(a) != 6);
+  gated: assert property (@(posedge clk_a iff a[1]) a != 10);
+  settled: assert final (a != 12);
+endmodule";
+
+#[test]
+fn each_clock_counts_its_own_cycles() {
+    let scratch = Scratch::with(&[("top.sv", CLOCKS)]);
+    let output = scratch.rtlmon("sim top.sv --seeds 1 --cycles 40 --json").exits(1);
+    assert!(!output.stderr.contains("warning"), "{}", output.stderr);
+    let cycles =
+        ["rising", "falling", "other", "divided", "gated", "settled"].map(|name| output.failing_cycles()[name].clone());
+    assert_eq!(cycles, [[9], [8], [9], [4], [4], [12]]);
+}
+
+#[test]
+fn a_design_may_end_its_own_run() {
+    let source = "module top #(parameter bit FATAL = 0) (input logic clk);
+        int now = 0;
+        always_ff @(posedge clk) begin
+          now <= now + 1;
+          if (now == 9 && FATAL) $fatal(1, \"gave up at %0d\", now);
+          if (now == 19) begin $display(\"done\"); $finish; end
+        end
+        p: assert property (@(posedge clk) now < 20);
+        endmodule";
+    let scratch = Scratch::with(&[("top.sv", source)]);
+    assert_eq!(
+        scratch.rtlmon("sim top.sv --seeds 1..2 --json").exits(0).says(&["done"]).properties()["p"]["status"],
+        "passed"
+    );
+    scratch.rtlmon("sim top.sv --seeds 1..2 -G FATAL=1").exits(1).says(&["stopped seed 2 on cycle 9", "gave up at 9"]);
+}
+
+#[test]
+fn running_out_of_slots_is_undecided() {
+    let source = "module top (input logic clk, a, input logic [7:0] v);
+        property later; logic [7:0] x; (a, x = v) |-> always x + 1 != x; endproperty
+        p: assert property (@(posedge clk) later);
+        endmodule";
+    Scratch::with(&[("top.sv", source)])
+        .rtlmon("sim top.sv --cycles 100")
+        .exits(3)
+        .says(&["UNDECIDED", "raise --slots"]);
+}
