@@ -1,7 +1,7 @@
 RTLMON := target/release/rtlmon
 INSTALL := scripts/install-tools
 
-.PHONY: build demo test lint soak bless
+.PHONY: build demo test lint soak bench fpga bless
 
 build:
 	cargo build --release --locked
@@ -12,12 +12,12 @@ demo:
 	@scripts/demo $(RTLMON)
 
 test: lint
-	cargo test --locked
+	cargo test --workspace --locked
 
 lint:
-	@$(INSTALL) verilator g++ yosys iverilog libclang-dev shellcheck
+	@$(INSTALL) verilator g++ yosys iverilog libclang-dev shellcheck nextpnr-ice40 fpga-icestorm
 	cargo fmt --all --check
-	cargo clippy --all-targets --locked -- -D warnings
+	cargo clippy --workspace --all-targets --locked -- -D warnings
 	shellcheck .ci/run scripts/*
 	scripts/lint-rtl
 
@@ -26,6 +26,15 @@ soak:
 	@$(INSTALL) iverilog
 	RTLMON_BATCHES=0..500 cargo test --release --locked -p rtlmon --test random -- --nocapture
 
+bench:
+	@$(INSTALL) yosys nextpnr-ice40
+	cargo bench --locked
+
+fpga:
+	@$(INSTALL) yosys nextpnr-ice40 fpga-icestorm iverilog
+	@$(MAKE) --no-print-directory build
+	@scripts/fpga-demo $(RTLMON)
+
 # Writes the committed generated files anew.
 bless:
-	RTLMON_BLESS=1 cargo test --locked committed
+	RTLMON_BLESS=1 cargo test --workspace --locked committed

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Elaborator, Result, Sources, Syntax, parse_time};
-use rtlmon_monitor_gen::{Detect, Family, Options, RepairTable};
+use rtlmon_monitor_gen::{Detect, Family, Interface, Options, RepairTable, Status, StatusOptions};
 use rtlmon_sim_harness::Bench;
 
 use crate::{Errors, report};
@@ -142,9 +142,9 @@ pub struct MonitorArguments {
     /// Which failures a monitor must flag
     #[arg(long, value_enum, default_value = "every")]
     detect: DetectArgument,
-    /// Take delay lines of at least N cycles out of flip-flops
-    #[arg(long, value_name = "N|never", default_value = Options::DEFAULT_RAM_FROM.to_string(), value_parser = |text: &str| number_or(text, "never").map(RamFrom))]
-    ram_from: RamFrom,
+    /// Take delay lines of at least N cycles out of flip-flops [default: 256, or 32 on xilinx]
+    #[arg(long, value_name = "N|never", value_parser = |text: &str| number_or(text, "never").map(RamFrom))]
+    ram_from: Option<RamFrom>,
     /// The FPGA family to shape the logic for; delay lines go to block RAM, or on xilinx to shift-register LUTs
     #[arg(long, value_enum, default_value = "ice40")]
     family: FamilyArgument,
@@ -155,10 +155,11 @@ pub struct MonitorArguments {
 
 impl MonitorArguments {
     pub fn options(&self) -> Options {
+        let family = [Family::Ice40, Family::Ecp5, Family::Xilinx][self.family as usize];
         Options {
             detect: if self.detect == DetectArgument::First { Detect::First } else { Detect::Every },
-            ram_from: self.ram_from.0,
-            family: [Family::Ice40, Family::Ecp5, Family::Xilinx][self.family as usize],
+            ram_from: self.ram_from.map_or(Some(family.usual_ram_from()), |given| given.0),
+            family,
             slots: self.slots,
             optimize: true,
         }
@@ -168,6 +169,57 @@ impl MonitorArguments {
     pub fn as_words(&self) -> Vec<String> {
         let detect = (self.detect == DetectArgument::First).then(|| "--detect=first".to_owned());
         detect.into_iter().chain(self.slots.map(|slots| format!("--slots={slots}"))).collect()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum InterfaceArgument {
+    /// An AXI4-Lite slave with its own clock
+    Axi,
+    /// One output pin that repeats the status as text
+    Uart,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Status block")]
+pub struct StatusArguments {
+    /// Add a block that records failures and covers, to be read by `rtlmon decode`
+    #[arg(long, value_enum, requires_if("uart", "clock_mhz"))]
+    status: Option<InterfaceArgument>,
+    /// The input that clocks the UART [default: the first property's clock]
+    #[arg(long, value_name = "PORT", requires = "status")]
+    status_clock: Option<String>,
+    /// That clock's frequency
+    #[arg(long, value_name = "MHZ")]
+    pub clock_mhz: Option<f64>,
+    /// The UART's bits per second
+    #[arg(long, default_value_t = 115_200)]
+    baud: u32,
+    /// The width of each monitor's saturating count
+    #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u32).range(1..=28))]
+    count_bits: u32,
+}
+
+impl StatusArguments {
+    pub fn status(&self, design: &Design) -> Result<Option<Status>> {
+        let cycles = self.clock_mhz.unwrap_or(0.0) * 1e6 / f64::from(self.baud);
+        let interface = match self.status {
+            None => return Ok(None),
+            Some(InterfaceArgument::Axi) => Interface::Axi,
+            // A receiver bears about 2% of error.
+            Some(InterfaceArgument::Uart)
+                if (1.0..=65_536.0).contains(&cycles) && (cycles.round() / cycles - 1.0).abs() < 0.02 =>
+            {
+                Interface::Uart(cycles.round() as u32)
+            }
+            Some(InterfaceArgument::Uart) => {
+                let message =
+                    format!("a bit would take {cycles:.2} clock cycles, which is not near a whole number up to 65536");
+                return Err(Diagnostic::new(message).help("choose another --baud"));
+            }
+        };
+        Status::new(design, StatusOptions { interface, clock: self.status_clock.clone(), count_bits: self.count_bits })
+            .map(Some)
     }
 }
 

@@ -1,6 +1,8 @@
 //! The command line. Only this crate prints or exits.
 
 mod check;
+mod decode;
+mod fpga;
 mod generate;
 mod load;
 mod repair;
@@ -32,6 +34,8 @@ enum Command {
     Check(check::Arguments),
     Sim(sim::Arguments),
     Repair(repair::Arguments),
+    Fpga(fpga::Arguments),
+    Decode(decode::Arguments),
 }
 
 /// The exit status of a command that ran.
@@ -40,6 +44,16 @@ enum Outcome {
     Holds = 0,
     Fails = 1,
     Undecided = 3,
+}
+
+impl Outcome {
+    fn of(fails: bool, is_undecided: bool) -> Self {
+        match (fails, is_undecided) {
+            (true, _) => Outcome::Fails,
+            (false, true) => Outcome::Undecided,
+            (false, false) => Outcome::Holds,
+        }
+    }
 }
 
 /// Why a command could not run.
@@ -63,6 +77,8 @@ fn run(command: &Command) -> Result<Outcome, Errors> {
         Command::Check(arguments) => check::run(arguments),
         Command::Sim(arguments) => sim::run(arguments),
         Command::Repair(arguments) => repair::run(arguments),
+        Command::Fpga(arguments) => fpga::run(arguments),
+        Command::Decode(arguments) => decode::run(arguments),
     }
 }
 

@@ -7,4 +7,5 @@ filter_props.sv
 rtlmon_filter_props_monitor.v
 rtlmon_learner.v
 rtlmon_random.v
+rtlmon_random_state.v
 rtlmon_two_state.v

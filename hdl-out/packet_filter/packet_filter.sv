@@ -32,13 +32,13 @@ module packet_filter #(
     output wire [9:0] rtlmon_fail,
     output wire [0:0] rtlmon_assume_fail,
     output wire [3:0] rtlmon_cover,
-    input  wire [0:0] rtlmon_repair_clk,
-    input  wire [0:0] rtlmon_repair_score,
+    input  wire rtlmon_repair_clk,
+    input  wire rtlmon_repair_score,
     input  wire [11:0] rtlmon_repair_losses,
     input  wire [31:0] rtlmon_repair_entropy,
-    input  wire [0:0] rtlmon_repair_try_move,
+    input  wire rtlmon_repair_try_move,
     input  wire [3:0] rtlmon_repair_trial,
-    output wire [0:0] rtlmon_repair_busy,
+    output wire rtlmon_repair_busy,
     output wire [3:0] rtlmon_repair_move
 );
   wire [0:0] rtlmon_export;

@@ -6,11 +6,16 @@
 mod attach;
 pub mod automaton;
 mod circuit;
+mod library;
 mod machine;
 mod output;
 mod repair;
+mod standalone;
+mod status;
 
-pub use attach::{Attached, Bus, GeneratedFile, Instrumentation, MonitorBits, attach};
+pub use attach::{Additions, Attached, Bus, GeneratedFile, MonitorBits, attach};
 pub use circuit::{Detect, Family, Options};
 pub use output::{MARKER, write_file};
 pub use repair::{Repair, RepairTable, Strategy};
+pub use standalone::Standalone;
+pub use status::{Decoded, FirstFailure, Interface, MonitorStatus, Status, StatusOptions, decode};

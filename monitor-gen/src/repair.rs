@@ -13,8 +13,6 @@ use toml::Spanned;
 
 /// With more, a draw would need more than the random source's 32 bits.
 const MAX_MOVES: usize = 2_048;
-const LEARNER: &str = include_str!("../verilog/rtlmon_learner.v");
-const RANDOM: &str = include_str!("../verilog/rtlmon_random.v");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Strategy {
@@ -220,9 +218,5 @@ impl Repair {
             self.strategy as u8,
             self.beta_shift
         )
-    }
-
-    pub(crate) fn modules(&self) -> [(String, String); 2] {
-        [("rtlmon_learner", LEARNER), ("rtlmon_random", RANDOM)].map(|(name, text)| (name.to_owned(), text.to_owned()))
     }
 }

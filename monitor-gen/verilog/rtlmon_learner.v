@@ -57,9 +57,13 @@ module rtlmon_learner #(
   wire [TotalW-1:0] weight = {{TotalW - 1{1'b0}}, !has_lost || &losses_q} << exponent;
 
   // Ones from the total's highest bit down, so that at least half of all draws are accepted.
-  reg [TotalW-1:0] span;
-  integer b;
-  always @* for (b = 0; b < TotalW; b = b + 1) span[b] = |(total_q >> b);
+  wire [TotalW-1:0] span;
+  genvar b;
+  generate
+    for (b = 0; b < TotalW; b = b + 1) begin : g_span
+      assign span[b] = |(total_q >> b);
+    end
+  endgenerate
 
   wire [TotalW-1:0] drawn = STRATEGY == 2 ? {TotalW{1'b0}} : random[31-:TotalW] & span;
   wire unused_random = &{1'b0, random};

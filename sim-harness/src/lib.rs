@@ -13,6 +13,7 @@ mod replay;
 mod run;
 mod simulator;
 mod stimulus;
+pub mod tool;
 
 pub use bench::Bench;
 pub use plan::Plan;

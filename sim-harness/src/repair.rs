@@ -16,6 +16,8 @@ use crate::run::{End, Run};
 /// How many of a seed's failed rounds are kept in full.
 const EPISODES_KEPT: usize = 8;
 
+const ROUND_START_PROBE: u32 = 0;
+
 /// One failed round.
 #[derive(Debug, Clone)]
 pub struct Episode {
@@ -90,7 +92,7 @@ impl Repairer<'_, '_, '_> {
         let (assertions, mut outcome, mut length) = (&self.simulator.design.assertions, Ok(()), 0);
         while length < self.repair.round_bound {
             let (counts, mut is_at_start) = (self.run.is_in_traffic(), false);
-            match self.run.cycle(|run| is_at_start = run.probe(self.simulator.attached.probes[0])) {
+            match self.run.cycle(|run| is_at_start = run.probe(ROUND_START_PROBE)) {
                 Ok(()) => length += u64::from(counts),
                 Err(End::Error(error)) if !is_trial => return Err(*error),
                 Err(End::Halted(Halt::Finished)) => {

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Expr, Kind, Result, Schedule};
-use rtlmon_monitor_gen::{Attached, Bus, Instrumentation, Options, Repair, attach};
+use rtlmon_monitor_gen::{Additions, Attached, Bus, Options, Repair, attach};
 
 use crate::Plan;
 use crate::model::{Build, Library, Port};
@@ -97,7 +97,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
         });
         let probes =
             repair.map(|repair| repair.round_start).into_iter().chain(watched.flatten()).unique().collect_vec();
-        let attached = attach(design, options, repair, Some(&Instrumentation { probes: probes.clone() }))?;
+        let attached = attach(design, options, Additions { repair, status: None, simulation: Some(&probes) })?;
         Self::compile(design, plan, repair, attached, &probes, on_build).map_err(|error| vec![error])
     }
 
@@ -150,8 +150,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
 
     fn group(&self, probes: &[Expr]) -> Vec<Domain> {
         let design = self.design;
-        let probe =
-            |expr| probes.iter().position(|&probe| probe == expr).map(|position| self.attached.probes[position]);
+        let probe = |expr| probes.iter().position(|&probe| probe == expr).map(|position| position as u32);
         let mut groups: IndexMap<(Trigger, Option<u32>), Vec<usize>> = IndexMap::new();
         for (index, assertion) in design.assertions.iter().enumerate() {
             let key = match assertion.schedule {

@@ -46,13 +46,8 @@ impl Results<'_> {
     pub fn print(&self, as_json: bool, extra: serde_json::Value) -> Result<Outcome, Errors> {
         print(&if as_json { json::render(self, extra) } else { terminal::render(self) })?;
         let has = |status| self.entries.iter().any(|(assertion, verdict)| verdict.status(assertion.kind) == status);
-        Ok(if has(Status::Failed) || self.pending_fails && has(Status::Pending) || !self.stops.is_empty() {
-            Outcome::Fails
-        } else if has(Status::Undecided) {
-            Outcome::Undecided
-        } else {
-            Outcome::Holds
-        })
+        let fails = has(Status::Failed) || self.pending_fails && has(Status::Pending) || !self.stops.is_empty();
+        Ok(Outcome::of(fails, has(Status::Undecided)))
     }
 
     fn lead(&self, assertion: &Assertion) -> Option<&Lead<'_>> {

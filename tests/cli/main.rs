@@ -1,6 +1,7 @@
 //! The binary, run as a user would run it.
 
 mod attach;
+mod chip;
 mod conformance;
 mod errors;
 mod events;

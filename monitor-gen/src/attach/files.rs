@@ -13,17 +13,15 @@ use super::render::{Edits, Renderer};
 use crate::MARKER;
 use crate::circuit::{comment, identifier};
 
-const TWO_STATE: &str = include_str!("../../verilog/rtlmon_two_state.v");
-
 fn directives(lead: &str) -> impl Iterator<Item = &str> {
     lead.lines().map(str::trim).filter(|line| line.starts_with('`'))
 }
 
 impl<'a> Layout<'_, 'a> {
-    pub(super) fn files(&self, top_edits: Edits) -> Result<Vec<GeneratedFile>> {
+    pub(super) fn files(&self, top_edits: &Edits) -> Result<Vec<GeneratedFile>> {
         let (syntax, top) = (self.design.syntax, self.design.top());
         let renderer = Renderer { syntax, visibility: &self.exposure.visibility, common: &self.common };
-        let originals = self.originals_in_use(&renderer, &top_edits)?;
+        let originals = self.originals_in_use(&renderer, top_edits)?;
         let mut clones: FxHashMap<Extent, Vec<usize>> = FxHashMap::default();
         self.clones.iter().enumerate().for_each(|(index, (unit, _))| clones.entry(*unit).or_default().push(index));
         let mut names = vec![String::new(); self.clones.len()];
@@ -69,7 +67,7 @@ impl<'a> Layout<'_, 'a> {
             let mut versions = Vec::new();
             match &item.kind {
                 ItemKind::Unit(unit) => {
-                    let plain = if unit.at == top.at { Some(&top_edits) } else { None };
+                    let plain = if unit.at == top.at { Some(top_edits) } else { None };
                     let untouched = Edits::default();
                     if let Some(edits) = plain.or(originals.contains(&*unit.name).then_some(&untouched)) {
                         versions.push((unit.name.to_string(), print(unit, edits, &unit.name)));
@@ -101,10 +99,10 @@ impl<'a> Layout<'_, 'a> {
             .iter()
             .map(|(text, name)| (name.clone(), format!("module {name}{text}")))
             .collect_vec();
-        generated.extend(self.repair.iter().flat_map(|repair| repair.modules()));
-        if generated.iter().any(|(_, text)| text.contains("rtlmon_two_state")) {
-            generated.push(("rtlmon_two_state".to_owned(), TWO_STATE.to_owned()));
-        }
+        let library = crate::library::needed_by(
+            generated.iter().map(|module| &module.1).chain(top_edits.texts()).map(String::as_str),
+        );
+        generated.extend(library.into_iter().map(|(name, text)| (name.to_owned(), text.to_owned())));
         for (name, text) in generated {
             book.carried.extend(book.timescale.clone());
             book.add(&name, "v", "", &text);

@@ -37,7 +37,10 @@ impl<'a> Layout<'_, 'a> {
             let (own, mut edits) = self.instance(element)?;
             add_ports(
                 unit,
-                &own.widths.iter().map(|(bus, &width)| (bus.flows_down(), width, bus.port())).collect_vec(),
+                &own.widths
+                    .iter()
+                    .map(|(bus, &width)| (bus.flows_down(), range_of_bus(width), bus.port()))
+                    .collect_vec(),
                 &mut edits,
             );
             own.wires.into_iter().for_each(|(bus, wires)| all.entry(bus).or_default().extend(wires));
@@ -129,13 +132,18 @@ impl<'a> Layout<'_, 'a> {
     }
 }
 
-/// Adds ports, each given as whether it is an input, its width and its name.
-pub(super) fn add_ports(unit: &Unit, ports: &[(bool, u32, String)], edits: &mut Edits) {
+/// A bus is a vector even if it has one bit, so that it can be sliced.
+pub(super) fn range_of_bus(width: u32) -> String {
+    format!("[{}:0] ", width - 1)
+}
+
+/// Adds ports, each given as whether it is an input, its range and its name.
+pub(super) fn add_ports(unit: &Unit, ports: &[(bool, String, String)], edits: &mut Edits) {
     if ports.is_empty() {
         return;
     }
-    let declare = |(is_input, width, name): &(bool, u32, String)| {
-        format!("{} wire [{}:0] {name}", if *is_input { "input " } else { "output" }, width - 1)
+    let declare = |(is_input, range, name): &(bool, String, String)| {
+        format!("{} wire {range}{name}", if *is_input { "input " } else { "output" })
     };
     let list = ports
         .iter()

@@ -13,8 +13,7 @@ use super::instances::Instantiated;
 use super::monitors::Monitors;
 use super::render::Edits;
 use super::template::{Iteration, Template, merge};
-use super::{Bus, Wire};
-use crate::Repair;
+use super::{Additions, Bus, Wire};
 use crate::circuit::Input;
 
 /// What each bus of a module carries, lowest bits first.
@@ -51,7 +50,7 @@ pub(super) struct Draft<'a> {
 pub(super) struct Layout<'d, 'a> {
     pub design: &'d Design<'a>,
     pub monitors: Monitors,
-    pub repair: Option<&'d Repair>,
+    pub additions: Additions<'d>,
     pub exposure: Exposure<'a>,
     pub common: Edits,
     /// The signals that each scope sends up.
@@ -75,7 +74,7 @@ impl<'a> Layout<'_, 'a> {
     pub fn instance(&mut self, scope: ScopeId) -> Result<(Buses, Edits)> {
         let (mut draft, unit) = (Draft::default(), self.design.instance_of(scope).1);
         self.scope(scope, &Vec::new(), &mut draft)?;
-        if let Some(repair) = self.repair {
+        if let Some(repair) = self.additions.repair {
             for site in repair.sites.iter().filter(|site| site.instances.contains(&scope)) {
                 let mut selector = Template::default();
                 draft.buses.connect(Bus::Control, &[(Wire::Move, repair.move_width())], &mut selector);

@@ -8,6 +8,7 @@ mod expose;
 mod files;
 mod instances;
 mod layout;
+mod manifest;
 mod monitors;
 mod render;
 mod strip;
@@ -17,7 +18,7 @@ mod top;
 
 use rtlmon_frontend::{Design, Diagnostic, Expr, ScopeId};
 
-use crate::{Options, Repair};
+use crate::{Options, Repair, Status};
 
 /// The added ports. Each module's is the concatenation of its own bits and its children's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -66,11 +67,13 @@ impl Bus {
     }
 }
 
-/// What a simulation adds to the monitors.
-#[derive(Default)]
-pub struct Instrumentation {
-    /// Expressions to bring out on [`Bus::Probe`].
-    pub probes: Vec<Expr>,
+/// What goes into the design beside the monitors.
+#[derive(Default, Clone, Copy)]
+pub struct Additions<'x> {
+    pub repair: Option<&'x Repair>,
+    pub status: Option<&'x Status>,
+    /// For a simulation, which gets more outputs: the one-bit expressions to bring out on [`Bus::Probe`].
+    pub simulation: Option<&'x [Expr]>,
 }
 
 /// Where one assertion shows on the top's ports.
@@ -100,8 +103,10 @@ pub struct Attached {
     pub bits: Vec<MonitorBits>,
     /// The assertions that can never fire in hardware.
     pub silent: Vec<usize>,
-    /// The lowest bit of each probe.
-    pub probes: Vec<u32>,
+    /// The names of the top's added ports.
+    pub ports: Vec<String>,
+    /// The contents of `monitors.json`.
+    pub(crate) manifest: serde_json::Value,
     /// Whether the top has the input `rtlmon_sample`, to be pulsed before every clock edge.
     pub needs_sample: bool,
 }
@@ -110,7 +115,7 @@ pub struct Attached {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Wire {
     Assertion(usize),
-    Probe(usize),
+    Probe,
     Signal(u32),
     /// A signal's bits from `low` up.
     Part {
@@ -128,12 +133,7 @@ fn anchor(design: &Design, scope: ScopeId) -> ScopeId {
 }
 
 /// The attached design, or one error for each assertion that has no monitor.
-pub fn attach(
-    design: &Design,
-    options: Options,
-    repair: Option<&Repair>,
-    simulation: Option<&Instrumentation>,
-) -> Result<Attached, Vec<Diagnostic>> {
-    let monitors = monitors::compile(design, options, simulation)?;
-    layout::Layout::new(design, monitors, repair).and_then(layout::Layout::finish).map_err(|error| vec![error])
+pub fn attach(design: &Design, options: Options, additions: Additions) -> Result<Attached, Vec<Diagnostic>> {
+    let monitors = monitors::compile(design, options, additions)?;
+    layout::Layout::new(design, monitors, additions).and_then(layout::Layout::finish).map_err(|error| vec![error])
 }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rtlmon_frontend::{Assertion, Design, Diagnostic, Expr, Kind, Schedule, ScopeId};
 
-use super::{Bus, Instrumentation, Wire, anchor};
+use super::{Additions, Bus, Wire, anchor};
 use crate::Options;
 use crate::circuit::{Circuit, Outputs, Port, Section, identifier, range};
 
@@ -39,16 +39,13 @@ fn output_bits(assertion: &Assertion, outputs: Outputs, for_simulation: bool) ->
         .collect()
 }
 
-pub(super) fn compile(
-    design: &Design,
-    options: Options,
-    simulation: Option<&Instrumentation>,
-) -> Result<Monitors, Vec<Diagnostic>> {
+pub(super) fn compile(design: &Design, options: Options, additions: Additions) -> Result<Monitors, Vec<Diagnostic>> {
     let mut homes: BTreeMap<ScopeId, Vec<usize>> = BTreeMap::new();
     for (index, assertion) in design.assertions.iter().enumerate() {
         homes.entry(anchor(design, assertion.scope)).or_default().push(index);
     }
-    let probes = simulation.map_or(&[][..], |simulation| &simulation.probes);
+    let simulation = additions.simulation;
+    let probes = simulation.or(additions.status.map(|status| &status.probes[..])).unwrap_or_default();
     if !probes.is_empty() {
         homes.entry(ScopeId::TOP).or_default();
     }
@@ -88,16 +85,11 @@ pub(super) fn compile(
             ];
             sections.push(Section { name: assertion.label.clone(), heading, assignments });
         }
-        let mut low = 0;
         for (index, &probe) in probes.iter().enumerate().filter(|_| home == ScopeId::TOP) {
-            let (value, width) = (circuit.import(probe, None).map_err(|error| vec![error])?, design.graph.width(probe));
-            outputs.entry(Bus::Probe).or_default().push((Wire::Probe(index), width));
-            sections.push(Section {
-                name: "probe".to_owned(),
-                heading: Vec::new(),
-                assignments: vec![(format!("probe_o[{low} +: {width}]"), value)],
-            });
-            low += width;
+            let assignments =
+                vec![(format!("probe_o[{index}]"), circuit.import(probe, None).map_err(|error| vec![error])?)];
+            outputs.entry(Bus::Probe).or_default().push((Wire::Probe, 1));
+            sections.push(Section { name: "probe".to_owned(), heading: Vec::new(), assignments });
         }
         let (text, inputs) = module_text(&circuit, &sections, &outputs);
         let entry = monitors.modules.entry(text);

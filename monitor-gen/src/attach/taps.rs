@@ -5,19 +5,18 @@ use itertools::Itertools;
 use rtlmon_frontend::ast::Extent;
 use rtlmon_frontend::{Design, Result, ScopeId, ScopeKind};
 
-use super::anchor;
 use super::expose::Exposure;
 use super::layout::{Layout, escaped};
 use super::monitors::Monitors;
-use crate::Repair;
+use super::{Additions, anchor};
 use crate::circuit::Input;
 
 impl<'d, 'a> Layout<'d, 'a> {
-    pub fn new(design: &'d Design<'a>, monitors: Monitors, repair: Option<&'d Repair>) -> Result<Self> {
+    pub fn new(design: &'d Design<'a>, monitors: Monitors, additions: Additions<'d>) -> Result<Self> {
         let (exposure, common) = (Exposure::new(design.syntax), super::strip::strip(design.syntax));
         let (exports, references) = Default::default();
         let mut this =
-            Self { design, monitors, repair, exposure, common, exports, references, clones: IndexSet::new() };
+            Self { design, monitors, additions, exposure, common, exports, references, clones: IndexSet::new() };
         for (home, signal) in this
             .monitors
             .by_scope

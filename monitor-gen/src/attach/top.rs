@@ -6,11 +6,12 @@ use itertools::Itertools;
 use rtlmon_frontend::{Result, ScopeId, Shape, TopParameter};
 use rustc_hash::FxHashMap;
 
-use super::instances::add_ports;
+use super::instances::{add_ports, range_of_bus};
 use super::layout::{Buses, Layout};
+use super::manifest::manifest;
 use super::render::Edits;
-use super::{Attached, Bus, MonitorBits, Wire};
-use crate::circuit::{identifier, number};
+use super::{Additions, Attached, Bus, MonitorBits, Wire};
+use crate::circuit::{identifier, number, range};
 
 /// Each wire of a bus with its lowest bit and its width.
 fn placed(buses: &Buses, bus: Bus) -> impl Iterator<Item = (Wire, u32, u32)> {
@@ -26,18 +27,24 @@ impl Layout<'_, '_> {
         }
         let (buses, mut edits) = self.instance(ScopeId::TOP)?;
         let needs_sample = placed(&buses, Bus::Control).any(|(wire, ..)| wire == Wire::Sample);
-        let (outer, inner): (Vec<_>, Vec<_>) = buses.widths.iter().partition(|(bus, _)| **bus < Bus::Export);
-        let mut ports = outer.into_iter().map(|(bus, &width)| (false, width, bus.port())).collect_vec();
-        ports.extend(needs_sample.then(|| (true, 1, "rtlmon_sample".to_owned())));
-        ports.extend(self.repair.iter().flat_map(|repair| repair.ports()));
+        let Additions { repair, status, simulation } = self.additions;
+        let first_inner = if simulation.is_some() { Bus::Export } else { Bus::Probe };
+        let (outer, inner): (Vec<_>, Vec<_>) = buses.widths.iter().partition(|(bus, _)| **bus < first_inner);
+        let mut ports = outer.into_iter().map(|(bus, &width)| (false, range_of_bus(width), bus.port())).collect_vec();
+        let sample = needs_sample.then(|| (true, 1, "rtlmon_sample".to_owned()));
+        let others = sample
+            .into_iter()
+            .chain(repair.iter().flat_map(|repair| repair.ports()))
+            .chain(status.iter().flat_map(|status| status.ports()));
+        ports.extend(others.map(|(is_input, width, name)| (is_input, range(width), name)));
         add_ports(top, &ports, &mut edits);
         let mut wires = inner.into_iter().map(|(bus, &width)| (bus.port(), width)).collect_vec();
-        wires.extend(self.repair.map(|repair| ("rtlmon_move".to_owned(), repair.move_width())));
+        wires.extend(repair.map(|repair| ("rtlmon_move".to_owned(), repair.move_width())));
         for (name, width) in wires {
-            edits.insert(top.body_start, &format!("\n  wire [{}:0] {name};", width - 1));
+            edits.insert(top.body_start, &format!("\n  wire {}{name};", range_of_bus(width)));
         }
         edits.insert(top.end, &self.turnaround(&buses));
-        edits.insert(top.end, &self.repair.map_or(String::new(), |repair| repair.learner_instance()));
+        edits.insert(top.end, &repair.map_or(String::new(), |repair| repair.learner_instance()));
         design.top_parameters.iter().for_each(|parameter| self.fix_parameter(parameter, &mut edits));
 
         let mut bits = vec![MonitorBits::default(); design.assertions.len()];
@@ -48,9 +55,25 @@ impl Layout<'_, '_> {
                 }
             }
         }
-        let probes = placed(&buses, Bus::Probe).map(|(_, low, _)| low).collect();
-        let silent = self.monitors.silent.iter().copied().sorted().collect();
-        Ok(Attached { files: self.files(edits)?, bits, silent, probes, needs_sample })
+        let silent = self.monitors.silent.iter().copied().sorted().collect_vec();
+        let (mut manifest, mut files) = (manifest(design, &bits, &silent, repair), self.files(&edits)?);
+        if let Some(status) = status {
+            // A build is known by all of its text but the number itself.
+            let mut build = crc32fast::Hasher::new();
+            let described = [manifest.to_string(), status.instances(design, &bits, 0)];
+            files.iter().map(|file| &file.text).chain(&described).for_each(|text| build.update(text.as_bytes()));
+            let build = build.finalize();
+            edits.insert(top.end, &status.instances(design, &bits, build));
+            (manifest["status"], files) = (status.describe(design, build), self.files(&edits)?);
+        }
+        Ok(Attached {
+            files,
+            bits,
+            silent,
+            ports: ports.into_iter().map(|port| port.2).collect(),
+            manifest,
+            needs_sample,
+        })
     }
 
     fn turnaround(&self, buses: &Buses) -> String {

@@ -50,8 +50,15 @@ pub struct Options {
     pub optimize: bool,
 }
 
+impl Family {
+    /// From here on, a delay line saves a larger share of a chip's cells than it takes of its RAM. Shift-register LUTs
+    /// take no RAM, and pay as soon as they outweigh their timer.
+    pub fn usual_ram_from(self) -> u32 {
+        if self == Family::Xilinx { 32 } else { 256 }
+    }
+}
+
 impl Options {
-    pub const DEFAULT_RAM_FROM: u32 = 64;
     pub const DEFAULT_SLOTS: u32 = 8;
 }
 
@@ -59,7 +66,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             detect: Detect::Every,
-            ram_from: Some(Self::DEFAULT_RAM_FROM),
+            ram_from: Some(Family::Ice40.usual_ram_from()),
             family: Family::Ice40,
             slots: None,
             optimize: true,

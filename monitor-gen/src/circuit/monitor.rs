@@ -85,7 +85,9 @@ impl Circuit<'_, '_> {
             let split = may_differ
                 .then(|| self.machine(Goal::Failure(property, Split::Conjuncts), terms, wanted).ok())
                 .flatten();
-            let split = split.filter(|(machine, _)| self.options.detect == Detect::First || machine.fires_at_one_age());
+            let split = split.filter(|(machine, _)| {
+                self.options.detect == Detect::First || machine.fires_at_one_age() && !machine.signals(Target::Pending)
+            });
             if let Some(split) =
                 split.filter(|split| chosen.as_ref().map_or(true, |whole| split.0.estimate() < whole.0.estimate()))
             {

@@ -13,6 +13,7 @@ use rtlmon_monitor_gen::GeneratedFile;
 
 use super::Library;
 use super::ports::read_ports;
+use crate::tool::{Workshop, run};
 
 const SHIM: [(&str, &str); 3] = [
     ("model.h", include_str!("../../shim/model.h")),
@@ -30,40 +31,22 @@ pub struct Build<'b> {
     pub flags: Vec<String>,
 }
 
-/// Runs a tool and gives its standard output.
-fn run(command: &mut Command, package: &str) -> Result<String> {
-    let name = Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
-    let output = command.output().map_err(|cause| {
-        Diagnostic::new(format!("cannot run `{name}`: {cause}"))
-            .help(format!("install it; on Debian or Ubuntu: apt-get install {package}"))
-    })?;
-    if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr);
-        return Err(Diagnostic::new(format!("`{name}` failed:\n{}", said.lines().take(30).join("\n"))));
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
-}
-
 fn verilator() -> Command {
     Command::new(std::env::var_os("RTLMON_VERILATOR").unwrap_or("verilator".into()))
 }
 
-fn write(path: &Path, text: &str) -> Result<()> {
-    std::fs::write(path, text).map_err(Diagnostic::io("write", path))
-}
-
 /// The cache's entry for `key`, which `fill` makes if it is not there.
-fn cached(kind: &str, key: &[&str], fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+fn cached(kind: &str, key: &[&str], fill: impl FnOnce(&Workshop) -> Result<()>) -> Result<PathBuf> {
     let home = std::env::var_os("RTLMON_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("rtlmon")));
     let home = home.ok_or_else(|| Diagnostic::new("there is no cache directory").help("set RTLMON_CACHE"))?;
     let home = std::path::absolute(&home).map_err(Diagnostic::io("find", &home))?;
     let entry = home.join(format!("{kind}-{}", &blake3::hash(format!("{key:?}").as_bytes()).to_hex()[..32]));
     if !entry.exists() {
         std::fs::create_dir_all(&home).map_err(Diagnostic::io("create", &home))?;
-        let scratch = tempfile::tempdir_in(&home).map_err(Diagnostic::io("write in", &home))?;
-        fill(scratch.path())?;
+        let scratch = Workshop::within(&home)?;
+        fill(&scratch)?;
         // Another run may have finished first, with the same result.
-        std::fs::rename(scratch.path(), &entry)
+        std::fs::rename(scratch.path(""), &entry)
             .or_else(|cause| if entry.exists() { Ok(()) } else { Err(Diagnostic::io("write", &entry)(cause)) })?;
     }
     Ok(entry)
@@ -108,24 +91,18 @@ impl Toolchain {
     }
 
     /// Compiles each source with its flags to an object of the given name in `directory`.
-    fn compile(&self, directory: &Path, units: &[(PathBuf, &[&str], String)]) -> Result<()> {
+    fn compile(&self, directory: &Workshop, units: &[(PathBuf, &[&str], String)]) -> Result<()> {
         units.par_iter().try_for_each(|(source, flags, object)| {
             let mut command = self.compiler.to_command();
-            run(
-                command
-                    .current_dir(directory)
-                    .args(["-include", "hooks.h", "-I.", "-c", "-o", object])
-                    .args(*flags)
-                    .arg(source),
-                "g++",
-            )
-            .map(drop)
+            directory
+                .run(command.args(["-include", "hooks.h", "-I.", "-c", "-o", object]).args(*flags).arg(source), "g++")
+                .map(drop)
         })
     }
 
     fn runtime(&self) -> Result<Vec<PathBuf>> {
         let entry = cached("runtime", &[&self.identity, SHIM[1].1], |directory| {
-            write(&directory.join(SHIM[1].0), SHIM[1].1)?;
+            directory.write(SHIM[1].0, SHIM[1].1)?;
             self.compile(
                 directory,
                 &RUNTIME.map(|name| (self.include.join(format!("{name}.cpp")), &[][..], format!("{name}.o"))),
@@ -163,43 +140,38 @@ impl Build<'_> {
         named.chain(self.files.iter().map(|file| file.name.as_str())).map(str::to_owned).collect()
     }
 
-    fn build(&self, toolchain: &Toolchain, arguments: &[String], entry: &Path) -> Result<()> {
-        let scratch = tempfile::tempdir_in(entry).map_err(Diagnostic::io("write in", entry))?;
-        let directory = scratch.path();
+    fn build(&self, toolchain: &Toolchain, arguments: &[String], entry: &Workshop) -> Result<()> {
+        let directory = Workshop::within(&entry.path(""))?;
         let sources = self.files.iter().map(|file| (file.name.as_str(), file.text.as_str()));
         sources
             .chain(SHIM)
             .chain([("model.vlt", CONFIGURATION)])
-            .try_for_each(|(name, text)| write(&directory.join(name), text))?;
-        run(verilator().current_dir(directory).args(arguments), "verilator")
+            .try_for_each(|(name, text)| directory.write(name, text))?;
+        directory
+            .run(verilator().args(arguments), "verilator")
             .map_err(|error| error.help("its places are in the attached design, which `rtlmon gen` writes"))?;
-        let header = std::fs::read_to_string(directory.join(HEADER)).map_err(Diagnostic::io("read", directory))?;
-        write(
-            &directory.join("ports.inc"),
-            &read_ports(&header).iter().map(|port| format!("PORT({})\n", port.member)).join(""),
-        )?;
+        let header = directory.read_text(HEADER)?;
+        directory
+            .write("ports.inc", &read_ports(&header).iter().map(|port| format!("PORT({})\n", port.member)).join(""))?;
 
-        let names = std::fs::read_dir(directory)
-            .map_err(Diagnostic::io("read", directory))?
-            .flatten()
-            .map(|file| file.file_name().display().to_string());
+        let listing = std::fs::read_dir(directory.path("")).map_err(Diagnostic::io("read", &directory.path("")))?;
+        let names = listing.flatten().map(|file| file.file_name().display().to_string());
         let generated = names.filter(|name| name.starts_with("Vmodel") && name.ends_with(".cpp")).sorted();
         // What runs once, or only in a replay, is not worth optimising.
         let (cold, hot): (Vec<_>, Vec<_>) =
             generated.partition(|name| name.contains("__Slow") || name.contains("__Trace"));
         for (unit, parts) in [("hot.cpp", [hot, vec!["model.cpp".to_owned()]].concat()), ("cold.cpp", cold)] {
-            write(&directory.join(unit), &parts.iter().map(|part| format!("#include \"{part}\"\n")).join(""))?;
+            directory.write(unit, &parts.iter().map(|part| format!("#include \"{part}\"\n")).join(""))?;
         }
         let units = [("hot", &["-DRTLMON_GENERATED"][..]), ("cold", &["-DRTLMON_GENERATED", "-O0"])];
         let units = units.map(|(name, flags)| (format!("{name}.cpp").into(), flags, format!("{name}.o")));
-        let (runtime, compiled) = rayon::join(|| toolchain.runtime(), || toolchain.compile(directory, &units));
+        let (runtime, compiled) = rayon::join(|| toolchain.runtime(), || toolchain.compile(&directory, &units));
         compiled?;
         let mut link = toolchain.compiler.to_command();
-        link.current_dir(directory)
-            .args(["-shared", "-pthread", "hot.o", "cold.o", "-o"])
-            .arg(entry.join(LIBRARY))
-            .args(runtime?);
-        run(&mut link, "g++")?;
-        write(&entry.join(HEADER), &header)
+        directory.run(
+            link.args(["-shared", "-pthread", "hot.o", "cold.o", "-o"]).arg(entry.path(LIBRARY)).args(runtime?),
+            "g++",
+        )?;
+        entry.write(HEADER, &header)
     }
 }

@@ -1,0 +1,37 @@
+//! `monitors.json`: what each added bit means.
+
+use itertools::Itertools;
+use rtlmon_frontend::Design;
+use serde_json::{Value, json};
+
+use super::{Bus, MonitorBits};
+use crate::{MARKER, Repair};
+
+pub(super) fn manifest(design: &Design, bits: &[MonitorBits], silent: &[usize], repair: Option<&Repair>) -> Value {
+    let entry = |index: usize| {
+        let (assertion, bits) = (&design.assertions[index], &bits[index]);
+        json!({
+            "port": bits.verdict().0.port(),
+            "bit": bits.verdict().1,
+            "name": assertion.name,
+            "label": assertion.label,
+            "kind": assertion.kind.keyword(),
+            "clock": design.describe(assertion.schedule),
+            "source": assertion.place.brief(),
+            "line": assertion.place.line(),
+            "property": assertion.text,
+            "severity": assertion.severity.to_string(),
+            "message": assertion.message.as_ref().map(|message| message.render(None, |_| None)),
+            "can_fire": silent.binary_search(&index).is_err(),
+            "pending_bit": bits.on(Bus::Pending),
+            "overflow_bit": bits.on(Bus::Overflow),
+        })
+    };
+    let monitors = (0..bits.len()).sorted_by_key(|&index| bits[index].verdict()).map(entry).collect_vec();
+    let mut manifest = json!({"version": 1, "note": MARKER, "top": design.top().name.as_str(), "monitors": monitors, "skipped": design.skipped});
+    if let Some(repair) = repair {
+        manifest["moves"] =
+            repair.moves.iter().map(|(text, place)| json!({"assignment": text, "source": place.brief()})).collect();
+    }
+    manifest
+}

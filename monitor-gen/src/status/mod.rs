@@ -1,0 +1,261 @@
+//! The status block, which keeps what the monitors flag so that it can be read from a running chip.
+//!
+//! Monitors are grouped by clock. Each group records on its own clock, and is read a word at a time by a handshake.
+
+mod decode;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rtlmon_frontend::{Design, Diagnostic, Expr, Result, Schedule};
+use serde_json::{Value, json};
+
+use crate::{Bus, MonitorBits};
+pub use decode::{Decoded, FirstFailure, MonitorStatus, decode};
+
+const HEADER_WORDS: usize = 4;
+const DOMAIN_WORDS: usize = 3;
+const MAX_MONITORS: usize = 1 << 16;
+
+#[derive(Debug, Clone, Copy)]
+pub enum Interface {
+    Axi,
+    /// With the cycles of its clock in one bit.
+    Uart(u32),
+}
+
+#[derive(Debug, Clone)]
+pub struct StatusOptions {
+    pub interface: Interface,
+    /// The input of the top that clocks the UART, and monitors without a clock.
+    pub clock: Option<String>,
+    pub count_bits: u32,
+}
+
+struct Domain {
+    name: String,
+    /// The clock's text in the top, for its rising edge.
+    clock: String,
+    reset: Option<String>,
+    /// Those that can fail come first.
+    monitors: Vec<usize>,
+}
+
+pub struct Status {
+    options: StatusOptions,
+    domains: Vec<Domain>,
+    uart_clock: String,
+    /// One-bit expressions that the block needs on [`Bus::Probe`].
+    pub(crate) probes: Vec<Expr>,
+}
+
+impl Status {
+    pub fn new(design: &Design, options: StatusOptions) -> Result<Self> {
+        if design.assertions.len() > MAX_MONITORS {
+            return Err(Diagnostic::new(format!("a status block holds at most {MAX_MONITORS} monitors")));
+        }
+        let inputs = design.top_ports().into_iter().map(|port| port.name).collect_vec();
+        if let Some(unknown) = options.clock.as_ref().filter(|&clock| inputs.iter().all(|input| input != clock)) {
+            return Err(
+                Diagnostic::new(format!("`{}` has no port `{unknown}`", design.top().name)).suggest(unknown, &inputs)
+            );
+        }
+        let mut probes = indexmap::IndexSet::new();
+        let mut text_of = |expr: Expr| match design.top_input(expr) {
+            Some(input) => format!("{} ", input.local_name()),
+            None => format!("{}[{}]", Bus::Probe.port(), probes.insert_full(expr).0),
+        };
+        let (mut groups, mut unclocked) = (IndexMap::<String, (String, Vec<usize>)>::new(), Vec::new());
+        for (index, assertion) in design.assertions.iter().enumerate() {
+            let Schedule::Clocked(clock) = assertion.schedule else {
+                unclocked.push(index);
+                continue;
+            };
+            let text = format!("{}{}", if clock.rising { "" } else { "!" }, text_of(design.alias(clock.signal)));
+            let name = design
+                .describe(Schedule::Clocked(rtlmon_frontend::Clock { enable: Expr::TRUE, ..clock }))
+                .unwrap_or_default();
+            groups.entry(text).or_insert((name, Vec::new())).1.push(index);
+        }
+        let is_input = |clock: &&String| !clock.contains(&Bus::Probe.port());
+        let own = options.clock.as_ref().map(|clock| format!("{clock} ")).or(groups
+            .keys()
+            .find(is_input)
+            .or(groups.keys().next())
+            .cloned());
+        let own = own.ok_or_else(|| {
+            Diagnostic::new("the status block needs a clock").help("name an input with --status-clock")
+        })?;
+        if !unclocked.is_empty() {
+            groups.entry(own.clone()).or_insert((format!("posedge {}", own.trim()), Vec::new())).1.extend(unclocked);
+        }
+        // The reset is the disable condition that most monitors share.
+        let usual_reset = |members: &mut dyn Iterator<Item = usize>| {
+            let conditions = members.map(|index| design.assertions[index].disable);
+            let resets =
+                conditions.filter(|&reset| design.graph.value(reset).is_none() && design.history([reset]) == Some(0));
+            resets
+                .counts()
+                .into_iter()
+                .max_by_key(|&(reset, count)| (count, std::cmp::Reverse(reset)))
+                .map(|(reset, _)| reset)
+        };
+        let anywhere = usual_reset(&mut (0..design.assertions.len()));
+        let domain = |(clock, (name, mut monitors)): (String, (String, Vec<usize>))| {
+            monitors.sort_by_key(|&index| design.assertions[index].kind.is_cover());
+            Domain {
+                name,
+                clock,
+                reset: usual_reset(&mut monitors.iter().copied()).or(anywhere).map(&mut text_of),
+                monitors,
+            }
+        };
+        let domains = groups.into_iter().map(domain).collect();
+        Ok(Self { options, domains, uart_clock: own, probes: probes.into_iter().collect() })
+    }
+
+    /// Each domain with the address of its first word, and last the number of words.
+    fn bases(&self) -> Vec<usize> {
+        let ends = self.domains.iter().scan(HEADER_WORDS, |next, domain| {
+            *next += DOMAIN_WORDS + domain.monitors.len();
+            Some(*next)
+        });
+        std::iter::once(HEADER_WORDS).chain(ends).collect()
+    }
+
+    fn words(&self) -> usize {
+        self.bases()[self.domains.len()]
+    }
+
+    /// Wide enough for one more than the last word.
+    fn address_width(&self) -> u32 {
+        self.words().ilog2() + 1
+    }
+
+    /// The interface's signals: whether each is an input, its width and its name.
+    fn interface_signals(&self) -> Vec<(bool, u32, &'static str)> {
+        let address = self.address_width() + 2;
+        match self.options.interface {
+            Interface::Uart(_) => vec![(false, 1, "tx")],
+            Interface::Axi => [
+                &[(true, 1, "aclk"), (true, 1, "aresetn")][..],
+                &[(true, address, "awaddr"), (true, 1, "awvalid"), (false, 1, "awready")],
+                &[(true, 32, "wdata"), (true, 4, "wstrb"), (true, 1, "wvalid"), (false, 1, "wready")],
+                &[(false, 2, "bresp"), (false, 1, "bvalid"), (true, 1, "bready")],
+                &[(true, address, "araddr"), (true, 1, "arvalid"), (false, 1, "arready")],
+                &[(false, 32, "rdata"), (false, 2, "rresp"), (false, 1, "rvalid"), (true, 1, "rready")],
+            ]
+            .concat(),
+        }
+    }
+
+    fn interface_name(&self) -> &'static str {
+        if matches!(self.options.interface, Interface::Axi) { "axi" } else { "uart" }
+    }
+
+    pub(crate) fn ports(&self) -> Vec<(bool, u32, String)> {
+        let port = |(is_input, width, signal)| (is_input, width, format!("rtlmon_{}_{signal}", self.interface_name()));
+        self.interface_signals().into_iter().map(port).chain([(false, 1, "rtlmon_trigger".to_owned())]).collect()
+    }
+
+    /// The block, as text for the end of the top.
+    pub(crate) fn instances(&self, design: &Design, bits: &[MonitorBits], build: u32) -> String {
+        let (count, words, width) = (self.domains.len(), self.words(), self.address_width());
+        let clock =
+            if matches!(self.options.interface, Interface::Axi) { "rtlmon_axi_aclk" } else { self.uart_clock.trim() };
+        let instance = |module: &str, parameters: String, name: &str, connections: Vec<(&str, String)>| {
+            let shared = [("reading", "rtlmon_reading".to_owned()), ("address", "rtlmon_address".to_owned())];
+            let connections = connections.into_iter().chain(shared).map(|(port, net)| {
+                format!(
+                    "\n      .{port}({})",
+                    if net.contains('\\') { format!("{net} ") } else { net.trim().to_owned() }
+                )
+            });
+            format!(
+                "\n\n  rtlmon_status_{module} #({parameters}, .ADDRESS_W({width})) u_rtlmon_{name} ({}\n  );",
+                connections.format(",")
+            )
+        };
+        let answer = || [("done", "rtlmon_done".to_owned()), ("data", "rtlmon_data".to_owned())];
+        let mut text = format!(
+            "\n\n  wire rtlmon_reading, rtlmon_done;\n  wire [{}:0] rtlmon_address;\n  wire [31:0] rtlmon_data;\n  \
+             wire [{}:0] rtlmon_failed, rtlmon_domain_failed, rtlmon_domain_done;\n  wire [{}:0] rtlmon_domain_data;\n  \
+             assign rtlmon_trigger = |rtlmon_failed;",
+            width - 1,
+            count - 1,
+            32 * count - 1
+        );
+        for (index, (domain, base)) in self.domains.iter().zip(self.bases()).enumerate() {
+            let gather = |bit_of: &dyn Fn(&MonitorBits) -> Option<(Bus, u32)>| {
+                concatenation(domain.monitors.iter().map(|&monitor| bit_of(&bits[monitor])))
+            };
+            let checked =
+                domain.monitors.iter().filter(|&&monitor| !design.assertions[monitor].kind.is_cover()).count();
+            let parameters = format!(
+                ".MONITORS({}), .CHECKED({checked}), .COUNT_W({}), .HAS_RESET({}), .BASE({base})",
+                domain.monitors.len(),
+                self.options.count_bits,
+                u8::from(domain.reset.is_some())
+            );
+            let connections = vec![
+                ("clk", domain.clock.clone()),
+                ("reset", domain.reset.clone().unwrap_or("1'b0".to_owned())),
+                ("fires", gather(&|bits| Some(bits.verdict()))),
+                ("overflows", gather(&|bits| Some((Bus::Overflow, bits.on(Bus::Overflow)?)))),
+                ("failed", format!("rtlmon_failed[{index}]")),
+                ("read_clk", clock.to_owned()),
+                ("done", format!("rtlmon_domain_done[{index}]")),
+                ("data", format!("rtlmon_domain_data[{} +: 32]", 32 * index)),
+                ("failed_for_reader", format!("rtlmon_domain_failed[{index}]")),
+            ];
+            text += &instance("domain", parameters, &format!("domain{index}"), connections);
+        }
+        let joined = ["domain_failed", "domain_done", "domain_data"].map(|port| (port, format!("rtlmon_{port}")));
+        let parameters = format!(".BUILD(32'h{build:08x}), .DOMAINS({count}), .WORDS({words})");
+        text += &instance(
+            "map",
+            parameters,
+            "map",
+            [("clk", clock.to_owned())].into_iter().chain(joined).chain(answer()).collect(),
+        );
+        let mut connections = self
+            .interface_signals()
+            .into_iter()
+            .zip(self.ports())
+            .map(|(signal, port)| (signal.2, port.2))
+            .chain(answer())
+            .collect_vec();
+        let parameters = match self.options.interface {
+            Interface::Axi => String::new(),
+            Interface::Uart(cycles) => {
+                connections.push(("clk", clock.to_owned()));
+                format!(".WORDS({words}), .CYCLES_PER_BIT({cycles})")
+            }
+        };
+        text + &instance(self.interface_name(), parameters, "reader", connections).replace("#(, ", "#(")
+    }
+
+    /// What [`decode`] needs to know.
+    pub(crate) fn describe(&self, design: &Design, build: u32) -> Value {
+        let domain = |(domain, base): (&Domain, usize)| {
+            let monitors = domain.monitors.iter().map(|&monitor| &design.assertions[monitor].name).collect_vec();
+            json!({"clock": domain.name, "word": base, "monitors": monitors})
+        };
+        let domains = self.domains.iter().zip(self.bases()).map(domain).collect_vec();
+        json!({"interface": self.interface_name(), "build": format!("{build:08x}"), "words": self.words(), "count_bits": self.options.count_bits, "domains": domains})
+    }
+}
+
+/// Bits from the lowest up, with neighbours joined into ranges. A bit that is not there is 0.
+fn concatenation(bits: impl Iterator<Item = Option<(Bus, u32)>>) -> String {
+    let runs = bits.map(|bit| (bit, 1)).coalesce(|(start, count), (next, _)| {
+        if start.map(|(bus, low)| (bus, low + count)) == next {
+            Ok((start, count + 1))
+        } else {
+            Err(((start, count), (next, 1)))
+        }
+    });
+    let run = |(start, count): (Option<(Bus, u32)>, u32)| {
+        start.map_or(format!("{count}'d0"), |(bus, low)| format!("{}[{low} +: {count}]", bus.port()))
+    };
+    format!("{{{}}}", runs.map(run).collect_vec().iter().rev().join(", "))
+}

@@ -1,0 +1,100 @@
+// The status of the monitors on one clock, and a safe way to read it from another.
+//
+// Words from BASE on: the state, the cycle's low and high 24 bits, then one word for each monitor. Bit 31 of each is 1.
+module rtlmon_status_domain #(
+    // The first CHECKED monitors can fail. The others are covers.
+    parameter integer MONITORS = 1,
+    parameter integer CHECKED = 1,
+    parameter integer COUNT_W = 16,
+    parameter integer HAS_RESET = 1,
+    parameter integer ADDRESS_W = 4,
+    parameter integer BASE = 4
+) (
+    input  wire                 clk,
+    input  wire                 reset,
+    input  wire [ MONITORS-1:0] fires,
+    input  wire [ MONITORS-1:0] overflows,
+    output wire                 failed,
+    // The reader holds `reading` and `address` until `done`, or until it gives up.
+    input  wire                 read_clk,
+    input  wire                 reading,
+    input  wire [ADDRESS_W-1:0] address,
+    output wire                 done,
+    output wire [         31:0] data,
+    output wire                 failed_for_reader
+);
+  localparam integer CycleLow = BASE + 1, CycleHigh = BASE + 2, FirstMonitor = BASE + 3;
+  localparam integer Last = FirstMonitor + MONITORS - 1;
+
+  // Recording begins on the first edge after the first reset. The inputs are registered, so it runs one cycle behind.
+  reg saw_reset_q = 1'b0, armed_q = 1'b0, failed_q = 1'b0;
+  reg [MONITORS-1:0] fires_q = {MONITORS{1'b0}}, overflows_q = {MONITORS{1'b0}}, overflowed_q = {MONITORS{1'b0}};
+  reg [15:0] first_q = 16'd0;
+  reg [47:0] cycle_q = 48'd0;
+
+  function automatic [15:0] lowest_failure(input [MONITORS-1:0] fired);
+    integer i;
+    begin
+      lowest_failure = 16'd0;
+      for (i = CHECKED - 1; i >= 0; i = i - 1) if (fired[i]) lowest_failure = i[15:0];
+    end
+  endfunction
+  wire fails = |(fires_q & ~({MONITORS{1'b1}} << CHECKED));
+
+  always @(posedge clk) begin
+    saw_reset_q <= saw_reset_q || reset;
+    armed_q <= armed_q || (saw_reset_q && !reset) || HAS_RESET == 0;
+    fires_q <= fires;
+    overflows_q <= overflows;
+    if (armed_q) overflowed_q <= overflowed_q | overflows_q;
+    // The count stops on the first failure, and so keeps its cycle.
+    if (armed_q && !failed_q) begin
+      failed_q <= fails;
+      first_q  <= lowest_failure(fires_q);
+      if (!fails) cycle_q <= cycle_q + 1'b1;
+    end
+  end
+  assign failed = failed_q;
+
+  wire [32*MONITORS-1:0] words;
+  genvar m;
+  generate
+    for (m = 0; m < MONITORS; m = m + 1) begin : g_monitor
+      reg [COUNT_W-1:0] count_q = {COUNT_W{1'b0}};
+      always @(posedge clk) if (armed_q && fires_q[m] && !(&count_q)) count_q <= count_q + 1'b1;
+      assign words[32*m+:32] = {1'b1, |count_q, overflowed_q[m], {29 - COUNT_W{1'b0}}, count_q};
+    end
+  endgenerate
+
+  // A request is a toggle. The address is steady by the time that it arrives, and the word by the time of the answer.
+  reg request_q = 1'b0, requested_q = 1'b0;
+  (* async_reg = "true" *) reg [1:0] request_sync_q = 2'd0, answer_sync_q = 2'd0, failed_sync_q = 2'd0;
+  reg answer_q = 1'b0;
+  reg [31:0] word_q = 32'd0;
+
+  integer j;
+  always @(posedge clk) begin
+    request_sync_q <= {request_sync_q[0], request_q};
+    answer_q <= request_sync_q[1];
+    if (answer_q != request_sync_q[1]) begin
+      word_q <= {1'b1, failed_q, armed_q, 13'd0, first_q};
+      if (address == CycleLow[ADDRESS_W-1:0]) word_q <= {8'h80, cycle_q[23:0]};
+      if (address == CycleHigh[ADDRESS_W-1:0]) word_q <= {8'h80, cycle_q[47:24]};
+      for (j = FirstMonitor; j <= Last; j = j + 1)
+        if (address == j[ADDRESS_W-1:0]) word_q <= words[32*(j-FirstMonitor)+:32];
+    end
+  end
+
+  wire is_selected = reading && address >= BASE[ADDRESS_W-1:0] && address <= Last[ADDRESS_W-1:0];
+  wire is_idle = answer_sync_q[1] == request_q;
+  always @(posedge read_clk) begin
+    answer_sync_q <= {answer_sync_q[0], answer_q};
+    failed_sync_q <= {failed_sync_q[0], failed_q};
+    requested_q <= is_selected && (requested_q || is_idle);
+    if (is_selected && !requested_q && is_idle) request_q <= !request_q;
+  end
+
+  assign done = is_selected && requested_q && is_idle;
+  assign data = done ? word_q : 32'd0;
+  assign failed_for_reader = failed_sync_q[1];
+endmodule

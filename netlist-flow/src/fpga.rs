@@ -1,0 +1,118 @@
+//! From an attached design to an iCE40 bitstream, with Yosys, nextpnr and icepack.
+
+use std::process::Command;
+
+use itertools::Itertools;
+use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_monitor_gen::{GeneratedFile, MARKER};
+use rtlmon_sim_harness::tool::Workshop;
+
+use crate::{read_json, yosys};
+
+pub struct Target {
+    /// As nextpnr names it, such as `hx8k`.
+    pub device: String,
+    pub package: Option<String>,
+    /// The text of a PCF file. Without one, nextpnr chooses the pins.
+    pub pins: Option<String>,
+    pub megahertz: f64,
+}
+
+#[derive(Debug, Clone)]
+pub struct Placed {
+    /// Used, and available.
+    pub cells: (u64, u64),
+    pub rams: (u64, u64),
+    /// Each clock's net and the most MHz that it can run at.
+    pub clocks: Vec<(String, f64)>,
+}
+
+pub struct Built {
+    pub with_monitors: Placed,
+    pub without_monitors: Placed,
+    pub bitstream: Vec<u8>,
+    /// The synthesized design, in Verilog.
+    pub netlist: String,
+}
+
+/// Synthesizes with `prepare` run on the elaborated design, and places the result. Its files stay in the workshop.
+pub fn place_and_route(
+    workshop: &Workshop,
+    files: &[GeneratedFile],
+    top: &str,
+    prepare: &str,
+    target: &Target,
+) -> Result<Placed> {
+    if !top.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        return Err(Diagnostic::new(format!("the top's name, `{top}`, is not one that Yosys scripts can hold")));
+    }
+    files.iter().try_for_each(|file| workshop.write(&file.name, &file.text))?;
+    let script = format!(
+        "hierarchy -check -top {top}\n{prepare}\nsynth_ice40 -top {top} -json netlist.json\nwrite_verilog -noattr netlist.out"
+    );
+    yosys(
+        workshop,
+        files.iter().map(|file| file.name.as_str()),
+        &format!("read_verilog -lib +/ice40/cells_sim.v\n{script}"),
+    )?;
+    let mut nextpnr = Command::new("nextpnr-ice40");
+    nextpnr.args([
+        "--quiet",
+        "--json",
+        "netlist.json",
+        "--asc",
+        "placed.asc",
+        "--report",
+        "report.json",
+        "--timing-allow-fail",
+    ]);
+    nextpnr.arg(format!("--{}", target.device)).arg(format!("--freq={}", target.megahertz));
+    nextpnr.args(target.package.iter().map(|package| format!("--package={package}")));
+    if let Some(pins) = &target.pins {
+        workshop.write("pins.pcf", pins)?;
+        nextpnr.args(["--pcf", "pins.pcf"]);
+    }
+    workshop.run(&mut nextpnr, "nextpnr-ice40")?;
+    let report = read_json(workshop, "report.json")?;
+    let usage =
+        |kind: &str| ["used", "available"].map(|key| report["utilization"][kind][key].as_u64().unwrap_or(0)).into();
+    let clock = |(net, speed): (&String, &serde_json::Value)| {
+        Some((net.split('$').next()?.to_owned(), speed["achieved"].as_f64()?))
+    };
+    let clocks = report["fmax"].as_object().into_iter().flatten().filter_map(clock).collect();
+    Ok(Placed { cells: usage("ICESTORM_LC"), rams: usage("ICESTORM_RAM"), clocks })
+}
+
+/// An added port that has no pin is left out, so that nothing drives a pin of the board by chance.
+pub fn build(files: &[GeneratedFile], top: &str, added_ports: &[String], target: &Target) -> Result<Built> {
+    let words = target
+        .pins
+        .iter()
+        .flat_map(|pins| pins.lines())
+        .flat_map(|line| line.split('#').next())
+        .flat_map(|line| line.split([' ', '\t', '[']))
+        .collect_vec();
+    let unpinned =
+        added_ports.iter().filter(|port| target.pins.is_some() && !words.contains(&port.as_str())).collect_vec();
+    if unpinned.len() == added_ports.len() {
+        let error =
+            Diagnostic::new("the pin file places none of the monitors' ports, so synthesis would remove them all");
+        return Err(error
+            .help(format!("give a pin to one of {}; `--status uart` needs only one", added_ports.iter().join(", "))));
+    }
+    let without = |ports: &[&String]| ports.iter().map(|port| format!("delete -port {top}/{port}\n")).join("");
+    let bare = format!("{}setattr -unset keep rtlmon_*", without(&added_ports.iter().collect_vec()));
+    let (monitored, original) = (Workshop::new()?, Workshop::new()?);
+    let (with_monitors, without_monitors) = rayon::join(
+        || place_and_route(&monitored, files, top, &without(&unpinned), target),
+        || place_and_route(&original, files, top, &bare, target),
+    );
+    let (with_monitors, without_monitors) = (with_monitors?, without_monitors?);
+    // icepack copies the lines after `.comment` to the start of the bitstream.
+    let placed = monitored.read_text("placed.asc")?;
+    monitored
+        .write("marked.asc", &format!(".comment\n{MARKER}\n{}", &placed[placed.find(".device").unwrap_or(0)..]))?;
+    monitored.run(Command::new("icepack").args(["marked.asc", "bitstream.bin"]), "fpga-icestorm")?;
+    let netlist = format!("// {MARKER}\n{}", monitored.read_text("netlist.out")?);
+    Ok(Built { with_monitors, without_monitors, bitstream: monitored.read("bitstream.bin")?, netlist })
+}

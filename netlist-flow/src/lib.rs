@@ -1,0 +1,26 @@
+//! Every run of Yosys, ABC and nextpnr: proofs that monitors are right, cell counts, and FPGA builds.
+
+mod cells;
+mod fpga;
+mod verify;
+
+use std::process::Command;
+
+use rtlmon_frontend::Result;
+use rtlmon_sim_harness::tool::Workshop;
+
+pub use cells::{Cost, cost_of, monitor_costs};
+pub use fpga::{Built, Placed, Target, build, place_and_route};
+pub use verify::{Proof, compare, verify};
+
+/// Runs a script over files in the workshop. Their names, and any in the script, must be plain words.
+fn yosys<'f>(workshop: &Workshop, files: impl IntoIterator<Item = &'f str>, script: &str) -> Result<()> {
+    let reads: String = files.into_iter().map(|file| format!("read_verilog -sv {file}\n")).collect();
+    workshop.write("script.ys", &format!("{reads}{script}\n"))?;
+    workshop.run(Command::new("yosys").args(["-q", "-w", ".*", "-s", "script.ys"]), "yosys").map(drop)
+}
+
+fn read_json(workshop: &Workshop, name: &str) -> Result<serde_json::Value> {
+    serde_json::from_slice(&workshop.read(name)?)
+        .map_err(|cause| rtlmon_frontend::Diagnostic::new(format!("cannot read {name}: {cause}")))
+}

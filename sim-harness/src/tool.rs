@@ -1,0 +1,87 @@
+//! Runs outside tools.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use itertools::Itertools;
+use rtlmon_frontend::{Diagnostic, Result};
+use wait_timeout::ChildExt;
+
+/// How much of a failed tool's output is shown.
+const LINES_SHOWN: usize = 30;
+
+fn name_of(command: &Command) -> String {
+    Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string()
+}
+
+fn not_runnable(name: &str, package: &str) -> impl Fn(std::io::Error) -> Diagnostic {
+    move |cause| {
+        Diagnostic::new(format!("cannot run `{name}`: {cause}"))
+            .help(format!("install it; on Debian or Ubuntu: apt-get install {package}"))
+    }
+}
+
+/// Gives the tool's standard output. `package` is the Debian package that has it.
+pub fn run(command: &mut Command, package: &str) -> Result<String> {
+    let name = name_of(command);
+    let output = command.output().map_err(not_runnable(&name, package))?;
+    if !output.status.success() {
+        let said = String::from_utf8_lossy(&output.stderr);
+        return Err(Diagnostic::new(format!("`{name}` failed:\n{}", said.lines().take(LINES_SHOWN).join("\n"))));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+/// A directory for a tool's files, removed when it is dropped.
+pub struct Workshop(tempfile::TempDir);
+
+impl Workshop {
+    pub fn new() -> Result<Self> {
+        Self::within(&std::env::temp_dir())
+    }
+
+    pub fn within(parent: &Path) -> Result<Self> {
+        tempfile::tempdir_in(parent).map(Self).map_err(Diagnostic::io("write in", parent))
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, text: &str) -> Result<()> {
+        std::fs::write(self.path(name), text).map_err(Diagnostic::io("write", &self.path(name)))
+    }
+
+    pub fn read(&self, name: &str) -> Result<Vec<u8>> {
+        std::fs::read(self.path(name)).map_err(Diagnostic::io("read", &self.path(name)))
+    }
+
+    pub fn read_text(&self, name: &str) -> Result<String> {
+        self.read(name).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    pub fn run(&self, command: &mut Command, package: &str) -> Result<String> {
+        run(command.current_dir(self.0.path()), package)
+    }
+
+    /// Stops the tool after `limit`, and gives what it has printed by then, however it ended.
+    pub fn run_for(&self, command: &mut Command, package: &str, limit: Duration) -> Result<String> {
+        let (name, log) = (name_of(command), self.path("tool.log"));
+        let output = std::fs::File::create(&log).map_err(Diagnostic::io("write", &log))?;
+        let mut wait = || {
+            let mut child = command
+                .current_dir(self.0.path())
+                .stdin(Stdio::null())
+                .stdout(output.try_clone()?)
+                .stderr(Stdio::null())
+                .spawn()?;
+            if child.wait_timeout(limit)?.is_none() {
+                child.kill()?;
+            }
+            child.wait()
+        };
+        wait().map_err(not_runnable(&name, package))?;
+        self.read_text("tool.log")
+    }
+}

@@ -1,0 +1,118 @@
+//! `rtlmon decode`
+
+use std::io::{BufRead, BufReader, Read};
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use rtlmon_frontend::Diagnostic;
+use rtlmon_monitor_gen::{Decoded, MonitorStatus, decode};
+use rtlmon_trace_check::Status;
+use serde_json::json;
+
+use crate::{Errors, Outcome, report};
+
+/// A serial port never ends, so only this many lines are read from one. The first may be partial.
+const LINES_FROM_A_PORT: usize = 3;
+
+/// Turn a status block's register dump or UART stream into names, source lines and messages
+#[derive(clap::Args)]
+#[command(after_help = "Example: stty -F /dev/ttyUSB1 115200 raw && rtlmon decode monitored /dev/ttyUSB1")]
+pub struct Arguments {
+    /// The build's monitors.json, or its directory
+    build: PathBuf,
+    /// A file or serial port with the data, or - for standard input
+    data: PathBuf,
+    /// Print one JSON object in the place of the report
+    #[arg(long)]
+    json: bool,
+}
+
+fn read(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut data = Vec::new();
+    if path == Path::new("-") {
+        std::io::stdin().read_to_end(&mut data)?;
+    } else if path.metadata()?.file_type().is_char_device() {
+        let mut port = BufReader::new(std::fs::File::open(path)?.take(1 << 22));
+        (0..LINES_FROM_A_PORT).try_for_each(|_| port.read_until(b'\n', &mut data).map(drop))?;
+    } else {
+        data = std::fs::read(path)?;
+    }
+    Ok(data)
+}
+
+fn status(monitor: &MonitorStatus) -> Status {
+    match (monitor.monitor.kind == "cover", monitor.count) {
+        (true, Some(1..)) => Status::Covered,
+        (false, Some(1..)) => Status::Failed,
+        _ if monitor.count.is_none() || monitor.has_overflowed => Status::Undecided,
+        (true, _) => Status::Uncovered,
+        (false, _) => Status::Passed,
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
+    let manifest =
+        if arguments.build.is_dir() { arguments.build.join("monitors.json") } else { arguments.build.clone() };
+    let decoded = decode(&manifest, &read(&arguments.data).map_err(Diagnostic::io("read", &arguments.data))?)?;
+    decoded.silences.iter().for_each(|silence| eprintln!("warning: {silence}"));
+    report::print(&if arguments.json { as_json(&decoded) } else { as_text(&decoded) })?;
+    let statuses = decoded.monitors.iter().map(status).collect_vec();
+    Ok(Outcome::of(statuses.contains(&Status::Failed), statuses.contains(&Status::Undecided)))
+}
+
+fn as_text(decoded: &Decoded) -> String {
+    let mut text = String::new();
+    for entry in &decoded.monitors {
+        let (monitor, status) = (&entry.monitor, status(entry));
+        let times = entry.count.filter(|&count| count > 0).map(|count| {
+            format!(
+                "  on {}{}",
+                report::count(count as usize, "cycle"),
+                if entry.is_saturated { " or more" } else { "" }
+            )
+        });
+        text += &format!(
+            "{:<10}{}{}\n",
+            if status == Status::Failed { "FAILED" } else { status.name() },
+            monitor.name,
+            times.unwrap_or_default()
+        );
+        if status == Status::Failed {
+            text += &format!("{:10}{}: {} property ({})\n", "", monitor.source, monitor.kind, monitor.property);
+            text += &monitor
+                .message
+                .as_ref()
+                .map_or(String::new(), |message| format!("{:10}{}: {message}\n", "", monitor.severity));
+        }
+    }
+    for (position, first) in decoded.first_failures.iter().enumerate() {
+        let which = if position == 0 { "\nThe first failure" } else { "The first on another clock" };
+        text += &format!("{which} was {}, on cycle {} of {} after reset.\n", first.name, first.cycle, first.clock);
+    }
+    text
+}
+
+fn as_json(decoded: &Decoded) -> String {
+    let property = |entry: &MonitorStatus| {
+        let (monitor, count) = (&entry.monitor, entry.count.unwrap_or(0));
+        let first = decoded.first_failures.iter().filter(|first| first.name == monitor.name);
+        json!({
+            "name": monitor.name,
+            "label": monitor.label,
+            "kind": monitor.kind,
+            "status": status(entry).name(),
+            if monitor.kind == "cover" { "hit_count" } else { "failure_count" }: count,
+            "saturated": entry.is_saturated,
+            "failures": first.map(|first| json!({"cycle": first.cycle})).collect_vec(),
+            "source": monitor.source,
+            "severity": monitor.severity,
+            "message": monitor.message,
+        })
+    };
+    let first = decoded.first_failures.first().map(|first| &first.name);
+    format!(
+        "{:#}\n",
+        json!({"version": 1, "properties": decoded.monitors.iter().map(property).collect_vec(), "first_failure": first})
+    )
+}

@@ -1,0 +1,96 @@
+//! `rtlmon fpga`
+
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use rtlmon_frontend::{Diagnostic, Elaborator, SourceFile};
+use rtlmon_monitor_gen::{Additions, Family, attach, write_file};
+use rtlmon_netlist_flow::{Placed, Target, build, monitor_costs};
+
+use crate::load::{self, MonitorArguments, SourceArguments, StatusArguments};
+use crate::{Errors, Outcome, report};
+
+const DEVICES: [&str; 12] =
+    ["lp384", "lp1k", "lp4k", "lp8k", "hx1k", "hx4k", "hx8k", "up3k", "up5k", "u1k", "u2k", "u4k"];
+
+/// Build an iCE40 bitstream of the design with its monitors, and say what they cost
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example: rtlmon fpga blink.sv --device up5k --package sg48 --pins board.pcf --status uart --clock-mhz 12"
+)]
+pub struct Arguments {
+    /// The iCE40 device
+    #[arg(long, default_value = "hx8k", value_parser = DEVICES)]
+    device: String,
+    /// Its package [default: nextpnr's for the device]
+    #[arg(long)]
+    package: Option<String>,
+    /// A PCF file. Without one, the figures are reported and no bitstream is written
+    #[arg(long, alias = "pcf", value_name = "FILE")]
+    pins: Option<PathBuf>,
+    /// The directory for the bitstream, the netlist and the attached design
+    #[arg(short, long, value_name = "DIR", default_value = "rtlmon-out/fpga")]
+    output: PathBuf,
+    #[command(flatten)]
+    sources: SourceArguments,
+    #[command(flatten)]
+    monitors: MonitorArguments,
+    #[command(flatten)]
+    status: StatusArguments,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
+    let (project, options) = (arguments.sources.load()?, arguments.monitors.options());
+    if options.family != Family::Ice40 {
+        return Err(Diagnostic::new("`fpga` builds for iCE40 only")
+            .help("for other families, give the file list of `gen` to their tools")
+            .into());
+    }
+    let pins = arguments.pins.as_deref().map(SourceFile::read).transpose()?.map(|file| file.text().to_owned());
+    let megahertz = arguments.status.clock_mhz.unwrap_or(12.0);
+    let target = Target { device: arguments.device.clone(), package: arguments.package.clone(), pins, megahertz };
+    let design = load::finish(Elaborator::new(&project.syntax, &[])?)?;
+    let status = arguments.status.status(&design)?;
+    let attached = attach(&design, options, Additions { status: status.as_ref(), ..Additions::default() })?;
+    report::note_silent(&design, &attached.silent);
+    eprintln!("Synthesizing and placing `{}`, with its monitors and without.", design.top().name);
+    let built = build(&attached.files, &design.top().name, &attached.ports, &target)?;
+    let costs = monitor_costs(&design, options)?;
+
+    attached.write(&arguments.output)?;
+    let (bitstream, netlist) =
+        (arguments.output.join(format!("{}.bin", design.top().name)), arguments.output.join("rtlmon_netlist.v"));
+    write_file(&netlist, built.netlist.as_bytes())?;
+    let row = |name: &str, placed: &Placed| {
+        let clocks = placed.clocks.iter().map(|(net, speed)| format!("{speed:.1} MHz ({net})")).join(", ");
+        format!(
+            "{name:<18}{:>12}{:>12}   {clocks}\n",
+            format!("{}/{}", placed.cells.0, placed.cells.1),
+            format!("{}/{}", placed.rams.0, placed.rams.1)
+        )
+    };
+    let mut text = format!("{:<18}{:>12}{:>12}   clock speed\n", arguments.device, "logic cells", "RAM blocks");
+    text += &(row("without monitors", &built.without_monitors) + &row("with monitors", &built.with_monitors));
+    text += "\ncells  RAM  each monitor by itself\n";
+    for (assertion, cost) in
+        design.assertions.iter().zip(costs).sorted_by_key(|(_, cost)| std::cmp::Reverse((cost.cells, cost.rams)))
+    {
+        text += &format!("{:>5}{:>5}  {}\n", cost.cells, cost.rams, assertion.name);
+    }
+    report::print(&text)?;
+    if let Some((net, speed)) = built.with_monitors.clocks.iter().find(|clock| {
+        arguments.status.clock_mhz.is_some_and(|wanted| clock.1 < wanted) && built.with_monitors.clocks.len() == 1
+    }) {
+        return Err(Diagnostic::new(format!(
+            "`{net}` reaches {speed:.1} MHz, not {megahertz}, so no bitstream is written"
+        ))
+        .into());
+    }
+    if target.pins.is_none() {
+        eprintln!("note: no bitstream is written without --pins, since its pins would be arbitrary");
+        return Ok(Outcome::Holds);
+    }
+    write_file(&bitstream, &built.bitstream)?;
+    report::print(&format!("\nWrote {}, and the netlist {}\n", bitstream.display(), netlist.display()))?;
+    Ok(Outcome::Holds)
+}
