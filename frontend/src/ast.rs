@@ -242,6 +242,8 @@ pub enum StatementKind {
     Foreach(Expr, Vec<Option<Name>>, Box<Statement>),
     Return(Option<Expr>),
     Break,
+    /// `disable` of a block or a task.
+    Disable(Name),
     Continue,
     Assertion(Box<Assertion>),
     /// `@(events)`; none for `@*`.

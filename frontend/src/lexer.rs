@@ -11,6 +11,13 @@ use nom::{IResult, Parser};
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
+/// The keywords of the built-in gates.
+pub const GATES: [&str; 26] = [
+    "and", "nand", "or", "nor", "xor", "xnor", "buf", "not", "bufif0", "bufif1", "notif0", "notif1", "nmos", "pmos",
+    "rnmos", "rpmos", "cmos", "rcmos", "tran", "rtran", "tranif0", "tranif1", "rtranif0", "rtranif1", "pullup",
+    "pulldown",
+];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Name,

@@ -16,6 +16,7 @@ mod sources;
 mod syntax;
 mod toml_file;
 mod types;
+mod writes;
 
 pub use design::{Design, Port, Reference, Scope, ScopeId, ScopeKind, Signal, Site, Step, TopParameter};
 pub use diagnostic::{Diagnostic, Place, Result, SourceFile};
@@ -29,6 +30,7 @@ pub use sources::{Sources, parse_time};
 pub use syntax::{Snippet, Syntax};
 pub use toml_file::{Formula, TomlFile};
 pub use types::{Member, Shape, Type};
+pub use writes::Writes;
 
 /// The widest value, in bits.
 pub const MAX_WIDTH: u32 = 1 << 20;

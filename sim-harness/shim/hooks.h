@@ -13,6 +13,19 @@ uint64_t rtlmon_random();
 
 #ifdef RTLMON_GENERATED
 #include "verilated.h"
+#include "verilated_save.h"
+
+// Verilator saves and restores unpacked structs with these operators, but does not define them.
+template <class T>
+using RtlmonPlainStruct = std::enable_if_t<std::is_class<T>::value && std::is_trivially_copyable<T>::value, bool>;
+template <class T, RtlmonPlainStruct<T> = true>
+VerilatedSerialize& operator<<(VerilatedSerialize& stream, const T& value) {
+    return stream.write(&value, sizeof value);
+}
+template <class T, RtlmonPlainStruct<T> = true>
+VerilatedDeserialize& operator>>(VerilatedDeserialize& stream, T& value) {
+    return stream.read(&value, sizeof value);
+}
 
 // Verilator's own random state belongs to the thread, and is in no checkpoint.
 #define VL_RANDOM_I() static_cast<IData>(rtlmon_random())

@@ -63,13 +63,19 @@ pub(crate) fn check_input(bench: &Bench, design: &Design, name: &toml::Spanned<S
 }
 
 /// The first clock is the one whose cycles are counted. `bit_inputs` are the top's inputs of one bit.
-pub(crate) fn clocks(bench: &Bench, design: &Design, bit_inputs: &[Name]) -> Result<Vec<ClockPlan>> {
+pub(crate) fn clocks(
+    bench: &Bench,
+    design: &Design,
+    bit_inputs: &[Name],
+    resets: &[ResetPlan],
+) -> Result<Vec<ClockPlan>> {
     let mut named: Vec<(Name, Option<u64>)> = Vec::new();
     for entry in &bench.contents.clock {
         named.push((check_input(bench, design, &entry.port)?, bench.period(entry)?));
     }
     let mut add = |port: &Name, period: Option<u64>| match named.iter_mut().find(|known| known.0 == *port) {
         Some(known) => known.1 = known.1.or(period),
+        None if resets.iter().any(|reset| reset.port == *port) => {}
         None => named.push((port.clone(), period)),
     };
     for assertion in &design.assertions {

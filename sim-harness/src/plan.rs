@@ -65,14 +65,20 @@ struct Resolver<'r, 'a> {
 }
 
 impl Plan {
+    /// Which of the bench's clocks a property's clock is.
+    pub(crate) fn driven_clock(&self, design: &rtlmon_frontend::Design, clock: Clock) -> Option<usize> {
+        let input = design.top_input(clock.signal)?;
+        self.clocks.iter().position(|driven| driven.port == input.name)
+    }
+
     pub fn new(bench: &Bench, elaborator: &mut Elaborator) -> Result<Self> {
         let inputs = elaborator.design().top_ports().into_iter().filter(|port| port.direction == Direction::Input);
         let bit_inputs = inputs
             .map(|port| port.name)
             .filter(|name| elaborator.port(name).is_ok_and(|port| port.ty.width == 1))
             .collect_vec();
-        let clocks = clocking::clocks(bench, elaborator.design(), &bit_inputs)?;
         let resets = clocking::resets(bench, elaborator.design(), &bit_inputs)?;
+        let clocks = clocking::clocks(bench, elaborator.design(), &bit_inputs, &resets)?;
         let main_clock = clocks.first().map(|clock| elaborator.port(&clock.port)).transpose()?;
         let main_clock = main_clock.map(|port| Clock { signal: port.expr, rising: true, enable: Expr::TRUE });
         let (contents, mut resolver) = (&bench.contents, Resolver { bench, elaborator });

@@ -27,6 +27,14 @@ pub(crate) struct Firing {
     pub time: u64,
 }
 
+/// A domain's outputs, put by because it is known only afterwards whether its derived clock ticks.
+struct DerivedTick {
+    index: usize,
+    bit: u32,
+    rising: bool,
+    outputs: [Vec<usize>; 3],
+}
+
 /// Why a run cannot go on.
 pub(crate) enum End {
     Halted(Halt),
@@ -157,7 +165,6 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
                 previous.iter_mut().enumerate().for_each(|(index, word)| *word = self.model.word(input.port, index));
             }
         }
-        self.progress.stimulus.drive(&simulator.program, &mut self.model);
         if simulator.is_simple { self.simple_cycle(before_edge) } else { self.general_cycle(before_edge) }?;
         self.progress.cycle += 1;
         Ok(())
@@ -166,6 +173,7 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
     /// The inputs change with the falling edge, so a cycle takes two evaluations.
     #[inline]
     fn simple_cycle(&mut self, before_edge: impl FnOnce(&Self)) -> Result<(), End> {
+        self.progress.stimulus.drive(&self.simulator.program, &mut self.model);
         let (clock, half_period) = self.simulator.clocks[0];
         self.progress.time = self.progress.cycle * 2 * half_period;
         self.model.set(clock, 0);
@@ -196,7 +204,10 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
     /// in its turn.
     fn general_cycle(&mut self, before_edge: impl FnOnce(&Self)) -> Result<(), End> {
         let simulator = self.simulator;
-        self.eval()?;
+        // A clock that the design derives may follow an input, too.
+        let derived = if self.progress.cycle == 0 { Vec::new() } else { self.derived_ticks() };
+        self.progress.stimulus.drive(&simulator.program, &mut self.model);
+        self.move_clocks(self.progress.time, &[], derived)?;
         loop {
             let edge_time = |clock: usize| (self.progress.edges[clock] + 1) * simulator.clocks[clock].1;
             let time =
@@ -218,7 +229,7 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
                     self.eval()?;
                 }
             }
-            let mut derived = Vec::new();
+            let derived = self.derived_ticks();
             for (index, domain) in simulator
                 .domains
                 .iter()
@@ -230,10 +241,6 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
                     Trigger::Driven(..) if may_tick(domain) => self.tick(index, time),
                     Trigger::Continuous => self.judge_settled(index, is_last),
                     Trigger::Once if self.progress.time == 0 => self.tick(index, 0),
-                    // Whether it ticks is known only afterwards, so its outputs are put by.
-                    Trigger::Derived(bit, rising) if self.probe(bit) != rising => {
-                        derived.push((index, bit, rising, self.outputs(domain)))
-                    }
                     _ => {}
                 }
             }
@@ -245,19 +252,26 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
         }
     }
 
-    fn move_clocks(
-        &mut self,
-        time: u64,
-        moving: &[(usize, bool)],
-        derived: Vec<(usize, u32, bool, [Vec<usize>; 3])>,
-    ) -> Result<(), End> {
+    fn derived_ticks(&self) -> Vec<DerivedTick> {
+        let may_tick = |(index, domain): (usize, &Domain)| match domain.trigger {
+            Trigger::Derived(bit, rising)
+                if self.probe(bit) != rising && domain.enable.is_none_or(|enable| self.probe(enable)) =>
+            {
+                Some(DerivedTick { index, bit, rising, outputs: self.outputs(domain) })
+            }
+            _ => None,
+        };
+        self.simulator.domains.iter().enumerate().filter_map(may_tick).collect()
+    }
+
+    fn move_clocks(&mut self, time: u64, moving: &[(usize, bool)], derived: Vec<DerivedTick>) -> Result<(), End> {
         for &(clock, rises) in moving {
             self.model.set(self.simulator.clocks[clock].0, rises.into());
             self.progress.edges[clock] += 1;
         }
         self.progress.time = time;
         let result = self.eval();
-        for (index, bit, rising, [fires, overflows, engages]) in derived {
+        for DerivedTick { index, bit, rising, outputs: [fires, overflows, engages] } in derived {
             if self.probe(bit) == rising {
                 let (cycle, time) = (self.progress.ticks[index], time / self.simulator.time_unit);
                 self.firings.extend(fires.into_iter().map(|assertion| Firing { assertion, cycle, time }));

@@ -92,7 +92,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
         let watched = clocks.flat_map(|clock| {
             [
                 Some(clock.enable).filter(|&enable| enable != Expr::TRUE),
-                design.top_input(clock.signal).is_none().then_some(clock.signal),
+                plan.driven_clock(design, clock).is_none().then_some(clock.signal),
             ]
         });
         let probes =
@@ -155,9 +155,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
         for (index, assertion) in design.assertions.iter().enumerate() {
             let key = match assertion.schedule {
                 Schedule::Clocked(clock) => {
-                    let driven = design
-                        .top_input(clock.signal)
-                        .and_then(|input| self.plan.clocks.iter().position(|driven| driven.port == input.name));
+                    let driven = self.plan.driven_clock(design, clock);
                     let derived = || Trigger::Derived(probe(clock.signal).expect("it is a probe"), clock.rising);
                     (
                         driven.map_or_else(derived, |driven| Trigger::Driven(driven, clock.rising)),

@@ -171,3 +171,42 @@ fn running_out_of_slots_is_flagged() {
         assert_eq!((flags.cycles, flags.has_overflowed), expected);
     }
 }
+
+#[test]
+fn hidden_ports_tasks_gates_and_memory_files_come_out_when_needed() {
+    let design = "module sub (input clk
+        `ifndef SYNTHESIS
+          , input debug
+        `endif
+        );
+        `ifndef SYNTHESIS
+          port: assert property (@(posedge clk) debug);
+        `endif
+        endmodule
+        module top (input clk, a, b);
+          sub u (.clk(clk)
+        `ifndef SYNTHESIS
+            , .debug(b)
+        `endif
+          );
+        `ifndef SYNTHESIS
+          reg [1:0] count = 0, rom[0:1];
+          wire both;
+          task bump; count <= count + 1; endtask
+          always @(posedge clk) if (a) bump;
+          and gate (both, a, b);
+          initial $readmemh(\"rom.hex\", rom);
+          by_task: assert property (@(posedge clk) count != 2);
+          by_gate: assert property (@(posedge clk) !both);
+          by_file: assert property (@(posedge clk) rom[a] != 3);
+        `endif
+        endmodule";
+    let scratch = Scratch::with(&[("top.sv", design)]);
+    scratch.rtlmon("gen top.sv -o out").exits(0);
+    scratch.write("out/rom.hex", "3 1");
+    scratch.write("out/top.sv", format!("`define SYNTHESIS\n{}", scratch.read("out/top.sv")));
+    scratch.write("out/sub.sv", format!("`define SYNTHESIS\n{}", scratch.read("out/sub.sv")));
+    let flags = scratch.icarus("out", &Stimulus::of(&[("a", "1101"), ("b", "0111")]));
+    let cycles = ["u.port", "by_task", "by_gate", "by_file"].map(|name| flags[name].cycles.clone());
+    assert_eq!(cycles, [vec![0], vec![2, 3], vec![1, 3], vec![2]]);
+}

@@ -259,3 +259,71 @@ fn file_lists_and_files_as_windows_saves_them() {
     scratch.write("p/inc/limit.svh", b"// caf\xe9\n`define LIMIT 2\n");
     assert_eq!(scratch.rtlmon("check -f p/files.f --trace trace.vcd --json").failing_cycles()["p"], [3]);
 }
+
+#[test]
+fn an_assertion_in_a_process_keeps_automatic_and_const_values() {
+    let body = "always @(posedge clk) begin
+          automatic logic [3:0] k = v;
+          if (v == 2) kept: assert property (##1 k == 2 && v == 3);
+          if (a) moved: assert property (##1 k == v);
+        end
+        always @(posedge clk) if (b) cast: assert property (##2 const'(v) != 3);";
+    checks_in_hardware_too("", body, &[("kept", &[]), ("moved", &[2, 3, 5]), ("cast", &[5])]);
+}
+
+#[test]
+fn disable_leaves_a_block() {
+    let body = "always @(posedge clk) begin : outer
+          for (int i = 0; i < 2; i++) begin : inner
+            if (v[i]) disable inner;
+            if (b) disable outer;
+          end
+          left: assert (!a);
+        end";
+    checks_in_hardware_too("", body, &[("outer.left", &[1, 4])]);
+}
+
+#[test]
+fn the_design_keeps_what_it_shares_with_assertions() {
+    let package = "package shared; let both(x, y) = x && y; endpackage";
+    let body = "import shared::*;
+        clocking cb @(posedge clk); endclocking
+        logic q;
+        always @(cb) q <= both(a, b);
+        always @(cb) clocked: assert (v != 3);";
+    let scratch =
+        Scratch::with(&[("top.sv", &format!("{package}\n{HEADER}{body} endmodule")), ("trace.vcd", &stimulus().vcd())]);
+    assert_eq!(scratch.rtlmon("check top.sv --trace trace.vcd --json").failing_cycles()["clocked"], [3]);
+    scratch.rtlmon("gen top.sv -o out").exits(0);
+    assert!(scratch.read("out/top.sv").contains("clocking cb") && scratch.read("out/shared.sv").contains("let both"));
+}
+
+#[test]
+fn what_cannot_be_followed_is_refused_and_never_guessed() {
+    let function = "function automatic logic f(logic x); inner: assert (x); return x; endfunction";
+    let cases = [
+        ("int j, r; always @(posedge clk) begin j = 0; r = j++; p: assert (j == 1); end", "top.p"),
+        ("int j, r; always @(posedge clk) begin j = 0; r <= j++; p: assert (j == 1); end", "top.p"),
+        ("int j; always @(posedge clk) begin j = 0; $cast(j, v); p: assert (j == 0); end", "what `$cast` writes"),
+        ("always @(posedge clk) begin : o if ($urandom) disable o; p: assert (a); end", "top.o.p"),
+        ("always @(posedge clk) begin : o logic t; t = a; p: assert property (t); end", "a static variable"),
+        ("always @(a) p: assert (a || b);", "`b`, which its block is not sensitive to"),
+        ("initial $assertoff; p: assert property (@(posedge clk) a);", "`$assertoff` is not supported"),
+        (&format!("{function} p: assert property (@(posedge clk) f(a));"), "a property calls the function"),
+    ];
+    for (body, said) in cases {
+        Scratch::with(&[("top.sv", &format!("{HEADER}\n{body}\nendmodule"))])
+            .rtlmon("gen top.sv -o out")
+            .exits(2)
+            .says(&[said]);
+    }
+    let calls = "logic [1:0] r; always @(posedge clk) r[f(a)] <= b; always @(posedge clk) if (b) $display(f(v[1]));";
+    checks("", &format!("{function}\n{calls}"), &[("f.inner[0]", &[0, 3, 5, 6]), ("f.inner[1]", &[5, 7])]);
+    let branch = format!(
+        "{HEADER} p: assert property (@(posedge clk) a);\n`ifdef VERILATOR\nalways_comb assert (b);\n`endif\nendmodule"
+    );
+    Scratch::with(&[("top.sv", &branch)])
+        .rtlmon("gen top.sv -o out")
+        .exits(0)
+        .says(&["need `VERILATOR` to be defined"]);
+}

@@ -129,3 +129,16 @@ fn running_out_of_slots_is_undecided() {
         .exits(3)
         .says(&["UNDECIDED", "raise --slots"]);
 }
+
+#[test]
+fn unpacked_structs_roll_back_and_a_reset_may_clock_a_property() {
+    let design = "module top (input logic clk, rst_n);
+        struct { logic [15:0] count; logic odd; } state;
+        always_ff @(posedge clk) state.count <= rst_n ? state.count + 1 : 0;
+        late: assert property (@(posedge clk) disable iff (!rst_n) state.count != 30000);
+        released: cover property (@(posedge rst_n) 1);
+      endmodule";
+    let output = Scratch::with(&[("top.sv", design)]).rtlmon("sim top.sv --seeds 1 --cycles 40000 --json").exits(1);
+    assert_eq!(output.failing_cycles()["late"], [30004]);
+    assert_eq!(output.properties()["released"]["hit_count"], 1);
+}

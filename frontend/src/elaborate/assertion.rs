@@ -4,7 +4,7 @@ use super::Elaborator;
 use super::names::{EnvId, Meaning};
 use super::temporal::Lowering;
 use crate::ast::{self, AssertionForm, ExprKind};
-use crate::{Assertion, Clock, Diagnostic, Expr, Kind, Op, Property, Result, Schedule, ScopeId};
+use crate::{Assertion, Clock, Diagnostic, Expr, Kind, Op, Property, Result, Schedule, ScopeId, Sequence};
 
 /// Whether `text` fits a pattern in which `*` stands for anything.
 fn fits(pattern: &str, text: &str) -> bool {
@@ -45,6 +45,15 @@ impl<'a> Elaborator<'a> {
 
     pub(super) fn add_assertion(&mut self, written: &'a ast::Assertion, env: EnvId) {
         self.add_lowered(written, env, |this, kind| this.lower_statement(written, env, kind));
+    }
+
+    /// An assertion in a function that no process called. A constant function's is not run.
+    pub(super) fn pass_assertion(&mut self, written: &'a ast::Assertion, env: EnvId) {
+        if self.lowering.is_none() || self.truth(&written.body, env).is_ok_and(|holds| holds == Expr::TRUE) {
+            return;
+        }
+        let error = self.error(written.at, "a property calls the function that holds this assertion");
+        self.refuse(self.assertion_name(written, env).0, error.help("give the property a function without it"));
     }
 
     /// Adds the assertion that `lower` gives the schedule and the property of, or refuses it.
@@ -96,18 +105,22 @@ impl<'a> Elaborator<'a> {
         if written.keyword == "expect" {
             return Err(self.error(written.at, "`expect` is testbench code").help("write it as `assert property`"));
         }
+        if let Some(error) = self.process.as_ref().and_then(|process| process.lost_jump.clone()) {
+            return Err(error);
+        }
         let mut enable = self.enabling_condition();
         let process = self.process.as_ref().map(|process| (process.schedule.clone(), process.timing_lost_at));
         let (runs, timing_lost_at) = process.unwrap_or((Ok(Some(Schedule::Continuous)), None));
         let (schedule, property) = if written.form == AssertionForm::Immediate {
             let holds = self.term(&written.body, env)?;
+            self.check_sensitivity([holds, enable], written.body.at)?;
             let is_constant = [holds, enable].iter().all(|&expr| self.design.graph.value(expr).is_some());
             let schedule = match (runs, timing_lost_at) {
                 (Ok(None), _) | (_, Some(_)) if is_constant => Schedule::Continuous,
                 (_, Some(at)) => return Err(self.waited(at)),
                 (runs, None) => runs?.unwrap_or(Schedule::Initial),
             };
-            (schedule, Property::Sequence { sequence: crate::Sequence::Boolean(holds), strong: kind.is_cover() })
+            (schedule, Property::Sequence { sequence: Sequence::Boolean(holds), strong: kind.is_cover() })
         } else {
             if let Some(at) = timing_lost_at {
                 return Err(self.waited(at));
@@ -118,16 +131,16 @@ impl<'a> Elaborator<'a> {
                 enable = self.graph().and(enable, first_tick);
             }
             let inferred = runs.and_then(|runs| if let Schedule::Clocked(clock) = runs { Some(clock) } else { None });
-            let (clock, property) = self.as_sampled(|this| this.lower_concurrent(written, env, inferred))?;
+            let ((clock, property), captures) =
+                self.capturing(written.body.at, env, |this| this.lower_concurrent(written, env, inferred))?;
+            let property = captures
+                .into_iter()
+                .fold(property, |property, first| self.started_by(first, property, kind, written.at));
             (Schedule::Clocked(clock), property)
         };
-        let property = match property {
-            _ if enable == Expr::TRUE => property,
-            Property::Sequence { sequence, strong } if kind == Kind::CoverSequence => Property::Sequence {
-                sequence: self.fused(crate::Sequence::Boolean(enable), sequence, written.at),
-                strong,
-            },
-            _ => property.when(enable),
+        let property = match enable {
+            Expr::TRUE => property,
+            _ => self.started_by(Sequence::Boolean(enable), property, kind, written.at),
         };
         let graph = &self.design.graph;
         let remembers = |&expr: &Expr| matches!(graph[expr].op, Op::Past { .. } | Op::Triggered(_));
@@ -135,6 +148,16 @@ impl<'a> Elaborator<'a> {
             return Err(self.error(written.body.at, "this looks at earlier cycles, but has no clock"));
         }
         Ok((schedule, property))
+    }
+
+    /// The property, attempted on the cycles on which `first` matches.
+    fn started_by(&self, first: Sequence, property: Property, kind: Kind, at: ast::Extent) -> Property {
+        match property {
+            Property::Sequence { sequence, strong } if kind == Kind::CoverSequence => {
+                Property::Sequence { sequence: self.fused(first, sequence, at), strong }
+            }
+            _ => Property::Implication { antecedent: first, overlaps: true, consequent: property.into() },
+        }
     }
 
     fn waited(&self, at: ast::Extent) -> Diagnostic {

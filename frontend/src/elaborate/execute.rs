@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::names::{EnvId, Meaning, Storage};
+use super::relevance::ASSERTION_CONTROLS;
 use super::{Elaborator, Typed};
 use crate::ast::{self, Declares, ExprKind, Extent, Item, ItemKind, Name, Statement, StatementKind};
 use crate::{Expr, Result, Type};
@@ -60,6 +61,15 @@ pub(super) struct Jumps<'a> {
     pub returned: Vec<Path>,
     broke: Vec<Path>,
     continued: Vec<Path>,
+    /// The labels of the blocks being run, each with the paths that have left it by `disable`.
+    blocks: Vec<(&'a Name, Vec<Path>)>,
+}
+
+impl Jumps<'_> {
+    /// How many paths have gone beyond the loop being run.
+    fn far_count(&self) -> usize {
+        self.returned.len() + self.blocks.iter().map(|block| block.1.len()).sum::<usize>()
+    }
 }
 
 impl<'a> Elaborator<'a> {
@@ -151,7 +161,11 @@ impl<'a> Elaborator<'a> {
             S::Empty => {}
             S::Block { label, items, body } => {
                 let inner = if items.is_empty() { env } else { self.new_env(Some(env), None) };
-                self.within_label(label.as_ref(), |this| this.run_block(inner, items, body, jumps))?;
+                jumps.blocks.extend(label.iter().map(|label| (label, Vec::new())));
+                let ran = self.within_label(label.as_ref(), |this| this.run_block(inner, items, body, jumps));
+                let disabled = label.as_ref().and_then(|_| jumps.blocks.pop());
+                ran?;
+                self.rejoin(disabled.map_or(Vec::new(), |block| block.1), statement.at);
                 if inner != env {
                     self.path.forget(inner);
                 }
@@ -207,7 +221,15 @@ impl<'a> Elaborator<'a> {
             S::Break => jumps.broke.push(self.split_off(Expr::TRUE)),
             S::Continue => jumps.continued.push(self.split_off(Expr::TRUE)),
             S::Assertion(assertion) if self.process.is_some() => self.add_assertion(assertion, env),
-            S::Assertion(_) => {}
+            S::Assertion(assertion) => self.pass_assertion(assertion, env),
+            S::Disable(name) => {
+                let leaves_function = jumps.result.as_ref().is_some_and(|result| result.name == *name);
+                match jumps.blocks.iter_mut().rfind(|block| block.0 == name) {
+                    Some((_, disabled)) => disabled.push(self.split_off(Expr::TRUE)),
+                    None if leaves_function => jumps.returned.push(self.split_off(Expr::TRUE)),
+                    None => return Err(self.error(statement.at, "`disable` can only leave a block that it stands in")),
+                }
+            }
             S::OnEvents(_, body) | S::Delayed(body) => {
                 self.lose_timing(statement.at)?;
                 self.execute(body, env, jumps)?;
@@ -261,7 +283,7 @@ impl<'a> Elaborator<'a> {
         mut enter: impl FnMut(&mut Self, i64) -> Result<(Expr, EnvId)>,
     ) -> Result<()> {
         let outer = (std::mem::take(&mut jumps.broke), std::mem::take(&mut jumps.continued));
-        let (before, returns, mut open) = (self.path.reach, jumps.returned.len(), 0);
+        let (before, returns, mut open) = (self.path.reach, jumps.far_count(), 0);
         for iteration in 0.. {
             let (condition, env) = self.descend(body.at, |this| enter(this, iteration))?;
             if condition == Expr::FALSE {
@@ -282,7 +304,7 @@ impl<'a> Elaborator<'a> {
             }
         }
         self.rejoin(std::mem::take(&mut jumps.broke), body.at);
-        if jumps.returned.len() == returns {
+        if jumps.far_count() == returns {
             self.path.reach = before;
         }
         (jumps.broke, jumps.continued) = outer;
@@ -292,17 +314,34 @@ impl<'a> Elaborator<'a> {
     /// Runs an assignment or a call. A nonblocking assignment changes nothing that later statements see.
     fn effect(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<()> {
         match &expr.kind {
-            ExprKind::Assign { value: Some(value), is_blocking: false, .. } if !self.relevance.asserts(value.at) => {
-                Ok(())
+            ExprKind::Assign { target, value: Some(value), is_blocking: false, .. } => {
+                target.operands().into_iter().chain([&**value]).try_for_each(|part| self.side_effects(part, env))
             }
-            ExprKind::Assign { target, is_blocking, .. } => {
+            ExprKind::Assign { target, .. } => {
                 let ty = self.type_of(target, env)?;
                 let value = self.assignment_value(expr, env, &ty)?;
-                if *is_blocking { self.store(target, env, value) } else { Ok(()) }
+                self.store(target, env, value)
             }
-            ExprKind::SystemCall(..) => Ok(()),
+            ExprKind::SystemCall(task, _) if ASSERTION_CONTROLS.contains(&&**task) => {
+                let error = self.error(expr.at, format!("`{task}` is not supported: monitors are always on"));
+                self.refuse_call(expr.at, error.help("use `disable iff`, or `default disable iff`"));
+                Ok(())
+            }
+            ExprKind::SystemCall(task, _) => {
+                let in_arguments = expr.operands().into_iter().map(|argument| self.writes.of_expr(argument).len());
+                if self.writes.of_expr(expr).len() > in_arguments.sum() {
+                    return Err(self.error(expr.at, format!("what `{task}` writes is not known")));
+                }
+                expr.operands().into_iter().try_for_each(|argument| self.side_effects(argument, env))
+            }
             _ => self.value(expr, env).map(drop),
         }
+    }
+
+    /// Works out an expression whose value is not needed, if it asserts or writes anything.
+    fn side_effects(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<()> {
+        let matters = self.relevance.asserts(expr.at) || !self.writes.of_expr(expr).is_empty();
+        if matters { self.value(expr, env).map(drop) } else { Ok(()) }
     }
 
     /// The value that an assignment gives a target of type `ty`.

@@ -6,6 +6,7 @@
 
 mod assertion;
 mod call;
+mod capture;
 mod data_type;
 mod execute;
 mod hierarchy;
@@ -51,6 +52,7 @@ pub struct Elaborator<'a> {
     units: FxHashMap<&'a str, &'a ast::Unit>,
     packages: FxHashMap<&'a str, EnvId>,
     relevance: Relevance<'a>,
+    writes: crate::Writes<'a>,
     envs: Vec<Env<'a>>,
     scope_envs: Vec<EnvId>,
     /// Instances and generate constructs that are built, by where they stand.
@@ -63,7 +65,7 @@ pub struct Elaborator<'a> {
     locals: Vec<Expr>,
     /// The variables' values, while a function or a process runs.
     path: Path,
-    process: Option<process::Process>,
+    process: Option<process::Process<'a>>,
     /// The assertion being lowered.
     lowering: Option<temporal::Lowering>,
     /// Where references go while a term is built.
@@ -100,6 +102,7 @@ impl<'a> Elaborator<'a> {
             units: FxHashMap::default(),
             packages: FxHashMap::default(),
             relevance: Relevance::new(syntax, wanted),
+            writes: crate::Writes::new(syntax),
             envs: Vec::new(),
             scope_envs: Vec::new(),
             built: FxHashMap::default(),
@@ -118,6 +121,7 @@ impl<'a> Elaborator<'a> {
             refused: FxHashSet::default(),
             unmeasured: None,
         };
+        this.note_other_branches();
         this.declare_units()?;
         let top = this.choose_top()?;
         this.check_syntax(top)?;
@@ -154,6 +158,18 @@ impl<'a> Elaborator<'a> {
             *index += 1;
         }
         Ok(self.design)
+    }
+
+    fn note_other_branches(&mut self) {
+        for variant in &self.syntax.variants {
+            let Some(token) = variant.tokens.iter().find(|token| token.starts_assertion()) else { continue };
+            let name = if variant.for_synthesis { "SYNTHESIS" } else { "VERILATOR" };
+            let place =
+                self.syntax.files[token.span.file as usize].place(token.span.start as usize..token.span.end as usize);
+            let warning =
+                place.error(format!("assertions that need `{name}` to be defined, as this one does, are not checked"));
+            self.warn(warning.help(format!("to check that branch instead, pass -D {name}")));
+        }
     }
 
     fn nothing_found(&self) -> Diagnostic {

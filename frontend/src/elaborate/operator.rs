@@ -426,6 +426,9 @@ impl<'a> Elaborator<'a> {
     }
 
     fn cast(&mut self, target: &'a ast::Expr, operand: &'a ast::Expr, env: EnvId) -> Result<Typed> {
+        if self.syntax.tokens[target.at.start as usize].is("const") {
+            return self.const_cast(operand, env);
+        }
         if let ExprKind::Type(written) = &target.kind
             && matches!(written.kind, ast::TypeKind::Implicit)
         {

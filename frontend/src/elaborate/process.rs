@@ -9,7 +9,7 @@ use crate::ast::{self, ExprKind, Extent, Name, Statement, StatementKind};
 use crate::{Clock, Diagnostic, Expr, Result, Schedule, ScopeId};
 
 /// The process that is being run.
-pub(super) struct Process {
+pub(super) struct Process<'a> {
     pub scope: ScopeId,
     /// When it runs; `None` for an `initial` block.
     pub schedule: Result<Option<Schedule>>,
@@ -20,6 +20,23 @@ pub(super) struct Process {
     call_depth: u32,
     /// A delay or an event control has been passed.
     pub timing_lost_at: Option<Extent>,
+    /// Why it is not known whether a jump has been taken.
+    pub lost_jump: Option<Diagnostic>,
+    /// The events of an `always` block that lists signals without edges.
+    sensitivity: Option<(&'a [ast::Event], EnvId)>,
+}
+
+/// Whether a statement may jump past its own end. `labels` are those of the blocks that have been entered.
+fn jumps_out(statement: &Statement, is_in_loop: bool, labels: &[&Name]) -> bool {
+    use StatementKind as S;
+    let is_in_loop = is_in_loop || matches!(statement.kind, S::Loop { .. } | S::Repeat(..) | S::Foreach(..));
+    let labels = match &statement.kind {
+        S::Break | S::Continue => return !is_in_loop,
+        S::Disable(label) => return !labels.contains(&label),
+        S::Block { label: Some(label), .. } => &[labels, &[label]].concat(),
+        _ => labels,
+    };
+    statement.children().into_iter().any(|inner| jumps_out(inner, is_in_loop, labels))
 }
 
 impl<'a> Elaborator<'a> {
@@ -32,23 +49,54 @@ impl<'a> Elaborator<'a> {
             called_if: Expr::TRUE,
             call_depth: 0,
             timing_lost_at: None,
+            lost_jump: None,
+            sensitivity: None,
         });
         run(self);
         (self.process, self.path) = (None, Path::default());
     }
 
     pub(super) fn run_process(&mut self, keyword: &str, statement: &'a Statement, env: EnvId) {
+        let mut sensitivity = None;
         let (schedule, body) = match (keyword, &statement.kind) {
             ("initial", _) => (Ok(None), statement),
             ("final", _) => (Ok(Some(Schedule::Final)), statement),
             (_, StatementKind::OnEvents(events, body)) if events.iter().any(|event| event.edge.is_some()) => {
                 (self.inferred_clock(events, body, env).map(|clock| Some(Schedule::Clocked(clock))), &**body)
             }
-            (_, StatementKind::OnEvents(_, body)) => (Ok(Some(Schedule::Continuous)), &**body),
+            (_, StatementKind::OnEvents(events, body)) => match self.clock_of(events, env) {
+                // The name of a clocking block.
+                Ok(Some(clock)) => (Ok(Some(Schedule::Clocked(clock))), &**body),
+                _ => {
+                    sensitivity = (!events.is_empty()).then_some((&events[..], env));
+                    (Ok(Some(Schedule::Continuous)), &**body)
+                }
+            },
             _ => (Ok(Some(Schedule::Continuous)), statement),
         };
         // `recover` turns every error into refusals.
-        self.as_process(env, schedule, |this| _ = this.execute(body, env, &mut Jumps::default()));
+        self.as_process(env, schedule, |this| {
+            this.process.iter_mut().for_each(|process| process.sensitivity = sensitivity);
+            _ = this.execute(body, env, &mut Jumps::default());
+        });
+    }
+
+    /// An assertion without a clock is checked on every change of what it reads, so its block must run on them all.
+    pub(super) fn check_sensitivity(&mut self, read: [Expr; 2], at: Extent) -> Result<()> {
+        let Some((events, env)) = self.process.as_ref().and_then(|process| process.sensitivity) else { return Ok(()) };
+        let listed = self.as_sampled(|this| {
+            events.iter().map(|event| Ok(this.value(&event.signal, env)?.expr)).collect::<Result<Vec<_>>>()
+        })?;
+        let listed = self.design.graph.signals(listed);
+        match self.design.graph.signals(read).into_iter().find(|signal| !listed.contains(signal)) {
+            Some(signal) => {
+                let name = &self.design.signal(signal).name;
+                Err(self
+                    .error(at, format!("this depends on `{name}`, which its block is not sensitive to"))
+                    .help("write `always_comb`"))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Finds the assertions in functions that a continuous assignment or a port connection calls.
@@ -170,8 +218,10 @@ impl<'a> Elaborator<'a> {
             return Err(error);
         }
         self.path.reach = reach;
+        if let Some(process) = self.process.as_mut().filter(|_| jumps_out(statement, false, &[])) {
+            process.lost_jump.get_or_insert(error.clone());
+        }
         for inner in statement.descendants() {
-            let mut written = inner.assigned_names();
             match &inner.kind {
                 StatementKind::Assertion(assertion) => {
                     self.refuse(self.assertion_name(assertion, env).0, error.clone())
@@ -179,25 +229,22 @@ impl<'a> Elaborator<'a> {
                 StatementKind::Opaque(_) if self.relevance.asserts(inner.at) => {
                     self.refuse_call(inner.at, error.clone())
                 }
-                StatementKind::Expr(call @ ast::Expr { kind: ExprKind::Call(..), .. }) => {
-                    written.extend(call.operands().into_iter().flat_map(ast::Expr::root_names));
-                }
                 _ => {}
             }
             if let Some(call) = inner.exprs().into_iter().find(|expr| self.relevance.asserts(expr.at)) {
                 self.refuse_call(call.at, error.clone());
             }
-            for name in written {
-                if let Ok(Meaning::Storage(storage)) = self.lookup(env, name, inner.at) {
-                    self.path.set(&storage, Err(error.clone()));
-                }
+        }
+        for name in self.writes.of_statement(statement) {
+            if let Ok(Meaning::Storage(storage)) = self.lookup(env, name, statement.at) {
+                self.path.set(&storage, Err(error.clone()));
             }
         }
         Ok(())
     }
 
     /// Refuses assertions that stand out of reach: in a function that cannot be run, or in code that is stepped over.
-    fn refuse_call(&mut self, at: Extent, error: Diagnostic) {
+    pub(super) fn refuse_call(&mut self, at: Extent, error: Diagnostic) {
         let (scope, place) =
             (self.process.as_ref().map_or(ScopeId::TOP, |process| process.scope), self.syntax.place(at));
         self.refuse(format!("{}.line_{}", self.design.path(scope), place.line()), error);

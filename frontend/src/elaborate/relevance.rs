@@ -6,6 +6,9 @@ use crate::Syntax;
 use crate::ast::{self, ExprKind, Extent, Item, ItemKind, Unit};
 use crate::lexer::Kind;
 
+/// The system tasks that stop assertions from being checked.
+pub(super) const ASSERTION_CONTROLS: [&str; 3] = ["$assertoff", "$assertkill", "$assertcontrol"];
+
 pub(super) struct Relevance<'a> {
     syntax: &'a Syntax,
     /// For each unit, the units that it names.
@@ -100,6 +103,7 @@ impl<'a> Relevance<'a> {
         self.syntax.tokens_at(at).iter().any(|token| match token.kind {
             Kind::Name => self.functions.contains(&*token.text),
             Kind::Directive => !token.text.starts_with("`uvm_"),
+            Kind::SystemName => ASSERTION_CONTROLS.contains(&&*token.text),
             _ => token.starts_assertion(),
         })
     }

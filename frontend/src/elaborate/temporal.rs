@@ -23,6 +23,7 @@ pub(super) struct Lowering {
     pub terms: Vec<Term>,
     assigned_locals: Vec<u32>,
     pub mtl: Option<super::mtl::Section>,
+    pub captures: Option<super::capture::Captures>,
 }
 
 impl Lowering {
@@ -37,6 +38,7 @@ impl Lowering {
             terms: Vec::new(),
             assigned_locals: Vec::new(),
             mtl: None,
+            captures: None,
         }
     }
 }
@@ -158,12 +160,17 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(super) fn new_local(&mut self, env: EnvId, name: &ast::Name, ty: Type, is_assigned: bool) -> u32 {
-        let local = self.locals.len() as u32;
-        let expr = self.graph().node(Op::Local(local), &[], ty.width);
-        self.locals.push(expr);
+        let (local, expr) = self.unnamed_local(ty.width, is_assigned);
         self.define(env, name, Meaning::Value(Typed { expr, ty }));
-        self.lowering().assigned_locals.extend(is_assigned.then_some(local));
         local
+    }
+
+    pub(super) fn unnamed_local(&mut self, width: u32, is_assigned: bool) -> (u32, Expr) {
+        let local = self.locals.len() as u32;
+        let expr = self.graph().node(Op::Local(local), &[], width);
+        self.locals.push(expr);
+        self.lowering().assigned_locals.extend(is_assigned.then_some(local));
+        (local, expr)
     }
 
     fn lower_instance(

@@ -7,12 +7,6 @@ use crate::ast::{
 };
 use crate::lexer::Kind;
 
-const GATES: [&str; 26] = [
-    "and", "nand", "or", "nor", "xor", "xnor", "buf", "not", "bufif0", "bufif1", "notif0", "notif1", "nmos", "pmos",
-    "rnmos", "rpmos", "cmos", "rcmos", "tran", "rtran", "tranif0", "tranif1", "rtranif0", "rtranif1", "pullup",
-    "pulldown",
-];
-
 impl Parser<'_> {
     /// The items of every file.
     pub fn files(&mut self) -> Vec<Item> {
@@ -114,7 +108,7 @@ impl Parser<'_> {
             ("typedef", "class" | "interface") => self.skip_through(";")?,
             ("typedef", _) if self.peek_at(2).is(";") => self.skip_through(";")?,
             ("typedef", "enum" | "struct" | "union") if self.peek_at(3).is(";") => self.skip_through(";")?,
-            _ if GATES.contains(&first) => self.skip_through(";")?,
+            _ if crate::lexer::GATES.contains(&first) => self.skip_through(";")?,
             (_, "(") | (_, ";") if self.peek().kind == Kind::SystemName => self.skip_through(";")?,
             _ => return Ok(false),
         }

@@ -38,6 +38,9 @@ impl Parser<'_> {
         if self.skip_delay()? {
             return Ok(S::Delayed(self.inner()?));
         }
+        if self.at("disable") && self.peek_at(1).kind == Kind::Name && self.peek_at(2).is(";") {
+            return self.between("disable", ";", Self::name).map(S::Disable);
+        }
         if let Some(what) = self.step_over_statement()? {
             return Ok(S::Opaque(what));
         }

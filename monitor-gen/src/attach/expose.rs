@@ -3,11 +3,12 @@
 //! Helper signals for assertions stand under `ifndef SYNTHESIS` or `translate_off`, beside code that no synthesis tool
 //! could read. So only what declares or drives a needed name is exposed, and then whatever that needs in turn.
 
+use itertools::Itertools;
 use rtlmon_frontend::ast::{
     self, Direction, ExprKind, Extent, Item, ItemKind, Statement, StatementKind, TypeKind, Unit,
 };
-use rtlmon_frontend::lexer::Kind;
-use rtlmon_frontend::{Syntax, Visibility};
+use rtlmon_frontend::lexer::{GATES, Kind};
+use rtlmon_frontend::{Syntax, Visibility, Writes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Names are looked for in one module, or with `None` in the packages and at the level of files.
@@ -23,7 +24,8 @@ pub(super) struct Exposure<'a> {
     syntax: &'a Syntax,
     pub visibility: Vec<Visibility>,
     /// The hidden code that declares or drives each name.
-    providers: FxHashMap<(Space<'a>, &'a str), Vec<Extent>>,
+    providers: FxHashMap<(Space<'a>, &'a str), Vec<(Space<'a>, Extent)>>,
+    writes: Writes<'a>,
     provided: FxHashSet<&'a str>,
     units: FxHashMap<&'a str, &'a Unit>,
     /// Code that stays hidden inside what is exposed: system tasks, and assertions, which are taken out.
@@ -39,6 +41,7 @@ impl<'a> Exposure<'a> {
             syntax,
             visibility: syntax.visibility.clone(),
             providers: FxHashMap::default(),
+            writes: Writes::new(syntax),
             provided: FxHashSet::default(),
             units: syntax.units().map(|unit| (&*unit.name, unit)).collect(),
             unwanted: vec![false; syntax.visibility.len()],
@@ -49,13 +52,14 @@ impl<'a> Exposure<'a> {
         for unit in syntax.units() {
             this.index((unit.keyword != "package").then_some(&*unit.name), &unit.items);
         }
+        this.index_ports();
         this
     }
 
     fn provide(&mut self, space: Space<'a>, names: impl IntoIterator<Item = &'a str>, at: Extent) {
         for name in names {
             self.provided.insert(name);
-            self.providers.entry((space, name)).or_default().push(at);
+            self.providers.entry((space, name)).or_default().push((space, at));
         }
     }
 
@@ -98,7 +102,10 @@ impl<'a> Exposure<'a> {
                     assignments.iter().flat_map(ast::Expr::assigned_names).map(|name| &**name).collect()
                 }
                 ItemKind::Instantiation(instantiation) => self.driven_by(instantiation),
-                ItemKind::SteppedOver if self.syntax.tokens[item.at.start as usize].is("genvar") => {
+                ItemKind::SteppedOver
+                    if self.syntax.tokens[item.at.start as usize].is("genvar")
+                        || GATES.contains(&&*self.syntax.tokens[item.at.start as usize].text) =>
+                {
                     self.names_in(item.at).collect()
                 }
                 _ => continue,
@@ -155,20 +162,47 @@ impl<'a> Exposure<'a> {
             return statement.children().into_iter().for_each(|inner| self.index_statement(space, inner, inner.at));
         }
         self.mark_unwanted(statement);
-        let assigned: FxHashSet<&str> =
-            statement.descendants().into_iter().flat_map(Statement::assigned_names).map(|name| &**name).collect();
-        // A loop's own variable is no reason to expose it.
-        let declared = statement.descendants().into_iter().flat_map(|inner| match &inner.kind {
-            StatementKind::Block { items, .. } => &items[..],
-            _ => &[],
-        });
-        let local: FxHashSet<&str> = declared
-            .flat_map(
-                |item| if let ItemKind::Declaration(declaration) = &item.kind { &declaration.names[..] } else { &[] },
-            )
-            .map(|variable| &*variable.name)
-            .collect();
-        self.provide(space, assigned.difference(&local).copied(), at);
+        let written: FxHashSet<&str> = self.writes.of_statement(statement).into_iter().map(|name| &**name).collect();
+        self.provide(space, written, at);
+    }
+
+    /// A module's hidden ports and the hidden connections to it come out together, with their commas.
+    fn index_ports(&mut self) {
+        let syntax = self.syntax;
+        let hidden = |at: Extent| (at.start..at.end).filter(|&token| syntax.is_hidden(token)).map(Extent::token);
+        let mut groups: FxHashMap<&str, Vec<(Space, Extent)>> = FxHashMap::default();
+        for unit in syntax.units().filter(|unit| !syntax.is_hidden(unit.at.start)) {
+            let ports = unit.ports_at.into_iter().flat_map(hidden).map(|at| (Some(&*unit.name), at)).collect_vec();
+            groups.extend((!ports.is_empty()).then_some((&*unit.name, ports)));
+        }
+        let mut users = Vec::new();
+        for (unit, item) in
+            syntax.units().flat_map(|unit| ast::all_items(&unit.items).into_iter().map(move |item| (unit, item)))
+        {
+            let ItemKind::Instantiation(instantiation) = &item.kind else { continue };
+            let Some(group) = groups.get_mut(&*instantiation.module).filter(|_| !syntax.is_hidden(item.at.start))
+            else {
+                continue;
+            };
+            let connections =
+                instantiation.instances.iter().flat_map(|instance| hidden(instance.connections_at)).collect_vec();
+            let driven = self.driven_by(instantiation);
+            let outputs = connections.iter().flat_map(|&at| self.names_in(at)).filter(|name| driven.contains(name));
+            users.extend(outputs.map(|name| (Some(&*unit.name), name, &*instantiation.module)));
+            group.extend(connections.into_iter().map(|at| (Some(&*unit.name), at)));
+        }
+        for (&module, group) in &groups {
+            let ports = group.iter().filter(|part| part.0 == Some(module)).flat_map(|part| self.names_in(part.1));
+            users.extend(
+                ports
+                    .filter(|name| self.units[module].ports.iter().any(|port| port == name))
+                    .map(|name| (Some(module), name, module)),
+            );
+        }
+        for (space, name, module) in users {
+            self.provided.insert(name);
+            self.providers.entry((space, name)).or_default().extend(&groups[module]);
+        }
     }
 
     fn sees(visibility: &[Visibility], reader: Reader, token: usize) -> bool {
@@ -220,7 +254,7 @@ impl<'a> Exposure<'a> {
             if !self.needed.insert((reader, space, name)) {
                 continue;
             }
-            for at in self.providers.get(&(space, name)).cloned().unwrap_or_default() {
+            for (space, at) in self.providers.get(&(space, name)).cloned().unwrap_or_default() {
                 if !self.has_own_version(reader, at, name) {
                     self.expose_for(reader, space, at);
                 }

@@ -141,11 +141,11 @@ impl<'a> Layout<'_, 'a> {
             for token in
                 kept.chain(variants.flat_map(|variant| &variant.tokens)).filter(|token| token.kind == Kind::Name)
             {
-                if token.text.starts_with("rtlmon_") && !edits.is_empty() {
+                if ["rtlmon_", "u_rtlmon"].iter().any(|prefix| token.text.starts_with(prefix)) && !edits.is_empty() {
                     let place = syntax.files[token.span.file as usize]
                         .place(token.span.start as usize..token.span.end as usize);
                     return Err(place
-                        .error("names that begin with `rtlmon_` are reserved")
+                        .error("names that begin with `rtlmon_` or `u_rtlmon` are reserved")
                         .help("if this is rtlmon's own output, give the original sources"));
                 }
                 names.extend(Some(&*token.text).filter(|&name| own_name.is_none_or(|own| !own.is(name))));

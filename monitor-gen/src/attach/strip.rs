@@ -1,14 +1,17 @@
 //! Takes assertions, and what only they use, out of every module.
 
+use itertools::Itertools;
 use rtlmon_frontend::Syntax;
 use rtlmon_frontend::ast::{self, Assertion, Extent, Item, ItemKind, Statement, StatementKind};
+use rtlmon_frontend::lexer::Kind;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::render::Edits;
 use crate::circuit::identifier;
 
 pub(super) fn strip(syntax: &Syntax) -> Edits {
     let mut edits = Edits::default();
-    strip_items(syntax, &syntax.items, false, &mut edits);
+    strip_items(syntax, &names_in_logic(syntax), &syntax.items, false, &mut edits);
     edits
 }
 
@@ -27,18 +30,21 @@ fn only_asserts(statement: &Statement) -> bool {
 }
 
 /// `is_alone` says that the item is the whole body of a generate construct, which must not be left empty.
-fn strip_items(syntax: &Syntax, items: &[Item], is_alone: bool, edits: &mut Edits) {
+fn strip_items(syntax: &Syntax, in_logic: &FxHashSet<&str>, items: &[Item], is_alone: bool, edits: &mut Edits) {
     let has = |at: Extent, words: &[&str]| syntax.tokens_at(at).iter().any(|token| words.contains(&&*token.text));
     for item in items {
         let left = match &item.kind {
             ItemKind::Assertion(assertion) => Some(note(assertion)),
-            ItemKind::Template(template)
-                if template.keyword != "let" || !is_used_in_logic(syntax, &template.name, items) =>
-            {
+            ItemKind::Template(template) if template.keyword == "property" || !in_logic.contains(&*template.name) => {
                 Some(String::new())
             }
             ItemKind::Bind(_) | ItemKind::DefaultDisable(_) => Some(String::new()),
-            ItemKind::Clocking { .. } if !has(item.at, &["input", "output", "inout"]) => Some(String::new()),
+            ItemKind::Clocking { name, .. }
+                if !has(item.at, &["input", "output", "inout"])
+                    && name.as_ref().is_none_or(|name| !in_logic.contains(&**name)) =>
+            {
+                Some(String::new())
+            }
             ItemKind::Unreadable { .. }
                 if has(item.at, &["assert", "assume", "cover", "restrict", "endproperty", "endsequence"]) =>
             {
@@ -51,13 +57,13 @@ fn strip_items(syntax: &Syntax, items: &[Item], is_alone: bool, edits: &mut Edit
         };
         match (left, &item.kind) {
             (Some(left), _) => edits.replace(item.at, if is_alone { format!("begin {left} end") } else { left }),
-            (_, ItemKind::Unit(unit)) => strip_items(syntax, &unit.items, false, edits),
-            (_, ItemKind::Clocking { items, .. }) => strip_items(syntax, items, false, edits),
+            (_, ItemKind::Unit(unit)) => strip_items(syntax, in_logic, &unit.items, false, edits),
+            (_, ItemKind::Clocking { items, .. }) => strip_items(syntax, in_logic, items, false, edits),
             (_, ItemKind::Generate(generate)) => {
                 generate
                     .blocks()
                     .iter()
-                    .for_each(|block| strip_items(syntax, &block.items, block.end.is_none(), edits));
+                    .for_each(|block| strip_items(syntax, in_logic, &block.items, block.end.is_none(), edits));
             }
             (_, ItemKind::Process(_, body)) => strip_statement(body, edits),
             (_, ItemKind::Function(function)) => {
@@ -68,18 +74,38 @@ fn strip_items(syntax: &Syntax, items: &[Item], is_alone: bool, edits: &mut Edit
     }
 }
 
-fn is_used_in_logic(syntax: &Syntax, name: &str, items: &[Item]) -> bool {
-    let is_logic = |item: &&Item| match &item.kind {
-        ItemKind::Process(_, body) => !only_asserts(body),
-        kind => matches!(
-            kind,
-            ItemKind::Assign(_) | ItemKind::Declaration(_) | ItemKind::Function(_) | ItemKind::Instantiation(_)
-        ),
-    };
-    ast::all_items(items)
-        .into_iter()
-        .filter(is_logic)
-        .any(|item| syntax.tokens_at(item.at).iter().any(|token| token.is(name)))
+/// The names that the code mentions outside its assertions, a sequence's only before `.triggered` or `.matched`.
+fn names_in_logic(syntax: &Syntax) -> FxHashSet<&str> {
+    let items = syntax.items.iter().chain(syntax.units().flat_map(|unit| ast::all_items(&unit.items))).collect_vec();
+    let mut templates: FxHashMap<&str, Vec<&Item>> = FxHashMap::default();
+    let mut pending = Vec::new();
+    for item in items {
+        match &item.kind {
+            ItemKind::Process(_, body) if !only_asserts(body) => {
+                pending.extend(body.descendants().into_iter().flat_map(Statement::exprs).map(|expr| (expr.at, false)));
+            }
+            ItemKind::Assign(_) | ItemKind::Declaration(_) | ItemKind::Function(_) | ItemKind::Instantiation(_) => {
+                pending.push((item.at, false));
+            }
+            ItemKind::Template(template) => templates.entry(&template.name).or_default().push(item),
+            _ => {}
+        }
+    }
+    let is_sequence = |item: &&Item| matches!(&item.kind, ItemKind::Template(template) if template.keyword != "let");
+    let mut names = FxHashSet::default();
+    while let Some((at, is_in_sequence)) = pending.pop() {
+        let tokens = syntax.tokens_at(at);
+        let reads_sequences = is_in_sequence || tokens.iter().any(|token| token.is("triggered") || token.is("matched"));
+        for token in tokens.iter().filter(|token| token.kind == Kind::Name) {
+            let declared = templates.get(&*token.text).map_or(&[][..], Vec::as_slice);
+            if (reads_sequences || declared.is_empty() || !declared.iter().all(is_sequence))
+                && names.insert(&*token.text)
+            {
+                pending.extend(declared.iter().map(|item| (item.at, is_sequence(item))));
+            }
+        }
+    }
+    names
 }
 
 fn strip_statement(statement: &Statement, edits: &mut Edits) {

@@ -64,6 +64,8 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
     }
 
     fn find_scope(&mut self, scopes: &[&str], needed: &[u32]) -> Result<String> {
+        let top = &self.design.top().name;
+        let is_named_as_top = |scope: &str| scope.rsplit('.').next() == Some(top);
         let mut sources_in = |scope: &str, stops_early: bool| {
             self.scope = scope.to_owned();
             let sources = needed.iter().map(|&signal| self.source(signal));
@@ -76,10 +78,12 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
             .collect_vec();
         if fitting.is_empty() {
             // The nearest miss gives the most useful error.
-            let nearest = scopes.iter().take(2_000).min_by_key(|scope| Reverse(sources_in(scope, false).len()));
+            let nearest = scopes
+                .iter()
+                .take(2_000)
+                .min_by_key(|scope| Reverse((sources_in(scope, false).len(), is_named_as_top(scope))));
             return Ok(nearest.map_or(String::new(), |scope| scope.to_string()));
         }
-        let is_named_as_top = |scope: &str| scope.rsplit('.').next() == Some(&self.design.top().name);
         if fitting.iter().any(|fit| is_named_as_top(fit.0)) {
             fitting.retain(|fit| is_named_as_top(fit.0));
         }
@@ -171,6 +175,10 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
                     .filter_map(|variable| variable.path.strip_prefix(scope))
                     .map(|rest| rest.trim_start_matches('.'));
                 let error = place.error(format!("the trace has no signal `{path}`")).suggest(name, beside);
+                if !signal.steps.is_empty() {
+                    return error
+                        .help("most simulators leave arrays and unpacked structs out unless told to dump them");
+                }
                 error.help(format!(
                     "--scope names the trace's scope for `{}`; this is with `{}`",
                     self.design.top().name,
