@@ -299,6 +299,15 @@ fn the_design_keeps_what_it_shares_with_assertions() {
 }
 
 #[test]
+fn an_import_loses_only_the_properties() {
+    let package = "package rules; localparam int Most = 9; property never(x); !x; endproperty endpackage";
+    let body = "import rules::never, rules::Most;
+        wire over = v > Most;
+        small_enough: assert property (@(posedge clk) never(over));";
+    checks(package, body, &[("small_enough", &[4, 6])]);
+}
+
+#[test]
 fn what_cannot_be_followed_is_refused_and_never_guessed() {
     let function = "function automatic logic f(logic x); inner: assert (x); return x; endfunction";
     let cases = [

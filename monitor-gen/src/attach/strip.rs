@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use rtlmon_frontend::Syntax;
-use rtlmon_frontend::ast::{self, Assertion, Extent, Item, ItemKind, Statement, StatementKind};
+use rtlmon_frontend::ast::{self, Assertion, Extent, Item, ItemKind, Name, Statement, StatementKind};
 use rtlmon_frontend::lexer::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -35,9 +35,8 @@ fn strip_items(syntax: &Syntax, in_logic: &FxHashSet<&str>, items: &[Item], is_a
     for item in items {
         let left = match &item.kind {
             ItemKind::Assertion(assertion) => Some(note(assertion)),
-            ItemKind::Template(template) if template.keyword == "property" || !in_logic.contains(&*template.name) => {
-                Some(String::new())
-            }
+            ItemKind::Template(template) if is_dropped(template, in_logic) => Some(String::new()),
+            ItemKind::Import(imports) => without_dropped(syntax, in_logic, imports),
             ItemKind::Bind(_) | ItemKind::DefaultDisable(_) => Some(String::new()),
             ItemKind::Clocking { name, .. }
                 if !has(item.at, &["input", "output", "inout"])
@@ -72,6 +71,23 @@ fn strip_items(syntax: &Syntax, in_logic: &FxHashSet<&str>, items: &[Item], is_a
             _ => {}
         }
     }
+}
+
+fn is_dropped(template: &ast::Template, in_logic: &FxHashSet<&str>) -> bool {
+    template.keyword == "property" || !in_logic.contains(&*template.name)
+}
+
+/// An import anew, if it names a sequence or property that is taken out.
+fn without_dropped(syntax: &Syntax, in_logic: &FxHashSet<&str>, imports: &[(Name, Option<Name>)]) -> Option<String> {
+    let stays = |(package, name): &&(Name, Option<Name>)| {
+        let mut items =
+            syntax.units().filter(|unit| name.is_some() && unit.name == *package).flat_map(|unit| &unit.items);
+        !items.any(|item| matches!(&item.kind, ItemKind::Template(template) if Some(&template.name) == name.as_ref() && is_dropped(template, in_logic)))
+    };
+    let line =
+        |(package, name): &(Name, Option<Name>)| format!("import {package} ::{} ;", name.as_deref().unwrap_or("*"));
+    let kept = imports.iter().filter(stays).map(line).collect_vec();
+    (kept.len() < imports.len()).then(|| kept.join(" "))
 }
 
 /// The names that the code mentions outside its assertions, a sequence's only before `.triggered` or `.matched`.
