@@ -303,7 +303,7 @@ fn an_import_loses_only_the_properties() {
     let package = "package rules; localparam int Most = 9; property never(x); !x; endproperty endpackage";
     let body = "import rules::never, rules::Most;
         wire over = v > Most;
-        small_enough: assert property (@(posedge clk) never(over));";
+        small_enough: assert property (@(posedge clk) never(v > Most));";
     checks(package, body, &[("small_enough", &[4, 6])]);
 }
 
