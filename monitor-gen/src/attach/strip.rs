@@ -36,7 +36,10 @@ fn strip_items(syntax: &Syntax, in_logic: &FxHashSet<&str>, items: &[Item], is_a
         let left = match &item.kind {
             ItemKind::Assertion(assertion) => Some(note(assertion)),
             ItemKind::Template(template) if is_dropped(template, in_logic) => Some(String::new()),
-            ItemKind::Import(imports) => without_dropped(syntax, in_logic, imports),
+            ItemKind::Import(imports) => {
+                strip_imports(syntax, in_logic, imports, item.at, edits);
+                None
+            }
             ItemKind::Bind(_) | ItemKind::DefaultDisable(_) => Some(String::new()),
             ItemKind::Clocking { name, .. }
                 if !has(item.at, &["input", "output", "inout"])
@@ -77,17 +80,25 @@ fn is_dropped(template: &ast::Template, in_logic: &FxHashSet<&str>) -> bool {
     template.keyword == "property" || !in_logic.contains(&*template.name)
 }
 
-/// An import anew, if it names a sequence or property that is taken out.
-fn without_dropped(syntax: &Syntax, in_logic: &FxHashSet<&str>, imports: &[(Name, Option<Name>)]) -> Option<String> {
-    let stays = |(package, name): &&(Name, Option<Name>)| {
+/// Takes out the imports of sequences and properties that are taken out.
+fn strip_imports(
+    syntax: &Syntax,
+    in_logic: &FxHashSet<&str>,
+    imports: &[(Name, Option<Name>)],
+    at: Extent,
+    edits: &mut Edits,
+) {
+    let stays = |(package, name): &(Name, Option<Name>)| {
         let mut items =
             syntax.units().filter(|unit| name.is_some() && unit.name == *package).flat_map(|unit| &unit.items);
         !items.any(|item| matches!(&item.kind, ItemKind::Template(template) if Some(&template.name) == name.as_ref() && is_dropped(template, in_logic)))
     };
-    let line =
-        |(package, name): &(Name, Option<Name>)| format!("import {package} ::{} ;", name.as_deref().unwrap_or("*"));
-    let kept = imports.iter().filter(stays).map(line).collect_vec();
-    (kept.len() < imports.len()).then(|| kept.join(" "))
+    let Some(first_kept) = imports.iter().position(stays) else { return edits.replace(at, String::new()) };
+    for position in imports.iter().positions(|import| !stays(import)) {
+        // Three tokens, and the comma after or before them.
+        let start = at.start + 4 * position as u32 + u32::from(position < first_kept);
+        edits.replace(Extent { start, end: start + 4 }, String::new());
+    }
 }
 
 /// The names that the code mentions outside its assertions, a sequence's only before `.triggered` or `.matched`.
