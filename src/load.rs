@@ -10,7 +10,7 @@ use rtlmon_sim_harness::Bench;
 
 use crate::{Errors, report};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Sources")]
 pub struct SourceArguments {
     /// Verilog, SystemVerilog and .mtl files, +incdir+ and +define+ words, or a bench.toml
@@ -76,6 +76,14 @@ impl SourceArguments {
     pub fn load(&self) -> Result<Project> {
         let (bench, sources) = self.resolve()?;
         Ok(Project { bench, syntax: Syntax::load(&sources)? })
+    }
+
+    pub fn sets(&self, parameter: &str) -> bool {
+        self.parameters.iter().any(|setting| setting.split('=').next() == Some(parameter))
+    }
+
+    pub fn with_parameters(&self, settings: &[String]) -> Self {
+        Self { parameters: [&self.parameters, settings].concat(), ..self.clone() }
     }
 
     /// The arguments again, for a command that the user can run.

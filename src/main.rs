@@ -4,6 +4,7 @@ mod check;
 mod decode;
 mod fpga;
 mod generate;
+mod init;
 mod load;
 mod repair;
 mod report;
@@ -33,6 +34,8 @@ enum Command {
     Gen(generate::Arguments),
     Check(check::Arguments),
     Sim(sim::Arguments),
+    Init(init::Arguments),
+    Merge(sim::MergeArguments),
     Repair(repair::Arguments),
     Fpga(fpga::Arguments),
     Decode(decode::Arguments),
@@ -76,6 +79,8 @@ fn run(command: &Command) -> Result<Outcome, Errors> {
         Command::Gen(arguments) => generate::run(arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::Sim(arguments) => sim::run(arguments),
+        Command::Init(arguments) => init::run(arguments),
+        Command::Merge(arguments) => sim::merge(arguments),
         Command::Repair(arguments) => repair::run(arguments),
         Command::Fpga(arguments) => fpga::run(arguments),
         Command::Decode(arguments) => decode::run(arguments),

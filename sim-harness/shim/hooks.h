@@ -10,6 +10,7 @@
 
 int rtlmon_printf(const char* format, ...);
 uint64_t rtlmon_random();
+[[noreturn]] void rtlmon_hang();
 
 #ifdef RTLMON_GENERATED
 #include "verilated.h"
@@ -26,6 +27,21 @@ template <class T, RtlmonPlainStruct<T> = true>
 VerilatedDeserialize& operator>>(VerilatedDeserialize& stream, T& value) {
     return stream.read(&value, sizeof value);
 }
+
+// Each loop counts its turns, so that a hang ends the same way on every run.
+inline void rtlmon_turn(uint32_t& turns) {
+    if (VL_UNLIKELY(++turns > 1u << 27)) rtlmon_hang();
+}
+
+// Goes into the class that holds the state. With its padding zeroed, two new models differ only in their pointers.
+#define RTLMON_ZEROED_ALLOCATION                                      \
+    static void* operator new(size_t size) {                          \
+        void* memory = ::operator new(size, std::align_val_t{64});    \
+        std::memset(memory, 0, size);                                 \
+        asm volatile("" : : "r"(memory) : "memory");                  \
+        return memory;                                                \
+    }                                                                 \
+    static void operator delete(void* memory) { ::operator delete(memory, std::align_val_t{64}); }
 
 // Verilator's own random state belongs to the thread, and is in no checkpoint.
 #define VL_RANDOM_I() static_cast<IData>(rtlmon_random())

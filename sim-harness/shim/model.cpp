@@ -8,44 +8,10 @@
 #include <vector>
 
 #include "Vmodel.h"
-#include "verilated_save.h"
+#include "Vmodel__Syms.h"
 #include "verilated_vcd_c.h"
 
 namespace {
-
-class Saver final : public VerilatedSerialize {
-public:
-    std::vector<uint8_t> bytes;
-
-    void flush() override {
-        bytes.insert(bytes.end(), m_bufp, m_cp);
-        m_cp = m_bufp;
-    }
-};
-
-class Restorer final : public VerilatedDeserialize {
-    const uint8_t* next = nullptr;
-    const uint8_t* end = nullptr;
-
-    void fill() override {
-        const size_t kept = m_endp - m_cp;
-        const size_t added = std::min<size_t>(end - next, bufferSize() - kept);
-        if (added == 0) return;
-        std::memmove(m_bufp, m_cp, kept);
-        std::memcpy(m_bufp + kept, next, added);
-        next += added;
-        m_cp = m_bufp;
-        m_endp = m_bufp + kept + added;
-    }
-
-public:
-    void start(const uint8_t* bytes, size_t size) {
-        next = bytes;
-        end = bytes + size;
-        m_cp = m_endp = m_bufp;
-        fill();
-    }
-};
 
 struct Context final : VerilatedContext {
     Context() {
@@ -55,6 +21,8 @@ struct Context final : VerilatedContext {
     }
 };
 
+#include "state.h"
+
 constexpr size_t OUTPUT_KEPT = 1024;
 thread_local RtlmonModel* running = nullptr;
 
@@ -63,13 +31,13 @@ thread_local RtlmonModel* running = nullptr;
 struct RtlmonModel {
     Context context;
     Vmodel top{&context};
+    Vmodel___024root* const root = top.rootp;
     double ticks_per_picosecond = std::pow(10.0, -12 - context.timeprecision());
     uint64_t random = 0;
     bool echoes = true;
     std::string output;
     std::string stop_reason;
-    Saver saver;
-    Restorer restorer;
+    State state{top};
     std::unique_ptr<VerilatedVcdC> trace;
 
     RtlmonModel* enter() {
@@ -96,6 +64,8 @@ uint64_t rtlmon_random() {
     mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
     return mixed ^ mixed >> 31;
 }
+
+void rtlmon_hang() { throw std::runtime_error{"a loop in the design does not end"}; }
 
 void vl_finish(const char*, int, const char*) { Verilated::threadContextp()->gotFinish(true); }
 
@@ -126,11 +96,13 @@ void* rtlmon_port(RtlmonModel* model, uint32_t index) {
     return ports[index];
 }
 
-RtlmonStatus rtlmon_eval(RtlmonModel* model, uint64_t time) {
+template <class Step>
+static inline RtlmonStatus guarded(RtlmonModel* model, uint64_t time, Step step) {
     try {
-        if (running != model) model->enter();
-        model->context.time(static_cast<uint64_t>(time * model->ticks_per_picosecond));
-        model->top.eval();
+#ifndef RTLMON_TIMELESS
+        model->context.time(std::llround(time * model->ticks_per_picosecond));
+#endif
+        step(model->root);
         return model->context.gotFinish() ? RTLMON_FINISHED : RTLMON_RUNNING;
     } catch (const std::exception& error) {
         model->stop_reason = error.what();
@@ -138,22 +110,48 @@ RtlmonStatus rtlmon_eval(RtlmonModel* model, uint64_t time) {
     }
 }
 
+RtlmonStatus rtlmon_eval(RtlmonModel* model, uint64_t time) {
+    if (running != model) model->enter();
+    return guarded(model, time, [=](auto) { model->top.eval(); });
+}
+
+#include "direct.h"
+
+RtlmonStatus rtlmon_settle(RtlmonModel* model, uint64_t time) {
+    if (running != model) model->enter();
+    return guarded(model, time, [](auto root) { settle(root); });
+}
+
+RtlmonStatus rtlmon_pulse(RtlmonModel* model, uint64_t time) {
+    return guarded(model, time, [](auto root) { pulse(root); });
+}
+
+uint32_t rtlmon_traits() { return (IS_DIRECT ? RTLMON_IS_DIRECT : 0) | (State::CAN_SAVE ? RTLMON_CAN_SAVE : 0); }
+
+uint64_t rtlmon_next_time(RtlmonModel* model) {
+    if (!model->enter()->top.eventsPending()) return 0;
+    return std::max<uint64_t>(1, std::llround(model->top.nextTimeSlot() / model->ticks_per_picosecond));
+}
+
 const char* rtlmon_stop_reason(RtlmonModel* model) { return model->stop_reason.c_str(); }
 
 void rtlmon_echo(RtlmonModel* model, int is_on) { model->echoes = is_on; }
 
-const uint8_t* rtlmon_save(RtlmonModel* model, size_t* size) {
-    Saver& saver = model->enter()->saver;
-    saver.bytes.clear();
-    saver << model->top << model->random;
-    saver.flush();
-    *size = saver.bytes.size();
-    return saver.bytes.data();
+size_t rtlmon_save(RtlmonModel* model, uint8_t* bytes, size_t capacity) {
+    if (running != model) model->enter();
+    const size_t state = model->state.size(), size = state + sizeof model->random;
+    if (size > capacity) return size;
+    model->state.write(bytes);
+    std::memcpy(bytes + state, &model->random, sizeof model->random);
+    return size;
 }
 
 void rtlmon_restore(RtlmonModel* model, const uint8_t* bytes, size_t size) {
-    model->enter()->restorer.start(bytes, size);
-    model->restorer >> model->top >> model->random;
+    if (running != model) model->enter();
+    const size_t state = size - sizeof model->random;
+    model->state.read(bytes, state);
+    std::memcpy(&model->random, bytes + state, sizeof model->random);
+    if (model->context.gotFinish()) model->context.gotFinish(false);
 }
 
 int rtlmon_trace_open(RtlmonModel* model, const char* path, const char* unit) {

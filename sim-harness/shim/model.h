@@ -14,6 +14,14 @@ typedef struct RtlmonModel RtlmonModel;
 
 typedef enum RtlmonStatus { RTLMON_RUNNING, RTLMON_FINISHED, RTLMON_STOPPED } RtlmonStatus;
 
+typedef enum RtlmonTrait {
+    /* rtlmon_settle and rtlmon_pulse are exact. */
+    RTLMON_IS_DIRECT = 1,
+    RTLMON_CAN_SAVE = 2,
+} RtlmonTrait;
+
+uint32_t rtlmon_traits(void);
+
 /* `seed` is for $random and $urandom. */
 RtlmonModel* rtlmon_new(uint64_t seed);
 void rtlmon_delete(RtlmonModel* model);
@@ -23,13 +31,22 @@ void* rtlmon_port(RtlmonModel* model, uint32_t index);
 
 /* `time` is in picoseconds. A model that has stopped must be restored before it is evaluated again. */
 RtlmonStatus rtlmon_eval(RtlmonModel* model, uint64_t time);
+
+/* One cycle of the only clock without the scheduler, from an evaluated model whose clock is low: new inputs settle,
+   then the clock rises and falls. */
+RtlmonStatus rtlmon_settle(RtlmonModel* model, uint64_t time);
+RtlmonStatus rtlmon_pulse(RtlmonModel* model, uint64_t time);
+
+/* When a delay in the design next ends. 0 if none will. */
+uint64_t rtlmon_next_time(RtlmonModel* model);
+
 const char* rtlmon_stop_reason(RtlmonModel* model);
 
 /* Whether what the design prints goes to standard error. */
 void rtlmon_echo(RtlmonModel* model, int is_on);
 
-/* The bytes stay valid until the next call. */
-const uint8_t* rtlmon_save(RtlmonModel* model, size_t* size);
+/* Gives the size of the state, and writes it if it fits. */
+size_t rtlmon_save(RtlmonModel* model, uint8_t* bytes, size_t capacity);
 void rtlmon_restore(RtlmonModel* model, const uint8_t* bytes, size_t size);
 
 /* Opening gives 0 if the file cannot be written. */

@@ -7,12 +7,14 @@ use rtlmon_frontend::{Formula, Place, Result, Snippet, SourceFile, Sources, Synt
 use serde::Deserialize;
 use toml::Spanned;
 
+const MAX_SWEEP: usize = 1_024;
+
 /// A constant, or a range to draw from.
 #[derive(Debug, Deserialize)]
 #[serde(
     untagged,
     deny_unknown_fields,
-    expecting = "expected a number, an expression in quotes, { min = ..., max = ... } or { chance = ... }"
+    expecting = "expected a number, an expression in quotes, { min = ..., max = ... }, { chance = ... } or { one_of = [...], weights = [...] }"
 )]
 pub(crate) enum Amount {
     Exactly(Formula),
@@ -24,14 +26,16 @@ pub(crate) enum Amount {
     Sometimes {
         chance: f64,
     },
+    OneOf { one_of: Vec<Formula>, weights: Option<Vec<u32>> },
 }
 
 impl Amount {
-    pub fn bounds(&self) -> [&Formula; 2] {
+    pub fn formulas(&self) -> Vec<&Formula> {
         match self {
-            Amount::Exactly(formula) => [formula, formula],
-            Amount::Between { min, max } => [min, max],
-            Amount::Sometimes { .. } => [&Formula::Integer(0), &Formula::Integer(1)],
+            Amount::Exactly(formula) => vec![formula],
+            Amount::Between { min, max } => vec![min, max],
+            Amount::Sometimes { .. } => Vec::new(),
+            Amount::OneOf { one_of, .. } => one_of.iter().collect(),
         }
     }
 }
@@ -51,11 +55,16 @@ pub(crate) struct Contents {
     parameters: BTreeMap<String, Formula>,
     skip: Vec<String>,
     repair: Option<Spanned<String>>,
+    pub dpi: Vec<Spanned<String>>,
+    pub memory_files: Vec<Spanned<String>>,
+    pub verilator_flags: Vec<String>,
+    sweep: BTreeMap<String, Spanned<Vec<Formula>>>,
+    pub reset_every: Option<std::num::NonZeroU32>,
     pub clock: Vec<ClockEntry>,
     pub reset: Vec<ResetEntry>,
     pub inputs: Drives,
     pub setup: Vec<SetupEntry>,
-    pub stream: Vec<StreamEntry>,
+    pub stream: Vec<Spanned<StreamEntry>>,
     pub event: Vec<EventEntry>,
 }
 
@@ -94,11 +103,16 @@ pub(crate) struct SetupEntry {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct StreamEntry {
-    pub valid: Spanned<String>,
+    pub axis: Option<Spanned<String>>,
+    pub valid: Option<Spanned<String>>,
     pub ready: Option<Spanned<String>>,
-    pub data: Spanned<String>,
+    pub data: Option<Spanned<String>>,
     pub last: Option<Spanned<String>>,
-    pub length: Spanned<Amount>,
+    pub keep: Option<Spanned<String>>,
+    pub pcap: Option<Spanned<String>>,
+    pub length: Option<Spanned<Amount>>,
+    pub gap: Option<Spanned<Amount>>,
+    pub values: Option<Spanned<Amount>>,
     pub symbols: Option<Spanned<Amount>>,
     pub idle: Option<Spanned<f64>>,
     #[serde(default)]
@@ -144,7 +158,7 @@ impl Bench {
         Ok(Self { file, contents, snippets: HashMap::new() })
     }
 
-    fn existing(&self, path: &Spanned<String>) -> Result<PathBuf> {
+    pub(crate) fn existing(&self, path: &Spanned<String>) -> Result<PathBuf> {
         let resolved = self.file.0.sibling(path.get_ref());
         if resolved.is_file() {
             Ok(resolved)
@@ -188,6 +202,19 @@ impl Bench {
         clock.period.as_ref().map(parse).transpose()
     }
 
+    /// Each combination of the swept parameters' values, the `fixed` ones aside. Without a sweep there is one, empty.
+    pub fn sweep(&self, fixed: impl Fn(&str) -> bool) -> Result<Vec<Vec<(String, String)>>> {
+        let (swept, mut count) = (self.contents.sweep.iter().filter(|(name, _)| !fixed(name)), 1);
+        for (_, values) in swept.clone() {
+            count *= values.get_ref().len();
+            if !(1..=MAX_SWEEP).contains(&count) {
+                return Err(self.file.place(values).error(format!("a sweep must have from 1 to {MAX_SWEEP} combinations")));
+            }
+        }
+        let settings = swept.map(|(name, values)| values.get_ref().iter().map(|value| (name.clone(), value.text())));
+        Ok(itertools::Itertools::multi_cartesian_product(settings).collect())
+    }
+
     pub fn repair_table(&self) -> Result<Option<PathBuf>> {
         self.contents.repair.as_ref().map(|path| self.existing(path)).transpose()
     }
@@ -196,12 +223,13 @@ impl Bench {
     pub fn parse_expressions(&mut self, syntax: &mut Syntax) -> Result<()> {
         let contents = &self.contents;
         let in_setup = contents.setup.iter().flat_map(|step| step.drive.values().chain(&step.repeat));
-        let in_streams = contents.stream.iter().flat_map(|stream| {
-            stream.packet.iter().flat_map(|packet| &packet.repeat).chain(&stream.symbols).chain([&stream.length])
+        let in_streams = contents.stream.iter().map(Spanned::get_ref).flat_map(|stream| {
+            let own = [&stream.symbols, &stream.length, &stream.gap, &stream.values];
+            stream.packet.iter().map(|packet| &packet.repeat).chain(own).flatten()
         });
         let mut written: Vec<(Place, String)> = Vec::new();
         for amount in contents.inputs.values().chain(in_setup).chain(in_streams) {
-            written.extend(amount.get_ref().bounds().map(|bound| (self.file.place(amount), bound.text())));
+            written.extend(amount.get_ref().formulas().into_iter().map(|bound| (self.file.place(amount), bound.text())));
         }
         for event in &contents.event {
             written.push((self.file.place(&event.when), event.when.get_ref().text()));

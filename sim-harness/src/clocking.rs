@@ -62,6 +62,11 @@ pub(crate) fn check_input(bench: &Bench, design: &Design, name: &toml::Spanned<S
     inputs(design).find(|input| input == name.get_ref()).ok_or_else(missing)
 }
 
+/// Whether the top has no inputs, and so must make its own clock.
+pub(crate) fn drives_itself(design: &Design) -> bool {
+    inputs(design).next().is_none()
+}
+
 /// The first clock is the one whose cycles are counted. `bit_inputs` are the top's inputs of one bit.
 pub(crate) fn clocks(
     bench: &Bench,
@@ -86,7 +91,7 @@ pub(crate) fn clocks(
     if bench.contents.clock.is_empty() {
         bit_inputs.iter().filter(|name| is_called(name, &["clk", "clock"])).for_each(|name| add(name, None));
     }
-    if named.is_empty() && design.assertions.iter().any(|assertion| matches!(assertion.schedule, Schedule::Clocked(_)))
+    if named.is_empty() && !drives_itself(design) && design.assertions.iter().any(|assertion| matches!(assertion.schedule, Schedule::Clocked(_)))
     {
         let error = Diagnostic::new(format!("cannot tell which input of `{}` is its clock", design.top().name));
         return Err(error.help("name it in a bench file: [[clock]] port = \"...\""));

@@ -1,23 +1,32 @@
 //! Drives Verilator models of attached designs: seeded stimulus, rollback, regressions and repair runs.
 //!
 //! A [`Bench`] and a design give a [`Plan`]. With the attached design that becomes a [`Simulator`], which runs
-//! regressions and repairs.
+//! regressions and repairs. A test that drives a design itself starts at [`Compiled`].
 
 mod bench;
 mod clocking;
 mod model;
 mod plan;
+mod record;
 mod regression;
 mod repair;
 mod replay;
 mod run;
+mod shrink;
 mod simulator;
 mod stimulus;
+mod streams;
+mod template;
+mod testbench;
 pub mod tool;
 
 pub use bench::Bench;
 pub use plan::Plan;
+pub use record::Record;
 pub use regression::{Regression, RegressionOptions, Stop};
 pub use repair::{Episode, RepairStudy, SeedRepair};
 pub use replay::Window;
+pub use rtlmon_frontend::{Diagnostic, Sources};
+pub use rtlmon_trace_check::Status;
 pub use simulator::Simulator;
+pub use testbench::{Checkpoint, Compiled, Testbench};

@@ -1,57 +1,41 @@
 //! A bench tied to a design: every name checked and every expression evaluated.
 
+use std::path::PathBuf;
+
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Direction, Name};
-use rtlmon_frontend::{Clock, Elaborator, Expr, Message, Piece, Place, Result};
+use rtlmon_frontend::{Clock, Diagnostic, Elaborator, Expr, Message, Piece, Place, Result};
 use rtlmon_trace_check::Event;
 use toml::Spanned;
 
-use crate::bench::{Amount, Bench, Drives, StreamEntry, label_parts};
+use crate::bench::{Amount, Bench, Drives, label_parts};
+use crate::stimulus::{Distribution, Hints, Stream};
 use crate::clocking::{self, ClockPlan, ResetPlan, check_input};
 
 const MAX_SETUP_STEPS: u64 = 1 << 20;
-/// With more symbols than this, a repeat count cannot depend on the symbol.
-const MAX_INDEXED_SYMBOLS: u64 = 1 << 16;
-
-/// A range to draw from, ends included.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Span {
-    pub min: u64,
-    pub max: u64,
-    /// If set, the value is `max` with this chance out of 2^32, and otherwise `min`.
-    pub chance: Option<u64>,
-}
 
 /// What the bench says, with ports as `P`: first by name, then as the model's.
 pub(crate) struct SetupStep<P> {
-    pub drives: Vec<(P, Span)>,
+    pub drives: Vec<(P, Distribution)>,
     /// The step lasts until this output is 1.
     pub until: Option<(P, Place)>,
-}
-
-pub(crate) struct Stream<P> {
-    pub valid: P,
-    pub ready: Option<P>,
-    pub data: P,
-    pub last: Option<P>,
-    pub traffic: Traffic,
-}
-
-#[derive(Clone)]
-pub(crate) struct Traffic {
-    pub length: Span,
-    /// `None` for any value of the data port.
-    pub symbols: Option<u64>,
-    /// The chance of an idle cycle before a beat, out of 2^32.
-    pub idle: u64,
-    /// Each kind's weight, and how often it repeats each symbol. A kind without counts is uniform.
-    pub packets: Vec<(u32, Vec<Span>)>,
 }
 
 pub struct Plan {
     pub(crate) clocks: Vec<ClockPlan>,
     pub(crate) resets: Vec<ResetPlan>,
-    pub(crate) inputs: Vec<(Name, Span)>,
+    pub(crate) inputs: Vec<(Name, Distribution)>,
+    /// The chance of a new reset on each cycle of traffic, out of 2^32.
+    pub(crate) reset_chance: u64,
+    pub(crate) hints: Hints,
+    /// Whether the design makes its own clock, with delays.
+    pub(crate) is_timed: bool,
+    pub(crate) dpi: Vec<PathBuf>,
+    /// Each as the design names it, and where it is.
+    pub(crate) memory_files: Vec<(String, PathBuf)>,
+    pub(crate) verilator_flags: Vec<String>,
+    /// The bench's text.
+    pub(crate) text: String,
     pub(crate) setup: Vec<SetupStep<Name>>,
     pub(crate) streams: Vec<Stream<Name>>,
     pub(crate) events: Vec<Event>,
@@ -59,9 +43,9 @@ pub struct Plan {
     pub(crate) main_clock: Option<Clock>,
 }
 
-struct Resolver<'r, 'a> {
-    bench: &'r Bench,
-    elaborator: &'r mut Elaborator<'a>,
+pub(crate) struct Resolver<'r, 'a> {
+    pub bench: &'r Bench,
+    pub elaborator: &'r mut Elaborator<'a>,
 }
 
 impl Plan {
@@ -81,8 +65,23 @@ impl Plan {
         let clocks = clocking::clocks(bench, elaborator.design(), &bit_inputs, &resets)?;
         let main_clock = clocks.first().map(|clock| elaborator.port(&clock.port)).transpose()?;
         let main_clock = main_clock.map(|port| Clock { signal: port.expr, rising: true, enable: Expr::TRUE });
+        let (hints, is_timed) = (Hints::find(elaborator), clocks.is_empty() && clocking::drives_itself(elaborator.design()));
         let (contents, mut resolver) = (&bench.contents, Resolver { bench, elaborator });
+        if contents.reset_every.is_some() && resets.is_empty() {
+            return Err(Diagnostic::new("`reset_every` needs a reset").help("name one: [[reset]] port = \"...\""));
+        }
+        // Verilator runs in a directory of its own.
+        let absolute = |path: PathBuf| std::path::absolute(&path).unwrap_or(path);
+        let located = |path: &Spanned<String>| bench.existing(path).map(absolute);
+        let flag = |word: &String| Some(bench.file.0.sibling(word)).filter(|path| path.is_file()).map_or(word.clone(), |path| absolute(path).display().to_string());
         Ok(Self {
+            reset_chance: contents.reset_every.map_or(0, |mean| (1 << 32) / u64::from(mean.get())),
+            hints,
+            is_timed,
+            dpi: contents.dpi.iter().map(located).try_collect()?,
+            memory_files: contents.memory_files.iter().map(|path| located(path).map(|found| (path.get_ref().clone(), found))).try_collect()?,
+            verilator_flags: contents.verilator_flags.iter().map(flag).collect(),
+            text: bench.file.0.text().to_owned(),
             clocks,
             resets,
             inputs: resolver.drives(&contents.inputs, None)?,
@@ -102,57 +101,65 @@ impl Plan {
             .resets
             .iter()
             .map(|reset| format!("reset {} (active {}, {} cycles)", reset.port, level(reset), reset.cycles));
-        clocks.chain(resets).chain(self.resets.is_empty().then(|| "no reset".to_owned())).join(", ")
+        let timing = self.is_timed.then(|| "it makes its own clock".to_owned());
+        clocks.chain(timing).chain(resets).chain((self.resets.is_empty() && !self.is_timed).then(|| "no reset".to_owned())).join(", ")
     }
 }
 
 impl Resolver<'_, '_> {
     /// A negative number stands for its two's complement in `width` bits.
-    fn span(&mut self, amount: &Spanned<Amount>, index: Option<u64>, width: u32) -> Result<Span> {
+    pub fn distribution(&mut self, amount: &Spanned<Amount>, index: Option<u64>, width: u32) -> Result<Distribution> {
         let (bench, width) = (self.bench, width.min(64));
-        let [min, max] = amount.get_ref().bounds().map(|bound| {
-            let (value, signed) =
-                self.elaborator.constant(bench.snippet(amount, &bound.text()), index.map(|index| index as i64))?;
-            let number = i128::try_from(value.to_int(signed))
-                .ok()
-                .filter(|number| value.is_known() && (-(1 << width >> 1)..1 << width).contains(number));
-            number.ok_or_else(|| {
-                bench.file.place(amount).error(format!("{} does not fit in {width} bits", value.to_int(signed)))
-            })
-        });
-        match (min?, max?) {
-            (min, max) if min > max => Err(bench.file.place(amount).error(format!("min, {min}, is above max, {max}"))),
-            (min, max) => {
-                let chance = if let Amount::Sometimes { chance } = amount.get_ref() {
-                    Some(self.chance(*chance, amount)?)
-                } else {
-                    None
-                };
-                Ok(Span { min: min as u64, max: max as u64, chance })
+        let fault = |message: String| bench.file.place(amount).error(message);
+        let number = |formula: &rtlmon_frontend::Formula| {
+            let (value, signed) = self.elaborator.constant(bench.snippet(amount, &formula.text()), index.map(|index| index as i64))?;
+            let number = i128::try_from(value.to_int(signed)).ok();
+            let number = number.filter(|number| value.is_known() && (-(1 << width >> 1)..1 << width).contains(number));
+            number.ok_or_else(|| fault(format!("{} does not fit in {width} bits", value.to_int(signed))))
+        };
+        let numbers: Vec<i128> = amount.get_ref().formulas().into_iter().map(number).try_collect()?;
+        match (amount.get_ref(), &numbers[..]) {
+            (Amount::Sometimes { chance }, _) => self.chance(*chance, amount).map(Distribution::Sometimes),
+            (Amount::OneOf { weights, .. }, _) => {
+                let weights = weights.clone().unwrap_or(vec![1; numbers.len()]);
+                if weights.len() != numbers.len() || weights.iter().all(|&weight| weight == 0) {
+                    return Err(fault("there must be a weight for each value, and one above 0".to_owned()));
+                }
+                Ok(Distribution::OneOf(numbers.iter().map(|&number| number as u64).zip(weights).collect()))
             }
+            (_, &[min, max]) if min > max => Err(fault(format!("min, {min}, is above max, {max}"))),
+            (_, &[min, max]) => Ok(Distribution::Between(min as u64, max as u64)),
+            _ => Ok(Distribution::Exactly(numbers[0] as u64)),
         }
     }
 
-    fn chance<T>(&self, chance: f64, entry: &Spanned<T>) -> Result<u64> {
+    pub fn chance<T>(&self, chance: f64, entry: &Spanned<T>) -> Result<u64> {
         let scaled = (0.0..=1.0).contains(&chance).then(|| (chance * 2f64.powi(32)) as u64);
         scaled.ok_or_else(|| self.bench.file.place(entry).error("a chance must be from 0 to 1"))
     }
 
-    fn count(&mut self, amount: &Spanned<Amount>, least: u64, most: u64) -> Result<Span> {
-        let span = self.span(amount, None, 64)?;
-        if span.min < least || span.min > most || span.max > most {
+    pub fn count(&mut self, amount: &Spanned<Amount>, least: u64, most: u64) -> Result<Distribution> {
+        let count = self.distribution(amount, None, 64)?;
+        if count.extremes().iter().any(|value| !(least..=most).contains(value)) {
             return Err(self.bench.file.place(amount).error(format!("this must be from {least} to {most}")));
         }
-        Ok(span)
+        Ok(count)
     }
 
-    fn input(&mut self, name: &Spanned<String>) -> Result<(Name, u32)> {
+    pub fn constant_count(&mut self, amount: &Spanned<Amount>, least: u64, most: u64) -> Result<u64> {
+        match self.count(amount, least, most)? {
+            Distribution::Exactly(count) => Ok(count),
+            _ => Err(self.bench.file.place(amount).error("this must be one number")),
+        }
+    }
+
+    pub fn input(&mut self, name: &Spanned<String>) -> Result<(Name, u32)> {
         let name = check_input(self.bench, self.elaborator.design(), name)?;
         let port = self.elaborator.port(&name)?;
         Ok((name, port.ty.width))
     }
 
-    fn output(&self, name: &Spanned<String>) -> Result<Name> {
+    pub fn output(&self, name: &Spanned<String>) -> Result<Name> {
         let design = self.elaborator.design();
         let outputs = design
             .top_ports()
@@ -169,10 +176,10 @@ impl Resolver<'_, '_> {
             .ok_or_else(|| missing().suggest(name.get_ref(), &outputs))
     }
 
-    fn drives(&mut self, drives: &Drives, index: Option<u64>) -> Result<Vec<(Name, Span)>> {
+    fn drives(&mut self, drives: &Drives, index: Option<u64>) -> Result<Vec<(Name, Distribution)>> {
         let drive = |(name, amount)| {
             let (name, width) = self.input(name)?;
-            Ok((name, self.span(amount, index, width)?))
+            Ok((name, self.distribution(amount, index, width)?))
         };
         drives.iter().map(drive).collect()
     }
@@ -185,47 +192,12 @@ impl Resolver<'_, '_> {
                 .as_ref()
                 .map(|until| self.output(until).map(|name| (name, self.bench.file.place(until))))
                 .transpose()?;
-            let count = entry.repeat.as_ref().map(|repeat| self.count(repeat, 0, MAX_SETUP_STEPS)).transpose()?;
-            for index in 0..count.map_or(1, |count| count.max) {
+            let count = entry.repeat.as_ref().map(|repeat| self.constant_count(repeat, 0, MAX_SETUP_STEPS)).transpose()?;
+            for index in 0..count.unwrap_or(1) {
                 steps.push(SetupStep { drives: self.drives(&entry.drive, Some(index))?, until: until.clone() });
             }
         }
         Ok(steps)
-    }
-
-    fn stream(&mut self, entry: &StreamEntry) -> Result<Stream<Name>> {
-        let (data, width) = self.input(&entry.data)?;
-        let values = 1u64 << width.min(63);
-        let symbols = entry
-            .symbols
-            .as_ref()
-            .map(|symbols| self.count(symbols, 1, values))
-            .transpose()?
-            .map(|symbols| symbols.max);
-        let mut packets = Vec::new();
-        for packet in &entry.packet {
-            let indices = Some(symbols.unwrap_or(values))
-                .filter(|&count| count <= MAX_INDEXED_SYMBOLS)
-                .map_or(vec![None], |count| (0..count).map(Some).collect());
-            let counts = packet
-                .repeat
-                .iter()
-                .cartesian_product(indices)
-                .map(|(repeat, index)| self.span(repeat, index, 64))
-                .try_collect()?;
-            packets.push((packet.weight.unwrap_or(1), counts));
-        }
-        if packets.iter().all(|packet| packet.0 == 0) {
-            packets = vec![(1, Vec::new())];
-        }
-        let idle = entry.idle.as_ref().map_or(Ok(0), |idle| self.chance(*idle.get_ref(), idle))?;
-        Ok(Stream {
-            valid: self.input(&entry.valid)?.0,
-            ready: entry.ready.as_ref().map(|ready| self.output(ready)).transpose()?,
-            data,
-            last: entry.last.as_ref().map(|last| self.input(last)).transpose()?.map(|last| last.0),
-            traffic: Traffic { length: self.count(&entry.length, 1, u32::MAX.into())?, symbols, idle, packets },
-        })
     }
 
     fn events(&mut self) -> Result<Vec<Event>> {

@@ -4,24 +4,30 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rtlmon_frontend::{Result, Schedule};
-use rtlmon_monitor_gen::Bus;
+use rtlmon_frontend::{Diagnostic, Result};
 use rtlmon_trace_check::{Failure, Verdict};
 
-use crate::Simulator;
 use crate::model::Halt;
 use crate::replay::{History, Listed, Window};
-use crate::run::{End, Run, for_each_set};
+use crate::run::{Driver, End, Run};
 use crate::simulator::Trigger;
+use crate::{Record, Simulator};
 
-pub struct RegressionOptions {
+/// How many cycles pass between reports of progress.
+const STRETCH: u64 = 1 << 13;
+
+pub struct RegressionOptions<'o> {
     pub seeds: RangeInclusive<u64>,
     pub cycles: u64,
     /// How many failures of each assertion to list.
     pub max_failures: usize,
+    /// A stimulus to run in the place of a random one.
+    pub record: Option<&'o Record>,
+    /// Hears of cycles that have been run, and says whether to go on.
+    pub go_on: &'o (dyn Fn(u64) -> bool + Sync),
 }
 
-/// The design itself ended a seed with an error.
+/// A seed ended early.
 #[derive(Debug, Clone)]
 pub struct Stop {
     pub seed: u64,
@@ -34,9 +40,14 @@ pub struct Regression {
     pub verdicts: Vec<Verdict>,
     /// For each assertion that failed, the cycles around its first failure.
     pub windows: Vec<Window>,
+    /// Where the design ended a seed with an error.
     pub stops: Vec<Stop>,
+    /// Where no inputs met an assumption, which is the reason.
+    pub voided: Vec<Stop>,
     /// Over all seeds.
     pub cycles: u64,
+    /// How many seeds ran to their end. Fewer than all do if the run is interrupted.
+    pub finished_seeds: u64,
 }
 
 /// What some seeds found.
@@ -46,7 +57,10 @@ struct Tally {
     listed: Vec<Vec<Listed>>,
     ticks: Vec<u64>,
     stops: Vec<Stop>,
+    /// Each with its assumption.
+    voided: Vec<(usize, Stop)>,
     cycles: u64,
+    finished_seeds: u64,
 }
 
 impl Tally {
@@ -63,7 +77,9 @@ impl Tally {
         }
         self.ticks.iter_mut().zip(later.ticks).for_each(|(own, other)| *own += other);
         self.stops.extend(later.stops);
+        self.voided.extend(later.voided);
         self.cycles += later.cycles;
+        self.finished_seeds += later.finished_seeds;
         self
     }
 }
@@ -71,11 +87,19 @@ impl Tally {
 impl Simulator<'_, '_> {
     pub fn regress(&self, options: &RegressionOptions) -> Result<Regression> {
         let kept = options.max_failures.max(1);
-        let seeds = options.seeds.clone().into_par_iter().map(|seed| self.run_seed(seed, options.cycles, kept));
-        let tally = seeds.reduce_with(|earlier, later| Ok(earlier?.merge(later?, kept))).expect("there is a seed")?;
-        for (domain, _) in
-            self.domains.iter().zip(&tally.ticks).filter(|(_, ticks)| **ticks == 0 && tally.stops.is_empty())
-        {
+        let script = options.record.map(|record| record.script(self)).transpose()?;
+        let driver = script.as_ref().map_or(Driver::Random, Driver::Recorded);
+        let run = |seed| (seed == *options.seeds.start() || (options.go_on)(0)).then(|| self.run_seed(seed, driver, options, kept));
+        let seeds = options.seeds.clone().into_par_iter().map(run).while_some();
+        let tally = seeds.reduce_with(|earlier, later| Ok(earlier?.merge(later?, kept)));
+        let tally = tally.ok_or_else(|| Diagnostic::new("the run was interrupted before it began"))??;
+        let has_failed = !tally.stops.is_empty() || tally.listed.iter().any(|listed| !listed.is_empty());
+        let is_starved = script.is_some() || u128::from(tally.cycles) * 10 < u128::from(tally.finished_seeds) * u128::from(options.cycles);
+        if let Some((assumption, stop)) = tally.voided.first().filter(|_| is_starved && !has_failed) {
+            return Err(self.unmet(*assumption, stop.cycle, Some(stop.seed)));
+        }
+        let is_whole = tally.stops.is_empty() && tally.finished_seeds > 0 && script.is_none();
+        for (domain, _) in self.domains.iter().zip(&tally.ticks).filter(|(_, ticks)| **ticks == 0 && is_whole) {
             let is_on_it = |assertion: &&rtlmon_frontend::Assertion| {
                 self.design.describe(assertion.schedule).is_some_and(|clock| domain.names.contains(&clock))
             };
@@ -88,9 +112,9 @@ impl Simulator<'_, '_> {
                 )));
             }
         }
-        let Tally { mut verdicts, listed, stops, cycles, .. } = tally;
+        let Tally { mut verdicts, listed, stops, voided, cycles, finished_seeds, .. } = tally;
         let replayed: Vec<_> =
-            listed.into_par_iter().enumerate().map(|(index, listed)| self.replay_all(index, listed)).collect();
+            listed.into_par_iter().enumerate().map(|(index, listed)| self.replay_all(driver, index, listed)).collect();
         let mut windows = Vec::new();
         for (verdict, replayed) in verdicts.iter_mut().zip(replayed) {
             let (failures, first) = replayed?;
@@ -100,16 +124,22 @@ impl Simulator<'_, '_> {
                 verdict.explanation = explanation;
             }
         }
-        Ok(Regression { verdicts, windows, stops, cycles })
+        let voided = voided.into_iter().map(|(_, stop)| stop).collect();
+        Ok(Regression { verdicts, windows, stops, voided, cycles, finished_seeds })
     }
 
-    fn run_seed(&self, seed: u64, cycles: u64, kept: usize) -> Result<Tally> {
-        let (mut run, assertions) = (Run::new(self, seed), &self.design.assertions);
-        let (mut verdicts, mut listed) =
-            (vec![Verdict::default(); assertions.len()], vec![Vec::new(); assertions.len()]);
+    pub(crate) fn unmet(&self, assumption: usize, cycle: u64, seed: Option<u64>) -> Diagnostic {
+        let (assumption, seed) = (&self.design.assertions[assumption], seed.map_or(String::new(), |seed| format!(" of seed {seed}")));
+        let error = assumption.place.error(format!("{}: no stimulus meets this assumption on cycle {cycle}{seed}", assumption.name));
+        error.help("it may contradict another assumption, or the bench file; narrow its inputs under [inputs]")
+    }
+
+    fn run_seed(&self, seed: u64, driver: Driver, options: &RegressionOptions, kept: usize) -> Result<Tally> {
+        let (mut run, assertions) = (Run::new(self, seed, driver)?, &self.design.assertions);
+        let (mut counts, mut listed) = (vec![0; assertions.len()], vec![Vec::new(); assertions.len()]);
         let mut count = |run: &mut Run, history: &History| {
             for firing in run.firings.drain(..) {
-                verdicts[firing.assertion].count += 1;
+                counts[firing.assertion] += 1;
                 let listed: &mut Vec<Listed> = &mut listed[firing.assertion];
                 if listed.len() < kept && !assertions[firing.assertion].kind.is_cover() {
                     let failure =
@@ -118,32 +148,32 @@ impl Simulator<'_, '_> {
                 }
             }
         };
-        let (mut history, mut stops) = (History::new(self), Vec::new());
-        while run.progress.cycle < cycles {
-            history.record_if_due(&mut run);
-            let result = run.cycle(|_| ());
-            if !run.firings.is_empty() {
-                count(&mut run, &history);
+        let (mut history, mut result, mut goes_on) = (History::new(self), Ok(()), true);
+        while run.progress.cycle < options.cycles && result.is_ok() && goes_on {
+            let (first, last) = (run.progress.cycle, options.cycles.min(run.progress.cycle + STRETCH));
+            while run.progress.cycle < last && result.is_ok() {
+                history.record_if_due(&mut run);
+                result = run.cycle(|_| ());
+                if !run.firings.is_empty() {
+                    count(&mut run, &history);
+                }
             }
-            match result {
-                Ok(()) => continue,
-                Err(End::Halted(Halt::Finished)) => {}
-                Err(End::Halted(Halt::Stopped(reason))) => stops.push(Stop { seed, cycle: run.progress.cycle, reason }),
-                Err(End::Error(error)) => return Err(*error),
-            }
-            break;
+            goes_on = (options.go_on)(run.progress.cycle - first);
+        }
+        let (cycles, mut stops, mut voided) = (run.progress.cycle, Vec::new(), Vec::new());
+        let is_finished = result.is_err() || cycles == options.cycles;
+        match result {
+            Ok(()) | Err(End::Halted(Halt::Finished)) => {}
+            Err(End::Halted(Halt::Stopped(reason))) => stops.push(Stop { seed, cycle: cycles, reason: reason.into() }),
+            Err(End::Voided(index)) => voided.push((index, Stop { seed, cycle: cycles, reason: assertions[index].name.clone() })),
+            Err(End::Error(error)) => return Err(*error),
         }
         self.domains
             .iter()
-            .positions(|domain| domain.trigger == Trigger::Final)
+            .positions(|domain| domain.trigger == Trigger::Final && is_finished && voided.is_empty())
             .for_each(|index| run.judge_settled(index, true));
         count(&mut run, &history);
-        let ongoing =
-            (0..assertions.len()).filter(|&index| assertions[index].schedule != Schedule::Final).collect_vec();
-        for_each_set(&run.model, &self.bits(&[Bus::Pending], &ongoing), |index| verdicts[index].is_pending = true);
-        for (index, verdict) in verdicts.iter_mut().enumerate() {
-            (verdict.is_nonvacuous, verdict.has_overflowed) = (run.has_engaged[index], run.has_overflowed[index]);
-        }
-        Ok(Tally { verdicts, listed, ticks: run.progress.ticks.clone(), stops, cycles: run.progress.cycle })
+        let (verdicts, ticks) = (run.verdicts(&counts), run.progress.ticks.to_vec());
+        Ok(Tally { verdicts, listed, ticks, stops, voided, cycles, finished_seeds: is_finished.into() })
     }
 }

@@ -11,7 +11,7 @@ use rtlmon_monitor_gen::Repair;
 
 use crate::Simulator;
 use crate::model::{Halt, Port};
-use crate::run::{End, Run};
+use crate::run::{Driver, End, Run};
 
 /// How many of a seed's failed rounds are kept in full.
 const EPISODES_KEPT: usize = 8;
@@ -60,9 +60,10 @@ struct Repairer<'s, 'd, 'a> {
 impl Simulator<'_, '_> {
     pub fn study_repair(&self, seeds: RangeInclusive<u64>, rounds: u64) -> Result<RepairStudy> {
         let repair = self.repair.ok_or_else(|| Diagnostic::new("there is no repair table"))?;
-        let start = |seed| Repairer { simulator: self, repair, run: Run::new(self, seed), was_at_start: true };
+        self.check_can_save()?;
+ let start = |seed| Run::new(self, seed, Driver::Random).map(|run| Repairer { simulator: self, repair, run, was_at_start: true });
         let learned: Vec<Result<SeedRepair>> =
-            seeds.clone().into_par_iter().map(|seed| start(seed).learn(seed, rounds)).collect();
+            seeds.clone().into_par_iter().map(|seed| start(seed)?.learn(seed, rounds)).collect();
         let learned: Vec<SeedRepair> = learned.into_iter().try_collect()?;
         let votes = learned.iter().map(|seed| seed.final_move).counts();
         let best_move = votes
@@ -72,7 +73,7 @@ impl Simulator<'_, '_> {
         let fresh_seeds = (learned.len() as u64).min(8);
         let fresh = (1..=fresh_seeds)
             .into_par_iter()
-            .map(|offset| start(seeds.end().wrapping_add(offset)).count_failures(best_move, rounds));
+            .map(|offset| start(seeds.end().wrapping_add(offset))?.count_failures(best_move, rounds));
         Ok(RepairStudy { seeds: learned, best_move, fresh_seeds, fresh_failures: fresh.sum::<Result<u64>>()? })
     }
 }
@@ -95,6 +96,7 @@ impl Repairer<'_, '_, '_> {
             match self.run.cycle(|run| is_at_start = run.probe(ROUND_START_PROBE)) {
                 Ok(()) => length += u64::from(counts),
                 Err(End::Error(error)) if !is_trial => return Err(*error),
+                Err(End::Voided(assumption)) if !is_trial => return Err(self.simulator.unmet(assumption, self.run.progress.cycle, None)),
                 Err(End::Halted(Halt::Finished)) => {
                     return Err(Diagnostic::new("the design called $finish before the last round"));
                 }
@@ -161,6 +163,7 @@ impl Repairer<'_, '_, '_> {
             }
             self.run.model.set(score, 0);
             if !self.run.model.bit(busy, 0) {
+ self.run.note_clock_moved();
                 return Ok(self.run.model.word(self.port("move"), 0) as usize);
             }
         }

@@ -13,7 +13,7 @@ use rtlmon_trace_check::{
 };
 
 use crate::Simulator;
-use crate::run::{Checkpoint, End, Run, for_each_set};
+use crate::run::{Checkpoint, Driver, End, Run, for_each_set};
 use crate::simulator::Bits;
 
 /// The fewest cycles between checkpoints. A window reaches back at least as far.
@@ -51,15 +51,11 @@ pub struct Window {
     pub first_cycle: u64,
     /// Whether the offline checker finds the same failure in it.
     pub is_confirmed: bool,
-    vcd: tempfile::NamedTempFile,
+    pub vcd: tempfile::NamedTempFile,
     /// The bench's events as a SEQUENCE file, if it names any.
     pub sequence: Option<String>,
-}
-
-impl Window {
-    pub fn vcd(&self) -> Result<Vec<u8>> {
-        std::fs::read(self.vcd.path()).map_err(Diagnostic::io("read", self.vcd.path()))
-    }
+    /// A shorter stimulus that fails the same assertion, with its whole waveform.
+    pub shrunk: Option<(crate::Record, tempfile::NamedTempFile)>,
 }
 
 impl History {
@@ -99,9 +95,17 @@ type Replayed = (Vec<Failure>, Option<(Window, Option<Explanation>)>);
 
 impl Simulator<'_, '_> {
     /// Gives each failure its start, and the first one its window and explanation.
-    pub(crate) fn replay_all(&self, assertion: usize, mut listed: Vec<Listed>) -> Result<Replayed> {
+    pub(crate) fn replay_all(&self, driver: Driver, assertion: usize, mut listed: Vec<Listed>) -> Result<Replayed> {
         let Some(first) = listed.first() else { return Ok((Vec::new(), None)) };
-        let (window, verdict) = self.replay(assertion, first, first.main_cycles)?;
+        let (mut window, verdict) = self.replay(driver, assertion, first, first.main_cycles)?;
+        let seed = first.failure.seed.unwrap_or(0);
+        if matches!(driver, Driver::Random) && self.data_inputs().next().is_some() {
+            let traced = |record: crate::Record| -> Result<_> {
+                let vcd = self.trace(Driver::Recorded(&record.script(self)?), None, seed, record.cycles())?;
+                Ok((record, vcd))
+            };
+            window.shrunk = self.shrink(assertion, seed, first.main_cycles)?.map(traced).transpose()?;
+        }
         let explanation = verdict.explanation.map(|explanation| Explanation { failure: window.failure, ..explanation });
         listed[0].failure = window.failure;
         let is_near =
@@ -109,7 +113,7 @@ impl Simulator<'_, '_> {
         let is_clocked = matches!(self.design.assertions[assertion].schedule, Schedule::Clocked(_));
         for cluster in listed[1..].chunk_by_mut(is_near) {
             let found = if is_clocked {
-                self.replay(assertion, &cluster[0], cluster[cluster.len() - 1].main_cycles)?.1.failures
+                self.replay(driver, assertion, &cluster[0], cluster[cluster.len() - 1].main_cycles)?.1.failures
             } else {
                 Vec::new()
             };
@@ -150,7 +154,7 @@ impl Simulator<'_, '_> {
     }
 
     /// Replays up to `main_cycles`, from further and further back until the offline checker sees the listed failure.
-    fn replay(&self, assertion: usize, listed: &Listed, main_cycles: u64) -> Result<(Window, Verdict)> {
+    fn replay(&self, driver: Driver, assertion: usize, listed: &Listed, main_cycles: u64) -> Result<(Window, Verdict)> {
         let options = CheckOptions {
             as_hardware: true,
             max_failures: usize::MAX,
@@ -160,7 +164,7 @@ impl Simulator<'_, '_> {
         let is_clocked = matches!(self.design.assertions[assertion].schedule, Schedule::Clocked(_));
         let (seed, mut last) = (listed.failure.seed.unwrap_or(0), None);
         for checkpoint in self.starting_points(assertion, listed) {
-            let vcd = self.trace(checkpoint, seed, main_cycles)?;
+            let vcd = self.trace(driver, Some(checkpoint), seed, main_cycles)?;
             let report = check(self.design, Waveform::open(vcd.path())?, &options)?;
             let verdict = report.verdicts.into_iter().flatten().next().unwrap_or_default();
             let twin = verdict.failures.iter().find(|found| !is_clocked || found.cycle == listed.failure.cycle);
@@ -178,7 +182,7 @@ impl Simulator<'_, '_> {
                     first_cycle,
                     is_confirmed,
                     vcd,
-                    sequence: None,
+                    sequence: None, shrunk: None,
                 },
                 verdict,
             ));
@@ -198,16 +202,24 @@ impl Simulator<'_, '_> {
         Ok((window, verdict))
     }
 
-    fn trace(&self, checkpoint: &Checkpoint, seed: u64, main_cycles: u64) -> Result<tempfile::NamedTempFile> {
+    fn trace(&self, driver: Driver, from: Option<&Checkpoint>, seed: u64, main_cycles: u64) -> Result<tempfile::NamedTempFile> {
         let directory = std::env::temp_dir();
         let unwritable = Diagnostic::io("write in", &directory);
         let (mut raw, mut window) = (
             tempfile::NamedTempFile::new().map_err(&unwritable)?,
             tempfile::NamedTempFile::new().map_err(&unwritable)?,
         );
-        let mut run = Run::new(self, seed);
+        let mut run = Run::new(self, seed, driver)?;
         run.model.mute();
-        run.roll_back(checkpoint);
+        match from {
+            Some(checkpoint) if self.library.can_save => run.roll_back(checkpoint),
+            _ => {
+                while from.is_some_and(|from| run.progress.cycle < from.progress.cycle) && run.cycle(|_| ()).is_ok() {
+                    run.firings.clear();
+                }
+            }
+        }
+        let progress = run.progress.clone();
         run.model.start_trace(raw.path(), if self.time_unit == 1 { c"1ps" } else { c"1ns" })?;
         loop {
             match run.cycle(|_| ()) {
@@ -220,7 +232,6 @@ impl Simulator<'_, '_> {
             run.dump();
         }
         drop(run);
-        let progress = &checkpoint.progress;
         let clocks = self
             .domains
             .iter()

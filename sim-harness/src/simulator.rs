@@ -53,6 +53,8 @@ pub struct Simulator<'d, 'a> {
     pub(crate) plan: &'d Plan,
     pub(crate) repair: Option<&'d Repair>,
     pub(crate) attached: Attached,
+    /// Of the attached design, before this machine's paths went into it.
+    design_text: blake3::Hash,
     pub(crate) library: Library,
     pub(crate) program: Program,
     /// Each clock's port and half period.
@@ -60,6 +62,13 @@ pub struct Simulator<'d, 'a> {
     pub(crate) domains: Vec<Domain>,
     /// For each assumption that steers, the free inputs that it reads.
     pub(crate) steered: IndexMap<usize, Vec<usize>>,
+    /// The words of those inputs.
+    pub(crate) steered_words: Vec<(Port, usize)>,
+    /// Each word of an output that tells of an assertion, with the mask of those bits.
+    pub(crate) watched: Vec<(Port, usize, u64)>,
+    /// The first domain that has a clock, or else the first of all.
+    pub(crate) main_domain: usize,
+    pub(crate) first_hint_probe: u32,
     pub(crate) probe: Option<Port>,
     pub(crate) sample: Option<Port>,
     /// Everything ticks on the rising edge of the only clock.
@@ -69,7 +78,7 @@ pub struct Simulator<'d, 'a> {
 }
 
 /// An assumption that reads an input of the top limits the stimulus. Any other could hide a bug, and is checked.
-fn is_constraint(design: &Design, index: usize) -> bool {
+pub(crate) fn is_constraint(design: &Design, index: usize) -> bool {
     let assertion = &design.assertions[index];
     let reads_input =
         || design.origins(assertion.property.exprs()).into_iter().any(|signal| design.signal(signal).is_top_input);
@@ -97,20 +106,28 @@ impl<'d, 'a> Simulator<'d, 'a> {
         });
         let probes =
             repair.map(|repair| repair.round_start).into_iter().chain(watched.flatten()).unique().collect_vec();
-        let attached = attach(design, options, Additions { repair, status: None, simulation: Some(&probes) })?;
-        Self::compile(design, plan, repair, attached, &probes, on_build).map_err(|error| vec![error])
+        let probes = [probes, plan.hints.bits.clone()].concat();
+        let mut attached = attach(design, options, Additions { repair, status: None, simulation: Some(&probes) })?;
+        let design_text = blake3::hash(attached.files.iter().map(|file| &file.text).join("").as_bytes());
+        for ((name, path), file) in plan.memory_files.iter().flat_map(|memory| (0..attached.files.len()).map(move |file| (memory, file))).collect_vec() {
+            let path = path.display().to_string().replace('\\', "\\\\").replace('"', "\\\"");
+            attached.files[file].text = attached.files[file].text.replace(&format!("\"{name}\""), &format!("\"{path}\""));
+        }
+        Self::compile(design, plan, repair, (attached, design_text), &probes, on_build).map_err(|error| vec![error])
     }
 
     fn compile(
         design: &'d Design<'a>,
         plan: &'d Plan,
         repair: Option<&'d Repair>,
-        attached: Attached,
+        (attached, design_text): (Attached, blake3::Hash),
         probes: &[Expr],
         on_build: impl FnOnce(),
     ) -> Result<Self> {
         let flags = vec!["--trace-max-array".to_owned(), design.largest_array.max(USUAL_TRACED_ARRAY).to_string()];
-        let library = Build { files: &attached.files, top: &design.top().name, flags }.load(on_build)?;
+        let (flags, top) = ([flags, plan.verilator_flags.clone()].concat(), &design.top().name);
+        let clock = plan.clocks.iter().exactly_one().ok().map(|clock| &*clock.port);
+        let library = Build { files: &attached.files, top, flags, clock, is_timed: plan.is_timed, dpi: &plan.dpi }.load(on_build)?;
         let clock =
             |clock: &crate::clocking::ClockPlan| library.port(&clock.port).map(|port| (port, clock.half_period));
         let clocks = plan.clocks.iter().filter_map(clock).collect_vec();
@@ -119,14 +136,16 @@ impl<'d, 'a> Simulator<'d, 'a> {
             plan,
             repair,
             program: Program::new(plan, &library)?,
-            time_unit: if clocks.iter().all(|clock| clock.1 % 1_000 == 0) { 1_000 } else { 1 },
+            time_unit: if !plan.is_timed && clocks.iter().all(|clock| clock.1 % 1_000 == 0) { 1_000 } else { 1 },
             clocks,
             domains: Vec::new(),
             steered: IndexMap::new(),
+ steered_words: Vec::new(), watched: Vec::new(), main_domain: 0, first_hint_probe: (probes.len() - plan.hints.bits.len()) as u32,
             probe: library.port(&Bus::Probe.port()),
             sample: library.port("rtlmon_sample"),
             is_simple: false,
             attached,
+ design_text,
             library,
         };
         for index in (0..design.assertions.len()).filter(|&index| is_constraint(design, index)) {
@@ -144,7 +163,13 @@ impl<'d, 'a> Simulator<'d, 'a> {
             matches!(domain.trigger, Trigger::Driven(0, true) | Trigger::Once | Trigger::Final)
                 && domain.enable.is_none()
         };
-        this.is_simple = this.clocks.len() == 1 && this.domains.iter().all(is_plain);
+        this.steered_words = this.library.words_of(this.steered.values().flatten().unique().map(|&input| this.program.free[input].port));
+        let is_clocked = |domain: &Domain| matches!(domain.trigger, Trigger::Driven(..) | Trigger::Derived(..));
+        this.main_domain = this.domains.iter().position(is_clocked).unwrap_or(0);
+        for bits in this.domains.iter().flat_map(|domain| [&domain.fires, &domain.overflows, &domain.engages, &domain.constraints]).flatten() {
+            this.watched.extend(bits.words.iter().map(|&(index, mask)| (bits.port, index, mask)));
+        }
+        this.is_simple = this.clocks.len() == 1 && this.domains.iter().any(is_clocked) && this.domains.iter().all(is_plain);
         Ok(this)
     }
 
@@ -208,6 +233,34 @@ impl<'d, 'a> Simulator<'d, 'a> {
             (!words.is_empty()).then(|| Bits { port, words: words.into_iter().collect(), owners })
         };
         buses.iter().filter_map(on).collect()
+    }
+
+    /// Whether a port is an input that the stimulus sets.
+    pub(crate) fn is_data_input(&self, port: Port) -> bool {
+        let info = &self.library.ports[port.0];
+        info.is_input && !info.name.starts_with("rtlmon_") && self.clocks.iter().all(|clock| clock.0 != port)
+    }
+
+    pub(crate) fn data_inputs(&self) -> impl Iterator<Item = Port> {
+        (0..self.library.ports.len()).map(Port).filter(|&port| self.is_data_input(port))
+    }
+
+    pub(crate) fn check_can_save(&self) -> Result<()> {
+        let error = || Diagnostic::new("this design cannot be rolled back: it uses DPI, files, delays, classes or queues");
+        self.library.can_save.then_some(()).ok_or_else(error)
+    }
+
+    /// The same for two runs only if they simulate the same design under the same bench.
+    pub fn identity(&self) -> String {
+        let contents = self.plan.dpi.iter().chain(self.plan.memory_files.iter().map(|file| &file.1)).map(|path| std::fs::read(path).ok());
+        let captures = self.plan.streams.iter().map(|stream| &stream.traffic.captured);
+        let all = (env!("CARGO_PKG_VERSION"), &self.design_text, &self.plan.text, contents.collect_vec(), captures.collect_vec());
+        blake3::hash(format!("{all:?}").as_bytes()).to_hex()[..16].to_owned()
+    }
+
+    /// Whether the model is clocked without Verilator's scheduler.
+    pub fn is_direct(&self) -> bool {
+        self.is_simple && self.library.is_direct
     }
 
     /// One unit of the failures' times, in femtoseconds.

@@ -46,11 +46,16 @@ fn property(results: &Results, assertion: &Assertion, verdict: &Verdict) -> Valu
         object["waveform"] = lead.waveform.to_string_lossy().into();
         object["events"] = json!(lead.events.as_ref().map(|path| path.to_string_lossy()));
         object["reproduce"] = lead.command.as_str().into();
+        if let Some(shrunk) = &lead.shrunk {
+            let [record, waveform] = [&shrunk.record, &shrunk.waveform].map(|path| path.to_string_lossy());
+            object["shrunk"] = json!({"cycles": shrunk.cycles, "record": record, "waveform": waveform});
+            object["replay"] = shrunk.command.as_str().into();
+        }
     }
     object
 }
 
-pub fn render(results: &Results, extra: Value) -> String {
+pub fn render(results: &Results, extra: Value) -> Value {
     let properties =
         results.entries.iter().map(|(assertion, verdict)| property(results, assertion, verdict)).collect_vec();
     let mut object = json!({"version": 1, "properties": properties, "time_unit_fs": results.timescale});
@@ -62,5 +67,5 @@ pub fn render(results: &Results, extra: Value) -> String {
             .collect();
     }
     extra.as_object().into_iter().flatten().for_each(|(key, value)| object[key] = value.clone());
-    format!("{object:#}\n")
+    object
 }

@@ -1,5 +1,6 @@
 //! Results go to standard output; diagnostics and notes go to standard error.
 
+mod document;
 mod events;
 mod json;
 mod terminal;
@@ -14,6 +15,7 @@ use rtlmon_sim_harness::Stop;
 use rtlmon_trace_check::{Status, Verdict};
 
 use crate::{Errors, Outcome};
+pub use document::{end_to_end, junit, outcome, side_by_side, summary};
 pub use events::{events_json, events_text};
 
 /// Longer lists are cut.
@@ -27,6 +29,15 @@ pub struct Lead<'r> {
     pub waveform: PathBuf,
     pub first_cycle: u64,
     pub events: Option<PathBuf>,
+    pub command: String,
+    pub shrunk: Option<Shrunk>,
+}
+
+/// A short stimulus that fails the same property.
+pub struct Shrunk {
+    pub cycles: u64,
+    pub record: PathBuf,
+    pub waveform: PathBuf,
     pub command: String,
 }
 
@@ -42,9 +53,17 @@ pub struct Results<'r> {
 }
 
 impl Results<'_> {
-    /// `extra` holds the JSON fields that are the command's own.
+    pub fn text(&self) -> String {
+        terminal::render(self)
+    }
+
+    /// `extra` holds the fields that are the command's own.
+    pub fn json(&self, extra: serde_json::Value) -> serde_json::Value {
+        json::render(self, extra)
+    }
+
     pub fn print(&self, as_json: bool, extra: serde_json::Value) -> Result<Outcome, Errors> {
-        print(&if as_json { json::render(self, extra) } else { terminal::render(self) })?;
+        print(&if as_json { format!("{:#}\n", self.json(extra)) } else { self.text() })?;
         let has = |status| self.entries.iter().any(|(assertion, verdict)| verdict.status(assertion.kind) == status);
         let fails = has(Status::Failed) || self.pending_fails && has(Status::Pending) || !self.stops.is_empty();
         Ok(Outcome::of(fails, has(Status::Undecided)))

@@ -100,6 +100,10 @@ fn failure(results: &Results, assertion: &Assertion, verdict: &Verdict) -> Strin
         lines.push(format!("waveform:  {} (from cycle {})", lead.waveform.display(), lead.first_cycle));
         lines.extend(lead.events.as_ref().map(|path| format!("events:    {}", path.display())));
         lines.push(format!("reproduce: {}", lead.command));
+        if let Some(shrunk) = &lead.shrunk {
+            lines.push(format!("shrunk:    {} ({})", shrunk.waveform.display(), count(shrunk.cycles as usize, "cycle")));
+            lines.push(format!("replay:    {}", shrunk.command));
+        }
     }
     format!(
         "\n{} failed ({})\n{}",

@@ -42,6 +42,11 @@ impl<'a> Elaborator<'a> {
         Ok(Probe { text: name.to_string(), expr: value.expr, ty: value.ty })
     }
 
+    /// Each bit of a value, the least significant first.
+    pub fn bits_of(&mut self, value: crate::Expr) -> Vec<crate::Expr> {
+        (0..self.design.graph.width(value)).map(|low| self.graph().slice(value, low, 1)).collect()
+    }
+
     /// An expression in the top's scope, as one bit.
     pub fn condition_at_top(&mut self, snippet: Snippet) -> Result<crate::Expr> {
         let value = self.probe(snippet)?.expr;

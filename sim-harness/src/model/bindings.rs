@@ -9,8 +9,12 @@ pub const RTLMON_RUNNING: RtlmonStatus = 0;
 pub const RTLMON_FINISHED: RtlmonStatus = 1;
 pub const RTLMON_STOPPED: RtlmonStatus = 2;
 pub type RtlmonStatus = ::std::os::raw::c_uint;
+pub const RTLMON_IS_DIRECT: RtlmonTrait = 1;
+pub const RTLMON_CAN_SAVE: RtlmonTrait = 2;
+pub type RtlmonTrait = ::std::os::raw::c_uint;
 pub struct Api {
     __library: ::libloading::Library,
+    pub rtlmon_traits: unsafe extern "C" fn() -> u32,
     pub rtlmon_new: unsafe extern "C" fn(seed: u64) -> *mut RtlmonModel,
     pub rtlmon_delete: unsafe extern "C" fn(model: *mut RtlmonModel),
     pub rtlmon_port: unsafe extern "C" fn(
@@ -21,6 +25,15 @@ pub struct Api {
         model: *mut RtlmonModel,
         time: u64,
     ) -> RtlmonStatus,
+    pub rtlmon_settle: unsafe extern "C" fn(
+        model: *mut RtlmonModel,
+        time: u64,
+    ) -> RtlmonStatus,
+    pub rtlmon_pulse: unsafe extern "C" fn(
+        model: *mut RtlmonModel,
+        time: u64,
+    ) -> RtlmonStatus,
+    pub rtlmon_next_time: unsafe extern "C" fn(model: *mut RtlmonModel) -> u64,
     pub rtlmon_stop_reason: unsafe extern "C" fn(
         model: *mut RtlmonModel,
     ) -> *const ::std::os::raw::c_char,
@@ -30,8 +43,9 @@ pub struct Api {
     ),
     pub rtlmon_save: unsafe extern "C" fn(
         model: *mut RtlmonModel,
-        size: *mut usize,
-    ) -> *const u8,
+        bytes: *mut u8,
+        capacity: usize,
+    ) -> usize,
     pub rtlmon_restore: unsafe extern "C" fn(
         model: *mut RtlmonModel,
         bytes: *const u8,
@@ -58,10 +72,14 @@ impl Api {
         L: Into<::libloading::Library>,
     {
         let __library = library.into();
+        let rtlmon_traits = __library.get(b"rtlmon_traits\0").map(|sym| *sym)?;
         let rtlmon_new = __library.get(b"rtlmon_new\0").map(|sym| *sym)?;
         let rtlmon_delete = __library.get(b"rtlmon_delete\0").map(|sym| *sym)?;
         let rtlmon_port = __library.get(b"rtlmon_port\0").map(|sym| *sym)?;
         let rtlmon_eval = __library.get(b"rtlmon_eval\0").map(|sym| *sym)?;
+        let rtlmon_settle = __library.get(b"rtlmon_settle\0").map(|sym| *sym)?;
+        let rtlmon_pulse = __library.get(b"rtlmon_pulse\0").map(|sym| *sym)?;
+        let rtlmon_next_time = __library.get(b"rtlmon_next_time\0").map(|sym| *sym)?;
         let rtlmon_stop_reason = __library.get(b"rtlmon_stop_reason\0").map(|sym| *sym)?;
         let rtlmon_echo = __library.get(b"rtlmon_echo\0").map(|sym| *sym)?;
         let rtlmon_save = __library.get(b"rtlmon_save\0").map(|sym| *sym)?;
@@ -71,10 +89,14 @@ impl Api {
         let rtlmon_trace_close = __library.get(b"rtlmon_trace_close\0").map(|sym| *sym)?;
         Ok(Api {
             __library,
+            rtlmon_traits,
             rtlmon_new,
             rtlmon_delete,
             rtlmon_port,
             rtlmon_eval,
+            rtlmon_settle,
+            rtlmon_pulse,
+            rtlmon_next_time,
             rtlmon_stop_reason,
             rtlmon_echo,
             rtlmon_save,
@@ -83,6 +105,9 @@ impl Api {
             rtlmon_trace_dump,
             rtlmon_trace_close,
         })
+    }
+    pub unsafe fn rtlmon_traits(&self) -> u32 {
+        (self.rtlmon_traits)()
     }
     pub unsafe fn rtlmon_new(&self, seed: u64) -> *mut RtlmonModel {
         (self.rtlmon_new)(seed)
@@ -104,6 +129,23 @@ impl Api {
     ) -> RtlmonStatus {
         (self.rtlmon_eval)(model, time)
     }
+    pub unsafe fn rtlmon_settle(
+        &self,
+        model: *mut RtlmonModel,
+        time: u64,
+    ) -> RtlmonStatus {
+        (self.rtlmon_settle)(model, time)
+    }
+    pub unsafe fn rtlmon_pulse(
+        &self,
+        model: *mut RtlmonModel,
+        time: u64,
+    ) -> RtlmonStatus {
+        (self.rtlmon_pulse)(model, time)
+    }
+    pub unsafe fn rtlmon_next_time(&self, model: *mut RtlmonModel) -> u64 {
+        (self.rtlmon_next_time)(model)
+    }
     pub unsafe fn rtlmon_stop_reason(
         &self,
         model: *mut RtlmonModel,
@@ -120,9 +162,10 @@ impl Api {
     pub unsafe fn rtlmon_save(
         &self,
         model: *mut RtlmonModel,
-        size: *mut usize,
-    ) -> *const u8 {
-        (self.rtlmon_save)(model, size)
+        bytes: *mut u8,
+        capacity: usize,
+    ) -> usize {
+        (self.rtlmon_save)(model, bytes, capacity)
     }
     pub unsafe fn rtlmon_restore(
         &self,

@@ -1,10 +1,6 @@
-//! Runs Verilator and the C++ compiler, and caches what they make.
-//!
-//! A cache entry is named by a hash of all that went into it. It is built beside the cache and renamed into place, so
-//! a killed build leaves nothing that looks finished, and two runs may build at once.
+//! From an attached design to a loaded model.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -12,16 +8,22 @@ use rtlmon_frontend::{Diagnostic, Result};
 use rtlmon_monitor_gen::GeneratedFile;
 
 use super::Library;
+use super::generated::{Generated, Saving};
 use super::ports::read_ports;
-use crate::tool::{Workshop, run};
+use super::toolchain::{HOOKS, Toolchain, cached, language_of, verilator};
+use crate::tool::Workshop;
 
-const SHIM: [(&str, &str); 3] = [
+const SHIM: [(&str, &str); 6] = [
+    HOOKS,
     ("model.h", include_str!("../../shim/model.h")),
-    ("hooks.h", include_str!("../../shim/hooks.h")),
+    ("state.h", include_str!("../../shim/state.h")),
+    ("direct.h", include_str!("../../shim/direct.h")),
     ("model.cpp", include_str!("../../shim/model.cpp")),
+    ("model.vlt", "`verilator_config\ntracing_off -file \"*rtlmon_*\"\n"),
 ];
+/// What is made of Verilator's output is part of a model too.
+const RECIPE: [&str; 2] = [include_str!("generated.rs"), include_str!("build.rs")];
 const RUNTIME: [&str; 4] = ["verilated", "verilated_vcd_c", "verilated_save", "verilated_threads"];
-const CONFIGURATION: &str = "`verilator_config\ntracing_off -file \"*rtlmon_*\"\n";
 const LIBRARY: &str = "model.so";
 const HEADER: &str = "Vmodel.h";
 
@@ -29,149 +31,79 @@ pub struct Build<'b> {
     pub files: &'b [GeneratedFile],
     pub top: &'b str,
     pub flags: Vec<String>,
-}
-
-fn verilator() -> Command {
-    Command::new(std::env::var_os("RTLMON_VERILATOR").unwrap_or("verilator".into()))
-}
-
-/// The cache's entry for `key`, which `fill` makes if it is not there.
-fn cached(kind: &str, key: &[&str], fill: impl FnOnce(&Workshop) -> Result<()>) -> Result<PathBuf> {
-    let home = std::env::var_os("RTLMON_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("rtlmon")));
-    let home = home.ok_or_else(|| Diagnostic::new("there is no cache directory").help("set RTLMON_CACHE"))?;
-    let home = std::path::absolute(&home).map_err(Diagnostic::io("find", &home))?;
-    let entry = home.join(format!("{kind}-{}", &blake3::hash(format!("{key:?}").as_bytes()).to_hex()[..32]));
-    if !entry.exists() {
-        std::fs::create_dir_all(&home).map_err(Diagnostic::io("create", &home))?;
-        let scratch = Workshop::within(&home)?;
-        fill(&scratch)?;
-        // Another run may have finished first, with the same result.
-        std::fs::rename(scratch.path(""), &entry)
-            .or_else(|cause| if entry.exists() { Ok(()) } else { Err(Diagnostic::io("write", &entry)(cause)) })?;
-    }
-    Ok(entry)
-}
-
-struct Toolchain {
-    compiler: cc::Tool,
-    include: PathBuf,
-    /// The versions of both tools, and the compiler's flags.
-    identity: String,
-}
-
-impl Toolchain {
-    fn find() -> Result<Self> {
-        let (version, root) = rayon::join(
-            || run(verilator().arg("--version"), "verilator"),
-            || run(verilator().args(["--getenv", "VERILATOR_ROOT"]), "verilator"),
-        );
-        let (version, include) = (version?, Path::new(&root?).join("include"));
-        let mut build = cc::Build::new();
-        build
-            .cpp(true)
-            .std("c++17")
-            .target(env!("TARGET"))
-            .host(env!("TARGET"))
-            .opt_level(2)
-            .debug(false)
-            .pic(true)
-            .warnings(false);
-        build
-            .out_dir(std::env::temp_dir())
-            .cargo_metadata(false)
-            .cargo_warnings(false)
-            .include(&include)
-            .include(include.join("vltstd"));
-        build.flag("-fvisibility=hidden").flag("-w").define("VM_TRACE", "1").define("VM_TRACE_VCD", "1");
-        let compiler =
-            build.try_get_compiler().map_err(|cause| Diagnostic::new(format!("there is no C++ compiler: {cause}")))?;
-        let identity =
-            format!("{version} {} {:?}", run(Command::new(compiler.path()).arg("--version"), "g++")?, compiler.args());
-        Ok(Self { compiler, include, identity })
-    }
-
-    /// Compiles each source with its flags to an object of the given name in `directory`.
-    fn compile(&self, directory: &Workshop, units: &[(PathBuf, &[&str], String)]) -> Result<()> {
-        units.par_iter().try_for_each(|(source, flags, object)| {
-            let mut command = self.compiler.to_command();
-            directory
-                .run(command.args(["-include", "hooks.h", "-I.", "-c", "-o", object]).args(*flags).arg(source), "g++")
-                .map(drop)
-        })
-    }
-
-    fn runtime(&self) -> Result<Vec<PathBuf>> {
-        let entry = cached("runtime", &[&self.identity, SHIM[1].1], |directory| {
-            directory.write(SHIM[1].0, SHIM[1].1)?;
-            self.compile(
-                directory,
-                &RUNTIME.map(|name| (self.include.join(format!("{name}.cpp")), &[][..], format!("{name}.o"))),
-            )
-        })?;
-        Ok(RUNTIME.iter().map(|name| entry.join(format!("{name}.o"))).collect())
-    }
+    /// The only clock, if there is one, which may then be pulsed without the scheduler.
+    pub clock: Option<&'b str>,
+    /// Whether delays count, as in a design that drives itself.
+    pub is_timed: bool,
+    /// C and C++ files, by their absolute paths.
+    pub dpi: &'b [PathBuf],
 }
 
 impl Build<'_> {
     /// `on_build` is called before a build that the cache cannot spare.
     pub fn load(&self, on_build: impl FnOnce()) -> Result<Library> {
         let (toolchain, arguments) = (Toolchain::find()?, self.arguments());
-        let texts = self
-            .files
-            .iter()
-            .map(|file| file.text.as_str())
-            .chain(SHIM.map(|file| file.1))
-            .chain([CONFIGURATION, &toolchain.identity]);
-        let entry = cached("model", &texts.chain(arguments.iter().map(String::as_str)).collect_vec(), |directory| {
+        let mut outside: Vec<String> = self.dpi.iter().map(|source| toolchain.with_headers(source)).try_collect()?;
+        outside.extend(self.flags.iter().filter_map(|flag| std::fs::read_to_string(flag).ok()));
+        let own = SHIM.map(|file| file.1).into_iter().chain(RECIPE).chain([&*toolchain.identity]).chain(self.clock);
+        let texts = self.files.iter().map(|file| &file.text).chain(&arguments).chain(&outside).map(String::as_str);
+        let entry = cached("model", &texts.chain(own).collect_vec(), |directory| {
             on_build();
             self.build(&toolchain, &arguments, directory)
         })?;
         let header = entry.join(HEADER);
-        Library::load(
-            &entry.join(LIBRARY),
-            read_ports(&std::fs::read_to_string(&header).map_err(Diagnostic::io("read", &header))?),
-        )
+        let ports = read_ports(&std::fs::read_to_string(&header).map_err(Diagnostic::io("read", &header))?);
+        Library::load(entry.join(LIBRARY), ports, !self.dpi.is_empty())
     }
 
     fn arguments(&self) -> Vec<String> {
-        let fixed = "--cc --prefix Vmodel --Mdir . -O3 --savable --no-timing --x-assign 0 --x-initial 0 -Wno-fatal -Wno-lint -Wno-style \
-                     --trace --trace-underscore --no-trace-params --trace-max-width 1048576 --output-split 0 model.vlt --top-module";
-        let named = fixed.split_whitespace().chain([self.top]).chain(self.flags.iter().map(String::as_str));
+        let fixed = "--cc --prefix Vmodel --Mdir . -O3 --x-assign 0 --x-initial 0 -Wno-fatal -Wno-lint -Wno-style --trace \
+                     --trace-underscore --no-trace-params --trace-max-width 1048576 --output-split 0 model.vlt --top-module";
+        let timing = if self.is_timed { "--timing" } else { "--no-timing" };
+        let named = fixed.split_whitespace().chain([self.top, timing]).chain(self.flags.iter().map(String::as_str));
         named.chain(self.files.iter().map(|file| file.name.as_str())).map(str::to_owned).collect()
     }
 
-    fn build(&self, toolchain: &Toolchain, arguments: &[String], entry: &Workshop) -> Result<()> {
+    fn verilate(&self, entry: &Workshop, arguments: &[String], more: &[&str]) -> Result<(Workshop, Generated)> {
         let directory = Workshop::within(&entry.path(""))?;
         let sources = self.files.iter().map(|file| (file.name.as_str(), file.text.as_str()));
-        sources
-            .chain(SHIM)
-            .chain([("model.vlt", CONFIGURATION)])
-            .try_for_each(|(name, text)| directory.write(name, text))?;
+        sources.chain(SHIM).try_for_each(|(name, text)| directory.write(name, text))?;
         directory
-            .run(verilator().args(arguments), "verilator")
+            .run(verilator().args(arguments).args(more), "verilator")
             .map_err(|error| error.help("its places are in the attached design, which `rtlmon gen` writes"))?;
-        let header = directory.read_text(HEADER)?;
-        directory
-            .write("ports.inc", &read_ports(&header).iter().map(|port| format!("PORT({})\n", port.member)).join(""))?;
+        let generated = Generated::read(&directory)?;
+        Ok((directory, generated))
+    }
 
-        let listing = std::fs::read_dir(directory.path("")).map_err(Diagnostic::io("read", &directory.path("")))?;
-        let names = listing.flatten().map(|file| file.file_name().display().to_string());
-        let generated = names.filter(|name| name.starts_with("Vmodel") && name.ends_with(".cpp")).sorted();
-        // What runs once, or only in a replay, is not worth optimising.
-        let (cold, hot): (Vec<_>, Vec<_>) =
-            generated.partition(|name| name.contains("__Slow") || name.contains("__Trace"));
-        for (unit, parts) in [("hot.cpp", [hot, vec!["model.cpp".to_owned()]].concat()), ("cold.cpp", cold)] {
-            directory.write(unit, &parts.iter().map(|part| format!("#include \"{part}\"\n")).join(""))?;
+    fn build(&self, toolchain: &Toolchain, arguments: &[String], entry: &Workshop) -> Result<()> {
+        let (mut directory, mut generated) = self.verilate(entry, arguments, &[])?;
+        let saving = if self.is_timed { Saving::None } else { generated.saving() };
+        if saving == Saving::Streamed {
+            (directory, generated) = self.verilate(entry, arguments, &["--savable"])?;
         }
-        let units = [("hot", &["-DRTLMON_GENERATED"][..]), ("cold", &["-DRTLMON_GENERATED", "-O0"])];
-        let units = units.map(|(name, flags)| (format!("{name}.cpp").into(), flags, format!("{name}.o")));
-        let (runtime, compiled) = rayon::join(|| toolchain.runtime(), || toolchain.compile(&directory, &units));
-        compiled?;
-        let mut link = toolchain.compiler.to_command();
-        directory.run(
-            link.args(["-shared", "-pthread", "hot.o", "cold.o", "-o"]).arg(entry.path(LIBRARY)).args(runtime?),
-            "g++",
-        )?;
+        let header = directory.read_text(HEADER)?;
+        let ports = read_ports(&header);
+        directory.write("ports.inc", &ports.iter().map(|port| format!("PORT({})\n", port.member)).join(""))?;
+        let clock = ports.iter().find(|port| Some(&*port.name) == self.clock).map(|port| &*port.member);
+        generated.write_units(&directory, saving, clock, self.is_timed)?;
+
+        let standard: &[&str] = if self.is_timed { &["-std=c++20"] } else { &[] };
+        let own = [&["-include", HOOKS.0, "-DRTLMON_GENERATED", "-fno-strict-aliasing"], standard].concat();
+        let mut units = vec![(PathBuf::from("hot.cpp"), own.clone()), ("cold.cpp".into(), [&own[..], &["-O0"]].concat())];
+        units.extend(self.dpi.iter().map(|source| (source.clone(), language_of(source).to_vec())));
+        let compile = |(index, (source, flags)): (usize, &(PathBuf, Vec<&str>))| {
+            let object = directory.path(&format!("{index}.o"));
+            directory.run(toolchain.command().args(["-I.", "-c", "-o"]).arg(&object).args(flags).arg(source), "g++").map(|_| object)
+        };
+        let optional = [(self.is_timed, "verilated_timing"), (generated.has_dpi(), "verilated_dpi")];
+        let runtime = RUNTIME.into_iter().chain(optional.iter().filter(|file| file.0).map(|file| file.1)).collect_vec();
+        let runtime = runtime.par_iter().map(|name| toolchain.runtime(name, if *name == "verilated_timing" { standard } else { &[] }));
+        let objects = units.par_iter().enumerate().map(compile).chain(runtime).with_max_len(1).collect::<Result<Vec<_>>>()?;
+        let mut link = toolchain.command();
+        link.args(["-shared", "-pthread", "-o"]).arg(entry.path(LIBRARY)).args(objects);
+        directory.run(link.args(cfg!(target_os = "linux").then_some("-Wl,-z,defs")), "g++").map_err(|error| {
+            if generated.has_dpi() { error.help("list the sources of DPI functions in a bench file: dpi = [\"model.c\"]") } else { error }
+        })?;
         entry.write(HEADER, &header)
     }
 }

@@ -5,20 +5,27 @@
 #[rustfmt::skip]
 mod bindings;
 mod build;
+mod generated;
 mod ports;
+mod toolchain;
 
 use std::ffi::{CStr, CString};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rtlmon_frontend::{Diagnostic, Result};
 
-use bindings::{Api, RTLMON_FINISHED, RTLMON_RUNNING, RtlmonModel};
+use bindings::{Api, RTLMON_CAN_SAVE, RTLMON_FINISHED, RTLMON_IS_DIRECT, RTLMON_RUNNING, RtlmonModel, RtlmonStatus};
 pub use build::Build;
 pub use ports::PortInfo;
 
 pub struct Library {
-    api: std::mem::ManuallyDrop<Api>,
+    api: &'static Api,
+    /// The library's file, if each model needs a copy of its own, as the global variables of DPI code do.
+    private: Option<PathBuf>,
     pub ports: Vec<PortInfo>,
+    /// Whether [`Model::settle`] and [`Model::pulse`] may be used.
+    pub is_direct: bool,
+    pub can_save: bool,
 }
 
 /// A port, by its position in [`Library::ports`].
@@ -29,42 +36,64 @@ pub struct Port(pub usize);
 #[derive(Debug, Clone)]
 pub enum Halt {
     Finished,
-    /// `$fatal`, `$error`, `$stop`, or a loop that does not settle.
-    Stopped(String),
+    /// `$fatal`, `$error`, `$stop`, or a loop that does not settle or end.
+    Stopped(Box<str>),
 }
 
-pub struct Model<'l> {
-    library: &'l Library,
+pub struct Model {
+    api: &'static Api,
     raw: *mut RtlmonModel,
     /// Each port's storage and its size in bytes.
     storage: Vec<(*mut u8, usize)>,
-    is_tracing: bool,
+    pub is_tracing: bool,
+    saved_size: usize,
+}
+
+/// A library is never unloaded, because threads that ran it keep destructors in it.
+fn open(path: &Path) -> Result<&'static Api> {
+    // SAFETY: `Build` made this library from shim/model.cpp, so it has the functions of shim/model.h.
+    let api = unsafe { Api::new(path) }.map_err(|cause| Diagnostic::new(format!("cannot load {}: {cause}", path.display())))?;
+    Ok(Box::leak(api.into()))
 }
 
 impl Library {
-    fn load(path: &Path, ports: Vec<PortInfo>) -> Result<Self> {
-        // SAFETY: `Build` made this library from shim/model.cpp, so it has the functions of shim/model.h. It is never
-        // unloaded, because threads that ran it keep destructors in it.
-        let api = unsafe { Api::new(path) }
-            .map_err(|cause| Diagnostic::new(format!("cannot load {}: {cause}", path.display())))?;
-        Ok(Self { api: std::mem::ManuallyDrop::new(api), ports })
+    fn load(path: PathBuf, ports: Vec<PortInfo>, is_private: bool) -> Result<Self> {
+        let api = open(&path)?;
+        // SAFETY: it takes nothing, and gives a constant.
+        let traits = unsafe { api.rtlmon_traits() };
+        let [is_direct, can_save] = [RTLMON_IS_DIRECT, RTLMON_CAN_SAVE].map(|bit| traits & bit != 0);
+        Ok(Self { api, private: is_private.then_some(path), ports, is_direct, can_save })
     }
 
     pub fn port(&self, name: &str) -> Option<Port> {
         self.ports.iter().position(|port| port.name == name).map(Port)
     }
 
-    pub fn instantiate(&self, seed: u64) -> Model<'_> {
+    /// Each word of some ports.
+    pub fn words_of(&self, ports: impl Iterator<Item = Port>) -> Vec<(Port, usize)> {
+        ports.flat_map(|port| (0..self.ports[port.0].words()).map(move |index| (port, index))).collect()
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.private.is_some()
+    }
+
+    pub fn instantiate(&self, seed: u64) -> Result<Model> {
+        let copy = |path: &PathBuf| {
+            let directory = crate::tool::Workshop::within(path.parent().unwrap_or(path))?;
+            std::fs::copy(path, directory.path("copy.so")).map_err(Diagnostic::io("copy", path))?;
+            open(&directory.path("copy.so"))
+        };
+        let api = self.private.as_ref().map_or(Ok(self.api), copy)?;
         // SAFETY: the model is fresh, and `ports.inc` was written from `self.ports`, so each index is in range.
-        let raw = unsafe { self.api.rtlmon_new(seed) };
-        let place =
-            |(index, port): (u32, &PortInfo)| (unsafe { self.api.rtlmon_port(raw, index) }.cast(), port.bytes());
-        Model { library: self, raw, storage: (0..).zip(&self.ports).map(place).collect(), is_tracing: false }
+        let raw = unsafe { api.rtlmon_new(seed) };
+        let place = |(index, port): (u32, &PortInfo)| (unsafe { api.rtlmon_port(raw, index) }.cast(), port.bytes());
+        Ok(Model { api, raw, storage: (0..).zip(&self.ports).map(place).collect(), is_tracing: false, saved_size: 0 })
     }
 }
 
 // SAFETY, for each call below: `raw` is live until `drop`, and a `Model` never leaves its thread.
-impl Model<'_> {
+impl Model {
     /// Sixty-four bits of a port. Past its end they are 0.
     #[inline]
     pub fn word(&self, port: Port, index: usize) -> u64 {
@@ -109,56 +138,86 @@ impl Model<'_> {
 
     #[inline]
     pub fn eval(&mut self, picoseconds: u64) -> Result<(), Halt> {
-        match unsafe { self.library.api.rtlmon_eval(self.raw, picoseconds) } {
-            RTLMON_RUNNING => Ok(()),
-            RTLMON_FINISHED => Err(Halt::Finished),
-            _ => {
-                let reason = unsafe { CStr::from_ptr(self.library.api.rtlmon_stop_reason(self.raw)) };
-                Err(Halt::Stopped(reason.to_string_lossy().trim().to_owned()))
-            }
-        }
+        self.outcome(unsafe { self.api.rtlmon_eval(self.raw, picoseconds) })
+    }
+
+    /// Lets new inputs take effect, in a direct model that has been evaluated with its clock low.
+    #[inline]
+    pub fn settle(&mut self, picoseconds: u64) -> Result<(), Halt> {
+        self.outcome(unsafe { self.api.rtlmon_settle(self.raw, picoseconds) })
+    }
+
+    /// Raises and lowers the clock of a direct model. It follows `eval` or `settle` at once.
+    #[inline]
+    pub fn pulse(&mut self, picoseconds: u64) -> Result<(), Halt> {
+        self.outcome(unsafe { self.api.rtlmon_pulse(self.raw, picoseconds) })
+    }
+
+    #[inline]
+    fn outcome(&self, status: RtlmonStatus) -> Result<(), Halt> {
+        if status == RTLMON_RUNNING { Ok(()) } else { Err(self.halt(status)) }
+    }
+
+    #[cold]
+    fn halt(&self, status: RtlmonStatus) -> Halt {
+        let reason = unsafe { CStr::from_ptr(self.api.rtlmon_stop_reason(self.raw)) };
+        if status == RTLMON_FINISHED { Halt::Finished } else { Halt::Stopped(reason.to_string_lossy().trim().into()) }
+    }
+
+    /// When a delay in the design next ends.
+    pub fn next_time(&mut self) -> Option<u64> {
+        Some(unsafe { self.api.rtlmon_next_time(self.raw) }).filter(|&time| time != 0)
     }
 
     /// Keeps what the design prints from being shown, as in a replay.
     pub fn mute(&mut self) {
-        unsafe { self.library.api.rtlmon_echo(self.raw, 0) }
+        unsafe { self.api.rtlmon_echo(self.raw, 0) }
     }
 
+    /// Only for a library that can save.
     pub fn save(&mut self) -> Saved {
-        let mut size = 0;
-        Saved(unsafe { std::slice::from_raw_parts(self.library.api.rtlmon_save(self.raw, &mut size), size) }.to_vec())
+        loop {
+            let mut bytes = Vec::with_capacity(self.saved_size);
+            self.saved_size = unsafe { self.api.rtlmon_save(self.raw, bytes.as_mut_ptr(), bytes.capacity()) };
+            if self.saved_size <= bytes.capacity() {
+                // SAFETY: that many bytes have just been written.
+                unsafe { bytes.set_len(self.saved_size) };
+                return Saved(bytes);
+            }
+        }
     }
 
     /// `saved` must come from a model of the same library.
     pub fn restore(&mut self, saved: &Saved) {
-        unsafe { self.library.api.rtlmon_restore(self.raw, saved.0.as_ptr(), saved.0.len()) }
+        unsafe { self.api.rtlmon_restore(self.raw, saved.0.as_ptr(), saved.0.len()) }
     }
 
     /// A model is traced at most once.
     pub fn start_trace(&mut self, path: &Path, unit: &CStr) -> Result<()> {
         let name = CString::new(path.as_os_str().as_encoded_bytes()).unwrap_or_default();
-        self.is_tracing = unsafe { self.library.api.rtlmon_trace_open(self.raw, name.as_ptr(), unit.as_ptr()) } != 0;
+        self.is_tracing = unsafe { self.api.rtlmon_trace_open(self.raw, name.as_ptr(), unit.as_ptr()) } != 0;
         if self.is_tracing { Ok(()) } else { Err(Diagnostic::new(format!("cannot write {}", path.display()))) }
     }
 
     #[inline]
     pub fn dump(&mut self, time: u64) {
         if self.is_tracing {
-            unsafe { self.library.api.rtlmon_trace_dump(self.raw, time) }
+            unsafe { self.api.rtlmon_trace_dump(self.raw, time) }
         }
     }
 }
 
-impl Drop for Model<'_> {
+impl Drop for Model {
     fn drop(&mut self) {
         if self.is_tracing {
-            unsafe { self.library.api.rtlmon_trace_close(self.raw) }
+            unsafe { self.api.rtlmon_trace_close(self.raw) }
         }
-        unsafe { self.library.api.rtlmon_delete(self.raw) }
+        unsafe { self.api.rtlmon_delete(self.raw) }
     }
 }
 
 /// All of a model's state.
+#[derive(Clone)]
 pub struct Saved(Vec<u8>);
 
 impl Saved {

@@ -2,21 +2,25 @@
 //!
 //! A monitor's output is high just before the edge that it speaks of, so outputs are read first and clocks move after.
 
-use std::sync::Arc;
+mod steer;
 
 use itertools::Itertools;
-use rand::Rng;
-use rtlmon_frontend::Diagnostic;
+use rtlmon_frontend::{Diagnostic, Result, Schedule};
+use rtlmon_monitor_gen::Bus;
+use rtlmon_trace_check::Verdict;
+use smallvec::{SmallVec, smallvec};
 
 use crate::Simulator;
-use crate::model::{Halt, Model, Saved};
+use crate::model::{Halt, Model, Port, Saved};
+use crate::record::Script;
 use crate::simulator::{Bits, Domain, Trigger};
 use crate::stimulus::Stimulus;
 
-/// How often inputs are drawn again to meet the assumptions, on one cycle.
-const MAX_REDRAWS: u32 = 4_000;
 /// In picoseconds, for a design without a clock.
 const CLOCKLESS_PERIOD: u64 = 10_000;
+
+/// In a design that drives itself, this many delays count as a cycle if its first clock has stopped.
+const MAX_STEPS_IN_CYCLE: u32 = 1_000;
 
 /// An assertion fails, or a cover is hit.
 #[derive(Debug, Clone, Copy)]
@@ -38,6 +42,8 @@ struct DerivedTick {
 /// Why a run cannot go on.
 pub(crate) enum End {
     Halted(Halt),
+    /// The inputs break this assumption, so that nothing after it counts.
+    Voided(usize),
     Error(Box<Diagnostic>),
 }
 
@@ -45,6 +51,17 @@ impl From<Halt> for End {
     fn from(halt: Halt) -> Self {
         End::Halted(halt)
     }
+}
+
+/// Where the inputs come from.
+#[derive(Clone, Copy)]
+pub(crate) enum Driver<'s> {
+    Random,
+    /// The random numbers of these cycles, in turn.
+    Chosen(&'s [u64]),
+    Recorded(&'s Script),
+    /// The run's owner sets them.
+    Caller,
 }
 
 /// All that a run depends on beside the model.
@@ -56,38 +73,42 @@ pub(crate) struct Progress {
     /// In picoseconds.
     pub time: u64,
     /// For each clock, how many edges it has had.
-    edges: Vec<u64>,
+    edges: SmallVec<[u64; 4]>,
     /// For each domain, how many ticks it has had.
-    pub ticks: Vec<u64>,
+    pub ticks: SmallVec<[u64; 4]>,
     /// The assertions without a clock that were false on the last settled values.
     false_when_settled: Vec<usize>,
+    past_probes: Vec<u64>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Checkpoint {
-    model: Arc<Saved>,
+    /// `None` if the model cannot be saved.
+    model: Option<Saved>,
     pub progress: Progress,
 }
 
 impl Checkpoint {
     pub fn size(&self) -> usize {
-        self.model.size()
+        self.model.as_ref().map_or(0, Saved::size)
     }
 }
 
 pub(crate) struct Run<'s, 'd, 'a> {
-    simulator: &'s Simulator<'d, 'a>,
-    seed: u64,
-    pub model: Model<'s>,
+    pub simulator: &'s Simulator<'d, 'a>,
+    driver: Driver<'s>,
+    pub model: Model,
+    /// Whether the model is direct, and has been evaluated with its clock low.
+    is_direct: bool,
     pub progress: Progress,
     /// What has fired since the owner last took it.
     pub firings: Vec<Firing>,
     pub has_engaged: Vec<bool>,
     pub has_overflowed: Vec<bool>,
-    /// For each domain's words of [`Domain::engages`], the bits that have not been seen yet.
-    unengaged: Vec<Vec<u64>>,
-    /// The last cycle's free inputs.
-    previous: Vec<Vec<u64>>,
+    /// The output bits that need looking into when they are 1: all but those of assertions that have engaged.
+    watched: Vec<(Port, usize, u64)>,
+    /// The last cycle's values of [`Simulator::steered_words`].
+    previous: Vec<u64>,
 }
 
 /// Calls `visit` with the assertion of each bit that is set.
@@ -105,37 +126,62 @@ pub(crate) fn for_each_set(model: &Model, buses: &[Bits], mut visit: impl FnMut(
 }
 
 impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
-    pub fn new(simulator: &'s Simulator<'d, 'a>, seed: u64) -> Self {
+    pub fn new(simulator: &'s Simulator<'d, 'a>, seed: u64, driver: Driver<'s>) -> Result<Self> {
         let (stimulus, count) = (Stimulus::new(&simulator.program, seed), simulator.design.assertions.len());
-        let masks = |domain: &Domain| domain.engages.iter().flat_map(|bits| &bits.words).map(|word| word.1).collect();
-        Self {
+        let hinted_words = simulator.probe.filter(|_| !simulator.plan.hints.bits.is_empty()).map_or(0, |port| simulator.library.ports[port.0].words());
+        let mut this = Self {
             simulator,
-            seed,
-            model: simulator.library.instantiate(seed),
+            driver,
+            model: simulator.library.instantiate(seed)?,
+            is_direct: false,
             progress: Progress {
                 stimulus,
                 cycle: 0,
                 time: 0,
-                edges: vec![0; simulator.clocks.len()],
-                ticks: vec![0; simulator.domains.len()],
+                edges: smallvec![0; simulator.clocks.len()],
+                ticks: smallvec![0; simulator.domains.len()],
                 false_when_settled: Vec::new(),
+                past_probes: vec![0; hinted_words],
             },
             firings: Vec::new(),
             has_engaged: vec![false; count],
             has_overflowed: vec![false; count],
-            unengaged: simulator.domains.iter().map(masks).collect(),
-            previous: simulator.program.free.iter().map(|input| vec![0; input.words()]).collect(),
-        }
+            watched: Vec::new(),
+            previous: vec![0; simulator.steered_words.len()],
+        };
+        this.watch_for_engagement();
+        Ok(this)
+    }
+
+    /// Watches every bit again.
+    pub fn watch_for_engagement(&mut self) {
+        self.watched.clone_from(&self.simulator.watched);
     }
 
     pub fn checkpoint(&mut self) -> Checkpoint {
-        Checkpoint { model: self.model.save().into(), progress: self.progress.clone() }
+        Checkpoint { model: self.simulator.library.can_save.then(|| self.model.save()), progress: self.progress.clone() }
     }
 
+    /// The model must be one that can be saved.
     pub fn roll_back(&mut self, checkpoint: &Checkpoint) {
-        self.model.restore(&checkpoint.model);
+        self.model.restore(checkpoint.model.as_ref().expect("it can be saved"));
         self.progress.clone_from(&checkpoint.progress);
         self.firings.clear();
+        self.note_clock_moved();
+    }
+
+    /// The clock may now be high.
+    pub fn note_clock_moved(&mut self) {
+        self.is_direct = false;
+    }
+
+    /// `counts` are the cycles on which each assertion has fired.
+    pub fn verdicts(&self, counts: &[u64]) -> Vec<Verdict> {
+        let verdict = |(&count, &is_nonvacuous, &has_overflowed)| Verdict { count, is_nonvacuous, has_overflowed, ..Verdict::default() };
+        let mut verdicts = itertools::izip!(counts, &self.has_engaged, &self.has_overflowed).map(verdict).collect_vec();
+        let ongoing = self.simulator.design.assertions.iter().positions(|assertion| assertion.schedule != Schedule::Final);
+        for_each_set(&self.model, &self.simulator.bits(&[Bus::Pending], &ongoing.collect_vec()), |index| verdicts[index].is_pending = true);
+        verdicts
     }
 
     pub fn is_in_traffic(&self) -> bool {
@@ -147,8 +193,14 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
     }
 
     #[inline]
-    fn eval(&mut self) -> Result<(), Halt> {
-        self.model.eval(self.progress.time)
+    fn settle(&mut self) -> Result<(), Halt> {
+        if self.is_direct { self.model.settle(self.progress.time) } else { self.model.eval(self.progress.time) }
+    }
+
+    /// Lets the inputs that the owner has set take effect.
+    pub fn take_inputs(&mut self) -> Result<(), End> {
+        let derived = if self.progress.cycle == 0 { Vec::new() } else { self.derived_ticks() };
+        self.move_clocks(self.progress.time, &[], derived)
     }
 
     #[inline]
@@ -159,27 +211,57 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
     /// Runs up to and through the next rising edge of the first clock. `before_edge` sees the model just before it.
     #[inline]
     pub fn cycle(&mut self, before_edge: impl FnOnce(&Self)) -> Result<(), End> {
-        let simulator = self.simulator;
-        if !simulator.steered.is_empty() {
-            for (input, previous) in simulator.program.free.iter().zip(&mut self.previous) {
-                previous.iter_mut().enumerate().for_each(|(index, word)| *word = self.model.word(input.port, index));
-            }
-        }
-        if simulator.is_simple { self.simple_cycle(before_edge) } else { self.general_cycle(before_edge) }?;
+        if self.simulator.is_simple { self.simple_cycle(before_edge) } else { self.general_cycle(before_edge) }?;
         self.progress.cycle += 1;
         Ok(())
+    }
+
+    #[inline]
+    fn drive(&mut self) {
+        self.remember_inputs();
+        let number = match self.driver {
+            Driver::Random => self.progress.cycle,
+            Driver::Chosen(numbers) => numbers[self.progress.cycle as usize],
+            Driver::Recorded(script) => return script.drive(self.progress.cycle, &mut self.model),
+            Driver::Caller => return,
+        };
+        self.progress.stimulus.drive(&self.simulator.program, number, &mut self.model);
     }
 
     /// The inputs change with the falling edge, so a cycle takes two evaluations.
     #[inline]
     fn simple_cycle(&mut self, before_edge: impl FnOnce(&Self)) -> Result<(), End> {
-        self.progress.stimulus.drive(&self.simulator.program, &mut self.model);
         let (clock, half_period) = self.simulator.clocks[0];
+        self.drive();
         self.progress.time = self.progress.cycle * 2 * half_period;
-        self.model.set(clock, 0);
-        self.eval()?;
-        self.meet_constraints(|_| true)?;
+        if !self.is_direct {
+            self.model.set(clock, 0);
+        }
+        self.settle()?;
+        let outputs = self.watched.iter().fold(0, |set, &(port, index, mask)| set | self.model.word(port, index) & mask);
+        if outputs != 0 || self.progress.cycle == 0 {
+            self.look_into_outputs(half_period)?;
+        } else {
+            self.progress.ticks[self.simulator.main_domain] += 1;
+        }
         self.dump();
+        self.end_inputs(before_edge)?;
+        self.progress.time += half_period;
+        self.is_direct = self.simulator.library.is_direct && !self.model.is_tracing;
+        if self.is_direct {
+            return Ok(self.model.pulse(self.progress.time)?);
+        }
+        self.model.set(clock, 1);
+        let result = self.settle();
+        self.dump();
+        Ok(result?)
+    }
+
+    #[inline(never)]
+    fn look_into_outputs(&mut self, half_period: u64) -> Result<(), End> {
+        if !self.simulator.steered.is_empty() {
+            self.meet_constraints(|_| true)?;
+        }
         for (index, domain) in self.simulator.domains.iter().enumerate() {
             match domain.trigger {
                 Trigger::Driven(..) => self.tick(index, self.progress.time + half_period),
@@ -187,31 +269,32 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
                 _ => {}
             }
         }
-        self.end_inputs(before_edge)?;
-        self.progress.time += half_period;
-        self.model.set(clock, 1);
-        let result = self.eval();
-        self.dump();
-        Ok(result?)
+        Ok(())
     }
 
+    #[inline]
     fn end_inputs(&mut self, before_edge: impl FnOnce(&Self)) -> Result<(), End> {
         before_edge(self);
-        self.progress.stimulus.observe(&self.simulator.program, &self.model).map_err(|error| End::Error(error.into()))
+        self.remember_probes();
+        match self.driver {
+            Driver::Recorded(_) | Driver::Caller => Ok(()),
+            _ => self.progress.stimulus.observe(&self.simulator.program, &self.model).map_err(End::Error),
+        }
     }
 
     /// The inputs change in the time step of the last rising edge, as if from registers. Then each clock edge follows
     /// in its turn.
+    #[inline(never)]
     fn general_cycle(&mut self, before_edge: impl FnOnce(&Self)) -> Result<(), End> {
         let simulator = self.simulator;
-        // A clock that the design derives may follow an input, too.
-        let derived = if self.progress.cycle == 0 { Vec::new() } else { self.derived_ticks() };
-        self.progress.stimulus.drive(&simulator.program, &mut self.model);
-        self.move_clocks(self.progress.time, &[], derived)?;
+        self.drive();
+        self.take_inputs()?;
+        let (first_ticks, mut steps) = (self.progress.ticks[simulator.main_domain], 0);
         loop {
             let edge_time = |clock: usize| (self.progress.edges[clock] + 1) * simulator.clocks[clock].1;
-            let time =
-                (0..simulator.clocks.len()).map(edge_time).min().unwrap_or(self.progress.time + CLOCKLESS_PERIOD);
+            let next_edge = (0..simulator.clocks.len()).map(edge_time).min();
+            let next_delay = simulator.plan.is_timed.then(|| self.model.next_time());
+            let time = next_edge.or(next_delay.flatten()).unwrap_or(self.progress.time + CLOCKLESS_PERIOD);
             let moving = (0..simulator.clocks.len())
                 .filter(|&clock| edge_time(clock) == time)
                 .map(|clock| (clock, self.progress.edges[clock].is_multiple_of(2)))
@@ -226,7 +309,7 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
             if let Some(sample) = simulator.sample {
                 for level in [1, 0] {
                     self.model.set(sample, level);
-                    self.eval()?;
+                    self.settle()?;
                 }
             }
             let derived = self.derived_ticks();
@@ -243,6 +326,16 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
                     Trigger::Once if self.progress.time == 0 => self.tick(index, 0),
                     _ => {}
                 }
+            }
+            if let Some(next_delay) = next_delay {
+                // A design that drives itself ends when it has nothing more to do, and counts its first clock.
+                self.move_clocks(next_delay.ok_or(Halt::Finished)?, &[], derived)?;
+                let is_clocked = matches!(simulator.domains[simulator.main_domain].trigger, Trigger::Derived(..));
+                steps += 1;
+                if !is_clocked || self.progress.ticks[simulator.main_domain] > first_ticks || steps == MAX_STEPS_IN_CYCLE {
+                    return Ok(());
+                }
+                continue;
             }
             if is_last {
                 self.end_inputs(before_edge)?;
@@ -270,7 +363,7 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
             self.progress.edges[clock] += 1;
         }
         self.progress.time = time;
-        let result = self.eval();
+        let result = self.settle();
         for DerivedTick { index, bit, rising, outputs: [fires, overflows, engages] } in derived {
             if self.probe(bit) == rising {
                 let (cycle, time) = (self.progress.ticks[index], time / self.simulator.time_unit);
@@ -319,77 +412,12 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
         });
         for_each_set(&self.model, &domain.overflows, |assertion| self.has_overflowed[assertion] = true);
         let Some(bits) = domain.engages.first() else { return };
-        for (&(word, _), unseen) in bits.words.iter().zip(&mut self.unengaged[index]) {
-            let now = self.model.word(bits.port, word);
-            if now & *unseen != 0 {
-                *unseen &= !now;
-                for_each_set(&self.model, &domain.engages, |assertion| self.has_engaged[assertion] = true);
-            }
+        for &(word, mask) in &bits.words {
+            let now = self.model.word(bits.port, word) & mask;
+            let Some(at) = self.watched.iter().position(|own| (own.0, own.1) == (bits.port, word) && own.2 & now != 0) else { continue };
+            self.watched[at].2 &= !now;
+            self.watched.retain(|own| own.2 != 0);
+            for_each_set(&self.model, &domain.engages, |assertion| self.has_engaged[assertion] = true);
         }
-    }
-
-    #[inline]
-    fn broken_constraints(&self, may_tick: &impl Fn(&Domain) -> bool) -> Vec<usize> {
-        let mut broken = Vec::new();
-        for domain in self.simulator.domains.iter().filter(|domain| !domain.constraints.is_empty() && may_tick(domain))
-        {
-            for_each_set(&self.model, &domain.constraints, |assumption| broken.push(assumption));
-        }
-        broken
-    }
-
-    #[inline]
-    fn meet_constraints(&mut self, may_tick: impl Fn(&Domain) -> bool) -> Result<(), End> {
-        if self.simulator.steered.is_empty() || self.broken_constraints(&may_tick).is_empty() {
-            Ok(())
-        } else {
-            self.redraw(&may_tick)
-        }
-    }
-
-    /// Changes the inputs that broken assumptions read. Each is held from the last cycle, drawn, or drawn sparse.
-    #[cold]
-    fn redraw(&mut self, may_tick: &impl Fn(&Domain) -> bool) -> Result<(), End> {
-        let (simulator, program) = (self.simulator, &self.simulator.program);
-        for attempt in 0..MAX_REDRAWS {
-            let broken = self.broken_constraints(may_tick);
-            let Some(&first) = broken.first() else { return Ok(()) };
-            let stimulus = &mut self.progress.stimulus;
-            let read = broken.iter().flat_map(|assumption| &simulator.steered[assumption]).sorted().dedup();
-            let inputs = read.filter(|&&input| !stimulus.is_directed(program, program.free[input].port)).collect_vec();
-            if inputs.is_empty() || attempt + 1 == MAX_REDRAWS {
-                let assumption = &simulator.design.assertions[first];
-                let message = format!(
-                    "{}: no stimulus meets this assumption on cycle {} of seed {}",
-                    assumption.name, self.progress.cycle, self.seed
-                );
-                return Err(End::Error(
-                    assumption
-                        .place
-                        .error(message)
-                        .help(
-                            "it may contradict another assumption, or the bench file; narrow its inputs under [inputs]",
-                        )
-                        .into(),
-                ));
-            }
-            for &position in inputs {
-                let input = &program.free[position];
-                match if attempt == 0 && self.progress.cycle > 0 {
-                    0
-                } else {
-                    stimulus.random.random_range(u8::from(self.progress.cycle == 0)..4)
-                } {
-                    0 => self.previous[position]
-                        .iter()
-                        .enumerate()
-                        .for_each(|(index, &word)| self.model.set_word(input.port, index, word)),
-                    1 => input.draw_sparse(&mut stimulus.random, &mut self.model),
-                    _ => input.draw(&mut stimulus.random, &mut self.model),
-                }
-            }
-            self.eval()?;
-        }
-        Ok(())
     }
 }

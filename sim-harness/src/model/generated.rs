@@ -1,0 +1,127 @@
+//! Reads the C++ that Verilator wrote, to learn which short cuts are exact for this design.
+//!
+//! Calling a model's regions directly is wrong for divided and gated clocks, falling edges and loops, and copying its
+//! bytes is wrong for strings and queues. So each is used only where the code shows that none of those is there.
+
+use itertools::Itertools;
+use regex::Regex;
+use rtlmon_frontend::{Diagnostic, Result};
+
+use crate::tool::Workshop;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Saving {
+    Copied,
+    /// By Verilator's `--savable`, which can also hold strings.
+    Streamed,
+    /// Some state is outside the model or beyond `--savable`.
+    None,
+}
+
+pub(super) struct Generated {
+    /// The classes of the design's modules.
+    classes: String,
+    symbols: String,
+    hot: String,
+    /// What runs once, or only in a replay, and is not worth optimising.
+    cold: String,
+    tracing: String,
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("valid")
+}
+
+impl Generated {
+    pub fn read(directory: &Workshop) -> Result<Self> {
+        let listing = std::fs::read_dir(directory.path("")).map_err(Diagnostic::io("read", &directory.path("")))?;
+        let names = listing.flatten().map(|file| file.file_name().display().to_string());
+        let [mut classes, mut symbols, mut hot, mut cold, mut tracing] = Default::default();
+        for name in names.filter(|name| name.starts_with("Vmodel")).sorted() {
+            let text: &mut String = match name.rsplit('.').next() {
+                _ if name == "Vmodel__Syms.h" => &mut symbols,
+                Some("h") if name != "Vmodel.h" => &mut classes,
+                Some("cpp") if name.contains("__Trace") => &mut tracing,
+                Some("cpp") if name.contains("__Slow") => &mut cold,
+                Some("cpp") => &mut hot,
+                _ => continue,
+            };
+            *text += &directory.read_text(&name)?;
+        }
+        Ok(Self { classes, symbols, hot, cold, tracing })
+    }
+
+    fn code_matches(&self, text: &str) -> bool {
+        let pattern = pattern(text);
+        pattern.is_match(&self.hot) || pattern.is_match(&self.cold)
+    }
+
+    pub fn has_dpi(&self) -> bool {
+        self.code_matches("__Vdpi|__Vcb_|Vmodel__Dpi")
+    }
+
+    pub fn saving(&self) -> Saving {
+        let owners = pattern(r"\b(?:std::|Vl)\w+");
+        let plain = ["VlWide", "VlUnpacked", "VlTriggerVec", "VlTriggerVector", "std::tie"];
+        let others = owners.find_iter(&self.classes).map(|found| found.as_str()).filter(|name| !plain.contains(name));
+        match others.unique().collect_vec()[..] {
+            _ if self.has_dpi() || self.code_matches(r"VL_FOPEN|VL_SYSTEM|VL_RANDOM_W|_SEEDED|// \$c ") => Saving::None,
+            [] => Saving::Copied,
+            ["std::string"] if !pattern(r"(?s)struct \w+ \{[^}]*std::string").is_match(&self.classes) => Saving::Streamed,
+            _ => Saving::None,
+        }
+    }
+
+    /// Whether every trigger is an edge of an input, and nothing but triggers on its rising edge reads the clock.
+    fn is_direct(&self, clock: &str) -> bool {
+        let inputs = pattern(r"VL_IN(?:8|16|64|W)?\((\w+),");
+        let root = self.classes.split("class ").find(|class| class.lines().next().is_some_and(|line| line.contains("Vmodel___024root final")));
+        let inputs = inputs.captures_iter(root.unwrap_or("")).map(|found| found.extract::<1>().1[0]).join("|");
+        let edge = format!("(?:pos|neg)edge (?:{inputs})");
+        let allowed = pattern(&format!(r"^(?:Internal '\w+' trigger - first iteration|@\((?: (?:{inputs})|{edge}(?: or {edge})*)\))$"));
+        let (falls, level) = (pattern(&format!(r"negedge {clock}\b")), format!("@( {clock})"));
+        let described = pattern(r#"region trigger index \d+ is active: (.*?)\\n""#);
+        let triggers = described.captures_iter(&self.cold).map(|found| found.extract::<1>().1[0]).collect_vec();
+        // Verilator 5.052 has one trigger on each change of an input. A second is a process on both edges.
+        let levels = triggers.iter().filter(|&&trigger| trigger == level).count();
+        let clock_read = pattern(&format!(r"(?:vlSelf->|vlSelfRef\.|TOP\.){clock}\b"));
+        let is_scheduling = |statement: &str| ["__Vtrigrprev", "__Vtrigprevexpr", "& 0xfeU", "{vlSymsp->TOP."].iter().any(|sign| statement.contains(sign));
+        let has_known_regions = self.has_trigger_functions() || self.hot.contains("bool Vmodel___024root___eval_act(");
+        has_known_regions
+            && triggers.iter().any(|trigger| trigger.contains(&format!("posedge {clock}")))
+            && triggers.iter().all(|trigger| allowed.is_match(trigger) && !falls.is_match(trigger))
+            && levels <= usize::from(self.classes.contains("__VicoDidInit"))
+            && self.hot.split(';').all(|statement| !clock_read.is_match(statement) || is_scheduling(statement))
+            && !self.code_matches("__Vsampled|__VobsTriggered|__VreactTriggered|_act_sequent|_act_comb|__Vstrobe|__Vmonitor")
+            && !self.has_dpi()
+    }
+
+    fn has_trigger_functions(&self) -> bool {
+        self.hot.contains("void Vmodel___024root___eval_triggers__act(") && self.hot.contains("__VactTriggered.at(0U)")
+    }
+
+    /// Writes `hot.cpp` and `cold.cpp`, which are all that is compiled. `clock` is the member of the only clock.
+    pub fn write_units(&self, directory: &Workshop, saving: Saving, clock: Option<&str>, is_timed: bool) -> Result<()> {
+        let direct_clock = clock.filter(|clock| self.is_direct(clock)).map(|clock| format!("CLOCK {clock}"));
+        let facts = [
+            (saving == Saving::Copied, "COPIED"),
+            (saving == Saving::Streamed, "STREAMED"),
+            (self.has_trigger_functions(), "HAS_TRIGGER_FUNCTIONS"),
+            (self.hot.contains("___eval_ico("), "HAS_INPUT_REGION"),
+            (!is_timed && !self.code_matches("VL_TIME|time\\(\\)|__Vdpi"), "TIMELESS"),
+        ];
+        let facts = facts.iter().filter(|fact| fact.0).map(|fact| fact.1).chain(direct_clock.as_deref());
+        let defines = facts.map(|fact| format!("#define RTLMON_{fact}\n")).join("");
+        // A process with delays may loop for ever.
+        let guarded = |code: &str| if is_timed { code.to_owned() } else { with_bounded_loops(code) };
+        directory.write("Vmodel__Syms.h", &self.symbols.replacen("  public:", "  public:\n    RTLMON_ZEROED_ALLOCATION", 1))?;
+        directory.write("hot.cpp", &format!("{defines}{}#include \"model.cpp\"\n", guarded(&self.hot)))?;
+        directory.write("cold.cpp", &(guarded(&self.cold) + &self.tracing))
+    }
+}
+
+fn with_bounded_loops(code: &str) -> String {
+    let counter = "if (uint32_t rtlmon_turns = 0; true)";
+    let code = pattern(r"(?m)^( +)while \(").replace_all(code, format!("${{1}}{counter} while (rtlmon_turn(rtlmon_turns), "));
+    pattern(r"(?m)^( +)do \{").replace_all(&code, format!("${{1}}{counter} do {{ rtlmon_turn(rtlmon_turns);")).into_owned()
+}

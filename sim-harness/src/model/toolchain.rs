@@ -1,0 +1,99 @@
+//! Verilator, the C++ compiler, and the cache of what they make.
+//!
+//! A cache entry is named by a hash of all that went into it. It is built beside the cache and renamed into place, so
+//! a killed build leaves nothing that looks finished, and two runs may build at once.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use rtlmon_frontend::{Diagnostic, Result};
+
+use crate::tool::{Workshop, run};
+
+pub(super) const HOOKS: (&str, &str) = ("hooks.h", include_str!("../../shim/hooks.h"));
+
+pub(super) fn verilator() -> Command {
+    Command::new(std::env::var_os("RTLMON_VERILATOR").unwrap_or("verilator".into()))
+}
+
+/// The cache's entry for `key`, which `fill` makes if it is not there.
+pub(super) fn cached(kind: &str, key: &[&str], fill: impl FnOnce(&Workshop) -> Result<()>) -> Result<PathBuf> {
+    let home = std::env::var_os("RTLMON_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("rtlmon")));
+    let home = home.ok_or_else(|| Diagnostic::new("there is no cache directory").help("set RTLMON_CACHE"))?;
+    let home = std::path::absolute(&home).map_err(Diagnostic::io("find", &home))?;
+    let entry = home.join(format!("{kind}-{}", &blake3::hash(format!("{key:?}").as_bytes()).to_hex()[..32]));
+    if !entry.exists() {
+        std::fs::create_dir_all(&home).map_err(Diagnostic::io("create", &home))?;
+        let scratch = Workshop::within(&home)?;
+        fill(&scratch)?;
+        // Another run may have finished first, with the same result.
+        std::fs::rename(scratch.path(""), &entry)
+            .or_else(|cause| if entry.exists() { Ok(()) } else { Err(Diagnostic::io("write", &entry)(cause)) })?;
+    }
+    Ok(entry)
+}
+
+pub(super) struct Toolchain {
+    compiler: cc::Tool,
+    include: PathBuf,
+    /// The versions of both tools, and the compiler's flags.
+    pub identity: String,
+}
+
+impl Toolchain {
+    pub fn find() -> Result<Self> {
+        let (version, root) = rayon::join(
+            || run(verilator().arg("--version"), "verilator"),
+            || run(verilator().args(["--getenv", "VERILATOR_ROOT"]), "verilator"),
+        );
+        let (version, include) = (version?, Path::new(&root?).join("include"));
+        let mut build = cc::Build::new();
+        build
+            .cpp(true)
+            .std("c++17")
+            .target(env!("TARGET"))
+            .host(env!("TARGET"))
+            .opt_level(2)
+            .debug(false)
+            .pic(true)
+            .warnings(false);
+        build
+            .out_dir(std::env::temp_dir())
+            .cargo_metadata(false)
+            .cargo_warnings(false)
+            .include(&include)
+            .include(include.join("vltstd"));
+        build.flag("-fvisibility=hidden").flag("-w").define("VM_TRACE", "1").define("VM_TRACE_VCD", "1");
+        let compiler =
+            build.try_get_compiler().map_err(|cause| Diagnostic::new(format!("there is no C++ compiler: {cause}")))?;
+        let identity =
+            format!("{version} {} {:?}", run(Command::new(compiler.path()).arg("--version"), "g++")?, compiler.args());
+        Ok(Self { compiler, include, identity })
+    }
+
+    pub fn command(&self) -> Command {
+        self.compiler.to_command()
+    }
+
+    /// The object of one file of Verilator's runtime.
+    pub fn runtime(&self, name: &str, flags: &[&str]) -> Result<PathBuf> {
+        let entry = cached("runtime", &[&[&self.identity, HOOKS.1, name], flags].concat(), |directory| {
+            directory.write(HOOKS.0, HOOKS.1)?;
+            let mut command = self.command();
+            command.args(["-include", HOOKS.0, "-c", "-o", "runtime.o"]).args(flags);
+            directory.run(command.arg(self.include.join(format!("{name}.cpp"))), "g++").map(drop)
+        })?;
+        Ok(entry.join("runtime.o"))
+    }
+
+    /// The text of a C or C++ file, and of the user's headers that it includes.
+    pub fn with_headers(&self, source: &Path) -> Result<String> {
+        let rule = run(self.command().args(["-MM", "-MG"]).args(language_of(source)).arg(source), "g++")?;
+        let paths = shlex::split(&rule).unwrap_or_default().into_iter();
+        Ok(paths.filter_map(|path| std::fs::read(path.trim()).ok()).map(|text| blake3::hash(&text).to_string()).collect())
+    }
+}
+
+pub(super) fn language_of(source: &Path) -> &'static [&'static str] {
+    if source.extension().is_some_and(|ending| ending == "c") { &["-x", "c", "-std=gnu17"] } else { &[] }
+}

@@ -1,0 +1,83 @@
+//! Changes inputs, before the edge, until no assumption is broken.
+
+use itertools::Itertools;
+
+use super::{Driver, End, Run, for_each_set};
+use crate::simulator::Domain;
+
+/// How often inputs are drawn again on one cycle.
+const MAX_REDRAWS: u32 = 4_000;
+
+impl Run<'_, '_, '_> {
+    fn broken_constraints(&self, may_tick: &impl Fn(&Domain) -> bool) -> Vec<usize> {
+        let mut broken = Vec::new();
+        for domain in self.simulator.domains.iter().filter(|domain| !domain.constraints.is_empty() && may_tick(domain)) {
+            for_each_set(&self.model, &domain.constraints, |assumption| broken.push(assumption));
+        }
+        broken
+    }
+
+    /// Keeps the inputs that a redraw may go back to, before new ones are driven.
+    #[inline]
+    pub(super) fn remember_inputs(&mut self) {
+        for (&(port, index), word) in self.simulator.steered_words.iter().zip(&mut self.previous) {
+            *word = self.model.word(port, index);
+        }
+    }
+
+    /// Keeps what `$past` in a hint will read, just before the edge.
+    #[inline]
+    pub(super) fn remember_probes(&mut self) {
+        for (index, word) in self.progress.past_probes.iter_mut().enumerate() {
+            *word = self.simulator.probe.map_or(0, |port| self.model.word(port, index));
+        }
+    }
+
+    pub(super) fn meet_constraints(&mut self, may_tick: impl Fn(&Domain) -> bool) -> Result<(), End> {
+        for attempt in 0.. {
+            let broken = self.broken_constraints(&may_tick);
+            let Some(&first) = broken.first() else { break };
+            if attempt == MAX_REDRAWS || matches!(self.driver, Driver::Recorded(_) | Driver::Caller) || !self.redraw(&broken) {
+                return Err(End::Voided(first));
+            }
+            self.settle()?;
+        }
+        Ok(())
+    }
+
+    /// The inputs that the assumptions read are all held from the last cycle, or each is held, drawn, drawn sparse or
+    /// given a hint's value. Gives `false` if there are none.
+    fn redraw(&mut self, broken: &[usize]) -> bool {
+        let (simulator, program) = (self.simulator, &self.simulator.program);
+        let (stimulus, model) = (&mut self.progress.stimulus, &mut self.model);
+        let read = broken.iter().flat_map(|assumption| &simulator.steered[assumption]).sorted().dedup();
+        let inputs = read.map(|&input| &program.free[input]).filter(|input| !stimulus.is_directed(program, input.port)).collect_vec();
+        let (draws, can_hold) = (&mut stimulus.draws, self.progress.cycle > 0);
+        let holds_all = can_hold && draws.coin();
+        for input in &inputs {
+            match if holds_all { 0 } else { draws.below(4).max((!can_hold).into()) } {
+                0 => {
+                    let own = simulator.steered_words.iter().zip(&self.previous).filter(|(word, _)| word.0 == input.port);
+                    own.for_each(|(&(port, index), &word)| model.set_word(port, index, word));
+                }
+                1 => input.draw_sparse(draws, model),
+                _ => input.draw(draws, model),
+            }
+        }
+        let hints = &simulator.plan.hints;
+        let relevant = hints.all.iter().filter(|hint| !holds_all && broken.contains(&hint.assumption)).collect_vec();
+        let first = draws.below(relevant.len() as u64) as usize;
+        for hint in relevant[first..].iter().chain(&relevant[..first]) {
+            let own = inputs.iter().find(|input| input.stated.is_none() && simulator.library.ports[input.port.0].name == hint.input());
+            let Some(input) = own.filter(|_| draws.below(4) > 0) else { continue };
+            let bit = |index: u32, is_past: bool| {
+                let index = simulator.first_hint_probe + index;
+                let now = || simulator.probe.is_some_and(|port| model.bit(port, index));
+                if is_past { self.progress.past_probes[index as usize / 64] >> (index % 64) & 1 == 1 } else { now() }
+            };
+            let words = hints.suggest(simulator.design, hint, draws, bit);
+            hint.write(&words, input.port, model);
+        }
+        !inputs.is_empty()
+    }
+}

@@ -1,0 +1,89 @@
+//! Random numbers that depend on a seed and a cycle's number alone.
+//!
+//! Leaving cycles out of a run therefore changes little in the others, which is what shrinking needs.
+
+/// The wyrand generator.
+#[derive(Clone, Copy)]
+pub(crate) struct Draws(u64);
+
+#[inline]
+fn folded_product(a: u64, b: u64) -> u64 {
+    let product = u128::from(a) * u128::from(b);
+    (product >> 64) as u64 ^ product as u64
+}
+
+impl Draws {
+    pub fn new(seed: u64) -> Self {
+        Self(Self(seed).next())
+    }
+
+    /// A generator of its own for each `number`.
+    #[inline]
+    pub fn branch(self, number: u64) -> Self {
+        Self(self.0.wrapping_add(number.wrapping_mul(0xd134_2543_de82_ef95)))
+    }
+
+    #[inline]
+    pub fn next(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0xa076_1d64_78bd_642f);
+        folded_product(self.0, self.0 ^ 0xe703_7ed1_a0b4_28db)
+    }
+
+    #[inline]
+    pub fn below(&mut self, bound: u64) -> u64 {
+        ((u128::from(self.next()) * u128::from(bound)) >> 64) as u64
+    }
+
+    /// `chance` is out of 2^32.
+    #[inline]
+    pub fn happens(&mut self, chance: u64) -> bool {
+        self.next() >> 32 < chance
+    }
+
+    pub fn coin(&mut self) -> bool {
+        self.below(2) == 1
+    }
+
+    /// The position of one of the weights, which are not all 0.
+    pub fn weighted(&mut self, mut weights: impl Iterator<Item = u32> + Clone) -> usize {
+        let mut ticket = self.below(weights.clone().map(u64::from).sum());
+        weights.position(|weight| ticket.checked_sub(weight.into()).inspect(|&rest| ticket = rest).is_none()).unwrap_or(0)
+    }
+}
+
+/// What a bench says that a value is drawn from.
+#[derive(Debug, Clone)]
+pub(crate) enum Distribution {
+    Exactly(u64),
+    /// Both ends are included. The arithmetic wraps, so a range may begin below 0.
+    Between(u64, u64),
+    /// 1 with this chance out of 2^32, and otherwise 0.
+    Sometimes(u64),
+    /// Each value with its weight.
+    OneOf(Vec<(u64, u32)>),
+}
+
+impl Distribution {
+    #[inline]
+    pub fn draw(&self, draws: &mut Draws) -> u64 {
+        match *self {
+            Self::Exactly(value) => value,
+            Self::Between(min, max) => match max.wrapping_sub(min).checked_add(1) {
+                Some(count) => min.wrapping_add(draws.below(count)),
+                None => draws.next(),
+            },
+            Self::Sometimes(chance) => draws.happens(chance).into(),
+            Self::OneOf(ref choices) => choices[draws.weighted(choices.iter().map(|choice| choice.1))].0,
+        }
+    }
+
+    /// The values at its ends, or all of them.
+    pub fn extremes(&self) -> Vec<u64> {
+        match *self {
+            Self::Exactly(value) => vec![value],
+            Self::Between(min, max) => vec![min, max],
+            Self::Sometimes(_) => vec![0, 1],
+            Self::OneOf(ref choices) => choices.iter().map(|choice| choice.0).collect(),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Inputs that are drawn on each cycle.
+//!
+//! Uniform values never fill a FIFO or let a timeout expire. So a run has phases, and in each an input leans one way.
+
+use super::draws::{Distribution, Draws};
+use crate::model::{Model, Port};
+
+const CERTAIN: u64 = 1 << 32;
+/// The chances of a 1 that a bit may have for a phase.
+const BIT_CHANCES: [u64; 10] = {
+    let (half, eighth, rare) = (CERTAIN / 2, CERTAIN / 8, CERTAIN / 64);
+    [half, half, half, half, eighth, CERTAIN - eighth, rare, CERTAIN - rare, 0, CERTAIN]
+};
+/// Phases are at least 2^5 cycles long.
+pub(super) const SHORTEST_PHASE: u32 = 5;
+
+pub(crate) fn mask(width: u32) -> u64 {
+    u64::MAX >> (64 - width.min(64))
+}
+
+/// The generator for the phase that a cycle lies in. Short and long phases take about the same share of a run.
+pub(super) fn phase(seed: Draws, cycle: u64) -> Draws {
+    let mut draws = Draws::new(seed.branch(!0).next());
+    for length in (SHORTEST_PHASE..=15).rev().step_by(2) {
+        draws = Draws::new(draws.branch(cycle >> length).next());
+        // The first phases are short, so that a short run sees several.
+        if cycle >> length > 1 && draws.below(4) == 0 {
+            break;
+        }
+    }
+    draws
+}
+
+pub(crate) struct FreeInput {
+    pub port: Port,
+    pub width: u32,
+    pub stated: Option<Distribution>,
+}
+
+/// How an input leans for a phase.
+#[derive(Clone, Copy)]
+pub(super) struct Bias {
+    /// For a bit, that it is 1. For a vector, that it changes.
+    chance: u64,
+    /// The bits of each word that are random, and those that are 1.
+    random: u64,
+    ones: u64,
+}
+
+impl Bias {
+    pub const UNIFORM: Self = Self { chance: CERTAIN, random: !0, ones: 0 };
+
+    pub fn draw(width: u32, draws: &mut Draws) -> Self {
+        if width == 1 {
+            return Self { chance: BIT_CHANCES[draws.below(BIT_CHANCES.len() as u64) as usize], ..Self::UNIFORM };
+        }
+        let few = mask(1 + draws.below(width.min(8).into()) as u32);
+        match draws.below(8) {
+            0 => Self { chance: CERTAIN >> (2 + draws.below(7)), ..Self::UNIFORM },
+            1 | 2 => Self { random: few, ..Self::UNIFORM },
+            3 => Self { random: few, ones: !few, ..Self::UNIFORM },
+            _ => Self::UNIFORM,
+        }
+    }
+}
+
+impl FreeInput {
+    pub fn words(&self) -> usize {
+        self.width.div_ceil(64) as usize
+    }
+
+    #[inline]
+    pub(super) fn draw_leaning(&self, bias: &Bias, draws: &mut Draws, model: &mut Model) {
+        match &self.stated {
+            Some(stated) => model.set(self.port, stated.draw(draws) & mask(self.width)),
+            None if self.width == 1 => model.set(self.port, draws.happens(bias.chance).into()),
+            None if bias.chance == CERTAIN || draws.happens(bias.chance) => self.fill(bias, draws, model),
+            None => {}
+        }
+    }
+
+    #[inline]
+    fn fill(&self, bias: &Bias, draws: &mut Draws, model: &mut Model) {
+        for index in 0..self.words() {
+            model.set_word(self.port, index, (draws.next() & bias.random | bias.ones) & mask(self.width - 64 * index as u32));
+        }
+    }
+
+    pub fn draw(&self, draws: &mut Draws, model: &mut Model) {
+        match self.stated {
+            Some(_) => self.draw_leaning(&Bias::UNIFORM, draws, model),
+            None => self.fill(&Bias::UNIFORM, draws, model),
+        }
+    }
+
+    /// A value that constraints often ask for and that a wide draw would miss: a small one, or one bit.
+    pub fn draw_sparse(&self, draws: &mut Draws, model: &mut Model) {
+        if self.stated.is_some() {
+            return self.draw(draws, model);
+        }
+        let bit = draws.below(self.width.into()) as u32;
+        (0..self.words()).for_each(|index| model.set_word(self.port, index, 0));
+        match draws.coin() {
+            true => model.set_word(self.port, bit as usize / 64, 1 << (bit % 64)),
+            false => model.set(self.port, draws.next() & mask(bit + 1) >> 1),
+        }
+    }
+}

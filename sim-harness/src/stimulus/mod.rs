@@ -1,0 +1,207 @@
+//! What drives the inputs: reset, then the set-up sequence, then packet streams and random values.
+
+mod draws;
+mod hints;
+mod input;
+mod source;
+
+use itertools::Itertools;
+use rtlmon_frontend::ast::Name;
+use rtlmon_frontend::{Diagnostic, Result};
+use smallvec::SmallVec;
+
+use crate::model::{Library, Model, Port};
+use crate::plan::{Plan, SetupStep};
+pub(crate) use draws::Distribution;
+use draws::Draws;
+pub(crate) use hints::Hints;
+pub(crate) use input::mask;
+use input::{Bias, FreeInput, SHORTEST_PHASE, phase};
+use source::Source;
+pub(crate) use source::{Stream, Traffic};
+
+/// How long a set-up step may wait.
+const MAX_WAIT: u64 = 1_000_000;
+
+/// The plan's stimulus, with the model's ports.
+pub(crate) struct Program {
+    /// Each with its active level and its length in cycles.
+    resets: Vec<(Port, bool, u64)>,
+    reset_cycles: u64,
+    reset_chance: u64,
+    /// The first `varying` are drawn on each cycle, and the others are constant.
+    pub free: Vec<FreeInput>,
+    varying: usize,
+    setup: Vec<SetupStep<Port>>,
+    streams: Vec<Stream<Port>>,
+    widths: Vec<u32>,
+}
+
+/// All that the next inputs depend on, beside the model.
+#[derive(Clone)]
+pub(crate) struct Stimulus {
+    seed: Draws,
+    pub draws: Draws,
+    /// The cycles since the last reset began, until traffic flows.
+    age: u64,
+        is_flowing: bool,
+    step: usize,
+    waited: u64,
+    /// The values of the set-up step in progress.
+    held: Vec<u64>,
+    sources: SmallVec<[Source; 2]>,
+    /// For each free input, once a cycle has been driven, and the block of cycles that they are for.
+    biases: Vec<Bias>,
+    block: Option<u64>,
+}
+
+impl Program {
+    pub fn new(plan: &Plan, library: &Library) -> Result<Self> {
+        let port = |name: &Name| {
+            library
+                .port(name)
+                .ok_or_else(|| Diagnostic::new(format!("the port `{name}` has a type that `sim` cannot drive")))
+        };
+        let optional = |name: &Option<Name>| name.as_ref().map(port).transpose();
+        let drives = |drives: &[(Name, Distribution)]| {
+            drives.iter().map(|(name, value)| Ok((port(name)?, value.clone()))).collect::<Result<Vec<_>>>()
+        };
+        let step = |step: &SetupStep<Name>| {
+            let until =
+                step.until.as_ref().map(|(name, place)| port(name).map(|port| (port, place.clone()))).transpose()?;
+            Ok(SetupStep { drives: drives(&step.drives)?, until })
+        };
+        let stream = |stream: &Stream<Name>| {
+            let (valid, data, traffic) = (port(&stream.valid)?, port(&stream.data)?, stream.traffic.clone());
+            Ok(Stream { valid, ready: optional(&stream.ready)?, data, last: optional(&stream.last)?, keep: optional(&stream.keep)?, traffic })
+        };
+        let in_streams =
+            plan.streams.iter().flat_map(|stream| [&stream.valid, &stream.data].into_iter().chain(&stream.last).chain(&stream.keep));
+        let taken = in_streams
+            .chain(plan.clocks.iter().map(|clock| &clock.port))
+            .chain(plan.resets.iter().map(|reset| &reset.port))
+            .collect_vec();
+        if let Some(twice) = taken.iter().copied().chain(plan.inputs.iter().map(|input| &input.0)).duplicates().next() {
+            return Err(Diagnostic::new(format!("the bench drives `{twice}` in two ways")));
+        }
+        let free = library.ports.iter().enumerate().filter(|(_, port)| {
+            port.is_input && !port.name.starts_with("rtlmon_") && taken.iter().all(|name| **name != port.name)
+        });
+        let stated = |name: &str| plan.inputs.iter().find(|input| input.0 == name).map(|input| input.1.clone());
+        let free = free.map(|(index, port)| FreeInput { port: Port(index), width: port.width, stated: stated(&port.name) });
+        let (fixed, varying): (Vec<_>, Vec<_>) = free.partition(|input| matches!(input.stated, Some(Distribution::Exactly(_))));
+        Ok(Self {
+            reset_chance: plan.reset_chance,
+            varying: varying.len(),
+            resets: plan
+                .resets
+                .iter()
+                .map(|reset| Ok((port(&reset.port)?, reset.is_active_high, reset.cycles)))
+                .collect::<Result<_>>()?,
+            reset_cycles: plan.resets.iter().map(|reset| reset.cycles).max().unwrap_or(0),
+            free: varying.into_iter().chain(fixed).collect(),
+            setup: plan.setup.iter().map(step).collect::<Result<_>>()?,
+            streams: plan.streams.iter().map(stream).collect::<Result<_>>()?,
+            widths: library.ports.iter().map(|port| port.width).collect(),
+        })
+    }
+}
+
+impl Stimulus {
+    pub fn new(program: &Program, seed: u64) -> Self {
+        let (seed, sources) = (Draws::new(seed), smallvec::smallvec![Source::default(); program.streams.len()]);
+        let (held, biases) = (Vec::new(), Vec::new());
+        Self { seed, draws: seed, age: 0, is_flowing: false, step: 0, waited: 0, held, sources, biases, block: None }
+    }
+
+    /// Whether reset and set-up are over.
+    pub fn is_in_traffic(&self, program: &Program) -> bool {
+        self.age >= program.reset_cycles && self.step >= program.setup.len()
+    }
+
+    /// The ports that the set-up sequence holds on this cycle.
+    pub fn is_directed(&self, program: &Program, port: Port) -> bool {
+        self.age >= program.reset_cycles
+            && program.setup.get(self.step).is_some_and(|step| step.drives.iter().any(|drive| drive.0 == port))
+    }
+
+    /// Sets the inputs for the coming cycle, from the random numbers of cycle `number`.
+    #[inline]
+    pub fn drive(&mut self, program: &Program, number: u64, model: &mut Model) {
+        if self.block != Some(number >> SHORTEST_PHASE) {
+            self.lean(program, number);
+        }
+        let mut draws = self.seed.branch(number);
+        for (input, bias) in program.free.iter().zip(&self.biases) {
+            input.draw_leaning(bias, &mut draws, model);
+        }
+        if self.is_flowing && program.reset_chance > 0 && draws.happens(program.reset_chance) {
+            self.restart(program, model);
+        }
+        if self.is_flowing || self.prepare(program, draws.branch(1), model) {
+            for (stream, source) in program.streams.iter().zip(&mut self.sources).filter(|(_, source)| !source.is_offering) {
+                source.drive(stream, &mut draws, model);
+            }
+        }
+        self.draws = draws;
+    }
+
+    #[cold]
+    fn lean(&mut self, program: &Program, number: u64) {
+        self.block = Some(number >> SHORTEST_PHASE);
+        self.biases.clear();
+        let mut draws = phase(self.seed, number);
+        self.biases.extend(program.free[..program.varying].iter().map(|input| Bias::draw(input.width, &mut draws)));
+    }
+
+    #[cold]
+    fn restart(&mut self, program: &Program, model: &mut Model) {
+        (self.age, self.step, self.is_flowing) = (0, 0, false);
+        for (stream, source) in program.streams.iter().zip(&mut self.sources) {
+            *source = source.restarted();
+            model.set(stream.valid, 0);
+        }
+    }
+
+    /// Drives the resets and the set-up sequence, and says whether they are over.
+    #[cold]
+    fn prepare(&mut self, program: &Program, mut draws: Draws, model: &mut Model) -> bool {
+        program.free[program.varying..].iter().for_each(|input| input.draw(&mut draws, model));
+        program.resets.iter().for_each(|&(port, level, cycles)| model.set(port, (level == (self.age < cycles)).into()));
+        if let Some(step) = program.setup.get(self.step).filter(|_| self.age >= program.reset_cycles) {
+            if self.waited == 0 {
+                self.held = step.drives.iter().map(|(port, value)| value.draw(&mut draws) & mask(program.widths[port.0])).collect();
+            }
+            step.drives.iter().zip(&self.held).for_each(|(drive, &value)| model.set(drive.0, value));
+        }
+        self.is_flowing = self.is_in_traffic(program);
+        self.is_flowing
+    }
+
+    /// Looks at the handshakes, just before the clock's edge.
+    #[inline]
+    pub fn observe(&mut self, program: &Program, model: &Model) -> Result<(), Box<Diagnostic>> {
+        if !self.is_flowing {
+            return self.observe_setup(program, model);
+        }
+        for (stream, source) in program.streams.iter().zip(&mut self.sources) {
+            source.is_offering &= stream.ready.is_some_and(|ready| !model.bit(ready, 0));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn observe_setup(&mut self, program: &Program, model: &Model) -> Result<(), Box<Diagnostic>> {
+        self.age += 1;
+        if let Some(step) = program.setup.get(self.step).filter(|_| self.age > program.reset_cycles) {
+            match step.until.as_ref().filter(|(until, _)| !model.bit(*until, 0)) {
+                None => (self.step, self.waited) = (self.step + 1, 0),
+                Some((_, place)) if self.waited >= MAX_WAIT => {
+                    return Err(place.error(format!("this set-up step has waited for {MAX_WAIT} cycles")).into());
+                }
+                Some(_) => self.waited += 1,
+            }
+        }
+        Ok(())
+    }
+}

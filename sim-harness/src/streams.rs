@@ -1,0 +1,97 @@
+//! A bench's `[[stream]]` entries, tied to a design.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use pcap_file::pcap::PcapReader;
+use rtlmon_frontend::ast::Name;
+use rtlmon_frontend::{Design, Result};
+use toml::Spanned;
+
+use crate::bench::StreamEntry;
+use crate::plan::Resolver;
+use crate::stimulus::{Distribution, Stream, Traffic};
+
+/// With more symbols than this, a repeat count cannot depend on the symbol.
+const MAX_INDEXED_SYMBOLS: u64 = 1 << 16;
+
+/// The prefix of a port that is named as AXI-Stream's `signal` is, such as `s_axis` of `s_axis_tvalid_i`.
+pub(crate) fn axis_prefix<'n>(port: &'n str, signal: &str) -> Option<&'n str> {
+    let lower = port.to_ascii_lowercase();
+    let prefix = ["", "_i", "_o"].iter().find_map(|ending| lower.strip_suffix(ending)?.strip_suffix(signal))?;
+    Some(port[..prefix.len()].trim_end_matches('_'))
+}
+
+fn axis_port(design: &Design, prefix: &Spanned<String>, signal: &str) -> Option<Spanned<String>> {
+    let is_it = |name: &Name| axis_prefix(name, signal) == Some(prefix.get_ref().trim_end_matches('_'));
+    design.top_ports().into_iter().map(|port| port.name).find(is_it).map(|name| Spanned::new(prefix.span(), name.into()))
+}
+
+fn read_capture(path: &Path) -> Result<Vec<Vec<u8>>, Box<dyn std::error::Error>> {
+    let packets = PcapReader::new(std::fs::File::open(path)?)?.into_iter().map_ok(|packet| packet.data().to_vec());
+    let packets: Vec<Vec<u8>> = packets.filter_ok(|packet| !packet.is_empty()).try_collect()?;
+    if packets.is_empty() { Err("it has no packets".into()) } else { Ok(packets) }
+}
+
+impl Resolver<'_, '_> {
+    pub fn stream(&mut self, spanned: &Spanned<StreamEntry>) -> Result<Stream<Name>> {
+        let (bench, entry) = (self.bench, spanned.get_ref());
+        let fault = |message: &str| bench.file.place(spanned).error(message);
+        let [valid, ready, data, last, keep] =
+            [(&entry.valid, "tvalid"), (&entry.ready, "tready"), (&entry.data, "tdata"), (&entry.last, "tlast"), (&entry.keep, "tkeep")]
+                .map(|(stated, signal)| stated.clone().or_else(|| axis_port(self.elaborator.design(), entry.axis.as_ref()?, signal)));
+        let (Some(valid), Some(data)) = (valid, data) else {
+            return Err(fault("a stream needs `valid` and `data`, or `axis` with the start of ports' names that end in `tvalid` and `tdata`"));
+        };
+        let (data, data_width) = self.input(&data)?;
+        let keep = keep.map(|keep| self.input(&keep)).transpose()?;
+        let is_of_bytes = entry.axis.is_some() || entry.pcap.is_some() || keep.is_some();
+        if is_of_bytes && (data_width % 8 != 0 || keep.as_ref().is_some_and(|keep| keep.1 != data_width / 8)) {
+            return Err(fault(&format!("`{data}` must have whole bytes, and `keep` a bit for each")));
+        }
+        let repeats = entry.packet.iter().any(|packet| packet.repeat.is_some());
+        if entry.pcap.is_some() == entry.length.is_some() {
+            return Err(fault("a stream needs either `length` or `pcap`"));
+        }
+        if [entry.pcap.is_some(), entry.values.is_some(), entry.symbols.is_some() || repeats].iter().filter(|&&is| is).count() > 1 {
+            return Err(fault("give only one of `pcap`, `values`, and `symbols` with `repeat`"));
+        }
+        let symbol_width = if is_of_bytes { 8 } else { data_width };
+        let alphabet = 1u64 << symbol_width.min(63);
+        let symbols = entry.symbols.as_ref().map(|symbols| self.constant_count(symbols, 1, alphabet)).transpose()?;
+        let mut packets = Vec::new();
+        for packet in &entry.packet {
+            let count = Some(symbols.unwrap_or(alphabet)).filter(|&count| count <= MAX_INDEXED_SYMBOLS);
+            let indices = count.map_or(vec![None], |count| (0..count).map(Some).collect());
+            let counts = packet.repeat.iter().cartesian_product(indices).map(|(repeat, index)| self.distribution(repeat, index, 64));
+            packets.push((packet.weight.unwrap_or(1), counts.try_collect()?));
+        }
+        if packets.iter().all(|packet| packet.0 == 0) {
+            packets = vec![(1, Vec::new())];
+        }
+        let capture = |path: &Spanned<String>| {
+            let unreadable = |cause| bench.file.place(path).error(format!("cannot read this as a pcap file: {cause}"));
+            read_capture(&bench.existing(path)?).map_err(|cause| unreadable(cause).help("`editcap -F pcap` converts pcapng"))
+        };
+        let mut count = |amount: &Option<_>, least| amount.as_ref().map_or(Ok(Distribution::Exactly(least)), |amount| self.count(amount, least, u32::MAX.into()));
+        let traffic = Traffic {
+            data_width,
+            is_of_bytes,
+            length: count(&entry.length, 1)?,
+            gap: count(&entry.gap, 0)?,
+            symbols,
+            values: entry.values.as_ref().map(|values| self.distribution(values, None, symbol_width)).transpose()?,
+            idle: entry.idle.as_ref().map_or(Ok(0), |idle| self.chance(*idle.get_ref(), idle))?,
+            packets,
+            captured: entry.pcap.as_ref().map_or(Ok(Vec::new()), capture)?.into(),
+        };
+        Ok(Stream {
+            valid: self.input(&valid)?.0,
+            ready: ready.map(|ready| self.output(&ready)).transpose()?,
+            data,
+            last: last.map(|last| self.input(&last)).transpose()?.map(|last| last.0),
+            keep: keep.map(|keep| keep.0),
+            traffic,
+        })
+    }
+}

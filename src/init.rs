@@ -1,0 +1,41 @@
+//! `rtlmon init`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use rtlmon_frontend::{Diagnostic, Elaborator};
+use rtlmon_sim_harness::Plan;
+
+use crate::load::{self, SourceArguments};
+use crate::{Errors, Outcome, report};
+
+/// Write a commented bench file for a design
+#[derive(clap::Args)]
+#[command(after_help = "Example: rtlmon init fifo.sv && rtlmon sim bench.toml")]
+pub struct Arguments {
+    /// The file to write, which must not exist
+    #[arg(short, long, value_name = "FILE", default_value = "bench.toml")]
+    output: PathBuf,
+    #[command(flatten)]
+    sources: SourceArguments,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
+    let (mut project, output) = (arguments.sources.load()?, &arguments.output);
+    project.bench.parse_expressions(&mut project.syntax)?;
+    let mut elaborator = Elaborator::new(&project.syntax, &[])?;
+    let plan = Plan::new(&project.bench, &mut elaborator);
+    let (design, plan) = (load::finish(elaborator)?, plan?);
+
+    let home = Path::new(".").join(output.parent().unwrap_or(Path::new("")));
+    let home = home.canonicalize().map_err(Diagnostic::io("find", &home))?;
+    let mut sources = arguments.sources.resolve()?.1;
+    for path in sources.files.iter_mut().chain(&mut sources.include_dirs) {
+        let relative = path.canonicalize().ok().and_then(|whole| pathdiff::diff_paths(whole, &home));
+        *path = relative.map_or(path.clone(), |relative| if relative.as_os_str().is_empty() { ".".into() } else { relative });
+    }
+    let text = plan.as_bench(&design, &sources);
+    std::fs::File::create_new(output).and_then(|mut file| file.write_all(text.as_bytes())).map_err(Diagnostic::io("write", output))?;
+    report::print(&format!("Wrote {}: {}.\n", output.display(), plan.describe()))?;
+    Ok(Outcome::Holds)
+}

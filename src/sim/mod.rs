@@ -1,0 +1,181 @@
+//! `rtlmon sim`
+
+mod failure;
+mod shard;
+mod slurm;
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use itertools::Itertools;
+use rtlmon_frontend::{Diagnostic, Elaborator};
+use rtlmon_sim_harness::{Plan, Record, RegressionOptions, Simulator};
+use serde_json::{Value, json};
+
+use crate::load::{self, MonitorArguments, ReportArguments, SourceArguments, parse_seeds, show_seeds};
+use crate::report::{self, Results};
+use crate::{Errors, Outcome};
+pub use shard::{MergeArguments, merge};
+use shard::Shard;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Vcd,
+    Fst,
+}
+
+/// Simulate the design and its monitors under Verilator, with seeded random stimulus
+#[derive(clap::Args)]
+#[command(after_help = "Example: rtlmon sim fifo.sv --seeds 1..8 --cycles 50000")]
+pub struct Arguments {
+    /// One seed, or a range that includes both ends
+    #[arg(long, value_name = "N|A..B", default_value = "1..8", value_parser = parse_seeds)]
+    seeds: RangeInclusive<u64>,
+    /// Cycles of the first clock for each seed, reset included
+    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(1..))]
+    cycles: u64,
+    /// Run the stimulus of a failure record in the place of random seeds
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["seeds", "cycles", "shard", "slurm"])]
+    replay: Option<PathBuf>,
+    /// The directory for the waveforms, records and event traces of failures
+    #[arg(short, long, value_name = "DIR", default_value = "rtlmon-out")]
+    output: PathBuf,
+    /// The format of a shrunk failure's waveform
+    #[arg(long, default_value = "vcd")]
+    waves: Format,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Run the I-th of N parts of the seeds, and write DIR/shard-I-of-N.json for `merge`
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Run N shards as a Slurm array job, wait for them, and merge them
+    #[arg(long, value_name = "N", conflicts_with = "shard", value_parser = clap::value_parser!(u64).range(1..))]
+    slurm: Option<u64>,
+    #[command(flatten)]
+    report: ReportArguments,
+    #[command(flatten)]
+    sources: SourceArguments,
+    #[command(flatten)]
+    monitors: MonitorArguments,
+}
+
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// The first Ctrl-C ends the seeds and keeps their results. The second ends the process.
+fn catch_interrupt() {
+    // It fails only if a handler is set already, as in a sweep.
+    _ = ctrlc::set_handler(|| {
+        if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(130);
+        }
+    });
+}
+
+pub fn note_build() {
+    eprintln!("Compiling the model with Verilator; it is cached for the next run.");
+}
+
+/// Words as a shell reads them.
+fn command_line(words: impl IntoIterator<Item = String>) -> String {
+    let is_plain = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "+-./=_".contains(c));
+    words.into_iter().map(|word| if is_plain(&word) { word } else { shlex::try_quote(&word).map_or(String::new(), String::from) }).join(" ")
+}
+
+/// One point of a sweep, which is the whole run if there is none.
+struct Point<'p> {
+    arguments: &'p Arguments,
+    /// With the point's parameters among them.
+    sources: SourceArguments,
+    directory: PathBuf,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
+    let seeds = arguments.shard.map_or(Ok(arguments.seeds.clone()), |shard| shard.seeds(&arguments.seeds))?;
+    let (bench, _) = arguments.sources.resolve()?;
+    let points = bench.sweep(|name| arguments.sources.sets(name))?;
+    if let Some(count) = arguments.slurm {
+        return slurm::run(arguments, count);
+    }
+    if arguments.replay.is_some() && points.len() > 1 {
+        return Err(Diagnostic::new("a record is for one point of the sweep").help("give its parameters with -G").into());
+    }
+    let directory = arguments.shard.map_or(arguments.output.clone(), |shard| arguments.output.join(shard.name()));
+    let mut documents = Vec::new();
+    for settings in points.iter().map(|point| point.iter().map(|(name, value)| format!("{name}={value}")).collect_vec()) {
+        let (title, sources) = (settings.join(","), arguments.sources.with_parameters(&settings));
+        let directory = if title.is_empty() { directory.clone() } else { directory.join(failure::file_name(&title)) };
+        let (text, document) = Point { arguments, sources, directory }.simulate(&seeds)?;
+        if !arguments.report.json {
+            report::print(&if title.is_empty() { text } else { format!("With {title}:\n{text}\n") })?;
+        }
+        documents.push((title, document));
+        if IS_INTERRUPTED.load(Ordering::Relaxed) {
+            break;
+        }
+    }
+    let mut document = report::side_by_side(documents);
+    if IS_INTERRUPTED.load(Ordering::Relaxed) {
+        document["interrupted"] = true.into();
+    }
+    arguments.shard.iter().try_for_each(|shard| shard.store(&document, arguments))?;
+    conclude(&document, arguments.report.json, arguments.junit.as_deref())
+}
+
+fn conclude(document: &Value, as_json: bool, junit: Option<&Path>) -> Result<Outcome, Errors> {
+    junit.iter().try_for_each(|path| rtlmon_monitor_gen::write_file(path, report::junit(document).as_bytes()))?;
+    if as_json {
+        report::print(&format!("{document:#}\n"))?;
+    }
+    Ok(report::outcome(document))
+}
+
+impl Point<'_> {
+    /// The report as text and as JSON.
+    fn simulate(&self, seeds: &RangeInclusive<u64>) -> Result<(String, Value), Errors> {
+        let arguments = self.arguments;
+        let record = arguments.replay.as_deref().map(Record::read).transpose()?;
+        let (seeds, cycles) = record.as_ref().map_or((seeds.clone(), arguments.cycles), |record| (record.seed..=record.seed, record.cycles()));
+        let mut project = self.sources.load()?;
+        project.bench.parse_expressions(&mut project.syntax)?;
+        let mut elaborator = Elaborator::new(&project.syntax, &[])?;
+        let plan = Plan::new(&project.bench, &mut elaborator);
+        let (design, plan) = (load::finish(elaborator)?, plan?);
+        eprintln!("Simulating `{}`: {}.", design.top().name, plan.describe());
+        let simulator = Simulator::new(&design, &plan, arguments.monitors.options(), None, note_build)?;
+        report::note_silent(&design, simulator.silent());
+
+        catch_interrupt();
+        let style = ProgressStyle::with_template("{wide_bar} {human_pos} cycles, {eta} left").expect("valid");
+        let bar = ProgressBar::new((seeds.end() - seeds.start()).saturating_add(1).saturating_mul(cycles)).with_style(style);
+        let go_on = |cycles| {
+            bar.inc(cycles);
+            !IS_INTERRUPTED.load(Ordering::Relaxed)
+        };
+        let max_failures = arguments.report.max_failures;
+        let regression = simulator.regress(&RegressionOptions { seeds: seeds.clone(), cycles, max_failures, record: record.as_ref(), go_on: &go_on });
+        bar.finish_and_clear();
+        let regression = regression?;
+        if let Some(first) = regression.voided.first() {
+            let (count, assumption) = (report::count(regression.voided.len(), "seed"), &first.reason);
+            eprintln!("warning: {count} ended early because no inputs met an assumption: first {assumption}, on cycle {} of seed {}", first.cycle, first.seed);
+        }
+        let ran = match IS_INTERRUPTED.load(Ordering::Relaxed) {
+            true => format!("interrupted after {}", report::count(regression.finished_seeds as usize, "whole seed")),
+            false => arguments.replay.as_ref().map_or(show_seeds(&seeds), |path| path.display().to_string()),
+        };
+        let results = Results {
+            entries: design.assertions.iter().zip(&regression.verdicts).collect(),
+            extent: format!("{ran}, {} in all", report::count(regression.cycles as usize, "cycle")),
+            timescale: Some(simulator.timescale()),
+            pending_fails: false,
+            leads: regression.windows.iter().map(|window| self.store(window, &design)).try_collect()?,
+            stops: &regression.stops,
+        };
+        let voided = regression.voided.iter().map(|stop| json!({"seed": stop.seed, "cycle": stop.cycle, "assumption": stop.reason}));
+        let extra = json!({"cycles": regression.cycles, "voided": voided.collect_vec(), "build": simulator.identity()});
+        Ok((results.text(), results.json(extra)))
+    }
+}
