@@ -21,13 +21,15 @@ lint:
 	shellcheck .ci/run scripts/*
 	scripts/lint-rtl
 
-# 100,000 random properties
+# A regression on a private Slurm, and 100,000 random properties
 soak:
-	@$(INSTALL) iverilog
+	@$(INSTALL) iverilog verilator g++ slurmctld slurmd slurm-client munge
+	@$(MAKE) --no-print-directory build
+	scripts/slurm-soak $(RTLMON)
 	RTLMON_BATCHES=0..500 cargo test --release --locked -p rtlmon --test random -- --nocapture
 
 bench:
-	@$(INSTALL) yosys nextpnr-ice40
+	@$(INSTALL) yosys nextpnr-ice40 verilator g++
 	cargo bench --locked
 
 fpga:

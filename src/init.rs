@@ -32,10 +32,13 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let mut sources = arguments.sources.resolve()?.1;
     for path in sources.files.iter_mut().chain(&mut sources.include_dirs) {
         let relative = path.canonicalize().ok().and_then(|whole| pathdiff::diff_paths(whole, &home));
-        *path = relative.map_or(path.clone(), |relative| if relative.as_os_str().is_empty() { ".".into() } else { relative });
+        *path = relative
+            .map_or(path.clone(), |relative| if relative.as_os_str().is_empty() { ".".into() } else { relative });
     }
     let text = plan.as_bench(&design, &sources);
-    std::fs::File::create_new(output).and_then(|mut file| file.write_all(text.as_bytes())).map_err(Diagnostic::io("write", output))?;
+    std::fs::File::create_new(output)
+        .and_then(|mut file| file.write_all(text.as_bytes()))
+        .map_err(Diagnostic::io("write", output))?;
     report::print(&format!("Wrote {}: {}.\n", output.display(), plan.describe()))?;
     Ok(Outcome::Holds)
 }

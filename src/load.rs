@@ -34,6 +34,9 @@ pub struct SourceArguments {
     /// Leave out the assertions whose name, or its end, fits; * stands for any text
     #[arg(long, value_name = "PATTERN")]
     skip: Vec<String>,
+    /// Make assumptions that steer the stimulus of the assertions whose name, or its end, fits
+    #[arg(long, value_name = "PATTERN")]
+    assume: Vec<String>,
     /// The clock period, for .mtl bounds in time, as in 10ns
     #[arg(long, value_name = "TIME", value_parser = parse_period)]
     period: Option<String>,
@@ -68,6 +71,7 @@ impl SourceArguments {
         self.defines.iter().for_each(|definition| sources.define(definition));
         self.parameters.iter().try_for_each(|setting| sources.set_parameter(setting))?;
         sources.skip.extend_from_slice(&self.skip);
+        sources.assume.extend_from_slice(&self.assume);
         sources.top = self.top.clone().or(sources.top);
         sources.period = self.period.as_deref().and_then(parse_time).or(sources.period);
         Ok((bench, sources))
@@ -96,6 +100,7 @@ impl SourceArguments {
             ("-D", self.defines.clone()),
             ("-G", self.parameters.clone()),
             ("--skip", self.skip.clone()),
+            ("--assume", self.assume.clone()),
             ("--period", self.period.iter().cloned().collect()),
         ];
         let flags = flags

@@ -12,8 +12,8 @@ const FILTER: &str = "../../testbenches/packet_filter/bench.toml";
 const DESIGNS: [(&str, &str, &str, u64); 4] = [
     ("packet filter", FILTER, "packet_filter.h", 20_000_000),
     ("AXI-Stream FIFO", "axis_fifo.toml", "axis_fifo.h", 20_000_000),
-    ("arbiter", "arbiter.sv", "random.h", 20_000_000),
-    ("32 datapaths", "cores.sv", "random.h", 1_000_000),
+    ("arbiter", "arbiter.toml", "random.h", 20_000_000),
+    ("32 datapaths", "cores.toml", "random.h", 1_000_000),
 ];
 
 fn verilator() -> Command {
@@ -39,25 +39,43 @@ fn time(command: &mut Command) -> f64 {
 /// Builds `main` around the attached design, and gives the command that runs it.
 fn peer(workshop: &Workshop, sources: &str, main: &str, flags: &[&str]) -> Command {
     run(rtlmon(&["gen", sources, "--no-repair", "-o"]).arg(workshop.path("")), "").unwrap();
-    let fixed = "--cc --exe --build -j 0 --prefix Vtop -O3 --x-assign fast --x-initial fast -Wno-fatal -f files.f -o peer";
+    let fixed =
+        "--cc --exe --build -j 0 --prefix Vtop -O3 --x-assign fast --x-initial fast -Wno-fatal -f files.f -o peer";
     let mut build = verilator();
     build.args(fixed.split(' ')).args(["-CFLAGS", "-O3 -march=native -flto", "-LDFLAGS", "-O3 -march=native -flto"]);
-    build.args(["-MAKEFLAGS", "OPT_FAST= OPT_GLOBAL= CXX=c++ LINK=c++ AR=gcc-ar"]).args(flags).arg(format!("{HERE}/{main}"));
+    build
+        .args(["-MAKEFLAGS", "OPT_FAST= OPT_GLOBAL= CXX=c++ LINK=c++ AR=gcc-ar"])
+        .args(flags)
+        .arg(format!("{HERE}/{main}"));
     workshop.run(&mut build, "verilator").unwrap();
     Command::new(workshop.path("obj_dir/peer"))
 }
 
 fn main() {
-    println!("{}\n{:<18}{:>14}{:>14}{:>8}", run(verilator().arg("--version"), "verilator").unwrap(), "Mcycles/s", "C++", "rtlmon", "ratio");
-    let sim = |sources, cycles: u64, seeds, threads| time(&mut rtlmon(&["sim", sources, "--cycles", &cycles.to_string(), "--seeds", seeds, "-j", threads]));
+    println!(
+        "{}\n{:<18}{:>14}{:>14}{:>8}",
+        run(verilator().arg("--version"), "verilator").unwrap(),
+        "Mcycles/s",
+        "C++",
+        "rtlmon",
+        "ratio"
+    );
+    let sim = |sources, cycles: u64, seeds, threads| {
+        time(&mut rtlmon(&["sim", sources, "--cycles", &cycles.to_string(), "--seeds", seeds, "-j", threads]))
+    };
     for (name, sources, stimulus, cycles) in DESIGNS {
         let workshop = Workshop::new().unwrap();
         workshop.write("chosen.h", &format!("#define STIMULUS \"{HERE}/{stimulus}\"\n")).unwrap();
-        let theirs = time(peer(&workshop, sources, "testbench.cpp", &["-CFLAGS", "-include ../chosen.h"]).arg(cycles.to_string()));
+        let theirs = time(
+            peer(&workshop, sources, "testbench.cpp", &["-CFLAGS", "-include ../chosen.h"]).arg(cycles.to_string()),
+        );
         let [theirs, ours] = [theirs, sim(sources, cycles, "1", "1")].map(|seconds| cycles as f64 / seconds / 1e6);
         println!("{name:<18}{theirs:>14.2}{ours:>14.2}{:>8.2}", ours / theirs);
     }
-    println!("Two threads give {:.2} times one.", sim(FILTER, 10_000_000, "1..4", "1") / sim(FILTER, 10_000_000, "1..4", "2"));
+    println!(
+        "Two threads give {:.2} times one.",
+        sim(FILTER, 10_000_000, "1..4", "1") / sim(FILTER, 10_000_000, "1..4", "2")
+    );
     println!("A cached run of 10 cycles takes {:.2} s.", sim(FILTER, 10, "1", "1"));
 
     let workshop = Workshop::new().unwrap();
@@ -70,5 +88,8 @@ fn main() {
         filter.roll_back(&checkpoint);
     }
     let ours = start.elapsed().as_secs_f64() * 1e9 / f64::from(rounds);
-    println!("A checkpoint and rollback takes {ours:.0} ns, and {theirs:.0} ns with --savable: {:.1} times as fast.", theirs / ours);
+    println!(
+        "A checkpoint and rollback takes {ours:.0} ns, and {theirs:.0} ns with --savable: {:.1} times as fast.",
+        theirs / ours
+    );
 }

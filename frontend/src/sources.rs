@@ -18,6 +18,8 @@ pub struct Sources {
     pub top: Option<String>,
     /// Patterns for assertions to leave out. `*` stands for any text.
     pub skip: Vec<String>,
+    /// Patterns for assertions that speak of the environment, and so limit the stimulus.
+    pub assume: Vec<String>,
     /// The clock period in femtoseconds, for `.mtl` files that bound by time and state none.
     pub period: Option<u64>,
 }

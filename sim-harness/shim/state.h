@@ -6,7 +6,12 @@ class State {
     Vmodel__Syms& syms;
     std::vector<std::pair<size_t, uintptr_t>> pointers;
 
-    static uintptr_t* words(Vmodel& top) { return reinterpret_cast<uintptr_t*>(top.rootp); }
+    static uintptr_t word(Vmodel& top, size_t at) {
+        uintptr_t bits;
+        std::memcpy(&bits, reinterpret_cast<char*>(top.rootp) + at * sizeof bits, sizeof bits);
+        return bits;
+    }
+
     size_t span() const { return reinterpret_cast<char*>(&syms + 1) - reinterpret_cast<char*>(&syms.TOP); }
 
     std::vector<size_t> find_pointers(Vmodel& top) const {
@@ -16,7 +21,7 @@ class State {
             Context context;
             Vmodel other{&context};
             for (size_t at = 0; at < span() / sizeof(uintptr_t); at++) {
-                if (words(top)[at] != words(other)[at]) found.push_back(at);
+                if (word(top, at) != word(other, at)) found.push_back(at);
             }
         }
         Verilated::threadContextp(own);
@@ -28,7 +33,7 @@ public:
 
     explicit State(Vmodel& top) : syms{*top.rootp->vlSymsp} {
         static const std::vector<size_t> places = find_pointers(top);
-        for (size_t at : places) pointers.emplace_back(at, words(top)[at]);
+        for (size_t at : places) pointers.emplace_back(at, word(top, at));
     }
 
     size_t size() const { return span() + 1; }

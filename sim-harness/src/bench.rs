@@ -26,7 +26,10 @@ pub(crate) enum Amount {
     Sometimes {
         chance: f64,
     },
-    OneOf { one_of: Vec<Formula>, weights: Option<Vec<u32>> },
+    OneOf {
+        one_of: Vec<Formula>,
+        weights: Option<Vec<u32>>,
+    },
 }
 
 impl Amount {
@@ -54,6 +57,7 @@ pub(crate) struct Contents {
     defines: BTreeMap<String, Formula>,
     parameters: BTreeMap<String, Formula>,
     skip: Vec<String>,
+    assume: Vec<String>,
     repair: Option<Spanned<String>>,
     pub dpi: Vec<Spanned<String>>,
     pub memory_files: Vec<Spanned<String>>,
@@ -179,6 +183,7 @@ impl Bench {
             parameters: pairs(&contents.parameters),
             top: contents.top.clone(),
             skip: contents.skip.clone(),
+            assume: contents.assume.clone(),
             period: match &contents.clock[..] {
                 [only] => self.period(only)?,
                 _ => None,
@@ -208,7 +213,10 @@ impl Bench {
         for (_, values) in swept.clone() {
             count *= values.get_ref().len();
             if !(1..=MAX_SWEEP).contains(&count) {
-                return Err(self.file.place(values).error(format!("a sweep must have from 1 to {MAX_SWEEP} combinations")));
+                return Err(self
+                    .file
+                    .place(values)
+                    .error(format!("a sweep must have from 1 to {MAX_SWEEP} combinations")));
             }
         }
         let settings = swept.map(|(name, values)| values.get_ref().iter().map(|value| (name.clone(), value.text())));
@@ -229,7 +237,8 @@ impl Bench {
         });
         let mut written: Vec<(Place, String)> = Vec::new();
         for amount in contents.inputs.values().chain(in_setup).chain(in_streams) {
-            written.extend(amount.get_ref().formulas().into_iter().map(|bound| (self.file.place(amount), bound.text())));
+            written
+                .extend(amount.get_ref().formulas().into_iter().map(|bound| (self.file.place(amount), bound.text())));
         }
         for event in &contents.event {
             written.push((self.file.place(&event.when), event.when.get_ref().text()));

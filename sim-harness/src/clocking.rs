@@ -91,7 +91,9 @@ pub(crate) fn clocks(
     if bench.contents.clock.is_empty() {
         bit_inputs.iter().filter(|name| is_called(name, &["clk", "clock"])).for_each(|name| add(name, None));
     }
-    if named.is_empty() && !drives_itself(design) && design.assertions.iter().any(|assertion| matches!(assertion.schedule, Schedule::Clocked(_)))
+    if named.is_empty()
+        && !drives_itself(design)
+        && design.assertions.iter().any(|assertion| matches!(assertion.schedule, Schedule::Clocked(_)))
     {
         let error = Diagnostic::new(format!("cannot tell which input of `{}` is its clock", design.top().name));
         return Err(error.help("name it in a bench file: [[clock]] port = \"...\""));

@@ -9,8 +9,8 @@ use rtlmon_trace_check::Event;
 use toml::Spanned;
 
 use crate::bench::{Amount, Bench, Drives, label_parts};
-use crate::stimulus::{Distribution, Hints, Stream};
 use crate::clocking::{self, ClockPlan, ResetPlan, check_input};
+use crate::stimulus::{Distribution, Hints, Stream};
 
 const MAX_SETUP_STEPS: u64 = 1 << 20;
 
@@ -65,7 +65,8 @@ impl Plan {
         let clocks = clocking::clocks(bench, elaborator.design(), &bit_inputs, &resets)?;
         let main_clock = clocks.first().map(|clock| elaborator.port(&clock.port)).transpose()?;
         let main_clock = main_clock.map(|port| Clock { signal: port.expr, rising: true, enable: Expr::TRUE });
-        let (hints, is_timed) = (Hints::find(elaborator), clocks.is_empty() && clocking::drives_itself(elaborator.design()));
+        let (hints, is_timed) =
+            (Hints::find(elaborator), clocks.is_empty() && clocking::drives_itself(elaborator.design()));
         let (contents, mut resolver) = (&bench.contents, Resolver { bench, elaborator });
         if contents.reset_every.is_some() && resets.is_empty() {
             return Err(Diagnostic::new("`reset_every` needs a reset").help("name one: [[reset]] port = \"...\""));
@@ -73,13 +74,21 @@ impl Plan {
         // Verilator runs in a directory of its own.
         let absolute = |path: PathBuf| std::path::absolute(&path).unwrap_or(path);
         let located = |path: &Spanned<String>| bench.existing(path).map(absolute);
-        let flag = |word: &String| Some(bench.file.0.sibling(word)).filter(|path| path.is_file()).map_or(word.clone(), |path| absolute(path).display().to_string());
+        let flag = |word: &String| {
+            Some(bench.file.0.sibling(word))
+                .filter(|path| path.is_file())
+                .map_or(word.clone(), |path| absolute(path).display().to_string())
+        };
         Ok(Self {
             reset_chance: contents.reset_every.map_or(0, |mean| (1 << 32) / u64::from(mean.get())),
             hints,
             is_timed,
             dpi: contents.dpi.iter().map(located).try_collect()?,
-            memory_files: contents.memory_files.iter().map(|path| located(path).map(|found| (path.get_ref().clone(), found))).try_collect()?,
+            memory_files: contents
+                .memory_files
+                .iter()
+                .map(|path| located(path).map(|found| (path.get_ref().clone(), found)))
+                .try_collect()?,
             verilator_flags: contents.verilator_flags.iter().map(flag).collect(),
             text: bench.file.0.text().to_owned(),
             clocks,
@@ -102,7 +111,11 @@ impl Plan {
             .iter()
             .map(|reset| format!("reset {} (active {}, {} cycles)", reset.port, level(reset), reset.cycles));
         let timing = self.is_timed.then(|| "it makes its own clock".to_owned());
-        clocks.chain(timing).chain(resets).chain((self.resets.is_empty() && !self.is_timed).then(|| "no reset".to_owned())).join(", ")
+        clocks
+            .chain(timing)
+            .chain(resets)
+            .chain((self.resets.is_empty() && !self.is_timed).then(|| "no reset".to_owned()))
+            .join(", ")
     }
 }
 
@@ -112,7 +125,8 @@ impl Resolver<'_, '_> {
         let (bench, width) = (self.bench, width.min(64));
         let fault = |message: String| bench.file.place(amount).error(message);
         let number = |formula: &rtlmon_frontend::Formula| {
-            let (value, signed) = self.elaborator.constant(bench.snippet(amount, &formula.text()), index.map(|index| index as i64))?;
+            let (value, signed) =
+                self.elaborator.constant(bench.snippet(amount, &formula.text()), index.map(|index| index as i64))?;
             let number = i128::try_from(value.to_int(signed)).ok();
             let number = number.filter(|number| value.is_known() && (-(1 << width >> 1)..1 << width).contains(number));
             number.ok_or_else(|| fault(format!("{} does not fit in {width} bits", value.to_int(signed))))
@@ -192,7 +206,8 @@ impl Resolver<'_, '_> {
                 .as_ref()
                 .map(|until| self.output(until).map(|name| (name, self.bench.file.place(until))))
                 .transpose()?;
-            let count = entry.repeat.as_ref().map(|repeat| self.constant_count(repeat, 0, MAX_SETUP_STEPS)).transpose()?;
+            let count =
+                entry.repeat.as_ref().map(|repeat| self.constant_count(repeat, 0, MAX_SETUP_STEPS)).transpose()?;
             for index in 0..count.unwrap_or(1) {
                 steps.push(SetupStep { drives: self.drives(&entry.drive, Some(index))?, until: until.clone() });
             }

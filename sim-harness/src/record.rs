@@ -33,7 +33,9 @@ pub(crate) struct Script {
 
 impl Record {
     pub fn read(path: &Path) -> Result<Self> {
-        let unusable = |cause: &dyn std::fmt::Display| Diagnostic::new(format!("{} is no failure record: {cause}", path.display()));
+        let unusable = |cause: &dyn std::fmt::Display| {
+            Diagnostic::new(format!("{} is no failure record: {cause}", path.display()))
+        };
         let record: Self = serde_json::from_str(SourceFile::read(path)?.text()).map_err(|cause| unusable(&cause))?;
         match record.version {
             _ if record.cycles.is_empty() => Err(unusable(&"it has no cycles")),
@@ -58,7 +60,9 @@ impl Record {
 
     pub(crate) fn push(&mut self, simulator: &Simulator, model: &Model) {
         let value = |port: Port| {
-            let words = (0..simulator.library.ports[port.0].words()).rev().map(|index| format!("{:016x}", model.word(port, index)));
+            let words = (0..simulator.library.ports[port.0].words())
+                .rev()
+                .map(|index| format!("{:016x}", model.word(port, index)));
             format!("{:0>1}", words.collect::<String>().trim_start_matches('0'))
         };
         self.cycles.push(simulator.data_inputs().map(value).join(" "));
@@ -66,11 +70,17 @@ impl Record {
 
     pub(crate) fn script(&self, simulator: &Simulator) -> Result<Script> {
         let (library, top) = (&simulator.library, &simulator.design.top().name);
-        let unknown = |name: &String| Diagnostic::new(format!("the record drives `{name}`, which is no input of `{top}`"));
-        let port = |name: &String| simulator.data_inputs().find(|port| library.ports[port.0].name == *name).ok_or_else(|| unknown(name));
+        let unknown =
+            |name: &String| Diagnostic::new(format!("the record drives `{name}`, which is no input of `{top}`"));
+        let port = |name: &String| {
+            simulator.data_inputs().find(|port| library.ports[port.0].name == *name).ok_or_else(|| unknown(name))
+        };
         let ports: Vec<Port> = self.inputs.iter().map(port).try_collect()?;
         if let Some(missing) = simulator.data_inputs().find(|port| !ports.contains(port)) {
-            return Err(Diagnostic::new(format!("the record has no values for the input `{}`", library.ports[missing.0].name)));
+            return Err(Diagnostic::new(format!(
+                "the record has no values for the input `{}`",
+                library.ports[missing.0].name
+            )));
         }
         let row = |(cycle, line): (usize, &String)| {
             let faulty = |cause: String| Diagnostic::new(format!("cycle {cycle} of the record {cause}"));
@@ -79,13 +89,22 @@ impl Record {
                 return Err(faulty(format!("has {} values for {} inputs", values.len(), ports.len())));
             }
             for (digits, port) in values.iter().zip(ports.iter().map(|port| &library.ports[port.0])) {
-                let value = num_bigint::BigUint::parse_bytes(digits.as_bytes(), 16).filter(|value| value.bits() <= port.width.into());
-                let value = value.ok_or_else(|| faulty(format!("gives `{}` {digits}, which is no hexadecimal number of {} bits", port.name, port.width)))?;
+                let value = num_bigint::BigUint::parse_bytes(digits.as_bytes(), 16)
+                    .filter(|value| value.bits() <= port.width.into());
+                let value = value.ok_or_else(|| {
+                    faulty(format!(
+                        "gives `{}` {digits}, which is no hexadecimal number of {} bits",
+                        port.name, port.width
+                    ))
+                })?;
                 row.extend(value.iter_u64_digits().pad_using(port.words(), |_| 0));
             }
             Ok(row)
         };
-        Ok(Script { words: library.words_of(ports.iter().copied()), rows: self.cycles.iter().enumerate().map(row).try_collect()? })
+        Ok(Script {
+            words: library.words_of(ports.iter().copied()),
+            rows: self.cycles.iter().enumerate().map(row).try_collect()?,
+        })
     }
 }
 

@@ -89,12 +89,15 @@ impl Simulator<'_, '_> {
         let kept = options.max_failures.max(1);
         let script = options.record.map(|record| record.script(self)).transpose()?;
         let driver = script.as_ref().map_or(Driver::Random, Driver::Recorded);
-        let run = |seed| (seed == *options.seeds.start() || (options.go_on)(0)).then(|| self.run_seed(seed, driver, options, kept));
+        let run = |seed| {
+            (seed == *options.seeds.start() || (options.go_on)(0)).then(|| self.run_seed(seed, driver, options, kept))
+        };
         let seeds = options.seeds.clone().into_par_iter().map(run).while_some();
         let tally = seeds.reduce_with(|earlier, later| Ok(earlier?.merge(later?, kept)));
         let tally = tally.ok_or_else(|| Diagnostic::new("the run was interrupted before it began"))??;
         let has_failed = !tally.stops.is_empty() || tally.listed.iter().any(|listed| !listed.is_empty());
-        let is_starved = script.is_some() || u128::from(tally.cycles) * 10 < u128::from(tally.finished_seeds) * u128::from(options.cycles);
+        let is_starved = script.is_some()
+            || u128::from(tally.cycles) * 10 < u128::from(tally.finished_seeds) * u128::from(options.cycles);
         if let Some((assumption, stop)) = tally.voided.first().filter(|_| is_starved && !has_failed) {
             return Err(self.unmet(*assumption, stop.cycle, Some(stop.seed)));
         }
@@ -129,8 +132,11 @@ impl Simulator<'_, '_> {
     }
 
     pub(crate) fn unmet(&self, assumption: usize, cycle: u64, seed: Option<u64>) -> Diagnostic {
-        let (assumption, seed) = (&self.design.assertions[assumption], seed.map_or(String::new(), |seed| format!(" of seed {seed}")));
-        let error = assumption.place.error(format!("{}: no stimulus meets this assumption on cycle {cycle}{seed}", assumption.name));
+        let (assumption, seed) =
+            (&self.design.assertions[assumption], seed.map_or(String::new(), |seed| format!(" of seed {seed}")));
+        let error = assumption
+            .place
+            .error(format!("{}: no stimulus meets this assumption on cycle {cycle}{seed}", assumption.name));
         error.help("it may contradict another assumption, or the bench file; narrow its inputs under [inputs]")
     }
 
@@ -165,7 +171,9 @@ impl Simulator<'_, '_> {
         match result {
             Ok(()) | Err(End::Halted(Halt::Finished)) => {}
             Err(End::Halted(Halt::Stopped(reason))) => stops.push(Stop { seed, cycle: cycles, reason: reason.into() }),
-            Err(End::Voided(index)) => voided.push((index, Stop { seed, cycle: cycles, reason: assertions[index].name.clone() })),
+            Err(End::Voided(index)) => {
+                voided.push((index, Stop { seed, cycle: cycles, reason: assertions[index].name.clone() }))
+            }
             Err(End::Error(error)) => return Err(*error),
         }
         self.domains

@@ -61,7 +61,14 @@ impl Simulator<'_, '_> {
     pub fn study_repair(&self, seeds: RangeInclusive<u64>, rounds: u64) -> Result<RepairStudy> {
         let repair = self.repair.ok_or_else(|| Diagnostic::new("there is no repair table"))?;
         self.check_can_save()?;
- let start = |seed| Run::new(self, seed, Driver::Random).map(|run| Repairer { simulator: self, repair, run, was_at_start: true });
+        let start = |seed| {
+            Run::new(self, seed, Driver::Random).map(|run| Repairer {
+                simulator: self,
+                repair,
+                run,
+                was_at_start: true,
+            })
+        };
         let learned: Vec<Result<SeedRepair>> =
             seeds.clone().into_par_iter().map(|seed| start(seed)?.learn(seed, rounds)).collect();
         let learned: Vec<SeedRepair> = learned.into_iter().try_collect()?;
@@ -96,7 +103,9 @@ impl Repairer<'_, '_, '_> {
             match self.run.cycle(|run| is_at_start = run.probe(ROUND_START_PROBE)) {
                 Ok(()) => length += u64::from(counts),
                 Err(End::Error(error)) if !is_trial => return Err(*error),
-                Err(End::Voided(assumption)) if !is_trial => return Err(self.simulator.unmet(assumption, self.run.progress.cycle, None)),
+                Err(End::Voided(assumption)) if !is_trial => {
+                    return Err(self.simulator.unmet(assumption, self.run.progress.cycle, None));
+                }
                 Err(End::Halted(Halt::Finished)) => {
                     return Err(Diagnostic::new("the design called $finish before the last round"));
                 }
@@ -163,7 +172,7 @@ impl Repairer<'_, '_, '_> {
             }
             self.run.model.set(score, 0);
             if !self.run.model.bit(busy, 0) {
- self.run.note_clock_moved();
+                self.run.note_clock_moved();
                 return Ok(self.run.model.word(self.port("move"), 0) as usize);
             }
         }

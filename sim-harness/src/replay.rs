@@ -182,7 +182,8 @@ impl Simulator<'_, '_> {
                     first_cycle,
                     is_confirmed,
                     vcd,
-                    sequence: None, shrunk: None,
+                    sequence: None,
+                    shrunk: None,
                 },
                 verdict,
             ));
@@ -202,7 +203,13 @@ impl Simulator<'_, '_> {
         Ok((window, verdict))
     }
 
-    fn trace(&self, driver: Driver, from: Option<&Checkpoint>, seed: u64, main_cycles: u64) -> Result<tempfile::NamedTempFile> {
+    fn trace(
+        &self,
+        driver: Driver,
+        from: Option<&Checkpoint>,
+        seed: u64,
+        main_cycles: u64,
+    ) -> Result<tempfile::NamedTempFile> {
         let directory = std::env::temp_dir();
         let unwritable = Diagnostic::io("write in", &directory);
         let (mut raw, mut window) = (

@@ -18,7 +18,13 @@ const START_COST: u64 = 200;
 
 impl Simulator<'_, '_> {
     /// How many of the cycles it takes until the assertion fails. `before_edge` sees each.
-    fn cycles_to_fail(&self, assertion: usize, seed: u64, numbers: &[u64], mut before_edge: impl FnMut(&Run)) -> Result<Option<usize>> {
+    fn cycles_to_fail(
+        &self,
+        assertion: usize,
+        seed: u64,
+        numbers: &[u64],
+        mut before_edge: impl FnMut(&Run),
+    ) -> Result<Option<usize>> {
         let mut run = Run::new(self, seed, Driver::Chosen(numbers))?;
         run.model.mute();
         for cycle in 1..=numbers.len() {

@@ -6,7 +6,7 @@ use rtlmon_frontend::{Design, Diagnostic, Expr, Kind, Result, Schedule};
 use rtlmon_monitor_gen::{Additions, Attached, Bus, Options, Repair, attach};
 
 use crate::Plan;
-use crate::model::{Build, Library, Port};
+use crate::model::{Build, Library, Port, locate_memory_file};
 use crate::stimulus::Program;
 
 /// Verilator leaves larger arrays out of a waveform unless it is told otherwise.
@@ -77,12 +77,13 @@ pub struct Simulator<'d, 'a> {
     pub(crate) time_unit: u64,
 }
 
-/// An assumption that reads an input of the top limits the stimulus. Any other could hide a bug, and is checked.
+/// An assumption that reads an input of the top limits the stimulus. Any other could hide a bug, and is checked
+/// unless the user names it.
 pub(crate) fn is_constraint(design: &Design, index: usize) -> bool {
     let assertion = &design.assertions[index];
     let reads_input =
         || design.origins(assertion.property.exprs()).into_iter().any(|signal| design.signal(signal).is_top_input);
-    matches!(assertion.kind, Kind::Assume | Kind::Restrict) && reads_input()
+    matches!(assertion.kind, Kind::Assume | Kind::Restrict) && (design.assumed.contains(&index) || reads_input())
 }
 
 impl<'d, 'a> Simulator<'d, 'a> {
@@ -109,9 +110,8 @@ impl<'d, 'a> Simulator<'d, 'a> {
         let probes = [probes, plan.hints.bits.clone()].concat();
         let mut attached = attach(design, options, Additions { repair, status: None, simulation: Some(&probes) })?;
         let design_text = blake3::hash(attached.files.iter().map(|file| &file.text).join("").as_bytes());
-        for ((name, path), file) in plan.memory_files.iter().flat_map(|memory| (0..attached.files.len()).map(move |file| (memory, file))).collect_vec() {
-            let path = path.display().to_string().replace('\\', "\\\\").replace('"', "\\\"");
-            attached.files[file].text = attached.files[file].text.replace(&format!("\"{name}\""), &format!("\"{path}\""));
+        for (name, path) in &plan.memory_files {
+            locate_memory_file(&mut attached.files, name, path).map_err(|error| vec![error])?;
         }
         Self::compile(design, plan, repair, (attached, design_text), &probes, on_build).map_err(|error| vec![error])
     }
@@ -127,7 +127,8 @@ impl<'d, 'a> Simulator<'d, 'a> {
         let flags = vec!["--trace-max-array".to_owned(), design.largest_array.max(USUAL_TRACED_ARRAY).to_string()];
         let (flags, top) = ([flags, plan.verilator_flags.clone()].concat(), &design.top().name);
         let clock = plan.clocks.iter().exactly_one().ok().map(|clock| &*clock.port);
-        let library = Build { files: &attached.files, top, flags, clock, is_timed: plan.is_timed, dpi: &plan.dpi }.load(on_build)?;
+        let library = Build { files: &attached.files, top, flags, clock, is_timed: plan.is_timed, dpi: &plan.dpi }
+            .load(on_build)?;
         let clock =
             |clock: &crate::clocking::ClockPlan| library.port(&clock.port).map(|port| (port, clock.half_period));
         let clocks = plan.clocks.iter().filter_map(clock).collect_vec();
@@ -140,12 +141,15 @@ impl<'d, 'a> Simulator<'d, 'a> {
             clocks,
             domains: Vec::new(),
             steered: IndexMap::new(),
- steered_words: Vec::new(), watched: Vec::new(), main_domain: 0, first_hint_probe: (probes.len() - plan.hints.bits.len()) as u32,
+            steered_words: Vec::new(),
+            watched: Vec::new(),
+            main_domain: 0,
+            first_hint_probe: (probes.len() - plan.hints.bits.len()) as u32,
             probe: library.port(&Bus::Probe.port()),
             sample: library.port("rtlmon_sample"),
             is_simple: false,
             attached,
- design_text,
+            design_text,
             library,
         };
         for index in (0..design.assertions.len()).filter(|&index| is_constraint(design, index)) {
@@ -156,20 +160,30 @@ impl<'d, 'a> Simulator<'d, 'a> {
                 .collect_vec();
             let is_read =
                 |port: Port| read.iter().any(|name| this.library.ports[port.0].name.split('[').next() == Some(name));
-            this.steered.insert(index, this.program.free.iter().positions(|input| is_read(input.port)).collect());
+            // One that reads inputs only through logic may depend on any.
+            let reads_none = !this.data_inputs().any(is_read);
+            this.steered
+                .insert(index, this.program.free.iter().positions(|input| reads_none || is_read(input.port)).collect());
         }
         this.domains = this.group(probes);
         let is_plain = |domain: &Domain| {
             matches!(domain.trigger, Trigger::Driven(0, true) | Trigger::Once | Trigger::Final)
                 && domain.enable.is_none()
         };
-        this.steered_words = this.library.words_of(this.steered.values().flatten().unique().map(|&input| this.program.free[input].port));
+        this.steered_words =
+            this.library.words_of(this.steered.values().flatten().unique().map(|&input| this.program.free[input].port));
         let is_clocked = |domain: &Domain| matches!(domain.trigger, Trigger::Driven(..) | Trigger::Derived(..));
         this.main_domain = this.domains.iter().position(is_clocked).unwrap_or(0);
-        for bits in this.domains.iter().flat_map(|domain| [&domain.fires, &domain.overflows, &domain.engages, &domain.constraints]).flatten() {
+        for bits in this
+            .domains
+            .iter()
+            .flat_map(|domain| [&domain.fires, &domain.overflows, &domain.engages, &domain.constraints])
+            .flatten()
+        {
             this.watched.extend(bits.words.iter().map(|&(index, mask)| (bits.port, index, mask)));
         }
-        this.is_simple = this.clocks.len() == 1 && this.domains.iter().any(is_clocked) && this.domains.iter().all(is_plain);
+        this.is_simple =
+            this.clocks.len() == 1 && this.domains.iter().any(is_clocked) && this.domains.iter().all(is_plain);
         Ok(this)
     }
 
@@ -246,15 +260,27 @@ impl<'d, 'a> Simulator<'d, 'a> {
     }
 
     pub(crate) fn check_can_save(&self) -> Result<()> {
-        let error = || Diagnostic::new("this design cannot be rolled back: it uses DPI, files, delays, classes or queues");
+        let error =
+            || Diagnostic::new("this design cannot be rolled back: it uses DPI, files, delays, classes or queues");
         self.library.can_save.then_some(()).ok_or_else(error)
     }
 
     /// The same for two runs only if they simulate the same design under the same bench.
     pub fn identity(&self) -> String {
-        let contents = self.plan.dpi.iter().chain(self.plan.memory_files.iter().map(|file| &file.1)).map(|path| std::fs::read(path).ok());
+        let contents = self
+            .plan
+            .dpi
+            .iter()
+            .chain(self.plan.memory_files.iter().map(|file| &file.1))
+            .map(|path| std::fs::read(path).ok());
         let captures = self.plan.streams.iter().map(|stream| &stream.traffic.captured);
-        let all = (env!("CARGO_PKG_VERSION"), &self.design_text, &self.plan.text, contents.collect_vec(), captures.collect_vec());
+        let all = (
+            env!("CARGO_PKG_VERSION"),
+            &self.design_text,
+            &self.plan.text,
+            contents.collect_vec(),
+            captures.collect_vec(),
+        );
         blake3::hash(format!("{all:?}").as_bytes()).to_hex()[..16].to_owned()
     }
 

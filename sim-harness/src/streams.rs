@@ -24,7 +24,12 @@ pub(crate) fn axis_prefix<'n>(port: &'n str, signal: &str) -> Option<&'n str> {
 
 fn axis_port(design: &Design, prefix: &Spanned<String>, signal: &str) -> Option<Spanned<String>> {
     let is_it = |name: &Name| axis_prefix(name, signal) == Some(prefix.get_ref().trim_end_matches('_'));
-    design.top_ports().into_iter().map(|port| port.name).find(is_it).map(|name| Spanned::new(prefix.span(), name.into()))
+    design
+        .top_ports()
+        .into_iter()
+        .map(|port| port.name)
+        .find(is_it)
+        .map(|name| Spanned::new(prefix.span(), name.into()))
 }
 
 fn read_capture(path: &Path) -> Result<Vec<Vec<u8>>, Box<dyn std::error::Error>> {
@@ -37,11 +42,20 @@ impl Resolver<'_, '_> {
     pub fn stream(&mut self, spanned: &Spanned<StreamEntry>) -> Result<Stream<Name>> {
         let (bench, entry) = (self.bench, spanned.get_ref());
         let fault = |message: &str| bench.file.place(spanned).error(message);
-        let [valid, ready, data, last, keep] =
-            [(&entry.valid, "tvalid"), (&entry.ready, "tready"), (&entry.data, "tdata"), (&entry.last, "tlast"), (&entry.keep, "tkeep")]
-                .map(|(stated, signal)| stated.clone().or_else(|| axis_port(self.elaborator.design(), entry.axis.as_ref()?, signal)));
+        let [valid, ready, data, last, keep] = [
+            (&entry.valid, "tvalid"),
+            (&entry.ready, "tready"),
+            (&entry.data, "tdata"),
+            (&entry.last, "tlast"),
+            (&entry.keep, "tkeep"),
+        ]
+        .map(|(stated, signal)| {
+            stated.clone().or_else(|| axis_port(self.elaborator.design(), entry.axis.as_ref()?, signal))
+        });
         let (Some(valid), Some(data)) = (valid, data) else {
-            return Err(fault("a stream needs `valid` and `data`, or `axis` with the start of ports' names that end in `tvalid` and `tdata`"));
+            return Err(fault(
+                "a stream needs `valid` and `data`, or `axis` with the start of ports' names that end in `tvalid` and `tdata`",
+            ));
         };
         let (data, data_width) = self.input(&data)?;
         let keep = keep.map(|keep| self.input(&keep)).transpose()?;
@@ -53,7 +67,12 @@ impl Resolver<'_, '_> {
         if entry.pcap.is_some() == entry.length.is_some() {
             return Err(fault("a stream needs either `length` or `pcap`"));
         }
-        if [entry.pcap.is_some(), entry.values.is_some(), entry.symbols.is_some() || repeats].iter().filter(|&&is| is).count() > 1 {
+        if [entry.pcap.is_some(), entry.values.is_some(), entry.symbols.is_some() || repeats]
+            .iter()
+            .filter(|&&is| is)
+            .count()
+            > 1
+        {
             return Err(fault("give only one of `pcap`, `values`, and `symbols` with `repeat`"));
         }
         let symbol_width = if is_of_bytes { 8 } else { data_width };
@@ -63,7 +82,11 @@ impl Resolver<'_, '_> {
         for packet in &entry.packet {
             let count = Some(symbols.unwrap_or(alphabet)).filter(|&count| count <= MAX_INDEXED_SYMBOLS);
             let indices = count.map_or(vec![None], |count| (0..count).map(Some).collect());
-            let counts = packet.repeat.iter().cartesian_product(indices).map(|(repeat, index)| self.distribution(repeat, index, 64));
+            let counts = packet
+                .repeat
+                .iter()
+                .cartesian_product(indices)
+                .map(|(repeat, index)| self.distribution(repeat, index, 64));
             packets.push((packet.weight.unwrap_or(1), counts.try_collect()?));
         }
         if packets.iter().all(|packet| packet.0 == 0) {
@@ -71,9 +94,14 @@ impl Resolver<'_, '_> {
         }
         let capture = |path: &Spanned<String>| {
             let unreadable = |cause| bench.file.place(path).error(format!("cannot read this as a pcap file: {cause}"));
-            read_capture(&bench.existing(path)?).map_err(|cause| unreadable(cause).help("`editcap -F pcap` converts pcapng"))
+            read_capture(&bench.existing(path)?)
+                .map_err(|cause| unreadable(cause).help("`editcap -F pcap` converts pcapng"))
         };
-        let mut count = |amount: &Option<_>, least| amount.as_ref().map_or(Ok(Distribution::Exactly(least)), |amount| self.count(amount, least, u32::MAX.into()));
+        let mut count = |amount: &Option<_>, least| {
+            amount
+                .as_ref()
+                .map_or(Ok(Distribution::Exactly(least)), |amount| self.count(amount, least, u32::MAX.into()))
+        };
         let traffic = Traffic {
             data_width,
             is_of_bytes,

@@ -91,7 +91,10 @@ impl Compiled {
 impl Testbench {
     fn port(&self, name: &str) -> Result<(Port, u32)> {
         let library = &self.run.simulator.library;
-        let missing = || Diagnostic::new(format!("there is no port `{name}`")).suggest(name, library.ports.iter().map(|port| &port.name));
+        let missing = || {
+            Diagnostic::new(format!("there is no port `{name}`"))
+                .suggest(name, library.ports.iter().map(|port| &port.name))
+        };
         library.port(name).map(|port| (port, library.ports[port.0].width)).ok_or_else(missing)
     }
 
@@ -109,7 +112,8 @@ impl Testbench {
         if words.iter().enumerate().any(|(index, word)| word & !allowed(index) != 0) {
             return Err(Diagnostic::new(format!("the value does not fit in the {width} bits of `{input}`")));
         }
-        (0..width.div_ceil(64) as usize).for_each(|index| self.run.model.set_word(port, index, words.get(index).map_or(0, |word| *word)));
+        (0..width.div_ceil(64) as usize)
+            .for_each(|index| self.run.model.set_word(port, index, words.get(index).map_or(0, |word| *word)));
         self.is_settled = false;
         Ok(())
     }
@@ -142,10 +146,14 @@ impl Testbench {
         let cycle = self.cycle();
         match end {
             End::Halted(Halt::Finished) => Diagnostic::new(format!("the design called $finish on cycle {cycle}")),
-            End::Halted(Halt::Stopped(reason)) => Diagnostic::new(format!("the design stopped on cycle {cycle}: {reason}")),
+            End::Halted(Halt::Stopped(reason)) => {
+                Diagnostic::new(format!("the design stopped on cycle {cycle}: {reason}"))
+            }
             End::Voided(assumption) => {
                 let assumption = &self.run.simulator.design.assertions[assumption];
-                assumption.place.error(format!("{}: the inputs break this assumption on cycle {cycle}", assumption.name))
+                assumption
+                    .place
+                    .error(format!("{}: the inputs break this assumption on cycle {cycle}", assumption.name))
             }
             End::Error(error) => *error,
         }
@@ -183,7 +191,8 @@ impl Testbench {
     /// `name` is an assertion's full name, or its end after a dot.
     pub fn status(&self, name: &str) -> Result<Status> {
         let (verdicts, ending) = (self.verdicts(), format!(".{name}"));
-        match verdicts.iter().filter(|verdict| verdict.0 == name || verdict.0.ends_with(&ending)).collect::<Vec<_>>()[..] {
+        match verdicts.iter().filter(|verdict| verdict.0 == name || verdict.0.ends_with(&ending)).collect::<Vec<_>>()[..]
+        {
             [only] => Ok(only.1),
             ref fitting => Err(Diagnostic::new(format!("{} assertions are named `{name}`", fitting.len()))),
         }

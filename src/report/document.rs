@@ -61,10 +61,13 @@ pub fn end_to_end<'v>(mut shards: impl Iterator<Item = &'v Value>, max_failures:
         add_totals(&mut all, shard);
         for (own, other) in all["properties"].as_array_mut().into_iter().flatten().zip(list(shard, "properties")) {
             // Only the first failure has an explanation and files.
-            for (key, value) in other.as_object().into_iter().flatten().filter(|_| own["status"] != "failed").collect_vec() {
+            for (key, value) in
+                other.as_object().into_iter().flatten().filter(|_| own["status"] != "failed").collect_vec()
+            {
                 own.as_object_mut().map(|own| own.entry(key).or_insert(value.clone()));
             }
-            own["status"] = json!(PRECEDENCE.iter().find(|status| own["status"] == **status || other["status"] == **status));
+            own["status"] =
+                json!(PRECEDENCE.iter().find(|status| own["status"] == **status || other["status"] == **status));
             own["pending"] = (own["pending"] == true || other["pending"] == true).into();
             ["failure_count", "hit_count"].iter().for_each(|key| add(own, other, key));
             append(own, other, "failures", max_failures);
@@ -75,7 +78,10 @@ pub fn end_to_end<'v>(mut shards: impl Iterator<Item = &'v Value>, max_failures:
 
 pub fn outcome(document: &Value) -> Outcome {
     let has = |status: &str| list(document, "properties").iter().any(|property| property["status"] == status);
-    Outcome::of(has("failed") || !list(document, "stops").is_empty(), has("undecided") || document["interrupted"] == true)
+    Outcome::of(
+        has("failed") || !list(document, "stops").is_empty(),
+        has("undecided") || document["interrupted"] == true,
+    )
 }
 
 fn title(property: &Value) -> String {
@@ -84,9 +90,17 @@ fn title(property: &Value) -> String {
 }
 
 fn details(property: &Value) -> Vec<String> {
-    let first = list(property, "failures").first().map(|first| format!("fails first on cycle {} of seed {}", first["cycle"], first["seed"]));
-    let keyed = ["message", "waveform", "reproduce", "replay"].into_iter().filter_map(|key| Some(format!("{key}: {}", property[key].as_str()?)));
-    [format!("{}: {}", text(property, "source"), text(property, "property"))].into_iter().chain(first).chain(keyed).collect()
+    let first = list(property, "failures")
+        .first()
+        .map(|first| format!("fails first on cycle {} of seed {}", first["cycle"], first["seed"]));
+    let keyed = ["message", "waveform", "reproduce", "replay"]
+        .into_iter()
+        .filter_map(|key| Some(format!("{key}: {}", property[key].as_str()?)));
+    [format!("{}: {}", text(property, "source"), text(property, "property"))]
+        .into_iter()
+        .chain(first)
+        .chain(keyed)
+        .collect()
 }
 
 fn stop_line(stop: &Value) -> String {
@@ -98,7 +112,11 @@ pub fn summary(document: &Value, seeds: &str) -> String {
     for property in properties {
         match text(property, "status") {
             "failed" => {
-                lines.push(format!("FAILED    {}  on {}", title(property), count(property["failure_count"].as_u64().unwrap_or(0) as usize, "cycle")));
+                lines.push(format!(
+                    "FAILED    {}  on {}",
+                    title(property),
+                    count(property["failure_count"].as_u64().unwrap_or(0) as usize, "cycle")
+                ));
                 lines.extend(details(property).iter().map(|line| format!("          {line}")));
             }
             "passed" | "covered" if properties.len() > LONGEST_LIST => {}
@@ -106,7 +124,8 @@ pub fn summary(document: &Value, seeds: &str) -> String {
         }
     }
     lines.extend(list(document, "stops").iter().take(LONGEST_LIST).map(stop_line));
-    let voided = Some(list(document, "voided").len()).filter(|&seeds| seeds > 0).map(|seeds| count(seeds, "voided seed"));
+    let voided =
+        Some(list(document, "voided").len()).filter(|&seeds| seeds > 0).map(|seeds| count(seeds, "voided seed"));
     let totals = properties.iter().map(|property| text(property, "status")).sorted().dedup_with_count();
     let totals = totals.map(|(count, status)| format!("{count} {status}")).chain(voided).join(", ");
     format!("{}\n\n{totals} ({seeds}, {} cycles in all)\n", lines.join("\n"), document["cycles"])
@@ -129,8 +148,11 @@ pub fn junit(document: &Value) -> String {
         case(title(property), status, text(property, "status"), details(property).join("\n"))
     };
     let error = || TestCaseStatus::non_success(NonSuccessKind::Error);
-    let stops = list(document, "stops").iter().map(|stop| case(format!("seed {}", stop["seed"]), error(), "stopped", stop_line(stop)));
-    let interrupted = (document["interrupted"] == true).then(|| case("the run".to_owned(), error(), "interrupted", String::new()));
+    let stops = list(document, "stops")
+        .iter()
+        .map(|stop| case(format!("seed {}", stop["seed"]), error(), "stopped", stop_line(stop)));
+    let interrupted =
+        (document["interrupted"] == true).then(|| case("the run".to_owned(), error(), "interrupted", String::new()));
     let (mut report, mut suite) = (Report::new(MARKER), TestSuite::new("rtlmon sim"));
     suite.add_test_cases(list(document, "properties").iter().map(of_property).chain(stops).chain(interrupted));
     report.add_test_suite(suite).to_string().expect("it is written to memory")

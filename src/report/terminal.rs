@@ -101,7 +101,11 @@ fn failure(results: &Results, assertion: &Assertion, verdict: &Verdict) -> Strin
         lines.extend(lead.events.as_ref().map(|path| format!("events:    {}", path.display())));
         lines.push(format!("reproduce: {}", lead.command));
         if let Some(shrunk) = &lead.shrunk {
-            lines.push(format!("shrunk:    {} ({})", shrunk.waveform.display(), count(shrunk.cycles as usize, "cycle")));
+            lines.push(format!(
+                "shrunk:    {} ({})",
+                shrunk.waveform.display(),
+                count(shrunk.cycles as usize, "cycle")
+            ));
             lines.push(format!("replay:    {}", shrunk.command));
         }
     }

@@ -14,7 +14,8 @@ use crate::report::{Lead, Shrunk};
 const LONGEST_NAME: usize = 200;
 
 pub fn file_name(text: &str) -> String {
-    let name: String = text.chars().map(|c| if c.is_ascii_alphanumeric() || ".=,-".contains(c) { c } else { '_' }).collect();
+    let name: String =
+        text.chars().map(|c| if c.is_ascii_alphanumeric() || ".=,-".contains(c) { c } else { '_' }).collect();
     name[name.len().saturating_sub(LONGEST_NAME)..].to_owned()
 }
 
@@ -37,9 +38,14 @@ impl Point<'_> {
         let command = self.arguments.replay.as_deref().map_or_else(seeded, replaying);
         write_file(&path("vcd"), &read(window.vcd.path())?)?;
         window.sequence.iter().try_for_each(|sequence| write_file(&path("seq"), sequence.as_bytes()))?;
-        write_file(&path("sh"), format!("#!/bin/sh\n# {MARKER}. Run it where `rtlmon sim` ran.\n{command}\n").as_bytes())?;
+        write_file(
+            &path("sh"),
+            format!("#!/bin/sh\n# {MARKER}. Run it where `rtlmon sim` ran.\n{command}\n").as_bytes(),
+        )?;
         if !window.is_confirmed {
-            eprintln!("warning: the waveform of {name} does not show its failure; the design may have a race, or state outside the model");
+            eprintln!(
+                "warning: the waveform of {name} does not show its failure; the design may have a race, or state outside the model"
+            );
         }
         let mut shrunk = None;
         if let Some((record, vcd)) = &window.shrunk {
@@ -49,7 +55,12 @@ impl Point<'_> {
             };
             write_file(&waveform, &contents)?;
             write_file(&path("json"), record.text().as_bytes())?;
-            shrunk = Some(Shrunk { cycles: record.cycles(), waveform, command: replaying(&path("json")), record: path("json") });
+            shrunk = Some(Shrunk {
+                cycles: record.cycles(),
+                waveform,
+                command: replaying(&path("json")),
+                record: path("json"),
+            });
         }
         let events = window.sequence.is_some().then(|| path("seq"));
         Ok(Lead { name, waveform: path("vcd"), first_cycle: window.first_cycle, events, command, shrunk })

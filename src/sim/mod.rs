@@ -17,8 +17,8 @@ use serde_json::{Value, json};
 use crate::load::{self, MonitorArguments, ReportArguments, SourceArguments, parse_seeds, show_seeds};
 use crate::report::{self, Results};
 use crate::{Errors, Outcome};
-pub use shard::{MergeArguments, merge};
 use shard::Shard;
+pub use shard::{MergeArguments, merge};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
@@ -80,8 +80,12 @@ pub fn note_build() {
 
 /// Words as a shell reads them.
 fn command_line(words: impl IntoIterator<Item = String>) -> String {
-    let is_plain = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "+-./=_".contains(c));
-    words.into_iter().map(|word| if is_plain(&word) { word } else { shlex::try_quote(&word).map_or(String::new(), String::from) }).join(" ")
+    let is_plain =
+        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "+-./=_".contains(c));
+    words
+        .into_iter()
+        .map(|word| if is_plain(&word) { word } else { shlex::try_quote(&word).map_or(String::new(), String::from) })
+        .join(" ")
 }
 
 /// One point of a sweep, which is the whole run if there is none.
@@ -100,11 +104,14 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         return slurm::run(arguments, count);
     }
     if arguments.replay.is_some() && points.len() > 1 {
-        return Err(Diagnostic::new("a record is for one point of the sweep").help("give its parameters with -G").into());
+        return Err(Diagnostic::new("a record is for one point of the sweep")
+            .help("give its parameters with -G")
+            .into());
     }
     let directory = arguments.shard.map_or(arguments.output.clone(), |shard| arguments.output.join(shard.name()));
     let mut documents = Vec::new();
-    for settings in points.iter().map(|point| point.iter().map(|(name, value)| format!("{name}={value}")).collect_vec()) {
+    for settings in points.iter().map(|point| point.iter().map(|(name, value)| format!("{name}={value}")).collect_vec())
+    {
         let (title, sources) = (settings.join(","), arguments.sources.with_parameters(&settings));
         let directory = if title.is_empty() { directory.clone() } else { directory.join(failure::file_name(&title)) };
         let (text, document) = Point { arguments, sources, directory }.simulate(&seeds)?;
@@ -137,7 +144,9 @@ impl Point<'_> {
     fn simulate(&self, seeds: &RangeInclusive<u64>) -> Result<(String, Value), Errors> {
         let arguments = self.arguments;
         let record = arguments.replay.as_deref().map(Record::read).transpose()?;
-        let (seeds, cycles) = record.as_ref().map_or((seeds.clone(), arguments.cycles), |record| (record.seed..=record.seed, record.cycles()));
+        let (seeds, cycles) = record
+            .as_ref()
+            .map_or((seeds.clone(), arguments.cycles), |record| (record.seed..=record.seed, record.cycles()));
         let mut project = self.sources.load()?;
         project.bench.parse_expressions(&mut project.syntax)?;
         let mut elaborator = Elaborator::new(&project.syntax, &[])?;
@@ -149,18 +158,28 @@ impl Point<'_> {
 
         catch_interrupt();
         let style = ProgressStyle::with_template("{wide_bar} {human_pos} cycles, {eta} left").expect("valid");
-        let bar = ProgressBar::new((seeds.end() - seeds.start()).saturating_add(1).saturating_mul(cycles)).with_style(style);
+        let bar =
+            ProgressBar::new((seeds.end() - seeds.start()).saturating_add(1).saturating_mul(cycles)).with_style(style);
         let go_on = |cycles| {
             bar.inc(cycles);
             !IS_INTERRUPTED.load(Ordering::Relaxed)
         };
         let max_failures = arguments.report.max_failures;
-        let regression = simulator.regress(&RegressionOptions { seeds: seeds.clone(), cycles, max_failures, record: record.as_ref(), go_on: &go_on });
+        let regression = simulator.regress(&RegressionOptions {
+            seeds: seeds.clone(),
+            cycles,
+            max_failures,
+            record: record.as_ref(),
+            go_on: &go_on,
+        });
         bar.finish_and_clear();
         let regression = regression?;
         if let Some(first) = regression.voided.first() {
             let (count, assumption) = (report::count(regression.voided.len(), "seed"), &first.reason);
-            eprintln!("warning: {count} ended early because no inputs met an assumption: first {assumption}, on cycle {} of seed {}", first.cycle, first.seed);
+            eprintln!(
+                "warning: {count} ended early because no inputs met an assumption: first {assumption}, on cycle {} of seed {}",
+                first.cycle, first.seed
+            );
         }
         let ran = match IS_INTERRUPTED.load(Ordering::Relaxed) {
             true => format!("interrupted after {}", report::count(regression.finished_seeds as usize, "whole seed")),
@@ -174,8 +193,11 @@ impl Point<'_> {
             leads: regression.windows.iter().map(|window| self.store(window, &design)).try_collect()?,
             stops: &regression.stops,
         };
-        let voided = regression.voided.iter().map(|stop| json!({"seed": stop.seed, "cycle": stop.cycle, "assumption": stop.reason}));
-        let extra = json!({"cycles": regression.cycles, "voided": voided.collect_vec(), "build": simulator.identity()});
+        let voided = regression
+            .voided
+            .iter()
+            .map(|stop| json!({"seed": stop.seed, "cycle": stop.cycle, "assumption": stop.reason}));
+        let extra = json!({"cycles": regression.cycles, "voided": voided.collect_vec(), "build": simulator.identity(), "direct": simulator.is_direct()});
         Ok((results.text(), results.json(extra)))
     }
 }

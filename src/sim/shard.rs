@@ -56,8 +56,12 @@ impl std::str::FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let shard = text.split_once('/').and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }));
-        shard.filter(|shard| (1..=shard.count).contains(&shard.index)).ok_or("expected I/N with I from 1 to N, such as 2/8")
+        let shard = text
+            .split_once('/')
+            .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }));
+        shard
+            .filter(|shard| (1..=shard.count).contains(&shard.index))
+            .ok_or("expected I/N with I from 1 to N, such as 2/8")
     }
 }
 
@@ -82,30 +86,49 @@ impl Shard {
 
     pub(super) fn store(self, results: &Value, arguments: &Arguments) -> Result<()> {
         let (seeds, max_failures) = (arguments.seeds.clone(), arguments.report.max_failures);
-        let run = Whole { shards: self.count, seeds, cycles: arguments.cycles, max_failures, build: results["build"].clone() };
+        let run = Whole {
+            shards: self.count,
+            seeds,
+            cycles: arguments.cycles,
+            max_failures,
+            build: results["build"].clone(),
+        };
         let stored = Stored { about: MARKER.to_owned(), shard: self.index, run, results: results.clone() };
-        write_file(&self.file(&arguments.output), serde_json::to_string_pretty(&stored).expect("it is plain data").as_bytes())
+        write_file(
+            &self.file(&arguments.output),
+            serde_json::to_string_pretty(&stored).expect("it is plain data").as_bytes(),
+        )
     }
 }
 
 fn files_in(path: &Path) -> Vec<PathBuf> {
-    let is_shard = |path: &PathBuf| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"shard-")) && crate::load::has_extension(path, "json");
-    std::fs::read_dir(path).map_or(vec![path.to_owned()], |entries| entries.flatten().map(|entry| entry.path()).filter(is_shard).collect())
+    let is_shard = |path: &PathBuf| {
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"shard-"))
+            && crate::load::has_extension(path, "json")
+    };
+    std::fs::read_dir(path)
+        .map_or(vec![path.to_owned()], |entries| entries.flatten().map(|entry| entry.path()).filter(is_shard).collect())
 }
 
 fn read(path: PathBuf) -> Result<(String, Stored)> {
     let name = path.display().to_string();
-    let stored: Stored = serde_json::from_str(SourceFile::read(&path)?.text()).map_err(|cause| Diagnostic::new(format!("{name} is no shard's result: {cause}")))?;
+    let stored: Stored = serde_json::from_str(SourceFile::read(&path)?.text())
+        .map_err(|cause| Diagnostic::new(format!("{name} is no shard's result: {cause}")))?;
     let is_object = |value: &Value| value.is_object();
     match stored.results["properties"].as_array() {
-        _ if stored.results["interrupted"] == true => Err(Diagnostic::new(format!("{name} was interrupted")).help("run it again")),
-        Some(properties) if properties.iter().all(is_object) && (1..=stored.run.shards).contains(&stored.shard) => Ok((name, stored)),
+        _ if stored.results["interrupted"] == true => {
+            Err(Diagnostic::new(format!("{name} was interrupted")).help("run it again"))
+        }
+        Some(properties) if properties.iter().all(is_object) && (1..=stored.run.shards).contains(&stored.shard) => {
+            Ok((name, stored))
+        }
         _ => Err(Diagnostic::new(format!("{name} is damaged"))),
     }
 }
 
 pub fn merge(arguments: &MergeArguments) -> Result<Outcome, Errors> {
-    let mut shards: Vec<_> = arguments.shards.iter().flat_map(|path| files_in(path)).sorted().map(read).try_collect()?;
+    let mut shards: Vec<_> =
+        arguments.shards.iter().flat_map(|path| files_in(path)).sorted().map(read).try_collect()?;
     shards.sort_by_key(|(_, stored)| stored.shard);
     let Some((first_name, Stored { run, .. })) = shards.first() else {
         return Err(Diagnostic::new("there is no file named shard-I-of-N.json there").into());
@@ -114,10 +137,14 @@ pub fn merge(arguments: &MergeArguments) -> Result<Outcome, Errors> {
         let cause = if other.run.build == run.build { "other flags" } else { "another design, bench or rtlmon" };
         return Err(Diagnostic::new(format!("{name} is from another run than {first_name}, with {cause}")).into());
     }
-    if let Some((earlier, later)) = shards.iter().tuple_windows().find(|(earlier, later)| earlier.1.shard == later.1.shard) {
+    if let Some((earlier, later)) =
+        shards.iter().tuple_windows().find(|(earlier, later)| earlier.1.shard == later.1.shard)
+    {
         return Err(Diagnostic::new(format!("{} and {} are the same shard", earlier.0, later.0)).into());
     }
-    if let Some(missing) = (1..=run.shards).find(|&index| shards.get(index as usize - 1).is_none_or(|shard| shard.1.shard != index)) {
+    if let Some(missing) =
+        (1..=run.shards).find(|&index| shards.get(index as usize - 1).is_none_or(|shard| shard.1.shard != index))
+    {
         return Err(Diagnostic::new(format!("shard {missing}/{} is missing", run.shards)).into());
     }
     let merged = report::end_to_end(shards.iter().map(|(_, stored)| &stored.results), run.max_failures);

@@ -7,7 +7,9 @@ mod errors;
 mod events;
 mod examples;
 mod language;
+mod regression;
 mod sim;
+mod stimulus;
 #[path = "../support/mod.rs"]
 mod support;
 mod waveforms;

@@ -14,11 +14,16 @@ fn fits(pattern: &str, text: &str) -> bool {
     inner.is_some_and(|inner| middle.split('*').try_fold(inner, |text, part| Some(text.split_once(part)?.1)).is_some())
 }
 
+/// A pattern may match the whole name or any tail of it.
+fn is_among(patterns: &[String], name: &str) -> bool {
+    let mut tails = std::iter::once(name).chain(name.match_indices('.').map(|(at, _)| &name[at + 1..]));
+    tails.any(|tail| patterns.iter().any(|pattern| fits(pattern, tail)))
+}
+
 impl<'a> Elaborator<'a> {
-    /// Records the name if the user leaves it out. A pattern may match the whole name or any tail of it.
+    /// Records the name if the user leaves it out.
     fn skips(&mut self, name: &str) -> bool {
-        let mut tails = std::iter::once(name).chain(name.match_indices('.').map(|(at, _)| &name[at + 1..]));
-        let skips = tails.any(|tail| self.syntax.sources.skip.iter().any(|pattern| fits(pattern, tail)));
+        let skips = is_among(&self.syntax.sources.skip, name);
         self.design.skipped.extend(skips.then(|| name.to_owned()));
         skips
     }
@@ -67,11 +72,13 @@ impl<'a> Elaborator<'a> {
         if self.skips(&name) {
             return;
         }
+        let is_assumed = is_among(&self.syntax.sources.assume, &name);
         let kind = match (&*written.keyword, written.form) {
             ("assume", _) => Kind::Assume,
             ("restrict", _) => Kind::Restrict,
             ("cover", AssertionForm::Sequence) => Kind::CoverSequence,
             ("cover", _) => Kind::Cover,
+            _ if is_assumed => Kind::Assume,
             _ => Kind::Assert,
         };
         let outer = self.lowering.replace(Lowering::new(kind.is_cover()));
@@ -85,6 +92,7 @@ impl<'a> Elaborator<'a> {
         let (severity, message) = self.action(written, env, &name);
         let (text, place) = (self.syntax.text(written.body.at), self.syntax.place(written.at));
         let (disable, terms) = (lowering.disable.unwrap_or(Expr::FALSE), lowering.terms);
+        self.design.assumed.extend((is_assumed && !kind.is_cover()).then_some(self.design.assertions.len()));
         self.design.assertions.push(Assertion {
             name,
             label,

@@ -94,6 +94,7 @@ impl<'a> Elaborator<'a> {
                 references: Vec::new(),
                 top_parameters: Vec::new(),
                 skipped: Vec::new(),
+                assumed: Vec::new(),
                 periods: Vec::new(),
                 largest_array: 0,
                 warnings: Vec::new(),

@@ -1,10 +1,10 @@
 //! From an attached design to a loaded model.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_frontend::{Diagnostic, Result, SourceFile};
 use rtlmon_monitor_gen::GeneratedFile;
 
 use super::Library;
@@ -37,6 +37,17 @@ pub struct Build<'b> {
     pub is_timed: bool,
     /// C and C++ files, by their absolute paths.
     pub dpi: &'b [PathBuf],
+}
+
+/// Makes the design's string `name` the absolute path of a file that `$readmemh` reads.
+pub fn locate_memory_file(files: &mut [GeneratedFile], name: &str, path: &Path) -> Result<()> {
+    let text = SourceFile::read(path)?;
+    // Verilator 5.006 drops a last word that has no line end after it.
+    let copy = || cached("memory", &[text.text()], |entry| entry.write("memory", &format!("{}\n", text.text())));
+    let path = if text.text().ends_with('\n') { path.to_owned() } else { copy()?.join("memory") };
+    let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
+    files.iter_mut().for_each(|file| file.text = file.text.replace(&quoted(name), &quoted(&path.to_string_lossy())));
+    Ok(())
 }
 
 impl Build<'_> {
@@ -88,21 +99,33 @@ impl Build<'_> {
         generated.write_units(&directory, saving, clock, self.is_timed)?;
 
         let standard: &[&str] = if self.is_timed { &["-std=c++20"] } else { &[] };
-        let own = [&["-include", HOOKS.0, "-DRTLMON_GENERATED", "-fno-strict-aliasing"], standard].concat();
-        let mut units = vec![(PathBuf::from("hot.cpp"), own.clone()), ("cold.cpp".into(), [&own[..], &["-O0"]].concat())];
+        let own = [&["-include", HOOKS.0, "-DRTLMON_GENERATED"], standard].concat();
+        let mut units = vec![
+            (PathBuf::from("hot.cpp"), [&own[..], &["-O3"]].concat()),
+            ("cold.cpp".into(), [&own[..], &["-O0"]].concat()),
+        ];
         units.extend(self.dpi.iter().map(|source| (source.clone(), language_of(source).to_vec())));
         let compile = |(index, (source, flags)): (usize, &(PathBuf, Vec<&str>))| {
             let object = directory.path(&format!("{index}.o"));
-            directory.run(toolchain.command().args(["-I.", "-c", "-o"]).arg(&object).args(flags).arg(source), "g++").map(|_| object)
+            directory
+                .run(toolchain.command().args(["-I.", "-c", "-o"]).arg(&object).args(flags).arg(source), "g++")
+                .map(|_| object)
         };
         let optional = [(self.is_timed, "verilated_timing"), (generated.has_dpi(), "verilated_dpi")];
         let runtime = RUNTIME.into_iter().chain(optional.iter().filter(|file| file.0).map(|file| file.1)).collect_vec();
-        let runtime = runtime.par_iter().map(|name| toolchain.runtime(name, if *name == "verilated_timing" { standard } else { &[] }));
-        let objects = units.par_iter().enumerate().map(compile).chain(runtime).with_max_len(1).collect::<Result<Vec<_>>>()?;
+        let runtime = runtime
+            .par_iter()
+            .map(|name| toolchain.runtime(name, if *name == "verilated_timing" { standard } else { &[] }));
+        let objects =
+            units.par_iter().enumerate().map(compile).chain(runtime).with_max_len(1).collect::<Result<Vec<_>>>()?;
         let mut link = toolchain.command();
         link.args(["-shared", "-pthread", "-o"]).arg(entry.path(LIBRARY)).args(objects);
         directory.run(link.args(cfg!(target_os = "linux").then_some("-Wl,-z,defs")), "g++").map_err(|error| {
-            if generated.has_dpi() { error.help("list the sources of DPI functions in a bench file: dpi = [\"model.c\"]") } else { error }
+            if generated.has_dpi() {
+                error.help("list the sources of DPI functions in a bench file: dpi = [\"model.c\"]")
+            } else {
+                error
+            }
         })?;
         entry.write(HEADER, &header)
     }

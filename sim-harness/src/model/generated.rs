@@ -67,7 +67,9 @@ impl Generated {
         match others.unique().collect_vec()[..] {
             _ if self.has_dpi() || self.code_matches(r"VL_FOPEN|VL_SYSTEM|VL_RANDOM_W|_SEEDED|// \$c ") => Saving::None,
             [] => Saving::Copied,
-            ["std::string"] if !pattern(r"(?s)struct \w+ \{[^}]*std::string").is_match(&self.classes) => Saving::Streamed,
+            ["std::string"] if !pattern(r"(?s)struct \w+ \{[^}]*std::string").is_match(&self.classes) => {
+                Saving::Streamed
+            }
             _ => Saving::None,
         }
     }
@@ -75,24 +77,33 @@ impl Generated {
     /// Whether every trigger is an edge of an input, and nothing but triggers on its rising edge reads the clock.
     fn is_direct(&self, clock: &str) -> bool {
         let inputs = pattern(r"VL_IN(?:8|16|64|W)?\((\w+),");
-        let root = self.classes.split("class ").find(|class| class.lines().next().is_some_and(|line| line.contains("Vmodel___024root final")));
+        let root = self
+            .classes
+            .split("class ")
+            .find(|class| class.lines().next().is_some_and(|line| line.contains("Vmodel___024root final")));
         let inputs = inputs.captures_iter(root.unwrap_or("")).map(|found| found.extract::<1>().1[0]).join("|");
         let edge = format!("(?:pos|neg)edge (?:{inputs})");
-        let allowed = pattern(&format!(r"^(?:Internal '\w+' trigger - first iteration|@\((?: (?:{inputs})|{edge}(?: or {edge})*)\))$"));
+        let allowed = pattern(&format!(
+            r"^(?:Internal '\w+' trigger - first iteration|@\((?: (?:{inputs})|{edge}(?: or {edge})*)\))$"
+        ));
         let (falls, level) = (pattern(&format!(r"negedge {clock}\b")), format!("@( {clock})"));
         let described = pattern(r#"region trigger index \d+ is active: (.*?)\\n""#);
         let triggers = described.captures_iter(&self.cold).map(|found| found.extract::<1>().1[0]).collect_vec();
         // Verilator 5.052 has one trigger on each change of an input. A second is a process on both edges.
         let levels = triggers.iter().filter(|&&trigger| trigger == level).count();
         let clock_read = pattern(&format!(r"(?:vlSelf->|vlSelfRef\.|TOP\.){clock}\b"));
-        let is_scheduling = |statement: &str| ["__Vtrigrprev", "__Vtrigprevexpr", "& 0xfeU", "{vlSymsp->TOP."].iter().any(|sign| statement.contains(sign));
+        let is_scheduling = |statement: &str| {
+            ["__Vtrigrprev", "__Vtrigprevexpr", "& 0xfeU", "{vlSymsp->TOP."].iter().any(|sign| statement.contains(sign))
+        };
         let has_known_regions = self.has_trigger_functions() || self.hot.contains("bool Vmodel___024root___eval_act(");
         has_known_regions
             && triggers.iter().any(|trigger| trigger.contains(&format!("posedge {clock}")))
             && triggers.iter().all(|trigger| allowed.is_match(trigger) && !falls.is_match(trigger))
             && levels <= usize::from(self.classes.contains("__VicoDidInit"))
             && self.hot.split(';').all(|statement| !clock_read.is_match(statement) || is_scheduling(statement))
-            && !self.code_matches("__Vsampled|__VobsTriggered|__VreactTriggered|_act_sequent|_act_comb|__Vstrobe|__Vmonitor")
+            && !self.code_matches(
+                "__Vsampled|__VobsTriggered|__VreactTriggered|_act_sequent|_act_comb|__Vstrobe|__Vmonitor",
+            )
             && !self.has_dpi()
     }
 
@@ -114,7 +125,10 @@ impl Generated {
         let defines = facts.map(|fact| format!("#define RTLMON_{fact}\n")).join("");
         // A process with delays may loop for ever.
         let guarded = |code: &str| if is_timed { code.to_owned() } else { with_bounded_loops(code) };
-        directory.write("Vmodel__Syms.h", &self.symbols.replacen("  public:", "  public:\n    RTLMON_ZEROED_ALLOCATION", 1))?;
+        directory.write(
+            "Vmodel__Syms.h",
+            &self.symbols.replacen("  public:", "  public:\n    RTLMON_ZEROED_ALLOCATION", 1),
+        )?;
         directory.write("hot.cpp", &format!("{defines}{}#include \"model.cpp\"\n", guarded(&self.hot)))?;
         directory.write("cold.cpp", &(guarded(&self.cold) + &self.tracing))
     }
@@ -122,6 +136,9 @@ impl Generated {
 
 fn with_bounded_loops(code: &str) -> String {
     let counter = "if (uint32_t rtlmon_turns = 0; true)";
-    let code = pattern(r"(?m)^( +)while \(").replace_all(code, format!("${{1}}{counter} while (rtlmon_turn(rtlmon_turns), "));
-    pattern(r"(?m)^( +)do \{").replace_all(&code, format!("${{1}}{counter} do {{ rtlmon_turn(rtlmon_turns);")).into_owned()
+    let code =
+        pattern(r"(?m)^( +)while \(").replace_all(code, format!("${{1}}{counter} while (rtlmon_turn(rtlmon_turns), "));
+    pattern(r"(?m)^( +)do \{")
+        .replace_all(&code, format!("${{1}}{counter} do {{ rtlmon_turn(rtlmon_turns);"))
+        .into_owned()
 }

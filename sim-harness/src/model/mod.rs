@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use rtlmon_frontend::{Diagnostic, Result};
 
 use bindings::{Api, RTLMON_CAN_SAVE, RTLMON_FINISHED, RTLMON_IS_DIRECT, RTLMON_RUNNING, RtlmonModel, RtlmonStatus};
-pub use build::Build;
+pub use build::{Build, locate_memory_file};
 pub use ports::PortInfo;
 
 pub struct Library {
@@ -47,12 +47,14 @@ pub struct Model {
     storage: Vec<(*mut u8, usize)>,
     pub is_tracing: bool,
     saved_size: usize,
+    watched: Vec<(*const u8, u8)>,
 }
 
 /// A library is never unloaded, because threads that ran it keep destructors in it.
 fn open(path: &Path) -> Result<&'static Api> {
     // SAFETY: `Build` made this library from shim/model.cpp, so it has the functions of shim/model.h.
-    let api = unsafe { Api::new(path) }.map_err(|cause| Diagnostic::new(format!("cannot load {}: {cause}", path.display())))?;
+    let api = unsafe { Api::new(path) }
+        .map_err(|cause| Diagnostic::new(format!("cannot load {}: {cause}", path.display())))?;
     Ok(Box::leak(api.into()))
 }
 
@@ -88,7 +90,14 @@ impl Library {
         // SAFETY: the model is fresh, and `ports.inc` was written from `self.ports`, so each index is in range.
         let raw = unsafe { api.rtlmon_new(seed) };
         let place = |(index, port): (u32, &PortInfo)| (unsafe { api.rtlmon_port(raw, index) }.cast(), port.bytes());
-        Ok(Model { api, raw, storage: (0..).zip(&self.ports).map(place).collect(), is_tracing: false, saved_size: 0 })
+        Ok(Model {
+            api,
+            raw,
+            storage: (0..).zip(&self.ports).map(place).collect(),
+            is_tracing: false,
+            saved_size: 0,
+            watched: Vec::new(),
+        })
     }
 }
 
@@ -112,7 +121,33 @@ impl Model {
 
     #[inline]
     pub fn bit(&self, port: Port, index: u32) -> bool {
-        self.word(port, index as usize / 64) >> (index % 64) & 1 == 1
+        let (start, size) = self.storage[port.0];
+        // SAFETY: the read stays within the port's `size` bytes.
+        (index as usize / 8) < size && unsafe { start.add(index as usize / 8).read() } >> (index % 8) & 1 == 1
+    }
+
+    /// Sets a port of one bit.
+    #[inline]
+    pub fn set_bit(&mut self, port: Port, value: bool) {
+        // SAFETY: every port has a byte.
+        unsafe { self.storage[port.0].0.write(value.into()) }
+    }
+
+    /// Chooses the bits for [`Model::is_any_watched_set`], as masks of ports' words.
+    pub fn watch(&mut self, words: &[(Port, usize, u64)]) {
+        self.watched.clear();
+        for &(port, index, mask) in words {
+            let (start, size) = self.storage[port.0];
+            let bytes = (index * 8..size).zip(mask.to_le_bytes()).filter(|byte| byte.1 != 0);
+            self.watched.extend(bytes.map(|(offset, mask)| (start.wrapping_add(offset).cast_const(), mask)));
+        }
+    }
+
+    /// Reads single bytes, which never wait for the stores that the model has just made, as wider reads would.
+    #[inline]
+    pub fn is_any_watched_set(&self) -> bool {
+        // SAFETY: `watch` took each byte from within a port.
+        self.watched.iter().any(|&(byte, mask)| unsafe { byte.read() } & mask != 0)
     }
 
     /// Verilator relies on the bits above a port's width being 0.

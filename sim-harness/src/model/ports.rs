@@ -13,8 +13,8 @@ pub struct PortInfo {
 
 impl PortInfo {
     pub fn words(&self) -> usize {
- self.width.div_ceil(64) as usize
- }
+        self.width.div_ceil(64) as usize
+    }
 
     /// The size of the C++ type that holds it.
     pub(super) fn bytes(&self) -> usize {

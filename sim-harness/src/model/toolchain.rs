@@ -90,7 +90,10 @@ impl Toolchain {
     pub fn with_headers(&self, source: &Path) -> Result<String> {
         let rule = run(self.command().args(["-MM", "-MG"]).args(language_of(source)).arg(source), "g++")?;
         let paths = shlex::split(&rule).unwrap_or_default().into_iter();
-        Ok(paths.filter_map(|path| std::fs::read(path.trim()).ok()).map(|text| blake3::hash(&text).to_string()).collect())
+        Ok(paths
+            .filter_map(|path| std::fs::read(path.trim()).ok())
+            .map(|text| blake3::hash(&text).to_string())
+            .collect())
     }
 }
 

@@ -73,7 +73,7 @@ pub(crate) struct Progress {
     /// In picoseconds.
     pub time: u64,
     /// For each clock, how many edges it has had.
-    edges: SmallVec<[u64; 4]>,
+    edges: SmallVec<[u64; 2]>,
     /// For each domain, how many ticks it has had.
     pub ticks: SmallVec<[u64; 4]>,
     /// The assertions without a clock that were false on the last settled values.
@@ -128,7 +128,10 @@ pub(crate) fn for_each_set(model: &Model, buses: &[Bits], mut visit: impl FnMut(
 impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
     pub fn new(simulator: &'s Simulator<'d, 'a>, seed: u64, driver: Driver<'s>) -> Result<Self> {
         let (stimulus, count) = (Stimulus::new(&simulator.program, seed), simulator.design.assertions.len());
-        let hinted_words = simulator.probe.filter(|_| !simulator.plan.hints.bits.is_empty()).map_or(0, |port| simulator.library.ports[port.0].words());
+        let hinted_words = simulator
+            .probe
+            .filter(|_| !simulator.plan.hints.bits.is_empty())
+            .map_or(0, |port| simulator.library.ports[port.0].words());
         let mut this = Self {
             simulator,
             driver,
@@ -155,11 +158,17 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
 
     /// Watches every bit again.
     pub fn watch_for_engagement(&mut self) {
-        self.watched.clone_from(&self.simulator.watched);
+        if self.watched != self.simulator.watched {
+            self.watched.clone_from(&self.simulator.watched);
+            self.model.watch(&self.watched);
+        }
     }
 
     pub fn checkpoint(&mut self) -> Checkpoint {
-        Checkpoint { model: self.simulator.library.can_save.then(|| self.model.save()), progress: self.progress.clone() }
+        Checkpoint {
+            model: self.simulator.library.can_save.then(|| self.model.save()),
+            progress: self.progress.clone(),
+        }
     }
 
     /// The model must be one that can be saved.
@@ -177,10 +186,18 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
 
     /// `counts` are the cycles on which each assertion has fired.
     pub fn verdicts(&self, counts: &[u64]) -> Vec<Verdict> {
-        let verdict = |(&count, &is_nonvacuous, &has_overflowed)| Verdict { count, is_nonvacuous, has_overflowed, ..Verdict::default() };
+        let verdict = |(&count, &is_nonvacuous, &has_overflowed)| Verdict {
+            count,
+            is_nonvacuous,
+            has_overflowed,
+            ..Verdict::default()
+        };
         let mut verdicts = itertools::izip!(counts, &self.has_engaged, &self.has_overflowed).map(verdict).collect_vec();
-        let ongoing = self.simulator.design.assertions.iter().positions(|assertion| assertion.schedule != Schedule::Final);
-        for_each_set(&self.model, &self.simulator.bits(&[Bus::Pending], &ongoing.collect_vec()), |index| verdicts[index].is_pending = true);
+        let ongoing =
+            self.simulator.design.assertions.iter().positions(|assertion| assertion.schedule != Schedule::Final);
+        for_each_set(&self.model, &self.simulator.bits(&[Bus::Pending], &ongoing.collect_vec()), |index| {
+            verdicts[index].is_pending = true
+        });
         verdicts
     }
 
@@ -216,7 +233,7 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn drive(&mut self) {
         self.remember_inputs();
         let number = match self.driver {
@@ -238,8 +255,7 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
             self.model.set(clock, 0);
         }
         self.settle()?;
-        let outputs = self.watched.iter().fold(0, |set, &(port, index, mask)| set | self.model.word(port, index) & mask);
-        if outputs != 0 || self.progress.cycle == 0 {
+        if self.model.is_any_watched_set() || self.progress.cycle == 0 {
             self.look_into_outputs(half_period)?;
         } else {
             self.progress.ticks[self.simulator.main_domain] += 1;
@@ -332,7 +348,10 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
                 self.move_clocks(next_delay.ok_or(Halt::Finished)?, &[], derived)?;
                 let is_clocked = matches!(simulator.domains[simulator.main_domain].trigger, Trigger::Derived(..));
                 steps += 1;
-                if !is_clocked || self.progress.ticks[simulator.main_domain] > first_ticks || steps == MAX_STEPS_IN_CYCLE {
+                if !is_clocked
+                    || self.progress.ticks[simulator.main_domain] > first_ticks
+                    || steps == MAX_STEPS_IN_CYCLE
+                {
                     return Ok(());
                 }
                 continue;
@@ -414,9 +433,12 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
         let Some(bits) = domain.engages.first() else { return };
         for &(word, mask) in &bits.words {
             let now = self.model.word(bits.port, word) & mask;
-            let Some(at) = self.watched.iter().position(|own| (own.0, own.1) == (bits.port, word) && own.2 & now != 0) else { continue };
+            let Some(at) = self.watched.iter().position(|own| (own.0, own.1) == (bits.port, word) && own.2 & now != 0)
+            else {
+                continue;
+            };
             self.watched[at].2 &= !now;
-            self.watched.retain(|own| own.2 != 0);
+            self.model.watch(&self.watched);
             for_each_set(&self.model, &domain.engages, |assertion| self.has_engaged[assertion] = true);
         }
     }

@@ -11,7 +11,8 @@ const MAX_REDRAWS: u32 = 4_000;
 impl Run<'_, '_, '_> {
     fn broken_constraints(&self, may_tick: &impl Fn(&Domain) -> bool) -> Vec<usize> {
         let mut broken = Vec::new();
-        for domain in self.simulator.domains.iter().filter(|domain| !domain.constraints.is_empty() && may_tick(domain)) {
+        for domain in self.simulator.domains.iter().filter(|domain| !domain.constraints.is_empty() && may_tick(domain))
+        {
             for_each_set(&self.model, &domain.constraints, |assumption| broken.push(assumption));
         }
         broken
@@ -37,7 +38,10 @@ impl Run<'_, '_, '_> {
         for attempt in 0.. {
             let broken = self.broken_constraints(&may_tick);
             let Some(&first) = broken.first() else { break };
-            if attempt == MAX_REDRAWS || matches!(self.driver, Driver::Recorded(_) | Driver::Caller) || !self.redraw(&broken) {
+            if attempt == MAX_REDRAWS
+                || matches!(self.driver, Driver::Recorded(_) | Driver::Caller)
+                || !self.redraw(&broken)
+            {
                 return Err(End::Voided(first));
             }
             self.settle()?;
@@ -51,13 +55,17 @@ impl Run<'_, '_, '_> {
         let (simulator, program) = (self.simulator, &self.simulator.program);
         let (stimulus, model) = (&mut self.progress.stimulus, &mut self.model);
         let read = broken.iter().flat_map(|assumption| &simulator.steered[assumption]).sorted().dedup();
-        let inputs = read.map(|&input| &program.free[input]).filter(|input| !stimulus.is_directed(program, input.port)).collect_vec();
+        let inputs = read
+            .map(|&input| &program.free[input])
+            .filter(|input| !stimulus.is_directed(program, input.port))
+            .collect_vec();
         let (draws, can_hold) = (&mut stimulus.draws, self.progress.cycle > 0);
         let holds_all = can_hold && draws.coin();
         for input in &inputs {
             match if holds_all { 0 } else { draws.below(4).max((!can_hold).into()) } {
                 0 => {
-                    let own = simulator.steered_words.iter().zip(&self.previous).filter(|(word, _)| word.0 == input.port);
+                    let own =
+                        simulator.steered_words.iter().zip(&self.previous).filter(|(word, _)| word.0 == input.port);
                     own.for_each(|(&(port, index), &word)| model.set_word(port, index, word));
                 }
                 1 => input.draw_sparse(draws, model),
@@ -68,7 +76,9 @@ impl Run<'_, '_, '_> {
         let relevant = hints.all.iter().filter(|hint| !holds_all && broken.contains(&hint.assumption)).collect_vec();
         let first = draws.below(relevant.len() as u64) as usize;
         for hint in relevant[first..].iter().chain(&relevant[..first]) {
-            let own = inputs.iter().find(|input| input.stated.is_none() && simulator.library.ports[input.port.0].name == hint.input());
+            let own = inputs
+                .iter()
+                .find(|input| input.stated.is_none() && simulator.library.ports[input.port.0].name == hint.input());
             let Some(input) = own.filter(|_| draws.below(4) > 0) else { continue };
             let bit = |index: u32, is_past: bool| {
                 let index = simulator.first_hint_probe + index;

@@ -47,7 +47,9 @@ impl Draws {
     /// The position of one of the weights, which are not all 0.
     pub fn weighted(&mut self, mut weights: impl Iterator<Item = u32> + Clone) -> usize {
         let mut ticket = self.below(weights.clone().map(u64::from).sum());
-        weights.position(|weight| ticket.checked_sub(weight.into()).inspect(|&rest| ticket = rest).is_none()).unwrap_or(0)
+        weights
+            .position(|weight| ticket.checked_sub(weight.into()).inspect(|&rest| ticket = rest).is_none())
+            .unwrap_or(0)
     }
 }
 
@@ -64,7 +66,7 @@ pub(crate) enum Distribution {
 }
 
 impl Distribution {
-    #[inline]
+    #[inline(always)]
     pub fn draw(&self, draws: &mut Draws) -> u64 {
         match *self {
             Self::Exactly(value) => value,

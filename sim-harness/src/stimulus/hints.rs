@@ -39,7 +39,9 @@ pub(crate) struct Hints {
 fn field(design: &Design, expr: Expr) -> Option<Field> {
     let node = &design.graph[design.alias(expr)];
     match (&node.op, &node.operands[..]) {
-        (Op::Signal(_), _) => design.top_input(expr).map(|input| Field { input: input.local_name().into(), low: 0, width: node.width }),
+        (Op::Signal(_), _) => {
+            design.top_input(expr).map(|input| Field { input: input.local_name().into(), low: 0, width: node.width })
+        }
         (Op::Slice { low }, &[whole]) => {
             let whole = field(design, whole).filter(|whole| *low < whole.width)?;
             Some(Field { low: whole.low + low, width: node.width.min(whole.width - low), ..whole })
@@ -63,13 +65,29 @@ impl Hints {
     pub fn find(elaborator: &mut Elaborator) -> Self {
         let (design, mut all) = (elaborator.design(), Vec::new());
         for assumption in (0..design.assertions.len()).filter(|&index| crate::simulator::is_constraint(design, index)) {
-            for node in design.graph.cone(design.assertions[assumption].property.exprs()).into_iter().map(|expr| &design.graph[expr]) {
-                let (Op::Binary(op @ (Binary::Equal | Binary::Identical | Binary::Less { .. })), &[left, right]) = (&node.op, &node.operands[..]) else { continue };
+            for node in design
+                .graph
+                .cone(design.assertions[assumption].property.exprs())
+                .into_iter()
+                .map(|expr| &design.graph[expr])
+            {
+                let (Op::Binary(op @ (Binary::Equal | Binary::Identical | Binary::Less { .. })), &[left, right]) =
+                    (&node.op, &node.operands[..])
+                else {
+                    continue;
+                };
                 for (own, other) in [(left, right), (right, left)] {
                     // Holding an input is tried anyway.
-                    let is_held = matches!(design.graph[other].op, Op::Past { .. }) && design.graph[other].operands[0] == own;
-                    let field = field(design, own).filter(|field| field.width >= NARROWEST && !is_held && can_evaluate(design, other));
-                    all.extend(field.map(|field| Hint { assumption, field, other, is_bound: matches!(op, Binary::Less { .. }) }));
+                    let is_held =
+                        matches!(design.graph[other].op, Op::Past { .. }) && design.graph[other].operands[0] == own;
+                    let field = field(design, own)
+                        .filter(|field| field.width >= NARROWEST && !is_held && can_evaluate(design, other));
+                    all.extend(field.map(|field| Hint {
+                        assumption,
+                        field,
+                        other,
+                        is_bound: matches!(op, Binary::Less { .. }),
+                    }));
                 }
             }
         }
@@ -92,8 +110,13 @@ impl Hints {
                 Op::Constant(value) => value.two_state(),
                 Op::Past { .. } => self.value(design, node.operands[0], true, bit),
                 Op::Signal(_) => {
-                    let (first, mut value) = (self.signals.iter().find(|known| known.0 == expr).map_or(0, |known| known.1), Value::new(node.width, 0));
-                    (0..node.width).filter(|index| bit(first + index, is_past)).for_each(|index| value.set_bit(index, rtlmon_frontend::Bit::One));
+                    let (first, mut value) = (
+                        self.signals.iter().find(|known| known.0 == expr).map_or(0, |known| known.1),
+                        Value::new(node.width, 0),
+                    );
+                    (0..node.width)
+                        .filter(|index| bit(first + index, is_past))
+                        .for_each(|index| value.set_bit(index, rtlmon_frontend::Bit::One));
                     value
                 }
                 op => op.apply(node.width, node.operands.len(), |index| &values[&node.operands[index]]),
@@ -104,9 +127,19 @@ impl Hints {
     }
 
     /// The words to write into a hint's field.
-    pub fn suggest(&self, design: &Design, hint: &Hint, draws: &mut Draws, bit: impl Fn(u32, bool) -> bool) -> Vec<u64> {
-        let value = self.value(design, hint.other, false, &bit).resize(hint.field.width.next_multiple_of(64), rtlmon_frontend::Bit::Zero);
-        let mut words = (0..value.width() / 64).map(|word| value.slice(i64::from(word) * 64, 64).to_u64().unwrap_or(0)).collect_vec();
+    pub fn suggest(
+        &self,
+        design: &Design,
+        hint: &Hint,
+        draws: &mut Draws,
+        bit: impl Fn(u32, bool) -> bool,
+    ) -> Vec<u64> {
+        let value = self
+            .value(design, hint.other, false, &bit)
+            .resize(hint.field.width.next_multiple_of(64), rtlmon_frontend::Bit::Zero);
+        let mut words = (0..value.width() / 64)
+            .map(|word| value.slice(i64::from(word) * 64, 64).to_u64().unwrap_or(0))
+            .collect_vec();
         if hint.is_bound {
             let offset = draws.next() & mask(1 + draws.below(hint.field.width.min(64).into()) as u32);
             words[0] = if draws.coin() { words[0].wrapping_add(offset) } else { words[0].wrapping_sub(offset) };

@@ -69,11 +69,14 @@ impl FreeInput {
         self.width.div_ceil(64) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn draw_leaning(&self, bias: &Bias, draws: &mut Draws, model: &mut Model) {
         match &self.stated {
+            Some(Distribution::Sometimes(chance)) if self.width == 1 => {
+                model.set_bit(self.port, draws.happens(*chance))
+            }
             Some(stated) => model.set(self.port, stated.draw(draws) & mask(self.width)),
-            None if self.width == 1 => model.set(self.port, draws.happens(bias.chance).into()),
+            None if self.width == 1 => model.set_bit(self.port, draws.happens(bias.chance)),
             None if bias.chance == CERTAIN || draws.happens(bias.chance) => self.fill(bias, draws, model),
             None => {}
         }
@@ -82,7 +85,11 @@ impl FreeInput {
     #[inline]
     fn fill(&self, bias: &Bias, draws: &mut Draws, model: &mut Model) {
         for index in 0..self.words() {
-            model.set_word(self.port, index, (draws.next() & bias.random | bias.ones) & mask(self.width - 64 * index as u32));
+            model.set_word(
+                self.port,
+                index,
+                (draws.next() & bias.random | bias.ones) & mask(self.width - 64 * index as u32),
+            );
         }
     }
 

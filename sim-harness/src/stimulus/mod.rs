@@ -44,7 +44,7 @@ pub(crate) struct Stimulus {
     pub draws: Draws,
     /// The cycles since the last reset began, until traffic flows.
     age: u64,
-        is_flowing: bool,
+    is_flowing: bool,
     step: usize,
     waited: u64,
     /// The values of the set-up step in progress.
@@ -73,10 +73,19 @@ impl Program {
         };
         let stream = |stream: &Stream<Name>| {
             let (valid, data, traffic) = (port(&stream.valid)?, port(&stream.data)?, stream.traffic.clone());
-            Ok(Stream { valid, ready: optional(&stream.ready)?, data, last: optional(&stream.last)?, keep: optional(&stream.keep)?, traffic })
+            Ok(Stream {
+                valid,
+                ready: optional(&stream.ready)?,
+                data,
+                last: optional(&stream.last)?,
+                keep: optional(&stream.keep)?,
+                traffic,
+            })
         };
-        let in_streams =
-            plan.streams.iter().flat_map(|stream| [&stream.valid, &stream.data].into_iter().chain(&stream.last).chain(&stream.keep));
+        let in_streams = plan
+            .streams
+            .iter()
+            .flat_map(|stream| [&stream.valid, &stream.data].into_iter().chain(&stream.last).chain(&stream.keep));
         let taken = in_streams
             .chain(plan.clocks.iter().map(|clock| &clock.port))
             .chain(plan.resets.iter().map(|reset| &reset.port))
@@ -88,8 +97,10 @@ impl Program {
             port.is_input && !port.name.starts_with("rtlmon_") && taken.iter().all(|name| **name != port.name)
         });
         let stated = |name: &str| plan.inputs.iter().find(|input| input.0 == name).map(|input| input.1.clone());
-        let free = free.map(|(index, port)| FreeInput { port: Port(index), width: port.width, stated: stated(&port.name) });
-        let (fixed, varying): (Vec<_>, Vec<_>) = free.partition(|input| matches!(input.stated, Some(Distribution::Exactly(_))));
+        let free =
+            free.map(|(index, port)| FreeInput { port: Port(index), width: port.width, stated: stated(&port.name) });
+        let (fixed, varying): (Vec<_>, Vec<_>) =
+            free.partition(|input| matches!(input.stated, Some(Distribution::Exactly(_))));
         Ok(Self {
             reset_chance: plan.reset_chance,
             varying: varying.len(),
@@ -126,7 +137,7 @@ impl Stimulus {
     }
 
     /// Sets the inputs for the coming cycle, from the random numbers of cycle `number`.
-    #[inline]
+    #[inline(always)]
     pub fn drive(&mut self, program: &Program, number: u64, model: &mut Model) {
         if self.block != Some(number >> SHORTEST_PHASE) {
             self.lean(program, number);
@@ -139,7 +150,9 @@ impl Stimulus {
             self.restart(program, model);
         }
         if self.is_flowing || self.prepare(program, draws.branch(1), model) {
-            for (stream, source) in program.streams.iter().zip(&mut self.sources).filter(|(_, source)| !source.is_offering) {
+            for (stream, source) in
+                program.streams.iter().zip(&mut self.sources).filter(|(_, source)| !source.is_offering)
+            {
                 source.drive(stream, &mut draws, model);
             }
         }
@@ -170,7 +183,11 @@ impl Stimulus {
         program.resets.iter().for_each(|&(port, level, cycles)| model.set(port, (level == (self.age < cycles)).into()));
         if let Some(step) = program.setup.get(self.step).filter(|_| self.age >= program.reset_cycles) {
             if self.waited == 0 {
-                self.held = step.drives.iter().map(|(port, value)| value.draw(&mut draws) & mask(program.widths[port.0])).collect();
+                self.held = step
+                    .drives
+                    .iter()
+                    .map(|(port, value)| value.draw(&mut draws) & mask(program.widths[port.0]))
+                    .collect();
             }
             step.drives.iter().zip(&self.held).for_each(|(drive, &value)| model.set(drive.0, value));
         }

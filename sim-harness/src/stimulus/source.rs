@@ -60,7 +60,8 @@ impl Source {
     #[cold]
     fn start_packet(&mut self, traffic: &Traffic, draws: &mut Draws) {
         self.count += 1;
-        self.symbols_left = self.captured(traffic).map_or_else(|| traffic.length.draw(draws), |packet| packet.len() as u64);
+        self.symbols_left =
+            self.captured(traffic).map_or_else(|| traffic.length.draw(draws), |packet| packet.len() as u64);
         let counts = &traffic.packets[draws.weighted(traffic.packets.iter().map(|packet| packet.0))].1;
         self.repeated = (!counts.is_empty()).then(|| {
             let symbol = draws.below(traffic.alphabet());
@@ -74,7 +75,7 @@ impl Source {
     }
 
     /// Every position is as likely as any other to hold the repeated symbol, and the rest of the packet avoids it.
-    #[inline]
+    #[inline(always)]
     fn next_symbol(&mut self, traffic: &Traffic, draws: &mut Draws) -> u64 {
         let (alphabet, left) = (traffic.alphabet(), self.symbols_left);
         self.symbols_left -= 1;
@@ -91,25 +92,38 @@ impl Source {
     }
 
     /// The first byte of a beat is its least significant.
+    #[inline]
     fn offer_bytes(&mut self, stream: &Stream<Port>, draws: &mut Draws, model: &mut Model) {
         let lanes = u64::from(stream.traffic.data_width / 8);
         let count = lanes.min(self.symbols_left);
+        let traffic = &stream.traffic;
+        let is_uniform = self.repeated.is_none()
+            && traffic.symbols.is_none()
+            && traffic.values.is_none()
+            && traffic.captured.is_empty();
         for word in 0..lanes.div_ceil(8) {
-            let bytes = (0..count.saturating_sub(word * 8).min(8)).map(|lane| (self.next_symbol(&stream.traffic, draws) & 0xff) << (8 * lane));
-            model.set_word(stream.data, word as usize, bytes.sum());
+            let used = count.saturating_sub(word * 8).min(8);
+            let bytes = if is_uniform && used > 0 {
+                self.symbols_left -= used;
+                draws.next() & mask(8 * used as u32)
+            } else {
+                (0..used).map(|lane| (self.next_symbol(traffic, draws) & 0xff) << (8 * lane)).sum()
+            };
+            model.set_word(stream.data, word as usize, bytes);
         }
-        for (keep, word) in stream.keep.into_iter().flat_map(|keep| (0..lanes.div_ceil(64)).map(move |word| (keep, word))) {
+        let Some(keep) = stream.keep else { return };
+        for word in 0..lanes.div_ceil(64) {
             let kept = count.saturating_sub(word * 64) as u32;
             model.set_word(keep, word as usize, if kept == 0 { 0 } else { mask(kept) });
         }
     }
 
     /// Offers the next beat, or idles.
-    #[inline]
+    #[inline(always)]
     pub fn drive(&mut self, stream: &Stream<Port>, draws: &mut Draws, model: &mut Model) {
         let traffic = &stream.traffic;
         self.is_offering = self.gap_left == 0 && !draws.happens(traffic.idle);
-        model.set(stream.valid, self.is_offering.into());
+        model.set_bit(stream.valid, self.is_offering);
         if !self.is_offering {
             self.gap_left = self.gap_left.saturating_sub(1);
             return;
@@ -119,7 +133,11 @@ impl Source {
         }
         if traffic.is_of_bytes {
             self.offer_bytes(stream, draws, model);
-        } else if traffic.data_width < 64 || traffic.symbols.is_some() || traffic.values.is_some() || self.repeated.is_some() {
+        } else if traffic.data_width < 64
+            || traffic.symbols.is_some()
+            || traffic.values.is_some()
+            || self.repeated.is_some()
+        {
             model.set(stream.data, self.next_symbol(traffic, draws) & mask(traffic.data_width));
         } else {
             FreeInput { port: stream.data, width: traffic.data_width, stated: None }.draw(draws, model);
@@ -128,6 +146,6 @@ impl Source {
         if self.symbols_left == 0 {
             self.gap_left = traffic.gap.draw(draws);
         }
-        stream.last.into_iter().for_each(|last| model.set(last, (self.symbols_left == 0).into()));
+        stream.last.into_iter().for_each(|last| model.set_bit(last, self.symbols_left == 0));
     }
 }
