@@ -10,10 +10,10 @@ const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/sim");
 const FILTER: &str = "../../testbenches/packet_filter/bench.toml";
 /// Each design's sources, its stimulus in C++, and the cycles to run.
 const DESIGNS: [(&str, &str, &str, u64); 4] = [
-    ("packet filter", FILTER, "packet_filter.h", 20_000_000),
-    ("AXI-Stream FIFO", "axis_fifo.toml", "axis_fifo.h", 20_000_000),
-    ("arbiter", "arbiter.toml", "random.h", 20_000_000),
-    ("32 datapaths", "cores.toml", "random.h", 1_000_000),
+    ("packet filter", FILTER, "packet_filter.h", 40_000_000),
+    ("AXI-Stream FIFO", "axis_fifo.toml", "axis_fifo.h", 60_000_000),
+    ("arbiter", "arbiter.toml", "random.h", 100_000_000),
+    ("32 datapaths", "cores.toml", "random.h", 10_000_000),
 ];
 
 fn verilator() -> Command {
@@ -26,14 +26,14 @@ fn rtlmon(arguments: &[&str]) -> Command {
     command
 }
 
-/// The least of three, in seconds.
+/// The lesser of two, in seconds.
 fn time(command: &mut Command) -> f64 {
     let once = |_| {
         let start = Instant::now();
         run(command, "").unwrap();
         start.elapsed().as_secs_f64()
     };
-    (0..3).map(once).fold(f64::MAX, f64::min)
+    (0..2).map(once).fold(f64::MAX, f64::min)
 }
 
 /// Builds `main` around the attached design, and gives the command that runs it.

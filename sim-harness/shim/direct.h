@@ -1,6 +1,6 @@
-// Clocks a model by calling its regions in turn. src/model/generated.rs defines RTLMON_CLOCK only where every trigger
-// is an edge of an input, so that one pass over each region is all that the scheduler would make.
-#ifdef RTLMON_CLOCK
+// Clocks a model by calling its regions in turn. src/model/generated.rs defines RTLMON_CLOCK_TRIGGERS only where every
+// trigger is an edge of an input, so that one pass over each region is all that the scheduler would make.
+#ifdef RTLMON_CLOCK_TRIGGERS
 
 constexpr bool IS_DIRECT = true;
 
@@ -15,8 +15,13 @@ static inline void follow_inputs([[maybe_unused]] Vmodel___024root* root) {
 
 static inline bool find_edges(Vmodel___024root* root) {
     Vmodel___024root___eval_triggers__act(root);
+    if (VL_LIKELY(!root->__VactTriggered.any())) return false;
     root->__VnbaTriggered = root->__VactTriggered;
-    return root->__VactTriggered.any();
+    return true;
+}
+
+static inline void raise_triggers(Vmodel___024root* root, uint64_t mask) {
+    for (size_t at = 0; at < sizeof root->__VnbaTriggered; at++) root->__VnbaTriggered.at(at) = at < 64 && mask >> at & 1;
 }
 #else
 // As in Verilator 5.052.
@@ -26,19 +31,19 @@ static inline bool find_edges(Vmodel___024root* root) {
     Vmodel___024root___eval_act(root);
     return Vmodel___024root___trigger_anySet__act(root->__VnbaTriggered);
 }
+
+static inline void raise_triggers(Vmodel___024root* root, uint64_t mask) { root->__VnbaTriggered[0] = mask; }
 #endif
 
 static inline void settle(Vmodel___024root* root) {
     follow_inputs(root);
-    if (VL_UNLIKELY(find_edges(root))) Vmodel___024root___eval_nba(root);
+    if (RTLMON_HAS_OTHER_EDGES && VL_UNLIKELY(find_edges(root))) Vmodel___024root___eval_nba(root);
 }
 
+// Only triggers read the clock, so the port itself can stay low.
 static inline void pulse(Vmodel___024root* root) {
-    root->RTLMON_CLOCK = 1;
-    find_edges(root);
+    raise_triggers(root, RTLMON_CLOCK_TRIGGERS);
     Vmodel___024root___eval_nba(root);
-    root->RTLMON_CLOCK = 0;
-    find_edges(root);
 }
 
 #else

@@ -74,6 +74,24 @@ impl Generated {
         }
     }
 
+    /// Each trigger's position in its region, and Verilator's description of it.
+    fn triggers(&self) -> Vec<(u32, &str)> {
+        let described = pattern(r#"region trigger index (\d+) is active: (.*?)\\n""#);
+        let parts = described.captures_iter(&self.cold).map(|found| found.extract().1);
+        parts.map(|[position, text]| (position.parse().unwrap_or(u32::MAX), text)).collect()
+    }
+
+    /// The macros for shim/direct.h, if it is exact.
+    fn direct_clocking(&self, clock: &str) -> Option<[String; 2]> {
+        let (rises, alone) = (pattern(&format!(r"posedge {clock}\b")), format!("@(posedge {clock})"));
+        let edges = self.triggers().into_iter().filter(|trigger| trigger.1.contains("edge ")).collect_vec();
+        let mut rising = edges.iter().filter(|trigger| rises.is_match(trigger.1));
+        let mask = rising.try_fold(0, |mask, trigger| Some(mask | 1u64.checked_shl(trigger.0)?))?;
+        let has_others = edges.iter().any(|trigger| trigger.1 != alone);
+        (mask != 0 && self.is_direct(clock))
+            .then(|| [format!("CLOCK_TRIGGERS {mask}u"), format!("HAS_OTHER_EDGES {has_others}")])
+    }
+
     /// Whether every trigger is an edge of an input, and nothing but triggers on its rising edge reads the clock.
     fn is_direct(&self, clock: &str) -> bool {
         let inputs = pattern(r"VL_IN(?:8|16|64|W)?\((\w+),");
@@ -87,8 +105,7 @@ impl Generated {
             r"^(?:Internal '\w+' trigger - first iteration|@\((?: (?:{inputs})|{edge}(?: or {edge})*)\))$"
         ));
         let (falls, level) = (pattern(&format!(r"negedge {clock}\b")), format!("@( {clock})"));
-        let described = pattern(r#"region trigger index \d+ is active: (.*?)\\n""#);
-        let triggers = described.captures_iter(&self.cold).map(|found| found.extract::<1>().1[0]).collect_vec();
+        let triggers = self.triggers().into_iter().map(|trigger| trigger.1).collect_vec();
         // Verilator 5.052 has one trigger on each change of an input. A second is a process on both edges.
         let levels = triggers.iter().filter(|&&trigger| trigger == level).count();
         let clock_read = pattern(&format!(r"(?:vlSelf->|vlSelfRef\.|TOP\.){clock}\b"));
@@ -97,7 +114,6 @@ impl Generated {
         };
         let has_known_regions = self.has_trigger_functions() || self.hot.contains("bool Vmodel___024root___eval_act(");
         has_known_regions
-            && triggers.iter().any(|trigger| trigger.contains(&format!("posedge {clock}")))
             && triggers.iter().all(|trigger| allowed.is_match(trigger) && !falls.is_match(trigger))
             && levels <= usize::from(self.classes.contains("__VicoDidInit"))
             && self.hot.split(';').all(|statement| !clock_read.is_match(statement) || is_scheduling(statement))
@@ -113,7 +129,7 @@ impl Generated {
 
     /// Writes `hot.cpp` and `cold.cpp`, which are all that is compiled. `clock` is the member of the only clock.
     pub fn write_units(&self, directory: &Workshop, saving: Saving, clock: Option<&str>, is_timed: bool) -> Result<()> {
-        let direct_clock = clock.filter(|clock| self.is_direct(clock)).map(|clock| format!("CLOCK {clock}"));
+        let direct_clock = clock.and_then(|clock| self.direct_clocking(clock));
         let facts = [
             (saving == Saving::Copied, "COPIED"),
             (saving == Saving::Streamed, "STREAMED"),
@@ -121,7 +137,11 @@ impl Generated {
             (self.hot.contains("___eval_ico("), "HAS_INPUT_REGION"),
             (!is_timed && !self.code_matches("VL_TIME|time\\(\\)|__Vdpi"), "TIMELESS"),
         ];
-        let facts = facts.iter().filter(|fact| fact.0).map(|fact| fact.1).chain(direct_clock.as_deref());
+        let facts = facts
+            .iter()
+            .filter(|fact| fact.0)
+            .map(|fact| fact.1)
+            .chain(direct_clock.iter().flatten().map(String::as_str));
         let defines = facts.map(|fact| format!("#define RTLMON_{fact}\n")).join("");
         // A process with delays may loop for ever.
         let guarded = |code: &str| if is_timed { code.to_owned() } else { with_bounded_loops(code) };

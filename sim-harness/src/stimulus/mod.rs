@@ -162,6 +162,9 @@ impl Stimulus {
     #[cold]
     fn lean(&mut self, program: &Program, number: u64) {
         self.block = Some(number >> SHORTEST_PHASE);
+        if self.biases.len() == program.varying && program.free.iter().all(|input| input.stated.is_some()) {
+            return;
+        }
         self.biases.clear();
         let mut draws = phase(self.seed, number);
         self.biases.extend(program.free[..program.varying].iter().map(|input| Bias::draw(input.width, &mut draws)));
