@@ -18,6 +18,8 @@ module arbiter (
 
   one_at_most :
   assert property (@(posedge clk) disable iff (rst) $onehot0(grant));
+`ifndef VERILATOR
   fair :
   assert property (@(posedge clk) disable iff (rst) waiting_q[3] |-> ##[0:8] grant[3]);
+`endif
 endmodule

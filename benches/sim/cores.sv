@@ -13,6 +13,7 @@ module cores #(
   for (genvar i = 0; i < COUNT; i++) begin : g_core
     logic [31:0] registers[32], memory[256];
     logic [31:0] word_q, a_q, b_q, value;
+    wire [31:0] zero = registers[0];
     logic [4:0] target_q;
     logic [2:0] operation_q;
 
@@ -39,6 +40,6 @@ module cores #(
     end
 
     zero_stays :
-    assert property (@(posedge clk) disable iff (rst) $stable(registers[0]));
+    assert property (@(posedge clk) disable iff (rst) $stable(zero));
   end
 endmodule

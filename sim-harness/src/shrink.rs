@@ -22,12 +22,12 @@ impl Simulator<'_, '_> {
         &self,
         assertion: usize,
         seed: u64,
-        numbers: &[u64],
+        (driver, cycles): (Driver, usize),
         mut before_edge: impl FnMut(&Run),
     ) -> Result<Option<usize>> {
-        let mut run = Run::new(self, seed, Driver::Chosen(numbers))?;
+        let mut run = Run::new(self, seed, driver)?;
         run.model.mute();
-        for cycle in 1..=numbers.len() {
+        for cycle in 1..=cycles {
             let result = run.cycle(&mut before_edge);
             if run.firings.drain(..).any(|firing| firing.assertion == assertion) {
                 return Ok(Some(cycle));
@@ -45,7 +45,7 @@ impl Simulator<'_, '_> {
         let start_cost = if self.library.is_private() { 100 * START_COST } else { START_COST };
         let mut budget = (EFFORT / size as u64).clamp(CYCLES_TRIED.0, CYCLES_TRIED.1);
         let attempt = |mut numbers: Vec<u64>| -> Result<Option<Vec<u64>>> {
-            let needed = self.cycles_to_fail(assertion, seed, &numbers, |_| ())?;
+            let needed = self.cycles_to_fail(assertion, seed, (Driver::Chosen(&numbers), numbers.len()), |_| ())?;
             numbers.truncate(needed.unwrap_or(0));
             Ok(needed.map(|_| numbers))
         };
@@ -66,7 +66,12 @@ impl Simulator<'_, '_> {
             chunk = if chunk == 1 && shortest.len() < before { 1 } else { chunk / 2 };
         }
         let mut record = Record::new(self, assertion, seed);
-        self.cycles_to_fail(assertion, seed, &shortest, |run| record.push(self, &run.model))?;
-        Ok(Some(record))
+        self.cycles_to_fail(assertion, seed, (Driver::Chosen(&shortest), shortest.len()), |run| {
+            record.push(self, &run.model)
+        })?;
+        // With several clocks, steering may change an input within a cycle, which a record cannot hold.
+        let replayed =
+            self.cycles_to_fail(assertion, seed, (Driver::Recorded(&record.script(self)?), shortest.len()), |_| ())?;
+        Ok(replayed.filter(|_| record.cycles() > 0).map(|_| record))
     }
 }

@@ -114,7 +114,11 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     {
         let (title, sources) = (settings.join(","), arguments.sources.with_parameters(&settings));
         let directory = if title.is_empty() { directory.clone() } else { directory.join(failure::file_name(&title)) };
-        let (text, document) = Point { arguments, sources, directory }.simulate(&seeds)?;
+        let (text, document) = match (Point { arguments, sources, directory }).simulate(&seeds) {
+            // Ctrl-C reaches the compiler too.
+            Err(_) if IS_INTERRUPTED.load(Ordering::Relaxed) && !documents.is_empty() => break,
+            result => result?,
+        };
         if !arguments.report.json {
             report::print(&if title.is_empty() { text } else { format!("With {title}:\n{text}\n") })?;
         }

@@ -48,7 +48,7 @@ pub(crate) struct Stimulus {
     step: usize,
     waited: u64,
     /// The values of the set-up step in progress.
-    held: Vec<u64>,
+    held: SmallVec<[u64; 4]>,
     sources: SmallVec<[Source; 2]>,
     /// For each free input, once a cycle has been driven, and the block of cycles that they are for.
     biases: Vec<Bias>,
@@ -121,7 +121,7 @@ impl Program {
 impl Stimulus {
     pub fn new(program: &Program, seed: u64) -> Self {
         let (seed, sources) = (Draws::new(seed), smallvec::smallvec![Source::default(); program.streams.len()]);
-        let (held, biases) = (Vec::new(), Vec::new());
+        let (held, biases) = (SmallVec::new(), Vec::new());
         Self { seed, draws: seed, age: 0, is_flowing: false, step: 0, waited: 0, held, sources, biases, block: None }
     }
 
