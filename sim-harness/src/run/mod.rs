@@ -2,6 +2,7 @@
 //!
 //! A monitor's output is high just before the edge that it speaks of, so outputs are read first and clocks move after.
 
+mod general;
 mod steer;
 
 use itertools::Itertools;
@@ -13,14 +14,8 @@ use smallvec::{SmallVec, smallvec};
 use crate::Simulator;
 use crate::model::{Halt, Model, Port, Saved};
 use crate::record::Script;
-use crate::simulator::{Bits, Domain, Trigger};
+use crate::simulator::{Bits, Trigger};
 use crate::stimulus::Stimulus;
-
-/// In picoseconds, for a design without a clock.
-const CLOCKLESS_PERIOD: u64 = 10_000;
-
-/// In a design that drives itself, this many delays count as a cycle if its first clock has stopped.
-const MAX_STEPS_IN_CYCLE: u32 = 1_000;
 
 /// An assertion fails, or a cover is hit.
 #[derive(Debug, Clone, Copy)]
@@ -29,14 +24,6 @@ pub(crate) struct Firing {
     pub cycle: u64,
     /// In the units of a waveform.
     pub time: u64,
-}
-
-/// A domain's outputs, put by because it is known only afterwards whether its derived clock ticks.
-struct DerivedTick {
-    index: usize,
-    bit: u32,
-    rising: bool,
-    outputs: [Vec<usize>; 3],
 }
 
 /// Why a run cannot go on.
@@ -214,12 +201,6 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
         if self.is_direct { self.model.settle(self.progress.time) } else { self.model.eval(self.progress.time) }
     }
 
-    /// Lets the inputs that the owner has set take effect.
-    pub fn take_inputs(&mut self) -> Result<(), End> {
-        let derived = if self.progress.cycle == 0 { Vec::new() } else { self.derived_ticks() };
-        self.move_clocks(self.progress.time, &[], derived)
-    }
-
     #[inline]
     pub fn dump(&mut self) {
         self.model.dump(self.progress.time / self.simulator.time_unit);
@@ -295,129 +276,6 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
         match self.driver {
             Driver::Recorded(_) | Driver::Caller => Ok(()),
             _ => self.progress.stimulus.observe(&self.simulator.program, &self.model).map_err(End::Error),
-        }
-    }
-
-    /// The inputs change in the time step of the last rising edge, as if from registers. Then each clock edge follows
-    /// in its turn.
-    #[inline(never)]
-    fn general_cycle(&mut self, before_edge: impl FnOnce(&Self)) -> Result<(), End> {
-        let simulator = self.simulator;
-        self.drive();
-        self.take_inputs()?;
-        let (first_ticks, mut steps) = (self.progress.ticks[simulator.main_domain], 0);
-        loop {
-            let edge_time = |clock: usize| (self.progress.edges[clock] + 1) * simulator.clocks[clock].1;
-            let next_edge = (0..simulator.clocks.len()).map(edge_time).min();
-            let next_delay = simulator.plan.is_timed.then(|| self.model.next_time());
-            let time = next_edge.or(next_delay.flatten()).unwrap_or(self.progress.time + CLOCKLESS_PERIOD);
-            let moving = (0..simulator.clocks.len())
-                .filter(|&clock| edge_time(clock) == time)
-                .map(|clock| (clock, self.progress.edges[clock].is_multiple_of(2)))
-                .collect_vec();
-            let may_tick = |domain: &Domain| match domain.trigger {
-                Trigger::Driven(clock, rising) => moving.contains(&(clock, rising)),
-                trigger => trigger != Trigger::Final,
-            };
-            self.meet_constraints(may_tick)?;
-            self.dump();
-            let is_last = moving.is_empty() || moving.contains(&(0, true));
-            if let Some(sample) = simulator.sample {
-                for level in [1, 0] {
-                    self.model.set(sample, level);
-                    self.settle()?;
-                }
-            }
-            let derived = self.derived_ticks();
-            for (index, domain) in simulator
-                .domains
-                .iter()
-                .enumerate()
-                .filter(|(_, domain)| domain.enable.is_none_or(|enable| self.probe(enable)))
-                .collect_vec()
-            {
-                match domain.trigger {
-                    Trigger::Driven(..) if may_tick(domain) => self.tick(index, time),
-                    Trigger::Continuous => self.judge_settled(index, is_last),
-                    Trigger::Once if self.progress.time == 0 => self.tick(index, 0),
-                    _ => {}
-                }
-            }
-            if let Some(next_delay) = next_delay {
-                // A design that drives itself ends when it has nothing more to do, and counts its first clock.
-                self.move_clocks(next_delay.ok_or(Halt::Finished)?, &[], derived)?;
-                let is_clocked = matches!(simulator.domains[simulator.main_domain].trigger, Trigger::Derived(..));
-                steps += 1;
-                if !is_clocked
-                    || self.progress.ticks[simulator.main_domain] > first_ticks
-                    || steps == MAX_STEPS_IN_CYCLE
-                {
-                    return Ok(());
-                }
-                continue;
-            }
-            if is_last {
-                self.end_inputs(before_edge)?;
-                return self.move_clocks(time, &moving, derived);
-            }
-            self.move_clocks(time, &moving, derived)?;
-        }
-    }
-
-    fn derived_ticks(&self) -> Vec<DerivedTick> {
-        let may_tick = |(index, domain): (usize, &Domain)| match domain.trigger {
-            Trigger::Derived(bit, rising)
-                if self.probe(bit) != rising && domain.enable.is_none_or(|enable| self.probe(enable)) =>
-            {
-                Some(DerivedTick { index, bit, rising, outputs: self.outputs(domain) })
-            }
-            _ => None,
-        };
-        self.simulator.domains.iter().enumerate().filter_map(may_tick).collect()
-    }
-
-    fn move_clocks(&mut self, time: u64, moving: &[(usize, bool)], derived: Vec<DerivedTick>) -> Result<(), End> {
-        for &(clock, rises) in moving {
-            self.model.set(self.simulator.clocks[clock].0, rises.into());
-            self.progress.edges[clock] += 1;
-        }
-        self.progress.time = time;
-        let result = self.settle();
-        for DerivedTick { index, bit, rising, outputs: [fires, overflows, engages] } in derived {
-            if self.probe(bit) == rising {
-                let (cycle, time) = (self.progress.ticks[index], time / self.simulator.time_unit);
-                self.firings.extend(fires.into_iter().map(|assertion| Firing { assertion, cycle, time }));
-                overflows.into_iter().for_each(|assertion| self.has_overflowed[assertion] = true);
-                engages.into_iter().for_each(|assertion| self.has_engaged[assertion] = true);
-                self.progress.ticks[index] += 1;
-            }
-        }
-        Ok(result?)
-    }
-
-    fn outputs(&self, domain: &Domain) -> [Vec<usize>; 3] {
-        [&domain.fires, &domain.overflows, &domain.engages].map(|buses| {
-            let mut set = Vec::new();
-            for_each_set(&self.model, buses, |assertion| set.push(assertion));
-            set
-        })
-    }
-
-    /// An assertion without a clock fails when it turns false, and on each cycle of the first clock at whose end it
-    /// still is.
-    pub fn judge_settled(&mut self, index: usize, ends_cycle: bool) {
-        let (earlier, cycle) = (self.firings.len(), self.progress.cycle);
-        self.progress.ticks[index] = cycle;
-        self.tick(index, self.progress.time);
-        let now = self.firings.split_off(earlier);
-        let before = std::mem::replace(
-            &mut self.progress.false_when_settled,
-            now.iter().map(|firing| firing.assertion).collect(),
-        );
-        for firing in now.into_iter().filter(|firing| ends_cycle || !before.contains(&firing.assertion)) {
-            if self.firings.iter().all(|other| (other.assertion, other.cycle) != (firing.assertion, cycle)) {
-                self.firings.push(firing);
-            }
         }
     }
 
