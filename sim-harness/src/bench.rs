@@ -199,9 +199,10 @@ impl Bench {
     /// In femtoseconds.
     pub(crate) fn period(&self, clock: &ClockEntry) -> Result<Option<u64>> {
         let parse = |written: &Spanned<String>| {
-            let period = parse_time(written.get_ref()).filter(|&period| period >= 2_000);
+            let period =
+                parse_time(written.get_ref()).filter(|period| (2_000..=3_600 * 10u64.pow(15)).contains(period));
             period.ok_or_else(|| {
-                self.file.place(written).error("a period must be a time of at least 2ps, such as \"10ns\"")
+                self.file.place(written).error("a period must be a time from 2ps to an hour, such as \"10ns\"")
             })
         };
         clock.period.as_ref().map(parse).transpose()

@@ -47,7 +47,7 @@ fn looks_active_low(name: &str) -> bool {
     })
 }
 
-fn inputs<'d>(design: &'d Design) -> impl Iterator<Item = Name> + 'd {
+pub(crate) fn inputs<'d>(design: &'d Design) -> impl Iterator<Item = Name> + 'd {
     design.top_ports().into_iter().filter(|port| port.direction == Direction::Input).map(|port| port.name)
 }
 

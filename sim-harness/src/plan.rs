@@ -28,6 +28,7 @@ pub struct Plan {
     /// The chance of a new reset on each cycle of traffic, out of 2^32.
     pub(crate) reset_chance: u64,
     pub(crate) hints: Hints,
+    inouts: Vec<Name>,
     /// Whether the design makes its own clock, with delays.
     pub(crate) is_timed: bool,
     pub(crate) dpi: Vec<PathBuf>,
@@ -67,6 +68,8 @@ impl Plan {
         let main_clock = main_clock.map(|port| Clock { signal: port.expr, rising: true, enable: Expr::TRUE });
         let (hints, is_timed) =
             (Hints::find(elaborator), clocks.is_empty() && clocking::drives_itself(elaborator.design()));
+        let inouts = elaborator.design().top_ports().into_iter().filter(|port| port.direction == Direction::Inout);
+        let inouts = inouts.map(|port| port.name).collect();
         let (contents, mut resolver) = (&bench.contents, Resolver { bench, elaborator });
         if contents.reset_every.is_some() && resets.is_empty() {
             return Err(Diagnostic::new("`reset_every` needs a reset").help("name one: [[reset]] port = \"...\""));
@@ -82,6 +85,7 @@ impl Plan {
         Ok(Self {
             reset_chance: contents.reset_every.map_or(0, |mean| (1 << 32) / u64::from(mean.get())),
             hints,
+            inouts,
             is_timed,
             dpi: contents.dpi.iter().map(located).try_collect()?,
             memory_files: contents
@@ -111,9 +115,11 @@ impl Plan {
             .iter()
             .map(|reset| format!("reset {} (active {}, {} cycles)", reset.port, level(reset), reset.cycles));
         let timing = self.is_timed.then(|| "it makes its own clock".to_owned());
+        let undriven = self.inouts.iter().map(|name| format!("inout {name} not driven"));
         clocks
             .chain(timing)
             .chain(resets)
+            .chain(undriven)
             .chain((self.resets.is_empty() && !self.is_timed).then(|| "no reset".to_owned()))
             .join(", ")
     }
@@ -128,7 +134,10 @@ impl Resolver<'_, '_> {
             let (value, signed) =
                 self.elaborator.constant(bench.snippet(amount, &formula.text()), index.map(|index| index as i64))?;
             let number = i128::try_from(value.to_int(signed)).ok();
-            let number = number.filter(|number| value.is_known() && (-(1 << width >> 1)..1 << width).contains(number));
+            let number = number.filter(|number| (-(1 << width >> 1)..1 << width).contains(number));
+            if !value.is_known() {
+                return Err(fault("this value has X or Z bits".to_owned()));
+            }
             number.ok_or_else(|| fault(format!("{} does not fit in {width} bits", value.to_int(signed))))
         };
         let numbers: Vec<i128> = amount.get_ref().formulas().into_iter().map(number).try_collect()?;

@@ -143,14 +143,16 @@ impl Simulator<'_, '_> {
     fn run_seed(&self, seed: u64, driver: Driver, options: &RegressionOptions, kept: usize) -> Result<Tally> {
         let (mut run, assertions) = (Run::new(self, seed, driver)?, &self.design.assertions);
         let (mut counts, mut listed) = (vec![0; assertions.len()], vec![Vec::new(); assertions.len()]);
-        let mut count = |run: &mut Run, history: &History| {
+        let mut count = |run: &mut Run, history: &History, has_halted: bool| {
+            // The cycle on which a design halts is not counted, but a replay needs it.
+            let main_cycles = run.progress.cycle + u64::from(has_halted);
             for firing in run.firings.drain(..) {
                 counts[firing.assertion] += 1;
                 let listed: &mut Vec<Listed> = &mut listed[firing.assertion];
                 if listed.len() < kept && !assertions[firing.assertion].kind.is_cover() {
                     let failure =
                         Failure { cycle: firing.cycle, start_cycle: None, time: firing.time, seed: Some(seed) };
-                    listed.push(Listed { failure, main_cycles: run.progress.cycle, way_back: history.snapshot() });
+                    listed.push(Listed { failure, main_cycles, way_back: history.snapshot() });
                 }
             }
         };
@@ -161,13 +163,14 @@ impl Simulator<'_, '_> {
                 history.record_if_due(&mut run);
                 result = run.cycle(|_| ());
                 if !run.firings.is_empty() {
-                    count(&mut run, &history);
+                    count(&mut run, &history, result.is_err());
                 }
             }
             goes_on = (options.go_on)(run.progress.cycle - first);
         }
         let (cycles, mut stops, mut voided) = (run.progress.cycle, Vec::new(), Vec::new());
-        let is_finished = result.is_err() || cycles == options.cycles;
+        let has_halted = result.is_err();
+        let is_finished = has_halted || cycles == options.cycles;
         match result {
             Ok(()) | Err(End::Halted(Halt::Finished)) => {}
             Err(End::Halted(Halt::Stopped(reason))) => stops.push(Stop { seed, cycle: cycles, reason: reason.into() }),
@@ -180,7 +183,11 @@ impl Simulator<'_, '_> {
             .iter()
             .positions(|domain| domain.trigger == Trigger::Final && is_finished && voided.is_empty())
             .for_each(|index| run.judge_settled(index, true));
-        count(&mut run, &history);
+        count(&mut run, &history, has_halted);
+        if is_finished && listed.iter().all(Vec::is_empty) && stops.is_empty() {
+            // A run that was mostly one wait has tested nothing.
+            run.progress.stimulus.check_wait(&self.program, cycles / 2 + 1)?;
+        }
         let (verdicts, ticks) = (run.verdicts(&counts), run.progress.ticks.to_vec());
         Ok(Tally { verdicts, listed, ticks, stops, voided, cycles, finished_seeds: is_finished.into() })
     }

@@ -127,8 +127,16 @@ impl<'d, 'a> Simulator<'d, 'a> {
         let flags = vec!["--trace-max-array".to_owned(), design.largest_array.max(USUAL_TRACED_ARRAY).to_string()];
         let (flags, top) = ([flags, plan.verilator_flags.clone()].concat(), &design.top().name);
         let clock = plan.clocks.iter().exactly_one().ok().map(|clock| &*clock.port);
-        let library = Build { files: &attached.files, top, flags, clock, is_timed: plan.is_timed, dpi: &plan.dpi }
-            .load(on_build)?;
+        let library = Build {
+            files: &attached.files,
+            top,
+            inputs: &crate::clocking::inputs(design).collect_vec(),
+            flags,
+            clock,
+            is_timed: plan.is_timed,
+            dpi: &plan.dpi,
+        }
+        .load(on_build)?;
         let clock =
             |clock: &crate::clocking::ClockPlan| library.port(&clock.port).map(|port| (port, clock.half_period));
         let clocks = plan.clocks.iter().filter_map(clock).collect_vec();

@@ -142,3 +142,29 @@ fn unpacked_structs_roll_back_and_a_reset_may_clock_a_property() {
     assert_eq!(output.failing_cycles()["late"], [30004]);
     assert_eq!(output.properties()["released"]["hit_count"], 1);
 }
+
+#[test]
+fn every_element_of_an_array_input_is_driven_and_no_input_is_left_out() {
+    let design = "module top (input logic clk, input logic [3:0] grid[2][3], input logic [99:0] wide[1:2]);
+        corner: assert property (@(posedge clk) grid[1][2] != 3);
+        high: assert property (@(posedge clk) !wide[2][99]);
+      endmodule";
+    let scratch =
+        Scratch::with(&[("top.sv", design), ("real.sv", &design.replace("clk, input", "clk, input real gain, input"))]);
+    scratch.rtlmon("sim top.sv --cycles 500").exits(1).says(&["FAILED    top.corner", "FAILED    top.high"]);
+    scratch.rtlmon("sim real.sv").exits(2).says(&["the input `gain` has a type that `sim` cannot drive"]);
+}
+
+#[test]
+fn a_failure_on_the_last_edge_is_reproduced_and_an_endless_set_up_is_an_error() {
+    let design = "module top (input logic clk, output logic ack);
+        int now = 0;
+        assign ack = 0;
+        always @(posedge clk) begin now <= now + 1; if (now == 100) $finish; end
+        p: assert property (@(posedge clk) now != 100);
+      endmodule";
+    let scratch =
+        Scratch::with(&[("top.sv", design), ("bench.toml", "sources = ['top.sv']\n[[setup]]\nuntil = 'ack'")]);
+    scratch.rtlmon("sim top.sv --seeds 1").exits(1).says(&["--cycles=101", "`now != 100` is false"]);
+    scratch.rtlmon("sim bench.toml --cycles 50").exits(2).says(&["this set-up step has waited for 50 cycles"]);
+}

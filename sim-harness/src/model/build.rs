@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use rtlmon_frontend::ast::Name;
 use rtlmon_frontend::{Diagnostic, Result, SourceFile};
 use rtlmon_monitor_gen::GeneratedFile;
 
 use super::Library;
 use super::generated::{Generated, Saving};
-use super::ports::read_ports;
+use super::ports::{PortInfo, read_ports};
 use super::toolchain::{HOOKS, Toolchain, cached, language_of, verilator};
 use crate::tool::Workshop;
 
@@ -22,7 +23,7 @@ const SHIM: [(&str, &str); 6] = [
     ("model.vlt", "`verilator_config\ntracing_off -file \"*rtlmon_*\"\n"),
 ];
 /// What is made of Verilator's output is part of a model too.
-const RECIPE: [&str; 2] = [include_str!("generated.rs"), include_str!("build.rs")];
+const RECIPE: [&str; 3] = [include_str!("ports.rs"), include_str!("generated.rs"), include_str!("build.rs")];
 const RUNTIME: [&str; 4] = ["verilated", "verilated_vcd_c", "verilated_save", "verilated_threads"];
 const LIBRARY: &str = "model.so";
 const HEADER: &str = "Vmodel.h";
@@ -30,6 +31,7 @@ const HEADER: &str = "Vmodel.h";
 pub struct Build<'b> {
     pub files: &'b [GeneratedFile],
     pub top: &'b str,
+    pub inputs: &'b [Name],
     pub flags: Vec<String>,
     /// The only clock, if there is one, which may then be pulsed without the scheduler.
     pub clock: Option<&'b str>,
@@ -63,15 +65,32 @@ impl Build<'_> {
             self.build(&toolchain, &arguments, directory)
         })?;
         let header = entry.join(HEADER);
-        let ports = read_ports(&std::fs::read_to_string(&header).map_err(Diagnostic::io("read", &header))?);
+        let ports = self.ports(&std::fs::read_to_string(&header).map_err(Diagnostic::io("read", &header))?);
+        if let Some(input) = self
+            .inputs
+            .iter()
+            .find(|input| ports.iter().all(|port| port.name != **input && port.name.split('[').next() != Some(input)))
+        {
+            return Err(Diagnostic::new(format!("the input `{input}` has a type that `sim` cannot drive"))
+                .help("wrap the design in a top whose inputs are vectors"));
+        }
         Library::load(entry.join(LIBRARY), ports, !self.dpi.is_empty())
+    }
+
+    fn ports(&self, header: &str) -> Vec<PortInfo> {
+        read_ports(header, |name| self.inputs.iter().any(|input| input == name))
     }
 
     fn arguments(&self) -> Vec<String> {
         let fixed = "--cc --prefix Vmodel --Mdir . -O3 --x-assign 0 --x-initial 0 -Wno-fatal -Wno-lint -Wno-style --trace \
                      --trace-underscore --no-trace-params --trace-max-width 1048576 --output-split 0 model.vlt --top-module";
-        let timing = if self.is_timed { "--timing" } else { "--no-timing" };
-        let named = fixed.split_whitespace().chain([self.top, timing]).chain(self.flags.iter().map(String::as_str));
+        // Verilator 5.006 runs `<=` in an initial block as `=`, which races with the clock.
+        let timing = if self.is_timed { "--timing -Werror-INITIALDLY" } else { "--no-timing" };
+        let named = fixed
+            .split_whitespace()
+            .chain([self.top])
+            .chain(timing.split(' '))
+            .chain(self.flags.iter().map(String::as_str));
         named.chain(self.files.iter().map(|file| file.name.as_str())).map(str::to_owned).collect()
     }
 
@@ -81,7 +100,10 @@ impl Build<'_> {
         sources.chain(SHIM).try_for_each(|(name, text)| directory.write(name, text))?;
         directory
             .run(verilator().args(arguments).args(more), "verilator")
-            .map_err(|error| error.help("its places are in the attached design, which `rtlmon gen` writes"))?;
+            .map_err(|error| match error.message.contains("%Error-INITIALDLY") {
+                true => error.help("this Verilator gets `<=` in an initial block wrong; drive from an always block, or use Verilator 5.052"),
+                false => error.help("its places are in the attached design, which `rtlmon gen` writes"),
+            })?;
         let generated = Generated::read(&directory)?;
         Ok((directory, generated))
     }
@@ -93,7 +115,7 @@ impl Build<'_> {
             (directory, generated) = self.verilate(entry, arguments, &["--savable"])?;
         }
         let header = directory.read_text(HEADER)?;
-        let ports = read_ports(&header);
+        let ports = self.ports(&header);
         directory.write("ports.inc", &ports.iter().map(|port| format!("PORT({})\n", port.member)).join(""))?;
         let clock = ports.iter().find(|port| Some(&*port.name) == self.clock).map(|port| &*port.member);
         generated.write_units(&directory, saving, clock, self.is_timed)?;

@@ -1,5 +1,6 @@
-//! A model's ports, read from the header that Verilator generates. Every version writes them alike.
+//! A model's ports, read from the header that Verilator generates.
 
+use itertools::Itertools;
 use regex::{Captures, Regex};
 
 #[derive(Debug, Clone)]
@@ -26,21 +27,36 @@ impl PortInfo {
     }
 }
 
-/// An unpacked port's elements are ports of their own, named with their index from 0.
-pub(super) fn read_ports(header: &str) -> Vec<PortInfo> {
-    let packed = r"VL_(IN|OUT|INOUT)(?:8|16|64|W)?\(\(?&(\w+)\)?(?:\[(\d+)\])?,(-?\d+),(-?\d+)";
-    let declaration = Regex::new(packed).expect("valid");
-    let escape = Regex::new("__0([0-9A-Fa-f]{2})").expect("valid");
+/// The ports, by name. An unpacked port's elements are ports of their own, named with their indices from 0.
+/// `is_input` is asked of those whose direction the header leaves out.
+pub(super) fn read_ports(header: &str, is_input: impl Fn(&str) -> bool) -> Vec<PortInfo> {
+    let pattern = |text| Regex::new(text).expect("valid");
+    let by_macro = pattern(
+        r"VL_(?<way>IN|OUT|INOUT)(?:8|16|64|W)?\(\(?&(?<member>\w+)\)?(?<sizes>[\[\]\d]*),(?<left>-?\d+),(?<right>-?\d+)",
+    );
+    let by_template = pattern(r"VlUnpacked<.*/\*(?<left>-?\d+):(?<right>-?\d+)\*/(?<sizes>[, \d>]*) &(?<member>\w+);");
+    let (escape, number) = (pattern("__0([0-9A-Fa-f]{2})"), pattern(r"\d+"));
     let unescape =
         |code: &Captures| u8::from_str_radix(&code[1], 16).map_or(String::new(), |byte| char::from(byte).to_string());
     let mut ports = Vec::new();
-    for found in declaration.captures_iter(header) {
-        let [left, right] = [4, 5].map(|group| found[group].parse::<i64>().unwrap_or(0));
-        let name = escape.replace_all(found[2].trim_start_matches("__SYM__"), unescape);
-        let count = found.get(3).and_then(|count| count.as_str().parse::<usize>().ok());
-        for index in count.map_or(vec![String::new()], |count| (0..count).map(|index| format!("[{index}]")).collect()) {
-            let (name, member) = (format!("{name}{index}"), format!("{}{index}", &found[2]));
-            ports.push(PortInfo { name, member, width: left.abs_diff(right) as u32 + 1, is_input: &found[1] == "IN" });
+    for found in by_macro
+        .captures_iter(header)
+        .chain(by_template.captures_iter(header))
+        .sorted_by_key(|found| found["member"].to_owned())
+    {
+        let [left, right] = ["left", "right"].map(|group| found[group].parse::<i64>().unwrap_or(0));
+        let name = escape.replace_all(found["member"].trim_start_matches("__SYM__"), unescape);
+        let mut sizes =
+            number.find_iter(&found["sizes"]).map(|size| 0..size.as_str().parse().unwrap_or(0)).collect_vec();
+        // A template has the innermost size first.
+        let is_input = found.name("way").map(|way| way.as_str() == "IN").unwrap_or_else(|| {
+            sizes.reverse();
+            is_input(&name)
+        });
+        for indices in sizes.into_iter().multi_cartesian_product() {
+            let index = indices.iter().map(|index: &usize| format!("[{index}]")).join("");
+            let (name, member) = (format!("{name}{index}"), format!("{}{index}", &found["member"]));
+            ports.push(PortInfo { name, member, width: left.abs_diff(right) as u32 + 1, is_input });
         }
     }
     ports

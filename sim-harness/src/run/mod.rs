@@ -54,7 +54,7 @@ pub(crate) enum Driver<'s> {
 /// All that a run depends on beside the model.
 #[derive(Clone)]
 pub(crate) struct Progress {
-    stimulus: Stimulus,
+    pub stimulus: Stimulus,
     /// The rising edges of the first clock so far.
     pub cycle: u64,
     /// In picoseconds.

@@ -130,6 +130,14 @@ impl Stimulus {
         self.age >= program.reset_cycles && self.step >= program.setup.len()
     }
 
+    /// An error if the set-up step in progress has waited for `cycles` or more.
+    pub fn check_wait(&self, program: &Program, cycles: u64) -> Result<()> {
+        let until = program.setup.get(self.step).and_then(|step| step.until.as_ref()).filter(|_| self.waited >= cycles);
+        until.map_or(Ok(()), |(_, place)| {
+            Err(place.error(format!("this set-up step has waited for {} cycles", self.waited)))
+        })
+    }
+
     /// The ports that the set-up sequence holds on this cycle.
     pub fn is_directed(&self, program: &Program, port: Port) -> bool {
         self.age >= program.reset_cycles
@@ -216,12 +224,9 @@ impl Stimulus {
         if let Some(step) = program.setup.get(self.step).filter(|_| self.age > program.reset_cycles) {
             match step.until.as_ref().filter(|(until, _)| !model.bit(*until, 0)) {
                 None => (self.step, self.waited) = (self.step + 1, 0),
-                Some((_, place)) if self.waited >= MAX_WAIT => {
-                    return Err(place.error(format!("this set-up step has waited for {MAX_WAIT} cycles")).into());
-                }
                 Some(_) => self.waited += 1,
             }
         }
-        Ok(())
+        Ok(self.check_wait(program, MAX_WAIT)?)
     }
 }
