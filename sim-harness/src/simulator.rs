@@ -102,7 +102,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
         let watched = clocks.flat_map(|clock| {
             [
                 Some(clock.enable).filter(|&enable| enable != Expr::TRUE),
-                plan.driven_clock(design, clock).is_none().then_some(clock.signal),
+                plan.driven_clock(design, clock).is_none().then(|| design.alias(clock.signal)),
             ]
         });
         let probes =
@@ -203,7 +203,8 @@ impl<'d, 'a> Simulator<'d, 'a> {
             let key = match assertion.schedule {
                 Schedule::Clocked(clock) => {
                     let driven = self.plan.driven_clock(design, clock);
-                    let derived = || Trigger::Derived(probe(clock.signal).expect("it is a probe"), clock.rising);
+                    let derived =
+                        || Trigger::Derived(probe(design.alias(clock.signal)).expect("it is a probe"), clock.rising);
                     (
                         driven.map_or_else(derived, |driven| Trigger::Driven(driven, clock.rising)),
                         probe(clock.enable).filter(|_| clock.enable != Expr::TRUE),

@@ -1,6 +1,6 @@
 //! A cycle in general: several clocks, either edge, clocks that the design makes, and assertions without a clock.
 
-use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::{End, Firing, Run, for_each_set};
 use crate::model::Halt;
@@ -17,13 +17,14 @@ struct DerivedTick {
     index: usize,
     bit: u32,
     rising: bool,
-    outputs: [Vec<usize>; 3],
+    /// `None` if they say nothing new.
+    outputs: Option<Box<[Vec<usize>; 3]>>,
 }
 
 impl Run<'_, '_, '_> {
     /// Lets the inputs that the owner has set take effect.
     pub fn take_inputs(&mut self) -> Result<(), End> {
-        let derived = if self.progress.cycle == 0 { Vec::new() } else { self.derived_ticks() };
+        let derived = if self.progress.cycle == 0 { SmallVec::new() } else { self.derived_ticks() };
         self.move_clocks(self.progress.time, &[], derived)
     }
 
@@ -43,29 +44,28 @@ impl Run<'_, '_, '_> {
             let moving = (0..simulator.clocks.len())
                 .filter(|&clock| edge_time(clock) == time)
                 .map(|clock| (clock, self.progress.edges[clock].is_multiple_of(2)))
-                .collect_vec();
+                .collect::<SmallVec<[_; 4]>>();
             let may_tick = |domain: &Domain| match domain.trigger {
                 Trigger::Driven(clock, rising) => moving.contains(&(clock, rising)),
                 trigger => trigger != Trigger::Final,
             };
-            self.meet_constraints(may_tick)?;
+            if !simulator.steered.is_empty() {
+                self.meet_constraints(may_tick)?;
+            }
             self.dump();
             let is_last = moving.is_empty() || moving.contains(&(0, true));
             if let Some(sample) = simulator.sample {
-                for level in [1, 0] {
-                    self.model.set(sample, level);
-                    self.settle()?;
-                }
+                // It falls with the evaluation that moves the clocks.
+                self.model.set_bit(sample, true);
+                self.settle()?;
+                self.model.set_bit(sample, false);
             }
             let derived = self.derived_ticks();
-            for (index, domain) in simulator
-                .domains
-                .iter()
-                .enumerate()
-                .filter(|(_, domain)| domain.enable.is_none_or(|enable| self.probe(enable)))
-                .collect_vec()
-            {
+            let is_quiet = !self.model.is_any_watched_set();
+            for (index, domain) in simulator.domains.iter().enumerate() {
                 match domain.trigger {
+                    _ if domain.enable.is_some_and(|enable| !self.probe(enable)) => {}
+                    Trigger::Driven(..) if may_tick(domain) && is_quiet => self.progress.ticks[index] += 1,
                     Trigger::Driven(..) if may_tick(domain) => self.tick(index, time),
                     Trigger::Continuous => self.judge_settled(index, is_last),
                     Trigger::Once if self.progress.time == 0 => self.tick(index, 0),
@@ -93,31 +93,38 @@ impl Run<'_, '_, '_> {
         }
     }
 
-    fn derived_ticks(&self) -> Vec<DerivedTick> {
+    fn derived_ticks(&self) -> SmallVec<[DerivedTick; 4]> {
+        let has_news = self.model.is_any_watched_set();
         let may_tick = |(index, domain): (usize, &Domain)| match domain.trigger {
             Trigger::Derived(bit, rising)
                 if self.probe(bit) != rising && domain.enable.is_none_or(|enable| self.probe(enable)) =>
             {
-                Some(DerivedTick { index, bit, rising, outputs: self.outputs(domain) })
+                Some(DerivedTick { index, bit, rising, outputs: has_news.then(|| self.outputs(domain).into()) })
             }
             _ => None,
         };
         self.simulator.domains.iter().enumerate().filter_map(may_tick).collect()
     }
 
-    fn move_clocks(&mut self, time: u64, moving: &[(usize, bool)], derived: Vec<DerivedTick>) -> Result<(), End> {
+    fn move_clocks(
+        &mut self,
+        time: u64,
+        moving: &[(usize, bool)],
+        derived: SmallVec<[DerivedTick; 4]>,
+    ) -> Result<(), End> {
         for &(clock, rises) in moving {
             self.model.set(self.simulator.clocks[clock].0, rises.into());
             self.progress.edges[clock] += 1;
         }
         self.progress.time = time;
         let result = self.settle();
-        for DerivedTick { index, bit, rising, outputs: [fires, overflows, engages] } in derived {
+        for DerivedTick { index, bit, rising, outputs } in derived {
             if self.probe(bit) == rising {
+                let [fires, overflows, engages] = outputs.map_or(Default::default(), |outputs| *outputs);
                 let (cycle, time) = (self.progress.ticks[index], time / self.simulator.time_unit);
                 self.firings.extend(fires.into_iter().map(|assertion| Firing { assertion, cycle, time }));
                 overflows.into_iter().for_each(|assertion| self.has_overflowed[assertion] = true);
-                engages.into_iter().for_each(|assertion| self.has_engaged[assertion] = true);
+                engages.into_iter().for_each(|assertion| self.engage(assertion));
                 self.progress.ticks[index] += 1;
             }
         }
@@ -125,11 +132,13 @@ impl Run<'_, '_, '_> {
     }
 
     fn outputs(&self, domain: &Domain) -> [Vec<usize>; 3] {
-        [&domain.fires, &domain.overflows, &domain.engages].map(|buses| {
+        let mut outputs = [&domain.fires, &domain.overflows, &domain.engages].map(|buses| {
             let mut set = Vec::new();
             for_each_set(&self.model, buses, |assertion| set.push(assertion));
             set
-        })
+        });
+        outputs[2].retain(|&assertion| !self.has_engaged[assertion]);
+        outputs
     }
 
     /// An assertion without a clock fails when it turns false, and on each cycle of the first clock at whose end it

@@ -290,14 +290,21 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
         for_each_set(&self.model, &domain.overflows, |assertion| self.has_overflowed[assertion] = true);
         let Some(bits) = domain.engages.first() else { return };
         for &(word, mask) in &bits.words {
-            let now = self.model.word(bits.port, word) & mask;
-            let Some(at) = self.watched.iter().position(|own| (own.0, own.1) == (bits.port, word) && own.2 & now != 0)
-            else {
-                continue;
-            };
-            self.watched[at].2 &= !now;
-            self.model.watch(&self.watched);
-            for_each_set(&self.model, &domain.engages, |assertion| self.has_engaged[assertion] = true);
+            let unseen =
+                self.watched.iter().filter(|own| (own.0, own.1) == (bits.port, word)).fold(0, |all, own| all | own.2);
+            let now = self.model.word(bits.port, word) & mask & unseen;
+            (0..u64::BITS - now.leading_zeros())
+                .filter(|bit| now >> bit & 1 == 1)
+                .for_each(|bit| self.engage(bits.owners[word * 64 + bit as usize]));
         }
+    }
+
+    /// Notes that an assertion is not vacuous, and stops watching for that.
+    fn engage(&mut self, assertion: usize) {
+        self.has_engaged[assertion] = true;
+        let Some(bit) = self.simulator.attached.bits[assertion].on(Bus::Nonvacuous) else { return };
+        let place = (self.simulator.library.port(&Bus::Nonvacuous.port()), bit as usize / 64);
+        self.watched.iter_mut().filter(|own| (Some(own.0), own.1) == place).for_each(|own| own.2 &= !(1 << (bit % 64)));
+        self.model.watch(&self.watched);
     }
 }
