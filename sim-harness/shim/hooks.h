@@ -28,6 +28,9 @@ VerilatedDeserialize& operator>>(VerilatedDeserialize& stream, T& value) {
     return stream.read(&value, sizeof value);
 }
 
+// Verilator aborts if $fatal throws in a process with delays. This passes the exception on, and sets its handler aside.
+#define unhandled_exception() unhandled_exception() const { throw; } void rtlmon_unused_handler()
+
 // Each loop counts its turns, so that a hang ends the same way on every run.
 inline void rtlmon_turn(uint32_t& turns) {
     if (VL_UNLIKELY(++turns > 1u << 27)) rtlmon_hang();

@@ -140,6 +140,8 @@ fn a_design_that_drives_itself_runs_to_its_finish() {
     let output = Scratch::with(&[("top.sv", top)]).rtlmon("sim top.sv --seeds 1 --json").exits(1);
     assert!(!output.stderr.contains("warning"), "{}", output.stderr);
     assert_eq!((&output.json()["cycles"], &output.failing_cycles()["not_seven"]), (&22.into(), &vec![9]));
+    let fatal = Scratch::with(&[("top.sv", &top.replace("$finish", "$fatal(1, \"gave up\")"))]);
+    fatal.rtlmon("sim top.sv --seeds 1..2").exits(1).says(&["gave up", "1 failed, 2 stopped seeds"]);
 }
 
 #[test]
