@@ -3,10 +3,9 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use rtlmon_frontend::{Diagnostic, Elaborator};
-use rtlmon_sim_harness::Plan;
+use rtlmon_frontend::Diagnostic;
 
-use crate::load::{self, SourceArguments};
+use crate::load::SourceArguments;
 use crate::{Errors, Outcome, report};
 
 /// Write a commented bench file for a design
@@ -22,10 +21,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let (mut project, output) = (arguments.sources.load()?, &arguments.output);
-    project.bench.parse_expressions(&mut project.syntax)?;
-    let mut elaborator = Elaborator::new(&project.syntax, &[])?;
-    let plan = Plan::new(&project.bench, &mut elaborator);
-    let (design, plan) = (load::finish(elaborator)?, plan?);
+    let (design, plan) = project.plan()?;
 
     let home = Path::new(".").join(output.parent().unwrap_or(Path::new("")));
     let home = home.canonicalize().map_err(Diagnostic::io("find", &home))?;

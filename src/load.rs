@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Elaborator, Result, Sources, Syntax, parse_time};
 use rtlmon_monitor_gen::{Detect, Family, Interface, Options, RepairTable, Status, StatusOptions};
-use rtlmon_sim_harness::Bench;
+use rtlmon_sim_harness::{Bench, Plan};
 
 use crate::{Errors, report};
 
@@ -111,6 +111,14 @@ impl SourceArguments {
 }
 
 impl Project {
+    /// The design, and the bench tied to it. Faults in the design are reported first.
+    pub fn plan(&mut self) -> Result<(Design<'_>, Plan), Errors> {
+        self.bench.parse_expressions(&mut self.syntax)?;
+        let mut elaborator = Elaborator::new(&self.syntax, &[])?;
+        let plan = Plan::new(&self.bench, &mut elaborator);
+        Ok((finish(elaborator)?, plan?))
+    }
+
     pub fn repair_table(&mut self) -> Result<Option<RepairTable>> {
         self.bench.repair_table()?.map(|path| RepairTable::read(&path, &mut self.syntax)).transpose()
     }

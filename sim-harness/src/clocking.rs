@@ -107,25 +107,17 @@ pub(crate) fn clocks(
 
 /// The value of an expression if one top-level input is `level` and every other signal is unknown.
 fn value_with(design: &Design, root: Expr, input: &Name, level: bool) -> Value {
-    let mut values: std::collections::HashMap<Expr, Value> = Default::default();
-    for expr in design.graph.cone([root]) {
-        let node = &design.graph[expr];
-        let value = match &node.op {
+    design.graph.evaluate(root, |_, node| {
+        let unknown = Value::filled(node.width, rtlmon_frontend::Bit::X);
+        match &node.op {
             Op::Constant(value) => value.clone(),
             &Op::Signal(signal) => match design.signal(signal) {
                 signal if signal.is_top_input && signal.name == *input => Value::new(node.width, level.into()),
-                signal => signal.source.map_or(Value::filled(node.width, rtlmon_frontend::Bit::X), |source| {
-                    value_with(design, source, input, level)
-                }),
+                signal => signal.source.map_or(unknown, |source| value_with(design, source, input, level)),
             },
-            op if op.is_combinational() => {
-                op.apply(node.width, node.operands.len(), |index| &values[&node.operands[index]])
-            }
-            _ => Value::filled(node.width, rtlmon_frontend::Bit::X),
-        };
-        values.insert(expr, value);
-    }
-    values[&root].clone()
+            _ => unknown,
+        }
+    })
 }
 
 pub(crate) fn resets(bench: &Bench, design: &Design, bit_inputs: &[Name]) -> Result<Vec<ResetPlan>> {

@@ -57,11 +57,8 @@ impl Plan {
     }
 
     pub fn new(bench: &Bench, elaborator: &mut Elaborator) -> Result<Self> {
-        let inputs = elaborator.design().top_ports().into_iter().filter(|port| port.direction == Direction::Input);
-        let bit_inputs = inputs
-            .map(|port| port.name)
-            .filter(|name| elaborator.port(name).is_ok_and(|port| port.ty.width == 1))
-            .collect_vec();
+        let mut bit_inputs = clocking::inputs(elaborator.design()).collect_vec();
+        bit_inputs.retain(|name| elaborator.port(name).is_ok_and(|port| port.ty.width == 1));
         let resets = clocking::resets(bench, elaborator.design(), &bit_inputs)?;
         let clocks = clocking::clocks(bench, elaborator.design(), &bit_inputs, &resets)?;
         let main_clock = clocks.first().map(|clock| elaborator.port(&clock.port)).transpose()?;

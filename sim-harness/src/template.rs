@@ -1,7 +1,6 @@
 //! A first bench file for a design: what was inferred, and the rest as comments.
 
 use itertools::Itertools;
-use rtlmon_frontend::ast::Direction;
 use rtlmon_frontend::{Design, Sources};
 
 use crate::Plan;
@@ -48,15 +47,13 @@ impl Plan {
                 reset.cycles
             );
         }
-        let inputs =
-            design.top_ports().into_iter().filter(|port| port.direction == Direction::Input).map(|port| port.name);
         let timing = self
             .clocks
             .iter()
             .map(|clock| &clock.port)
             .chain(self.resets.iter().map(|reset| &reset.port))
             .collect_vec();
-        let inputs = inputs.filter(|name| !timing.contains(&name)).collect_vec();
+        let inputs = crate::clocking::inputs(design).filter(|name| !timing.contains(&name)).collect_vec();
         text += "\n# An input that is not set here is random, with a bias that changes over time, and meets the assumptions.\n";
         text += "# A value is 3, \"DEPTH - 1\", { min = 0, max = 9 }, { chance = 0.1 } or { one_of = [1, 2], weights = [9, 1] }.\n[inputs]\n";
         text.extend(inputs.iter().map(|name| format!("# {name} = 0\n")));

@@ -10,11 +10,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Elaborator};
-use rtlmon_sim_harness::{Plan, Record, RegressionOptions, Simulator};
+use rtlmon_frontend::Diagnostic;
+use rtlmon_sim_harness::{Record, RegressionOptions, Simulator};
 use serde_json::{Value, json};
 
-use crate::load::{self, MonitorArguments, ReportArguments, SourceArguments, parse_seeds, show_seeds};
+use crate::load::{MonitorArguments, ReportArguments, SourceArguments, parse_seeds, show_seeds};
 use crate::report::{self, Results};
 use crate::{Errors, Outcome};
 use shard::Shard;
@@ -152,10 +152,7 @@ impl Point<'_> {
             .as_ref()
             .map_or((seeds.clone(), arguments.cycles), |record| (record.seed..=record.seed, record.cycles()));
         let mut project = self.sources.load()?;
-        project.bench.parse_expressions(&mut project.syntax)?;
-        let mut elaborator = Elaborator::new(&project.syntax, &[])?;
-        let plan = Plan::new(&project.bench, &mut elaborator);
-        let (design, plan) = (load::finish(elaborator)?, plan?);
+        let (design, plan) = project.plan()?;
         eprintln!("Simulating `{}`: {}.", design.top().name, plan.describe());
         let simulator = Simulator::new(&design, &plan, arguments.monitors.options(), None, note_build)?;
         report::note_silent(&design, simulator.silent());

@@ -116,6 +116,20 @@ impl Graph {
         cone
     }
 
+    /// Applies the combinational operators under `root`. `leaf` gives the value of every other node.
+    pub fn evaluate(&self, root: Expr, leaf: impl Fn(Expr, &Node) -> Value) -> Value {
+        let mut values = rustc_hash::FxHashMap::default();
+        for expr in self.cone([root]) {
+            let node = &self[expr];
+            let value = match node.op.is_combinational() {
+                true => node.op.apply(node.width, node.operands.len(), |index| &values[&node.operands[index]]),
+                false => leaf(expr, node),
+            };
+            values.insert(expr, value);
+        }
+        values[&root].clone()
+    }
+
     /// The signals that the roots read.
     pub fn signals(&self, roots: impl IntoIterator<Item = Expr>) -> Vec<u32> {
         let signal = |expr| if let Op::Signal(signal) = self[expr].op { Some(signal) } else { None };

@@ -107,8 +107,6 @@ pub struct Attached {
     pub ports: Vec<String>,
     /// The contents of `monitors.json`.
     pub(crate) manifest: serde_json::Value,
-    /// Whether the top has the input `rtlmon_sample`, to be pulsed before every clock edge.
-    pub needs_sample: bool,
 }
 
 /// What some bits of a bus carry.

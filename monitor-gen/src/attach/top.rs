@@ -66,14 +66,7 @@ impl Layout<'_, '_> {
             edits.insert(top.end, &status.instances(design, &bits, build));
             (manifest["status"], files) = (status.describe(design, build), self.files(&edits)?);
         }
-        Ok(Attached {
-            files,
-            bits,
-            silent,
-            ports: ports.into_iter().map(|port| port.2).collect(),
-            manifest,
-            needs_sample,
-        })
+        Ok(Attached { files, bits, silent, ports: ports.into_iter().map(|port| port.2).collect(), manifest })
     }
 
     fn turnaround(&self, buses: &Buses) -> String {

@@ -28,7 +28,7 @@ pub(super) struct Generated {
     tracing: String,
 }
 
-fn pattern(text: &str) -> Regex {
+pub(super) fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("valid")
 }
 

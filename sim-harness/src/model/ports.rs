@@ -1,7 +1,9 @@
 //! A model's ports, read from the header that Verilator generates.
 
 use itertools::Itertools;
-use regex::{Captures, Regex};
+use regex::Captures;
+
+use super::generated::pattern;
 
 #[derive(Debug, Clone)]
 pub struct PortInfo {
@@ -30,7 +32,6 @@ impl PortInfo {
 /// The ports, by name. An unpacked port's elements are ports of their own, named with their indices from 0.
 /// `is_input` is asked of those whose direction the header leaves out.
 pub(super) fn read_ports(header: &str, is_input: impl Fn(&str) -> bool) -> Vec<PortInfo> {
-    let pattern = |text| Regex::new(text).expect("valid");
     let by_macro = pattern(
         r"VL_(?<way>IN|OUT|INOUT)(?:8|16|64|W)?\(\(?&(?<member>\w+)\)?(?<sizes>[\[\]\d]*),(?<left>-?\d+),(?<right>-?\d+)",
     );

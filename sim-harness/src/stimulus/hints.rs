@@ -103,27 +103,20 @@ impl Hints {
 
     /// `bit` gives one of [`Hints::bits`], on this cycle or with `true` on the one before.
     fn value(&self, design: &Design, root: Expr, is_past: bool, bit: &impl Fn(u32, bool) -> bool) -> Value {
-        let mut values: std::collections::HashMap<Expr, Value> = Default::default();
-        for expr in design.graph.cone([root]) {
-            let node = &design.graph[expr];
-            let value = match &node.op {
-                Op::Constant(value) => value.two_state(),
-                Op::Past { .. } => self.value(design, node.operands[0], true, bit),
-                Op::Signal(_) => {
-                    let (first, mut value) = (
-                        self.signals.iter().find(|known| known.0 == expr).map_or(0, |known| known.1),
-                        Value::new(node.width, 0),
-                    );
-                    (0..node.width)
-                        .filter(|index| bit(first + index, is_past))
-                        .for_each(|index| value.set_bit(index, rtlmon_frontend::Bit::One));
-                    value
-                }
-                op => op.apply(node.width, node.operands.len(), |index| &values[&node.operands[index]]),
-            };
-            values.insert(expr, value);
-        }
-        values[&root].two_state()
+        let value = design.graph.evaluate(root, |expr, node| match &node.op {
+            Op::Constant(value) => value.two_state(),
+            Op::Past { .. } => self.value(design, node.operands[0], true, bit),
+            // `can_evaluate` leaves only signals.
+            _ => {
+                let first = self.signals.iter().find(|known| known.0 == expr).map_or(0, |known| known.1);
+                let mut value = Value::new(node.width, 0);
+                (0..node.width)
+                    .filter(|index| bit(first + index, is_past))
+                    .for_each(|index| value.set_bit(index, rtlmon_frontend::Bit::One));
+                value
+            }
+        });
+        value.two_state()
     }
 
     /// The words to write into a hint's field.
