@@ -128,6 +128,11 @@ impl Syntax {
         &self.snippets[snippet.0]
     }
 
+    /// The items at the level of files, and all those in units.
+    pub fn all_items(&self) -> impl Iterator<Item = &ast::Item> {
+        self.items.iter().chain(self.units().flat_map(|unit| ast::all_items(&unit.items)))
+    }
+
     pub fn units(&self) -> impl Iterator<Item = &Unit> {
         self.items.iter().filter_map(|item| if let ItemKind::Unit(unit) = &item.kind { Some(&**unit) } else { None })
     }

@@ -35,7 +35,7 @@ fn declared(items: &[Item]) -> impl Iterator<Item = &Name> {
 impl<'a> Writes<'a> {
     pub fn new(syntax: &'a Syntax) -> Self {
         let mut functions: FxHashMap<&str, Vec<&Function>> = FxHashMap::default();
-        for item in syntax.items.iter().chain(syntax.units().flat_map(|unit| ast::all_items(&unit.items))) {
+        for item in syntax.all_items() {
             if let ItemKind::Function(function) = &item.kind {
                 functions.entry(&function.name).or_default().push(function);
             }

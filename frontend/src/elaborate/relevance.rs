@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Syntax;
-use crate::ast::{self, ExprKind, Extent, Item, ItemKind, Unit};
+use crate::ast::{ExprKind, Extent, Item, ItemKind, Unit};
 use crate::lexer::Kind;
 
 /// The system tasks that stop assertions from being checked.
@@ -36,8 +36,7 @@ fn closure<'a, I: IntoIterator<Item = &'a str>>(
 impl<'a> Relevance<'a> {
     pub fn new(syntax: &'a Syntax, wanted: &[&'a str]) -> Self {
         let names_in = |at: Extent| syntax.tokens_at(at).iter().filter(|t| t.kind == Kind::Name).map(|t| &*t.text);
-        let inside = |unit: &'a Unit| ast::all_items(&unit.items);
-        let items: Vec<&Item> = syntax.items.iter().chain(syntax.units().flat_map(inside)).collect();
+        let items: Vec<&Item> = syntax.all_items().collect();
         let mut this = Self {
             syntax,
             uses: FxHashMap::default(),

@@ -429,10 +429,9 @@ impl<'a> Elaborator<'a> {
             if !touched.contains(&local) {
                 continue;
             }
-            let (original, copy) = (self.locals[local as usize], self.locals.len() as u32);
+            let original = self.locals[local as usize];
+            let (copy, renamed) = self.unnamed_local(self.design.graph.width(original), false);
             let graph = &mut self.design.graph;
-            let renamed = graph.node(Op::Local(copy), &[], graph.width(original));
-            self.locals.push(renamed);
             sequence.rename_local(local, copy, &mut |expr| {
                 graph.substitute(expr, |_, part| (part == original).then_some(renamed))
             });

@@ -103,10 +103,9 @@ fn strip_imports(
 
 /// The names that the code mentions outside its assertions, a sequence's only before `.triggered` or `.matched`.
 fn names_in_logic(syntax: &Syntax) -> FxHashSet<&str> {
-    let items = syntax.items.iter().chain(syntax.units().flat_map(|unit| ast::all_items(&unit.items))).collect_vec();
     let mut templates: FxHashMap<&str, Vec<&Item>> = FxHashMap::default();
     let mut pending = Vec::new();
-    for item in items {
+    for item in syntax.all_items() {
         match &item.kind {
             ItemKind::Process(_, body) if !only_asserts(body) => {
                 pending.extend(body.descendants().into_iter().flat_map(Statement::exprs).map(|expr| (expr.at, false)));
