@@ -6,6 +6,7 @@ mod fpga;
 mod generate;
 mod init;
 mod load;
+mod prove;
 mod repair;
 mod report;
 mod sim;
@@ -37,6 +38,7 @@ enum Command {
     Init(init::Arguments),
     Merge(sim::MergeArguments),
     Repair(repair::Arguments),
+    Prove(prove::Arguments),
     Fpga(fpga::Arguments),
     Decode(decode::Arguments),
 }
@@ -82,6 +84,7 @@ fn run(command: &Command) -> Result<Outcome, Errors> {
         Command::Init(arguments) => init::run(arguments),
         Command::Merge(arguments) => sim::merge(arguments),
         Command::Repair(arguments) => repair::run(arguments),
+        Command::Prove(arguments) => prove::run(arguments),
         Command::Fpga(arguments) => fpga::run(arguments),
         Command::Decode(arguments) => decode::run(arguments),
     }

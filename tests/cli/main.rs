@@ -7,6 +7,7 @@ mod errors;
 mod events;
 mod examples;
 mod language;
+mod prove;
 mod regression;
 mod sim;
 mod stimulus;

@@ -14,11 +14,13 @@ pub enum Status {
     Uncovered,
     /// Attempts were lost for want of slots, and none of the rest failed.
     Undecided,
+    /// It holds on every run.
+    Proved,
 }
 
 impl Status {
     pub fn name(self) -> &'static str {
-        ["passed", "failed", "vacuous", "pending", "covered", "uncovered", "undecided"][self as usize]
+        ["passed", "failed", "vacuous", "pending", "covered", "uncovered", "undecided", "proved"][self as usize]
     }
 }
 
