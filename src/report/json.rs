@@ -35,6 +35,9 @@ fn property(results: &Results, assertion: &Assertion, verdict: &Verdict) -> Valu
         "source": assertion.place.to_string(),
         "property": assertion.text,
     });
+    if let Some((_, detail)) = &verdict.conclusion {
+        object["detail"] = detail.as_str().into();
+    }
     if is_cover {
         object["hit_count"] = verdict.count.into();
     }

@@ -133,6 +133,7 @@ pub fn render(results: &Results) -> String {
             Status::Undecided => ("UNDECIDED", "  attempts were lost for want of slots; raise --slots".to_owned()),
             _ => (status.name(), String::new()),
         };
+        let detail = verdict.conclusion.as_ref().map_or(detail, |(_, detail)| format!("  {detail}"));
         text += &format!("{word:<10}{}{detail}\n", assertion.name);
     }
     for (assertion, verdict) in

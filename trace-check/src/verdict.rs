@@ -74,10 +74,15 @@ pub struct Verdict {
     pub has_overflowed: bool,
     /// Of the first failure.
     pub explanation: Option<Explanation>,
+    /// What a model checker found, and how, which no single run can tell.
+    pub conclusion: Option<(Status, String)>,
 }
 
 impl Verdict {
     pub fn status(&self, kind: Kind) -> Status {
+        if let Some((status, _)) = self.conclusion {
+            return status;
+        }
         match (kind.is_cover(), self.count > 0) {
             (true, true) => Status::Covered,
             (false, true) => Status::Failed,
