@@ -28,6 +28,9 @@ pub struct Arguments {
     /// Do not fail on obligations that are still open at the end
     #[arg(long)]
     open_ended: bool,
+    /// The directory in which failures are stored for `rtlmon show`
+    #[arg(short, long, value_name = "DIR", default_value = "rtlmon-out")]
+    output: PathBuf,
     #[command(flatten)]
     report: ReportArguments,
     #[command(flatten)]
@@ -98,9 +101,14 @@ fn check_waveform(arguments: &Arguments) -> Result<Outcome, Errors> {
             pending_fails: !arguments.open_ended && !checked.is_window,
             leads: Vec::new(),
             stops: &[],
+            directory: Some(&arguments.output),
+            trace: Some(&arguments.trace),
         };
-        return results
-            .print(arguments.report.json, serde_json::json!({"scope": checked.scope, "cycles": checked.cycles}));
+        return results.publish(
+            "rtlmon check",
+            &arguments.report,
+            serde_json::json!({"scope": checked.scope, "cycles": checked.cycles}),
+        );
     }
 }
 

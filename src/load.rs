@@ -249,6 +249,9 @@ pub struct ReportArguments {
     /// Print one JSON object in the place of the report
     #[arg(long)]
     pub json: bool,
+    /// Also write one self-contained web page: summary, coverage, and a waveform of each failure
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     /// How many failures of each property to list
     #[arg(long, value_name = "N|all", default_value = "10", value_parser = |text: &str| number_or(text, "all").map(|most| most.unwrap_or(usize::MAX)))]
     pub max_failures: usize,

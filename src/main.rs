@@ -9,6 +9,7 @@ mod load;
 mod prove;
 mod repair;
 mod report;
+mod show;
 mod sim;
 
 use std::process::ExitCode;
@@ -34,6 +35,7 @@ struct Arguments {
 enum Command {
     Gen(generate::Arguments),
     Check(check::Arguments),
+    Show(show::Arguments),
     Sim(sim::Arguments),
     Init(init::Arguments),
     Merge(sim::MergeArguments),
@@ -80,6 +82,7 @@ fn run(command: &Command) -> Result<Outcome, Errors> {
     match command {
         Command::Gen(arguments) => generate::run(arguments),
         Command::Check(arguments) => check::run(arguments),
+        Command::Show(arguments) => show::run(arguments),
         Command::Sim(arguments) => sim::run(arguments),
         Command::Init(arguments) => init::run(arguments),
         Command::Merge(arguments) => sim::merge(arguments),

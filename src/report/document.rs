@@ -11,11 +11,11 @@ use crate::Outcome;
 /// Over several seeds, a property has the first of these that it has in any.
 const PRECEDENCE: [&str; 7] = ["failed", "covered", "undecided", "pending", "passed", "vacuous", "uncovered"];
 
-fn list<'v>(document: &'v Value, key: &str) -> &'v [Value] {
+pub(super) fn list<'v>(document: &'v Value, key: &str) -> &'v [Value] {
     document[key].as_array().map_or(&[], Vec::as_slice)
 }
 
-fn text<'v>(object: &'v Value, key: &str) -> &'v str {
+pub(super) fn text<'v>(object: &'v Value, key: &str) -> &'v str {
     object[key].as_str().unwrap_or("")
 }
 
@@ -84,7 +84,7 @@ pub fn outcome(document: &Value) -> Outcome {
     )
 }
 
-fn title(property: &Value) -> String {
+pub(super) fn title(property: &Value) -> String {
     let point = property["parameters"].as_str().map_or(String::new(), |point| format!(" with {point}"));
     format!("{}{point}", text(property, "name"))
 }
@@ -103,7 +103,7 @@ fn details(property: &Value) -> Vec<String> {
         .collect()
 }
 
-fn stop_line(stop: &Value) -> String {
+pub(super) fn stop_line(stop: &Value) -> String {
     format!("The design stopped seed {} on cycle {}: {}", stop["seed"], stop["cycle"], text(stop, "reason"))
 }
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use rtlmon_frontend::Assertion;
-use rtlmon_trace_check::{Failure, TermValue, Verdict};
+use rtlmon_trace_check::{Failure, Status, TermValue, Verdict};
 use serde_json::{Value, json};
 
 use super::Results;
@@ -44,6 +44,9 @@ fn property(results: &Results, assertion: &Assertion, verdict: &Verdict) -> Valu
     if let Some(explanation) = &verdict.explanation {
         object["message"] = json!(explanation.message);
         object["terms"] = explanation.terms.iter().map(term).collect();
+    }
+    if let Some(path) = results.stored_path(assertion).filter(|_| verdict.status(assertion.kind) == Status::Failed) {
+        object["stored"] = path.to_string_lossy().into();
     }
     if let Some(lead) = results.lead(assertion) {
         object["waveform"] = lead.waveform.to_string_lossy().into();

@@ -2,11 +2,14 @@
 
 mod document;
 mod events;
+mod finding;
 mod json;
+mod page;
 mod terminal;
+mod wave;
 
 use std::io::{IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use miette::{GraphicalReportHandler, GraphicalTheme};
@@ -14,9 +17,12 @@ use rtlmon_frontend::{Assertion, Design, Diagnostic};
 use rtlmon_sim_harness::Stop;
 use rtlmon_trace_check::{Status, Verdict};
 
+use crate::load::ReportArguments;
 use crate::{Errors, Outcome};
 pub use document::{end_to_end, junit, outcome, side_by_side, summary};
 pub use events::{events_json, events_text};
+pub use finding::{Finding, file_name};
+pub use page::Page;
 
 /// Longer lists are cut.
 pub const LONGEST_LIST: usize = 40;
@@ -50,6 +56,10 @@ pub struct Results<'r> {
     pub pending_fails: bool,
     pub leads: Vec<Lead<'r>>,
     pub stops: &'r [Stop],
+    /// Where failures are stored for `rtlmon show`.
+    pub directory: Option<&'r Path>,
+    /// The file that was checked, which is the waveform of every failure that has no lead.
+    pub trace: Option<&'r Path>,
 }
 
 impl Results<'_> {
@@ -62,16 +72,55 @@ impl Results<'_> {
         json::render(self, extra)
     }
 
-    pub fn print(&self, as_json: bool, extra: serde_json::Value) -> Result<Outcome, Errors> {
-        print(&if as_json { format!("{:#}\n", self.json(extra)) } else { self.text() })?;
+    /// One for each failed property.
+    pub fn findings(&self) -> Vec<Finding> {
+        let failed =
+            self.entries.iter().filter(|(assertion, verdict)| verdict.status(assertion.kind) == Status::Failed);
+        failed.map(|(assertion, verdict)| Finding::new(self, assertion, verdict)).collect()
+    }
+
+    /// Writes the file of each failure that `rtlmon show` reopens.
+    pub fn store(&self) -> Result<(), Diagnostic> {
+        self.findings().iter().try_for_each(Finding::store)
+    }
+
+    /// Stores the failures, prints the report, and writes the page if one is asked for.
+    pub fn publish(&self, title: &str, flags: &ReportArguments, extra: serde_json::Value) -> Result<Outcome, Errors> {
+        let (document, findings) = (self.json(extra), self.findings());
+        print(&if flags.json { format!("{document:#}\n") } else { self.text() })?;
+        store_or_warn(&findings);
+        if let Some(path) = &flags.html {
+            Page::new(title, &self.extent).results(&document, &findings).write(path)?;
+        }
         let has = |status| self.entries.iter().any(|(assertion, verdict)| verdict.status(assertion.kind) == status);
         let fails = has(Status::Failed) || self.pending_fails && has(Status::Pending) || !self.stops.is_empty();
         Ok(Outcome::of(fails, has(Status::Undecided)))
     }
 
+    fn stored_path(&self, assertion: &Assertion) -> Option<PathBuf> {
+        self.directory.map(|directory| finding::path_in(directory, &assertion.name))
+    }
+
     fn lead(&self, assertion: &Assertion) -> Option<&Lead<'_>> {
         self.leads.iter().find(|lead| lead.name == assertion.name)
     }
+}
+
+/// A verdict stands also where nothing can be written.
+fn store_or_warn(findings: &[Finding]) {
+    if let Err(error) = findings.iter().try_for_each(Finding::store) {
+        print_warnings(&[error.context("failures are not stored for `rtlmon show`")]);
+    }
+}
+
+/// Words as a shell reads them.
+pub fn command_line(words: impl IntoIterator<Item = String>) -> String {
+    let is_plain =
+        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "+-./=_".contains(c));
+    words
+        .into_iter()
+        .map(|word| if is_plain(&word) { word } else { shlex::try_quote(&word).map_or(String::new(), String::from) })
+        .join(" ")
 }
 
 /// A reader that has gone away, as `head` does, is no error.

@@ -8,16 +8,7 @@ use rtlmon_sim_harness::Window;
 use rtlmon_trace_check::{Waveform, to_fst};
 
 use super::{Format, Point, command_line};
-use crate::report::{Lead, Shrunk};
-
-/// The longest name that leaves room for an ending.
-const LONGEST_NAME: usize = 200;
-
-pub fn file_name(text: &str) -> String {
-    let name: String =
-        text.chars().map(|c| if c.is_ascii_alphanumeric() || ".=,-".contains(c) { c } else { '_' }).collect();
-    name[name.len().saturating_sub(LONGEST_NAME)..].to_owned()
-}
+use crate::report::{Lead, Shrunk, file_name};
 
 fn read(path: &Path) -> Result<Vec<u8>> {
     std::fs::read(path).map_err(Diagnostic::io("read", path))

@@ -15,7 +15,7 @@ use rtlmon_sim_harness::{Record, RegressionOptions, Simulator};
 use serde_json::{Value, json};
 
 use crate::load::{MonitorArguments, ReportArguments, SourceArguments, parse_seeds, show_seeds};
-use crate::report::{self, Results};
+use crate::report::{self, Finding, Page, Results, command_line};
 use crate::{Errors, Outcome};
 use shard::Shard;
 pub use shard::{MergeArguments, merge};
@@ -78,16 +78,6 @@ pub fn note_build() {
     eprintln!("Compiling the model with Verilator; it is cached for the next run.");
 }
 
-/// Words as a shell reads them.
-fn command_line(words: impl IntoIterator<Item = String>) -> String {
-    let is_plain =
-        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "+-./=_".contains(c));
-    words
-        .into_iter()
-        .map(|word| if is_plain(&word) { word } else { shlex::try_quote(&word).map_or(String::new(), String::from) })
-        .join(" ")
-}
-
 /// One point of a sweep, which is the whole run if there is none.
 struct Point<'p> {
     arguments: &'p Arguments,
@@ -113,7 +103,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     for settings in points.iter().map(|point| point.iter().map(|(name, value)| format!("{name}={value}")).collect_vec())
     {
         let (title, sources) = (settings.join(","), arguments.sources.with_parameters(&settings));
-        let directory = if title.is_empty() { directory.clone() } else { directory.join(failure::file_name(&title)) };
+        let directory = if title.is_empty() { directory.clone() } else { directory.join(report::file_name(&title)) };
         let (text, document) = match (Point { arguments, sources, directory }).simulate(&seeds) {
             // Ctrl-C reaches the compiler too.
             Err(_) if IS_INTERRUPTED.load(Ordering::Relaxed) && !documents.is_empty() => break,
@@ -132,10 +122,14 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         document["interrupted"] = true.into();
     }
     arguments.shard.iter().try_for_each(|shard| shard.store(&document, arguments))?;
-    conclude(&document, arguments.report.json, arguments.junit.as_deref())
+    conclude(&document, arguments.report.json, arguments.junit.as_deref(), arguments.report.html.as_deref())
 }
 
-fn conclude(document: &Value, as_json: bool, junit: Option<&Path>) -> Result<Outcome, Errors> {
+fn conclude(document: &Value, as_json: bool, junit: Option<&Path>, html: Option<&Path>) -> Result<Outcome, Errors> {
+    if let Some(path) = html {
+        let extent = format!("{} cycles in all", document["cycles"]);
+        Page::new("rtlmon sim", &extent).results(document, &Finding::stored_in(document)).write(path)?;
+    }
     junit.iter().try_for_each(|path| rtlmon_monitor_gen::write_file(path, report::junit(document).as_bytes()))?;
     if as_json {
         report::print(&format!("{document:#}\n"))?;
@@ -193,7 +187,10 @@ impl Point<'_> {
             pending_fails: false,
             leads: regression.windows.iter().map(|window| self.store(window, &design)).try_collect()?,
             stops: &regression.stops,
+            directory: Some(&self.directory),
+            trace: None,
         };
+        results.store()?;
         let voided = regression
             .voided
             .iter()

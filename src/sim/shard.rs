@@ -25,6 +25,9 @@ pub struct MergeArguments {
     /// Also write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
+    /// Also write the results as one self-contained web page
+    #[arg(long, value_name = "FILE")]
+    pub(super) html: Option<PathBuf>,
 }
 
 /// `index` counts from 1.
@@ -151,5 +154,5 @@ pub fn merge(arguments: &MergeArguments) -> Result<Outcome, Errors> {
     if !arguments.json {
         report::print(&report::summary(&merged, &crate::load::show_seeds(&run.seeds)))?;
     }
-    conclude(&merged, arguments.json, arguments.junit.as_deref())
+    conclude(&merged, arguments.json, arguments.junit.as_deref(), arguments.html.as_deref())
 }

@@ -40,5 +40,10 @@ pub(super) fn run(arguments: &Arguments, count: u64) -> Result<Outcome, Errors> 
     sbatch.args(["--wait", "--job-name=rtlmon", &format!("--array=1-{count}"), &log, "--"]).arg(script);
     rtlmon_sim_harness::tool::run(&mut sbatch, "slurm-client")
         .map_err(|error| error.help("if the tasks began, their logs have the cause"))?;
-    merge(&MergeArguments { shards, json: arguments.report.json, junit: arguments.junit.clone() })
+    merge(&MergeArguments {
+        shards,
+        json: arguments.report.json,
+        junit: arguments.junit.clone(),
+        html: arguments.report.html.clone(),
+    })
 }

@@ -1,6 +1,7 @@
 //! What a run found out about one assertion.
 
 use rtlmon_frontend::Kind;
+use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Status {
@@ -25,7 +26,7 @@ impl Status {
 }
 
 /// A cycle on which at least one attempt fails.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
     pub cycle: u64,
     /// When the oldest failing attempt began.
@@ -45,12 +46,38 @@ pub struct TermValue {
     pub signals: Vec<(String, String)>,
 }
 
-/// One signal over the cycles up to a failure.
-#[derive(Debug, Clone)]
+/// One signal over the cycles of a [`Wave`].
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Row {
     pub name: String,
     pub is_bit: bool,
-    pub values: Vec<String>,
+    /// Each value as a user would write it, with the first cycle on which it is sampled, counted from the wave's first.
+    pub changes: Vec<(usize, String)>,
+}
+
+impl Row {
+    pub fn at(&self, offset: usize) -> &str {
+        let latest = self.changes.partition_point(|change| change.0 <= offset).checked_sub(1);
+        latest.map_or("x", |latest| &self.changes[latest].1)
+    }
+}
+
+/// What a property sampled on the cycles around a failure.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Wave {
+    pub first_cycle: u64,
+    /// The time of each cycle, in the trace's units.
+    pub times: Vec<u64>,
+    pub rows: Vec<Row>,
+    /// The trace's variables that the property reads, its clock first, each with its range as the trace declares it.
+    pub variables: Vec<String>,
+}
+
+impl Wave {
+    /// The position of a cycle, if the wave has it.
+    pub fn offset(&self, cycle: u64) -> Option<usize> {
+        usize::try_from(cycle.checked_sub(self.first_cycle)?).ok().filter(|&offset| offset < self.times.len())
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -59,8 +86,7 @@ pub struct Explanation {
     pub terms: Vec<TermValue>,
     /// What the action block would print.
     pub message: Option<String>,
-    /// Each row ends on the failing cycle.
-    pub rows: Vec<Row>,
+    pub wave: Wave,
 }
 
 #[derive(Debug, Clone, Default)]

@@ -8,7 +8,7 @@ use rtlmon_frontend::{Bit, Expr, Graph, Op, Probe, Term, Value};
 use super::attempts::Fired;
 use super::domain::Monitor;
 use super::evaluate::{Context, Evaluator, Importer};
-use crate::{Explanation, Failure, Row, TermValue};
+use crate::{Explanation, Failure, Row, TermValue, Wave};
 
 pub(super) const CYCLES_SHOWN: usize = 12;
 const MAX_ROWS: usize = 12;
@@ -125,9 +125,10 @@ pub(super) fn explain(
         Row {
             name: probe.text.clone(),
             is_bit: probe.ty.width == 1 && values.iter().all(|value| value.len() == 1),
-            values,
+            changes: values.into_iter().enumerate().dedup_by(|a, b| a.1 == b.1).collect(),
         }
     };
     let rows = probes.take(if snapshots.is_empty() { 0 } else { MAX_ROWS }).map(row).collect();
-    Explanation { failure, terms, message, rows }
+    let (first_cycle, times) = (failure.cycle + 1 - snapshots.len() as u64, vec![failure.time; snapshots.len()]);
+    Explanation { failure, terms, message, wave: Wave { first_cycle, times, rows, variables: Vec::new() } }
 }

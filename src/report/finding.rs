@@ -1,0 +1,199 @@
+//! One failed property as every report shows it. Stored as JSON, it is the file that `rtlmon show` reopens.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use rtlmon_frontend::{Assertion, Diagnostic, Result, Severity, SourceFile};
+use rtlmon_monitor_gen::{MARKER, write_file};
+use rtlmon_trace_check::{Explanation, Failure, Verdict, Wave};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Lead, Results, command_line, count, document, print_warnings, wave};
+
+const VERSION: u32 = 1;
+/// The longest file name that leaves room for an ending.
+const LONGEST_NAME: usize = 200;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Finding {
+    pub name: String,
+    /// Where the property is written.
+    pub source: String,
+    /// The property, when it fails and why, a line each.
+    pub lines: Vec<String>,
+    pub failure: Option<Failure>,
+    /// The cycles of this seed on which the property is listed as failing.
+    pub failing_cycles: Vec<u64>,
+    pub time_unit_fs: Option<u64>,
+    pub wave: Wave,
+    /// Over an event trace: the last events up to the failure, each with its line.
+    pub events: Vec<(u64, String)>,
+    /// Where to look further, each with its heading.
+    pub leads: Vec<(String, String)>,
+    /// The whole waveform. In the file, it is relative to the file.
+    pub waveform: Option<PathBuf>,
+    /// Where it is stored.
+    #[serde(skip)]
+    pub path: Option<PathBuf>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored<F> {
+    about: String,
+    version: u32,
+    finding: F,
+}
+
+pub fn file_name(text: &str) -> String {
+    let name: String =
+        text.chars().map(|c| if c.is_ascii_alphanumeric() || ".=,-".contains(c) { c } else { '_' }).collect();
+    name[name.len().saturating_sub(LONGEST_NAME)..].to_owned()
+}
+
+pub(super) fn path_in(directory: &Path, name: &str) -> PathBuf {
+    // Two names may differ only in what a file name drops. Indices aside, such a name gets its hash.
+    let is_whole = name.len() <= LONGEST_NAME && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-[]".contains(c));
+    let hash =
+        (!is_whole).then(|| format!("-{:08x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(name) as u32));
+    directory.join(format!("{}{}{}", file_name(name), hash.unwrap_or_default(), Finding::ENDING))
+}
+
+pub(super) fn show_time(units: u64, timescale: Option<u64>) -> String {
+    let Some(timescale) = timescale else { return format!("time {units}") };
+    let femtoseconds = u128::from(units) * u128::from(timescale);
+    let power = (0..3).rev().find(|&power| femtoseconds % 1000u128.pow(power) == 0).unwrap_or(0);
+    format!("{} {}", femtoseconds / 1000u128.pow(power), ["fs", "ps", "ns"][power as usize])
+}
+
+pub(super) fn reasons(explanation: &Explanation, severity: Severity) -> impl Iterator<Item = String> {
+    let terms = explanation.terms.iter().map(|term| {
+        let signals = term.signals.iter().filter(|(name, _)| *name != term.text);
+        let signals = signals.map(|(name, value)| format!("{name} = {value}")).join(", ");
+        format!("`{}` is {}{}{signals}", term.text, term.truth, if signals.is_empty() { "" } else { ": " })
+    });
+    explanation.message.iter().map(move |message| format!("{severity}: {message}")).chain(terms)
+}
+
+/// As in `cycle 9 of seed 3 (95 ns), in the attempt from cycle 5`.
+pub(super) fn moment(failure: &Failure, timescale: Option<u64>) -> String {
+    let seed = failure.seed.map_or(String::new(), |seed| format!(" of seed {seed}"));
+    let start = match failure.start_cycle {
+        Some(start) if start == failure.cycle => ", in the attempt that began on it".to_owned(),
+        Some(start) => format!(", in the attempt from cycle {start}"),
+        None => String::new(),
+    };
+    format!("cycle {}{seed} ({}){start}", failure.cycle, show_time(failure.time, timescale))
+}
+
+fn failing_cycles(verdict: &Verdict) -> String {
+    let listed = |failures: &[Failure]| {
+        let cycles = failures.iter().map(|failure| failure.cycle).join(", ");
+        failures[0].seed.map_or(cycles.clone(), |seed| format!("{cycles} of seed {seed}"))
+    };
+    let more = if verdict.count > verdict.failures.len() as u64 { ", ..." } else { "" };
+    format!("{}{more}", verdict.failures.chunk_by(|a, b| a.seed == b.seed).map(listed).join("; "))
+}
+
+fn leads(lead: &Lead) -> Vec<(&'static str, String)> {
+    let mut leads = vec![("waveform", format!("{} (from cycle {})", lead.waveform.display(), lead.first_cycle))];
+    leads.extend(lead.events.as_ref().map(|path| ("events", path.display().to_string())));
+    leads.push(("reproduce", lead.command.clone()));
+    if let Some(shrunk) = &lead.shrunk {
+        leads.push(("shrunk", format!("{} ({})", shrunk.waveform.display(), count(shrunk.cycles as usize, "cycle"))));
+        leads.push(("replay", shrunk.command.clone()));
+    }
+    leads
+}
+
+/// Text from a trace or a message must not drive the terminal.
+pub(super) fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+impl Finding {
+    pub const ENDING: &str = ".failure.json";
+
+    pub(super) fn new(results: &Results, assertion: &Assertion, verdict: &Verdict) -> Self {
+        let (explanation, lead) = (verdict.explanation.as_ref(), results.lead(assertion));
+        let failure = explanation.map(|explanation| explanation.failure).or(verdict.failures.first().copied());
+        let mut lines = vec![format!("{} property ({})", assertion.kind.keyword(), assertion.text)];
+        lines.extend(failure.map(|first| format!("fails first on {}", moment(&first, results.timescale))));
+        lines.extend(explanation.into_iter().flat_map(|explanation| reasons(explanation, assertion.severity)));
+        let cycles = (verdict.failures.len() > 1).then(|| ("failing cycles", failing_cycles(verdict)));
+        let leads = cycles.into_iter().chain(lead.into_iter().flat_map(leads));
+        let of_this_seed = verdict.failures.iter().filter(|listed| Some(listed.seed) == failure.map(|own| own.seed));
+        Self {
+            name: assertion.name.clone(),
+            source: assertion.place.to_string(),
+            lines,
+            failure,
+            failing_cycles: of_this_seed.map(|listed| listed.cycle).collect(),
+            time_unit_fs: results.timescale,
+            wave: explanation.map(|explanation| explanation.wave.clone()).unwrap_or_default(),
+            events: Vec::new(),
+            leads: leads.map(|(heading, text)| (heading.to_owned(), text)).collect(),
+            waveform: lead.map(|lead| lead.waveform.as_path()).or(results.trace).map(Path::to_owned),
+            path: results.stored_path(assertion),
+        }
+    }
+
+    pub(super) fn store(&self) -> Result<()> {
+        let Some(path) = &self.path else { return Ok(()) };
+        let relative = |waveform: &PathBuf| {
+            std::fs::create_dir_all(path.parent()?).ok()?;
+            pathdiff::diff_paths(waveform.canonicalize().ok()?, path.parent()?.join(".").canonicalize().ok()?)
+        };
+        let unwritable = |cause| Diagnostic::new(format!("cannot write {}: {cause}", path.display()));
+        let mut finding = serde_json::to_value(self).map_err(unwritable)?;
+        finding["waveform"] = self.waveform.as_ref().and_then(relative).map(|path| path.display().to_string()).into();
+        let stored = Stored { about: MARKER.to_owned(), version: VERSION, finding };
+        write_file(path, &serde_json::to_vec(&stored).map_err(unwritable)?)
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let unusable = |cause: &dyn std::fmt::Display| {
+            Diagnostic::new(format!("{} is no stored failure: {cause}", path.display()))
+                .help(format!("`check`, `sim` and `prove` write them as NAME{}", Self::ENDING))
+        };
+        let file = SourceFile::read(path)?;
+        let Stored::<Self> { version, finding, .. } =
+            serde_json::from_str(file.text()).map_err(|cause| unusable(&cause))?;
+        if version != VERSION {
+            return Err(unusable(&format!("this rtlmon reads version {VERSION} of the format only")));
+        }
+        if finding.wave.first_cycle.checked_add(finding.wave.times.len() as u64).is_none() {
+            return Err(unusable(&"its cycles are out of range"));
+        }
+        let waveform = finding.waveform.as_ref().map(|waveform| file.sibling(waveform));
+        Ok(Self { waveform, path: Some(path.to_owned()), ..finding })
+    }
+
+    /// The stored failures that a JSON report names.
+    pub fn stored_in(report: &Value) -> Vec<Self> {
+        let read = |property: &Value| {
+            let finding = Self::read(property["stored"].as_str()?.as_ref());
+            let finding = finding.inspect_err(|error| print_warnings(std::slice::from_ref(error))).ok()?;
+            Some(Self { name: document::title(property), ..finding })
+        };
+        document::list(report, "properties").iter().filter_map(read).collect()
+    }
+
+    /// The leads, and last the command that reopens the failure.
+    pub(super) fn all_leads(&self) -> impl Iterator<Item = (String, String)> {
+        let show = |path: &PathBuf| command_line(["rtlmon".to_owned(), "show".to_owned(), path.display().to_string()]);
+        self.leads.iter().cloned().chain(self.path.as_ref().map(|path| ("show".to_owned(), show(path))))
+    }
+
+    pub fn text(&self) -> String {
+        let mut lines = self.lines.clone();
+        let drawn = self.failure.map(|failure| wave::draw(&self.wave, &failure)).unwrap_or_default();
+        lines.extend((!drawn.is_empty()).then(String::new).into_iter().chain(drawn));
+        lines.extend(self.events.iter().map(|(line, label)| format!("  line {line}: \"{label}\"")));
+        lines.extend(self.all_leads().map(|(heading, text)| format!("{:<10} {text}", heading + ":")));
+        let body = lines.iter().map(|line| format!("  {line}").trim_end().to_owned() + "\n").join("");
+        printable(&format!("{} failed ({})\n{body}", self.name, self.source))
+    }
+}
