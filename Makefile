@@ -1,7 +1,7 @@
 RTLMON := target/release/rtlmon
 INSTALL := scripts/install-tools
 
-.PHONY: build demo test lint soak bench fpga bless
+.PHONY: build demo test lint soak bench fpga repair bless
 
 build:
 	cargo build --release --locked
@@ -36,6 +36,13 @@ fpga:
 	@$(INSTALL) yosys nextpnr-ice40 fpga-icestorm iverilog
 	@$(MAKE) --no-print-directory build
 	@scripts/fpga-demo $(RTLMON)
+
+# The case studies of self-repair. STUDIES=paper runs one.
+STUDIES ?= paper scaling two-faults robot chip
+repair:
+	@$(INSTALL) verilator g++ yosys nextpnr-ice40 fpga-icestorm
+	@$(MAKE) --no-print-directory build
+	@scripts/repair-studies $(RTLMON) $(STUDIES)
 
 # Writes the committed generated files anew.
 bless:

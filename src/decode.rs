@@ -90,6 +90,16 @@ fn as_text(decoded: &Decoded) -> String {
         let which = if position == 0 { "\nThe first failure" } else { "The first on another clock" };
         text += &format!("{which} was {}, on cycle {} of {} after reset.\n", first.name, first.cycle, first.clock);
     }
+    if let Some(repair) = &decoded.repair {
+        let scored = report::count(repair.scored_rounds as usize, "scored round");
+        text += &format!("\nMove {} is in force, after {scored}.\n{:>6}{:>10}\n", repair.in_force, "move", "weight");
+        let heaviest =
+            repair.moves.iter().enumerate().sorted_by_key(|(number, entry)| (*number != repair.in_force, entry.1));
+        for (number, (assignment, halvings)) in heaviest.take(report::LONGEST_LIST) {
+            let weight = if *halvings == 0 { "1".to_owned() } else { format!("1/{}", 2f64.powi(*halvings as i32)) };
+            text += &format!("{number:>6}{weight:>10}  {assignment}\n");
+        }
+    }
     text
 }
 
@@ -111,8 +121,13 @@ fn as_json(decoded: &Decoded) -> String {
         })
     };
     let first = decoded.first_failures.first().map(|first| &first.name);
+    let repair = decoded.repair.as_ref().map(|repair| {
+        let moves =
+            repair.moves.iter().map(|(assignment, halvings)| json!({"assignment": assignment, "halvings": halvings}));
+        json!({"move": repair.in_force, "scored_rounds": repair.scored_rounds, "moves": moves.collect_vec()})
+    });
     format!(
         "{:#}\n",
-        json!({"version": 1, "properties": decoded.monitors.iter().map(property).collect_vec(), "first_failure": first})
+        json!({"version": 1, "properties": decoded.monitors.iter().map(property).collect_vec(), "first_failure": first, "repair": repair})
     )
 }

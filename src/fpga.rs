@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Elaborator, SourceFile};
+use rtlmon_frontend::{Diagnostic, SourceFile};
 use rtlmon_monitor_gen::{Additions, Family, attach, write_file};
-use rtlmon_netlist_flow::{Placed, Target, build, monitor_costs};
+use rtlmon_netlist_flow::{Placed, Target, attach_for_chip, build, monitor_costs};
 
-use crate::load::{self, MonitorArguments, SourceArguments, StatusArguments};
+use crate::load::{MonitorArguments, SourceArguments, StatusArguments};
+use crate::repair::ChipArguments;
 use crate::{Errors, Outcome, report};
 
 const DEVICES: [&str; 12] =
@@ -37,10 +38,12 @@ pub struct Arguments {
     monitors: MonitorArguments,
     #[command(flatten)]
     status: StatusArguments,
+    #[command(flatten)]
+    repair: ChipArguments,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
-    let (project, options) = (arguments.sources.load()?, arguments.monitors.options());
+    let (mut project, options) = (arguments.sources.load()?, arguments.monitors.options());
     if options.family != Family::Ice40 {
         return Err(Diagnostic::new("`fpga` builds for iCE40 only")
             .help("for other families, give the file list of `gen` to their tools")
@@ -49,12 +52,14 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let pins = arguments.pins.as_deref().map(SourceFile::read).transpose()?.map(|file| file.text().to_owned());
     let megahertz = arguments.status.clock_mhz.unwrap_or(12.0);
     let target = Target { device: arguments.device.clone(), package: arguments.package.clone(), pins, megahertz };
-    let design = load::finish(Elaborator::new(&project.syntax, &[])?)?;
-    let status = arguments.status.status(&design)?;
-    let attached = attach(&design, options, Additions { status: status.as_ref(), ..Additions::default() })?;
+    let table = arguments.repair.read(&mut project)?;
+    let (design, repair) = arguments.repair.elaborate(&project, table.as_ref())?;
+    let status = arguments.status.status(&design, repair.as_ref())?;
+    let attached = attach_for_chip(&design, options, repair.as_ref(), status.as_ref())?;
+    let unrepaired = attach(&design, options, Additions::default())?;
     report::note_silent(&design, &attached.silent);
     eprintln!("Synthesizing and placing `{}`, with its monitors and without.", design.top().name);
-    let built = build(&attached.files, &design.top().name, &attached.ports, &target)?;
+    let built = build([&attached, &unrepaired], &design.top().name, &target)?;
     let costs = monitor_costs(&design, options)?;
 
     attached.write(&arguments.output)?;
@@ -70,7 +75,8 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         )
     };
     let mut text = format!("{:<18}{:>12}{:>12}   clock speed\n", arguments.device, "logic cells", "RAM blocks");
-    text += &(row("without monitors", &built.without_monitors) + &row("with monitors", &built.with_monitors));
+    text += &(row("without monitors", &built.without_monitors)
+        + &row(if repair.is_some() { "with self-repair" } else { "with monitors" }, &built.with_monitors));
     text += "\ncells  RAM  each monitor by itself\n";
     for (assertion, cost) in
         design.assertions.iter().zip(costs).sorted_by_key(|(_, cost)| std::cmp::Reverse((cost.cells, cost.rams)))

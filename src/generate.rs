@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use itertools::Itertools;
-use rtlmon_frontend::Elaborator;
-use rtlmon_monitor_gen::{Additions, Strategy, attach};
-use rtlmon_netlist_flow::{Proof, verify};
+use rtlmon_monitor_gen::Repair;
+use rtlmon_netlist_flow::{Proof, attach_for_chip, verify};
 
-use crate::load::{self, MonitorArguments, SourceArguments, StatusArguments};
+use crate::load::{MonitorArguments, SourceArguments, StatusArguments};
+use crate::repair::ChipArguments;
 use crate::{Errors, Outcome, report};
 
 /// Write a copy of the design with its assertions turned into synthesizable monitors
@@ -18,9 +18,6 @@ pub struct Arguments {
     /// The directory for files.f, monitors.json and the Verilog
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
-    /// Leave out the bench's repair table
-    #[arg(long)]
-    no_repair: bool,
     /// Have ABC prove each optimised monitor equal to the plain one
     #[arg(long)]
     verify: bool,
@@ -33,18 +30,16 @@ pub struct Arguments {
     monitors: MonitorArguments,
     #[command(flatten)]
     status: StatusArguments,
+    #[command(flatten)]
+    repair: ChipArguments,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let mut project = arguments.sources.load()?;
-    let table = if arguments.no_repair { None } else { project.repair_table()? };
-    let mut elaborator =
-        Elaborator::new(&project.syntax, &table.as_ref().map(|table| table.modules()).unwrap_or_default())?;
-    let repair = table.as_ref().map(|table| table.resolve(&mut elaborator, Strategy::Rwm)).transpose()?;
-    let design = load::finish(elaborator)?;
-    let (options, status) = (arguments.monitors.options(), arguments.status.status(&design)?);
-    let attached =
-        attach(&design, options, Additions { repair: repair.as_ref(), status: status.as_ref(), simulation: None })?;
+    let table = arguments.repair.read(&mut project)?;
+    let (design, repair) = arguments.repair.elaborate(&project, table.as_ref())?;
+    let (options, status) = (arguments.monitors.options(), arguments.status.status(&design, repair.as_ref())?);
+    let attached = attach_for_chip(&design, options, repair.as_ref(), status.as_ref())?;
     let limit = Duration::from_secs(arguments.verify_timeout.into());
     let proofs = if arguments.verify { verify(&design, options, limit)? } else { Vec::new() };
     let mut undecided = Vec::new();
@@ -78,7 +73,9 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         text += &format!("  ... monitors.json lists all {}\n", monitors.len());
     }
     if let Some(repair) = &repair {
-        text += &format!("  {:<24}a learner that chooses among {} moves\n", "rtlmon_repair_*", repair.moves.len());
+        let scoring =
+            if repair.needs_shadow() { "a shadow replays each failed round" } else { "a failure counts against it" };
+        text += &format!("  {:<24}which of {} moves is in force; {scoring}\n", Repair::MOVE_PORT, repair.moves.len());
     }
     if status.is_some() {
         text += &format!(

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Elaborator, Result, Sources, Syntax, parse_time};
-use rtlmon_monitor_gen::{Detect, Family, Interface, Options, RepairTable, Status, StatusOptions};
+use rtlmon_monitor_gen::{Detect, Family, Interface, Options, Repair, Status, StatusOptions};
 use rtlmon_sim_harness::{Bench, Plan};
 
 use crate::{Errors, report};
@@ -118,10 +118,6 @@ impl Project {
         let plan = Plan::new(&self.bench, &mut elaborator);
         Ok((finish(elaborator)?, plan?))
     }
-
-    pub fn repair_table(&mut self) -> Result<Option<RepairTable>> {
-        self.bench.repair_table()?.map(|path| RepairTable::read(&path, &mut self.syntax)).transpose()
-    }
 }
 
 /// Ends elaboration, and says what was left out.
@@ -222,7 +218,7 @@ pub struct StatusArguments {
 }
 
 impl StatusArguments {
-    pub fn status(&self, design: &Design) -> Result<Option<Status>> {
+    pub fn status(&self, design: &Design, repair: Option<&Repair>) -> Result<Option<Status>> {
         let cycles = self.clock_mhz.unwrap_or(0.0) * 1e6 / f64::from(self.baud);
         let interface = match self.status {
             None => return Ok(None),
@@ -239,8 +235,12 @@ impl StatusArguments {
                 return Err(Diagnostic::new(message).help("choose another --baud"));
             }
         };
-        Status::new(design, StatusOptions { interface, clock: self.status_clock.clone(), count_bits: self.count_bits })
-            .map(Some)
+        Status::new(
+            design,
+            StatusOptions { interface, clock: self.status_clock.clone(), count_bits: self.count_bits },
+            repair,
+        )
+        .map(Some)
     }
 }
 

@@ -161,7 +161,11 @@ impl<'a> Design<'a> {
     }
 
     pub fn top_ports(&self) -> Vec<Port> {
-        let declarations = self.top().items.iter().filter_map(|item| match &item.kind {
+        self.ports_of(ScopeId::TOP)
+    }
+
+    pub fn ports_of(&self, instance: ScopeId) -> Vec<Port> {
+        let declarations = self.instance_of(instance).1.items.iter().filter_map(|item| match &item.kind {
             ast::ItemKind::Declaration(declaration) => Some((declaration.direction?, &declaration.names)),
             _ => None,
         });

@@ -20,7 +20,7 @@ mod writes;
 
 pub use design::{Design, Port, Reference, Scope, ScopeId, ScopeKind, Signal, Site, Step, TopParameter};
 pub use diagnostic::{Diagnostic, Place, Result, SourceFile};
-pub use elaborate::{Elaborator, Located};
+pub use elaborate::{Elaborator, Located, is_among};
 pub use expr::{Binary, Bit, Expr, Graph, Node, Op, Unary, Value};
 pub use preprocess::{Variant, Visibility};
 pub use property::{

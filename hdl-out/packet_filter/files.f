@@ -4,7 +4,10 @@ filter_spec.sv
 filter_impl.sv
 packet_filter.sv
 filter_props.sv
+rtlmon_packet_filter_monitor.v
 rtlmon_filter_props_monitor.v
+rtlmon_rounds.v
+rtlmon_repair.v
 rtlmon_learner.v
 rtlmon_random.v
 rtlmon_random_state.v

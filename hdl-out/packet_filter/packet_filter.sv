@@ -32,19 +32,12 @@ module packet_filter #(
     output wire [9:0] rtlmon_fail,
     output wire [0:0] rtlmon_assume_fail,
     output wire [3:0] rtlmon_cover,
-    input  wire rtlmon_repair_clk,
-    input  wire rtlmon_repair_score,
-    input  wire [11:0] rtlmon_repair_losses,
-    input  wire [31:0] rtlmon_repair_entropy,
-    input  wire rtlmon_repair_try_move,
-    input  wire [3:0] rtlmon_repair_trial,
-    output wire rtlmon_repair_busy,
-    output wire [3:0] rtlmon_repair_move
+    output wire [3:0] rtlmon_move
 );
+  wire [1:0] rtlmon_probe;
   wire [0:0] rtlmon_export;
   wire [0:0] rtlmon_import;
   wire [3:0] rtlmon_control;
-  wire [3:0] rtlmon_move;
   logic spec_ready, spec_between, spec_valid, spec_drop;
   logic impl_ready, impl_between, impl_valid, impl_drop;
   logic take, thr_write;
@@ -96,6 +89,13 @@ module packet_filter #(
       .rtlmon_control(rtlmon_control[0 +: 4])
   );
 
+  rtlmon_packet_filter_monitor u_rtlmon (
+      .spec_valid_i(spec_valid),
+      .in_valid_i(in_valid),
+      .thr_valid_i(thr_valid),
+      .probe_o(rtlmon_probe[0 +: 2])
+  );
+
   filter_props #(.ALPHABET(ALPHABET)) u_props (
     .takes_last(rtlmon_import[0 +: 1]),
     .*,
@@ -103,22 +103,63 @@ module packet_filter #(
       .rtlmon_assume_fail(rtlmon_assume_fail[0 +: 1]),
       .rtlmon_cover(rtlmon_cover[0 +: 4])
 );
-  assign rtlmon_import[0 +: 1] = rtlmon_export[0 +: 1];
-  assign rtlmon_control[0 +: 4] = rtlmon_move;
-  wire rtlmon_unused_export = &{1'b0, rtlmon_export};
 
-  rtlmon_learner #(.MOVES(12), .MOVE_W(4), .STRATEGY(0), .BETA_SHIFT(1)) u_rtlmon_learner (
-      .clk(rtlmon_repair_clk),
-      .score(rtlmon_repair_score),
-      .losses(rtlmon_repair_losses),
-      .entropy(rtlmon_repair_entropy),
-      .try_move(rtlmon_repair_try_move),
-      .trial(rtlmon_repair_trial),
-      .busy(rtlmon_repair_busy),
-      .move(rtlmon_repair_move),
-      .in_force(rtlmon_move)
-  );
+  function automatic [3:0] rtlmon_choices_of(input [3:0] rtlmon_number);
+    case (rtlmon_number)
+      4'd1: rtlmon_choices_of = {4'd1};  // count_d = 0
+      4'd2: rtlmon_choices_of = {4'd2};  // count_d = 1
+      4'd3: rtlmon_choices_of = {4'd3};  // count_d = 2
+      4'd4: rtlmon_choices_of = {4'd4};  // count_d = 3
+      4'd5: rtlmon_choices_of = {4'd5};  // count_d = 4
+      4'd6: rtlmon_choices_of = {4'd6};  // count_d = 5
+      4'd7: rtlmon_choices_of = {4'd7};  // count_d = 6
+      4'd8: rtlmon_choices_of = {4'd8};  // count_d = 7
+      4'd9: rtlmon_choices_of = {4'd9};  // count_d = 8
+      4'd10: rtlmon_choices_of = {4'd10};  // count_d = count + 1'b1
+      4'd11: rtlmon_choices_of = {4'd11};  // count_d = count - 1'b1
+      default: rtlmon_choices_of = 4'd0;
+    endcase
+  endfunction
+  wire [3:0] rtlmon_choices = rtlmon_choices_of(rtlmon_move);
+  assign rtlmon_import[0 +: 1] = rtlmon_export[0 +: 1];
+  assign rtlmon_control[0 +: 4] = rtlmon_choices[0 +: 4];
+  wire rtlmon_unused_export = &{1'b0, rtlmon_export};
   if (ALPHABET != 256) begin : rtlmon_fixed_ALPHABET
     rtlmon_run_gen_again_to_change_ALPHABET u_error ();
   end
+  if (LEN != 1024) begin : rtlmon_fixed_LEN
+    rtlmon_run_gen_again_to_change_LEN u_error ();
+  end
+
+  wire rtlmon_repair_ends, rtlmon_repair_fails, rtlmon_repair_resting, rtlmon_repair_busy;
+  wire [3:0] rtlmon_repair_shown = 4'd0;
+  wire [7:0] rtlmon_repair_penalty;
+  wire [15:0] rtlmon_repair_scores;
+
+  rtlmon_rounds #(.BOUND(4368), .HAS_RESET(1)) u_rtlmon_rounds (
+      .clk(clk),
+      .reset(rst),
+      .start(rtlmon_probe[0]),
+      .counts(rtlmon_probe[1]),
+      .failure(|{rtlmon_fail[0 +: 10]}),
+      .resting(rtlmon_repair_resting),
+      .ends(rtlmon_repair_ends),
+      .fails(rtlmon_repair_fails)
+  );
+
+  rtlmon_repair #(.MOVES(12), .BETA_SHIFT(1), .STRATEGY(0), .FROM_PASSING(0), .HAS_SHADOW(0)) u_rtlmon_repair (
+      .clk(clk),
+      .steered(12'd0),
+      .replayed(1'b0),
+      .replay_losses(12'd0),
+      .move(rtlmon_move),
+      .resting(rtlmon_repair_resting),
+      .ends(rtlmon_repair_ends),
+      .fails(rtlmon_repair_fails),
+      .busy(rtlmon_repair_busy),
+      .shown(rtlmon_repair_shown),
+      .penalty(rtlmon_repair_penalty),
+      .scores(rtlmon_repair_scores)
+  );
+  wire rtlmon_unused_repair = &{1'b0, rtlmon_repair_penalty, rtlmon_repair_scores, rtlmon_repair_busy};
 endmodule

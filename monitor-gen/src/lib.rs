@@ -15,7 +15,11 @@ mod status;
 
 pub use attach::{Additions, Attached, Bus, GeneratedFile, MonitorBits, attach};
 pub use circuit::{Detect, Family, Options};
+pub use library::learner_files;
 pub use output::{MARKER, write_file};
-pub use repair::{Repair, RepairTable, Strategy};
+pub use repair::{
+    Chooser, Core, CoreMemory, CorePort, CoreRegister, Learning, Move, Patch, Repair, RepairTable, SHADOW_CORE,
+    SHADOWED_ATTRIBUTE, Strategy,
+};
 pub use standalone::Standalone;
-pub use status::{Decoded, FirstFailure, Interface, MonitorStatus, Status, StatusOptions, decode};
+pub use status::{Decoded, FirstFailure, Interface, MonitorStatus, RepairStatus, Status, StatusOptions, decode};

@@ -1,5 +1,11 @@
 //! The Verilog modules that are written by hand or in rust-hdl, and are copied into the output as they are needed.
 
+use std::fmt::Display;
+
+use itertools::Itertools;
+
+use crate::GeneratedFile;
+
 macro_rules! modules {
     ($($directory:literal $name:literal,)*) => {
         [$(($name, include_str!(concat!("../verilog/", $directory, $name, ".v")))),*]
@@ -7,9 +13,16 @@ macro_rules! modules {
 }
 
 /// Each comes before those that it instantiates.
-const MODULES: [(&str, &str); 13] = modules![
+const MODULES: [(&str, &str); 20] = modules![
+    "" "rtlmon_shadow",
+    "" "rtlmon_shadow_register",
+    "" "rtlmon_shadow_memory",
+    "" "rtlmon_rounds",
+    "" "rtlmon_repair",
     "" "rtlmon_learner",
+    "" "rtlmon_status_repair",
     "" "rtlmon_status_domain",
+    "" "rtlmon_status_crossing",
     "" "rtlmon_status_map",
     "" "rtlmon_status_axi",
     "" "rtlmon_status_uart",
@@ -34,4 +47,28 @@ pub(crate) fn needed_by<'t>(texts: impl IntoIterator<Item = &'t str>) -> Vec<(&'
         }
     }
     needed
+}
+
+/// The module `rtlmon_learner`, and what it instantiates.
+pub fn learner_files() -> Vec<GeneratedFile> {
+    let file = |(name, text): (&str, &str)| GeneratedFile { name: format!("{name}.v"), text: text.to_owned() };
+    needed_by(["  rtlmon_learner "]).into_iter().map(file).collect()
+}
+
+/// An instance `u_rtlmon_NAME` of the module `rtlmon_MODULE`.
+pub(crate) fn instance(
+    module: &str,
+    parameters: &[(&str, String)],
+    name: &str,
+    connections: impl IntoIterator<Item = (impl Display, String)>,
+) -> String {
+    let parameters = parameters.iter().map(|(name, value)| format!(".{name}({value})")).join(", ");
+    let parameters = if parameters.is_empty() { parameters } else { format!("#({parameters}) ") };
+    // Only an escaped name needs the space after it.
+    let connection =
+        |(port, net): (_, String)| format!("\n      .{port}({})", if net.contains('\\') { &net } else { net.trim() });
+    format!(
+        "\n\n  rtlmon_{module} {parameters}u_rtlmon_{name} ({}\n  );",
+        connections.into_iter().map(connection).format(",")
+    )
 }

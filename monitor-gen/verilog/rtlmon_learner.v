@@ -1,60 +1,68 @@
-// Chooses a repair move by Randomized Weighted Majority.
+// Chooses a repair move: by Randomized Weighted Majority, uniformly or greedily.
 //
 // Pulse `score` with a bit in `losses` for each move that failed a round. While `busy` is high the weights are updated
-// and a new `move` is drawn from the moves that passed, or from all if none did.
+// and a new `move` is drawn.
 //
-// A weight is a power of two, kept as a penalty: 1 << (MAX_PENALTY - penalty). The smallest penalty is subtracted from
+// A weight is a power of two, kept as a penalty: 1 << (MaxPenalty - penalty). The smallest penalty is subtracted from
 // all after each round, so the weights never die out. The draw rejects numbers past the total, so it has no bias.
 module rtlmon_learner #(
     parameter integer MOVES = 2,
-    parameter integer MOVE_W = 1,
-    // 0: RWM. 1: uniform, with equal weights. 2: greedy, the first move that passed.
-    parameter integer STRATEGY = 0,
     // A loss multiplies a weight by 1/2 to this power.
-    parameter integer BETA_SHIFT = 1
+    parameter integer BETA_SHIFT = 1,
+    // The state at power-up, with a byte for each penalty.
+    parameter [8*MOVES-1:0] PENALTIES = 0,
+    parameter integer FIRST_MOVE = 0
 ) (
-    input  wire              clk,
-    input  wire              score,
-    input  wire [ MOVES-1:0] losses,
+    input  wire                     clk,
+    // These three stay as they are. 0: RWM. 1: uniform, with equal weights. 2: greedy, the first move that passed.
+    input  wire [              1:0] strategy,
+    // Leaves the moves that lost out of the draw, unless all did.
+    input  wire                     from_passing,
+    input  wire [        MOVES-1:0] usable,
+    input  wire                     score,
+    input  wire [        MOVES-1:0] losses,
     // Mixed into the random source with each score.
-    input  wire [      31:0] entropy,
-    // Puts `trial` in force in the place of `move`, to replay a round.
-    input  wire              try_move,
-    input  wire [MOVE_W-1:0] trial,
-    output wire              busy,
-    output wire [MOVE_W-1:0] move,
-    output wire [MOVE_W-1:0] in_force
+    input  wire [             31:0] entropy,
+    output wire                     busy,
+    output wire [$clog2(MOVES)-1:0] move,
+    // The penalty of the move `shown`, one cycle later.
+    input  wire [$clog2(MOVES)-1:0] shown,
+    output wire [              7:0] shown_penalty
 );
-  localparam integer MaxPenalty = MOVE_W + 8;
+  localparam integer MoveW = $clog2(MOVES);
+  localparam integer MaxPenalty = MoveW + 8;
   localparam integer PenaltyW = $clog2(MaxPenalty + BETA_SHIFT + 1);
-  localparam integer TotalW = MaxPenalty + MOVE_W + 1;
+  localparam integer TotalW = MaxPenalty + MoveW + 1;
   localparam integer LastMove = MOVES - 1;
   localparam [2:0] Idle = 3'd0, Penalize = 3'd1, Normalize = 3'd2, Draw = 3'd3, Find = 3'd4;
+  localparam [1:0] Rwm = 2'd0, Greedy = 2'd2;
 
-  wire scoring, trying;
   wire [31:0] random;
-  rtlmon_two_state #(2) u_controls (.d({score, try_move}), .q({scoring, trying}));
-  rtlmon_random u_random (.clock(clk), .mix(scoring), .entropy(entropy), .value(random));
+  rtlmon_random u_random (.clock(clk), .mix(score), .entropy(entropy), .value(random));
 
   reg [2:0] phase_q = Idle;
-  reg [MOVE_W-1:0] index_q = {MOVE_W{1'b0}};
-  reg [MOVE_W-1:0] move_q = {MOVE_W{1'b0}};
+  reg [MoveW-1:0] index_q = {MoveW{1'b0}};
+  reg [MoveW-1:0] move_q = FIRST_MOVE[MoveW-1:0];
   reg [MOVES-1:0] losses_q = {MOVES{1'b0}};
+  reg has_passing_q = 1'b0;
   reg [PenaltyW-1:0] least_q = {PenaltyW{1'b0}};
+  reg [PenaltyW-1:0] shown_q = {PenaltyW{1'b0}};
   reg [TotalW-1:0] total_q = {TotalW{1'b0}};
   reg [PenaltyW-1:0] penalties[0:MOVES-1];
 
   integer i;
-  initial for (i = 0; i < MOVES; i = i + 1) penalties[i] = {PenaltyW{1'b0}};
+  initial for (i = 0; i < MOVES; i = i + 1) penalties[i] = PENALTIES[8*i+:PenaltyW];
 
-  wire is_last = index_q == LastMove[MOVE_W-1:0];
+  wire is_last = index_q == LastMove[MoveW-1:0];
   wire has_lost = losses_q[index_q];
+  wire is_usable = usable[index_q];
+  wire is_drawn = is_usable && !(has_lost && has_passing_q && (from_passing || strategy == Greedy));
   wire [PenaltyW-1:0] penalty = penalties[index_q];
-  wire [PenaltyW-1:0] raised = has_lost && STRATEGY == 0 ? penalty + BETA_SHIFT[PenaltyW-1:0] : penalty;
+  wire [PenaltyW-1:0] raised = has_lost ? penalty + BETA_SHIFT[PenaltyW-1:0] : penalty;
   wire [PenaltyW-1:0] lowered = penalty - least_q;
   wire [PenaltyW-1:0] bounded = lowered > MaxPenalty[PenaltyW-1:0] ? MaxPenalty[PenaltyW-1:0] : lowered;
-  wire [PenaltyW-1:0] exponent = MaxPenalty[PenaltyW-1:0] - (phase_q == Normalize ? bounded : penalty);
-  wire [TotalW-1:0] weight = {{TotalW - 1{1'b0}}, !has_lost || &losses_q} << exponent;
+  wire [PenaltyW-1:0] halvings = strategy != Rwm ? {PenaltyW{1'b0}} : phase_q == Normalize ? bounded : penalty;
+  wire [TotalW-1:0] weight = {{TotalW - 1{1'b0}}, is_drawn} << (MaxPenalty[PenaltyW-1:0] - halvings);
 
   // Ones from the total's highest bit down, so that at least half of all draws are accepted.
   wire [TotalW-1:0] span;
@@ -65,26 +73,28 @@ module rtlmon_learner #(
     end
   endgenerate
 
-  wire [TotalW-1:0] drawn = STRATEGY == 2 ? {TotalW{1'b0}} : random[31-:TotalW] & span;
+  wire [TotalW-1:0] drawn = strategy == Greedy ? {TotalW{1'b0}} : random[31-:TotalW] & span;
   wire unused_random = &{1'b0, random};
 
   always @(posedge clk) begin
-    index_q <= is_last || phase_q == Idle || phase_q == Draw ? {MOVE_W{1'b0}} : index_q + 1'b1;
+    index_q <= is_last || phase_q == Idle || phase_q == Draw ? {MoveW{1'b0}} : index_q + 1'b1;
+    shown_q <= penalties[shown];
+    if (phase_q == Penalize || phase_q == Normalize) penalties[index_q] <= phase_q == Penalize ? raised : bounded;
     case (phase_q)
       Idle:
-      if (scoring) begin
+      if (score) begin
         losses_q <= losses;
-        least_q  <= {PenaltyW{1'b1}};
-        total_q  <= {TotalW{1'b0}};
-        phase_q  <= Penalize;
+        has_passing_q <= 1'b0;
+        least_q <= {PenaltyW{1'b1}};
+        total_q <= {TotalW{1'b0}};
+        phase_q <= Penalize;
       end
       Penalize: begin
-        penalties[index_q] <= raised;
-        if (raised < least_q) least_q <= raised;
+        if (is_usable && !has_lost) has_passing_q <= 1'b1;
+        if (is_usable && raised < least_q) least_q <= raised;
         if (is_last) phase_q <= Normalize;
       end
       Normalize: begin
-        penalties[index_q] <= bounded;
         total_q <= total_q + weight;
         if (is_last) phase_q <= Draw;
       end
@@ -105,5 +115,5 @@ module rtlmon_learner #(
 
   assign busy = phase_q != Idle;
   assign move = move_q;
-  assign in_force = trying ? trial : move_q;
+  assign shown_penalty = {{8 - PenaltyW{1'b0}}, shown_q};
 endmodule

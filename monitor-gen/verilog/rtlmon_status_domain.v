@@ -66,35 +66,30 @@ module rtlmon_status_domain #(
     end
   endgenerate
 
-  // A request is a toggle. The address is steady by the time that it arrives, and the word by the time of the answer.
-  reg request_q = 1'b0, requested_q = 1'b0;
-  (* async_reg = "true" *) reg [1:0] request_sync_q = 2'd0, answer_sync_q = 2'd0, failed_sync_q = 2'd0;
-  reg answer_q = 1'b0;
-  reg [31:0] word_q = 32'd0;
-
+  reg [31:0] word;
   integer j;
-  always @(posedge clk) begin
-    request_sync_q <= {request_sync_q[0], request_q};
-    answer_q <= request_sync_q[1];
-    if (answer_q != request_sync_q[1]) begin
-      word_q <= {1'b1, failed_q, armed_q, 13'd0, first_q};
-      if (address == CycleLow[ADDRESS_W-1:0]) word_q <= {8'h80, cycle_q[23:0]};
-      if (address == CycleHigh[ADDRESS_W-1:0]) word_q <= {8'h80, cycle_q[47:24]};
-      for (j = FirstMonitor; j <= Last; j = j + 1)
-        if (address == j[ADDRESS_W-1:0]) word_q <= words[32*(j-FirstMonitor)+:32];
-    end
+  always @* begin
+    word = {1'b1, failed_q, armed_q, 13'd0, first_q};
+    if (address == CycleLow[ADDRESS_W-1:0]) word = {8'h80, cycle_q[23:0]};
+    if (address == CycleHigh[ADDRESS_W-1:0]) word = {8'h80, cycle_q[47:24]};
+    for (j = FirstMonitor; j <= Last; j = j + 1) if (address == j[ADDRESS_W-1:0]) word = words[32*(j-FirstMonitor)+:32];
   end
 
-  wire is_selected = reading && address >= BASE[ADDRESS_W-1:0] && address <= Last[ADDRESS_W-1:0];
-  wire is_idle = answer_sync_q[1] == request_q;
-  always @(posedge read_clk) begin
-    answer_sync_q <= {answer_sync_q[0], answer_q};
-    failed_sync_q <= {failed_sync_q[0], failed_q};
-    requested_q <= is_selected && (requested_q || is_idle);
-    if (is_selected && !requested_q && is_idle) request_q <= !request_q;
-  end
+  rtlmon_status_crossing #(
+      .ADDRESS_W(ADDRESS_W),
+      .FIRST(BASE),
+      .LAST(Last)
+  ) u_crossing (
+      .clk(clk),
+      .word(word),
+      .read_clk(read_clk),
+      .reading(reading),
+      .address(address),
+      .done(done),
+      .data(data)
+  );
 
-  assign done = is_selected && requested_q && is_idle;
-  assign data = done ? word_q : 32'd0;
+  (* async_reg = "true" *) reg [1:0] failed_sync_q = 2'd0;
+  always @(posedge read_clk) failed_sync_q <= {failed_sync_q[0], failed_q};
   assign failed_for_reader = failed_sync_q[1];
 endmodule

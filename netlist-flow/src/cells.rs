@@ -8,17 +8,13 @@ use rtlmon_monitor_gen::{Options, Standalone};
 use rtlmon_sim_harness::tool::Workshop;
 use serde_json::Value;
 
-use crate::{read_json, yosys};
+use crate::{members, read_json, yosys};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Cost {
     /// A logic cell is a lookup table and a flip-flop. The two share one if the table drives only that flip-flop.
     pub cells: u64,
     pub rams: u64,
-}
-
-fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    value.as_object().into_iter().flatten()
 }
 
 fn bits(value: &Value) -> impl Iterator<Item = u64> {

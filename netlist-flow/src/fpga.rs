@@ -4,7 +4,7 @@ use std::process::Command;
 
 use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, Result};
-use rtlmon_monitor_gen::{GeneratedFile, MARKER};
+use rtlmon_monitor_gen::{Attached, GeneratedFile, MARKER, Repair};
 use rtlmon_sim_harness::tool::Workshop;
 
 use crate::{read_json, yosys};
@@ -43,9 +43,7 @@ pub fn place_and_route(
     prepare: &str,
     target: &Target,
 ) -> Result<Placed> {
-    if !top.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
-        return Err(Diagnostic::new(format!("the top's name, `{top}`, is not one that Yosys scripts can hold")));
-    }
+    let top = crate::plain_name(top)?;
     files.iter().try_for_each(|file| workshop.write(&file.name, &file.text))?;
     let script = format!(
         "hierarchy -check -top {top}\n{prepare}\nsynth_ice40 -top {top} -json netlist.json\nwrite_verilog -noattr netlist.out"
@@ -84,7 +82,10 @@ pub fn place_and_route(
 }
 
 /// An added port that has no pin is left out, so that nothing drives a pin of the board by chance.
-pub fn build(files: &[GeneratedFile], top: &str, added_ports: &[String], target: &Target) -> Result<Built> {
+///
+/// `plain` has nothing but monitors added, which go when their ports do.
+pub fn build([attached, plain]: [&Attached; 2], top: &str, target: &Target) -> Result<Built> {
+    let added_ports = &attached.ports;
     let words = target
         .pins
         .iter()
@@ -94,18 +95,19 @@ pub fn build(files: &[GeneratedFile], top: &str, added_ports: &[String], target:
         .collect_vec();
     let unpinned =
         added_ports.iter().filter(|port| target.pins.is_some() && !words.contains(&port.as_str())).collect_vec();
-    if unpinned.len() == added_ports.len() {
+    // Monitors that steer a repair stay without any pin.
+    if unpinned.len() == added_ports.len() && added_ports.iter().all(|port| port != Repair::MOVE_PORT) {
         let error =
             Diagnostic::new("the pin file places none of the monitors' ports, so synthesis would remove them all");
         return Err(error
             .help(format!("give a pin to one of {}; `--status uart` needs only one", added_ports.iter().join(", "))));
     }
     let without = |ports: &[&String]| ports.iter().map(|port| format!("delete -port {top}/{port}\n")).join("");
-    let bare = format!("{}setattr -unset keep rtlmon_*", without(&added_ports.iter().collect_vec()));
+    let bare = format!("{}setattr -unset keep rtlmon_*", without(&plain.ports.iter().collect_vec()));
     let (monitored, original) = (Workshop::new()?, Workshop::new()?);
     let (with_monitors, without_monitors) = rayon::join(
-        || place_and_route(&monitored, files, top, &without(&unpinned), target),
-        || place_and_route(&original, files, top, &bare, target),
+        || place_and_route(&monitored, &attached.files, top, &without(&unpinned), target),
+        || place_and_route(&original, &plain.files, top, &bare, target),
     );
     let (with_monitors, without_monitors) = (with_monitors?, without_monitors?);
     // icepack copies the lines after `.comment` to the start of the bitstream.

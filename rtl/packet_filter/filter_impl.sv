@@ -6,7 +6,8 @@ module filter_impl #(
     parameter int ALPHABET = 256,
     parameter int LEN = 1024,
     parameter int GEN_W = $clog2(ALPHABET),
-    // The planted fault: a stale count restarts at 0, and so misses the symbol's first occurrence.
+    // The planted faults. With 1, a stale count restarts at 0, and so misses the symbol's first occurrence. With 2, a
+    // fresh count also stands still.
     parameter int BUG = 0,
     localparam int SymbolW = $clog2(ALPHABET),
     localparam int CountW = $clog2(LEN + 1),
@@ -31,6 +32,7 @@ module filter_impl #(
 );
   localparam int LastSymbol = ALPHABET - 1;
   localparam logic [CountW-1:0] FirstCount = BUG != 0 ? 0 : 1;
+  localparam logic [CountW-1:0] Step = BUG == 2 ? 0 : 1;
 
   logic [CountW-1:0] counts[ALPHABET];
   logic [GEN_W-1:0] generations[ALPHABET];
@@ -54,7 +56,7 @@ module filter_impl #(
 
   always_comb begin
     if (stale) count_d = FirstCount;
-    else count_d = count + 1'b1;
+    else count_d = count + Step;
   end
 
   always_ff @(posedge clk) begin
@@ -69,7 +71,7 @@ module filter_impl #(
   always_ff @(posedge clk) begin
     if (!in_ready) begin
       counts[scrub_q] <= '0;
-      generations[scrub_q] <= generation_q + 1'b1;
+      generations[scrub_q] <= generation_q;
     end else if (valid_q) begin
       counts[symbol_q] <= count_d;
       generations[symbol_q] <= generation_q;

@@ -24,7 +24,9 @@ pub use bench::Bench;
 pub use plan::Plan;
 pub use record::Record;
 pub use regression::{Regression, RegressionOptions, Stop};
-pub use repair::{Episode, RepairStudy, SeedRepair};
+pub use repair::{
+    Cause, Confirmation, Diagnosis, Divergence, Episode, Learner, LearnerModel, RepairStudy, Repairer, SeedRepair,
+};
 pub use replay::Window;
 pub use rtlmon_frontend::{Diagnostic, Sources};
 pub use rtlmon_trace_check::Status;

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Expr, Kind, Result, Schedule};
-use rtlmon_monitor_gen::{Additions, Attached, Bus, Options, Repair, attach};
+use rtlmon_monitor_gen::{Additions, Attached, Bus, Chooser, Options, Repair, attach};
 
 use crate::Plan;
 use crate::model::{Build, Library, Port, locate_memory_file};
@@ -51,7 +51,6 @@ pub(crate) struct Domain {
 pub struct Simulator<'d, 'a> {
     pub(crate) design: &'d Design<'a>,
     pub(crate) plan: &'d Plan,
-    pub(crate) repair: Option<&'d Repair>,
     pub(crate) attached: Attached,
     /// Of the attached design, before this machine's paths went into it.
     design_text: blake3::Hash,
@@ -105,21 +104,24 @@ impl<'d, 'a> Simulator<'d, 'a> {
                 plan.driven_clock(design, clock).is_none().then(|| design.alias(clock.signal)),
             ]
         });
-        let probes =
-            repair.map(|repair| repair.round_start).into_iter().chain(watched.flatten()).unique().collect_vec();
-        let probes = [probes, plan.hints.bits.clone()].concat();
+        let probes = [
+            repair.map(crate::repair::probes).unwrap_or_default(),
+            watched.flatten().unique().collect(),
+            plan.hints.bits.clone(),
+        ]
+        .concat();
+        let repair = repair.map(|repair| (repair, Chooser::Host));
         let mut attached = attach(design, options, Additions { repair, status: None, simulation: Some(&probes) })?;
         let design_text = blake3::hash(attached.files.iter().map(|file| &file.text).join("").as_bytes());
         for (name, path) in &plan.memory_files {
             locate_memory_file(&mut attached.files, name, path).map_err(|error| vec![error])?;
         }
-        Self::compile(design, plan, repair, (attached, design_text), &probes, on_build).map_err(|error| vec![error])
+        Self::compile(design, plan, (attached, design_text), &probes, on_build).map_err(|error| vec![error])
     }
 
     fn compile(
         design: &'d Design<'a>,
         plan: &'d Plan,
-        repair: Option<&'d Repair>,
         (attached, design_text): (Attached, blake3::Hash),
         probes: &[Expr],
         on_build: impl FnOnce(),
@@ -143,7 +145,6 @@ impl<'d, 'a> Simulator<'d, 'a> {
         let mut this = Self {
             design,
             plan,
-            repair,
             program: Program::new(plan, &library)?,
             time_unit: if !plan.is_timed && clocks.iter().all(|clock| clock.1 % 1_000 == 0) { 1_000 } else { 1 },
             clocks,

@@ -9,9 +9,8 @@ module uart_bench #(
   localparam int SymbolW = $clog2(ALPHABET);
   localparam int ShiftW = $clog2($clog2(LEN + 1) + 1);
 
-  logic clk = 1'b0, in_ready, tx, verdict_valid, has_verdict = 1'b0;
-  int cycle = 0, sent = 0, lines = 0;
-  logic [7:0] character;
+  logic clk = 1'b0, in_ready, tx, verdict_valid, is_heard, has_verdict = 1'b0;
+  int cycle = 0, sent = 0;
   logic [3:0] unused;
 
   wire in_valid = cycle > 4 && sent < LEN;
@@ -36,27 +35,14 @@ module uart_bench #(
   );
   // verilator lint_on PINMISSING
 
+  uart_listener #(.CYCLES_PER_BIT(CYCLES_PER_BIT)) u_listener (.clk, .tx, .listens(has_verdict), .is_heard);
+
   initial forever #5 clk = !clk;
 
   always @(posedge clk) begin
     cycle <= cycle + 1;
     if (in_valid && in_ready) sent <= sent + 1;
     if (verdict_valid) has_verdict <= 1'b1;
-  end
-
-  // The second line to end after the verdict began after it.
-  initial begin
-    while (lines < 2) begin
-      do @(posedge clk); while (tx);
-      repeat (CYCLES_PER_BIT / 2) @(posedge clk);
-      repeat (8) begin
-        repeat (CYCLES_PER_BIT) @(posedge clk);
-        character = {tx, character[7:1]};
-      end
-      repeat (CYCLES_PER_BIT) @(posedge clk);
-      $write("%c", character);
-      if (character == "\n" && has_verdict) lines++;
-    end
-    $finish;
+    if (is_heard) $finish;
   end
 endmodule

@@ -79,11 +79,17 @@ fn filter(scratch: &Scratch, command: &str, flags: &str) {
         .exits(0);
 }
 
+fn uart_bench() -> String {
+    ["uart_bench", "uart_listener"]
+        .map(|name| format!("{:?}", in_repository(&format!("testbenches/packet_filter/{name}.sv"))))
+        .join(" ")
+}
+
 fn uart_stream(scratch: &Scratch, folder: &str, design: &str) -> String {
-    let bench = in_repository("testbenches/packet_filter/uart_bench.sv");
+    let bench = uart_bench();
     let parameters =
         ["ALPHABET=4", "LEN=16", "CYCLES_PER_BIT=4"].map(|setting| format!("-Puart_bench.{setting}")).join(" ");
-    scratch.tool(folder, &format!("iverilog -g2012 -s uart_bench {parameters} -o bench {design} {bench:?}")).exits(0);
+    scratch.tool(folder, &format!("iverilog -g2012 -s uart_bench {parameters} -o bench {design} {bench}")).exits(0);
     scratch.tool(folder, "vvp -n bench").exits(0).stdout
 }
 
@@ -92,12 +98,12 @@ fn the_uart_reports_the_bug_and_only_to_its_own_build() {
     let scratch = Scratch::with(&[]);
     for bug in [0, 1] {
         filter(&scratch, "gen", &format!("--no-repair -G BUG={bug} -o bug{bug}"));
-        scratch.write(&format!("bug{bug}.txt"), &uart_stream(&scratch, &format!("bug{bug}"), "-f files.f")[5..]);
+        scratch.write(&format!("bug{bug}.txt"), &uart_stream(&scratch, &format!("bug{bug}"), "-f files.f"));
     }
     scratch.tool("bug1", "verilator --lint-only -Wall -f files.f").exits(0);
-    let bench = in_repository("testbenches/packet_filter/uart_bench.sv");
+    let bench = uart_bench();
     scratch
-        .tool("bug1", &format!("verilator --lint-only -Wall --timing -GALPHABET=4 -GLEN=16 -f files.f {bench:?}"))
+        .tool("bug1", &format!("verilator --lint-only -Wall --timing -GALPHABET=4 -GLEN=16 -f files.f {bench}"))
         .exits(0);
     scratch
         .rtlmon("decode bug0 bug0.txt")

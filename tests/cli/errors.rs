@@ -125,10 +125,10 @@ fn faults_in_a_repair_table() {
         .replace("\"filter_props", &format!("\"{example}/filter_props"));
     let cases: &[(&str, &str, &[&str])] = &[
         ("when = \"stale\"", "", &["does not pick exactly one assignment", "when = \"!stale\""]),
-        ("\"count_d\"", "\"cuont_d\"", &["repair.toml:12", "did you mean `count_d`"]),
-        ("\"filter_impl\"", "\"filter_imp\"", &["repair.toml:11", "did you mean `filter_impl`"]),
-        ("count + 1", "cnt + 1", &["repair.toml:14", "`cnt` is not declared in `filter_impl`"]),
-        ("7, 8", "7, 5000", &["repair.toml:14", "5000 does not fit in the target's 11 bits"]),
+        ("\"count_d\"", "\"cuont_d\"", &["repair.toml:13", "did you mean `count_d`"]),
+        ("\"filter_impl\"", "\"filter_imp\"", &["repair.toml:12", "did you mean `filter_impl`"]),
+        ("of = \"count", "of = \"cnt", &["repair.toml:17", "`cnt` is not declared in `filter_impl`"]),
+        ("max = 8", "max = 5000", &["repair.toml:16", "5000 does not fit in the target's 11 bits"]),
         ("0.5", "0.3", &["repair.toml:2", "power of a half"]),
     ];
     for (right, wrong, said) in cases {

@@ -96,24 +96,6 @@ fn the_planted_bug_is_caught_reproduced_and_confirmed_offline() {
 }
 
 #[test]
-fn repair_ends_on_the_fix_and_learning_beats_chance() {
-    let run = |flags: &str| {
-        let small = "-G ALPHABET=64 -G LEN=64 --seeds 1..200 --rounds 150 --json";
-        Scratch::with(&[]).rtlmon(&format!("repair {} {small} {flags}", bench("packet_filter"))).exits(0).json()
-    };
-    let [rwm, uniform] = ["rwm", "uniform"].map(|strategy| run(&format!("-G BUG=1 --strategy {strategy}")));
-    let best = &rwm["moves"][rwm["best_move"].as_u64().unwrap() as usize];
-    assert_eq!((&best["assignment"], &best["seeds_ending_on_it"]), (&"count_d = 1".into(), &200.into()));
-    assert!(
-        rwm["failed_rounds"]["mean"].as_f64() < uniform["failed_rounds"]["mean"].as_f64(),
-        "{}\n{}",
-        rwm["failed_rounds"],
-        uniform["failed_rounds"]
-    );
-    assert_eq!(run("")["failed_rounds"]["max"], 0);
-}
-
-#[test]
 fn cruise_control_holds_its_speed_unless_it_reacts_late() {
     let scratch = Scratch::with(&[]);
     let report = scratch.rtlmon(&format!("sim {} --cycles 20000 --json", bench("cruise"))).exits(0).properties();

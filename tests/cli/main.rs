@@ -9,6 +9,7 @@ mod examples;
 mod language;
 mod prove;
 mod regression;
+mod repair;
 mod sim;
 mod stimulus;
 #[path = "../support/mod.rs"]

@@ -15,7 +15,7 @@ fn fits(pattern: &str, text: &str) -> bool {
 }
 
 /// A pattern may match the whole name or any tail of it.
-fn is_among(patterns: &[String], name: &str) -> bool {
+pub fn is_among(patterns: &[String], name: &str) -> bool {
     let mut tails = std::iter::once(name).chain(name.match_indices('.').map(|(at, _)| &name[at + 1..]));
     tails.any(|tail| patterns.iter().any(|pattern| fits(pattern, tail)))
 }

@@ -11,7 +11,7 @@ const MAX_SCOPES: usize = 500_000;
 const MAX_HIERARCHY_DEPTH: usize = 500;
 
 /// The parameters that an instance may override, in order.
-fn overridable(unit: &ast::Unit) -> impl Iterator<Item = (&Declaration, &Declarator)> {
+pub(super) fn overridable(unit: &ast::Unit) -> impl Iterator<Item = (&Declaration, &Declarator)> {
     let in_reach = move |item: &&Item| !unit.has_parameter_list || item.at.start < unit.body_start;
     let declarations = unit.items.iter().filter(in_reach).filter_map(|item| match &item.kind {
         ItemKind::Declaration(found @ Declaration { declares: Declares::Parameter { is_local: false, .. }, .. }) => {

@@ -21,6 +21,7 @@ mod real;
 mod relevance;
 mod select;
 mod signal;
+mod site;
 mod system;
 mod temporal;
 mod walk;
@@ -30,10 +31,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::{self, Extent, ItemKind, Name};
 use crate::{Design, Diagnostic, Expr, Graph, Probe, Result, ScopeId, Step, Syntax, Type};
+pub use assertion::is_among;
 use execute::Path;
 use names::{Env, EnvId, Meaning};
-pub use query::Located;
 use relevance::Relevance;
+pub use site::Located;
 
 /// Bounds the statements run and the nodes built, which a loop or nested sequences could make endless.
 const MAX_STEPS: u64 = 2_000_000;

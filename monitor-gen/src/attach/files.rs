@@ -18,7 +18,8 @@ fn directives(lead: &str) -> impl Iterator<Item = &str> {
 }
 
 impl<'a> Layout<'_, 'a> {
-    pub(super) fn files(&self, top_edits: &Edits) -> Result<Vec<GeneratedFile>> {
+    /// `more` holds the names and texts of other generated modules.
+    pub(super) fn files(&self, top_edits: &Edits, more: &[(String, String)]) -> Result<Vec<GeneratedFile>> {
         let (syntax, top) = (self.design.syntax, self.design.top());
         let renderer = Renderer { syntax, visibility: &self.exposure.visibility, common: &self.common };
         let originals = self.originals_in_use(&renderer, top_edits)?;
@@ -97,7 +98,10 @@ impl<'a> Layout<'_, 'a> {
             .monitors
             .modules
             .iter()
-            .map(|(text, name)| (name.clone(), format!("module {name}{text}")))
+            .enumerate()
+            .filter(|(module, _)| !self.monitors.dropped.contains(module))
+            .map(|(_, (text, name))| (name.clone(), format!("module {name}{text}")))
+            .chain(more.iter().cloned())
             .collect_vec();
         let library = crate::library::needed_by(
             generated.iter().map(|module| &module.1).chain(top_edits.texts()).map(String::as_str),

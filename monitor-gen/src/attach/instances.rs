@@ -12,6 +12,7 @@ use super::layout::{Buses, Draft, Layout, clone_marker, escaped};
 use super::render::{Edits, Renderer};
 use super::template::{Iteration, Template, merge};
 use super::{Bus, Wire};
+use crate::repair::SHADOWED_MODULE;
 
 /// One instantiation in the source, over all iterations of the loops around it.
 pub(super) struct Instantiated<'a> {
@@ -32,6 +33,7 @@ impl<'a> Layout<'_, 'a> {
         buses: &mut Buses,
     ) -> Result<Option<Template>> {
         let (mut all, mut clones) = (BTreeMap::<Bus, Vec<(Wire, u32)>>::new(), IndexSet::new());
+        let earlier_clones = self.clones.len();
         // An array's rightmost element takes the lowest bits.
         for &element in elements.iter().rev() {
             let (own, mut edits) = self.instance(element)?;
@@ -53,7 +55,7 @@ impl<'a> Layout<'_, 'a> {
         };
         let Some(clone) = clone else { return Ok(None) };
         let (mut text, connections) = (Template::default(), &site.instance.connections);
-        text.push(&format!("{}\n", clone_marker(clone)));
+        text.push(&format!("{}\n", self.shadow_or(elements[0], clone_marker(clone), earlier_clones, &mut all)));
         let is_positional = connections.first().is_some_and(|first| first.name.is_none());
         text.push(&",".repeat(if is_positional && !all.is_empty() {
             unit.ports.len().saturating_sub(connections.len())
@@ -88,9 +90,11 @@ impl<'a> Layout<'_, 'a> {
                         .map_or((escaped(&site.instantiation.module), ""), |(m, r)| (m.to_owned(), r));
                     connections.text = rest.to_owned();
                     text.push(if position == 0 { "" } else { "\n  " });
+                    // A shadow is built for the parameters that it has.
+                    let parameters =
+                        if module == SHADOWED_MODULE { String::new() } else { render(head.start + 1, head.end) };
                     text.push(&format!(
-                        "{module}{} {}",
-                        render(head.start + 1, head.end),
+                        "{module}{parameters} {}",
                         render(instance.at.start, instance.connections_at.end).trim_start()
                     ));
                     text.append(connections);

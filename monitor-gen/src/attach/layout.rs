@@ -58,6 +58,8 @@ pub(super) struct Layout<'d, 'a> {
     pub references: FxHashMap<ScopeId, Vec<&'d Reference>>,
     /// Each distinct edited module.
     pub clones: IndexSet<(Extent, Edits)>,
+    /// The repair sites and the assertions on the buses of the instance that a shadow has replaced.
+    pub shadowed: Option<[Vec<usize>; 2]>,
 }
 
 /// Stands for a clone's name, which depends on what else the output holds.
@@ -74,15 +76,7 @@ impl<'a> Layout<'_, 'a> {
     pub fn instance(&mut self, scope: ScopeId) -> Result<(Buses, Edits)> {
         let (mut draft, unit) = (Draft::default(), self.design.instance_of(scope).1);
         self.scope(scope, &Vec::new(), &mut draft)?;
-        if let Some(repair) = self.additions.repair {
-            for site in repair.sites.iter().filter(|site| site.instances.contains(&scope)) {
-                let mut selector = Template::default();
-                draft.buses.connect(Bus::Control, &[(Wire::Move, repair.move_width())], &mut selector);
-                let (at, text) =
-                    site.selector(&merge(&[(Vec::new(), selector)])[0].1, repair.move_width(), self.design.syntax);
-                draft.edits.replace(at, text);
-            }
-        }
+        self.rewrite_sites(scope, &mut draft.buses, &mut draft.edits);
         for (&at, pieces) in &draft.references {
             let [(_, text)] = &merge(pieces)[..] else {
                 return Err(self

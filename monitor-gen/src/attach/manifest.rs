@@ -30,8 +30,12 @@ pub(super) fn manifest(design: &Design, bits: &[MonitorBits], silent: &[usize], 
     let monitors = (0..bits.len()).sorted_by_key(|&index| bits[index].verdict()).map(entry).collect_vec();
     let mut manifest = json!({"version": 1, "note": MARKER, "top": design.top().name.as_str(), "monitors": monitors, "skipped": design.skipped});
     if let Some(repair) = repair {
-        manifest["moves"] =
-            repair.moves.iter().map(|(text, place)| json!({"assignment": text, "source": place.brief()})).collect();
+        manifest["moves"] = (0..repair.moves.len())
+            .map(|number| {
+                let sources = repair.moves[number].0.iter().map(|change| repair.sites[change.0].place.brief());
+                json!({"assignment": repair.describe(number), "sources": sources.collect_vec()})
+            })
+            .collect();
     }
     manifest
 }

@@ -10,7 +10,9 @@ mod instances;
 mod layout;
 mod manifest;
 mod monitors;
+mod probes;
 mod render;
+mod repair;
 mod strip;
 mod taps;
 mod template;
@@ -18,7 +20,9 @@ mod top;
 
 use rtlmon_frontend::{Design, Diagnostic, Expr, ScopeId};
 
-use crate::{Options, Repair, Status};
+use crate::repair::Chip;
+use crate::{Chooser, Options, Repair, Status};
+pub(crate) use probes::Probes;
 
 /// The added ports. Each module's is the concatenation of its own bits and its children's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -36,8 +40,12 @@ pub enum Bus {
     /// Signals on their way up to the top, and from there down to whoever reads them.
     Export,
     Import,
-    /// What the top sends down of its own: the repair move and the sampling strobe.
+    /// What the top sends down of its own: the repair sites' choices and the sampling strobe.
     Control,
+    /// The choices that would break a repair site's invariant.
+    Broken,
+    ToShadow,
+    FromShadow,
 }
 
 impl Bus {
@@ -59,18 +67,21 @@ impl Bus {
             "export",
             "import",
             "control",
+            "broken",
+            "to_shadow",
+            "from_shadow",
         ][self as usize]
     }
 
     fn flows_down(self) -> bool {
-        matches!(self, Bus::Import | Bus::Control)
+        matches!(self, Bus::Import | Bus::Control | Bus::ToShadow)
     }
 }
 
 /// What goes into the design beside the monitors.
 #[derive(Default, Clone, Copy)]
 pub struct Additions<'x> {
-    pub repair: Option<&'x Repair>,
+    pub repair: Option<(&'x Repair, Chooser<'x>)>,
     pub status: Option<&'x Status>,
     /// For a simulation, which gets more outputs: the one-bit expressions to bring out on [`Bus::Probe`].
     pub simulation: Option<&'x [Expr]>,
@@ -120,7 +131,9 @@ enum Wire {
         signal: u32,
         low: u32,
     },
-    Move,
+    /// Of a repair site.
+    Site(usize),
+    Shadow,
     Sample,
 }
 
@@ -132,6 +145,12 @@ fn anchor(design: &Design, scope: ScopeId) -> ScopeId {
 
 /// The attached design, or one error for each assertion that has no monitor.
 pub fn attach(design: &Design, options: Options, additions: Additions) -> Result<Attached, Vec<Diagnostic>> {
-    let monitors = monitors::compile(design, options, additions)?;
-    layout::Layout::new(design, monitors, additions).and_then(layout::Layout::finish).map_err(|error| vec![error])
+    let mut probes = additions.status.map(|status| status.probes.clone()).unwrap_or_default();
+    let chip = match additions.repair {
+        Some((repair, Chooser::Chip(_))) => Some(Chip::new(design, repair, &mut probes).map_err(|error| vec![error])?),
+        _ => None,
+    };
+    let monitors = monitors::compile(design, options, additions, &Vec::from_iter(probes.0))?;
+    let layout = layout::Layout::new(design, monitors, additions);
+    layout.and_then(|layout| layout.finish(chip.as_ref())).map_err(|error| vec![error])
 }

@@ -1,6 +1,6 @@
 //! One monitor module for each scope that has assertions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -22,7 +22,17 @@ pub(super) struct Monitors {
     pub by_scope: BTreeMap<ScopeId, Monitor>,
     /// Each distinct module's text after its name, and its name.
     pub modules: IndexMap<String, String>,
+    pub dropped: BTreeSet<usize>,
     pub silent: Vec<usize>,
+}
+
+impl Monitors {
+    /// Leaves out the modules that only some scopes use, which are no longer in the design.
+    pub fn drop_where(&mut self, is_gone: impl Fn(ScopeId) -> bool) {
+        let kept = self.by_scope.iter().filter(|(scope, _)| !is_gone(**scope));
+        let kept: BTreeSet<usize> = kept.map(|(_, monitor)| monitor.module).collect();
+        self.dropped = (0..self.modules.len()).filter(|module| !kept.contains(module)).collect();
+    }
 }
 
 fn output_bits(assertion: &Assertion, outputs: Outputs, for_simulation: bool) -> Vec<(Bus, Expr)> {
@@ -39,13 +49,18 @@ fn output_bits(assertion: &Assertion, outputs: Outputs, for_simulation: bool) ->
         .collect()
 }
 
-pub(super) fn compile(design: &Design, options: Options, additions: Additions) -> Result<Monitors, Vec<Diagnostic>> {
+pub(super) fn compile(
+    design: &Design,
+    options: Options,
+    additions: Additions,
+    probes: &[Expr],
+) -> Result<Monitors, Vec<Diagnostic>> {
     let mut homes: BTreeMap<ScopeId, Vec<usize>> = BTreeMap::new();
     for (index, assertion) in design.assertions.iter().enumerate() {
         homes.entry(anchor(design, assertion.scope)).or_default().push(index);
     }
     let simulation = additions.simulation;
-    let probes = simulation.or(additions.status.map(|status| &status.probes[..])).unwrap_or_default();
+    let probes = simulation.unwrap_or(probes);
     if !probes.is_empty() {
         homes.entry(ScopeId::TOP).or_default();
     }

@@ -15,8 +15,17 @@ impl<'d, 'a> Layout<'d, 'a> {
     pub fn new(design: &'d Design<'a>, monitors: Monitors, additions: Additions<'d>) -> Result<Self> {
         let (exposure, common) = (Exposure::new(design.syntax), super::strip::strip(design.syntax));
         let (exports, references) = Default::default();
-        let mut this =
-            Self { design, monitors, additions, exposure, common, exports, references, clones: IndexSet::new() };
+        let mut this = Self {
+            design,
+            monitors,
+            additions,
+            exposure,
+            common,
+            exports,
+            references,
+            clones: IndexSet::new(),
+            shadowed: None,
+        };
         for (home, signal) in this
             .monitors
             .by_scope

@@ -12,6 +12,8 @@ use super::manifest::manifest;
 use super::render::Edits;
 use super::{Additions, Attached, Bus, MonitorBits, Wire};
 use crate::circuit::{identifier, number, range};
+use crate::repair::{Chip, SHADOWED_MODULE};
+use crate::{Chooser, SHADOW_CORE};
 
 /// Each wire of a bus with its lowest bit and its width.
 fn placed(buses: &Buses, bus: Bus) -> impl Iterator<Item = (Wire, u32, u32)> {
@@ -20,7 +22,7 @@ fn placed(buses: &Buses, bus: Bus) -> impl Iterator<Item = (Wire, u32, u32)> {
 }
 
 impl Layout<'_, '_> {
-    pub fn finish(mut self) -> Result<Attached> {
+    pub fn finish(mut self, chip: Option<&Chip>) -> Result<Attached> {
         let (design, top) = (self.design, self.design.top());
         if top.keyword != "module" {
             return Err(design.syntax.error(top.at, "the top must be a module").help("instantiate this in one"));
@@ -34,17 +36,19 @@ impl Layout<'_, '_> {
         let sample = needs_sample.then(|| (true, 1, "rtlmon_sample".to_owned()));
         let others = sample
             .into_iter()
-            .chain(repair.iter().flat_map(|repair| repair.ports()))
+            .chain(repair.iter().flat_map(|(repair, _)| repair.ports(chip.is_none())))
             .chain(status.iter().flat_map(|status| status.ports()));
         ports.extend(others.map(|(is_input, width, name)| (is_input, range(width), name)));
         add_ports(top, &ports, &mut edits);
-        let mut wires = inner.into_iter().map(|(bus, &width)| (bus.port(), width)).collect_vec();
-        wires.extend(repair.map(|repair| ("rtlmon_move".to_owned(), repair.move_width())));
-        for (name, width) in wires {
-            edits.insert(top.body_start, &format!("\n  wire {}{name};", range_of_bus(width)));
+        for (bus, &width) in inner {
+            edits.insert(top.body_start, &format!("\n  wire {}{};", range_of_bus(width), bus.port()));
+        }
+        if let Some((repair, _)) = repair {
+            let broken = placed(&buses, Bus::Broken)
+                .filter_map(|(wire, low, _)| if let Wire::Site(site) = wire { Some((site, low)) } else { None });
+            edits.insert(top.end, &repair.selectors(&broken.collect_vec(), chip.is_none()));
         }
         edits.insert(top.end, &self.turnaround(&buses));
-        edits.insert(top.end, &repair.map_or(String::new(), |repair| repair.learner_instance()));
         design.top_parameters.iter().for_each(|parameter| self.fix_parameter(parameter, &mut edits));
 
         let mut bits = vec![MonitorBits::default(); design.assertions.len()];
@@ -56,15 +60,27 @@ impl Layout<'_, '_> {
             }
         }
         let silent = self.monitors.silent.iter().copied().sorted().collect_vec();
-        let (mut manifest, mut files) = (manifest(design, &bits, &silent, repair), self.files(&edits)?);
+        let mut modules = Vec::new();
+        if let (Some((repair, Chooser::Chip(core))), Some(chip)) = (repair, chip) {
+            edits.insert(top.end, &repair.learner(chip, &bits, core, status.is_some()));
+            if let (Some(core), Some(shadow), Some([sites, assertions])) = (core, &repair.shadow, &self.shadowed) {
+                modules.push((
+                    SHADOWED_MODULE.to_owned(),
+                    shadow.module(design, (repair, chip, core), sites, assertions)?,
+                ));
+                modules.push((SHADOW_CORE.to_owned(), core.verilog.clone()));
+            }
+        }
+        let mut manifest = manifest(design, &bits, &silent, repair.map(|repair| repair.0));
+        let mut files = self.files(&edits, &modules)?;
         if let Some(status) = status {
             // A build is known by all of its text but the number itself.
             let mut build = crc32fast::Hasher::new();
-            let described = [manifest.to_string(), status.instances(design, &bits, 0)];
+            let described = [manifest.to_string(), status.instances(design, &bits, chip, 0)];
             files.iter().map(|file| &file.text).chain(&described).for_each(|text| build.update(text.as_bytes()));
             let build = build.finalize();
-            edits.insert(top.end, &status.instances(design, &bits, build));
-            (manifest["status"], files) = (status.describe(design, build), self.files(&edits)?);
+            edits.insert(top.end, &status.instances(design, &bits, chip, build));
+            (manifest["status"], files) = (status.describe(design, build), self.files(&edits, &modules)?);
         }
         Ok(Attached { files, bits, silent, ports: ports.into_iter().map(|port| port.2).collect(), manifest })
     }
@@ -80,7 +96,9 @@ impl Layout<'_, '_> {
                 let source = match wire {
                     Wire::Signal(signal) => export(signal, 0),
                     Wire::Part { signal, low } => export(signal, low),
-                    Wire::Move => "rtlmon_move".to_owned(),
+                    Wire::Site(site) => {
+                        self.additions.repair.map_or(String::new(), |(repair, _)| repair.choice_net(site))
+                    }
                     _ => "rtlmon_sample".to_owned(),
                 };
                 _ = write!(text, "\n  assign {}[{low} +: {width}] = {source};", bus.port());

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, Result, SourceFile};
 use serde::Deserialize;
 
-use super::{DOMAIN_WORDS, HEADER_WORDS};
+use super::{DOMAIN_WORDS, HEADER_WORDS, REPAIR_WORDS};
 
 const MAGIC: u32 = u32::from_be_bytes(*b"RTLM");
 const ANSWERED: u32 = 1 << 31;
@@ -19,6 +19,13 @@ const SECOND_FLAG: u32 = 1 << 29;
 struct Manifest {
     monitors: Vec<Described>,
     status: Option<Map>,
+    #[serde(default)]
+    moves: Vec<DescribedMove>,
+}
+
+#[derive(Deserialize)]
+struct DescribedMove {
+    assignment: String,
 }
 
 #[derive(Deserialize)]
@@ -27,6 +34,7 @@ struct Map {
     words: usize,
     count_bits: u32,
     domains: Vec<DomainMap>,
+    repair_word: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -63,7 +71,17 @@ pub struct FirstFailure {
     pub cycle: u64,
 }
 
+/// What a design that repairs itself has learned.
+pub struct RepairStatus {
+    pub in_force: usize,
+    /// How many rounds the learner has been told of.
+    pub scored_rounds: u32,
+    /// Each move, with how many times its weight has been halved.
+    pub moves: Vec<(String, u32)>,
+}
+
 pub struct Decoded {
+    pub repair: Option<RepairStatus>,
     pub monitors: Vec<MonitorStatus>,
     /// The first of all comes first.
     pub first_failures: Vec<FirstFailure>,
@@ -112,7 +130,7 @@ fn last_reading(data: &[u8]) -> Result<Vec<u32>, &'static str> {
 /// `manifest` is the build's `monitors.json`.
 pub fn decode(manifest: &Path, data: &[u8]) -> Result<Decoded> {
     let unusable = |cause: &dyn std::fmt::Display| Diagnostic::new(format!("{}: {cause}", manifest.display()));
-    let Manifest { monitors, status } =
+    let Manifest { monitors, status, moves } =
         serde_json::from_str(SourceFile::read(manifest)?.text()).map_err(|cause| unusable(&cause))?;
     let map = status.ok_or_else(|| unusable(&"this build has no status block").help("generate it with --status"))?;
     let words = last_reading(data)
@@ -134,7 +152,7 @@ pub fn decode(manifest: &Path, data: &[u8]) -> Result<Decoded> {
     }
     let described: std::collections::HashMap<&str, &Described> =
         monitors.iter().map(|monitor| (&*monitor.name, monitor)).collect();
-    let mut decoded = Decoded { monitors: Vec::new(), first_failures: Vec::new(), silences: Vec::new() };
+    let mut decoded = Decoded { repair: None, monitors: Vec::new(), first_failures: Vec::new(), silences: Vec::new() };
     for (index, domain) in map.domains.iter().enumerate() {
         let own = words.get(domain.word..).and_then(|own| own.get(..DOMAIN_WORDS + domain.monitors.len()));
         let own = own.ok_or_else(|| unusable(&"its register map is not consistent"))?;
@@ -169,6 +187,18 @@ pub fn decode(manifest: &Path, data: &[u8]) -> Result<Decoded> {
                 has_overflowed: word & SECOND_FLAG != 0,
             });
         }
+    }
+    let own = map.repair_word.and_then(|word| words.get(word..)?.get(..REPAIR_WORDS + moves.len()));
+    if let Some(own) =
+        own.filter(|own| own.iter().all(|word| word & ANSWERED != 0) && ((own[0] & 0xffff) as usize) < moves.len())
+    {
+        let moves =
+            moves.into_iter().zip(&own[REPAIR_WORDS..]).map(|(described, word)| (described.assignment, word & 0xff));
+        decoded.repair = Some(RepairStatus {
+            in_force: own[0] as usize & 0xffff,
+            scored_rounds: own[1] & 0xffff,
+            moves: moves.collect(),
+        });
     }
     Ok(decoded)
 }

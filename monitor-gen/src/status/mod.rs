@@ -9,11 +9,15 @@ use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Expr, Result, Schedule};
 use serde_json::{Value, json};
 
-use crate::{Bus, MonitorBits};
-pub use decode::{Decoded, FirstFailure, MonitorStatus, decode};
+use crate::attach::Probes;
+use crate::library::instance;
+use crate::repair::Chip;
+use crate::{Bus, MonitorBits, Repair};
+pub use decode::{Decoded, FirstFailure, MonitorStatus, RepairStatus, decode};
 
 const HEADER_WORDS: usize = 4;
 const DOMAIN_WORDS: usize = 3;
+const REPAIR_WORDS: usize = 2;
 const MAX_MONITORS: usize = 1 << 16;
 
 #[derive(Debug, Clone, Copy)]
@@ -44,12 +48,20 @@ pub struct Status {
     options: StatusOptions,
     domains: Vec<Domain>,
     uart_clock: String,
-    /// One-bit expressions that the block needs on [`Bus::Probe`].
-    pub(crate) probes: Vec<Expr>,
+    /// How many moves the design repairs itself with.
+    moves: Option<usize>,
+    pub(crate) probes: Probes,
+}
+
+/// The disable condition that most of some assertions share.
+pub(crate) fn usual_reset(design: &Design, members: impl Iterator<Item = usize>) -> Option<Expr> {
+    let conditions = members.map(|index| design.assertions[index].disable);
+    let resets = conditions.filter(|&reset| design.graph.value(reset).is_none() && design.history([reset]) == Some(0));
+    resets.counts().into_iter().max_by_key(|&(reset, count)| (count, std::cmp::Reverse(reset))).map(|(reset, _)| reset)
 }
 
 impl Status {
-    pub fn new(design: &Design, options: StatusOptions) -> Result<Self> {
+    pub fn new(design: &Design, options: StatusOptions, repair: Option<&Repair>) -> Result<Self> {
         if design.assertions.len() > MAX_MONITORS {
             return Err(Diagnostic::new(format!("a status block holds at most {MAX_MONITORS} monitors")));
         }
@@ -59,18 +71,14 @@ impl Status {
                 Diagnostic::new(format!("`{}` has no port `{unknown}`", design.top().name)).suggest(unknown, &inputs)
             );
         }
-        let mut probes = indexmap::IndexSet::new();
-        let mut text_of = |expr: Expr| match design.top_input(expr) {
-            Some(input) => format!("{} ", input.local_name()),
-            None => format!("{}[{}]", Bus::Probe.port(), probes.insert_full(expr).0),
-        };
+        let mut probes = Probes::default();
         let (mut groups, mut unclocked) = (IndexMap::<String, (String, Vec<usize>)>::new(), Vec::new());
         for (index, assertion) in design.assertions.iter().enumerate() {
             let Schedule::Clocked(clock) = assertion.schedule else {
                 unclocked.push(index);
                 continue;
             };
-            let text = format!("{}{}", if clock.rising { "" } else { "!" }, text_of(design.alias(clock.signal)));
+            let text = probes.rising_edge(design, clock);
             let name = design
                 .describe(Schedule::Clocked(rtlmon_frontend::Clock { enable: Expr::TRUE, ..clock }))
                 .unwrap_or_default();
@@ -88,32 +96,23 @@ impl Status {
         if !unclocked.is_empty() {
             groups.entry(own.clone()).or_insert((format!("posedge {}", own.trim()), Vec::new())).1.extend(unclocked);
         }
-        // The reset is the disable condition that most monitors share.
-        let usual_reset = |members: &mut dyn Iterator<Item = usize>| {
-            let conditions = members.map(|index| design.assertions[index].disable);
-            let resets =
-                conditions.filter(|&reset| design.graph.value(reset).is_none() && design.history([reset]) == Some(0));
-            resets
-                .counts()
-                .into_iter()
-                .max_by_key(|&(reset, count)| (count, std::cmp::Reverse(reset)))
-                .map(|(reset, _)| reset)
-        };
-        let anywhere = usual_reset(&mut (0..design.assertions.len()));
+        let anywhere = usual_reset(design, 0..design.assertions.len());
         let domain = |(clock, (name, mut monitors)): (String, (String, Vec<usize>))| {
             monitors.sort_by_key(|&index| design.assertions[index].kind.is_cover());
             Domain {
                 name,
                 clock,
-                reset: usual_reset(&mut monitors.iter().copied()).or(anywhere).map(&mut text_of),
+                reset: usual_reset(design, monitors.iter().copied())
+                    .or(anywhere)
+                    .map(|reset| probes.net(design, reset)),
                 monitors,
             }
         };
         let domains = groups.into_iter().map(domain).collect();
-        Ok(Self { options, domains, uart_clock: own, probes: probes.into_iter().collect() })
+        Ok(Self { options, domains, uart_clock: own, moves: repair.map(|repair| repair.moves.len()), probes })
     }
 
-    /// Each domain with the address of its first word, and last the number of words.
+    /// Each domain with the address of its first word, and last the address after them all.
     fn bases(&self) -> Vec<usize> {
         let ends = self.domains.iter().scan(HEADER_WORDS, |next, domain| {
             *next += DOMAIN_WORDS + domain.monitors.len();
@@ -122,8 +121,12 @@ impl Status {
         std::iter::once(HEADER_WORDS).chain(ends).collect()
     }
 
-    fn words(&self) -> usize {
+    fn repair_base(&self) -> usize {
         self.bases()[self.domains.len()]
+    }
+
+    fn words(&self) -> usize {
+        self.repair_base() + self.moves.map_or(0, |moves| REPAIR_WORDS + moves)
     }
 
     /// Wide enough for one more than the last word.
@@ -158,22 +161,25 @@ impl Status {
     }
 
     /// The block, as text for the end of the top.
-    pub(crate) fn instances(&self, design: &Design, bits: &[MonitorBits], build: u32) -> String {
-        let (count, words, width) = (self.domains.len(), self.words(), self.address_width());
+    pub(crate) fn instances(&self, design: &Design, bits: &[MonitorBits], chip: Option<&Chip>, build: u32) -> String {
+        let (count, words, width) =
+            (self.domains.len() + usize::from(chip.is_some()), self.words(), self.address_width());
         let clock =
             if matches!(self.options.interface, Interface::Axi) { "rtlmon_axi_aclk" } else { self.uart_clock.trim() };
-        let instance = |module: &str, parameters: String, name: &str, connections: Vec<(&str, String)>| {
+        let instance = |module: &str, parameters: &[(&str, usize)], name: &str, connections: Vec<(&str, String)>| {
             let shared = [("reading", "rtlmon_reading".to_owned()), ("address", "rtlmon_address".to_owned())];
-            let connections = connections.into_iter().chain(shared).map(|(port, net)| {
-                format!(
-                    "\n      .{port}({})",
-                    if net.contains('\\') { format!("{net} ") } else { net.trim().to_owned() }
-                )
-            });
-            format!(
-                "\n\n  rtlmon_status_{module} #({parameters}, .ADDRESS_W({width})) u_rtlmon_{name} ({}\n  );",
-                connections.format(",")
-            )
+            let text = |&(name, value): &(_, usize)| {
+                (name, if name == "BUILD" { format!("32'h{value:08x}") } else { value.to_string() })
+            };
+            let parameters = parameters.iter().chain(&[("ADDRESS_W", width as usize)]).map(text).collect_vec();
+            instance(&format!("status_{module}"), &parameters, name, connections.into_iter().chain(shared))
+        };
+        let answers = |index: usize| {
+            [
+                ("read_clk", clock.to_owned()),
+                ("done", format!("rtlmon_domain_done[{index}]")),
+                ("data", format!("rtlmon_domain_data[{} +: 32]", 32 * index)),
+            ]
         };
         let answer = || [("done", "rtlmon_done".to_owned()), ("data", "rtlmon_data".to_owned())];
         let mut text = format!(
@@ -190,30 +196,46 @@ impl Status {
             };
             let checked =
                 domain.monitors.iter().filter(|&&monitor| !design.assertions[monitor].kind.is_cover()).count();
-            let parameters = format!(
-                ".MONITORS({}), .CHECKED({checked}), .COUNT_W({}), .HAS_RESET({}), .BASE({base})",
-                domain.monitors.len(),
-                self.options.count_bits,
-                u8::from(domain.reset.is_some())
-            );
+            let parameters = [
+                ("MONITORS", domain.monitors.len()),
+                ("CHECKED", checked),
+                ("COUNT_W", self.options.count_bits as usize),
+                ("HAS_RESET", domain.reset.is_some().into()),
+                ("BASE", base),
+            ];
             let connections = vec![
                 ("clk", domain.clock.clone()),
                 ("reset", domain.reset.clone().unwrap_or("1'b0".to_owned())),
                 ("fires", gather(&|bits| Some(bits.verdict()))),
                 ("overflows", gather(&|bits| Some((Bus::Overflow, bits.on(Bus::Overflow)?)))),
                 ("failed", format!("rtlmon_failed[{index}]")),
-                ("read_clk", clock.to_owned()),
-                ("done", format!("rtlmon_domain_done[{index}]")),
-                ("data", format!("rtlmon_domain_data[{} +: 32]", 32 * index)),
                 ("failed_for_reader", format!("rtlmon_domain_failed[{index}]")),
             ];
-            text += &instance("domain", parameters, &format!("domain{index}"), connections);
+            text += &instance(
+                "domain",
+                &parameters,
+                &format!("domain{index}"),
+                [&connections[..], &answers(index)].concat(),
+            );
+        }
+        if let (Some(chip), Some(moves), index) = (chip, self.moves, self.domains.len()) {
+            let nets = [
+                ("clk", &*chip.clock_net),
+                ("move", Repair::MOVE_PORT),
+                ("scores", "rtlmon_repair_scores"),
+                ("asked", "rtlmon_repair_shown"),
+                ("penalty", "rtlmon_repair_penalty"),
+            ];
+            let connections =
+                nets.map(|(port, net)| (port, net.to_owned())).into_iter().chain(answers(index)).collect();
+            text += &instance("repair", &[("MOVES", moves), ("BASE", self.repair_base())], "weights", connections);
+            text += &format!("\n  assign {{rtlmon_failed[{index}], rtlmon_domain_failed[{index}]}} = 2'd0;");
         }
         let joined = ["domain_failed", "domain_done", "domain_data"].map(|port| (port, format!("rtlmon_{port}")));
-        let parameters = format!(".BUILD(32'h{build:08x}), .DOMAINS({count}), .WORDS({words})");
+        let parameters = [("BUILD", build as usize), ("DOMAINS", count), ("WORDS", words)];
         text += &instance(
             "map",
-            parameters,
+            &parameters,
             "map",
             [("clk", clock.to_owned())].into_iter().chain(joined).chain(answer()).collect(),
         );
@@ -225,13 +247,13 @@ impl Status {
             .chain(answer())
             .collect_vec();
         let parameters = match self.options.interface {
-            Interface::Axi => String::new(),
+            Interface::Axi => Vec::new(),
             Interface::Uart(cycles) => {
                 connections.push(("clk", clock.to_owned()));
-                format!(".WORDS({words}), .CYCLES_PER_BIT({cycles})")
+                vec![("WORDS", words), ("CYCLES_PER_BIT", cycles as usize)]
             }
         };
-        text + &instance(self.interface_name(), parameters, "reader", connections).replace("#(, ", "#(")
+        text + &instance(self.interface_name(), &parameters, "reader", connections)
     }
 
     /// What [`decode`] needs to know.
@@ -241,12 +263,12 @@ impl Status {
             json!({"clock": domain.name, "word": base, "monitors": monitors})
         };
         let domains = self.domains.iter().zip(self.bases()).map(domain).collect_vec();
-        json!({"interface": self.interface_name(), "build": format!("{build:08x}"), "words": self.words(), "count_bits": self.options.count_bits, "domains": domains})
+        json!({"interface": self.interface_name(), "build": format!("{build:08x}"), "words": self.words(), "count_bits": self.options.count_bits, "domains": domains, "repair_word": self.moves.map(|_| self.repair_base())})
     }
 }
 
 /// Bits from the lowest up, with neighbours joined into ranges. A bit that is not there is 0.
-fn concatenation(bits: impl Iterator<Item = Option<(Bus, u32)>>) -> String {
+pub(crate) fn concatenation(bits: impl Iterator<Item = Option<(Bus, u32)>>) -> String {
     let runs = bits.map(|bit| (bit, 1)).coalesce(|(start, count), (next, _)| {
         if start.map(|(bus, low)| (bus, low + count)) == next {
             Ok((start, count + 1))

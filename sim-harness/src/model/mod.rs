@@ -210,20 +210,21 @@ impl Model {
     }
 
     /// Only for a library that can save.
-    pub fn save(&mut self) -> Saved {
+    pub fn save(&mut self, Saved(bytes): &mut Saved) {
+        bytes.clear();
         loop {
-            let mut bytes = Vec::with_capacity(self.saved_size);
+            bytes.reserve(self.saved_size);
             self.saved_size = unsafe { self.api.rtlmon_save(self.raw, bytes.as_mut_ptr(), bytes.capacity()) };
             if self.saved_size <= bytes.capacity() {
                 // SAFETY: that many bytes have just been written.
-                unsafe { bytes.set_len(self.saved_size) };
-                return Saved(bytes);
+                return unsafe { bytes.set_len(self.saved_size) };
             }
         }
     }
 
     /// `saved` must come from a model of the same library.
     pub fn restore(&mut self, saved: &Saved) {
+        assert!(!saved.0.is_empty(), "the model can be saved");
         unsafe { self.api.rtlmon_restore(self.raw, saved.0.as_ptr(), saved.0.len()) }
     }
 
@@ -252,7 +253,7 @@ impl Drop for Model {
 }
 
 /// All of a model's state.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Saved(Vec<u8>);
 
 impl Saved {

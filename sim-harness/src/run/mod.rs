@@ -70,14 +70,14 @@ pub(crate) struct Progress {
 
 #[derive(Clone)]
 pub(crate) struct Checkpoint {
-    /// `None` if the model cannot be saved.
-    model: Option<Saved>,
+    /// Empty if the model cannot be saved.
+    model: Saved,
     pub progress: Progress,
 }
 
 impl Checkpoint {
     pub fn size(&self) -> usize {
-        self.model.as_ref().map_or(0, Saved::size)
+        self.model.size()
     }
 }
 
@@ -152,15 +152,22 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
     }
 
     pub fn checkpoint(&mut self) -> Checkpoint {
-        Checkpoint {
-            model: self.simulator.library.can_save.then(|| self.model.save()),
-            progress: self.progress.clone(),
+        let mut model = Saved::default();
+        if self.simulator.library.can_save {
+            self.model.save(&mut model);
         }
+        Checkpoint { model, progress: self.progress.clone() }
+    }
+
+    /// The same, in the memory of an earlier checkpoint. The model must be one that can be saved.
+    pub fn checkpoint_in(&mut self, checkpoint: &mut Checkpoint) {
+        self.model.save(&mut checkpoint.model);
+        checkpoint.progress.clone_from(&self.progress);
     }
 
     /// The model must be one that can be saved.
     pub fn roll_back(&mut self, checkpoint: &Checkpoint) {
-        self.model.restore(checkpoint.model.as_ref().expect("it can be saved"));
+        self.model.restore(&checkpoint.model);
         self.progress.clone_from(&checkpoint.progress);
         self.firings.clear();
         self.note_clock_moved();

@@ -1,0 +1,230 @@
+//! Finds the assignment that a repair table names, and checks what the table would put there.
+
+use itertools::Itertools;
+
+use super::Elaborator;
+use super::names::EnvId;
+use crate::ast::{self, ExprKind, Extent, ItemKind, Name, Statement, StatementKind};
+use crate::{Place, Result, ScopeId, ScopeKind, Shape, Snippet, Type, Value};
+
+/// One assignment of a module, found by [`Elaborator::locate`].
+pub struct Located<'a> {
+    /// Each elaborated scope that holds it, with the type of its target there.
+    pub scopes: Vec<(ScopeId, Type)>,
+    /// The process or the `assign`.
+    pub item: &'a ast::Item,
+    /// The whole statement, unless the assignment is continuous.
+    pub statement: Option<Extent>,
+    pub assignment: Extent,
+    pub target: &'a ast::Expr,
+    pub value: &'a ast::Expr,
+    pub is_blocking: bool,
+    /// If the target is an enum, those of its members that the module can name.
+    pub members: Option<Vec<(Name, Value)>>,
+}
+
+struct Candidate<'a> {
+    item: &'a ast::Item,
+    assignment: &'a ast::Expr,
+    statement: Option<Extent>,
+    /// The conditions around it, without spaces, outermost first.
+    conditions: Vec<String>,
+    /// The declarations of the blocks around it.
+    blocks: Vec<&'a [ast::Item]>,
+}
+
+impl<'a> Elaborator<'a> {
+    fn squeezed(&self, at: Extent) -> String {
+        let text = self.syntax.text(at).replace(' ', "");
+        match text.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')) {
+            Some(inner) if !inner.contains(['(', ')']) => inner.to_owned(),
+            _ => text,
+        }
+    }
+
+    fn collect_assignments(&self, statement: &'a Statement, around: &Candidate<'a>, found: &mut Vec<Candidate<'a>>) {
+        let mut inside = |inner: &'a Statement, condition: Option<String>, items: Option<&'a [ast::Item]>| {
+            let conditions = around.conditions.iter().cloned().chain(condition).collect();
+            let blocks = around.blocks.iter().copied().chain(items).collect();
+            self.collect_assignments(inner, &Candidate { conditions, blocks, ..*around }, found);
+        };
+        match &statement.kind {
+            StatementKind::Expr(assignment) => {
+                let (conditions, blocks) = (around.conditions.clone(), around.blocks.clone());
+                found.push(Candidate { assignment, statement: Some(statement.at), conditions, blocks, ..*around });
+            }
+            StatementKind::If(condition, then, otherwise) => {
+                let text = self.squeezed(condition.at);
+                let is_simple = !matches!(condition.kind, ExprKind::Binary(..) | ExprKind::Conditional(..));
+                inside(then, Some(text.clone()), None);
+                let negated = if is_simple { format!("!{text}") } else { format!("!({text})") };
+                otherwise.iter().for_each(|arm| inside(arm, Some(negated.trim_start_matches("!!").to_owned()), None));
+            }
+            StatementKind::Case(_, _, arms) => {
+                for (labels, arm) in arms {
+                    let labels = labels.iter().map(|label| self.squeezed(label.at)).join(",");
+                    inside(arm, Some(if labels.is_empty() { "default".to_owned() } else { labels }), None);
+                }
+            }
+            StatementKind::Block { items, body, .. } => body.iter().for_each(|inner| inside(inner, None, Some(items))),
+            _ => statement.children().into_iter().for_each(|inner| inside(inner, None, None)),
+        }
+    }
+
+    /// Finds the assignment in `module` to `target` whose nearest enclosing condition is `when`, and checks that each
+    /// of `replacements` could be its right side.
+    pub fn locate(
+        &mut self,
+        module: (&str, &Place),
+        target: Snippet,
+        when: Option<Snippet>,
+        replacements: &[Snippet],
+    ) -> Result<Located<'a>> {
+        let Some(&unit) = self.units.get(module.0).filter(|_| !self.instances_of(module.0).is_empty()) else {
+            return Err(module
+                .1
+                .error(format!("there is no module `{}` under the top", module.0))
+                .suggest(module.0, self.units.keys()));
+        };
+        let (target, when) = (self.syntax.expr(target), when.map(|when| self.syntax.expr(when).at));
+        let mut all = Vec::new();
+        for item in ast::all_items(&unit.items) {
+            let outside =
+                |assignment| Candidate { item, assignment, statement: None, conditions: vec![], blocks: vec![] };
+            match &item.kind {
+                ItemKind::Process(keyword, body) if keyword.starts_with("always") => {
+                    self.collect_assignments(body, &outside(target), &mut all)
+                }
+                ItemKind::Assign(assignments) => all.extend(assignments.iter().map(outside)),
+                _ => {}
+            }
+        }
+        let names = all.iter().flat_map(|candidate| candidate.assignment.assigned_names()).collect_vec();
+        let wanted = self.squeezed(target.at);
+        all.retain(|candidate| match &candidate.assignment.kind {
+            ExprKind::Assign { target, operator: None, .. } => {
+                self.squeezed(target.at) == wanted || target.root_names() == [&wanted]
+            }
+            _ => false,
+        });
+        if all.is_empty() {
+            return Err(self
+                .error(target.at, format!("nothing in `{}` assigns to `{wanted}`", unit.name))
+                .suggest(&wanted, names));
+        }
+        let condition = when.map(|when| self.squeezed(when));
+        let fits = |candidate: &&Candidate| condition.is_none() || candidate.conditions.last() == condition.as_ref();
+        let Ok(chosen) = all.iter().filter(fits).exactly_one() else {
+            let describe = |candidate: &Candidate| {
+                let when =
+                    candidate.conditions.last().map_or("under no condition".to_owned(), |c| format!("when = \"{c}\""));
+                format!("  {}: {when}", self.syntax.place(candidate.assignment.at))
+            };
+            let error = self.error(when.unwrap_or(target.at), "this does not pick exactly one assignment");
+            return Err(error.help(format!("`{wanted}` is assigned at:\n{}", all.iter().map(describe).join("\n"))));
+        };
+        self.located(unit, chosen, replacements)
+    }
+
+    fn located(
+        &mut self,
+        unit: &'a ast::Unit,
+        chosen: &Candidate<'a>,
+        replacements: &[Snippet],
+    ) -> Result<Located<'a>> {
+        let ExprKind::Assign { target, value: Some(value), is_blocking, .. } = &chosen.assignment.kind else {
+            unreachable!("filtered")
+        };
+        let mut pending = self.instances_of(&unit.name);
+        let (mut scopes, mut members) = (Vec::new(), None);
+        while let Some(scope) = pending.pop() {
+            let mut env = self.env_of(scope);
+            if let Some(blocks) = self.blocks_around(env, chosen.assignment.at)? {
+                let holds_it = |&scope: &ScopeId| matches!(self.design[scope].kind, ScopeKind::Block { block, .. } if block.at.contains(chosen.assignment.at));
+                pending.extend(blocks.into_iter().filter(holds_it));
+                continue;
+            }
+            for items in &chosen.blocks {
+                env = self.new_env(Some(env), None);
+                self.declare(env, items);
+            }
+            let ty = self
+                .type_of(target, env)
+                .or_else(|_| self.with_block_variables(env, |this| this.type_of(target, env)))?;
+            for &replacement in replacements {
+                self.with_block_variables(env, |this| this.check_fits(this.syntax.expr(replacement), env, &ty))?;
+            }
+            if let Shape::Enum { members: all, .. } = &ty.shape {
+                members =
+                    Some(all.iter().filter(|member| self.lookup(env, &member.0, target.at).is_ok()).cloned().collect());
+            }
+            scopes.push((scope, ty));
+        }
+        if scopes.is_empty() {
+            return Err(self.error(chosen.assignment.at, "this assignment is not generated with these parameters"));
+        }
+        let (item, statement, assignment) = (chosen.item, chosen.statement, chosen.assignment.at);
+        Ok(Located { scopes, item, statement, assignment, target, value, is_blocking: *is_blocking, members })
+    }
+
+    /// Checks that a condition can stand among the items of the module that holds an assignment.
+    pub fn check_beside(&mut self, located: &Located<'a>, condition: Snippet) -> Result<()> {
+        let written = self.syntax.expr(condition);
+        for &(scope, _) in &located.scopes {
+            if matches!(self.design[scope].kind, ScopeKind::Block { .. }) {
+                return Err(self.error(written.at, "a site in a generate block cannot have an invariant"));
+            }
+            self.sizing(|this| this.value(written, this.env_of(scope)))?;
+        }
+        Ok(())
+    }
+
+    /// The blocks of the generate construct that holds `inner`, if one in this scope does.
+    fn blocks_around(&mut self, env: EnvId, inner: Extent) -> Result<Option<Vec<ScopeId>>> {
+        let constructs = self.env(env).items.iter().filter(|item| matches!(item.kind, ItemKind::Generate(_)));
+        let Some((item, number)) = constructs.zip(1..).find(|(item, _)| item.at.contains(inner)) else {
+            return Ok(None);
+        };
+        self.generate(env, item, number)?;
+        Ok(self.scope_around(env).map(|scope| self.design[scope].children.clone()))
+    }
+
+    /// Gives the variables of procedural blocks some value, so that expressions over them can be typed.
+    fn with_block_variables<T>(&mut self, env: EnvId, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        for block in self.enclosing(env).take_while(|&env| self.env(env).scope.is_none()).collect_vec() {
+            self.run_block(block, self.env(block).items, &[], &mut Default::default())?;
+        }
+        let result = self.sizing(work);
+        self.path = Default::default();
+        result
+    }
+
+    fn check_fits(&mut self, replacement: &'a ast::Expr, env: EnvId, target: &Type) -> Result<()> {
+        self.assigned(replacement, env, target)?;
+        self.check_operands_fit(replacement, env, target.width)
+    }
+
+    /// An unsized number widens a sum to 32 bits, so it is the operands that must fit.
+    fn check_operands_fit(&mut self, expr: &'a ast::Expr, env: EnvId, width: u32) -> Result<()> {
+        let operands: Vec<&ast::Expr> = match &expr.kind {
+            ExprKind::Binary(operator, left, right) if ["+", "-", "*", "|", "^"].contains(&&**operator) => {
+                vec![left, right]
+            }
+            ExprKind::Unary(operator, operand) if ["+", "-", "~"].contains(&&**operator) => vec![operand],
+            ExprKind::Conditional(_, if_set, if_clear) => vec![if_set, if_clear],
+            // These may well give less than they take.
+            ExprKind::Binary(..) | ExprKind::Pattern { .. } | ExprKind::Fill(_) => Vec::new(),
+            _ => {
+                let operand = self.value(expr, env)?;
+                let constant = self.design.graph.value(operand.expr).map(|value| value.to_int(operand.ty.signed));
+                let problem = match constant {
+                    Some(number) if number.bits() > width.into() => format!("{number} does not fit in"),
+                    None if operand.ty.width > width => format!("this has {} bits, more than", operand.ty.width),
+                    _ => return Ok(()),
+                };
+                return Err(self.error(expr.at, format!("{problem} the target's {width} bits")));
+            }
+        };
+        operands.into_iter().try_for_each(|operand| self.check_operands_fit(operand, env, width))
+    }
+}

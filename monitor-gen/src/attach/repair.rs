@@ -1,0 +1,68 @@
+//! The edits that a repair table makes below the top: its sites, and the instance that it shadows.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use rtlmon_frontend::ScopeId;
+
+use super::layout::{Buses, Layout};
+use super::render::Edits;
+use super::template::{Template, merge};
+use super::{Bus, Wire};
+use crate::Chooser;
+use crate::repair::{SHADOWED_ATTRIBUTE, SHADOWED_MODULE};
+
+fn slice(buses: &mut Buses, bus: Bus, site: usize, width: u32) -> String {
+    let mut text = Template::default();
+    buses.connect(bus, &[(Wire::Site(site), width)], &mut text);
+    merge(&[(Vec::new(), text)]).remove(0).1
+}
+
+impl Layout<'_, '_> {
+    pub(super) fn rewrite_sites(&self, instance: ScopeId, buses: &mut Buses, edits: &mut Edits) {
+        let sites = self.additions.repair.iter().flat_map(|(repair, _)| repair.sites.iter().enumerate());
+        // Where one process ends and the next begins, the first one's text must come first.
+        for (number, site) in sites.sorted_by_key(|(_, site)| site.value) {
+            let Some((_, ty)) = site.instances.iter().find(|own| own.0 == instance) else { continue };
+            let rewrite = site.rewrite(number, &slice(buses, Bus::Control, number, site.choice_width()), ty);
+            edits.replace(rewrite.replacement.0, rewrite.replacement.1);
+            rewrite.insertions.iter().for_each(|(before, text)| edits.insert(*before, text));
+            if let Some(broken) = rewrite.broken {
+                let bus = slice(buses, Bus::Broken, number, site.values.len() as u32);
+                edits.insert(self.design.instance_of(instance).1.end, &format!("\n  assign {bus} = {broken};"));
+            }
+        }
+    }
+
+    /// What stands for an instance's module, given the name of its clone. `clones` is how many there were before it.
+    pub(super) fn shadow_or(
+        &mut self,
+        instance: ScopeId,
+        clone: String,
+        clones: usize,
+        wires: &mut BTreeMap<Bus, Vec<(Wire, u32)>>,
+    ) -> String {
+        let Some((repair, chooser)) = self.additions.repair else { return clone };
+        let Some(shadow) = repair.shadow.as_ref().filter(|shadow| shadow.instance == instance) else { return clone };
+        match chooser {
+            Chooser::Host => format!("(* {SHADOWED_ATTRIBUTE} *) {clone}"),
+            Chooser::Chip(None) => clone,
+            Chooser::Chip(Some(_)) => {
+                self.clones.truncate(clones);
+                let design = self.design;
+                self.monitors.drop_where(|scope| design.ancestry(scope).contains(&instance));
+                let owner = |wire: &(Wire, u32)| match wire.0 {
+                    Wire::Site(index) | Wire::Assertion(index) => Some(index),
+                    _ => None,
+                };
+                self.shadowed = Some(
+                    [Bus::Control, Bus::Fail]
+                        .map(|bus| wires.get(&bus).into_iter().flatten().filter_map(owner).collect()),
+                );
+                let links = [Bus::ToShadow, Bus::FromShadow].into_iter().zip(shadow.link_widths(repair));
+                wires.extend(links.map(|(bus, width)| (bus, vec![(Wire::Shadow, width)])));
+                SHADOWED_MODULE.to_owned()
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! A repair table, as it is written.
+
+use std::num::NonZeroU64;
+
+use rtlmon_frontend::Formula;
+use serde::Deserialize;
+use serde::de::{Deserializer, IntoDeserializer};
+use toml::Spanned;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct TableFile {
+    #[serde(rename = "version")]
+    _version: Option<i64>,
+    pub beta: Option<Spanned<f64>>,
+    #[serde(default)]
+    pub draw: Draw,
+    #[serde(default)]
+    pub properties: Vec<Spanned<String>>,
+    pub round: RoundEntry,
+    #[serde(default)]
+    pub faults: Faults,
+    pub site: Spanned<Vec<SiteEntry>>,
+    #[serde(default)]
+    pub pair: Vec<PairEntry>,
+    pub shadow: Option<ShadowEntry>,
+}
+
+#[derive(Deserialize, Default, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Draw {
+    #[default]
+    All,
+    Passing,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RoundEntry {
+    pub start: Spanned<Formula>,
+    pub within: Spanned<Formula>,
+    pub counts: Option<Spanned<Formula>>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Faults {
+    pub n_steps: Option<Spanned<Formula>>,
+    pub n_move: Option<NonZeroU64>,
+    pub n_err: Option<Spanned<NonZeroU64>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct SiteEntry {
+    pub module: Spanned<String>,
+    pub target: Spanned<Formula>,
+    pub when: Option<Spanned<Formula>>,
+    pub moves: Spanned<Vec<Spanned<MoveEntry>>>,
+    pub invariant: Option<Spanned<Formula>>,
+}
+
+pub(super) enum MoveEntry {
+    Listed(Formula),
+    Generated(Generator),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Generator {
+    pub generate: Generated,
+    pub of: Option<String>,
+    pub min: Option<Formula>,
+    pub max: Option<Formula>,
+}
+
+#[derive(Deserialize, Clone, Copy, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Generated {
+    Constants,
+    Increment,
+    Decrement,
+    Hold,
+}
+
+/// An untagged enum would lose the name of a misspelt key.
+impl<'de> Deserialize<'de> for MoveEntry {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let entry = match toml::Value::deserialize(deserializer)? {
+            toml::Value::Table(table) => Generator::deserialize(table.into_deserializer()).map(Self::Generated),
+            other => Formula::deserialize(other).map(Self::Listed),
+        };
+        entry.map_err(|error| serde::de::Error::custom(error.message()))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct PairEntry {
+    pub spec: Spanned<Formula>,
+    #[serde(rename = "impl")]
+    pub implementation: Spanned<Formula>,
+    pub when: Option<Spanned<Formula>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ShadowEntry {
+    pub instance: Spanned<String>,
+    pub cycles: Option<Spanned<Formula>>,
+    pub answer: Option<AnswerEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct AnswerEntry {
+    pub port: Spanned<String>,
+    pub when: Spanned<Formula>,
+    pub expected: Spanned<Formula>,
+}

@@ -1,0 +1,194 @@
+//! One assignment that may be replaced, and the Verilog that stands in its place.
+
+use itertools::Itertools;
+use rtlmon_frontend::ast::{Extent, ItemKind, Statement, StatementKind};
+use rtlmon_frontend::lexer::{Token, one_line};
+use rtlmon_frontend::{Design, Located, Place, Result, ScopeId, Syntax, Type};
+
+use super::index_width;
+use crate::circuit::comment;
+
+/// Stands for the target in an invariant.
+const NEXT: &str = "rtlmon_next";
+
+pub struct Site {
+    pub module: String,
+    pub place: Place,
+    /// The right side under each choice.
+    pub values: Vec<String>,
+    /// The target and its `=` or `<=`.
+    pub(super) left: String,
+    pub(super) when: Option<String>,
+    /// Whether another site has the same left side.
+    pub(super) is_ambiguous: bool,
+    pub(crate) value: Extent,
+    /// Each module instance that holds it, with the target's type there.
+    pub(crate) instances: Vec<(ScopeId, Type)>,
+    statement: Option<Extent>,
+    pub(crate) invariant: Option<Invariant>,
+}
+
+/// A condition that the target's next value must meet.
+pub(crate) struct Invariant {
+    text: String,
+    /// Where the process or the `assign` begins.
+    item: u32,
+    /// In a process: the statement that runs on every cycle, and the operator that the process assigns with.
+    body: Option<(Extent, &'static str)>,
+}
+
+/// What a site changes in its module.
+pub(crate) struct Rewrite {
+    pub replacement: (Extent, String),
+    /// Each text, by the token that it goes before.
+    pub insertions: Vec<(u32, String)>,
+    /// The net that says which choices would break the invariant.
+    pub broken: Option<String>,
+}
+
+/// The part of a process that runs on its clock, past the tests of its asynchronous resets.
+fn clocked_part(process: &Statement) -> &Statement {
+    let StatementKind::OnEvents(events, body) = &process.kind else { return process };
+    let mut part: &Statement = body;
+    for _ in events.iter().filter(|event| event.edge.is_some()).skip(1) {
+        while let StatementKind::Block { body, .. } = &part.kind
+            && let [only] = &body[..]
+        {
+            part = only;
+        }
+        if let StatementKind::If(_, _, Some(otherwise)) = &part.kind {
+            part = otherwise;
+        }
+    }
+    part
+}
+
+impl Invariant {
+    fn new(syntax: &Syntax, found: &Located, written: Extent) -> Result<Self> {
+        let (target, mut rest) = (syntax.tokens_at(found.target.at), syntax.tokens_at(written));
+        let (mut tokens, mut has_target) = (Vec::<Token>::new(), false);
+        while let Some(first) = rest.first() {
+            let is_member = tokens.last().is_some_and(|last| last.is("."));
+            let is_target = !is_member
+                && rest.iter().take(target.len()).map(|token| &token.text).eq(target.iter().map(|token| &token.text));
+            let mut token = first.clone();
+            if is_target {
+                token.text = NEXT.into();
+            }
+            tokens.push(token);
+            rest = &rest[if is_target { target.len() } else { 1 }..];
+            has_target |= is_target;
+        }
+        if !has_target {
+            return Err(syntax.error(written, format!("the invariant must read the target, `{}`", one_line(target))));
+        }
+        let body = match &found.item.kind {
+            ItemKind::Process(_, process) => {
+                Some((clocked_part(process).at, if found.is_blocking { "=" } else { "<=" }))
+            }
+            _ => None,
+        };
+        if body.is_some_and(|(body, _)| !body.contains(found.assignment)) {
+            return Err(syntax.error(written, "an assignment under an asynchronous reset cannot have an invariant"));
+        }
+        Ok(Self { text: one_line(&tokens), item: found.item.at.start, body })
+    }
+
+    /// A function that judges one value, and one that leaves a choice that would break the invariant.
+    fn functions(&self, name: &str, ty: &Type, choices: usize) -> String {
+        let (sign, top, width) = (if ty.signed { "signed " } else { "" }, ty.width - 1, index_width(choices));
+        format!(
+            "\n\n  // Lockstep repair: {}\n  \
+             function automatic {name}_breaks(input {sign}[{top}:0] {NEXT});\n    {name}_breaks = !({} );\n  endfunction\n  \
+             function automatic [{high}:0] {name}_steer(input [{high}:0] rtlmon_chosen, input [{last}:0] rtlmon_bad);\n    \
+             integer rtlmon_i;\n    begin\n      {name}_steer = rtlmon_chosen;\n      \
+             for (rtlmon_i = {last}; rtlmon_i >= 0; rtlmon_i = rtlmon_i - 1)\n        \
+             if (rtlmon_bad[rtlmon_chosen] && !rtlmon_bad[rtlmon_i]) {name}_steer = rtlmon_i[{high}:0];\n    end\n  endfunction",
+            comment(&self.text),
+            self.text,
+            high = width - 1,
+            last = choices - 1,
+        )
+    }
+}
+
+impl Site {
+    pub(super) fn new(
+        design: &Design,
+        found: &Located,
+        values: Vec<String>,
+        when: Option<Extent>,
+        invariant: Option<Extent>,
+    ) -> Result<Self> {
+        let syntax = design.syntax;
+        let instances = found.scopes.iter().map(|(scope, ty)| (design.instance_of(*scope).0, ty.clone()));
+        Ok(Self {
+            module: design.instance_of(found.scopes[0].0).1.name.to_string(),
+            place: syntax.place(found.assignment),
+            values,
+            left: syntax.text(Extent { end: found.value.at.start, ..found.assignment }),
+            when: when.map(|when| syntax.text(when)),
+            is_ambiguous: false,
+            value: found.value.at,
+            instances: instances.unique_by(|instance| instance.0).collect(),
+            statement: found.statement,
+            invariant: invariant.map(|written| Invariant::new(syntax, found, written)).transpose()?,
+        })
+    }
+
+    pub fn assignment(&self, choice: usize) -> String {
+        format!("{} {}", self.left, self.values[choice])
+    }
+
+    /// The same, with its condition if another site has the same target.
+    pub fn describe(&self, choice: usize) -> String {
+        let condition = self.when.as_ref().filter(|_| self.is_ambiguous).map(|when| format!(" when {when}"));
+        self.assignment(choice) + &condition.unwrap_or_default()
+    }
+
+    pub(crate) fn choice_width(&self) -> u32 {
+        index_width(self.values.len())
+    }
+
+    /// `chosen` is the text of the choice in force, and `ty` the target's type.
+    pub(crate) fn rewrite(&self, number: usize, chosen: &str, ty: &Type) -> Rewrite {
+        let Some(invariant) = &self.invariant else {
+            return Rewrite { replacement: self.selection(chosen), insertions: Vec::new(), broken: None };
+        };
+        let (name, count) = (format!("rtlmon_site{number}"), self.values.len());
+        let (net, range) = (format!("{name}_broken"), format!("[{}:0]", count - 1));
+        let verdicts = format!(
+            "{{{}}}",
+            self.values.iter().rev().map(|value| format!("{name}_breaks({value} )")).join(",\n          ")
+        );
+        let functions = invariant.functions(&name, ty, count);
+        let steered = |verdicts: &str| self.selection(&format!("{name}_steer({chosen}, {verdicts})"));
+        let (replacement, insertions) = match invariant.body {
+            None => (steered(&net), vec![(invariant.item, format!("{functions}\n  wire {range} {net} = {verdicts};"))]),
+            Some((body, operator)) => {
+                let (at, selection) = steered(if operator == "=" { &net } else { &verdicts });
+                let initial = if operator == "=" { String::new() } else { format!(" = {count}'d0") };
+                let insertions = vec![
+                    (invariant.item, format!("{functions}\n  reg {range} {net}{initial};")),
+                    (body.start, format!(" begin\n    {net} {operator} {count}'d0;")),
+                    (body.end, "\n  end".to_owned()),
+                ];
+                ((at, format!("begin\n      {net} {operator} {verdicts};\n      {selection}\n    end")), insertions)
+            }
+        };
+        Rewrite { replacement, insertions, broken: Some(net) }
+    }
+
+    /// What to replace, and the text that picks a choice by `selector`. Each stays an assignment of its own where it
+    /// can, so that it has the width and sign that it would have in the source.
+    fn selection(&self, selector: &str) -> (Extent, String) {
+        let (left, original, width) = (&self.left, &self.values[0], self.choice_width());
+        let others = self.values.iter().enumerate().skip(1);
+        let Some(statement) = self.statement else {
+            let choices = others.map(|(number, text)| format!("\n      {selector} == {width}'d{number} ? ({text} ) :"));
+            return (self.value, format!("{}\n      ({original} )", choices.format("")));
+        };
+        let arms = others.map(|(number, text)| format!("\n        {width}'d{number}: {left} {text};"));
+        (statement, format!("case ({selector}){}\n        default: {left} {original};\n      endcase", arms.format("")))
+    }
+}

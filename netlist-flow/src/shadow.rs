@@ -1,0 +1,210 @@
+//! Splits the instance that a repair table shadows into its state and the logic around it.
+//!
+//! Yosys flattens it. Its flip-flops and memories are then cut out of the netlist, and what they touched becomes ports.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+use rtlmon_frontend::{Design, Diagnostic, Result};
+use rtlmon_monitor_gen::{
+    Additions, Attached, Chooser, Core, CoreMemory, CorePort, CoreRegister, Options, Repair, SHADOW_CORE,
+    SHADOWED_ATTRIBUTE, Status, attach,
+};
+use rtlmon_sim_harness::tool::Workshop;
+use serde_json::{Map, Value, json};
+
+use crate::{members, read_json, yosys};
+
+/// Resets become logic, and a memory with several write ports becomes flip-flops, so that two kinds of state remain.
+const FLATTEN: &str = "hierarchy -check; proc; flatten; setattr -unset keep; opt -nosdff; wreduce; async2sync
+memory_share -nowiden; opt -nosdff; memory_collect; memory_map t:$mem_v2 r:WR_PORTS>1 %i; opt -nosdff
+dffunmap -srst-only; opt_clean -purge; write_json flat.json";
+
+/// The design as it goes on a chip: with its monitors and, if it has a table, repairing itself.
+pub fn attach_for_chip(
+    design: &Design,
+    options: Options,
+    repair: Option<&Repair>,
+    status: Option<&Status>,
+) -> Result<Attached, Vec<Diagnostic>> {
+    let mut core = None;
+    if let Some(repair) = repair.filter(|repair| repair.needs_shadow()) {
+        let hosted =
+            attach(design, options, Additions { repair: Some((repair, Chooser::Host)), ..Additions::default() })?;
+        core =
+            Some(split(&hosted, &design.top().name).map_err(|error| vec![error.context("cannot build the shadow")])?);
+    }
+    let repair = repair.map(|repair| (repair, Chooser::Chip(core.as_ref())));
+    attach(design, options, Additions { repair, status, ..Additions::default() })
+}
+
+fn split(hosted: &Attached, top: &str) -> Result<Core> {
+    let workshop = Workshop::new()?;
+    hosted.files.iter().try_for_each(|file| workshop.write(&file.name, &file.text))?;
+    let choose = format!(
+        "hierarchy -top {}\nsetattr -mod -unset top\nsetattr -mod -set top 1 a:{SHADOWED_ATTRIBUTE} %M",
+        crate::plain_name(top)?
+    );
+    yosys(&workshop, hosted.files.iter().map(|file| file.name.as_str()), &format!("{choose}\n{FLATTEN}"))?;
+    let flat = read_json(&workshop, "flat.json")?;
+    let module =
+        members(&flat["modules"]).map(|(_, module)| module).find(|module| !module["attributes"]["top"].is_null());
+    let (mut core, logic) =
+        Cutter::new(module.ok_or_else(|| Diagnostic::new("synthesis does not see the instance"))?)?.cut()?;
+    workshop.write("core.json", &json!({"modules": {SHADOW_CORE: logic}}).to_string())?;
+    yosys(&workshop, [], "read_json core.json; opt_clean -purge; write_verilog -noattr core.v")?;
+    let text = workshop.read_text("core.v")?;
+    let body = &text[text.find("module ").unwrap_or(0)..];
+    core.verilog = format!(
+        "// The logic of the shadowed instance, as Yosys flattened it.\n/* verilator lint_off WIDTH */\n/* verilator lint_off UNUSED */\n/* verilator lint_off UNOPTFLAT */\n/* verilator lint_off CASEOVERLAP */\n/* verilator lint_off VARHIDDEN */\n{body}"
+    );
+    Ok(core)
+}
+
+fn bits(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn number(cell: &Value, parameter: &str) -> u64 {
+    cell["parameters"][parameter].as_str().and_then(|digits| u64::from_str_radix(digits, 2).ok()).unwrap_or(0)
+}
+
+struct Cutter<'m> {
+    module: &'m Value,
+    ports: Map<String, Value>,
+    /// Each clock's net, and whether the state takes its rising edge.
+    clocks: HashSet<(Option<u64>, bool)>,
+    initial: HashMap<u64, char>,
+}
+
+impl<'m> Cutter<'m> {
+    fn new(module: &'m Value) -> Result<Self> {
+        if let Some((name, _)) = members(&module["ports"]).find(|(_, port)| port["direction"] == "inout") {
+            return Err(Diagnostic::new(format!("`{name}` is an inout port")));
+        }
+        let digits = |net: &'m Value| {
+            bits(&net["bits"]).iter().zip(net["attributes"]["init"].as_str().unwrap_or("").chars().rev())
+        };
+        let known =
+            members(&module["netnames"]).flat_map(|(_, net)| digits(net)).filter(|(_, digit)| "01".contains(*digit));
+        let initial = known.filter_map(|(bit, digit)| Some((bit.as_u64()?, digit))).collect();
+        Ok(Self {
+            module,
+            ports: module["ports"].as_object().cloned().unwrap_or_default(),
+            clocks: HashSet::new(),
+            initial,
+        })
+    }
+
+    fn expose(&mut self, name: &str, outputs: &[(&str, &[Value])], input: (&str, &[Value])) {
+        let ports = outputs.iter().map(|port| (port, "output")).chain([(&input, "input")]);
+        self.ports.extend(ports.map(|((role, bits), direction)| {
+            (format!("{name}_{role}"), json!({"direction": direction, "bits": bits}))
+        }));
+    }
+
+    fn register(
+        &mut self,
+        name: String,
+        cell: &Value,
+        read_data: &HashSet<u64>,
+        logic: &mut Map<String, Value>,
+    ) -> CoreRegister {
+        let net = |port: &str| bits(&cell["connections"][port]);
+        self.clocks.insert((net("CLK")[0].as_u64(), number(cell, "CLK_POLARITY") == 1));
+        let mut enable = net("EN").first().cloned().unwrap_or("1".into());
+        if !net("EN").is_empty() && number(cell, "EN_POLARITY") == 0 {
+            // Yosys numbers nets from 2 up, so this one is free.
+            let inverted = Value::from(i32::MAX as usize - logic.len());
+            logic.insert(
+                format!("${name}_not"),
+                json!({"type": "$_NOT_", "connections": {"A": [enable], "Y": [inverted]}}),
+            );
+            enable = inverted;
+        }
+        self.expose(&name, &[("d", net("D")), ("enable", &[enable])], ("q", net("Q")));
+        let digit = |bit: &Value| bit.as_u64().and_then(|bit| self.initial.get(&bit)).copied().unwrap_or('x');
+        let follows_memory = net("D").iter().any(|bit| bit.as_u64().is_some_and(|bit| read_data.contains(&bit)));
+        CoreRegister { name, initial: net("Q").iter().rev().map(digit).collect(), follows_memory }
+    }
+
+    fn memory(&mut self, name: String, cell: &Value) -> CoreMemory {
+        let net = |port: &str| bits(&cell["connections"][port]);
+        self.clocks.insert((net("WR_CLK")[0].as_u64(), number(cell, "WR_CLK_POLARITY") == 1));
+        let enables = net("WR_EN");
+        let is_whole =
+            |size: &usize| enables.len() % size == 0 && enables.chunks(*size).all(|lane| lane.iter().all_equal());
+        let lane_width = (1..=enables.len()).rev().find(is_whole).unwrap_or(1);
+        let lanes = enables.iter().step_by(lane_width).cloned().collect_vec();
+        let outputs = [
+            ("write", &lanes[..]),
+            ("write_address", net("WR_ADDR")),
+            ("write_data", net("WR_DATA")),
+            ("read_address", net("RD_ADDR")),
+        ];
+        self.expose(&name, &outputs, ("read_data", net("RD_DATA")));
+        CoreMemory {
+            name,
+            width: number(cell, "WIDTH") as u32,
+            address_width: number(cell, "ABITS") as u32,
+            first_address: number(cell, "OFFSET"),
+            depth: number(cell, "SIZE"),
+            reads: number(cell, "RD_PORTS") as u32,
+            lanes: lanes.len() as u32,
+            // The live memory and its mirror must agree from the start.
+            initial: cell["parameters"]["INIT"].as_str().unwrap_or("").replace(['x', 'z'], "0"),
+        }
+    }
+
+    /// The core without its text, and the module of its logic.
+    fn cut(mut self) -> Result<(Core, Value)> {
+        let cells = || members(&self.module["cells"]);
+        let is_ram = |cell: &Value| cell["type"] == "$mem_v2" && number(cell, "WR_PORTS") > 0;
+        let outputs =
+            cells().filter(|(_, cell)| is_ram(cell)).flat_map(|(_, cell)| bits(&cell["connections"]["RD_DATA"]));
+        let read_data = outputs.filter_map(Value::as_u64).collect();
+        let (mut registers, mut memories, mut logic) = (Vec::new(), Vec::new(), Map::new());
+        for (name, cell) in members(&self.module["cells"]) {
+            match cell["type"].as_str().unwrap_or("") {
+                "$dff" | "$dffe" => registers.push(self.register(
+                    format!("rtlmon_register{}", registers.len()),
+                    cell,
+                    &read_data,
+                    &mut logic,
+                )),
+                _ if is_ram(cell) && number(cell, "WR_CLK_ENABLE") == 1 => {
+                    memories.push(self.memory(format!("rtlmon_memory{}", memories.len()), cell))
+                }
+                kind if is_ram(cell)
+                    || !kind.starts_with('$')
+                    || ["latch", "ff", "$sr"].iter().any(|part| kind.contains(part)) && kind != "$tribuf" =>
+                {
+                    let place =
+                        cell["attributes"]["src"].as_str().and_then(|places| places.rsplit('|').next()).unwrap_or(name);
+                    return Err(Diagnostic::new(format!(
+                        "the instance holds a latch or a black box, `{kind}` at {place}, whose state cannot be copied"
+                    )));
+                }
+                _ => drop(logic.insert(name.clone(), cell.clone())),
+            }
+        }
+        let is_input = |port: &Value| port["direction"] == "input";
+        let clock = self.clocks.iter().exactly_one().ok().and_then(|&(net, is_rising)| {
+            let is_it = |port: &Value| is_input(port) && matches!(bits(&port["bits"]), [only] if only.as_u64() == net);
+            Some((members(&self.module["ports"]).find(|(_, port)| is_it(port))?.0.clone(), is_rising))
+        });
+        let clock = clock
+            .ok_or_else(|| Diagnostic::new("all of the instance's state must be on one edge of one of its inputs"))?;
+        let port = |(name, port): (&String, &Value)| CorePort {
+            name: name.clone(),
+            is_input: is_input(port),
+            width: bits(&port["bits"]).len() as u32,
+            is_signed: port["signed"] == 1,
+        };
+        let ports = members(&self.module["ports"]).map(port).collect();
+        Ok((
+            Core { verilog: String::new(), ports, clock, registers, memories },
+            json!({"ports": self.ports, "cells": logic}),
+        ))
+    }
+}

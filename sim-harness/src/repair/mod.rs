@@ -1,0 +1,255 @@
+//! Repair runs. The harness only rolls back and replays; the generated learner keeps the weights and draws the move.
+
+mod learner;
+mod rounds;
+mod search;
+
+use std::ops::RangeInclusive;
+
+use itertools::Itertools;
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_xoshiro::SplitMix64;
+use rayon::prelude::*;
+use rtlmon_frontend::Result;
+use rtlmon_monitor_gen::{Repair, Strategy};
+
+use crate::Simulator;
+pub use learner::{Learner, LearnerModel};
+pub(crate) use rounds::probes;
+pub use rounds::{Cause, Divergence};
+use rounds::{Goal, Mark, Played, Player};
+pub use search::Diagnosis;
+use search::Search;
+
+/// How many of a seed's mistakes are kept in full.
+const EPISODES_KEPT: usize = 8;
+/// How many of the moves that did best are tried alone, and on how many fresh seeds.
+const FINALISTS: usize = 8;
+const FRESH_SEEDS: u64 = 8;
+
+/// One round that failed, or was steered.
+#[derive(Debug, Clone)]
+pub struct Episode {
+    pub round: u64,
+    pub cause: Cause,
+    pub diagnosis: Option<Diagnosis>,
+    /// How many replays were run, and how many moves were found to pass.
+    pub replays: usize,
+    pub passing: usize,
+    pub drawn: usize,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct SeedRepair {
+    pub seed: u64,
+    pub failed_rounds: u64,
+    /// Rounds that passed only because a site was steered.
+    pub steered_rounds: u64,
+    pub final_move: usize,
+    pub episodes: Vec<Episode>,
+    /// For each move, the rounds that passed under it, and how often its weight has been halved.
+    passed_rounds: Vec<u64>,
+    penalties: Vec<u32>,
+}
+
+/// Many seeds under one strategy.
+pub struct RepairStudy {
+    pub strategy: Strategy,
+    pub seeds: Vec<SeedRepair>,
+}
+
+/// One move, alone on seeds that no learner has seen.
+#[derive(Debug, Clone)]
+pub struct Confirmation {
+    pub chosen: usize,
+    pub rounds: u64,
+    pub failed_rounds: u64,
+    /// The assertions that failed, though the table does not count them.
+    pub others: Vec<usize>,
+}
+
+pub struct Repairer<'s, 'd, 'a> {
+    simulator: &'s Simulator<'d, 'a>,
+    repair: &'d Repair,
+    learner: LearnerModel,
+    judged: Vec<usize>,
+    seeds: RangeInclusive<u64>,
+    rounds: u64,
+}
+
+impl RepairStudy {
+    /// The mean, the standard deviation and the most of the seeds' failed rounds.
+    pub fn spread(&self) -> (f64, f64, u64) {
+        let (counts, seeds) = (|| self.seeds.iter().map(|seed| seed.failed_rounds), self.seeds.len() as f64);
+        let mean = counts().sum::<u64>() as f64 / seeds;
+        let variance = counts().map(|count| (count as f64 - mean).powi(2)).sum::<f64>() / (seeds - 1.0).max(1.0);
+        (mean, variance.sqrt(), counts().max().unwrap_or(0))
+    }
+
+    /// Each move's halvings, averaged over the seeds. `best` gets fewer than any other, so that a chip starts with it.
+    pub fn penalties(&self, best: usize) -> Vec<u32> {
+        let count = self.seeds.len() as u64;
+        let mean = |number: usize| {
+            (self.seeds.iter().map(|seed| u64::from(seed.penalties[number])).sum::<u64>() + count / 2) / count
+        };
+        let penalty = |number| if number == best { 0 } else { mean(number).saturating_sub(mean(best)).max(1) as u32 };
+        (0..self.seeds[0].penalties.len()).map(penalty).collect()
+    }
+}
+
+impl<'s, 'd, 'a> Repairer<'s, 'd, 'a> {
+    /// `simulator` must have been built with `repair`.
+    pub fn new(
+        simulator: &'s Simulator<'d, 'a>,
+        repair: &'d Repair,
+        learner: LearnerModel,
+        seeds: RangeInclusive<u64>,
+        rounds: u64,
+    ) -> Result<Self> {
+        simulator.check_can_save()?;
+        Ok(Self { simulator, repair, learner, judged: repair.judged(simulator.design)?, seeds, rounds })
+    }
+
+    fn player(&self, seed: u64) -> Result<Player<'s, 'd, 'a>> {
+        Player::new(self.simulator, self.repair, &self.judged, seed)
+    }
+
+    pub fn study(&self, strategy: Strategy) -> Result<RepairStudy> {
+        self.study_among(strategy, |_| vec![true; self.repair.moves.len()])
+    }
+
+    /// The same with only `count` moves: the first one in force, `kept`, and others that each seed picks at random.
+    pub fn study_some(&self, strategy: Strategy, count: usize, kept: usize) -> Result<RepairStudy> {
+        let (all, kept) = (self.repair.moves.len(), [self.repair.learning.first_move(), kept]);
+        self.study_among(strategy, |seed| {
+            let (mut order, mut usable) = ((0..all).collect_vec(), vec![false; all]);
+            order.shuffle(&mut SplitMix64::seed_from_u64(seed));
+            kept.into_iter().chain(order).unique().take(count).for_each(|number| usable[number] = true);
+            usable
+        })
+    }
+
+    fn study_among(&self, strategy: Strategy, usable: impl Fn(u64) -> Vec<bool> + Sync) -> Result<RepairStudy> {
+        // The first error is that of the first seed, whichever thread is fastest.
+        let seeds: Vec<_> =
+            self.seeds.clone().into_par_iter().map(|seed| self.learn(strategy, &usable(seed), seed)).collect();
+        Ok(RepairStudy { strategy, seeds: seeds.into_iter().try_collect()? })
+    }
+
+    fn learn(&self, strategy: Strategy, usable: &[bool], seed: u64) -> Result<SeedRepair> {
+        let (mut player, mut learner) = (self.player(seed)?, self.learner.start(strategy, usable, seed)?);
+        let (final_move, passed_rounds) = (self.repair.learning.first_move(), vec![0; usable.len()]);
+        let (mut result, mut start) =
+            (SeedRepair { seed, final_move, passed_rounds, ..SeedRepair::default() }, player.mark());
+        for round in 0..self.rounds {
+            player.mark_in(&mut start);
+            let played = player.play(result.final_move, Goal::Live)?;
+            if played.passes() {
+                result.passed_rounds[result.final_move] += 1;
+                continue;
+            }
+            *if played.failure.is_some() { &mut result.failed_rounds } else { &mut result.steered_rounds } += 1;
+            let is_blind = strategy == Strategy::Uniform && !self.repair.learning.draws_from_passing;
+            let wants_first = is_blind || strategy == Strategy::Greedy;
+            let search = Search { player: &mut player, usable, current: result.final_move, wants_first, replays: 0 };
+            let (episode, is_stuck) = self.recover(search, &mut learner, &start, played)?;
+            result.final_move = episode.drawn;
+            if result.episodes.len() < EPISODES_KEPT {
+                result.episodes.push(Episode { round, ..episode });
+            }
+            if is_stuck {
+                result.failed_rounds += self.rounds - round - 1;
+                break;
+            }
+        }
+        Ok(SeedRepair { penalties: learner.penalties()?, ..result })
+    }
+
+    /// Scores the moves after a mistake. Also says whether the design is left unable to go on.
+    fn recover(
+        &self,
+        mut search: Search,
+        learner: &mut Learner,
+        start: &Mark,
+        played: Played,
+    ) -> Result<(Episode, bool)> {
+        let (count, current) = (search.usable.len(), search.current);
+        let cause = played.failure.clone().map_or(Cause::IsSteered, |failure| failure.0);
+        let Some((_, cycle)) = played.failure.filter(|_| self.repair.learning.scores_all) else {
+            let losses = played.steered.unwrap_or_else(|| (0..count).map(|number| number == current).collect());
+            let passing = losses.iter().filter(|&&has_lost| !has_lost).count();
+            return Ok((
+                Episode { round: 0, cause, diagnosis: None, replays: 0, passing, drawn: learner.score(&losses)? },
+                played.is_stuck,
+            ));
+        };
+        let divergence = played.divergence.filter(|divergence| divergence.cycle <= cycle);
+        let from = search.way_back(start, divergence.as_ref().map_or(cycle, |divergence| divergence.cycle))?;
+        let (passing, diagnosis) = search.passing(&from, divergence)?;
+        let drawn = learner.score(&(0..count).map(|number| passing.binary_search(&number).is_err()).collect_vec())?;
+        // The round is counted already. It runs again under a move that passes it, so that the next starts from a sound state.
+        search.player.roll_back(&from);
+        let recovery = if passing.contains(&drawn) { drawn } else { passing.first().copied().unwrap_or(current) };
+        let is_stuck = search.player.play(recovery, Goal::Live)?.is_stuck;
+        Ok((Episode { round: 0, cause, diagnosis, replays: search.replays, passing: passing.len(), drawn }, is_stuck))
+    }
+
+    pub fn confirm(&self, chosen: usize) -> Result<Confirmation> {
+        let run = |offset: u64| {
+            let (mut player, mut failed) = (self.player(self.seeds.end().wrapping_add(offset))?, 0);
+            for round in 0..self.rounds {
+                let played = player.play(chosen, Goal::Live)?;
+                if played.is_stuck {
+                    return Ok((failed + self.rounds - round, player.others));
+                }
+                failed += u64::from(!played.passes());
+            }
+            Ok((failed, player.others))
+        };
+        let runs: Vec<(u64, Vec<usize>)> = (1..=FRESH_SEEDS).into_par_iter().map(run).collect::<Result<_>>()?;
+        let (failed_rounds, others) = (runs.iter().map(|run| run.0).sum(), runs.into_iter().flat_map(|run| run.1));
+        Ok(Confirmation {
+            chosen,
+            rounds: FRESH_SEEDS * self.rounds,
+            failed_rounds,
+            others: others.sorted().dedup().collect(),
+        })
+    }
+
+    /// Of the moves that the seeds ended on or passed most rounds under, the one that fails least on fresh seeds. A
+    /// change that it does not need is left out.
+    pub fn best(&self, studies: &[RepairStudy], as_written: Confirmation) -> Result<Confirmation> {
+        let (moves, seeds) = (&self.repair.moves, || studies.iter().flat_map(|study| &study.seeds));
+        let passed = |number: usize| seeds().map(|seed| seed.passed_rounds[number]).sum::<u64>();
+        let ranked =
+            (0..moves.len()).map(|number| (std::cmp::Reverse(passed(number)), number)).sorted().map(|entry| entry.1);
+        let endings = seeds()
+            .map(|seed| seed.final_move)
+            .sorted()
+            .dedup_with_count()
+            .sorted_by_key(|ending| std::cmp::Reverse(ending.0));
+        // A fault may be too rare to show on the fresh seeds.
+        let has_failed = self.repair.learning.first_move() == 0 && seeds().any(|seed| !seed.episodes.is_empty());
+        let mut best = as_written;
+        for finalist in
+            endings.map(|ending| ending.1).interleave(ranked).filter(|&number| number != 0).unique().take(FINALISTS)
+        {
+            let rank = |tried: &Confirmation| {
+                (tried.failed_rounds, has_failed && tried.chosen == 0 && tried.failed_rounds == 0)
+            };
+            if rank(&best) > (0, false) {
+                best = std::cmp::min_by_key(best, self.confirm(finalist)?, rank);
+            }
+        }
+        let changes = &moves[best.chosen].0;
+        for smaller in (1..best.chosen).filter(|&number| moves[number].0.iter().all(|change| changes.contains(change)))
+        {
+            let tried = self.confirm(smaller)?;
+            if tried.failed_rounds <= best.failed_rounds {
+                return Ok(tried);
+            }
+        }
+        Ok(best)
+    }
+}

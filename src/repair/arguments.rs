@@ -1,0 +1,108 @@
+//! The flags about repair tables, which `gen`, `fpga` and `repair` share.
+
+use std::path::PathBuf;
+
+use rtlmon_frontend::{Design, Diagnostic, Elaborator, Result};
+use rtlmon_monitor_gen::{Repair, RepairTable, Strategy};
+
+use crate::Errors;
+use crate::load::{self, Project};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum StrategyArgument {
+    /// Randomized Weighted Majority: prefer the moves that have failed least
+    Rwm,
+    /// Every move is as likely as any other
+    Uniform,
+    /// The first move in the table that passes the failed round
+    Greedy,
+}
+
+impl From<StrategyArgument> for Strategy {
+    fn from(argument: StrategyArgument) -> Self {
+        [Strategy::Rwm, Strategy::Uniform, Strategy::Greedy][argument as usize]
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Score {
+    /// Replay a failed round under every move; in hardware this needs the table's [shadow]
+    All,
+    /// Count a failure against the move in force alone
+    Current,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Repair")]
+pub struct TableArguments {
+    /// The repair table [default: the bench's]
+    #[arg(long, value_name = "FILE")]
+    table: Option<PathBuf>,
+    /// Start from the weights that `repair --save-weights` wrote
+    #[arg(long, value_name = "FILE")]
+    weights: Option<PathBuf>,
+    /// Which moves a failed round scores [default: all, but current in hardware without a shadow]
+    #[arg(long, value_enum)]
+    score: Option<Score>,
+}
+
+impl TableArguments {
+    pub fn read(&self, project: &mut Project) -> Result<Option<RepairTable>> {
+        let path = self.table.clone().map_or_else(|| project.bench.repair_table(), |path| Ok(Some(path)))?;
+        if path.is_none() && (self.weights.is_some() || self.score.is_some()) {
+            return Err(no_table());
+        }
+        path.map(|path| RepairTable::read(&path, &mut project.syntax)).transpose()
+    }
+
+    pub fn resolve(&self, table: &RepairTable, elaborator: &mut Elaborator) -> Result<Repair> {
+        let mut repair = table.resolve(elaborator)?;
+        repair.learning.scores_all = self.score != Some(Score::Current);
+        self.weights.iter().try_for_each(|path| repair.load_weights(path))?;
+        Ok(repair)
+    }
+}
+
+pub fn no_table() -> Diagnostic {
+    Diagnostic::new("there is no repair table")
+        .help("pass --table, or give a bench file that names one: repair = \"repair.toml\"")
+}
+
+/// For a design that repairs itself in hardware.
+#[derive(clap::Args)]
+pub struct ChipArguments {
+    #[command(flatten)]
+    table: TableArguments,
+    /// How the next move is chosen
+    #[arg(long, value_enum, default_value = "rwm", help_heading = "Repair")]
+    strategy: StrategyArgument,
+    /// Leave out the bench's repair table
+    #[arg(long, conflicts_with_all = ["table", "weights", "score", "strategy"], help_heading = "Repair")]
+    no_repair: bool,
+}
+
+impl ChipArguments {
+    pub fn read(&self, project: &mut Project) -> Result<Option<RepairTable>> {
+        if self.no_repair { Ok(None) } else { self.table.read(project) }
+    }
+
+    pub fn elaborate<'a>(
+        &self,
+        project: &'a Project,
+        table: Option<&'a RepairTable>,
+    ) -> Result<(Design<'a>, Option<Repair>), Errors> {
+        let mut elaborator = Elaborator::new(&project.syntax, &table.map(RepairTable::modules).unwrap_or_default())?;
+        let repair = self.resolve(table, &mut elaborator)?;
+        Ok((load::finish(elaborator)?, repair))
+    }
+
+    pub fn resolve(&self, table: Option<&RepairTable>, elaborator: &mut Elaborator) -> Result<Option<Repair>> {
+        let Some(table) = table else { return Ok(None) };
+        let mut repair = self.table.resolve(table, elaborator)?;
+        repair.learning.strategy = self.strategy.into();
+        if self.table.score == Some(Score::All) && !repair.needs_shadow() {
+            return Err(Diagnostic::new("to score all moves in hardware, the table needs a [shadow]"));
+        }
+        Ok(Some(repair))
+    }
+}
