@@ -98,7 +98,7 @@ fn the_uart_reports_the_bug_and_only_to_its_own_build() {
     let scratch = Scratch::with(&[]);
     for bug in [0, 1] {
         filter(&scratch, "gen", &format!("--no-repair -G BUG={bug} -o bug{bug}"));
-        scratch.write(&format!("bug{bug}.txt"), &uart_stream(&scratch, &format!("bug{bug}"), "-f files.f"));
+        scratch.write(&format!("bug{bug}.txt"), uart_stream(&scratch, &format!("bug{bug}"), "-f files.f"));
     }
     scratch.tool("bug1", "verilator --lint-only -Wall -f files.f").exits(0);
     let bench = uart_bench();

@@ -203,7 +203,7 @@ impl Status {
                 ("HAS_RESET", domain.reset.is_some().into()),
                 ("BASE", base),
             ];
-            let connections = vec![
+            let connections = [
                 ("clk", domain.clock.clone()),
                 ("reset", domain.reset.clone().unwrap_or("1'b0".to_owned())),
                 ("fires", gather(&|bits| Some(bits.verdict()))),
