@@ -1,7 +1,7 @@
 RTLMON := target/release/rtlmon
 INSTALL := scripts/install-tools
 
-.PHONY: build demo test lint soak bench fpga repair bless
+.PHONY: build demo test lint soak bench fpga repair explore bless
 
 build:
 	cargo build --release --locked
@@ -43,6 +43,13 @@ repair:
 	@$(INSTALL) verilator g++ yosys nextpnr-ice40 fpga-icestorm
 	@$(MAKE) --no-print-directory build
 	@scripts/repair-studies $(RTLMON) $(STUDIES)
+
+# The robot controller in every state, and then with its planted race, which must fail.
+explore:
+	@$(INSTALL) verilator g++
+	@$(MAKE) --no-print-directory build
+	$(RTLMON) explore testbenches/robot/bench.toml
+	$(RTLMON) explore testbenches/robot/bench.toml -G RACE=1; test $$? -eq 1
 
 # Writes the committed generated files anew.
 bless:

@@ -2,6 +2,7 @@
 
 mod check;
 mod decode;
+mod explore;
 mod fpga;
 mod generate;
 mod init;
@@ -40,6 +41,7 @@ enum Command {
     Init(init::Arguments),
     Merge(sim::MergeArguments),
     Repair(repair::Arguments),
+    Explore(explore::Arguments),
     Prove(prove::Arguments),
     Fpga(fpga::Arguments),
     Decode(decode::Arguments),
@@ -87,6 +89,7 @@ fn run(command: &Command) -> Result<Outcome, Errors> {
         Command::Init(arguments) => init::run(arguments),
         Command::Merge(arguments) => sim::merge(arguments),
         Command::Repair(arguments) => repair::run(arguments),
+        Command::Explore(arguments) => explore::run(arguments),
         Command::Prove(arguments) => prove::run(arguments),
         Command::Fpga(arguments) => fpga::run(arguments),
         Command::Decode(arguments) => decode::run(arguments),

@@ -126,7 +126,13 @@ RtlmonStatus rtlmon_pulse(RtlmonModel* model, uint64_t time) {
     return guarded(model, time, [](auto root) { pulse(root); });
 }
 
-uint32_t rtlmon_traits() { return (IS_DIRECT ? RTLMON_IS_DIRECT : 0) | (State::CAN_SAVE ? RTLMON_CAN_SAVE : 0); }
+uint32_t rtlmon_traits() {
+    uint32_t traits = (IS_DIRECT ? RTLMON_IS_DIRECT : 0) | (State::CAN_SAVE ? RTLMON_CAN_SAVE : 0);
+#ifdef RTLMON_DRAWS_NUMBERS
+    traits |= RTLMON_IS_RANDOM;
+#endif
+    return traits;
+}
 
 uint64_t rtlmon_next_time(RtlmonModel* model) {
     if (!model->enter()->top.eventsPending()) return 0;

@@ -18,6 +18,8 @@ typedef enum RtlmonTrait {
     /* rtlmon_settle and rtlmon_pulse are exact. */
     RTLMON_IS_DIRECT = 1,
     RTLMON_CAN_SAVE = 2,
+    /* The design calls $random or its kin. */
+    RTLMON_IS_RANDOM = 4,
 } RtlmonTrait;
 
 uint32_t rtlmon_traits(void);

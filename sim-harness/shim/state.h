@@ -40,6 +40,7 @@ public:
 
     void write(uint8_t* bytes) const {
         std::memcpy(bytes, static_cast<void*>(&syms.TOP), span());
+        for (auto [at, pointer] : pointers) std::memset(bytes + at * sizeof pointer, 0, sizeof pointer);
         bytes[span()] = syms.__Vm_didInit;
     }
 

@@ -70,6 +70,40 @@ pub(crate) struct Contents {
     pub setup: Vec<SetupEntry>,
     pub stream: Vec<Spanned<StreamEntry>>,
     pub event: Vec<EventEntry>,
+    pub environment: Vec<ProcessEntry>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ProcessEntry {
+    pub steps: Spanned<Vec<StepEntry>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct StepEntry {
+    pub name: Option<Spanned<String>>,
+    #[serde(default)]
+    pub drive: Drives,
+    pub cycles: Option<Spanned<Delay>>,
+    pub until: Option<Spanned<String>>,
+    pub next: Option<Vec<Spanned<String>>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged, deny_unknown_fields, expecting = "expected cycles, a time in quotes, or { min = ..., max = ... }")]
+pub(crate) enum Delay {
+    Exactly(Formula),
+    Between { min: Option<Formula>, max: Option<Formula> },
+}
+
+impl Delay {
+    pub fn bounds(&self) -> (Option<&Formula>, Option<&Formula>) {
+        match self {
+            Delay::Exactly(formula) => (Some(formula), Some(formula)),
+            Delay::Between { min, max } => (min.as_ref(), max.as_ref()),
+        }
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -237,7 +271,13 @@ impl Bench {
             stream.packet.iter().map(|packet| &packet.repeat).chain(own).flatten()
         });
         let mut written: Vec<(Place, String)> = Vec::new();
-        for amount in contents.inputs.values().chain(in_setup).chain(in_streams) {
+        let steps = contents.environment.iter().flat_map(|process| process.steps.get_ref());
+        for delay in steps.clone().filter_map(|step| step.cycles.as_ref()) {
+            let (min, max) = delay.get_ref().bounds();
+            written.extend(min.into_iter().chain(max).map(|bound| (self.file.place(delay), bound.text())));
+        }
+        let in_steps = steps.flat_map(|step| step.drive.values());
+        for amount in contents.inputs.values().chain(in_setup).chain(in_streams).chain(in_steps) {
             written
                 .extend(amount.get_ref().formulas().into_iter().map(|bound| (self.file.place(amount), bound.text())));
         }

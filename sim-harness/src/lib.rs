@@ -5,6 +5,7 @@
 
 mod bench;
 mod clocking;
+mod explore;
 mod model;
 mod plan;
 mod record;
@@ -21,6 +22,7 @@ mod testbench;
 pub mod tool;
 
 pub use bench::Bench;
+pub use explore::{Ending, Exploration, ExploreOptions, Reach};
 pub use plan::Plan;
 pub use record::Record;
 pub use regression::{Regression, RegressionOptions, Stop};

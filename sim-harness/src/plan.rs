@@ -10,6 +10,7 @@ use toml::Spanned;
 
 use crate::bench::{Amount, Bench, Drives, label_parts};
 use crate::clocking::{self, ClockPlan, ResetPlan, check_input};
+use crate::explore::Step;
 use crate::stimulus::{Distribution, Hints, Stream};
 
 const MAX_SETUP_STEPS: u64 = 1 << 20;
@@ -39,6 +40,8 @@ pub struct Plan {
     pub(crate) text: String,
     pub(crate) setup: Vec<SetupStep<Name>>,
     pub(crate) streams: Vec<Stream<Name>>,
+    /// The processes that `explore` runs.
+    pub(crate) environment: Vec<Vec<Step<Name>>>,
     pub(crate) events: Vec<Event>,
     /// The first clock, on which events are sampled.
     pub(crate) main_clock: Option<Clock>,
@@ -92,6 +95,11 @@ impl Plan {
                 .try_collect()?,
             verilator_flags: contents.verilator_flags.iter().map(flag).collect(),
             text: bench.file.0.text().to_owned(),
+            environment: contents
+                .environment
+                .iter()
+                .map(|process| resolver.process(process, clocks.first().map(|clock| 2_000 * clock.half_period)))
+                .try_collect()?,
             clocks,
             resets,
             inputs: resolver.drives(&contents.inputs, None)?,
@@ -196,7 +204,7 @@ impl Resolver<'_, '_> {
             .ok_or_else(|| missing().suggest(name.get_ref(), &outputs))
     }
 
-    fn drives(&mut self, drives: &Drives, index: Option<u64>) -> Result<Vec<(Name, Distribution)>> {
+    pub fn drives(&mut self, drives: &Drives, index: Option<u64>) -> Result<Vec<(Name, Distribution)>> {
         let drive = |(name, amount)| {
             let (name, width) = self.input(name)?;
             Ok((name, self.distribution(amount, index, width)?))

@@ -52,9 +52,9 @@ impl Record {
         self.cycles.len() as u64
     }
 
-    pub(crate) fn new(simulator: &Simulator, assertion: usize, seed: u64) -> Self {
+    pub(crate) fn new(simulator: &Simulator, property: &str, seed: u64) -> Self {
         let inputs = simulator.data_inputs().map(|port| simulator.library.ports[port.0].name.clone()).collect();
-        let (about, property) = (MARKER.to_owned(), simulator.design.assertions[assertion].name.clone());
+        let (about, property) = (MARKER.to_owned(), property.to_owned());
         Self { about, version: VERSION, property, seed, inputs, cycles: Vec::new() }
     }
 

@@ -65,7 +65,7 @@ impl Simulator<'_, '_> {
             }
             chunk = if chunk == 1 && shortest.len() < before { 1 } else { chunk / 2 };
         }
-        let mut record = Record::new(self, assertion, seed);
+        let mut record = Record::new(self, &self.design.assertions[assertion].name, seed);
         self.cycles_to_fail(assertion, seed, (Driver::Chosen(&shortest), shortest.len()), |run| {
             record.push(self, &run.model)
         })?;

@@ -304,6 +304,17 @@ impl<'d, 'a> Simulator<'d, 'a> {
         self.time_unit * 1_000
     }
 
+    /// Whether an assertion is an assumption that limits the inputs.
+    pub fn steers(&self, assertion: usize) -> bool {
+        self.steered.contains_key(&assertion)
+    }
+
+    /// Whether an assertion has an obligation that only an endless run can leave unmet.
+    pub fn can_stay_pending(&self, assertion: usize) -> bool {
+        self.attached.bits[assertion].on(Bus::Pending).is_some()
+            && self.design.assertions[assertion].property.longest().is_none()
+    }
+
     /// The assertions that can never fire in a two-state simulation.
     pub fn silent(&self) -> &[usize] {
         &self.attached.silent

@@ -7,17 +7,28 @@ use rtlmon_monitor_gen::{MARKER, write_file};
 use rtlmon_sim_harness::Window;
 use rtlmon_trace_check::{Waveform, to_fst};
 
-use super::{Format, Point, command_line};
+use super::{Format, command_line};
+use crate::load::{MonitorArguments, SourceArguments};
 use crate::report::{Lead, Shrunk, file_name};
 
 fn read(path: &Path) -> Result<Vec<u8>> {
     std::fs::read(path).map_err(Diagnostic::io("read", path))
 }
 
-impl Point<'_> {
+/// Writes the files of a model's failures.
+pub struct Keeper<'k> {
+    pub sources: &'k SourceArguments,
+    pub monitors: &'k MonitorArguments,
+    pub directory: &'k Path,
+    pub waves: Format,
+    /// The record that was run, if it was not a seed.
+    pub replay: Option<&'k Path>,
+}
+
+impl Keeper<'_> {
     fn command(&self, flags: impl IntoIterator<Item = String>) -> String {
         let start = ["rtlmon", "sim"].map(String::from).into_iter();
-        command_line(start.chain(self.sources.as_words()).chain(self.arguments.monitors.as_words()).chain(flags))
+        command_line(start.chain(self.sources.as_words()).chain(self.monitors.as_words()).chain(flags))
     }
 
     /// Writes a failure's files, and says where they are and how to get the failure again.
@@ -26,7 +37,7 @@ impl Point<'_> {
         let path = |ending: &str| self.directory.join(format!("{}.{ending}", file_name(name)));
         let replaying = |record: &Path| self.command([format!("--replay={}", record.display())]);
         let seeded = || self.command([format!("--seeds={seed}"), format!("--cycles={}", window.cycles_needed.max(1))]);
-        let command = self.arguments.replay.as_deref().map_or_else(seeded, replaying);
+        let command = self.replay.map_or_else(seeded, replaying);
         write_file(&path("vcd"), &read(window.vcd.path())?)?;
         window.sequence.iter().try_for_each(|sequence| write_file(&path("seq"), sequence.as_bytes()))?;
         write_file(
@@ -40,7 +51,7 @@ impl Point<'_> {
         }
         let mut shrunk = None;
         if let Some((record, vcd)) = &window.shrunk {
-            let (waveform, contents) = match self.arguments.waves {
+            let (waveform, contents) = match self.waves {
                 Format::Vcd => (path("short.vcd"), read(vcd.path())?),
                 Format::Fst => (path("short.fst"), to_fst(Waveform::open(vcd.path())?, MARKER)?),
             };

@@ -17,11 +17,12 @@ use serde_json::{Value, json};
 use crate::load::{MonitorArguments, ReportArguments, SourceArguments, parse_seeds, show_seeds};
 use crate::report::{self, Finding, Page, Results, command_line};
 use crate::{Errors, Outcome};
+pub use failure::Keeper;
 use shard::Shard;
 pub use shard::{MergeArguments, merge};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
+pub enum Format {
     Vcd,
     Fst,
 }
@@ -65,13 +66,17 @@ pub struct Arguments {
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// The first Ctrl-C ends the seeds and keeps their results. The second ends the process.
-fn catch_interrupt() {
+pub fn catch_interrupt() {
     // It fails only if a handler is set already, as in a sweep.
     _ = ctrlc::set_handler(|| {
         if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
             std::process::exit(130);
         }
     });
+}
+
+pub fn is_interrupted() -> bool {
+    IS_INTERRUPTED.load(Ordering::Relaxed)
 }
 
 pub fn note_build() {
@@ -106,19 +111,19 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         let directory = if title.is_empty() { directory.clone() } else { directory.join(report::file_name(&title)) };
         let (text, document) = match (Point { arguments, sources, directory }).simulate(&seeds) {
             // Ctrl-C reaches the compiler too.
-            Err(_) if IS_INTERRUPTED.load(Ordering::Relaxed) && !documents.is_empty() => break,
+            Err(_) if is_interrupted() && !documents.is_empty() => break,
             result => result?,
         };
         if !arguments.report.json {
             report::print(&if title.is_empty() { text } else { format!("With {title}:\n{text}\n") })?;
         }
         documents.push((title, document));
-        if IS_INTERRUPTED.load(Ordering::Relaxed) {
+        if is_interrupted() {
             break;
         }
     }
     let mut document = report::side_by_side(documents);
-    if IS_INTERRUPTED.load(Ordering::Relaxed) {
+    if is_interrupted() {
         document["interrupted"] = true.into();
     }
     arguments.shard.iter().try_for_each(|shard| shard.store(&document, arguments))?;
@@ -157,7 +162,7 @@ impl Point<'_> {
             ProgressBar::new((seeds.end() - seeds.start()).saturating_add(1).saturating_mul(cycles)).with_style(style);
         let go_on = |cycles| {
             bar.inc(cycles);
-            !IS_INTERRUPTED.load(Ordering::Relaxed)
+            !is_interrupted()
         };
         let max_failures = arguments.report.max_failures;
         let regression = simulator.regress(&RegressionOptions {
@@ -176,16 +181,23 @@ impl Point<'_> {
                 first.cycle, first.seed
             );
         }
-        let ran = match IS_INTERRUPTED.load(Ordering::Relaxed) {
+        let ran = match is_interrupted() {
             true => format!("interrupted after {}", report::count(regression.finished_seeds as usize, "whole seed")),
             false => arguments.replay.as_ref().map_or(show_seeds(&seeds), |path| path.display().to_string()),
+        };
+        let keeper = Keeper {
+            sources: &self.sources,
+            monitors: &arguments.monitors,
+            directory: &self.directory,
+            waves: arguments.waves,
+            replay: arguments.replay.as_deref(),
         };
         let results = Results {
             entries: design.assertions.iter().zip(&regression.verdicts).collect(),
             extent: format!("{ran}, {} in all", report::count(regression.cycles as usize, "cycle")),
             timescale: Some(simulator.timescale()),
             pending_fails: false,
-            leads: regression.windows.iter().map(|window| self.store(window, &design)).try_collect()?,
+            leads: regression.windows.iter().map(|window| keeper.store(window, &design)).try_collect()?,
             stops: &regression.stops,
             directory: Some(&self.directory),
             trace: None,

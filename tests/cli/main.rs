@@ -6,6 +6,7 @@ mod conformance;
 mod errors;
 mod events;
 mod examples;
+mod explore;
 mod language;
 mod prove;
 mod regression;

@@ -11,6 +11,7 @@ pub const RTLMON_STOPPED: RtlmonStatus = 2;
 pub type RtlmonStatus = ::std::os::raw::c_uint;
 pub const RTLMON_IS_DIRECT: RtlmonTrait = 1;
 pub const RTLMON_CAN_SAVE: RtlmonTrait = 2;
+pub const RTLMON_IS_RANDOM: RtlmonTrait = 4;
 pub type RtlmonTrait = ::std::os::raw::c_uint;
 pub struct Api {
     __library: ::libloading::Library,

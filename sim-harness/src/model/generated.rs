@@ -133,6 +133,7 @@ impl Generated {
         let facts = [
             (saving == Saving::Copied, "COPIED"),
             (saving == Saving::Streamed, "STREAMED"),
+            (self.code_matches("VL_U?RANDOM"), "DRAWS_NUMBERS"),
             (self.has_trigger_functions(), "HAS_TRIGGER_FUNCTIONS"),
             (self.hot.contains("___eval_ico("), "HAS_INPUT_REGION"),
             (!is_timed && !self.code_matches("VL_TIME|time\\(\\)|__Vdpi"), "TIMELESS"),

@@ -14,7 +14,10 @@ use std::path::{Path, PathBuf};
 
 use rtlmon_frontend::{Diagnostic, Result};
 
-use bindings::{Api, RTLMON_CAN_SAVE, RTLMON_FINISHED, RTLMON_IS_DIRECT, RTLMON_RUNNING, RtlmonModel, RtlmonStatus};
+use bindings::{
+    Api, RTLMON_CAN_SAVE, RTLMON_FINISHED, RTLMON_IS_DIRECT, RTLMON_IS_RANDOM, RTLMON_RUNNING, RtlmonModel,
+    RtlmonStatus,
+};
 pub use build::{Build, locate_memory_file};
 pub use ports::PortInfo;
 
@@ -26,6 +29,8 @@ pub struct Library {
     /// Whether [`Model::settle`] and [`Model::pulse`] may be used.
     pub is_direct: bool,
     pub can_save: bool,
+    /// Whether the design draws random numbers.
+    pub is_random: bool,
 }
 
 /// A port, by its position in [`Library::ports`].
@@ -63,8 +68,9 @@ impl Library {
         let api = open(&path)?;
         // SAFETY: it takes nothing, and gives a constant.
         let traits = unsafe { api.rtlmon_traits() };
-        let [is_direct, can_save] = [RTLMON_IS_DIRECT, RTLMON_CAN_SAVE].map(|bit| traits & bit != 0);
-        Ok(Self { api, private: is_private.then_some(path), ports, is_direct, can_save })
+        let [is_direct, can_save, is_random] =
+            [RTLMON_IS_DIRECT, RTLMON_CAN_SAVE, RTLMON_IS_RANDOM].map(|bit| traits & bit != 0);
+        Ok(Self { api, private: is_private.then_some(path), ports, is_direct, can_save, is_random })
     }
 
     pub fn port(&self, name: &str) -> Option<Port> {
@@ -257,6 +263,11 @@ impl Drop for Model {
 pub struct Saved(Vec<u8>);
 
 impl Saved {
+    /// The same for two models of one library that are in the same state.
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
     pub fn size(&self) -> usize {
         self.0.len()
     }

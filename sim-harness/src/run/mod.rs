@@ -167,14 +167,14 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
 
     /// The model must be one that can be saved.
     pub fn roll_back(&mut self, checkpoint: &Checkpoint) {
-        self.model.restore(&checkpoint.model);
-        self.progress.clone_from(&checkpoint.progress);
-        self.firings.clear();
-        self.note_clock_moved();
+        self.resume(&checkpoint.model, &checkpoint.progress);
     }
 
-    /// The clock may now be high.
-    pub fn note_clock_moved(&mut self) {
+    pub fn resume(&mut self, model: &Saved, progress: &Progress) {
+        self.model.restore(model);
+        self.progress.clone_from(progress);
+        self.firings.clear();
+        // The clock may now be high.
         self.is_direct = false;
     }
 

@@ -79,6 +79,19 @@ impl Distribution {
         }
     }
 
+    /// The values that it can give, or the first `most` of them.
+    pub fn values(&self, most: usize) -> Vec<u64> {
+        match *self {
+            Self::Between(min, max) => {
+                (0..=max.wrapping_sub(min)).take(most).map(|offset| min.wrapping_add(offset)).collect()
+            }
+            Self::Sometimes(0) => vec![0],
+            Self::Sometimes(chance) if chance >> 32 > 0 => vec![1],
+            Self::OneOf(ref choices) => choices.iter().filter(|choice| choice.1 > 0).map(|choice| choice.0).collect(),
+            _ => self.extremes(),
+        }
+    }
+
     /// The values at its ends, or all of them.
     pub fn extremes(&self) -> Vec<u64> {
         match *self {
