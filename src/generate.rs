@@ -1,11 +1,13 @@
 //! `rtlmon gen`
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use itertools::Itertools;
+use rtlmon_frontend::{Assertion, Design, Diagnostic};
 use rtlmon_monitor_gen::Repair;
-use rtlmon_netlist_flow::{Proof, attach_for_chip, verify};
+use rtlmon_netlist_flow::{Proof, Record, attach_for_chip, verify};
 
 use crate::load::{MonitorArguments, SourceArguments, StatusArguments};
 use crate::repair::ChipArguments;
@@ -18,6 +20,9 @@ pub struct Arguments {
     /// The directory for files.f, monitors.json and the Verilog
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
+    /// Leave out what `rtlmon prove` has proved of the same sources; its assumptions are still monitored
+    #[arg(long, value_name = "DIR|FILE")]
+    proved: Option<PathBuf>,
     /// Have ABC prove each optimised monitor equal to the plain one
     #[arg(long)]
     verify: bool,
@@ -34,12 +39,39 @@ pub struct Arguments {
     repair: ChipArguments,
 }
 
+fn leave_out_proved(
+    design: &mut Design,
+    path: &Path,
+    sources: &SourceArguments,
+    has_repair: bool,
+) -> Result<Record, Errors> {
+    let mut record = Record::read(path, design, &sources.directory())?;
+    if has_repair {
+        let error = Diagnostic::new("the proofs are of the design as it is written, and a repair move changes it");
+        return Err(error.help("pass --no-repair, or leave out --proved").into());
+    }
+    let names: HashSet<&String> = design.assertions.iter().map(|assertion| &assertion.name).collect();
+    record.proved.retain(|name| names.contains(name));
+    design.retain_assertions(|assertion| !record.proved.contains(&assertion.name));
+    let has_no_monitor = |assertion: &&Assertion| {
+        assertion.branching.as_ref().is_some_and(|branching| !branching.formula.is_universal())
+    };
+    let refusal = |assertion: &Assertion| {
+        assertion.refusal(Diagnostic::new("this is not proved, and speaks of other runs, which no monitor sees"))
+    };
+    let refusals = design.assertions.iter().filter(has_no_monitor).map(refusal).collect_vec();
+    if refusals.is_empty() { Ok(record) } else { Err(refusals.into()) }
+}
+
 pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let mut project = arguments.sources.load()?;
+    project.syntax.keeps_branching = arguments.proved.is_some();
     let table = arguments.repair.read(&mut project)?;
-    let (design, repair) = arguments.repair.elaborate(&project, table.as_ref())?;
+    let (mut design, repair) = arguments.repair.elaborate(&project, table.as_ref())?;
+    let leave_out = |path| leave_out_proved(&mut design, path, &arguments.sources, repair.is_some());
+    let proved = arguments.proved.as_deref().map(leave_out).transpose()?;
     let (options, status) = (arguments.monitors.options(), arguments.status.status(&design, repair.as_ref())?);
-    let attached = attach_for_chip(&design, options, repair.as_ref(), status.as_ref())?;
+    let mut attached = attach_for_chip(&design, options, repair.as_ref(), status.as_ref())?;
     let limit = Duration::from_secs(arguments.verify_timeout.into());
     let proofs = if arguments.verify { verify(&design, options, limit)? } else { Vec::new() };
     let mut undecided = Vec::new();
@@ -55,6 +87,9 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
                 return Err(error.help("this is a fault in rtlmon, and nothing was written; please report it").into());
             }
         }
+    }
+    if let Some(Record { proved, assumptions, start, .. }) = &proved {
+        attached.note("proved", serde_json::json!({"names": proved, "assumptions": assumptions, "start": start}));
     }
     attached.write(&arguments.output)?;
     report::note_silent(&design, &attached.silent);
@@ -82,6 +117,13 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
             "  {:<24}high from the first failure on; `rtlmon decode` reads the status block\n",
             "rtlmon_trigger"
         );
+    }
+    if let Some(Record { proved, assumptions, start, .. }) = &proved {
+        text += &format!("Left out {}, proved {start}.\n", report::count(proved.len(), "assertion"));
+        if !assumptions.is_empty() {
+            text +=
+                &format!("The proofs hold while `rtlmon_assume_fail` stays low: {}\n", report::some_of(assumptions));
+        }
     }
     if arguments.verify {
         text += &format!(

@@ -82,6 +82,12 @@ impl SourceArguments {
         Ok(Project { bench, syntax: Syntax::load(&sources)? })
     }
 
+    /// Where the files are that the design itself reads: beside the bench, or else here.
+    pub fn directory(&self) -> PathBuf {
+        let bench = self.words.iter().find(|word| has_extension(word, "toml"));
+        Path::new(".").join(bench.and_then(|path| Path::new(path).parent()).unwrap_or(Path::new("")))
+    }
+
     pub fn sets(&self, parameter: &str) -> bool {
         self.parameters.iter().any(|setting| setting.split('=').next() == Some(parameter))
     }
@@ -124,6 +130,7 @@ impl Project {
 pub fn finish(elaborator: Elaborator) -> Result<Design, Errors> {
     report::print_warnings(&elaborator.design().warnings);
     let design = elaborator.finish()?;
+    rtlmon_netlist_flow::check_derived(&design)?;
     if !design.skipped.is_empty() {
         eprintln!("note: --skip leaves out {}", report::some_of(&design.skipped));
     }

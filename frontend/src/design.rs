@@ -173,6 +173,21 @@ impl<'a> Design<'a> {
         ports.map(|(direction, port)| Port { name: port.name.clone(), direction }).collect()
     }
 
+    /// Whether an assumption steers: one that reads no input could hide a bug, so it is checked unless the user says.
+    pub fn is_constraint(&self, index: usize) -> bool {
+        let assertion = &self.assertions[index];
+        let is_free = |signal| self.signal(signal).is_top_input;
+        matches!(assertion.kind, crate::Kind::Assume | crate::Kind::Restrict)
+            && (self.assumed.contains(&index) || self.origins(assertion.property.exprs()).into_iter().any(is_free))
+    }
+
+    /// Leaves out the assertions that `keeps` does not accept.
+    pub fn retain_assertions(&mut self, keeps: impl Fn(&Assertion) -> bool) {
+        let kept = self.assertions.iter().positions(&keeps).collect_vec();
+        self.assumed = self.assumed.iter().filter_map(|index| kept.binary_search(index).ok()).collect();
+        self.assertions.retain(keeps);
+    }
+
     pub fn signal(&self, index: u32) -> &Signal {
         &self.signals[index as usize]
     }

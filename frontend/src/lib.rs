@@ -4,6 +4,7 @@
 //! depend on, and gives a [`Design`]: assertions as [`Property`] trees over one [`Graph`] of expressions.
 
 pub mod ast;
+mod branching;
 mod design;
 mod diagnostic;
 mod elaborate;
@@ -18,6 +19,7 @@ mod toml_file;
 mod types;
 mod writes;
 
+pub use branching::{Branching, Ctl, Path};
 pub use design::{Design, Port, Reference, Scope, ScopeId, ScopeKind, Signal, Site, Step, TopParameter};
 pub use diagnostic::{Diagnostic, Place, Result, SourceFile};
 pub use elaborate::{Elaborator, Located, is_among};

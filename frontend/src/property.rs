@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::ast::Extent;
-use crate::{Expr, Place, ScopeId, Type, Value};
+use crate::{Branching, Diagnostic, Expr, Place, ScopeId, Type, Value};
 
 /// A count of ticks or repetitions. No `max` is `$`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -201,6 +201,32 @@ impl Property {
             .concat()
     }
 
+    /// Whether every infinite trace that refutes the property has a beginning that does.
+    pub fn is_safety(&self) -> bool {
+        let [promises, _] = self.promises();
+        !promises
+    }
+
+    /// Whether the property, and whether its negation, owes something without a deadline.
+    fn promises(&self) -> [bool; 2] {
+        let (sequence, properties) = self.parts();
+        let [holding, failing] = properties.iter().fold([false; 2], |[a, b], inner| {
+            let [c, d] = inner.promises();
+            [a || c, b || d]
+        });
+        let is_open = sequence.is_some_and(|sequence| sequence.longest().is_none());
+        let (is_open, is_strong) = match self {
+            Self::Not(_) => return [failing, holding],
+            Self::Iff(..) => return [holding || failing; 2],
+            Self::Sequence { strong, .. } => (is_open, *strong),
+            Self::Until { strong, .. } => (true, *strong),
+            Self::Always { range, .. } => (range.max.is_none(), false),
+            Self::Eventually { range, .. } => (range.max.is_none(), true),
+            _ => (is_open, matches!(self, Self::FollowedBy { .. })),
+        };
+        [holding || is_open && is_strong, failing || is_open && !is_strong]
+    }
+
     /// The most ticks that an attempt can last, if there is a bound.
     pub fn longest(&self) -> Option<u64> {
         let (sequence, properties) = self.parts();
@@ -351,4 +377,15 @@ pub struct Assertion {
     pub terms: Vec<Term>,
     pub severity: Severity,
     pub message: Option<Message>,
+    pub at: Extent,
+    /// Only with [`Syntax::keeps_branching`](crate::Syntax). Unless the formula is universal, `property` is then true.
+    pub branching: Option<Branching>,
+}
+
+impl Assertion {
+    /// The error for an assertion that a command cannot use.
+    pub fn refusal(&self, cause: Diagnostic) -> Diagnostic {
+        let way_out = format!("to go on without this assertion, pass --skip '{}'", self.name);
+        cause.at(&self.place).context(&self.name).help(way_out)
+    }
 }

@@ -26,6 +26,8 @@ pub struct Syntax {
     pub variants: Vec<Variant>,
     pub items: Vec<Item>,
     pub files: Vec<Arc<SourceFile>>,
+    /// Whether path quantifiers keep their meaning, which only a proof can give them.
+    pub keeps_branching: bool,
     pub(crate) mtl: Vec<MtlSection>,
     pub(crate) overrides: Vec<(Name, Snippet)>,
     pub(crate) unused_branches: Vec<(Name, Place)>,
@@ -54,6 +56,7 @@ impl Syntax {
             let views = preprocess(&mut files, sources, &design)?;
             let syntax = Self {
                 sources: sources.clone(),
+                keeps_branching: false,
                 items: Parser::new(&views.tokens, &files.files, 0).files(),
                 tokens: views.tokens,
                 visibility: views.visibility,

@@ -13,8 +13,8 @@ mod repair;
 mod standalone;
 mod status;
 
-pub use attach::{Additions, Attached, Bus, GeneratedFile, MonitorBits, attach};
-pub use circuit::{Detect, Family, Options};
+pub use attach::{Additions, Attached, Bus, GeneratedFile, MonitorBits, attach, observe};
+pub use circuit::{Detect, Family, Feed, Options, ProofMonitors, Watch, comment, identifier};
 pub use library::learner_files;
 pub use output::{MARKER, write_file};
 pub use repair::{

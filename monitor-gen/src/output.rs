@@ -47,6 +47,11 @@ pub fn write_file(path: &Path, contents: &[u8]) -> Result<()> {
 }
 
 impl Attached {
+    /// Adds an entry to `monitors.json`.
+    pub fn note(&mut self, key: &str, value: serde_json::Value) {
+        self.manifest[key] = value;
+    }
+
     /// The list is removed first and written last, so a directory with a list is complete.
     pub fn write(&self, directory: &Path) -> Result<()> {
         let (list, manifest_path) = (directory.join(FILE_LIST), directory.join(MANIFEST));

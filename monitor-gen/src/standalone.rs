@@ -37,7 +37,7 @@ impl Standalone {
             .join(",\n");
         let key = |input| match input {
             Input::Signal(signal) => format!("signal{signal}"),
-            Input::Clock(_) | Input::Sample => "clock".to_owned(),
+            Input::Clock(_) | Input::Sample | Input::Free(_) => "clock".to_owned(),
         };
         let inputs = ports.into_iter().map(|port| (port.name, port.width, key(port.input))).collect();
         Ok(Self { body: format!(" (\n{declared}\n);\n{body}endmodule\n"), inputs })

@@ -1,8 +1,18 @@
 //! Every run of Yosys, ABC and nextpnr: proofs that monitors are right, cell counts, and FPGA builds.
 
+mod aig;
 mod cells;
+mod engines;
 mod fpga;
+mod look_ahead;
+mod model;
+mod netlist;
+mod proof;
+mod prune;
+mod record;
 mod shadow;
+mod symbolic;
+mod trace;
 mod verify;
 
 use std::process::Command;
@@ -12,6 +22,11 @@ use rtlmon_sim_harness::tool::Workshop;
 
 pub use cells::{Cost, cost_of, monitor_costs};
 pub use fpga::{Built, Placed, Target, build, place_and_route};
+pub use look_ahead::{Lead, LookAhead, LookAheadLimits, look_ahead};
+pub use model::Harness;
+pub use proof::{Conclusion, Proofs, export, prove};
+pub use prune::{Finding, Pruning, Tried, prune};
+pub use record::{Record, check_derived};
 pub use shadow::attach_for_chip;
 pub use verify::{Proof, compare, verify};
 

@@ -258,6 +258,11 @@ impl Bench {
         Ok(itertools::Itertools::multi_cartesian_product(settings).collect())
     }
 
+    /// The longest reset that the bench states.
+    pub fn reset_cycles(&self) -> Option<u64> {
+        self.contents.reset.iter().filter_map(|reset| reset.cycles).max()
+    }
+
     pub fn repair_table(&self) -> Result<Option<PathBuf>> {
         self.contents.repair.as_ref().map(|path| self.existing(path)).transpose()
     }

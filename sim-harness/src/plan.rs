@@ -110,6 +110,15 @@ impl Plan {
         })
     }
 
+    pub fn clock_ports(&self) -> Vec<String> {
+        self.clocks.iter().map(|clock| clock.port.to_string()).collect()
+    }
+
+    /// Each with its active level.
+    pub fn reset_ports(&self) -> Vec<(String, bool)> {
+        self.resets.iter().map(|reset| (reset.port.to_string(), reset.is_active_high)).collect()
+    }
+
     /// The clocks and resets, in words.
     pub fn describe(&self) -> String {
         let clocks =

@@ -41,6 +41,9 @@ pub struct TableArguments {
     /// Start from the weights that `repair --save-weights` wrote
     #[arg(long, value_name = "FILE")]
     weights: Option<PathBuf>,
+    /// Leave out the moves that `prove --prune` has refuted
+    #[arg(long, value_name = "DIR|FILE")]
+    pruned: Option<PathBuf>,
     /// Which moves a failed round scores [default: all, but current in hardware without a shadow]
     #[arg(long, value_enum)]
     score: Option<Score>,
@@ -49,7 +52,7 @@ pub struct TableArguments {
 impl TableArguments {
     pub fn read(&self, project: &mut Project) -> Result<Option<RepairTable>> {
         let path = self.table.clone().map_or_else(|| project.bench.repair_table(), |path| Ok(Some(path)))?;
-        if path.is_none() && (self.weights.is_some() || self.score.is_some()) {
+        if path.is_none() && (self.weights.is_some() || self.pruned.is_some() || self.score.is_some()) {
             return Err(no_table());
         }
         path.map(|path| RepairTable::read(&path, &mut project.syntax)).transpose()
@@ -59,6 +62,7 @@ impl TableArguments {
         let mut repair = table.resolve(elaborator)?;
         repair.learning.scores_all = self.score != Some(Score::Current);
         self.weights.iter().try_for_each(|path| repair.load_weights(path))?;
+        self.pruned.iter().try_for_each(|path| crate::prove::apply_pruning(path, elaborator.design(), &mut repair))?;
         Ok(repair)
     }
 }
@@ -77,7 +81,7 @@ pub struct ChipArguments {
     #[arg(long, value_enum, default_value = "rwm", help_heading = "Repair")]
     strategy: StrategyArgument,
     /// Leave out the bench's repair table
-    #[arg(long, conflicts_with_all = ["table", "weights", "score", "strategy"], help_heading = "Repair")]
+    #[arg(long, conflicts_with_all = ["table", "weights", "pruned", "score", "strategy"], help_heading = "Repair")]
     no_repair: bool,
 }
 

@@ -16,7 +16,7 @@ use rtlmon_sim_harness::{Confirmation, LearnerModel, Plan, RepairStudy, Repairer
 
 use crate::load::{self, MonitorArguments, SourceArguments, parse_seeds};
 use crate::{Errors, Outcome, report, sim};
-pub use arguments::ChipArguments;
+pub use arguments::{ChipArguments, no_table};
 use arguments::{StrategyArgument, TableArguments};
 
 /// The fewest moves in a study of scaling.

@@ -106,6 +106,8 @@ impl<'a> Elaborator<'a> {
             terms,
             severity,
             message,
+            at: written.at,
+            branching: lowering.branching,
         });
     }
 

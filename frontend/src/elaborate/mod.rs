@@ -7,6 +7,7 @@
 mod assertion;
 mod call;
 mod capture;
+mod ctl;
 mod data_type;
 mod execute;
 mod hierarchy;

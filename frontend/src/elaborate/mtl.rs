@@ -3,15 +3,16 @@
 //! Future operators become properties. Past operators and windows become expressions: the end of a sequence, or
 //! delayed values. A reset starts their history afresh.
 
+use super::ctl::QUANTIFIED;
 use super::names::EnvId;
 use super::{Elaborator, Typed};
 use crate::ast::{self, Bounds, ExprKind, Extent, MtlSection, Temporal};
 use crate::{
-    Binary, Bit, Clock, Expr, Kind, Property, Range, Result, Schedule, ScopeId, ScopeKind, Sequence, Type, Value,
+    Binary, Bit, Clock, Diagnostic, Expr, Kind, Property, Range, Result, Schedule, ScopeId, ScopeKind, Sequence, Type,
+    Value,
 };
 
-const FUTURE: [&str; 13] =
-    ["always", "eventually", "next", "not", "until", "unless", "release", "AG", "AF", "AX", "EG", "EF", "EX"];
+const FUTURE: [&str; 7] = ["always", "eventually", "next", "not", "until", "unless", "release"];
 
 #[derive(Clone, Copy)]
 pub(super) struct Section {
@@ -19,13 +20,17 @@ pub(super) struct Section {
     period: Option<u64>,
     /// The reset is not active.
     running: Expr,
+    /// The formula is known to be ACTL, so that `!EF p` can be read as `always !p`.
+    is_universal: bool,
 }
 
 /// Whether a formula speaks of later cycles.
-fn is_future(formula: &ast::Expr) -> bool {
+pub(super) fn is_future(formula: &ast::Expr) -> bool {
     match &formula.kind {
         ExprKind::Temporal(temporal) => match &**temporal {
-            Temporal::Prefix(operator, ..) | Temporal::Infix(operator, ..) => FUTURE.contains(&&**operator),
+            Temporal::Prefix(operator, ..) | Temporal::Infix(operator, ..) => {
+                FUTURE.contains(&&**operator) || QUANTIFIED.contains(&&**operator)
+            }
             _ => true,
         },
         _ => formula.operands().into_iter().any(is_future),
@@ -84,7 +89,24 @@ impl<'a> Elaborator<'a> {
         let is_reset = self.graph().holds(reset);
         let running = self.graph().not(is_reset);
         self.lowering().disable = Some(reset);
-        self.lowering().mtl = Some(Section { clock, period: section.period.or(self.syntax.sources.period), running });
+        self.lowering().mtl = Some(Section {
+            clock,
+            period: section.period.or(self.syntax.sources.period),
+            running,
+            is_universal: false,
+        });
+        let branching = self.branching(formula, env)?;
+        let is_universal = branching.as_ref().is_none_or(|branching| branching.formula.is_universal());
+        let is_branching = branching.is_some();
+        self.lowering().branching = branching;
+        if !is_universal && kind == Kind::Assume {
+            let error = self.error(formula.at, "an assumption cannot say that some run exists");
+            return Err(error.help("an environment is built from `A` operators alone"));
+        }
+        if !is_universal {
+            return Ok((Schedule::Clocked(clock), Property::boolean(Expr::TRUE)));
+        }
+        self.lowering().mtl.as_mut().expect("set above").is_universal = is_branching;
         // An outermost `always` is the attempt that starts on every cycle. Without it, only the first cycle counts.
         let outermost = if let ExprKind::Temporal(temporal) = &formula.kind { Some(&**temporal) } else { None };
         let property = match outermost {
@@ -104,6 +126,9 @@ impl<'a> Elaborator<'a> {
     fn formula(&mut self, written: &'a ast::Expr, env: EnvId, is_negated: bool) -> Result<Property> {
         self.descend(written.at, |this| {
             let inner = |this: &mut Self, formula, flips: bool| this.formula(formula, env, is_negated || flips);
+            if !is_future(written) && this.has_quantifier(written, env) {
+                return Err(this.of_other_runs("deadlock", written.at));
+            }
             Ok(match &written.kind {
                 ExprKind::Binary(operator, left, right) if operator == "->" && !is_future(left) => {
                     let condition = this.term(left, env)?;
@@ -129,7 +154,18 @@ impl<'a> Elaborator<'a> {
         })
     }
 
+    fn of_other_runs(&self, operator: &str, at: Extent) -> Diagnostic {
+        let error = self.error(at, format!("`{operator}` here speaks of other runs, so no single trace can decide it"));
+        error.help("`rtlmon prove` can")
+    }
+
     fn future(&mut self, temporal: &'a Temporal, at: Extent, env: EnvId, is_negated: bool) -> Result<Property> {
+        if let Temporal::Prefix(operator, ..) | Temporal::Infix(operator, ..) = temporal
+            && (operator.starts_with('E') || operator.starts_with('A') && is_negated)
+            && !self.section().is_universal
+        {
+            return Err(self.of_other_runs(operator, at));
+        }
         match temporal {
             Temporal::Pivot(name, value, body) => {
                 let (value, inner) = (self.value(value, env)?, self.new_env(Some(env), None));
@@ -143,18 +179,12 @@ impl<'a> Elaborator<'a> {
                 })
             }
             Temporal::Prefix(operator, bounds, body) => {
-                if operator.starts_with('E') || operator.starts_with('A') && is_negated {
-                    return Err(self.error(
-                        at,
-                        format!("`{operator}` here speaks of other runs, so no single trace can decide it"),
-                    ));
-                }
-                let is_next = operator == "next" || operator == "AX";
+                let is_next = matches!(&**operator, "next" | "AX" | "EX");
                 let range = self.mtl_range(bounds.as_ref(), is_next, env, at)?;
                 let body = Box::new(self.formula(body, env, is_negated || operator == "not")?);
                 Ok(match &**operator {
                     "not" => Property::Not(body),
-                    "eventually" | "AF" => Property::Eventually { range, strong: range.max.is_none(), body },
+                    "eventually" | "AF" | "EF" => Property::Eventually { range, strong: range.max.is_none(), body },
                     _ => Property::Always { range, strong: false, body },
                 })
             }
@@ -162,9 +192,9 @@ impl<'a> Elaborator<'a> {
                 let range = self.mtl_range(bounds.as_ref(), false, env, at)?;
                 let (left, right) = (self.formula(left, env, is_negated)?, self.formula(right, env, is_negated)?);
                 match &**operator {
-                    "until" => Ok(bounded_until(left, right, range)),
+                    "until" | "AU" | "EU" => Ok(bounded_until(left, right, range)),
                     _ if bounds.is_some() => Err(self.error(at, format!("`{operator}` takes no bounds"))),
-                    "unless" => {
+                    "unless" | "AW" | "EW" => {
                         Ok(Property::Until { left: left.into(), right: right.into(), strong: false, inclusive: false })
                     }
                     _ => Ok(Property::Until { left: right.into(), right: left.into(), strong: false, inclusive: true }),
@@ -175,7 +205,13 @@ impl<'a> Elaborator<'a> {
     }
 
     /// A lower bound in time rounds up to a cycle, and an upper bound down.
-    fn mtl_range(&mut self, bounds: Option<&'a Bounds>, is_step: bool, env: EnvId, at: Extent) -> Result<Range> {
+    pub(super) fn mtl_range(
+        &mut self,
+        bounds: Option<&'a Bounds>,
+        is_step: bool,
+        env: EnvId,
+        at: Extent,
+    ) -> Result<Range> {
         let Some(Bounds { low, high }) = bounds else {
             return Ok(Range { min: is_step.into(), max: is_step.then_some(1), at });
         };

@@ -224,6 +224,9 @@ impl<'a> Elaborator<'a> {
                 graph.binary(Binary::Less { signed: false }, start.expr, limit)
             };
             (start.expr, in_range)
+        } else if left == 0 && count == 1 && !start.ty.signed && 1u64.checked_shl(start.ty.width) == Some(positions) {
+            // The usual memory, which counts up and fills its index, needs no subtraction.
+            (graph.not(start.expr), graph.binary(Binary::Equal, start.expr, start.expr))
         } else {
             let reach = left.unsigned_abs().max(right.unsigned_abs()) + positions + shift.unsigned_abs();
             let width = start.ty.width.max(reach.ilog2() + 1) + 2;

@@ -23,6 +23,7 @@ pub(super) struct Lowering {
     pub terms: Vec<Term>,
     assigned_locals: Vec<u32>,
     pub mtl: Option<super::mtl::Section>,
+    pub branching: Option<crate::Branching>,
     pub captures: Option<super::capture::Captures>,
 }
 
@@ -38,6 +39,7 @@ impl Lowering {
             terms: Vec::new(),
             assigned_locals: Vec::new(),
             mtl: None,
+            branching: None,
             captures: None,
         }
     }

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::expr::{BITWISE, EXPRESSION};
-use crate::ast::{Assertion, AssertionForm, Expr, MtlSection, Temporal};
+use crate::ast::{Assertion, AssertionForm, Expr, ExprKind, MtlSection, Temporal};
 use crate::lexer::Kind;
 use crate::{Result, parse_time};
 
@@ -57,7 +57,49 @@ impl Parser<'_> {
         Ok(Temporal::Infix(self.bump(), self.optional_bounds()?, left, self.binding_at_least(UNTIL)?))
     }
 
+    /// Whether `A` or `E` and a bracket begin an until, and not a select or a call.
+    fn at_quantified_until(&self) -> bool {
+        if !matches!(self.text(), "A" | "E") || !matches!(&*self.peek_at(1).text, "[" | "(") {
+            return false;
+        }
+        let (mut ahead, mut follows_operand) = (2, false);
+        loop {
+            let token = self.peek_at(ahead);
+            match &*token.text {
+                "U" | "W" | "until" | "unless" if follows_operand => return true,
+                "]" | ")" | "}" | ";" => return false,
+                _ if token.kind == Kind::End => return false,
+                "(" | "[" | "{" => (ahead, follows_operand) = (self.past_brackets(ahead), true),
+                _ => (ahead, follows_operand) = (ahead + 1, token.kind != Kind::Symbol),
+            }
+        }
+    }
+
+    /// `A[p U q]` or `E(p W q)`, with `until` for `U` and `unless` for `W` if one likes.
+    fn quantified_until(&mut self) -> Result<Temporal> {
+        let paths = self.bump();
+        let (open, close) = if self.at("[") { ("[", "]") } else { ("(", ")") };
+        self.between(open, close, |this| {
+            let left = this.property()?;
+            let (operator, bounds, left, right) = match (this.eat_any(&["U", "W"]), left.kind) {
+                (Some(operator), kind) => (operator, this.optional_bounds()?, Expr { kind, ..left }, this.property()?),
+                (None, ExprKind::Temporal(inner)) => match *inner {
+                    Temporal::Infix(operator, bounds, left, right) if operator.starts_with("un") => {
+                        (operator, bounds, left, right)
+                    }
+                    _ => return Err(this.expected("`U` or `W`")),
+                },
+                _ => return Err(this.expected("`U` or `W`")),
+            };
+            let kind = if matches!(&*operator, "U" | "until") { 'U' } else { 'W' };
+            Ok(Temporal::Infix(format!("{paths}{kind}").into(), bounds, left, right))
+        })
+    }
+
     pub(super) fn mtl_prefix(&mut self) -> Result<Option<Temporal>> {
+        if self.at_quantified_until() {
+            return self.quantified_until().map(Some);
+        }
         // Most operators are not reserved words: `next` with no operand after it is a signal.
         let after = self.peek_at(if self.peek_at(1).is("[") { self.past_brackets(1) } else { 1 });
         let has_operand = match after.kind {

@@ -166,7 +166,7 @@ impl<'a> Layout<'_, 'a> {
                 Input::Signal(signal) | Input::Clock(signal) => {
                     buses.connect(Bus::Import, &[(Wire::Signal(signal), port.width)], &mut text)
                 }
-                Input::Sample => buses.connect(Bus::Control, &[(Wire::Sample, 1)], &mut text),
+                Input::Sample | Input::Free(_) => buses.connect(Bus::Control, &[(Wire::Sample, 1)], &mut text),
             }
             text.push("),");
         }

@@ -10,6 +10,7 @@ mod instances;
 mod layout;
 mod manifest;
 mod monitors;
+mod observe;
 mod probes;
 mod render;
 mod repair;
@@ -22,6 +23,7 @@ use rtlmon_frontend::{Design, Diagnostic, Expr, ScopeId};
 
 use crate::repair::Chip;
 use crate::{Chooser, Options, Repair, Status};
+pub use observe::observe;
 pub(crate) use probes::Probes;
 
 /// The added ports. Each module's is the concatenation of its own bits and its children's.
@@ -116,6 +118,8 @@ pub struct Attached {
     pub silent: Vec<usize>,
     /// The names of the top's added ports.
     pub ports: Vec<String>,
+    /// The signals that reach the top, each with its lowest bit there.
+    pub exported: Vec<(u32, u32)>,
     /// The contents of `monitors.json`.
     pub(crate) manifest: serde_json::Value,
 }

@@ -24,6 +24,8 @@ pub(super) struct Monitors {
     pub modules: IndexMap<String, String>,
     pub dropped: BTreeSet<usize>,
     pub silent: Vec<usize>,
+    /// Signals that leave the top, for monitors outside it.
+    pub observed: Option<Vec<u32>>,
 }
 
 impl Monitors {
@@ -78,8 +80,7 @@ pub(super) fn compile(
             let built = match circuit.monitor(assertion, simulation.is_some()) {
                 Ok(built) => built,
                 Err(error) => {
-                    let way_out = format!("to go on without this assertion, pass --skip '{}'", assertion.name);
-                    refusals.push(error.at(&assertion.place).context(&assertion.name).help(way_out));
+                    refusals.push(assertion.refusal(error));
                     continue;
                 }
             };

@@ -37,6 +37,7 @@ impl<'d, 'a> Layout<'d, 'a> {
                 this.tap(signal, Some(home))?;
             }
         }
+        this.monitors.observed.clone().into_iter().flatten().try_for_each(|signal| this.tap(signal, None))?;
         for home in this
             .monitors
             .by_scope

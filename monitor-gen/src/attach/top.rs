@@ -30,7 +30,14 @@ impl Layout<'_, '_> {
         let (buses, mut edits) = self.instance(ScopeId::TOP)?;
         let needs_sample = placed(&buses, Bus::Control).any(|(wire, ..)| wire == Wire::Sample);
         let Additions { repair, status, simulation } = self.additions;
-        let first_inner = if simulation.is_some() { Bus::Export } else { Bus::Probe };
+        let is_observed = self.monitors.observed.is_some();
+        let first_inner = if is_observed {
+            Bus::Import
+        } else if simulation.is_some() {
+            Bus::Export
+        } else {
+            Bus::Probe
+        };
         let (outer, inner): (Vec<_>, Vec<_>) = buses.widths.iter().partition(|(bus, _)| **bus < first_inner);
         let mut ports = outer.into_iter().map(|(bus, &width)| (false, range_of_bus(width), bus.port())).collect_vec();
         let sample = needs_sample.then(|| (true, 1, "rtlmon_sample".to_owned()));
@@ -71,7 +78,8 @@ impl Layout<'_, '_> {
                 modules.push((SHADOW_CORE.to_owned(), core.verilog.clone()));
             }
         }
-        let mut manifest = manifest(design, &bits, &silent, repair.map(|repair| repair.0));
+        let described = if is_observed { &[][..] } else { &bits };
+        let mut manifest = manifest(design, described, &silent, repair.map(|repair| repair.0));
         let mut files = self.files(&edits, &modules)?;
         if let Some(status) = status {
             // A build is known by all of its text but the number itself.
@@ -82,7 +90,9 @@ impl Layout<'_, '_> {
             edits.insert(top.end, &status.instances(design, &bits, chip, build));
             (manifest["status"], files) = (status.describe(design, build), self.files(&edits, &modules)?);
         }
-        Ok(Attached { files, bits, silent, ports: ports.into_iter().map(|port| port.2).collect(), manifest })
+        let signal = |(wire, low, _)| if let Wire::Signal(signal) = wire { Some((signal, low)) } else { None };
+        let exported = placed(&buses, Bus::Export).filter_map(signal).collect();
+        Ok(Attached { files, bits, silent, exported, ports: ports.into_iter().map(|port| port.2).collect(), manifest })
     }
 
     fn turnaround(&self, buses: &Buses) -> String {

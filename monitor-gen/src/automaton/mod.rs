@@ -11,12 +11,13 @@
 mod counter;
 mod obligation;
 mod rewrite;
+mod run;
 mod sequence;
 mod translate;
 
 use indexmap::IndexSet;
 use rtlmon_frontend::ast::Extent;
-use rtlmon_frontend::{Expr, Graph, Property, Sequence};
+use rtlmon_frontend::{Assertion, Expr, Graph, Kind, Property, Sequence};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
@@ -46,6 +47,23 @@ pub enum Goal<'a> {
     Success(&'a Property),
     /// Any match ends.
     Match(&'a Sequence),
+    /// One attempt, begun by `start` and steered by `choices`, has nothing left to meet. See the module `run`.
+    Run {
+        property: &'a Property,
+        start: Expr,
+        choices: &'a [Expr],
+    },
+}
+
+impl<'a> Goal<'a> {
+    /// What an assertion's monitor flags.
+    pub fn of(assertion: &'a Assertion) -> Self {
+        match (assertion.kind, &assertion.property) {
+            (Kind::CoverSequence, Property::Sequence { sequence, .. }) => Goal::Match(sequence),
+            (Kind::Cover | Kind::CoverSequence, property) => Goal::Success(property),
+            (_, property) => Goal::Failure(property, Split::Antecedents),
+        }
+    }
 }
 
 /// How far an attempt is broken into tokens that run on their own.
@@ -103,6 +121,7 @@ pub struct Automaton {
     origins: FxHashMap<(sequence::SeqId, u32, Option<u32>), Extent>,
     split: Split,
     fires_on_success: bool,
+    guesses: Option<run::Guesses>,
     has_locals: bool,
     has_intersect: bool,
     work: u64,
@@ -126,10 +145,14 @@ impl Automaton {
             origins: FxHashMap::default(),
             split: match goal {
                 Goal::Failure(_, split) => split,
-                Goal::Success(_) => Split::Never,
+                Goal::Success(_) | Goal::Run { .. } => Split::Never,
                 Goal::Match(_) => Split::Antecedents,
             },
             fires_on_success: matches!(goal, Goal::Success(_)),
+            guesses: match goal {
+                Goal::Run { start, choices, .. } => Some(run::Guesses { start, choices: choices.to_vec() }),
+                _ => None,
+            },
             has_locals: false,
             has_intersect: false,
             work: 0,
@@ -151,6 +174,10 @@ impl Automaton {
         self.work_limit = self.work + MAX_STEP_WORK;
         let (owed, was_engaged) = self.states[state.index()].clone();
         let mut tick = Tick { graph, holds: Some(holds), engages: false };
+        if let Some(guesses) = self.guesses.clone() {
+            let step = self.step_run(state, &guesses, &mut tick);
+            return if self.is_exhausted() { Err(TooLarge) } else { step };
+        }
         // A token with values lives in one slot, so it cannot fork.
         let splits = self.split != Split::Never && (!self.has_locals || self.values_in(&owed).is_empty());
         let mut tokens = Vec::new();
@@ -180,6 +207,9 @@ impl Automaton {
 
     /// Whether a strong obligation is unmet if the trace ends in this state.
     pub fn is_pending(&mut self, state: State, graph: &mut Graph) -> bool {
+        if self.guesses.is_some() {
+            return self.states[state.index()].0.iter().any(|clause| run::is_marked(clause));
+        }
         !self.fires_on_success && !self.judge(&self.states[state.index()].0.clone(), obligation::Tail::End, graph)
     }
 

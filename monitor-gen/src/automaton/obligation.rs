@@ -52,7 +52,7 @@ pub(super) struct Literal {
 /// All clauses must hold; a clause holds if any literal does. Both levels are sorted.
 pub(super) type Cnf = Vec<Vec<Literal>>;
 
-fn constant(holds: bool) -> Cnf {
+pub(super) fn constant(holds: bool) -> Cnf {
     if holds { Vec::new() } else { vec![Vec::new()] }
 }
 
@@ -235,7 +235,7 @@ impl Automaton {
         }
     }
 
-    fn combine(&mut self, both: bool, left: Cnf, right: Cnf) -> Cnf {
+    pub(super) fn combine(&mut self, both: bool, left: Cnf, right: Cnf) -> Cnf {
         self.work += if both { left.len() + right.len() } else { left.len() * right.len() } as u64;
         if self.is_exhausted() {
             return Vec::new();

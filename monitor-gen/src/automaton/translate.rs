@@ -16,7 +16,9 @@ impl Automaton {
     pub(super) fn translate(&mut self, goal: Goal, graph: &mut Graph, import: &dyn Fn(Expr) -> Expr) -> PropId {
         let mut translator = Translator { automaton: self, graph, import };
         match goal {
-            Goal::Failure(property, _) | Goal::Success(property) => translator.property(property),
+            Goal::Failure(property, _) | Goal::Success(property) | Goal::Run { property, .. } => {
+                translator.property(property)
+            }
             Goal::Match(sequence) => {
                 let fires = translator.prop(Prop::False);
                 translator.implication(sequence, true, fires)

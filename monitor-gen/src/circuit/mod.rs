@@ -8,6 +8,7 @@ mod import;
 mod lfsr;
 mod monitor;
 mod print;
+mod proof;
 mod slots;
 mod tokens;
 
@@ -15,7 +16,9 @@ use rtlmon_frontend::{Clock, Design, Expr, Graph, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use monitor::Outputs;
-pub(crate) use print::{Port, Section, comment, identifier, number, range};
+pub(crate) use print::{Port, Section, number, range};
+pub use print::{comment, identifier};
+pub use proof::{Feed, ProofMonitors, Watch};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Detect {
@@ -81,6 +84,8 @@ pub enum Input {
     Clock(u32),
     /// The simulator's strobe, which comes just before every clock edge.
     Sample,
+    /// A bit that a prover drives.
+    Free(u32),
 }
 
 /// On an edge: `if (clear) q <= cleared; else if (enable) q <= next;`

@@ -1,6 +1,6 @@
 //! One assertion to its output bits: chooses the machine, and has it built.
 
-use rtlmon_frontend::{Assertion, Clock, Diagnostic, Expr, Kind, Property, Result, Schedule};
+use rtlmon_frontend::{Assertion, Clock, Diagnostic, Expr, Result, Schedule};
 use rustc_hash::FxHashMap;
 
 use super::tokens::Signals;
@@ -23,8 +23,8 @@ pub struct Outputs {
 }
 
 impl Circuit<'_, '_> {
-    /// `nonvacuous` and `active` are built only `for_simulation`.
-    pub fn monitor(&mut self, assertion: &Assertion, for_simulation: bool) -> Result<Outputs> {
+    /// The circuit's copies of an assertion's terms, and when its registers step.
+    pub(super) fn prepare(&mut self, assertion: &Assertion) -> Result<(FxHashMap<Expr, Expr>, Timing)> {
         self.prefix = identifier(&assertion.label);
         let clock = if let Schedule::Clocked(clock) = assertion.schedule { Some(clock) } else { None };
         let terms = self.import_all(assertion.property.exprs(), clock)?;
@@ -39,11 +39,12 @@ impl Circuit<'_, '_> {
             disable: self.import(assertion.disable, clock)?,
         };
         self.label(timing.disable, "disabled", None);
-        let goal = match (assertion.kind, &assertion.property) {
-            (Kind::CoverSequence, Property::Sequence { sequence, .. }) => Goal::Match(sequence),
-            (Kind::Cover | Kind::CoverSequence, property) => Goal::Success(property),
-            (_, property) => Goal::Failure(property, Split::Antecedents),
-        };
+        Ok((terms, timing))
+    }
+
+    /// `nonvacuous` and `active` are built only `for_simulation`.
+    pub fn monitor(&mut self, assertion: &Assertion, for_simulation: bool) -> Result<Outputs> {
+        let ((terms, timing), goal) = (self.prepare(assertion)?, Goal::of(assertion));
         let wanted = match (for_simulation, assertion.kind.is_cover()) {
             (true, false) => &[Target::Fire, Target::Pending, Target::Engage, Target::Active][..],
             (false, false) => &[Target::Fire, Target::Pending],
@@ -78,7 +79,7 @@ impl Circuit<'_, '_> {
         let mut chosen = self.machine(goal, terms, wanted);
         let mut first_only = false;
         if let Goal::Failure(property, _) = goal {
-            first_only = self.options.detect == Detect::First && wanted.len() <= 2;
+            first_only = self.options.detect == Detect::First && !wanted.contains(&Target::Engage);
             // Splitting everything is exact for the first failure, or if no attempt can fire twice.
             let may_differ =
                 chosen.as_ref().map_or(true, |(machine, _)| machine.nodes.len() > 3 && self.options.optimize);

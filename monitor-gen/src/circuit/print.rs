@@ -111,6 +111,13 @@ impl Circuit<'_, '_> {
         (printer.inputs + &printer.body, printer.ports)
     }
 
+    /// The inputs that a node depends on, through registers too.
+    pub(super) fn inputs_of(&self, root: Expr) -> Vec<Input> {
+        let input =
+            |expr| if let Op::Signal(index) = self.graph[expr].op { Some(self.inputs[index as usize]) } else { None };
+        self.reach(vec![root], |_| false).into_iter().filter_map(input).collect()
+    }
+
     fn register_of(&self, expr: Expr) -> Option<&Register> {
         if let Op::Register(index) = self.graph[expr].op { Some(&self.registers[index as usize]) } else { None }
     }
@@ -275,6 +282,7 @@ impl Printer<'_, '_, '_> {
                 identifier(&self.circuit.design.signal(signal).local_name())
             }
             Input::Sample => "sample".to_owned(),
+            Input::Free(index) => format!("free{index}"),
         };
         let port = self.fresh(&base, "_i");
         self.ports.push(Port { name: port.clone(), input, width });

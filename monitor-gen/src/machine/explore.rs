@@ -44,7 +44,7 @@ impl Machine {
         skips: bool,
     ) -> Result<Self, Explosion> {
         let terms = match goal {
-            Goal::Failure(property, _) | Goal::Success(property) => property.exprs(),
+            Goal::Failure(property, _) | Goal::Success(property) | Goal::Run { property, .. } => property.exprs(),
             Goal::Match(sequence) => sequence.exprs(),
         };
         let guards = Guards::new(graph, &terms.into_iter().map(import).collect::<Vec<_>>());

@@ -1,0 +1,240 @@
+//! The monitors that a model checker reads, as one module apart from the design.
+//!
+//! They are the circuits that hardware gets, and two things more that only a prover can use, since it may guess: an
+//! attempt that is chosen freely stands for all attempts, and a guessed run of it decides liveness.
+
+use itertools::Itertools;
+use rtlmon_frontend::{Assertion, Design, Diagnostic, Expr, Kind, Property, Range, Result, Schedule};
+use rustc_hash::FxHashMap;
+
+use super::tokens::Signals;
+use super::{Circuit, Detect, Family, Input, Options, Section, Timing, range};
+use crate::automaton::{Goal, Split};
+use crate::machine::Target;
+
+/// The most guesses that a run makes on one tick.
+const CHOICES: usize = 24;
+
+/// What drives an input of the module.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Feed {
+    Signal(u32),
+    /// Disables this assertion, beside its own condition.
+    Disable(usize),
+    /// The prover's choice, anew on each cycle.
+    Guess,
+}
+
+/// One assertion's bits, each as a `B`.
+#[derive(Debug, Clone)]
+pub struct Watch<B> {
+    /// The clock's level, which rises on a tick.
+    pub clock: B,
+    pub clock_enable: B,
+    pub disable: B,
+    pub fire: B,
+    pub nonvacuous: B,
+    pub pending: B,
+    pub overflow: B,
+    /// High on infinitely many ticks, for some guesses, if an infinite trace refutes an assertion or satisfies an
+    /// assumption. A safety property has none.
+    pub accepting: Option<B>,
+    /// The chosen attempt begins.
+    pub start: B,
+    /// Whether the automaton has to guess the future, as that of `eventually always p` does.
+    pub guesses: bool,
+    /// The atoms of a branching-time formula.
+    pub atoms: Vec<(Expr, B)>,
+}
+
+impl<B: Copy> Watch<B> {
+    pub fn map<C>(&self, mut each: impl FnMut(B) -> C) -> Watch<C> {
+        Watch {
+            clock: each(self.clock),
+            clock_enable: each(self.clock_enable),
+            disable: each(self.disable),
+            fire: each(self.fire),
+            nonvacuous: each(self.nonvacuous),
+            pending: each(self.pending),
+            overflow: each(self.overflow),
+            accepting: self.accepting.map(&mut each),
+            start: each(self.start),
+            guesses: self.guesses,
+            atoms: self.atoms.iter().map(|&(atom, bit)| (atom, each(bit))).collect(),
+        }
+    }
+}
+
+pub struct ProofMonitors {
+    pub verilog: String,
+    pub inputs: Vec<(String, Feed)>,
+    /// For each assertion, its bits of the output.
+    pub watches: Vec<Watch<usize>>,
+    pub conditions: Vec<usize>,
+}
+
+impl ProofMonitors {
+    pub const MODULE: &str = "rtlmon_proof";
+    pub const OUTPUT: &str = "bits_o";
+
+    /// `constrains` tells which of the design's assertions limit the runs. `conditions` are further bits to bring out.
+    pub fn new(
+        design: &Design,
+        constrains: &[bool],
+        conditions: &[Expr],
+        detect: Detect,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        // A proof has no use for forms that suit one family's cells.
+        let options = Options { detect, ram_from: None, family: Family::Xilinx, ..Options::default() };
+        let (mut circuit, mut refusals) = (Circuit::new(design, options), Vec::new());
+        let (mut feeds, mut assignments, mut watches) = (Vec::new(), Vec::new(), Vec::new());
+        let mut output = |bit| {
+            assignments.push((format!("{}[{}]", Self::OUTPUT, assignments.len()), bit));
+            assignments.len() - 1
+        };
+        let conditions = conditions.iter().map(|&condition| circuit.import(condition, None).map(&mut output));
+        let conditions = conditions.try_collect().map_err(|error| vec![error])?;
+        for (index, assertion) in design.assertions.iter().enumerate() {
+            match circuit.watch(index, constrains[index], &mut feeds) {
+                Ok(watch) => watches.push(watch.map(&mut output)),
+                Err(error) => refusals.push(assertion.refusal(error)),
+            }
+        }
+        if !refusals.is_empty() {
+            return Err(refusals);
+        }
+        let output = format!("output wire [{}:0] {}", assignments.len() - 1, Self::OUTPUT);
+        let section = Section { name: "proof".to_owned(), heading: Vec::new(), assignments };
+        let (body, ports) = circuit.print(&[section], &[Self::OUTPUT]);
+        let declared = ports.iter().map(|port| format!("input wire {}{}", range(port.width), port.name));
+        let declared = declared.chain([output]).join(",\n");
+        let feed = |input| match input {
+            Input::Signal(signal) | Input::Clock(signal) => Feed::Signal(signal),
+            Input::Free(index) => feeds[index as usize],
+            Input::Sample => unreachable!("no clock is held"),
+        };
+        Ok(Self {
+            verilog: format!(
+                "module {} (\n{declared}\n);\n{body}endmodule\n{}",
+                Self::MODULE,
+                crate::Standalone::support()
+            ),
+            inputs: ports.into_iter().map(|port| (port.name, feed(port.input))).collect(),
+            watches,
+            conditions,
+        })
+    }
+}
+
+impl Circuit<'_, '_> {
+    fn free(&mut self, feed: Feed, feeds: &mut Vec<Feed>) -> Expr {
+        feeds.push(feed);
+        self.input(Input::Free(feeds.len() as u32 - 1), 1)
+    }
+
+    /// High from the tick after `event` on.
+    fn since(&mut self, event: Expr, timing: Timing) -> Expr {
+        let flag = self.register("since", 1, timing.clock);
+        self.drive(flag, timing.undisabled(), Expr::FALSE, event, Expr::TRUE);
+        flag
+    }
+
+    fn watch(&mut self, index: usize, constrains: bool, feeds: &mut Vec<Feed>) -> Result<Watch<Expr>> {
+        let assertion = &self.design.assertions[index];
+        let (terms, own) = self.prepare(assertion)?;
+        let masked = self.free(Feed::Disable(index), feeds);
+        let timing = Timing { disable: self.graph.or(own.disable, masked), ..own };
+        let counts = self.graph.and_not(timing.clock.enable, timing.disable);
+        let signals = self.build(Goal::of(assertion), &terms, &[Target::Fire, Target::Pending], timing)?;
+        let clock = if let Schedule::Clocked(clock) = assertion.schedule { Some(clock) } else { None };
+        let atoms = assertion.branching.iter().flat_map(|branching| branching.formula.exprs()).unique();
+        let mut watch = Watch {
+            clock: if timing.clock.rising { timing.clock.signal } else { self.graph.not(timing.clock.signal) },
+            clock_enable: timing.clock.enable,
+            disable: own.disable,
+            fire: signals.get(Target::Fire),
+            nonvacuous: Expr::TRUE,
+            pending: signals.get(Target::Pending),
+            overflow: signals.overflow,
+            accepting: None,
+            start: Expr::FALSE,
+            guesses: false,
+            atoms: atoms.map(|atom| self.import(atom, clock).map(|copy| (atom, copy))).try_collect()?,
+        };
+        let is_live = !assertion.kind.is_cover() && !assertion.property.is_safety();
+        if constrains && is_live {
+            self.satisfy(assertion, terms, timing, &mut watch, feeds)?;
+        } else if !constrains && !assertion.kind.is_cover() {
+            let engaging = Goal::Failure(&assertion.property, Split::Antecedents);
+            watch.nonvacuous = self.build(engaging, &terms, &[Target::Engage], timing)?.get(Target::Engage);
+            if is_live || watch.overflow != Expr::FALSE {
+                let (chosen, refutation) =
+                    (self.free(Feed::Guess, feeds), Property::Not(assertion.property.clone().into()));
+                let has_started = self.since(chosen, timing);
+                watch.start = self.graph.and_not(chosen, has_started);
+                match self.run(&refutation, &terms, watch.start, timing, feeds) {
+                    Ok((run, accepting)) => {
+                        watch.accepting = is_live.then(|| self.graph.and(accepting, counts));
+                        if watch.overflow != Expr::FALSE {
+                            (watch.fire, watch.overflow) = (run.get(Target::Fire), Expr::FALSE);
+                        }
+                    }
+                    Err(error) if is_live => return Err(error),
+                    // The slots remain, and the proof must show that they suffice.
+                    Err(_) => {}
+                }
+            }
+        }
+        for bit in [&mut watch.fire, &mut watch.nonvacuous, &mut watch.overflow] {
+            *bit = self.graph.and(counts, *bit);
+        }
+        Ok(watch)
+    }
+
+    /// Follows every attempt of an assumption at once, from the first tick.
+    fn satisfy(
+        &mut self,
+        assumption: &Assertion,
+        mut terms: FxHashMap<Expr, Expr>,
+        timing: Timing,
+        watch: &mut Watch<Expr>,
+        feeds: &mut Vec<Feed>,
+    ) -> Result<()> {
+        debug_assert!(matches!(assumption.kind, Kind::Assume | Kind::Restrict));
+        let (disable, mut body) = (assumption.disable, Box::new(assumption.property.clone()));
+        if disable != Expr::FALSE {
+            terms.insert(disable, timing.disable);
+            body = Property::Abort { accepts: true, now: disable, since: disable, body }.into();
+        }
+        let for_ever = Range { min: 0, max: None, at: assumption.at };
+        let (has_started, known) = (self.since(Expr::TRUE, timing), feeds.len());
+        let start = self.graph.not(has_started);
+        let always = Property::Always { range: for_ever, strong: false, body };
+        let (run, accepting) = self.run(&always, &terms, start, timing.undisabled(), feeds)?;
+        let is_met = self.since(run.get(Target::Fire), timing);
+        let accepting = self.graph.or(accepting, is_met);
+        watch.accepting = Some(self.graph.and(accepting, timing.clock.enable));
+        let is_guess = |input: &Input| matches!(*input, Input::Free(index) if index as usize >= known);
+        watch.guesses = self.inputs_of(accepting).iter().any(is_guess);
+        Ok(())
+    }
+
+    /// One run over the property from `start`, and whether it accepts.
+    fn run(
+        &mut self,
+        property: &Property,
+        terms: &FxHashMap<Expr, Expr>,
+        start: Expr,
+        timing: Timing,
+        feeds: &mut Vec<Feed>,
+    ) -> Result<(Signals, Expr)> {
+        let choices = (0..CHOICES).map(|_| self.free(Feed::Guess, feeds)).collect_vec();
+        let slots = self.options.slots.replace(1);
+        let wanted = [Target::Fire, Target::Pending, Target::Active];
+        let run = self.build(Goal::Run { property, start, choices: &choices }, terms, &wanted, timing);
+        self.options.slots = slots;
+        let run = run?;
+        let accepting = self.graph.and_not(run.get(Target::Active), run.get(Target::Pending));
+        Ok((run, accepting))
+    }
+}

@@ -1,0 +1,283 @@
+//! And-inverter graphs with latches: the one form that every engine reads.
+
+use std::ops::{Index, Not};
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+/// A node's number. A gate's operands have lower ones.
+pub type Var = usize;
+
+/// A node or its negation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Lit(u32);
+
+impl Lit {
+    pub const FALSE: Lit = Lit(0);
+    pub const TRUE: Lit = Lit(1);
+
+    pub fn of(var: Var) -> Self {
+        Lit(var as u32 * 2)
+    }
+
+    pub fn var(self) -> Var {
+        self.0 as usize / 2
+    }
+
+    pub fn is_negated(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    pub fn negated_if(self, negates: bool) -> Self {
+        Lit(self.0 ^ u32::from(negates))
+    }
+
+    /// The literal in another graph, given each node's copy there.
+    pub fn through(self, copies: &[Lit]) -> Self {
+        copies[self.var()].negated_if(self.is_negated())
+    }
+}
+
+impl From<bool> for Lit {
+    fn from(value: bool) -> Self {
+        Lit(value.into())
+    }
+}
+
+impl Not for Lit {
+    type Output = Lit;
+
+    fn not(self) -> Lit {
+        self.negated_if(true)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Node {
+    False,
+    Input,
+    /// Without an initial value, it may start at either.
+    Latch {
+        next: Lit,
+        initial: Option<bool>,
+    },
+    And(Lit, Lit),
+}
+
+#[derive(Clone)]
+pub struct Aig {
+    nodes: Vec<Node>,
+    gates: FxHashMap<(Lit, Lit), Lit>,
+}
+
+impl Default for Aig {
+    fn default() -> Self {
+        Self { nodes: vec![Node::False], gates: FxHashMap::default() }
+    }
+}
+
+impl Index<Var> for Aig {
+    type Output = Node;
+
+    fn index(&self, var: Var) -> &Node {
+        &self.nodes[var]
+    }
+}
+
+/// Part of a graph as a graph of its own.
+pub struct Cone {
+    pub aig: Aig,
+    /// For each node of the whole, its copy. What lies outside is 0.
+    pub copies: Vec<Lit>,
+    /// For each input and latch of the part, its original.
+    pub originals: FxHashMap<Var, Var>,
+}
+
+impl Aig {
+    pub fn size(&self) -> usize {
+        self.nodes.len()
+    }
+
+    fn push(&mut self, node: Node) -> Lit {
+        self.nodes.push(node);
+        Lit::of(self.nodes.len() - 1)
+    }
+
+    pub fn input(&mut self) -> Lit {
+        self.push(Node::Input)
+    }
+
+    /// It keeps its value until it is driven.
+    pub fn latch(&mut self, initial: Option<bool>) -> Lit {
+        self.push(Node::Latch { next: Lit::of(self.nodes.len()), initial })
+    }
+
+    pub fn drive(&mut self, latch: Lit, value: Lit) {
+        let Node::Latch { next, .. } = &mut self.nodes[latch.var()] else { unreachable!("not a latch") };
+        *next = value;
+    }
+
+    /// Makes a latch a constant.
+    pub fn fix(&mut self, latch: Lit, value: bool) {
+        self.nodes[latch.var()] = Node::Latch { next: value.into(), initial: Some(value) };
+    }
+
+    /// The value one step ago.
+    pub fn before(&mut self, value: Lit, initial: bool) -> Lit {
+        self.push(Node::Latch { next: value, initial: Some(initial) })
+    }
+
+    /// Whether `event` has held on an earlier step.
+    pub fn has_been(&mut self, event: Lit) -> Lit {
+        if event == Lit::FALSE {
+            return event;
+        }
+        let flag = self.latch(Some(false));
+        let next = self.or(flag, event);
+        self.drive(flag, next);
+        flag
+    }
+
+    /// Whether `condition` holds now and has on every earlier step.
+    pub fn so_far(&mut self, condition: Lit) -> Lit {
+        let was_broken = self.has_been(!condition);
+        self.and(condition, !was_broken)
+    }
+
+    pub fn and(&mut self, a: Lit, b: Lit) -> Lit {
+        let (low, high) = (a.min(b), a.max(b));
+        match low {
+            Lit::FALSE => low,
+            _ if low == Lit::TRUE || low == high => high,
+            _ if low == !high => Lit::FALSE,
+            _ => *self.gates.entry((low, high)).or_insert_with(|| {
+                self.nodes.push(Node::And(low, high));
+                Lit::of(self.nodes.len() - 1)
+            }),
+        }
+    }
+
+    pub fn or(&mut self, a: Lit, b: Lit) -> Lit {
+        !self.and(!a, !b)
+    }
+
+    pub fn xor(&mut self, a: Lit, b: Lit) -> Lit {
+        self.mux(a, !b, b)
+    }
+
+    pub fn mux(&mut self, select: Lit, if_set: Lit, if_clear: Lit) -> Lit {
+        match (if_set, if_clear) {
+            _ if if_set == if_clear => if_set,
+            (Lit::TRUE, _) => self.or(select, if_clear),
+            (_, Lit::TRUE) => self.or(!select, if_set),
+            _ => {
+                let (set, clear) = (self.and(select, if_set), self.and(!select, if_clear));
+                self.or(set, clear)
+            }
+        }
+    }
+
+    pub fn all(&mut self, lits: impl IntoIterator<Item = Lit>) -> Lit {
+        lits.into_iter().tree_reduce(|a, b| self.and(a, b)).unwrap_or(Lit::TRUE)
+    }
+
+    pub fn any(&mut self, lits: impl IntoIterator<Item = Lit>) -> Lit {
+        !self.all(lits.into_iter().map(Lit::not))
+    }
+
+    pub fn is_latch(&self, var: Var) -> bool {
+        matches!(self[var], Node::Latch { .. })
+    }
+
+    /// Whether a run has to say what the node is on this step.
+    pub fn is_free(&self, var: Var, step: usize) -> bool {
+        self[var] == Node::Input || step == 0 && matches!(self[var], Node::Latch { initial: None, .. })
+    }
+
+    /// Each latch with its next and its initial value.
+    pub fn latches(&self) -> impl Iterator<Item = (Var, Lit, Option<bool>)> {
+        self.nodes.iter().enumerate().filter_map(|(var, node)| match *node {
+            Node::Latch { next, initial } => Some((var, next, initial)),
+            _ => None,
+        })
+    }
+
+    fn reads(&self, var: Var) -> impl Iterator<Item = Var> + use<> {
+        let (lits, count) = match self[var] {
+            Node::And(a, b) => ([a, b], 2),
+            Node::Latch { next, .. } => ([next; 2], 1),
+            _ => ([Lit::FALSE; 2], 0),
+        };
+        lits.into_iter().take(count).map(Lit::var)
+    }
+
+    fn closure<I: Iterator<Item = Var>>(&self, mut pending: Vec<Var>, beside: impl Fn(Var) -> I) -> Vec<bool> {
+        let mut is_in = vec![false; self.size()];
+        while let Some(var) = pending.pop() {
+            if !std::mem::replace(&mut is_in[var], true) {
+                pending.extend(beside(var));
+            }
+        }
+        is_in
+    }
+
+    /// The cone of influence: all that the roots depend on, over any number of steps. It is sorted.
+    pub fn support(&self, roots: impl IntoIterator<Item = Lit>) -> Vec<Var> {
+        let is_in = self.closure(roots.into_iter().map(Lit::var).collect(), |var| self.reads(var));
+        is_in.into_iter().positions(|is_in| is_in).collect()
+    }
+
+    /// What the roots depend on within a step, sorted.
+    pub fn gates_under(&self, roots: impl IntoIterator<Item = Lit>) -> Vec<Var> {
+        let reads = |var| self.reads(var).filter(move |_| !self.is_latch(var));
+        self.closure(roots.into_iter().map(Lit::var).collect(), reads).into_iter().positions(|is_in| is_in).collect()
+    }
+
+    /// For each node, whether it depends on one of the sources.
+    pub fn influenced_by(&self, sources: impl IntoIterator<Item = Var>) -> Vec<bool> {
+        let mut readers = vec![Vec::new(); self.size()];
+        (0..self.size()).for_each(|var| self.reads(var).for_each(|read| readers[read].push(var)));
+        self.closure(sources.into_iter().collect(), |var| readers[var].iter().copied())
+    }
+
+    pub fn cone(&self, roots: impl IntoIterator<Item = Lit>) -> Cone {
+        let (vars, mut aig) = (self.support(roots), Aig::default());
+        let (mut copies, mut originals) = (vec![Lit::FALSE; self.size()], FxHashMap::default());
+        for &var in &vars {
+            copies[var] = aig.copy(self[var], &copies);
+            if matches!(self[var], Node::Input | Node::Latch { .. }) {
+                originals.insert(copies[var].var(), var);
+            }
+        }
+        for &var in &vars {
+            if let Node::Latch { next, .. } = self[var] {
+                aig.drive(copies[var], next.through(&copies));
+            }
+        }
+        Cone { aig, copies, originals }
+    }
+
+    /// A node like `node` over the copies of its operands. A latch is still to be driven.
+    pub fn copy(&mut self, node: Node, copies: &[Lit]) -> Lit {
+        match node {
+            Node::False => Lit::FALSE,
+            Node::Input => self.input(),
+            Node::Latch { initial, .. } => self.latch(initial),
+            Node::And(a, b) => self.and(a.through(copies), b.through(copies)),
+        }
+    }
+
+    /// Builds the sorted `vars` again over what `copies` has for the nodes that they read, and notes them there.
+    pub fn rebuild(&mut self, vars: &[Var], copies: &mut [Lit]) {
+        vars.iter().for_each(|&var| copies[var] = self.copy(self[var], copies));
+        for &var in vars {
+            if let Node::Latch { next, .. } = self[var] {
+                self.drive(copies[var], next.through(copies));
+            }
+        }
+    }
+
+    pub fn identity(&self) -> Vec<Lit> {
+        (0..self.size()).map(Lit::of).collect()
+    }
+}

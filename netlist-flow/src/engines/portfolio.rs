@@ -1,0 +1,434 @@
+//! Which engine gets the next turn, and what each does in it.
+
+use std::sync::{Condvar, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+use rtlmon_frontend::{Diagnostic, Result};
+
+use super::abc::{self, Said};
+use super::sat::{Induction, Unrolling};
+use super::{Answer, Goal, Need, System, Target, liveness, random};
+use crate::aig::{Cone, Lit, Var};
+use crate::symbolic::{self, Machine};
+use crate::trace::{Simulator, Trace};
+
+/// The first turn of an engine that works on one goal.
+const FIRST_TURN: Duration = Duration::from_secs(1);
+/// A turn that serves many goals is at most this many times as long.
+const MOST_SHARES: usize = 16;
+/// BDDs are not tried on more.
+const MAX_BDD_LATCHES: usize = 600;
+/// The most nodes in an unrolling.
+const MAX_UNROLLED: usize = 8_000_000;
+/// A lemma is given to a goal if it brings no more latches than this into its cone.
+const LEMMA_LATCHES: usize = 12;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Engine {
+    /// These three work on all goals at once.
+    Random,
+    Induction,
+    Search,
+    Pdr,
+    Rounds,
+    Backward,
+    Forward,
+    Bmc,
+}
+
+struct Job {
+    engine: Engine,
+    goal: usize,
+    turns: u32,
+    is_running: bool,
+}
+
+struct State {
+    answers: Vec<Answer>,
+    jobs: Vec<Job>,
+    error: Option<Diagnostic>,
+    /// A decisive goal has a run.
+    is_settled: bool,
+    /// It comes nearer once only optional goals are left.
+    deadline: Instant,
+}
+
+struct Portfolio<'p> {
+    system: &'p System,
+    goals: &'p [Goal],
+    /// For each goal, the latches that it and the constraint depend on.
+    latches: Vec<Vec<Var>>,
+    /// How long optional goals are given after the others.
+    grace: Duration,
+    state: Mutex<State>,
+    turn_ended: Condvar,
+}
+
+/// One answer for each goal, as far as the time allows.
+pub fn decide(system: &System, goals: &[Goal], limit: Duration) -> Result<Vec<Answer>> {
+    let support = |goal: &Goal| system.aig.support(goal.target.lits().into_iter().chain([system.constraint]));
+    let latches = goals
+        .iter()
+        .map(|goal| support(goal).into_iter().filter(|&var| system.aig.is_latch(var)).collect_vec())
+        .collect_vec();
+    let shared = [Engine::Random, Engine::Induction, Engine::Search].map(|engine| (engine, 0));
+    let own = [Engine::Pdr, Engine::Rounds, Engine::Backward, Engine::Forward, Engine::Bmc]
+        .into_iter()
+        .cartesian_product(0..goals.len());
+    let suits = |&(engine, goal): &(Engine, usize)| match engine {
+        Engine::Rounds => matches!(goals[goal].target, Target::Recur(_)),
+        Engine::Forward if matches!(goals[goal].target, Target::Recur(_)) => false,
+        Engine::Backward | Engine::Forward => latches[goal].len() <= MAX_BDD_LATCHES,
+        _ => true,
+    };
+    let jobs = shared.into_iter().chain(own.filter(suits)).map(|(engine, goal)| Job {
+        engine,
+        goal,
+        turns: 0,
+        is_running: false,
+    });
+    let trivial = |goal: &Goal| Answer {
+        refuted_by: goal.target.lits().contains(&Lit::FALSE).then_some("simplification"),
+        ..Answer::default()
+    };
+    let state = State {
+        answers: goals.iter().map(trivial).collect(),
+        jobs: jobs.collect(),
+        error: None,
+        is_settled: false,
+        deadline: Instant::now() + limit,
+    };
+    let grace = (limit / 12).max(2 * FIRST_TURN);
+    let portfolio = Portfolio { system, goals, latches, grace, state: Mutex::new(state), turn_ended: Condvar::new() };
+    rayon::scope(|scope| (0..rayon::current_num_threads()).for_each(|_| scope.spawn(|_| portfolio.work())));
+    let mut state = portfolio.state();
+    state.error.take().map_or_else(|| Ok(std::mem::take(&mut state.answers)), Err)
+}
+
+impl Portfolio<'_> {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("no worker panics")
+    }
+
+    /// Whether the goal has neither a run nor a refutation, and still matters.
+    fn is_open(&self, state: &State, goal: usize) -> bool {
+        let is_moot = self.goals[goal].unless.is_some_and(|other| state.answers[other].run.is_some());
+        state.answers[goal].refuted_by.is_none() && state.answers[goal].run.is_none() && !is_moot
+    }
+
+    /// Whether a turn of the engine could tell more about the goal.
+    fn can_help(&self, state: &State, engine: Engine, goal: usize, turns: u32) -> bool {
+        let (Goal { target, need, .. }, answer) = (&self.goals[goal], &state.answers[goal]);
+        let is_finite = matches!(target, Target::Reach(_));
+        let wants_shorter = answer.run.is_some() && !answer.is_shortest() && *need != Need::Optional;
+        let must_shorten = wants_shorter && *need == Need::Shortest;
+        match engine {
+            _ if state.is_settled => false,
+            Engine::Random => self.is_open(state, goal),
+            Engine::Induction => is_finite && self.is_open(state, goal),
+            Engine::Search => {
+                is_finite && turns < 2 && (self.is_open(state, goal) || must_shorten || wants_shorter && turns == 0)
+            }
+            Engine::Pdr | Engine::Rounds => self.is_open(state, goal),
+            Engine::Backward | Engine::Forward => self.is_open(state, goal) || must_shorten && is_finite,
+            Engine::Bmc => self.is_open(state, goal) || must_shorten || wants_shorter && !is_finite && turns == 0,
+        }
+    }
+
+    fn served(&self, state: &State, engine: Engine, goal: usize, turns: u32) -> Vec<usize> {
+        let goals = if engine < Engine::Pdr { 0..self.goals.len() } else { goal..goal + 1 };
+        goals.filter(|&goal| self.can_help(state, engine, goal, turns)).collect()
+    }
+
+    fn work(&self) {
+        let mut state = self.state();
+        while state.error.is_none() && Instant::now() < state.deadline {
+            let need = |job: &Job| {
+                self.served(&state, job.engine, job.goal, job.turns).into_iter().map(|goal| self.goals[goal].need).max()
+            };
+            let useful = state
+                .jobs
+                .iter()
+                .enumerate()
+                .filter_map(|(index, job)| Some((index, job, need(job)? == Need::Optional)))
+                .collect_vec();
+            let (is_done, all_are_optional) = (useful.is_empty(), useful.iter().all(|job| job.2));
+            let next = useful
+                .into_iter()
+                .filter(|job| !job.1.is_running)
+                .min_by_key(|&(_, job, is_optional)| (job.turns, job.engine, is_optional));
+            let next = next.map(|(index, job, _)| (index, job.engine, job.goal, job.turns));
+            if is_done {
+                break;
+            }
+            if all_are_optional {
+                state.deadline = state.deadline.min(Instant::now() + self.grace);
+            }
+            let Some((index, engine, goal, turns)) = next else {
+                state = self.turn_ended.wait(state).expect("no worker panics");
+                continue;
+            };
+            state.jobs[index].is_running = true;
+            let turn = Turn { portfolio: self, engine, goal, turns, start: Instant::now() };
+            drop(state);
+            let result = turn.take();
+            if std::env::var_os("RTLMON_DEBUG").is_some() {
+                eprintln!("{engine:?} {goal} turn {turns} {:?} open {:?}", turn.start.elapsed(), {
+                    let s = self.state();
+                    (0..self.goals.len()).filter(|&g| self.is_open(&s, g)).collect_vec()
+                });
+            }
+            state = self.state();
+            (state.jobs[index].is_running, state.jobs[index].turns) = (false, turns + 1);
+            state.error = state.error.take().or(result.err());
+            self.turn_ended.notify_all();
+        }
+        self.turn_ended.notify_all();
+    }
+}
+
+struct Turn<'t> {
+    portfolio: &'t Portfolio<'t>,
+    engine: Engine,
+    goal: usize,
+    turns: u32,
+    start: Instant,
+}
+
+impl Turn<'_> {
+    /// The time for one goal.
+    fn patience(&self) -> Duration {
+        let first = match self.engine {
+            Engine::Random => FIRST_TURN / 20,
+            Engine::Search => FIRST_TURN / 10,
+            Engine::Induction => FIRST_TURN * 2,
+            _ => FIRST_TURN,
+        };
+        first * 3u32.pow(self.turns.min(12))
+    }
+
+    /// Fewer goals leave less time to an engine that works on all at once.
+    fn deadline(&self) -> Instant {
+        let share = self.served().len().clamp(1, MOST_SHARES) as u32;
+        self.portfolio.state().deadline.min(self.start + self.patience() * share)
+    }
+
+    fn served(&self) -> Vec<usize> {
+        self.portfolio.served(&self.portfolio.state(), self.engine, self.goal, self.turns)
+    }
+
+    fn is_moot(&self) -> bool {
+        self.served().is_empty() || Instant::now() > self.portfolio.state().deadline + FIRST_TURN / 2
+    }
+
+    fn target(&self, goal: usize) -> Lit {
+        self.portfolio.goals[goal].target.lits()[0]
+    }
+
+    fn disagreement(&self) -> Diagnostic {
+        Diagnostic::new(format!("the engine {:?} gave an answer that a replay does not bear out", self.engine))
+            .help("this is a fault in rtlmon or in ABC; please report it")
+    }
+
+    fn found(&self, goal: usize, run: Trace) -> Result<()> {
+        let run = self.portfolio.system.confirm(&self.portfolio.goals[goal].target, run);
+        let mut state = self.portfolio.state();
+        let answer = &mut state.answers[goal];
+        let run = run
+            .filter(|run| answer.refuted_by.is_none() && run.steps.len() > answer.clear)
+            .ok_or_else(|| self.disagreement())?;
+        answer.run = [answer.run.take(), Some(run)].into_iter().flatten().min_by_key(|run| run.steps.len());
+        state.is_settled |= self.portfolio.goals[goal].need == Need::Decisive;
+        Ok(())
+    }
+
+    fn refuted(&self, goal: usize, engine: &'static str) -> Result<()> {
+        let answer = &mut self.portfolio.state().answers[goal];
+        answer.refuted_by.get_or_insert(engine);
+        answer.run.as_ref().map_or(Ok(()), |_| Err(self.disagreement()))
+    }
+
+    fn cleared(&self, goal: usize, steps: usize) {
+        let answer = &mut self.portfolio.state().answers[goal];
+        answer.clear = answer.clear.max(steps);
+    }
+
+    fn clear(&self, goal: usize) -> usize {
+        self.portfolio.state().answers[goal].clear
+    }
+
+    /// The goals that are proved never to be reached.
+    fn lemmas(&self) -> Vec<usize> {
+        let (goals, state) = (self.portfolio.goals, self.portfolio.state());
+        (0..goals.len())
+            .filter(|&goal| state.answers[goal].refuted_by.is_some() && matches!(goals[goal].target, Target::Reach(_)))
+            .collect()
+    }
+
+    fn take(&self) -> Result<()> {
+        let system = self.portfolio.system;
+        match (self.engine, &self.portfolio.goals[self.goal].target) {
+            (Engine::Random, _) => {
+                let is_finite = |&goal: &usize| matches!(self.portfolio.goals[goal].target, Target::Reach(_));
+                let ((goals, endless), mut result): ((Vec<_>, Vec<_>), _) =
+                    (self.served().into_iter().partition(is_finite), Ok(()));
+                for goal in endless {
+                    let (conditions, deadline) =
+                        (self.portfolio.goals[goal].target.lits(), Instant::now() + self.patience());
+                    let run = random::idle_loop(system, &conditions, self.turns.into(), deadline.min(self.deadline()));
+                    run.into_iter().try_for_each(|run| self.found(goal, run))?;
+                }
+                let targets = goals.iter().map(|&goal| self.target(goal)).collect_vec();
+                random::search(system, &targets, self.turns.into(), self.deadline(), |position, run| {
+                    result = self.found(goals[position], run);
+                    result.is_ok()
+                });
+                result
+            }
+            (Engine::Search, _) => self.search(&mut Unrolling::new(&system.aig, true), 0..usize::MAX, &mut Vec::new()),
+            (Engine::Induction, _) => self.induct(),
+            (Engine::Backward, target) => self.go_backward(target),
+            _ => self.ask_abc(),
+        }
+    }
+
+    /// Looks for runs that end on each of the steps in turn. A goal that takes too long joins the `hard` ones.
+    fn search(&self, unrolling: &mut Unrolling, steps: std::ops::Range<usize>, hard: &mut Vec<usize>) -> Result<()> {
+        for step in steps {
+            let mut goals = self.served();
+            goals.retain(|goal| !hard.contains(goal));
+            if goals.is_empty() || Instant::now() > self.deadline() || unrolling.size() > MAX_UNROLLED {
+                hard.extend(goals);
+                break;
+            }
+            unrolling.require(self.portfolio.system.constraint, step);
+            for goal in goals.into_iter().filter(|&goal| self.clear(goal) == step) {
+                let hit = unrolling.at(self.target(goal), step);
+                match unrolling.solve(&[hit], self.deadline().min(Instant::now() + self.patience())) {
+                    Some(true) => self.found(goal, unrolling.trace(step + 1))?,
+                    Some(false) => self.cleared(goal, step + 1),
+                    None => hard.push(goal),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn induct(&self) -> Result<()> {
+        let (system, goals) = (self.portfolio.system, self.portfolio.goals);
+        let (mut base, mut hard, mut searched) = (Unrolling::new(&system.aig, true), Vec::new(), 0);
+        let depths = [1, 2, 3, 4].into_iter().chain((3..).map(|power| 1 << power)).take(3 + 2 * self.turns as usize);
+        for depth in depths {
+            let base_steps = system.settling + depth;
+            self.search(&mut base, std::mem::replace(&mut searched, base_steps)..base_steps, &mut hard)?;
+            let (mut induction, mut known) = (Induction::new(&system.aig, depth), Vec::new());
+            induction.know(system.constraint);
+            induction.know(system.facts);
+            loop {
+                let mut open = self.served();
+                open.retain(|goal| !hard.contains(goal) && self.clear(*goal) >= base_steps);
+                if open.is_empty() || Instant::now() > self.deadline() || system.aig.size() * depth > MAX_UNROLLED {
+                    return Ok(());
+                }
+                for lemma in self.lemmas().into_iter().filter(|lemma| !known.contains(lemma)).collect_vec() {
+                    let lits = [self.target(lemma), goals[lemma].corollary].into_iter().chain(goals[lemma].restated);
+                    lits.for_each(|lit| induction.know(!lit));
+                    known.push(lemma);
+                }
+                let targets = open.iter().map(|&goal| goals[goal].restated.unwrap_or(self.target(goal))).collect_vec();
+                let cases = open.iter().map(|&goal| &goals[goal].cases[..]).collect_vec();
+                let (shown, slow) = induction.unreachable(&targets, &cases, self.patience(), self.deadline());
+                shown.iter().try_for_each(|&position| self.refuted(open[position], "induction"))?;
+                hard.extend(slow.into_iter().map(|position| open[position]));
+                if shown.iter().all(|&position| goals[open[position]].corollary == Lit::FALSE) {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The goal's cone, and what holds on each step of it: the constraint, and with `uses_lemmas` those that fit in.
+    fn cone(&self, uses_lemmas: bool) -> (Cone, Lit) {
+        let Portfolio { system, goals, latches, .. } = self.portfolio;
+        let fits = |&lemma: &usize| {
+            let foreign =
+                latches[lemma].iter().filter(|latch| latches[self.goal].binary_search(latch).is_err()).count();
+            uses_lemmas && foreign <= LEMMA_LATCHES && foreign < latches[lemma].len()
+        };
+        let lemmas =
+            self.lemmas().into_iter().filter(fits).flat_map(|lemma| [!self.target(lemma), !goals[lemma].corollary]);
+        let known = lemmas.chain([system.constraint]).collect_vec();
+        let mut cone = system.aig.cone(known.iter().copied().chain(goals[self.goal].target.lits()));
+        let holds = cone.aig.all(known.iter().map(|lit| lit.through(&cone.copies)));
+        (cone, holds)
+    }
+
+    fn ask_abc(&self) -> Result<()> {
+        let (system, goal) = (self.portfolio.system, &self.portfolio.goals[self.goal]);
+        let is_finite = matches!(goal.target, Target::Reach(_));
+        // A lemma's monitor would have to repeat too, and so make a lasso longer.
+        let (mut cone, holds) = self.cone(self.engine == Engine::Rounds || self.engine == Engine::Pdr && is_finite);
+        let lits = goal.target.lits().iter().map(|lit| lit.through(&cone.copies)).collect_vec();
+        let (target, is_looping) = match self.engine {
+            _ if is_finite => (lits[0], Lit::FALSE),
+            Engine::Rounds => {
+                (liveness::more_rounds_than(&mut cone.aig, &lits, 4 << (2 * self.turns.min(4))), Lit::FALSE)
+            }
+            _ => liveness::lasso(&mut cone.aig, &lits),
+        };
+        let is_legal = cone.aig.so_far(holds);
+        let target = cone.aig.and(target, is_legal);
+        let seconds = (self.deadline().saturating_duration_since(Instant::now()).as_secs_f64().round() as u64).max(1);
+        let (script, name) = match self.engine {
+            Engine::Bmc => (format!("bmc3 -g -S {} -T {seconds}", self.clear(self.goal)), "bounded search"),
+            Engine::Forward => ("reach -F 1000000000 -B 5000000".to_owned(), "BDDs"),
+            _ => ("scorr; dc2; pdr -F 1000000".to_owned(), "PDR"),
+        };
+        if let Some(dir) = std::env::var_os("RTLMON_DEBUG") {
+            std::fs::write(
+                std::path::Path::new(&dir).join(format!("{:?}{}.aig", self.engine, self.goal)),
+                abc::aiger(&cone.aig, target).0,
+            )
+            .unwrap();
+        }
+        match abc::run(&system.abc, &cone.aig, target, &script, self.deadline(), || self.is_moot())? {
+            Said::Unreachable => return self.refuted(self.goal, name),
+            Said::Reached(mut run) if self.engine != Engine::Rounds => {
+                let (mut start, length) = (None, run.steps.len());
+                let mut simulator = Simulator::new(&cone.aig, cone.aig.support([is_looping]));
+                simulator.replay(&run, |step, now| start = start.or(now.holds(is_looping).then_some(step)));
+                run.loop_start = start;
+                self.found(self.goal, cone.lift(&run))?;
+                // These two go breadth first.
+                if self.engine != Engine::Pdr {
+                    self.cleared(self.goal, length - 1);
+                }
+            }
+            Said::Unknown(steps) if self.engine == Engine::Bmc => self.cleared(self.goal, steps),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn go_backward(&self, target: &Target) -> Result<()> {
+        let is_finite = matches!(target, Target::Reach(_));
+        let (cone, holds) = self.cone(is_finite);
+        let lits = target.lits().iter().map(|lit| lit.through(&cone.copies)).collect_vec();
+        let (aig, rows) = (cone.aig.clone(), symbolic::rows_in(&cone, &self.portfolio.system.rows));
+        let search = move |budget| {
+            let machine = Machine::new(aig, &rows, budget)?;
+            if is_finite { machine.shortest_run(holds, lits[0]) } else { machine.fair_run(holds, &lits) }
+        };
+        match symbolic::within(self.deadline(), || self.is_moot(), search) {
+            Ok(Some(run)) => {
+                self.found(self.goal, cone.lift(&run))?;
+                self.cleared(self.goal, if is_finite { run.steps.len() - 1 } else { 0 });
+                Ok(())
+            }
+            Ok(None) => self.refuted(self.goal, "BDDs"),
+            Err(_) => Ok(()),
+        }
+    }
+}

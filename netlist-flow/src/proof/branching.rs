@@ -1,0 +1,140 @@
+//! Formulas that need branching time: builds their environment, and asks the BDDs.
+
+use std::time::Instant;
+
+use itertools::Itertools;
+use rtlmon_frontend::{Ctl, Expr, Result};
+use rtlmon_trace_check::Status;
+use rustc_hash::FxHashMap;
+
+use super::replay::Ending;
+use super::{Conclusion, Prover, Rules};
+use crate::aig::{Lit, Node};
+use crate::model::Stepping;
+use crate::symbolic::ctl::{MAX_BOUND, Outcome, Question};
+use crate::symbolic::tableau::Tableau;
+use crate::symbolic::{self, Machine};
+
+impl Prover<'_, '_> {
+    /// Fills in what the engines for linear time could not be asked, and corrects what fairness changes.
+    pub(super) fn branching(&mut self, conclusions: &mut [Conclusion], deadline: Instant) -> Result<()> {
+        let is_due = |&index: &usize| {
+            // A finite run that fails need not be the start of a fair one.
+            let may_be_unfair = conclusions[index].loop_start.is_none() && !self.rules.fairness.is_empty();
+            let is_unsettled =
+                conclusions[index].status().is_none_or(|status| status == Status::Failed && may_be_unfair);
+            is_unsettled && self.design.assertions[index].branching.is_some() && !self.model.constrains[index]
+        };
+        let due = (0..conclusions.len()).filter(is_due).collect_vec();
+        for (position, &index) in due.iter().enumerate() {
+            let share = deadline.saturating_duration_since(Instant::now()) / (due.len() - position) as u32;
+            let conclusion = self.judge(index, Instant::now() + share)?;
+            if conclusions[index].status().is_none() || conclusion.engine.is_some() {
+                conclusions[index] = conclusion;
+            }
+        }
+        Ok(())
+    }
+
+    fn judge(&mut self, index: usize, deadline: Instant) -> Result<Conclusion> {
+        let mut question = match self.question(index) {
+            Ok(question) => question,
+            Err(reason) => return Ok(Conclusion::of(Status::Undecided, reason)),
+        };
+        let (cone, is_cover) = (self.model.aig.cone(question.lits().map(|lit| *lit)), question.is_cover);
+        question.lits().for_each(|lit| *lit = lit.through(&cone.copies));
+        let (aig, rows) = (cone.aig.clone(), symbolic::rows_in(&cone, &self.system.rows));
+        let latches = aig.latches().count();
+        let outcome =
+            symbolic::within(deadline, || false, move |budget| question.answer(&Machine::new(aig, &rows, budget)?));
+        let decided = |status, detail| Conclusion { engine: Some("BDDs"), ..Conclusion::of(status, detail) };
+        Ok(match outcome {
+            Ok(Outcome::Run(run)) => self.replay(index, &cone.lift(&run), Ending::Branches, String::new())?,
+            Ok(Outcome::None { .. }) if is_cover => decided(Status::Uncovered, "no state satisfies it, by BDDs"),
+            Ok(Outcome::None { is_vacuous: true }) => decided(Status::Vacuous, "no fair run gets past its antecedent"),
+            Ok(Outcome::None { is_vacuous: false }) => decided(Status::Proved, "by BDDs"),
+            Err(_) => Conclusion::of(
+                Status::Undecided,
+                format!("the BDDs over its {latches} flip-flops ran out of time or memory"),
+            ),
+        })
+    }
+
+    fn atoms(&self, index: usize) -> FxHashMap<Expr, Lit> {
+        self.model.watches[index].atoms.iter().copied().collect()
+    }
+
+    /// Whether a reset is active for a formula, and whether this is the first cycle after one.
+    fn resets(&mut self, index: usize) -> (Lit, Lit) {
+        let (of_design, aig) = (self.model.resetting(), &mut self.model.aig);
+        let resetting = aig.or(of_design, self.model.watches[index].disable);
+        let was_resetting = aig.before(resetting, true);
+        (resetting, aig.and(was_resetting, !resetting))
+    }
+
+    /// The question, or why it cannot be asked.
+    fn question(&mut self, index: usize) -> Result<Question, String> {
+        let assertion = &self.design.assertions[index];
+        let (formula, is_cover) = (assertion.branching.clone().expect("it is due").formula, assertion.kind.is_cover());
+        let is_unbounded = |formula: &Ctl| {
+            formula
+                .parts()
+                .iter()
+                .any(|part| matches!(part, Ctl::Path(path) if path.range.max.unwrap_or(path.range.min) > MAX_BOUND))
+        };
+        let too_far = || format!("a bound in a branching-time formula is above the limit of {MAX_BOUND}");
+        if self.model.stepping == Stepping::Instants || self.model.watches[index].clock_enable != Lit::TRUE {
+            return Err("branching time needs one clock that ticks on every cycle".to_owned());
+        }
+        if is_unbounded(&formula) {
+            return Err(too_far());
+        }
+        let (mut monitored, mut rules, mut fairness) = (Vec::new(), Vec::new(), Vec::new());
+        for other in self.model.constrains.iter().positions(|&constrains| constrains).collect_vec() {
+            let (assumption, watch) = (self.design.assertions[other].clone(), &self.model.watches[other]);
+            let label = &assumption.label;
+            match assumption.branching.filter(|branching| !branching.is_linear || watch.guesses) {
+                None if watch.guesses => {
+                    return Err(format!("no maximal environment is known for `{label}`; write it with `A` operators"));
+                }
+                None => monitored.push(other),
+                Some(_) if !formula.is_universal() || is_cover => {
+                    return Err(format!(
+                        "only ACTL carries over from the maximal environment of `{label}` to the others"
+                    ));
+                }
+                Some(_) if watch.clock_enable != Lit::TRUE => {
+                    return Err(format!("the clock of `{label}` does not tick on every cycle"));
+                }
+                Some(branching) if is_unbounded(&branching.formula) => return Err(too_far()),
+                Some(branching) => {
+                    let (atoms, (resetting, is_first)) = (self.atoms(other), self.resets(other));
+                    let mut tableau = Tableau { aig: &mut self.model.aig, atoms: &atoms, resetting, rules, fairness };
+                    tableau.require(is_first, &branching.formula);
+                    (rules, fairness) = (tableau.rules, tableau.fairness);
+                }
+            }
+        }
+        let (linear, (resetting, is_first)) = (Rules::of(&mut self.model, &monitored), self.resets(index));
+        let (atoms, aig) = (self.atoms(index), &mut self.model.aig);
+        let changes = formula.parts().iter().any(|part| matches!(part, Ctl::Deadlock(_))).then(|| {
+            let changes = self.model.registers.iter().map(|&var| match aig[var] {
+                Node::Latch { next, .. } => aig.xor(Lit::of(var), next),
+                _ => Lit::FALSE,
+            });
+            let changes = changes.collect_vec();
+            aig.any(changes)
+        });
+        let legal = aig.all(rules.into_iter().chain([linear.constraint]));
+        Ok(Question {
+            formula,
+            is_cover,
+            atoms,
+            legal,
+            resetting,
+            is_first,
+            fairness: [linear.fairness, fairness].concat(),
+            changes,
+        })
+    }
+}

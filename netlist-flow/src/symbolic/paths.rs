@@ -1,0 +1,147 @@
+//! Which states have a path of some kind, and one such path.
+
+use oxidd::BooleanFunction;
+use oxidd::util::OptBool;
+
+use super::{Found, Machine, Set};
+use crate::aig::{Lit, Var};
+use crate::trace::{Simulator, Trace};
+
+/// A path that is being built. It stands in the state of its last step.
+pub struct Walk<'m> {
+    machine: &'m Machine,
+    simulator: Simulator,
+    pub trace: Trace,
+}
+
+impl Machine {
+    /// The states with a path through `through` to `goal`, by the most steps that it takes, until one `suffices`.
+    pub fn rings(&self, through: &Set, goal: &Set, mut suffices: impl FnMut(&Set) -> Found<bool>) -> Found<Vec<Set>> {
+        let (mut rings, mut frontier) = (vec![goal.clone()], goal.clone());
+        while let Some(known) = rings.last()
+            && !suffices(known)?
+        {
+            frontier = self.without(&self.before(through, &frontier)?, known)?;
+            if !frontier.satisfiable() {
+                break;
+            }
+            rings.push(self.or(known, &frontier)?);
+        }
+        Ok(rings)
+    }
+
+    pub fn reaching(&self, through: &Set, goal: &Set) -> Found<Set> {
+        Ok(self.rings(through, goal, |_| Ok(false))?.pop().expect("there is the goal"))
+    }
+
+    /// The states with an infinite path within the set that meets each condition infinitely often (Emerson and Lei).
+    pub fn staying(&self, within: &Set, conditions: &[Set]) -> Found<Set> {
+        let mut kept = within.clone();
+        loop {
+            let mut smaller = self.before(&kept, &kept)?;
+            for condition in conditions {
+                smaller = self.before(&smaller, &self.reaching(&smaller, &self.and(&smaller, condition)?)?)?;
+            }
+            if std::mem::replace(&mut kept, smaller) == kept {
+                return Ok(kept);
+            }
+        }
+    }
+
+    /// A shortest run through `through` from an initial state to `goal`.
+    pub fn run_to(&self, through: &Set, goal: &Set) -> Found<Option<Walk<'_>>> {
+        let initial = self.initial()?;
+        let rings = self.rings(through, goal, |ring| Ok(self.and(ring, &initial)?.satisfiable()))?;
+        let mut walk =
+            Walk { machine: self, simulator: Simulator::new(&self.aig, 0..self.aig.size()), trace: Trace::default() };
+        if !walk.enter(&self.and(&initial, &rings[rings.len() - 1])?) {
+            return Ok(None);
+        }
+        walk.descend(&rings)?;
+        Ok(Some(walk))
+    }
+
+    /// A run on which `holds` always does, and `target` at last.
+    pub fn shortest_run(&self, holds: Lit, target: Lit) -> Found<Option<Trace>> {
+        let legal = self.set(holds)?;
+        Ok(self.run_to(&legal, &self.and(&legal, &self.set(target)?)?)?.map(|walk| walk.trace))
+    }
+
+    /// A lasso on which `holds` always does, and each of the conditions infinitely often.
+    pub fn fair_run(&self, holds: Lit, conditions: &[Lit]) -> Found<Option<Trace>> {
+        let (legal, conditions) = (self.set(holds)?, self.sets(conditions)?);
+        let fair = self.staying(&legal, &conditions)?;
+        let Some(mut walk) = self.run_to(&self.none, &fair)? else { return Ok(None) };
+        walk.circle(&fair, &conditions)?;
+        Ok(Some(walk.trace))
+    }
+}
+
+impl Walk<'_> {
+    fn value(&self, var: Var) -> bool {
+        self.simulator.holds(Lit::of(var))
+    }
+
+    pub fn is_in(&self, set: &Set) -> bool {
+        set.eval(self.machine.order.iter().zip(0..).map(|(&var, number)| (number, self.value(var))))
+    }
+
+    /// Takes a state of the set as the next step, with as few ones as come easily.
+    fn enter(&mut self, states: &Set) -> bool {
+        let Some(cube) = states.pick_cube(|_, _, _| false) else { return false };
+        let (machine, step) = (self.machine, self.trace.steps.len());
+        let ones = machine
+            .order
+            .iter()
+            .zip(cube)
+            .filter(|&(&var, value)| value == OptBool::True && machine.aig.is_free(var, step));
+        self.trace.steps.push(ones.map(|(&var, _)| var).collect());
+        self.simulator.apply(&self.trace.steps[step]);
+        true
+    }
+
+    fn latches(&self) -> Found<Set> {
+        self.machine.cube(|var| self.machine.aig.is_latch(var).then(|| self.value(var)))
+    }
+
+    /// Goes to a successor in the set, and stays if there is none.
+    pub fn step(&mut self, into: &Set) -> Found<bool> {
+        let present = self.simulator.values.clone();
+        self.simulator.advance();
+        let has_moved = self.enter(&self.machine.and(&self.latches()?, into)?);
+        if !has_moved {
+            self.simulator.values = present;
+        }
+        Ok(has_moved)
+    }
+
+    /// Goes down to the first ring, if it stands in any.
+    pub fn descend(&mut self, rings: &[Set]) -> Found<bool> {
+        let Some(distance) = rings.iter().position(|ring| self.is_in(ring)) else { return Ok(false) };
+        rings[..distance].iter().rev().try_for_each(|ring| self.step(ring).map(drop))?;
+        Ok(true)
+    }
+
+    pub fn go(&mut self, through: &Set, goal: &Set) -> Found<bool> {
+        self.descend(&self.machine.rings(through, goal, |ring| Ok(self.is_in(ring)))?)
+    }
+
+    /// Closes a loop within what [`Machine::staying`] gave for the conditions. A try that cannot get back has left one
+    /// strongly connected component for a later one, so some try succeeds.
+    pub fn circle(&mut self, fair: &Set, conditions: &[Set]) -> Found<()> {
+        let machine = self.machine;
+        loop {
+            let (start, back) = (self.trace.steps.len() - 1, machine.leading_to(&self.latches()?)?);
+            for condition in conditions {
+                self.go(fair, &machine.and(fair, condition)?)?;
+            }
+            if self.go(fair, &machine.and(fair, &back)?)? {
+                self.trace.loop_start = Some(start);
+                return Ok(());
+            }
+            if !self.step(fair)? {
+                return Ok(());
+            }
+        }
+    }
+}
