@@ -4,6 +4,7 @@
 
 mod expressions;
 mod grammar;
+mod proofs;
 mod reference;
 #[path = "../support/mod.rs"]
 mod support;

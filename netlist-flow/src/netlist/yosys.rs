@@ -87,7 +87,7 @@ impl Yosys {
         let script = format!(
             "{read}\nhierarchy -check -top {top}\nproc\nsetattr -mod -unset keep_hierarchy\nsetattr -unset keep_hierarchy\n\
              flatten\nopt_clean\nmemory_collect\n\
-             dffunmap\ntechmap -max_iter 1 -map {} t:$div t:$mod\ntechmap t:* {mapped}\nwrite_json {}\n",
+             dffunmap\ntechmap -max_iter 1 -map {} t:$div t:$mod\nalumacc t:$mul\nmaccmap\ntechmap t:* {mapped}\nwrite_json {}\n",
             quoted("division.map"),
             quoted("netlist.json")
         );

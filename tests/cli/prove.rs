@@ -1,1 +1,0 @@
-//! `rtlmon prove`
