@@ -10,6 +10,8 @@
 
 int rtlmon_printf(const char* format, ...);
 uint64_t rtlmon_random();
+// A process with delays may loop for ever, so its turns count only within one time step.
+void rtlmon_timed_turn();
 [[noreturn]] void rtlmon_hang();
 
 #ifdef RTLMON_GENERATED

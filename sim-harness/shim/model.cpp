@@ -34,6 +34,7 @@ struct RtlmonModel {
     Vmodel___024root* const root = top.rootp;
     double ticks_per_picosecond = std::pow(10.0, -12 - context.timeprecision());
     uint64_t random = 0;
+    uint32_t turns = 0;
     bool echoes = true;
     std::string output;
     std::string stop_reason;
@@ -43,6 +44,20 @@ struct RtlmonModel {
     RtlmonModel* enter() {
         Verilated::threadContextp(&context);
         return running = this;
+    }
+
+    void set_time([[maybe_unused]] uint64_t picoseconds) {
+#ifndef RTLMON_TIMELESS
+        context.time(std::llround(picoseconds * ticks_per_picosecond));
+#endif
+    }
+
+    bool has_finished() const {
+#ifdef RTLMON_ENDLESS
+        return false;
+#else
+        return context.gotFinish();
+#endif
     }
 };
 
@@ -64,6 +79,8 @@ uint64_t rtlmon_random() {
     mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
     return mixed ^ mixed >> 31;
 }
+
+void rtlmon_timed_turn() { rtlmon_turn(running->turns); }
 
 void rtlmon_hang() { throw std::runtime_error{"a loop in the design does not end"}; }
 
@@ -99,11 +116,9 @@ void* rtlmon_port(RtlmonModel* model, uint32_t index) {
 template <class Step>
 static inline RtlmonStatus guarded(RtlmonModel* model, uint64_t time, Step step) {
     try {
-#ifndef RTLMON_TIMELESS
-        model->context.time(std::llround(time * model->ticks_per_picosecond));
-#endif
+        model->set_time(time);
         step(model->root);
-        return model->context.gotFinish() ? RTLMON_FINISHED : RTLMON_RUNNING;
+        return model->has_finished() ? RTLMON_FINISHED : RTLMON_RUNNING;
     } catch (const std::exception& error) {
         model->stop_reason = error.what();
         return RTLMON_STOPPED;
@@ -112,6 +127,7 @@ static inline RtlmonStatus guarded(RtlmonModel* model, uint64_t time, Step step)
 
 RtlmonStatus rtlmon_eval(RtlmonModel* model, uint64_t time) {
     if (running != model) model->enter();
+    model->turns = 0;
     return guarded(model, time, [=](auto) { model->top.eval(); });
 }
 
@@ -126,8 +142,18 @@ RtlmonStatus rtlmon_pulse(RtlmonModel* model, uint64_t time) {
     return guarded(model, time, [](auto root) { pulse(root); });
 }
 
+#include "batch.h"
+
+RtlmonStatus rtlmon_play(RtlmonModel* model, RtlmonBatch* batch) {
+    if (running != model) model->enter();
+    const RtlmonStatus status = guarded(model, batch->time, [=](auto root) { run_batch(model, root, *batch); });
+    model->root->rtlmon_is_engaged = false;
+    return status;
+}
+
 uint32_t rtlmon_traits() {
     uint32_t traits = (IS_DIRECT ? RTLMON_IS_DIRECT : 0) | (State::CAN_SAVE ? RTLMON_CAN_SAVE : 0);
+    if (HAS_BATCH) traits |= RTLMON_HAS_BATCH;
 #ifdef RTLMON_DRAWS_NUMBERS
     traits |= RTLMON_IS_RANDOM;
 #endif

@@ -20,6 +20,7 @@ typedef enum RtlmonTrait {
     RTLMON_CAN_SAVE = 2,
     /* The design calls $random or its kin. */
     RTLMON_IS_RANDOM = 4,
+    RTLMON_HAS_BATCH = 8,
 } RtlmonTrait;
 
 uint32_t rtlmon_traits(void);
@@ -38,6 +39,29 @@ RtlmonStatus rtlmon_eval(RtlmonModel* model, uint64_t time);
    then the clock rises and falls. */
 RtlmonStatus rtlmon_settle(RtlmonModel* model, uint64_t time);
 RtlmonStatus rtlmon_pulse(RtlmonModel* model, uint64_t time);
+
+/* Rows of inputs. The positions count words. */
+typedef struct RtlmonTape {
+    const uint64_t* words;
+    /* The row of the last cycle, that of the next, and the end. */
+    size_t last, next, end;
+} RtlmonTape;
+
+typedef struct RtlmonBatch {
+    RtlmonTape* tapes;
+    /* The output bits that end the batch before their cycle's edge. */
+    const uint64_t* masks;
+    /* Room for a row of outputs for each row of the first tape. */
+    uint64_t* log;
+    uint64_t time, half_period;
+    /* The vacuity outputs need not be kept up. */
+    uint32_t is_engaged;
+    /* How many rows were logged, and how many of their edges passed. */
+    uint32_t ticks, edges;
+} RtlmonBatch;
+
+/* Cycles of rtlmon_settle and rtlmon_pulse, with inputs from tapes that have not ended. */
+RtlmonStatus rtlmon_play(RtlmonModel* model, RtlmonBatch* batch);
 
 /* When a delay in the design next ends. 0 if none will. */
 uint64_t rtlmon_next_time(RtlmonModel* model);

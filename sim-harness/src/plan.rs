@@ -119,6 +119,15 @@ impl Plan {
         self.resets.iter().map(|reset| (reset.port.to_string(), reset.is_active_high)).collect()
     }
 
+    /// What each input is driven as, but not with which random values.
+    pub(crate) fn roles(&self) -> String {
+        let constants = self.inputs.iter().filter(|input| matches!(input.1, Distribution::Exactly(_)));
+        let streams =
+            self.streams.iter().map(|stream| (&stream.valid, &stream.ready, &stream.data, &stream.last, &stream.keep));
+        let resets = self.resets.iter().map(|reset| (&reset.port, reset.is_active_high));
+        format!("{:?}", (constants.collect_vec(), streams.collect_vec(), resets.collect_vec()))
+    }
+
     /// The clocks and resets, in words.
     pub fn describe(&self) -> String {
         let clocks =

@@ -143,7 +143,7 @@ impl Simulator<'_, '_> {
     fn run_seed(&self, seed: u64, driver: Driver, options: &RegressionOptions, kept: usize) -> Result<Tally> {
         let (mut run, assertions) = (Run::new(self, seed, driver)?, &self.design.assertions);
         let (mut counts, mut listed) = (vec![0; assertions.len()], vec![Vec::new(); assertions.len()]);
-        let mut count = |run: &mut Run, history: &History, has_halted: bool| {
+        let mut count = |run: &mut Run, counts: &mut [u64], history: &History, has_halted: bool| {
             // The cycle on which a design halts is not counted, but a replay needs it.
             let main_cycles = run.progress.cycle + u64::from(has_halted);
             for firing in run.firings.drain(..) {
@@ -161,9 +161,9 @@ impl Simulator<'_, '_> {
             let (first, last) = (run.progress.cycle, options.cycles.min(run.progress.cycle + STRETCH));
             while run.progress.cycle < last && result.is_ok() {
                 history.record_if_due(&mut run);
-                result = run.cycle(|_| ());
+                result = run.cycles(last.min(history.next_cycle), &mut counts);
                 if !run.firings.is_empty() {
-                    count(&mut run, &history, result.is_err());
+                    count(&mut run, &mut counts, &history, result.is_err());
                 }
             }
             goes_on = (options.go_on)(run.progress.cycle - first);
@@ -183,7 +183,7 @@ impl Simulator<'_, '_> {
             .iter()
             .positions(|domain| domain.trigger == Trigger::Final && is_finished && voided.is_empty())
             .for_each(|index| run.judge_settled(index, true));
-        count(&mut run, &history, has_halted);
+        count(&mut run, &mut counts, &history, has_halted);
         if is_finished && listed.iter().all(Vec::is_empty) && stops.is_empty() {
             // A run that was mostly one wait has tested nothing.
             run.progress.stimulus.check_wait(&self.program, cycles / 2 + 1)?;

@@ -30,7 +30,8 @@ pub(crate) struct Mark {
 /// A run's checkpoints, thinned so that their gaps grow with their age. The first is always kept.
 pub(crate) struct History {
     marks: Arc<Vec<Arc<Mark>>>,
-    next_cycle: u64,
+    /// When the next is due.
+    pub next_cycle: u64,
     active: Vec<Bits>,
 }
 

@@ -5,7 +5,7 @@
 
 use rtlmon_frontend::Result;
 
-use crate::run::{Driver, Run};
+use crate::run::{Driver, Run, Tick};
 use crate::{Record, Simulator};
 
 /// A failure that needs more cycles than this gets no record.
@@ -44,15 +44,24 @@ impl Simulator<'_, '_> {
         let size: usize = self.attached.files.iter().map(|file| file.text.len()).sum();
         let start_cost = if self.library.is_private() { 100 * START_COST } else { START_COST };
         let mut budget = (EFFORT / size as u64).clamp(CYCLES_TRIED.0, CYCLES_TRIED.1);
-        let attempt = |mut numbers: Vec<u64>| -> Result<Option<Vec<u64>>> {
+        let attempt = |mut numbers: Vec<Tick>| -> Result<Option<Vec<Tick>>> {
             let needed = self.cycles_to_fail(assertion, seed, (Driver::Chosen(&numbers), numbers.len()), |_| ())?;
             numbers.truncate(needed.unwrap_or(0));
             Ok(needed.map(|_| numbers))
         };
         let lengths = (3..).map(|power| cycles.min(1 << power)).take_while(|&length| length <= LONGEST_RECORD);
         let mut endings = itertools::Itertools::take_while_inclusive(lengths, |&length| length < cycles);
-        let found = endings.find_map(|length| attempt((cycles - length..cycles).collect()).transpose());
+        let found = endings.find_map(|length| {
+            attempt((cycles - length..cycles).map(|number| Tick { number, slots: Default::default() }).collect())
+                .transpose()
+        });
         let Some(mut shortest) = found.transpose()? else { return Ok(None) };
+        // From here on a beat keeps its values when cycles before it go.
+        let mut slots = Vec::new();
+        self.cycles_to_fail(assertion, seed, (Driver::Chosen(&shortest), shortest.len()), |run| {
+            slots.push(run.progress.stimulus.slots())
+        })?;
+        shortest.iter_mut().skip(1).zip(slots).for_each(|(tick, slots)| tick.slots = slots);
         let mut chunk = shortest.len().div_ceil(2);
         while chunk > 0 {
             let (mut start, before) = (0, shortest.len());

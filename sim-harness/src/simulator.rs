@@ -2,11 +2,11 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Expr, Kind, Result, Schedule};
+use rtlmon_frontend::{Design, Diagnostic, Expr, Kind, Result, Schedule, SourceFile};
 use rtlmon_monitor_gen::{Additions, Attached, Bus, Chooser, Options, Repair, attach};
 
 use crate::Plan;
-use crate::model::{Build, Library, Port, locate_memory_file};
+use crate::model::{BatchLayout, Build, LayOut, Library, Port, PortInfo, locate_memory_file};
 use crate::stimulus::Program;
 
 /// Verilator leaves larger arrays out of a waveform unless it is told otherwise.
@@ -52,7 +52,7 @@ pub struct Simulator<'d, 'a> {
     pub(crate) design: &'d Design<'a>,
     pub(crate) plan: &'d Plan,
     pub(crate) attached: Attached,
-    /// Of the attached design, before this machine's paths went into it.
+    /// Of the attached design and its memory files, before this machine's paths went into it.
     design_text: blake3::Hash,
     pub(crate) library: Library,
     pub(crate) program: Program,
@@ -69,6 +69,7 @@ pub struct Simulator<'d, 'a> {
     pub(crate) main_domain: usize,
     pub(crate) first_hint_probe: u32,
     pub(crate) probe: Option<Port>,
+    pub(crate) nonvacuous: Option<Port>,
     pub(crate) sample: Option<Port>,
     /// Everything ticks on the rising edge of the only clock.
     pub(crate) is_simple: bool,
@@ -112,10 +113,14 @@ impl<'d, 'a> Simulator<'d, 'a> {
         .concat();
         let repair = repair.map(|repair| (repair, Chooser::Host));
         let mut attached = attach(design, options, Additions { repair, status: None, simulation: Some(&probes) })?;
-        let design_text = blake3::hash(attached.files.iter().map(|file| &file.text).join("").as_bytes());
+        let mut hasher = blake3::Hasher::new();
+        attached.files.iter().for_each(|file| _ = hasher.update(file.text.as_bytes()));
         for (name, path) in &plan.memory_files {
-            locate_memory_file(&mut attached.files, name, path).map_err(|error| vec![error])?;
+            let contents = SourceFile::read(path).map_err(|error| vec![error])?;
+            hasher.update(contents.text().as_bytes());
+            locate_memory_file(&mut attached.files, name, &contents).map_err(|error| vec![error])?;
         }
+        let design_text = hasher.finalize();
         Self::compile(design, plan, (attached, design_text), &probes, on_build).map_err(|error| vec![error])
     }
 
@@ -129,6 +134,10 @@ impl<'d, 'a> Simulator<'d, 'a> {
         let flags = vec!["--trace-max-array".to_owned(), design.largest_array.max(USUAL_TRACED_ARRAY).to_string()];
         let (flags, top) = ([flags, plan.verilator_flags.clone()].concat(), &design.top().name);
         let clock = plan.clocks.iter().exactly_one().ok().map(|clock| &*clock.port);
+        let lay_out = |ports: &[PortInfo]| {
+            Program::new(plan, ports)
+                .map(|program| BatchLayout::new(program.tracks(), program.steady(), !plan.hints.bits.is_empty(), ports))
+        };
         let library = Build {
             files: &attached.files,
             top,
@@ -137,6 +146,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
             clock,
             is_timed: plan.is_timed,
             dpi: &plan.dpi,
+            batch: Some((&lay_out as LayOut, plan.roles())),
         }
         .load(on_build)?;
         let clock =
@@ -145,7 +155,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
         let mut this = Self {
             design,
             plan,
-            program: Program::new(plan, &library)?,
+            program: Program::new(plan, &library.ports)?,
             time_unit: if !plan.is_timed && clocks.iter().all(|clock| clock.1 % 1_000 == 0) { 1_000 } else { 1 },
             clocks,
             domains: Vec::new(),
@@ -155,6 +165,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
             main_domain: 0,
             first_hint_probe: (probes.len() - plan.hints.bits.len()) as u32,
             probe: library.port(&Bus::Probe.port()),
+            nonvacuous: library.port(&Bus::Nonvacuous.port()),
             sample: library.port("rtlmon_sample"),
             is_simple: false,
             attached,
@@ -277,21 +288,15 @@ impl<'d, 'a> Simulator<'d, 'a> {
 
     /// The same for two runs only if they simulate the same design under the same bench.
     pub fn identity(&self) -> String {
-        let contents = self
-            .plan
-            .dpi
+        let mut hasher = blake3::Hasher::new();
+        let mut add = |bytes: &[u8]| _ = hasher.update(&bytes.len().to_le_bytes()).update(bytes);
+        [env!("CARGO_PKG_VERSION"), &self.plan.text]
             .iter()
-            .chain(self.plan.memory_files.iter().map(|file| &file.1))
-            .map(|path| std::fs::read(path).ok());
-        let captures = self.plan.streams.iter().map(|stream| &stream.traffic.captured);
-        let all = (
-            env!("CARGO_PKG_VERSION"),
-            &self.design_text,
-            &self.plan.text,
-            contents.collect_vec(),
-            captures.collect_vec(),
-        );
-        blake3::hash(format!("{all:?}").as_bytes()).to_hex()[..16].to_owned()
+            .copied()
+            .chain(self.library.dpi_hashes.iter().map(String::as_str))
+            .for_each(|text| add(text.as_bytes()));
+        self.plan.streams.iter().flat_map(|stream| stream.traffic.captured.iter()).for_each(|packet| add(packet));
+        hasher.update(self.design_text.as_bytes()).finalize().to_hex()[..16].to_owned()
     }
 
     /// Whether the model is clocked without Verilator's scheduler.

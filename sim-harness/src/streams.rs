@@ -102,6 +102,13 @@ impl Resolver<'_, '_> {
                 .as_ref()
                 .map_or(Ok(Distribution::Exactly(least)), |amount| self.count(amount, least, u32::MAX.into()))
         };
+        if let Some(idle) = entry.idle.as_ref().filter(|idle| *idle.get_ref() == 1.0) {
+            return Err(bench
+                .file
+                .place(idle)
+                .error("a stream that always idles sends nothing")
+                .help("give a chance below 1"));
+        }
         let traffic = Traffic {
             data_width,
             is_of_bytes,
@@ -113,11 +120,15 @@ impl Resolver<'_, '_> {
             packets,
             captured: entry.pcap.as_ref().map_or(Ok(Vec::new()), capture)?.into(),
         };
+        let mut bit = |name: Spanned<String>| match self.input(&name)? {
+            (port, 1) => Ok(port),
+            (port, width) => Err(bench.file.place(&name).error(format!("`{port}` has {width} bits, not 1"))),
+        };
         Ok(Stream {
-            valid: self.input(&valid)?.0,
+            valid: bit(valid)?,
+            last: last.map(bit).transpose()?,
             ready: ready.map(|ready| self.output(&ready)).transpose()?,
             data,
-            last: last.map(|last| self.input(&last)).transpose()?.map(|last| last.0),
             keep: keep.map(|keep| keep.0),
             traffic,
         })

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use rtlmon_frontend::{Diagnostic, Elaborator, Result, STACK_SIZE, Sources, Syntax};
 use rtlmon_trace_check::Status;
+use smallvec::SmallVec;
 
 use crate::model::{Halt, Port};
 use crate::run::{self, Driver, End, Run};
@@ -50,7 +51,7 @@ pub struct Checkpoint {
     owner: Compiled,
     run: run::Checkpoint,
     /// For each assertion: its count, and whether it has engaged and overflowed.
-    findings: Vec<(u64, bool, bool)>,
+    findings: SmallVec<[(u64, bool, bool); 16]>,
 }
 
 fn forever<T>(value: T) -> &'static T {

@@ -198,3 +198,60 @@ fn a_testbench_drives_wide_ports_and_rolls_back_strings_and_random() {
         assert!(bench.tick().unwrap_err().message.contains("small_enough: the inputs break this assumption"));
     }
 }
+
+/// Sums all its inputs, so that one wrong value on one cycle changes every later count.
+const MIXER: &str = "module mixer (input logic clk, rst, clear, bit_in, a_tvalid, a_tlast, b_valid, push, input logic [69:0] wide,
+    input logic [71:0] a_tdata, input logic [8:0] a_tkeep, input logic [4:0] b_data, fixed, input logic [15:0] tag,
+    output logic a_tready, b_ready);
+  default clocking @(posedge clk); endclocking
+  logic [31:0] sum = 1;
+  logic [15:0] pushes;
+  always_ff @(posedge clk or posedge clear) pushes <= clear ? 0 : pushes + 16'(push);
+  always_ff @(posedge clk) begin
+    sum <= (sum ^ sum >> 15) * 2654435761 + wide[31:0] + wide[69:38] + a_tdata[31:0] + a_tdata[71:40] + 32'(tag ^ pushes) + 32'($time)
+        + 32'({rst, bit_in, a_tvalid, a_tlast, a_tkeep, b_valid, b_data, fixed});
+    if (sum[31:17] == 0) $finish;
+    if (sum[31:17] == 1) $fatal(1, \"stop\");
+  end
+  assign {a_tready, b_ready} = {sum[20] | a_tlast, &sum[24:22]};
+`ifdef SLOW
+  logic flip = 0;
+  always_ff @(negedge clk) flip <= !flip;
+  always_comb if (flip && sum == 0 && fixed == 0) $stop;
+`endif
+  tags: assume property (push && sum[10:4] == 0 |-> tag == $past(sum[15:0]));
+  rare: assert property (sum[29:20] != 0);
+  late: assert property (sum[30:18] == 0 |=> sum[20]);
+  for (genvar i = 0; i < 70; i++) begin : g
+    often: cover property (sum[i % 32] && wide[i]);
+  end
+endmodule";
+
+#[test]
+fn batches_give_what_single_cycles_do() {
+    let bench = "sources = ['mixer.sv']\nreset_every = 3000\nreset = [{ port = 'rst', active = 'high' }]
+inputs = { fixed = 9, clear = { chance = 0.01 } }
+stream = [
+  { axis = 'a', length = { min = 1, max = 40 }, idle = 0.2, gap = { min = 0, max = 3 } },
+  { valid = 'b_valid', ready = 'b_ready', data = 'b_data', length = 7 },
+]";
+    let scratch = Scratch::with(&[("mixer.sv", MIXER), ("bench.toml", bench)]);
+    let [batched, single] = ["", "-D SLOW"]
+        .map(|flags| scratch.rtlmon(&format!("sim bench.toml --seeds 1..12 --cycles 20000 --json {flags}")).exits(1));
+    assert_eq!((&batched.json()["direct"], &single.json()["direct"]), (&true.into(), &false.into()));
+    let summary = |output: &crate::support::Output| {
+        let counts = output
+            .properties()
+            .into_values()
+            .map(|property| ["status", "failure_count", "hit_count", "failures"].map(|key| property[key].clone()));
+        let stops = output.json()["stops"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|stop| [stop["seed"].clone(), stop["cycle"].clone()])
+            .collect::<Vec<_>>();
+        (counts.collect::<Vec<_>>(), stops, output.json()["cycles"].clone())
+    };
+    assert_eq!(summary(&batched), summary(&single));
+    assert!(!batched.stderr.contains("warning"), "{}", batched.stderr);
+}

@@ -145,6 +145,17 @@ fn a_design_that_drives_itself_runs_to_its_finish() {
 }
 
 #[test]
+fn a_loop_without_a_delay_ends_a_design_that_drives_itself() {
+    let source = "module top; logic clk = 0; int count = 0; always #5 clk = !clk;
+      initial begin #100; while (count >= 0) count = (count + 1) % 7; end
+      assert property (@(posedge clk) count < 9); endmodule";
+    Scratch::with(&[("top.sv", source)])
+        .rtlmon("sim top.sv --seeds 1")
+        .exits(1)
+        .says(&["a loop in the design does not end"]);
+}
+
+#[test]
 fn init_writes_a_bench_that_runs_and_overwrites_nothing() {
     let scratch = Scratch::with(&[("top.sv", &design(AXIS_PORTS, SINK))]);
     std::fs::create_dir(scratch.path("tb")).unwrap();

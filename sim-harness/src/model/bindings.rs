@@ -12,7 +12,74 @@ pub type RtlmonStatus = ::std::os::raw::c_uint;
 pub const RTLMON_IS_DIRECT: RtlmonTrait = 1;
 pub const RTLMON_CAN_SAVE: RtlmonTrait = 2;
 pub const RTLMON_IS_RANDOM: RtlmonTrait = 4;
+pub const RTLMON_HAS_BATCH: RtlmonTrait = 8;
 pub type RtlmonTrait = ::std::os::raw::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct RtlmonTape {
+    pub words: *const u64,
+    pub last: usize,
+    pub next: usize,
+    pub end: usize,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of RtlmonTape"][::std::mem::size_of::<RtlmonTape>() - 32usize];
+    ["Alignment of RtlmonTape"][::std::mem::align_of::<RtlmonTape>() - 8usize];
+    [
+        "Offset of field: RtlmonTape::words",
+    ][::std::mem::offset_of!(RtlmonTape, words) - 0usize];
+    [
+        "Offset of field: RtlmonTape::last",
+    ][::std::mem::offset_of!(RtlmonTape, last) - 8usize];
+    [
+        "Offset of field: RtlmonTape::next",
+    ][::std::mem::offset_of!(RtlmonTape, next) - 16usize];
+    [
+        "Offset of field: RtlmonTape::end",
+    ][::std::mem::offset_of!(RtlmonTape, end) - 24usize];
+};
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct RtlmonBatch {
+    pub tapes: *mut RtlmonTape,
+    pub masks: *const u64,
+    pub log: *mut u64,
+    pub time: u64,
+    pub half_period: u64,
+    pub is_engaged: u32,
+    pub ticks: u32,
+    pub edges: u32,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of RtlmonBatch"][::std::mem::size_of::<RtlmonBatch>() - 56usize];
+    ["Alignment of RtlmonBatch"][::std::mem::align_of::<RtlmonBatch>() - 8usize];
+    [
+        "Offset of field: RtlmonBatch::tapes",
+    ][::std::mem::offset_of!(RtlmonBatch, tapes) - 0usize];
+    [
+        "Offset of field: RtlmonBatch::masks",
+    ][::std::mem::offset_of!(RtlmonBatch, masks) - 8usize];
+    [
+        "Offset of field: RtlmonBatch::log",
+    ][::std::mem::offset_of!(RtlmonBatch, log) - 16usize];
+    [
+        "Offset of field: RtlmonBatch::time",
+    ][::std::mem::offset_of!(RtlmonBatch, time) - 24usize];
+    [
+        "Offset of field: RtlmonBatch::half_period",
+    ][::std::mem::offset_of!(RtlmonBatch, half_period) - 32usize];
+    [
+        "Offset of field: RtlmonBatch::is_engaged",
+    ][::std::mem::offset_of!(RtlmonBatch, is_engaged) - 40usize];
+    [
+        "Offset of field: RtlmonBatch::ticks",
+    ][::std::mem::offset_of!(RtlmonBatch, ticks) - 44usize];
+    [
+        "Offset of field: RtlmonBatch::edges",
+    ][::std::mem::offset_of!(RtlmonBatch, edges) - 48usize];
+};
 pub struct Api {
     __library: ::libloading::Library,
     pub rtlmon_traits: unsafe extern "C" fn() -> u32,
@@ -33,6 +100,10 @@ pub struct Api {
     pub rtlmon_pulse: unsafe extern "C" fn(
         model: *mut RtlmonModel,
         time: u64,
+    ) -> RtlmonStatus,
+    pub rtlmon_play: unsafe extern "C" fn(
+        model: *mut RtlmonModel,
+        batch: *mut RtlmonBatch,
     ) -> RtlmonStatus,
     pub rtlmon_next_time: unsafe extern "C" fn(model: *mut RtlmonModel) -> u64,
     pub rtlmon_stop_reason: unsafe extern "C" fn(
@@ -80,6 +151,7 @@ impl Api {
         let rtlmon_eval = __library.get(b"rtlmon_eval\0").map(|sym| *sym)?;
         let rtlmon_settle = __library.get(b"rtlmon_settle\0").map(|sym| *sym)?;
         let rtlmon_pulse = __library.get(b"rtlmon_pulse\0").map(|sym| *sym)?;
+        let rtlmon_play = __library.get(b"rtlmon_play\0").map(|sym| *sym)?;
         let rtlmon_next_time = __library.get(b"rtlmon_next_time\0").map(|sym| *sym)?;
         let rtlmon_stop_reason = __library.get(b"rtlmon_stop_reason\0").map(|sym| *sym)?;
         let rtlmon_echo = __library.get(b"rtlmon_echo\0").map(|sym| *sym)?;
@@ -97,6 +169,7 @@ impl Api {
             rtlmon_eval,
             rtlmon_settle,
             rtlmon_pulse,
+            rtlmon_play,
             rtlmon_next_time,
             rtlmon_stop_reason,
             rtlmon_echo,
@@ -143,6 +216,13 @@ impl Api {
         time: u64,
     ) -> RtlmonStatus {
         (self.rtlmon_pulse)(model, time)
+    }
+    pub unsafe fn rtlmon_play(
+        &self,
+        model: *mut RtlmonModel,
+        batch: *mut RtlmonBatch,
+    ) -> RtlmonStatus {
+        (self.rtlmon_play)(model, batch)
     }
     pub unsafe fn rtlmon_next_time(&self, model: *mut RtlmonModel) -> u64 {
         (self.rtlmon_next_time)(model)

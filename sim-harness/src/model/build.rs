@@ -1,6 +1,6 @@
 //! From an attached design to a loaded model.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -8,14 +8,15 @@ use rtlmon_frontend::ast::Name;
 use rtlmon_frontend::{Diagnostic, Result, SourceFile};
 use rtlmon_monitor_gen::GeneratedFile;
 
-use super::Library;
-use super::generated::{Generated, Saving};
+use super::generated::{Driving, Generated, Saving};
 use super::ports::{PortInfo, read_ports};
 use super::toolchain::{HOOKS, Toolchain, cached, language_of, verilator};
+use super::{BatchLayout, Library};
 use crate::tool::Workshop;
 
-const SHIM: [(&str, &str); 6] = [
+const SHIM: [(&str, &str); 7] = [
     HOOKS,
+    ("batch.h", include_str!("../../shim/batch.h")),
     ("model.h", include_str!("../../shim/model.h")),
     ("state.h", include_str!("../../shim/state.h")),
     ("direct.h", include_str!("../../shim/direct.h")),
@@ -23,10 +24,13 @@ const SHIM: [(&str, &str); 6] = [
     ("model.vlt", "`verilator_config\ntracing_off -file \"*rtlmon_*\"\n"),
 ];
 /// What is made of Verilator's output is part of a model too.
-const RECIPE: [&str; 3] = [include_str!("ports.rs"), include_str!("generated.rs"), include_str!("build.rs")];
+const RECIPE: [&str; 4] =
+    [include_str!("batch.rs"), include_str!("ports.rs"), include_str!("generated.rs"), include_str!("build.rs")];
 const RUNTIME: [&str; 4] = ["verilated", "verilated_vcd_c", "verilated_save", "verilated_threads"];
 const LIBRARY: &str = "model.so";
 const HEADER: &str = "Vmodel.h";
+
+pub type LayOut<'l> = &'l (dyn Fn(&[PortInfo]) -> Result<BatchLayout> + Sync);
 
 pub struct Build<'b> {
     pub files: &'b [GeneratedFile],
@@ -39,14 +43,15 @@ pub struct Build<'b> {
     pub is_timed: bool,
     /// C and C++ files, by their absolute paths.
     pub dpi: &'b [PathBuf],
+    /// What a batch plays, given the ports, and a text that differs wherever that does.
+    pub batch: Option<(LayOut<'b>, String)>,
 }
 
 /// Makes the design's string `name` the absolute path of a file that `$readmemh` reads.
-pub fn locate_memory_file(files: &mut [GeneratedFile], name: &str, path: &Path) -> Result<()> {
-    let text = SourceFile::read(path)?;
+pub fn locate_memory_file(files: &mut [GeneratedFile], name: &str, text: &SourceFile) -> Result<()> {
     // Verilator 5.006 drops a last word that has no line end after it.
     let copy = || cached("memory", &[text.text()], |entry| entry.write("memory", &format!("{}\n", text.text())));
-    let path = if text.text().ends_with('\n') { path.to_owned() } else { copy()?.join("memory") };
+    let path = if text.text().ends_with('\n') { text.path.clone() } else { copy()?.join("memory") };
     let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
     files.iter_mut().for_each(|file| file.text = file.text.replace(&quoted(name), &quoted(&path.to_string_lossy())));
     Ok(())
@@ -56,10 +61,23 @@ impl Build<'_> {
     /// `on_build` is called before a build that the cache cannot spare.
     pub fn load(&self, on_build: impl FnOnce()) -> Result<Library> {
         let (toolchain, arguments) = (Toolchain::find()?, self.arguments());
-        let mut outside: Vec<String> = self.dpi.iter().map(|source| toolchain.with_headers(source)).try_collect()?;
-        outside.extend(self.flags.iter().filter_map(|flag| std::fs::read_to_string(flag).ok()));
-        let own = SHIM.map(|file| file.1).into_iter().chain(RECIPE).chain([&*toolchain.identity]).chain(self.clock);
-        let texts = self.files.iter().map(|file| &file.text).chain(&arguments).chain(&outside).map(String::as_str);
+        let dpi_hashes: Vec<String> = self.dpi.iter().map(|source| toolchain.with_headers(source)).try_collect()?;
+        let outside = self.flags.iter().filter_map(|flag| std::fs::read_to_string(flag).ok()).collect_vec();
+        let own = SHIM
+            .map(|file| file.1)
+            .into_iter()
+            .chain(RECIPE)
+            .chain([&*toolchain.identity])
+            .chain(self.clock)
+            .chain(self.batch.as_ref().map(|batch| &*batch.1));
+        let texts = self
+            .files
+            .iter()
+            .map(|file| &file.text)
+            .chain(&arguments)
+            .chain(&dpi_hashes)
+            .chain(&outside)
+            .map(String::as_str);
         let entry = cached("model", &texts.chain(own).collect_vec(), |directory| {
             on_build();
             self.build(&toolchain, &arguments, directory)
@@ -74,7 +92,12 @@ impl Build<'_> {
             return Err(Diagnostic::new(format!("the input `{input}` has a type that `sim` cannot drive"))
                 .help("wrap the design in a top whose inputs are vectors"));
         }
-        Library::load(entry.join(LIBRARY), ports, !self.dpi.is_empty())
+        let batch = self.batch_layout(&ports)?;
+        Library::load(entry.join(LIBRARY), ports, dpi_hashes, batch)
+    }
+
+    fn batch_layout(&self, ports: &[PortInfo]) -> Result<Option<BatchLayout>> {
+        self.batch.as_ref().map(|batch| batch.0(ports)).transpose()
     }
 
     fn ports(&self, header: &str) -> Vec<PortInfo> {
@@ -118,7 +141,11 @@ impl Build<'_> {
         let ports = self.ports(&header);
         directory.write("ports.inc", &ports.iter().map(|port| format!("PORT({})\n", port.member)).join(""))?;
         let clock = ports.iter().find(|port| Some(&*port.name) == self.clock).map(|port| &*port.member);
-        generated.write_units(&directory, saving, clock, self.is_timed)?;
+        let batch = self.batch_layout(&ports)?;
+        batch.iter().try_for_each(|batch| directory.write("batch.inc", &batch.text(&ports)))?;
+        let inputs = ports.iter().filter(|port| port.is_input).map(|port| &*port.member).collect();
+        let taped = batch.map(|batch| batch.taped(&ports));
+        generated.write_units(&directory, saving, &Driving { clock, inputs, taped, is_timed: self.is_timed })?;
 
         let standard: &[&str] = if self.is_timed { &["-std=c++20"] } else { &[] };
         let own = [&["-include", HOOKS.0, "-DRTLMON_GENERATED"], standard].concat();

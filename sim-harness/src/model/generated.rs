@@ -3,6 +3,8 @@
 //! Calling a model's regions directly is wrong for divided and gated clocks, falling edges and loops, and copying its
 //! bytes is wrong for strings and queues. So each is used only where the code shows that none of those is there.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
 use regex::Regex;
 use rtlmon_frontend::{Diagnostic, Result};
@@ -16,6 +18,20 @@ pub(super) enum Saving {
     Streamed,
     /// Some state is outside the model or beyond `--savable`.
     None,
+}
+
+const ROOT_HEADER: &str = "Vmodel___024root.h";
+/// More C++ than this takes too long to compile a second time as one function.
+const MAX_FLATTENED: usize = 400_000;
+
+/// How the model will be driven. Ports are given as its members.
+pub(super) struct Driving<'d> {
+    /// The only clock, if there is one.
+    pub clock: Option<&'d str>,
+    pub inputs: Vec<&'d str>,
+    /// The inputs that change within a batch, if there are batches.
+    pub taped: Option<Vec<&'d str>>,
+    pub is_timed: bool,
 }
 
 pub(super) struct Generated {
@@ -82,24 +98,26 @@ impl Generated {
     }
 
     /// The macros for shim/direct.h, if it is exact.
-    fn direct_clocking(&self, clock: &str) -> Option<[String; 2]> {
+    fn direct_clocking(&self, clock: &str, inputs: &[&str], taped: &[&str]) -> Option<[String; 3]> {
         let (rises, alone) = (pattern(&format!(r"posedge {clock}\b")), format!("@(posedge {clock})"));
         let edges = self.triggers().into_iter().filter(|trigger| trigger.1.contains("edge ")).collect_vec();
         let mut rising = edges.iter().filter(|trigger| rises.is_match(trigger.1));
         let mask = rising.try_fold(0, |mask, trigger| Some(mask | 1u64.checked_shl(trigger.0)?))?;
         let has_others = edges.iter().any(|trigger| trigger.1 != alone);
-        (mask != 0 && self.is_direct(clock))
-            .then(|| [format!("CLOCK_TRIGGERS {mask}u"), format!("HAS_OTHER_EDGES {has_others}")])
+        let mut words = edges.iter().flat_map(|trigger| trigger.1.split([' ', ')']));
+        let has_taped = words.any(|word| taped.contains(&word));
+        (mask != 0 && self.is_direct(clock, inputs)).then(|| {
+            [
+                format!("CLOCK_TRIGGERS {mask}u"),
+                format!("HAS_OTHER_EDGES {has_others}"),
+                format!("HAS_TAPED_EDGES {has_taped}"),
+            ]
+        })
     }
 
     /// Whether every trigger is an edge of an input, and nothing but triggers on its rising edge reads the clock.
-    fn is_direct(&self, clock: &str) -> bool {
-        let inputs = pattern(r"VL_IN(?:8|16|64|W)?\((\w+),");
-        let root = self
-            .classes
-            .split("class ")
-            .find(|class| class.lines().next().is_some_and(|line| line.contains("Vmodel___024root final")));
-        let inputs = inputs.captures_iter(root.unwrap_or("")).map(|found| found.extract::<1>().1[0]).join("|");
+    fn is_direct(&self, clock: &str, inputs: &[&str]) -> bool {
+        let inputs = inputs.iter().map(|input| regex::escape(input)).join("|");
         let edge = format!("(?:pos|neg)edge (?:{inputs})");
         let allowed = pattern(&format!(
             r"^(?:Internal '\w+' trigger - first iteration|@\((?: (?:{inputs})|{edge}(?: or {edge})*)\))$"
@@ -127,13 +145,28 @@ impl Generated {
         self.hot.contains("void Vmodel___024root___eval_triggers__act(") && self.hot.contains("__VactTriggered.at(0U)")
     }
 
-    /// Writes `hot.cpp` and `cold.cpp`, which are all that is compiled. `clock` is the member of the only clock.
-    pub fn write_units(&self, directory: &Workshop, saving: Saving, clock: Option<&str>, is_timed: bool) -> Result<()> {
-        let direct_clock = clock.and_then(|clock| self.direct_clocking(clock));
+    /// The code, changed so that a batch may skip the vacuity outputs once it has no use for them.
+    fn with_optional_vacuity(&self) -> Cow<'_, str> {
+        let assigned = pattern(r"(?m)^( +)(vlSelf->|vlSelfRef\.)(rtlmon_nonvacuous(?:\[\w+\])?\s+= )");
+        let mentions = pattern(r"[>.]rtlmon_nonvacuous\b").find_iter(&self.hot).count();
+        // Verilator may read an output in the place of a wire that equals it.
+        match assigned.find_iter(&self.hot).count() == mentions {
+            true => assigned.replace_all(&self.hot, "${1}if (!${2}rtlmon_is_engaged) ${2}${3}"),
+            false => Cow::from(&self.hot),
+        }
+    }
+
+    /// Writes `hot.cpp` and `cold.cpp`, which are all that is compiled.
+    pub fn write_units(&self, directory: &Workshop, saving: Saving, driving: &Driving) -> Result<()> {
+        let Driving { clock, ref inputs, ref taped, is_timed } = *driving;
+        let direct_clock =
+            clock.and_then(|clock| self.direct_clocking(clock, inputs, taped.as_deref().unwrap_or_default()));
         let facts = [
             (saving == Saving::Copied, "COPIED"),
             (saving == Saving::Streamed, "STREAMED"),
             (self.code_matches("VL_U?RANDOM"), "DRAWS_NUMBERS"),
+            (!self.code_matches("VL_FINISH|__Vdpi|// \\$c "), "ENDLESS"),
+            (taped.is_some(), if self.hot.len() <= MAX_FLATTENED { "BATCHED [[gnu::flatten]]" } else { "BATCHED" }),
             (self.has_trigger_functions(), "HAS_TRIGGER_FUNCTIONS"),
             (self.hot.contains("___eval_ico("), "HAS_INPUT_REGION"),
             (!is_timed && !self.code_matches("VL_TIME|time\\(\\)|__Vdpi"), "TIMELESS"),
@@ -144,22 +177,28 @@ impl Generated {
             .map(|fact| fact.1)
             .chain(direct_clock.iter().flatten().map(String::as_str));
         let defines = facts.map(|fact| format!("#define RTLMON_{fact}\n")).join("");
-        // A process with delays may loop for ever.
-        let guarded = |code: &str| if is_timed { code.to_owned() } else { with_bounded_loops(code) };
+        let guarded = |code: &str| with_bounded_loops(code, is_timed);
         directory.write(
             "Vmodel__Syms.h",
             &self.symbols.replacen("  public:", "  public:\n    RTLMON_ZEROED_ALLOCATION", 1),
         )?;
-        directory.write("hot.cpp", &format!("{defines}{}#include \"model.cpp\"\n", guarded(&self.hot)))?;
+        let root = directory.read_text(ROOT_HEADER)?;
+        directory
+            .write(ROOT_HEADER, &root.replacen("  public:", "  public:\n    bool rtlmon_is_engaged = false;", 1))?;
+        directory.write(
+            "hot.cpp",
+            &format!("{defines}{}#include \"model.cpp\"\n", guarded(&self.with_optional_vacuity())),
+        )?;
         directory.write("cold.cpp", &(guarded(&self.cold) + &self.tracing))
     }
 }
 
-fn with_bounded_loops(code: &str) -> String {
-    let counter = "if (uint32_t rtlmon_turns = 0; true)";
-    let code =
-        pattern(r"(?m)^( +)while \(").replace_all(code, format!("${{1}}{counter} while (rtlmon_turn(rtlmon_turns), "));
-    pattern(r"(?m)^( +)do \{")
-        .replace_all(&code, format!("${{1}}{counter} do {{ rtlmon_turn(rtlmon_turns);"))
-        .into_owned()
+fn with_bounded_loops(code: &str, is_timed: bool) -> String {
+    let (counter, turn) = if is_timed {
+        ("", "rtlmon_timed_turn()")
+    } else {
+        ("if (uint32_t rtlmon_turns = 0; true) ", "rtlmon_turn(rtlmon_turns)")
+    };
+    let code = pattern(r"(?m)^( +)while \(").replace_all(code, format!("${{1}}{counter}while ({turn}, "));
+    pattern(r"(?m)^( +)do \{").replace_all(&code, format!("${{1}}{counter}do {{ {turn};")).into_owned()
 }

@@ -4,6 +4,7 @@
 #[allow(clippy::all, dead_code, unsafe_op_in_unsafe_fn, reason = "generated")]
 #[rustfmt::skip]
 mod bindings;
+mod batch;
 mod build;
 mod generated;
 mod ports;
@@ -13,24 +14,36 @@ use std::ffi::{CStr, CString};
 use std::path::{Path, PathBuf};
 
 use rtlmon_frontend::{Diagnostic, Result};
+use smallvec::SmallVec;
 
+pub use batch::{BatchLayout, Cue, Tape, Track};
 use bindings::{
-    Api, RTLMON_CAN_SAVE, RTLMON_FINISHED, RTLMON_IS_DIRECT, RTLMON_IS_RANDOM, RTLMON_RUNNING, RtlmonModel,
-    RtlmonStatus,
+    Api, RTLMON_CAN_SAVE, RTLMON_FINISHED, RTLMON_HAS_BATCH, RTLMON_IS_DIRECT, RTLMON_IS_RANDOM, RTLMON_RUNNING,
+    RtlmonBatch, RtlmonModel, RtlmonStatus, RtlmonTape,
 };
-pub use build::{Build, locate_memory_file};
-pub use ports::PortInfo;
+pub use build::{Build, LayOut, locate_memory_file};
+pub use ports::{PortInfo, find_port, words_of};
 
 pub struct Library {
     api: &'static Api,
     /// The library's file, if each model needs a copy of its own, as the global variables of DPI code do.
     private: Option<PathBuf>,
+    /// Of each DPI source, with its headers.
+    pub dpi_hashes: Vec<String>,
     pub ports: Vec<PortInfo>,
     /// Whether [`Model::settle`] and [`Model::pulse`] may be used.
     pub is_direct: bool,
     pub can_save: bool,
     /// Whether the design draws random numbers.
     pub is_random: bool,
+    /// What [`Model::play`] plays, if it may be used.
+    pub batch: Option<BatchLayout>,
+}
+
+/// How far a batch got: the cycles whose outputs were logged, and those whose edge has passed too.
+pub struct Played {
+    pub ticks: usize,
+    pub edges: usize,
 }
 
 /// A port, by its position in [`Library::ports`].
@@ -64,22 +77,31 @@ fn open(path: &Path) -> Result<&'static Api> {
 }
 
 impl Library {
-    fn load(path: PathBuf, ports: Vec<PortInfo>, is_private: bool) -> Result<Self> {
+    fn load(path: PathBuf, ports: Vec<PortInfo>, dpi_hashes: Vec<String>, batch: Option<BatchLayout>) -> Result<Self> {
         let api = open(&path)?;
         // SAFETY: it takes nothing, and gives a constant.
         let traits = unsafe { api.rtlmon_traits() };
         let [is_direct, can_save, is_random] =
             [RTLMON_IS_DIRECT, RTLMON_CAN_SAVE, RTLMON_IS_RANDOM].map(|bit| traits & bit != 0);
-        Ok(Self { api, private: is_private.then_some(path), ports, is_direct, can_save, is_random })
+        Ok(Self {
+            api,
+            private: (!dpi_hashes.is_empty()).then_some(path),
+            dpi_hashes,
+            ports,
+            is_direct,
+            can_save,
+            is_random,
+            batch: batch.filter(|_| traits & RTLMON_HAS_BATCH != 0),
+        })
     }
 
     pub fn port(&self, name: &str) -> Option<Port> {
-        self.ports.iter().position(|port| port.name == name).map(Port)
+        find_port(&self.ports, name)
     }
 
     /// Each word of some ports.
     pub fn words_of(&self, ports: impl Iterator<Item = Port>) -> Vec<(Port, usize)> {
-        ports.flat_map(|port| (0..self.ports[port.0].words()).map(move |index| (port, index))).collect()
+        words_of(&self.ports, ports)
     }
 
     pub fn is_private(&self) -> bool {
@@ -192,6 +214,48 @@ impl Model {
     #[inline]
     pub fn pulse(&mut self, picoseconds: u64) -> Result<(), Halt> {
         self.outcome(unsafe { self.api.rtlmon_pulse(self.raw, picoseconds) })
+    }
+
+    /// Runs cycles until a tape ends or a masked output is 1. `layout` must be its library's, and the model one that
+    /// [`Model::settle`] may be used on.
+    pub fn play(
+        &mut self,
+        layout: &BatchLayout,
+        tapes: &mut [Tape],
+        cue: Cue,
+        log: &mut Vec<u64>,
+    ) -> (Played, Result<(), Halt>) {
+        let Cue { masks, is_engaged, time, half_period } = cue;
+        let is_whole = |(tape, &stride): (&Tape, &usize)| {
+            !tape.has_ended() && (tape.words.len() - tape.next).is_multiple_of(stride)
+        };
+        assert!(
+            tapes.len() == layout.strides.len()
+                && tapes.iter().zip(&layout.strides).all(is_whole)
+                && masks.len() == layout.watched.len()
+        );
+        log.resize(log.len().max(tapes[0].words.len() / layout.strides[0] * layout.logged.len()), 0);
+        let raw = |tape: &Tape| RtlmonTape {
+            words: tape.words.as_ptr(),
+            last: tape.last,
+            next: tape.next,
+            end: tape.words.len(),
+        };
+        let mut raw: SmallVec<[_; 4]> = tapes.iter().map(raw).collect();
+        let mut batch = RtlmonBatch {
+            tapes: raw.as_mut_ptr(),
+            masks: masks.as_ptr(),
+            log: log.as_mut_ptr(),
+            time,
+            half_period,
+            is_engaged: is_engaged.into(),
+            ticks: 0,
+            edges: 0,
+        };
+        // SAFETY: each tape has whole rows up to its end, where the model stops, and the log has room for the first's.
+        let status = unsafe { self.api.rtlmon_play(self.raw, &mut batch) };
+        tapes.iter_mut().zip(raw).for_each(|(tape, raw)| (tape.last, tape.next) = (raw.last, raw.next));
+        (Played { ticks: batch.ticks as usize, edges: batch.edges as usize }, self.outcome(status))
     }
 
     #[inline]

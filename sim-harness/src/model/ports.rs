@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use regex::Captures;
 
+use super::Port;
 use super::generated::pattern;
 
 #[derive(Debug, Clone)]
@@ -27,6 +28,15 @@ impl PortInfo {
             self.width.div_ceil(32) as usize * 4
         }
     }
+}
+
+pub fn find_port(all: &[PortInfo], name: &str) -> Option<Port> {
+    all.iter().position(|port| port.name == name).map(Port)
+}
+
+/// Each word of some ports.
+pub fn words_of(all: &[PortInfo], ports: impl IntoIterator<Item = Port>) -> Vec<(Port, usize)> {
+    ports.into_iter().flat_map(|port| (0..all[port.0].words()).map(move |index| (port, index))).collect()
 }
 
 /// The ports, by name. An unpacked port's elements are ports of their own, named with their indices from 0.

@@ -86,7 +86,7 @@ impl Toolchain {
         Ok(entry.join("runtime.o"))
     }
 
-    /// The text of a C or C++ file, and of the user's headers that it includes.
+    /// Hashes of a C or C++ file, and of the user's headers that it includes.
     pub fn with_headers(&self, source: &Path) -> Result<String> {
         let rule = run(self.command().args(["-MM", "-MG"]).args(language_of(source)).arg(source), "g++")?;
         let paths = shlex::split(&rule).unwrap_or_default().into_iter();

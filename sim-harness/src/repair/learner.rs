@@ -40,6 +40,7 @@ impl LearnerModel {
             clock: Some("clk"),
             is_timed: false,
             dpi: &[],
+            batch: None,
         };
         Ok(Self { library: build.load(on_build)?, learning: learning.clone() })
     }

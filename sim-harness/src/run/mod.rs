@@ -2,6 +2,7 @@
 //!
 //! A monitor's output is high just before the edge that it speaks of, so outputs are read first and clocks move after.
 
+mod batch;
 mod general;
 mod steer;
 
@@ -40,12 +41,19 @@ impl From<Halt> for End {
     }
 }
 
+/// Which random numbers a cycle takes: its own, and those of each stream's next slot unless these just follow on.
+#[derive(Clone)]
+pub(crate) struct Tick {
+    pub number: u64,
+    pub slots: SmallVec<[u64; 2]>,
+}
+
 /// Where the inputs come from.
 #[derive(Clone, Copy)]
 pub(crate) enum Driver<'s> {
     Random,
     /// The random numbers of these cycles, in turn.
-    Chosen(&'s [u64]),
+    Chosen(&'s [Tick]),
     Recorded(&'s Script),
     /// The run's owner sets them.
     Caller,
@@ -96,6 +104,7 @@ pub(crate) struct Run<'s, 'd, 'a> {
     watched: Vec<(Port, usize, u64)>,
     /// The last cycle's values of [`Simulator::steered_words`].
     previous: Vec<u64>,
+    batching: batch::Batching,
 }
 
 /// Calls `visit` with the assertion of each bit that is set.
@@ -137,6 +146,7 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
             has_engaged: vec![false; count],
             has_overflowed: vec![false; count],
             watched: Vec::new(),
+            batching: Default::default(),
             previous: vec![0; simulator.steered_words.len()],
         };
         this.watch_for_engagement();
@@ -226,7 +236,11 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
         self.remember_inputs();
         let number = match self.driver {
             Driver::Random => self.progress.cycle,
-            Driver::Chosen(numbers) => numbers[self.progress.cycle as usize],
+            Driver::Chosen(ticks) => {
+                let tick = &ticks[self.progress.cycle as usize];
+                self.progress.stimulus.skip_to(&tick.slots);
+                tick.number
+            }
             Driver::Recorded(script) => return script.drive(self.progress.cycle, &mut self.model),
             Driver::Caller => return,
         };
@@ -310,7 +324,7 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
     fn engage(&mut self, assertion: usize) {
         self.has_engaged[assertion] = true;
         let Some(bit) = self.simulator.attached.bits[assertion].on(Bus::Nonvacuous) else { return };
-        let place = (self.simulator.library.port(&Bus::Nonvacuous.port()), bit as usize / 64);
+        let place = (self.simulator.nonvacuous, bit as usize / 64);
         self.watched.iter_mut().filter(|own| (Some(own.0), own.1) == place).for_each(|own| own.2 &= !(1 << (bit % 64)));
         self.model.watch(&self.watched);
     }

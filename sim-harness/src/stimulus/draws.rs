@@ -23,6 +23,12 @@ impl Draws {
         Self(self.0.wrapping_add(number.wrapping_mul(0xd134_2543_de82_ef95)))
     }
 
+    /// The same for a generator that will have branches too.
+    #[inline]
+    pub fn fork(self, number: u64) -> Self {
+        Self(Self(self.0 ^ number.wrapping_mul(0x9e37_79b9_7f4a_7c15)).next())
+    }
+
     #[inline]
     pub fn next(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0xa076_1d64_78bd_642f);
@@ -32,6 +38,12 @@ impl Draws {
     #[inline]
     pub fn below(&mut self, bound: u64) -> u64 {
         ((u128::from(self.next()) * u128::from(bound)) >> 64) as u64
+    }
+
+    /// Both ends are included, and the arithmetic wraps.
+    #[inline]
+    pub fn between(&mut self, min: u64, max: u64) -> u64 {
+        min.wrapping_add(((u128::from(self.next()) * (u128::from(max.wrapping_sub(min)) + 1)) >> 64) as u64)
     }
 
     /// `chance` is out of 2^32.
@@ -70,10 +82,7 @@ impl Distribution {
     pub fn draw(&self, draws: &mut Draws) -> u64 {
         match *self {
             Self::Exactly(value) => value,
-            Self::Between(min, max) => match max.wrapping_sub(min).checked_add(1) {
-                Some(count) => min.wrapping_add(draws.below(count)),
-                None => draws.next(),
-            },
+            Self::Between(min, max) => draws.between(min, max),
             Self::Sometimes(chance) => draws.happens(chance).into(),
             Self::OneOf(ref choices) => choices[draws.weighted(choices.iter().map(|choice| choice.1))].0,
         }

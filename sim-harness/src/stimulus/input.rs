@@ -69,34 +69,45 @@ impl FreeInput {
         self.width.div_ceil(64) as usize
     }
 
+    /// Writes one of its words for each cycle from `first` on. `previous` is that word on the cycle before.
     #[inline(always)]
-    pub(super) fn draw_leaning(&self, bias: &Bias, draws: &mut Draws, model: &mut Model) {
+    pub(super) fn fill_column<'c>(
+        &self,
+        bias: &Bias,
+        seed: Draws,
+        (first, index): (u64, usize),
+        mut previous: u64,
+        column: impl Iterator<Item = &'c mut u64>,
+    ) {
+        let own = seed.fork(self.port.0 as u64);
+        let (column, bits) =
+            (column.zip((first..).map(|number| own.branch(number))), mask(self.width - 64 * index as u32));
+        let leaning = |draws: Draws| (draws.branch((1 + index as u64) << 40).next() & bias.random | bias.ones) & bits;
+        // Each kind has a loop of its own, with no choice left in it.
         match &self.stated {
-            Some(Distribution::Sometimes(chance)) if self.width == 1 => {
-                model.set_bit(self.port, draws.happens(*chance))
+            Some(_) if index > 0 => column.for_each(|(word, _)| *word = 0),
+            &Some(Distribution::Sometimes(chance)) => {
+                column.for_each(|(word, mut draws)| *word = draws.happens(chance).into())
             }
-            Some(stated) => model.set(self.port, stated.draw(draws) & mask(self.width)),
-            None if self.width == 1 => model.set_bit(self.port, draws.happens(bias.chance)),
-            None if bias.chance == CERTAIN || draws.happens(bias.chance) => self.fill(bias, draws, model),
-            None => {}
-        }
-    }
-
-    #[inline]
-    fn fill(&self, bias: &Bias, draws: &mut Draws, model: &mut Model) {
-        for index in 0..self.words() {
-            model.set_word(
-                self.port,
-                index,
-                (draws.next() & bias.random | bias.ones) & mask(self.width - 64 * index as u32),
-            );
+            &Some(Distribution::Between(min, max)) => {
+                column.for_each(|(word, mut draws)| *word = draws.between(min, max) & bits)
+            }
+            Some(stated) => column.for_each(|(word, mut draws)| *word = stated.draw(&mut draws) & bits),
+            None if self.width == 1 => column.for_each(|(word, mut draws)| *word = draws.happens(bias.chance).into()),
+            None if bias.chance == CERTAIN => column.for_each(|(word, draws)| *word = leaning(draws)),
+            None => column.for_each(|(word, mut draws)| {
+                previous = std::hint::select_unpredictable(draws.happens(bias.chance), leaning(draws), previous);
+                *word = previous;
+            }),
         }
     }
 
     pub fn draw(&self, draws: &mut Draws, model: &mut Model) {
-        match self.stated {
-            Some(_) => self.draw_leaning(&Bias::UNIFORM, draws, model),
-            None => self.fill(&Bias::UNIFORM, draws, model),
+        match &self.stated {
+            Some(stated) => model.set(self.port, stated.draw(draws) & mask(self.width)),
+            None => (0..self.words()).for_each(|index| {
+                model.set_word(self.port, index, draws.next() & mask(self.width - 64 * index as u32))
+            }),
         }
     }
 

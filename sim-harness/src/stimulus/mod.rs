@@ -4,13 +4,14 @@ mod draws;
 mod hints;
 mod input;
 mod source;
+mod tapes;
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::Name;
 use rtlmon_frontend::{Diagnostic, Result};
 use smallvec::SmallVec;
 
-use crate::model::{Library, Model, Port};
+use crate::model::{Model, Port, PortInfo, find_port, words_of};
 use crate::plan::{Plan, SetupStep};
 pub(crate) use draws::Distribution;
 use draws::Draws;
@@ -19,6 +20,7 @@ pub(crate) use input::mask;
 use input::{Bias, FreeInput, SHORTEST_PHASE, phase};
 use source::Source;
 pub(crate) use source::{Stream, Traffic};
+pub(crate) use tapes::Tapes;
 
 /// How long a set-up step may wait.
 const MAX_WAIT: u64 = 1_000_000;
@@ -35,6 +37,8 @@ pub(crate) struct Program {
     setup: Vec<SetupStep<Port>>,
     streams: Vec<Stream<Port>>,
     widths: Vec<u32>,
+    /// The words of a row, for the inputs that vary and then for each stream.
+    taped: Vec<Vec<(Port, usize)>>,
 }
 
 /// All that the next inputs depend on, beside the model.
@@ -56,10 +60,9 @@ pub(crate) struct Stimulus {
 }
 
 impl Program {
-    pub fn new(plan: &Plan, library: &Library) -> Result<Self> {
+    pub fn new(plan: &Plan, ports: &[PortInfo]) -> Result<Self> {
         let port = |name: &Name| {
-            library
-                .port(name)
+            find_port(ports, name)
                 .ok_or_else(|| Diagnostic::new(format!("the port `{name}` has a type that `sim` cannot drive")))
         };
         let optional = |name: &Option<Name>| name.as_ref().map(port).transpose();
@@ -93,7 +96,7 @@ impl Program {
         if let Some(twice) = taken.iter().copied().chain(plan.inputs.iter().map(|input| &input.0)).duplicates().next() {
             return Err(Diagnostic::new(format!("the bench drives `{twice}` in two ways")));
         }
-        let free = library.ports.iter().enumerate().filter(|(_, port)| {
+        let free = ports.iter().enumerate().filter(|(_, port)| {
             port.is_input && !port.name.starts_with("rtlmon_") && taken.iter().all(|name| **name != port.name)
         });
         let stated = |name: &str| plan.inputs.iter().find(|input| input.0 == name).map(|input| input.1.clone());
@@ -101,7 +104,8 @@ impl Program {
             free.map(|(index, port)| FreeInput { port: Port(index), width: port.width, stated: stated(&port.name) });
         let (fixed, varying): (Vec<_>, Vec<_>) =
             free.partition(|input| matches!(input.stated, Some(Distribution::Exactly(_))));
-        Ok(Self {
+        let mut this = Self {
+            taped: Vec::new(),
             reset_chance: plan.reset_chance,
             varying: varying.len(),
             resets: plan
@@ -113,14 +117,17 @@ impl Program {
             free: varying.into_iter().chain(fixed).collect(),
             setup: plan.setup.iter().map(step).collect::<Result<_>>()?,
             streams: plan.streams.iter().map(stream).collect::<Result<_>>()?,
-            widths: library.ports.iter().map(|port| port.width).collect(),
-        })
+            widths: ports.iter().map(|port| port.width).collect(),
+        };
+        this.taped = this.tracks().into_iter().map(|track| words_of(ports, track.ports)).collect();
+        Ok(this)
     }
 }
 
 impl Stimulus {
     pub fn new(program: &Program, seed: u64) -> Self {
-        let (seed, sources) = (Draws::new(seed), smallvec::smallvec![Source::default(); program.streams.len()]);
+        let seed = Draws::new(seed);
+        let sources = (0..program.streams.len()).map(|index| Source::new(seed.fork(!(index as u64)))).collect();
         let (held, biases) = (SmallVec::new(), Vec::new());
         Self { seed, draws: seed, age: 0, is_flowing: false, step: 0, waited: 0, held, sources, biases, block: None }
     }
@@ -147,24 +154,51 @@ impl Stimulus {
     /// Sets the inputs for the coming cycle, from the random numbers of cycle `number`.
     #[inline(always)]
     pub fn drive(&mut self, program: &Program, number: u64, model: &mut Model) {
+        self.lean_for(program, number);
+        for (input, bias) in program.free.iter().zip(&self.biases) {
+            for index in 0..input.words() {
+                let mut word = model.word(input.port, index);
+                input.fill_column(bias, self.seed, (number, index), word, std::iter::once(&mut word));
+                model.set_word(input.port, index, word);
+            }
+        }
+        if self.is_flowing && self.resets_on(program, number) {
+            self.restart(program, model);
+        }
+        self.draws = self.seed.branch(number).branch(1 << 40);
+        if self.is_flowing || self.prepare(program, self.draws.branch(1 << 40), model) {
+            for (index, source) in self.sources.iter_mut().enumerate().filter(|(_, source)| !source.is_offering) {
+                let words = &program.taped[1 + index];
+                let mut row: SmallVec<[u64; 8]> = words.iter().map(|&(port, index)| model.word(port, index)).collect();
+                source.next_row(&program.streams[index], &mut row);
+                words.iter().zip(row).for_each(|(&(port, index), word)| model.set_word(port, index, word));
+            }
+        }
+    }
+
+    pub fn is_flowing(&self) -> bool {
+        self.is_flowing
+    }
+
+    /// For each stream, the number of the next beat or idle cycle, which decides its random numbers.
+    pub fn slots(&self) -> SmallVec<[u64; 2]> {
+        self.sources.iter().map(|source| source.slot).collect()
+    }
+
+    pub fn skip_to(&mut self, slots: &[u64]) {
+        self.sources.iter_mut().zip(slots).for_each(|(source, &slot)| source.slot = slot);
+    }
+
+    #[inline]
+    fn resets_on(&self, program: &Program, number: u64) -> bool {
+        program.reset_chance > 0 && self.seed.branch(number).happens(program.reset_chance)
+    }
+
+    #[inline]
+    fn lean_for(&mut self, program: &Program, number: u64) {
         if self.block != Some(number >> SHORTEST_PHASE) {
             self.lean(program, number);
         }
-        let mut draws = self.seed.branch(number);
-        for (input, bias) in program.free.iter().zip(&self.biases) {
-            input.draw_leaning(bias, &mut draws, model);
-        }
-        if self.is_flowing && program.reset_chance > 0 && draws.happens(program.reset_chance) {
-            self.restart(program, model);
-        }
-        if self.is_flowing || self.prepare(program, draws.branch(1), model) {
-            for (stream, source) in
-                program.streams.iter().zip(&mut self.sources).filter(|(_, source)| !source.is_offering)
-            {
-                source.drive(stream, &mut draws, model);
-            }
-        }
-        self.draws = draws;
     }
 
     #[cold]

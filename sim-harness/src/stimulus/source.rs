@@ -1,8 +1,8 @@
 //! Packets on a valid/ready port.
 
 use super::draws::{Distribution, Draws};
-use super::input::{FreeInput, mask};
-use crate::model::{Model, Port};
+use super::input::mask;
+use crate::model::Port;
 
 /// What the bench says, with ports as `P`: first by name, then as the model's.
 pub(crate) struct Stream<P> {
@@ -33,8 +33,11 @@ pub(crate) struct Traffic {
     pub captured: std::sync::Arc<[Vec<u8>]>,
 }
 
-#[derive(Clone, Copy, Default)]
+/// It gives a row for each slot, which is a beat or an idle cycle. A beat lasts until it is taken.
+#[derive(Clone, Copy)]
 pub(super) struct Source {
+    seed: Draws,
+    pub slot: u64,
     symbols_left: u64,
     gap_left: u64,
     /// The symbol that the packet repeats, and how many more times.
@@ -42,6 +45,13 @@ pub(super) struct Source {
     /// How many packets have been begun.
     count: usize,
     pub is_offering: bool,
+}
+
+impl Stream<Port> {
+    /// The inputs, in the order of a row.
+    pub fn ports(&self) -> impl Iterator<Item = Port> {
+        [self.valid].into_iter().chain(self.last).chain([self.data]).chain(self.keep)
+    }
 }
 
 impl Traffic {
@@ -52,13 +62,18 @@ impl Traffic {
 }
 
 impl Source {
+    pub fn new(seed: Draws) -> Self {
+        Self { seed, slot: 0, symbols_left: 0, gap_left: 0, repeated: None, count: 0, is_offering: false }
+    }
+
     /// As after a reset, which ends the packet in progress.
     pub fn restarted(self) -> Self {
-        Self { count: self.count, ..Self::default() }
+        Self { slot: self.slot, count: self.count, ..Self::new(self.seed) }
     }
 
     #[cold]
-    fn start_packet(&mut self, traffic: &Traffic, draws: &mut Draws) {
+    fn with_packet(mut self, traffic: &Traffic, mut draws: Draws) -> Self {
+        let draws = &mut draws;
         self.count += 1;
         self.symbols_left =
             self.captured(traffic).map_or_else(|| traffic.length.draw(draws), |packet| packet.len() as u64);
@@ -67,6 +82,7 @@ impl Source {
             let symbol = draws.below(traffic.alphabet());
             (symbol, (counts[symbol as usize % counts.len()].draw(draws) as i64).max(0) as u64)
         });
+        self
     }
 
     #[inline]
@@ -92,60 +108,79 @@ impl Source {
     }
 
     /// The first byte of a beat is its least significant.
-    #[inline]
-    fn offer_bytes(&mut self, stream: &Stream<Port>, draws: &mut Draws, model: &mut Model) {
-        let lanes = u64::from(stream.traffic.data_width / 8);
-        let count = lanes.min(self.symbols_left);
-        let traffic = &stream.traffic;
+    #[inline(always)]
+    fn offer_bytes(&mut self, traffic: &Traffic, draws: &mut Draws, data: &mut [u64], keep: &mut [u64]) {
+        let count = u64::from(traffic.data_width / 8).min(self.symbols_left);
         let is_uniform = self.repeated.is_none()
             && traffic.symbols.is_none()
             && traffic.values.is_none()
             && traffic.captured.is_empty();
-        for word in 0..lanes.div_ceil(8) {
-            let used = count.saturating_sub(word * 8).min(8);
-            let bytes = if is_uniform && used > 0 {
+        for (index, word) in (0..).zip(data) {
+            let used = count.saturating_sub(index * 8).min(8);
+            *word = if is_uniform && used > 0 {
                 self.symbols_left -= used;
                 draws.next() & mask(8 * used as u32)
             } else {
                 (0..used).map(|lane| (self.next_symbol(traffic, draws) & 0xff) << (8 * lane)).sum()
             };
-            model.set_word(stream.data, word as usize, bytes);
         }
-        let Some(keep) = stream.keep else { return };
-        for word in 0..lanes.div_ceil(64) {
-            let kept = count.saturating_sub(word * 64) as u32;
-            model.set_word(keep, word as usize, if kept == 0 { 0 } else { mask(kept) });
+        for (index, word) in (0..).zip(keep) {
+            let kept = count.saturating_sub(index * 64) as u32;
+            *word = if kept == 0 { 0 } else { mask(kept) };
         }
     }
 
-    /// Offers the next beat, or idles.
+    /// Turns the last slot's row into the next one's. An idle cycle changes nothing but `valid`.
     #[inline(always)]
-    pub fn drive(&mut self, stream: &Stream<Port>, draws: &mut Draws, model: &mut Model) {
-        let traffic = &stream.traffic;
+    pub fn next_row(&mut self, stream: &Stream<Port>, row: &mut [u64]) {
+        let (traffic, draws) = (&stream.traffic, &mut self.seed.branch(self.slot));
+        self.slot += 1;
         self.is_offering = self.gap_left == 0 && !draws.happens(traffic.idle);
-        model.set_bit(stream.valid, self.is_offering);
+        row[0] = self.is_offering.into();
         if !self.is_offering {
             self.gap_left = self.gap_left.saturating_sub(1);
             return;
         }
         if self.symbols_left == 0 {
-            self.start_packet(traffic, draws);
+            *self = self.with_packet(traffic, draws.branch(1 << 40));
         }
+        let (last, payload) = row[1..].split_at_mut(stream.last.is_some().into());
+        let (data, keep) = payload.split_at_mut(traffic.data_width.div_ceil(64) as usize);
         if traffic.is_of_bytes {
-            self.offer_bytes(stream, draws, model);
+            self.offer_bytes(traffic, draws, data, keep);
         } else if traffic.data_width < 64
             || traffic.symbols.is_some()
             || traffic.values.is_some()
             || self.repeated.is_some()
         {
-            model.set(stream.data, self.next_symbol(traffic, draws) & mask(traffic.data_width));
+            data[0] = self.next_symbol(traffic, draws) & mask(traffic.data_width);
         } else {
-            FreeInput { port: stream.data, width: traffic.data_width, stated: None }.draw(draws, model);
+            (0..).zip(data).for_each(|(index, word)| *word = draws.next() & mask(traffic.data_width - 64 * index));
             self.symbols_left -= 1;
         }
         if self.symbols_left == 0 {
             self.gap_left = traffic.gap.draw(draws);
         }
-        stream.last.into_iter().for_each(|last| model.set_bit(last, self.symbols_left == 0));
+        last.iter_mut().for_each(|last| *last = (self.symbols_left == 0).into());
+    }
+
+    /// Writes each row of `words` after the first.
+    pub fn fill(&mut self, stream: &Stream<Port>, stride: usize, words: &mut [u64]) {
+        // With its length known, a row stays in registers.
+        match stride {
+            2 => self.fill_from::<[u64; 2]>(stream, words[..2].try_into().expect("it has two"), words),
+            3 => self.fill_from::<[u64; 3]>(stream, words[..3].try_into().expect("it has three"), words),
+            4 => self.fill_from::<[u64; 4]>(stream, words[..4].try_into().expect("it has four"), words),
+            _ => self.fill_from(stream, words[..stride].to_vec(), words),
+        }
+    }
+
+    fn fill_from<R: AsMut<[u64]>>(&mut self, stream: &Stream<Port>, mut row: R, words: &mut [u64]) {
+        let mut source = *self;
+        for place in words.chunks_exact_mut(row.as_mut().len()).skip(1) {
+            source.next_row(stream, row.as_mut());
+            place.iter_mut().zip(row.as_mut()).for_each(|(place, word)| *place = *word);
+        }
+        *self = source;
     }
 }
