@@ -40,8 +40,13 @@ static inline void settle(Vmodel___024root* root) {
     if (RTLMON_HAS_OTHER_EDGES && VL_UNLIKELY(find_edges(root))) Vmodel___024root___eval_nba(root);
 }
 
-// Only triggers read the clock, so the port itself can stay low.
+// Only triggers read the clock, so the port itself can stay low, unless the next `settle` must see it fall.
 static inline void pulse(Vmodel___024root* root) {
+#ifdef RTLMON_FALLING_CLOCK
+    root->RTLMON_FALLING_CLOCK = 1;
+    find_edges(root);
+    root->RTLMON_FALLING_CLOCK = 0;
+#endif
     raise_triggers(root, RTLMON_CLOCK_TRIGGERS);
     Vmodel___024root___eval_nba(root);
 }

@@ -67,7 +67,13 @@ impl Simulator<'_, '_> {
             let (mut start, before) = (0, shortest.len());
             while start + chunk < shortest.len() && budget > 0 {
                 budget = budget.saturating_sub(shortest.len() as u64 + start_cost);
-                match attempt([&shortest[..start], &shortest[start + chunk..]].concat())? {
+                let mut shorter = attempt([&shortest[..start], &shortest[start + chunk..]].concat())?;
+                // A packet and the gap after it can only go together, and may have any length.
+                if shorter.is_none() && chunk == 1 && start > 0 && !self.plan.streams.is_empty() {
+                    shorter = attempt(shortest[start..].to_vec())?;
+                    start = if shorter.is_some() { 0 } else { start };
+                }
+                match shorter {
                     Some(shorter) => shortest = shorter,
                     None => start += chunk,
                 }

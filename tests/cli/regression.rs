@@ -25,7 +25,7 @@ fn a_failure_is_shrunk_stored_and_replayed() {
     // Four cycles of reset, 65 beats, and the cycle that shows them.
     assert_eq!(failed["shrunk"]["cycles"], 70);
     let file = std::fs::File::open(scratch.path(failed["shrunk"]["waveform"].as_str().unwrap())).unwrap();
-    let (mut reader, mut level, mut last) =
+    let (mut reader, mut level, mut highest) =
         (fst_reader::FstReader::open(BufReader::new(file)).unwrap(), None, Vec::new());
     let find = |entry| match entry {
         fst_reader::FstHierarchyEntry::Var { name, handle, .. } if name == "level [6:0]" => level = Some(handle),
@@ -34,11 +34,11 @@ fn a_failure_is_shrunk_stored_and_replayed() {
     reader.read_hierarchy(find).unwrap();
     let keep = |_, _, value: fst_reader::FstSignalValue| {
         if let fst_reader::FstSignalValue::String(digits) = value {
-            last = digits.to_vec();
+            highest = digits.to_vec().max(std::mem::take(&mut highest));
         }
     };
     reader.read_signals(&fst_reader::FstFilter::filter_signals(vec![level.unwrap()]), keep).unwrap();
-    assert_eq!(last, b"1000001");
+    assert_eq!(highest, b"1000001");
 
     let replay = format!("--replay {}", failed["shrunk"]["record"]);
     assert_eq!(
@@ -129,7 +129,11 @@ fn every_way_of_clocking_agrees_with_plain_evaluation() {
             "wire gone = clear && q[0]; always_ff @(posedge clk or posedge gone) if (gone) q <= 0; else q <= q + d;",
             false,
         ),
-        ("always_ff @(negedge clk) q <= q + d;", false),
+        ("always_ff @(negedge clk) q <= q + d;", true),
+        (
+            "logic [3:0] l; always_ff @(negedge clk or posedge clear) l <= clear ? 3 : q + d; always_ff @(posedge clk) q <= l;",
+            true,
+        ),
         ("always @(clk) q <= q + d;", false),
         ("logic half = 0; always_ff @(posedge clk) half <= !half; always_ff @(posedge half) q <= q + d;", false),
         (
@@ -160,7 +164,11 @@ fn every_way_of_clocking_agrees_with_plain_evaluation() {
 
 #[test]
 fn a_testbench_drives_wide_ports_and_rolls_back_strings_and_random() {
-    for state in ["", "string name = \"\"; always @(posedge clk) name = {name, \"x\"}; assign length = name.len();"] {
+    for state in [
+        "",
+        "string name = \"\"; struct { int ticks; logic odd; } kept;
+        always @(posedge clk) begin name = {name, \"x\"}; kept.ticks++; end assign length = name.len() * kept.ticks;",
+    ] {
         let top = format!(
             "module top (input logic clk, input logic [99:0] v, output logic [99:0] flipped, output int noise, length);
               assign flipped = ~v; {state}
@@ -190,7 +198,7 @@ fn a_testbench_drives_wide_ports_and_rolls_back_strings_and_random() {
                 bench.status("never_one").unwrap(),
             )
         });
-        assert_eq!((first, first.1, first.3), (second, if state.is_empty() { 0 } else { 2 }, Status::Failed));
+        assert_eq!((first, first.1, first.3), (second, if state.is_empty() { 0 } else { 4 }, Status::Failed));
         drop(other);
         bench.roll_back(&checkpoint);
         assert_eq!(bench.status("top.never_one").unwrap(), Status::Passed);
@@ -204,11 +212,12 @@ const MIXER: &str = "module mixer (input logic clk, rst, clear, bit_in, a_tvalid
     input logic [71:0] a_tdata, input logic [8:0] a_tkeep, input logic [4:0] b_data, fixed, input logic [15:0] tag,
     output logic a_tready, b_ready);
   default clocking @(posedge clk); endclocking
-  logic [31:0] sum = 1;
-  logic [15:0] pushes;
+  logic [31:0] sum = 32'h9e3779b9;
+  logic [15:0] pushes, early;
+  always_ff @(negedge clk) early <= early + tag;
   always_ff @(posedge clk or posedge clear) pushes <= clear ? 0 : pushes + 16'(push);
   always_ff @(posedge clk) begin
-    sum <= (sum ^ sum >> 15) * 2654435761 + wide[31:0] + wide[69:38] + a_tdata[31:0] + a_tdata[71:40] + 32'(tag ^ pushes) + 32'($time)
+    sum <= (sum ^ sum >> 15) * 2654435761 + wide[31:0] + wide[69:38] + a_tdata[31:0] + a_tdata[71:40] + 32'(tag ^ pushes ^ early) + 32'($time)
         + 32'({rst, bit_in, a_tvalid, a_tlast, a_tkeep, b_valid, b_data, fixed});
     if (sum[31:17] == 0) $finish;
     if (sum[31:17] == 1) $fatal(1, \"stop\");
@@ -216,8 +225,10 @@ const MIXER: &str = "module mixer (input logic clk, rst, clear, bit_in, a_tvalid
   assign {a_tready, b_ready} = {sum[20] | a_tlast, &sum[24:22]};
 `ifdef SLOW
   logic flip = 0;
-  always_ff @(negedge clk) flip <= !flip;
-  always_comb if (flip && sum == 0 && fixed == 0) $stop;
+  logic flop = 0;
+  always_ff @(posedge clk) flip <= !flip;
+  always_ff @(posedge flip) flop <= !flop;
+  always_comb if (flop && sum == 0 && fixed == 0) $stop;
 `endif
   tags: assume property (push && sum[10:4] == 0 |-> tag == $past(sum[15:0]));
   rare: assert property (sum[29:20] != 0);

@@ -22,7 +22,7 @@ pub(super) enum Saving {
 
 const ROOT_HEADER: &str = "Vmodel___024root.h";
 /// More C++ than this takes too long to compile a second time as one function.
-const MAX_FLATTENED: usize = 400_000;
+const MAX_FLATTENED: usize = 2_000_000;
 
 /// How the model will be driven. Ports are given as its members.
 pub(super) struct Driving<'d> {
@@ -76,12 +76,17 @@ impl Generated {
         self.code_matches("__Vdpi|__Vcb_|Vmodel__Dpi")
     }
 
+    /// A function that is only exported is never called.
+    fn calls_c(&self) -> bool {
+        self.code_matches(r"__Vdpiimwrap|// \$c ")
+    }
+
     pub fn saving(&self) -> Saving {
         let owners = pattern(r"\b(?:std::|Vl)\w+");
         let plain = ["VlWide", "VlUnpacked", "VlTriggerVec", "VlTriggerVector", "std::tie"];
         let others = owners.find_iter(&self.classes).map(|found| found.as_str()).filter(|name| !plain.contains(name));
         match others.unique().collect_vec()[..] {
-            _ if self.has_dpi() || self.code_matches(r"VL_FOPEN|VL_SYSTEM|VL_RANDOM_W|_SEEDED|// \$c ") => Saving::None,
+            _ if self.calls_c() || self.code_matches("VL_FOPEN|VL_SYSTEM|VL_RANDOM_W|_SEEDED") => Saving::None,
             [] => Saving::Copied,
             ["std::string"] if !pattern(r"(?s)struct \w+ \{[^}]*std::string").is_match(&self.classes) => {
                 Saving::Streamed
@@ -98,31 +103,32 @@ impl Generated {
     }
 
     /// The macros for shim/direct.h, if it is exact.
-    fn direct_clocking(&self, clock: &str, inputs: &[&str], taped: &[&str]) -> Option<[String; 3]> {
+    fn direct_clocking(&self, clock: &str, inputs: &[&str], taped: &[&str]) -> Option<Vec<String>> {
         let (rises, alone) = (pattern(&format!(r"posedge {clock}\b")), format!("@(posedge {clock})"));
         let edges = self.triggers().into_iter().filter(|trigger| trigger.1.contains("edge ")).collect_vec();
         let mut rising = edges.iter().filter(|trigger| rises.is_match(trigger.1));
         let mask = rising.try_fold(0, |mask, trigger| Some(mask | 1u64.checked_shl(trigger.0)?))?;
         let has_others = edges.iter().any(|trigger| trigger.1 != alone);
         let mut words = edges.iter().flat_map(|trigger| trigger.1.split([' ', ')']));
-        let has_taped = words.any(|word| taped.contains(&word));
-        (mask != 0 && self.is_direct(clock, inputs)).then(|| {
-            [
-                format!("CLOCK_TRIGGERS {mask}u"),
-                format!("HAS_OTHER_EDGES {has_others}"),
-                format!("HAS_TAPED_EDGES {has_taped}"),
-            ]
-        })
+        let has_falls = edges.iter().any(|trigger| pattern(&format!(r"negedge {clock}\b")).is_match(trigger.1));
+        let has_taped = has_falls || words.any(|word| taped.contains(&word));
+        let macros = [
+            format!("CLOCK_TRIGGERS {mask}u"),
+            format!("HAS_OTHER_EDGES {has_others}"),
+            format!("HAS_TAPED_EDGES {has_taped}"),
+        ];
+        let falling = has_falls.then(|| format!("FALLING_CLOCK {clock}"));
+        (mask != 0 && self.is_direct(clock, inputs)).then(|| macros.into_iter().chain(falling).collect())
     }
 
-    /// Whether every trigger is an edge of an input, and nothing but triggers on its rising edge reads the clock.
+    /// Whether every trigger is an edge of an input, and nothing but triggers on its edges reads the clock.
     fn is_direct(&self, clock: &str, inputs: &[&str]) -> bool {
         let inputs = inputs.iter().map(|input| regex::escape(input)).join("|");
         let edge = format!("(?:pos|neg)edge (?:{inputs})");
         let allowed = pattern(&format!(
             r"^(?:Internal '\w+' trigger - first iteration|@\((?: (?:{inputs})|{edge}(?: or {edge})*)\))$"
         ));
-        let (falls, level) = (pattern(&format!(r"negedge {clock}\b")), format!("@( {clock})"));
+        let level = format!("@( {clock})");
         let triggers = self.triggers().into_iter().map(|trigger| trigger.1).collect_vec();
         // Verilator 5.052 has one trigger on each change of an input. A second is a process on both edges.
         let levels = triggers.iter().filter(|&&trigger| trigger == level).count();
@@ -132,13 +138,13 @@ impl Generated {
         };
         let has_known_regions = self.has_trigger_functions() || self.hot.contains("bool Vmodel___024root___eval_act(");
         has_known_regions
-            && triggers.iter().all(|trigger| allowed.is_match(trigger) && !falls.is_match(trigger))
+            && triggers.iter().all(|trigger| allowed.is_match(trigger))
             && levels <= usize::from(self.classes.contains("__VicoDidInit"))
             && self.hot.split(';').all(|statement| !clock_read.is_match(statement) || is_scheduling(statement))
             && !self.code_matches(
                 "__Vsampled|__VobsTriggered|__VreactTriggered|_act_sequent|_act_comb|__Vstrobe|__Vmonitor",
             )
-            && !self.has_dpi()
+            && !self.calls_c()
     }
 
     fn has_trigger_functions(&self) -> bool {
@@ -165,11 +171,11 @@ impl Generated {
             (saving == Saving::Copied, "COPIED"),
             (saving == Saving::Streamed, "STREAMED"),
             (self.code_matches("VL_U?RANDOM"), "DRAWS_NUMBERS"),
-            (!self.code_matches("VL_FINISH|__Vdpi|// \\$c "), "ENDLESS"),
+            (!self.calls_c() && !self.code_matches("VL_FINISH"), "ENDLESS"),
             (taped.is_some(), if self.hot.len() <= MAX_FLATTENED { "BATCHED [[gnu::flatten]]" } else { "BATCHED" }),
             (self.has_trigger_functions(), "HAS_TRIGGER_FUNCTIONS"),
             (self.hot.contains("___eval_ico("), "HAS_INPUT_REGION"),
-            (!is_timed && !self.code_matches("VL_TIME|time\\(\\)|__Vdpi"), "TIMELESS"),
+            (!is_timed && !self.calls_c() && !self.code_matches(r"VL_TIME|time\(\)"), "TIMELESS"),
         ];
         let facts = facts
             .iter()
