@@ -10,6 +10,7 @@
 #include "Vmodel.h"
 #include "Vmodel__Syms.h"
 #include "verilated_vcd_c.h"
+#include "watchdog.h"
 
 namespace {
 
@@ -39,6 +40,7 @@ struct RtlmonModel {
     std::string output;
     std::string stop_reason;
     State state{top};
+    Watchdog watchdog;
     std::unique_ptr<VerilatedVcdC> trace;
 
     RtlmonModel* enter() {
@@ -128,7 +130,7 @@ static inline RtlmonStatus guarded(RtlmonModel* model, uint64_t time, Step step)
 RtlmonStatus rtlmon_eval(RtlmonModel* model, uint64_t time) {
     if (running != model) model->enter();
     model->turns = 0;
-    return guarded(model, time, [=](auto) { model->top.eval(); });
+    return guarded(model, time, [=](auto) { model->watchdog.run([=] { model->top.eval(); }); });
 }
 
 #include "direct.h"

@@ -127,6 +127,25 @@ fn dpi_and_memory_files_go_into_the_model_and_replay_from_the_seed() {
 }
 
 #[test]
+fn a_hang_in_a_dpi_function_ends_its_own_seed_alone() {
+    let body = "import \"DPI-C\" function void work(int fate);
+        int fate = $urandom % 4, now = 0;
+        always @(posedge clk) begin now <= now + 1; if (now == 9) work(fate); end
+        p: assert property (now >= 0 || a);";
+    let work = "void work(int fate) { for (volatile int turns = 0; fate == 1; turns++); }";
+    let scratch = Scratch::with(&[
+        ("top.sv", &design("a", body)),
+        ("work.c", work),
+        ("bench.toml", "sources = ['top.sv']\ndpi = ['work.c']"),
+    ]);
+    let mut command = scratch.command("sim bench.toml --seeds 1..4 --cycles 100 --json");
+    let report = scratch.finish(command.env("RTLMON_DPI_SECONDS", "1")).exits(1).json();
+    let stops = report["stops"].as_array().unwrap();
+    assert!((1..4).contains(&stops.len()) && stops[0]["reason"] == "a DPI function does not return", "{report}");
+    assert_eq!(report["cycles"], 400 - 91 * stops.len());
+}
+
+#[test]
 fn a_design_that_drives_itself_runs_to_its_finish() {
     let top = "`timescale 1ns / 1ps
       module top;

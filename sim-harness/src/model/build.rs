@@ -14,8 +14,9 @@ use super::toolchain::{HOOKS, Toolchain, cached, language_of, verilator};
 use super::{BatchLayout, Library};
 use crate::tool::Workshop;
 
-const SHIM: [(&str, &str); 7] = [
+const SHIM: [(&str, &str); 8] = [
     HOOKS,
+    ("watchdog.h", include_str!("../../shim/watchdog.h")),
     ("batch.h", include_str!("../../shim/batch.h")),
     ("model.h", include_str!("../../shim/model.h")),
     ("state.h", include_str!("../../shim/state.h")),
@@ -169,13 +170,15 @@ impl Build<'_> {
             units.par_iter().enumerate().map(compile).chain(runtime).with_max_len(1).collect::<Result<Vec<_>>>()?;
         let mut link = toolchain.command();
         link.args(["-shared", "-pthread", "-o"]).arg(entry.path(LIBRARY)).args(objects);
-        directory.run(link.args(cfg!(target_os = "linux").then_some("-Wl,-z,defs")), "g++").map_err(|error| {
-            if generated.has_dpi() {
-                error.help("list the sources of DPI functions in a bench file: dpi = [\"model.c\"]")
-            } else {
-                error
-            }
-        })?;
+        directory
+            .run(link.args(if cfg!(target_os = "linux") { &["-Wl,-z,defs", "-lrt"][..] } else { &[] }), "g++")
+            .map_err(|error| {
+                if generated.has_dpi() {
+                    error.help("list the sources of DPI functions in a bench file: dpi = [\"model.c\"]")
+                } else {
+                    error
+                }
+            })?;
         entry.write(HEADER, &header)
     }
 }

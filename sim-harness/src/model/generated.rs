@@ -173,6 +173,7 @@ impl Generated {
             (self.code_matches("VL_U?RANDOM"), "DRAWS_NUMBERS"),
             (!self.calls_c() && !self.code_matches("VL_FINISH"), "ENDLESS"),
             (taped.is_some(), if self.hot.len() <= MAX_FLATTENED { "BATCHED [[gnu::flatten]]" } else { "BATCHED" }),
+            (self.calls_c(), "CALLS_C"),
             (self.has_trigger_functions(), "HAS_TRIGGER_FUNCTIONS"),
             (self.hot.contains("___eval_ico("), "HAS_INPUT_REGION"),
             (!is_timed && !self.calls_c() && !self.code_matches(r"VL_TIME|time\(\)"), "TIMELESS"),
