@@ -2,6 +2,7 @@
 
 mod check;
 mod decode;
+mod events;
 mod explore;
 mod fpga;
 mod generate;
@@ -12,6 +13,7 @@ mod repair;
 mod report;
 mod show;
 mod sim;
+mod trace;
 
 use std::process::ExitCode;
 
@@ -36,6 +38,7 @@ struct Arguments {
 enum Command {
     Gen(generate::Arguments),
     Check(check::Arguments),
+    Events(events::Arguments),
     Show(show::Arguments),
     Sim(sim::Arguments),
     Init(init::Arguments),
@@ -84,6 +87,7 @@ fn run(command: &Command) -> Result<Outcome, Errors> {
     match command {
         Command::Gen(arguments) => generate::run(arguments),
         Command::Check(arguments) => check::run(arguments),
+        Command::Events(arguments) => events::run(arguments),
         Command::Show(arguments) => show::run(arguments),
         Command::Sim(arguments) => sim::run(arguments),
         Command::Init(arguments) => init::run(arguments),

@@ -128,6 +128,16 @@ impl Plan {
         format!("{:?}", (constants.collect_vec(), streams.collect_vec(), resets.collect_vec()))
     }
 
+    /// The bench's events, and the clock on which they are sampled.
+    pub fn events(&self) -> Result<(Clock, &[Event])> {
+        match (self.main_clock, &self.events[..]) {
+            (_, []) => Err(Diagnostic::new("the bench defines no events")
+                .help("add them to a bench.toml, as in: [[event]] when = \"valid && ready\" label = \"PUT !{data}\"")),
+            (None, _) => Err(Diagnostic::new("events need a clock").help("name one: [[clock]] port = \"...\"")),
+            (Some(clock), events) => Ok((clock, events)),
+        }
+    }
+
     /// The clocks and resets, in words.
     pub fn describe(&self) -> String {
         let clocks =

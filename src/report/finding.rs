@@ -4,9 +4,9 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Diagnostic, Result, Severity, SourceFile};
+use rtlmon_frontend::{Assertion, Diagnostic, Result, SourceFile};
 use rtlmon_monitor_gen::{MARKER, write_file};
-use rtlmon_trace_check::{Explanation, Failure, Verdict, Wave};
+use rtlmon_trace_check::{Explanation, Failure, TermValue, Verdict, Wave};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -61,20 +61,17 @@ pub(super) fn path_in(directory: &Path, name: &str) -> PathBuf {
     directory.join(format!("{}{}{}", file_name(name), hash.unwrap_or_default(), Finding::ENDING))
 }
 
-pub(super) fn show_time(units: u64, timescale: Option<u64>) -> String {
+pub fn show_time(units: u64, timescale: Option<u64>) -> String {
     let Some(timescale) = timescale else { return format!("time {units}") };
     let femtoseconds = u128::from(units) * u128::from(timescale);
     let power = (0..3).rev().find(|&power| femtoseconds % 1000u128.pow(power) == 0).unwrap_or(0);
     format!("{} {}", femtoseconds / 1000u128.pow(power), ["fs", "ps", "ns"][power as usize])
 }
 
-pub(super) fn reasons(explanation: &Explanation, severity: Severity) -> impl Iterator<Item = String> {
-    let terms = explanation.terms.iter().map(|term| {
-        let signals = term.signals.iter().filter(|(name, _)| *name != term.text);
-        let signals = signals.map(|(name, value)| format!("{name} = {value}")).join(", ");
-        format!("`{}` is {}{}{signals}", term.text, term.truth, if signals.is_empty() { "" } else { ": " })
-    });
-    explanation.message.iter().map(move |message| format!("{severity}: {message}")).chain(terms)
+pub(super) fn reason(term: &TermValue) -> String {
+    let signals = term.signals.iter().filter(|(name, _)| *name != term.text);
+    let signals = signals.map(|(name, value)| format!("{name} = {value}")).join(", ");
+    format!("`{}` is {}{}{signals}", term.text, term.truth, if signals.is_empty() { "" } else { ": " })
 }
 
 /// As in `cycle 9 of seed 3 (95 ns), in the attempt from cycle 5`.
@@ -121,7 +118,10 @@ impl Finding {
         let failure = explanation.map(|explanation| explanation.failure).or(verdict.failures.first().copied());
         let mut lines = vec![format!("{} property ({})", assertion.kind.keyword(), assertion.text)];
         lines.extend(failure.map(|first| format!("fails first on {}", moment(&first, results.timescale))));
-        lines.extend(explanation.into_iter().flat_map(|explanation| reasons(explanation, assertion.severity)));
+        if let Some(Explanation { message, terms, .. }) = explanation {
+            lines.extend(message.iter().map(|message| format!("{}: {message}", assertion.severity)));
+            lines.extend(terms.iter().map(reason));
+        }
         let cycles = (verdict.failures.len() > 1).then(|| ("failing cycles", failing_cycles(verdict)));
         let leads = cycles.into_iter().chain(lead.into_iter().flat_map(leads));
         let of_this_seed = verdict.failures.iter().filter(|listed| Some(listed.seed) == failure.map(|own| own.seed));

@@ -15,7 +15,7 @@ fn failure(failure: &Failure) -> Value {
     object
 }
 
-fn term(term: &TermValue) -> Value {
+pub(super) fn term(term: &TermValue) -> Value {
     let signals: serde_json::Map<_, _> =
         term.signals.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
     json!({"text": term.text, "value": term.truth, "signals": signals})
@@ -37,6 +37,9 @@ fn property(results: &Results, assertion: &Assertion, verdict: &Verdict) -> Valu
     });
     if let Some((_, detail)) = &verdict.conclusion {
         object["detail"] = detail.as_str().into();
+    }
+    if let Some(start) = verdict.pending_since {
+        object["pending_since"] = start.into();
     }
     if is_cover {
         object["hit_count"] = verdict.count.into();

@@ -20,8 +20,8 @@ use rtlmon_trace_check::{Status, Verdict};
 use crate::load::ReportArguments;
 use crate::{Errors, Outcome};
 pub use document::{end_to_end, junit, outcome, side_by_side, summary};
-pub use events::{events_json, events_text};
-pub use finding::{Finding, file_name};
+pub use events::EventResults;
+pub use finding::{Finding, file_name, show_time};
 pub use page::Page;
 
 /// Longer lists are cut.
@@ -79,6 +79,17 @@ impl Results<'_> {
         failed.map(|(assertion, verdict)| Finding::new(self, assertion, verdict)).collect()
     }
 
+    /// For a live trace: the first failure in full, which is stored at once, and a line for each after the `known`.
+    pub fn news(&self, known: usize) -> String {
+        let findings = if known == 0 { self.findings() } else { Vec::new() };
+        store_or_warn(&findings);
+        let later = self.entries.iter().flat_map(|(assertion, verdict)| {
+            let line = |failure| format!("{} failed on {}\n", assertion.name, finding::moment(failure, self.timescale));
+            verdict.failures.iter().skip(known.max(1)).map(line)
+        });
+        findings.iter().map(|finding| finding.text() + "\n").chain(later).collect()
+    }
+
     /// Writes the file of each failure that `rtlmon show` reopens.
     pub fn store(&self) -> Result<(), Diagnostic> {
         self.findings().iter().try_for_each(Finding::store)
@@ -125,7 +136,8 @@ pub fn command_line(words: impl IntoIterator<Item = String>) -> String {
 
 /// A reader that has gone away, as `head` does, is no error.
 pub fn print(text: &str) -> Result<(), Diagnostic> {
-    match std::io::stdout().write_all(text.as_bytes()) {
+    let mut out = std::io::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
             Err(Diagnostic::new(format!("cannot write the report: {cause}")))
         }

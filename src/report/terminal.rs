@@ -1,28 +1,39 @@
-//! The report for a person: a line for each property, and for each failure the reason and a small waveform.
+//! The report for a person: a line for each property, and then each failure in full.
 
 use itertools::Itertools;
 use rtlmon_trace_check::Status;
 
 use super::{LONGEST_LIST, Results, count};
 
+/// What sets the exit status is in capitals.
+pub(super) fn status_line(status: Status, pending_fails: bool, name: &str, detail: &str) -> String {
+    let stands_out = matches!(status, Status::Failed | Status::Undecided) || status == Status::Pending && pending_fails;
+    let word = if stands_out { status.name().to_uppercase() } else { status.name().to_owned() };
+    format!("{word:<10}{name}{}{detail}\n", if detail.is_empty() { "" } else { "  " })
+}
+
+pub(super) fn totals(statuses: impl Iterator<Item = Status>) -> impl Iterator<Item = String> {
+    let counted = statuses.sorted_by_key(|&status| status as u8).dedup_with_count();
+    counted.map(|(count, status)| format!("{count} {}", status.name()))
+}
+
 pub fn render(results: &Results) -> String {
     let statuses = results.entries.iter().map(|(assertion, verdict)| verdict.status(assertion.kind)).collect_vec();
     let mut text = String::new();
     for ((assertion, verdict), &status) in results.entries.iter().zip(&statuses) {
-        let (word, detail) = match status {
+        let detail = match status {
             Status::Passed | Status::Covered if statuses.len() > LONGEST_LIST => continue,
-            Status::Failed => ("FAILED", format!("  on {}", count(verdict.count as usize, "cycle"))),
-            Status::Covered => (status.name(), format!("  on {}", count(verdict.count as usize, "cycle"))),
-            Status::Pending => (
-                if results.pending_fails { "PENDING" } else { "pending" },
-                "  a strong obligation is open at the end".to_owned(),
-            ),
-            Status::Vacuous => (status.name(), "  no attempt got past its antecedent".to_owned()),
-            Status::Undecided => ("UNDECIDED", "  attempts were lost for want of slots; raise --slots".to_owned()),
-            _ => (status.name(), String::new()),
+            Status::Failed | Status::Covered => format!("on {}", count(verdict.count as usize, "cycle")),
+            Status::Pending => {
+                let attempt = verdict.pending_since.map(|start| format!(", in the attempt from cycle {start}"));
+                format!("a strong obligation is open at the end{}", attempt.unwrap_or_default())
+            }
+            Status::Vacuous => "no attempt got past its antecedent".to_owned(),
+            Status::Undecided => "attempts were lost for want of slots; raise --slots".to_owned(),
+            _ => String::new(),
         };
-        let detail = verdict.conclusion.as_ref().map_or(detail, |(_, detail)| format!("  {detail}"));
-        text += &format!("{word:<10}{}{detail}\n", assertion.name);
+        let detail = verdict.conclusion.as_ref().map_or(&detail, |(_, detail)| detail);
+        text += &status_line(status, results.pending_fails, &assertion.name, detail);
     }
     for finding in results.findings() {
         text += &format!("\n{}", finding.text());
@@ -30,12 +41,6 @@ pub fn render(results: &Results) -> String {
     for stop in results.stops.iter().take(LONGEST_LIST) {
         text += &format!("\nThe design stopped seed {} on cycle {}: {}\n", stop.seed, stop.cycle, stop.reason);
     }
-    let totals = statuses
-        .iter()
-        .map(|&status| (status as u8, status.name()))
-        .sorted()
-        .dedup_with_count()
-        .map(|(count, (_, name))| format!("{count} {name}"));
     let stops = (!results.stops.is_empty()).then(|| count(results.stops.len(), "stopped seed"));
-    format!("{text}\n{} ({})\n", totals.chain(stops).join(", "), results.extent)
+    format!("{text}\n{} ({})\n", totals(statuses.into_iter()).chain(stops).join(", "), results.extent)
 }

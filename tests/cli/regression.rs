@@ -36,6 +36,7 @@ fn a_failure_is_shrunk_stored_and_replayed() {
         if let fst_reader::FstSignalValue::String(digits) = value {
             highest = digits.to_vec().max(std::mem::take(&mut highest));
         }
+        Ok::<_, ()>(())
     };
     reader.read_signals(&fst_reader::FstFilter::filter_signals(vec![level.unwrap()]), keep).unwrap();
     assert_eq!(highest, b"1000001");

@@ -1,41 +1,23 @@
 //! VCD files as other tools write them.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Bit, Result, Value};
-use rtlmon_trace_check::{Sink, Waveform};
+use rtlmon_frontend::Result;
+use rtlmon_trace_check::{Block, Resources, Waveform};
 
 use crate::support::{Scratch, Stimulus, in_repository, shared};
 
 /// Every change of one variable, as `value@time`.
-struct Changes(u32, u64, Vec<(Value, u64)>);
-
-impl Sink for Changes {
-    fn advance(&mut self, time: u64) -> Result<bool> {
-        self.1 = time;
-        Ok(true)
-    }
-
-    fn change(&mut self, _: usize) -> &mut Value {
-        self.2.push((Value::filled(self.0, Bit::X), self.1));
-        &mut self.2.last_mut().unwrap().0
-    }
-
-    fn set_recording(&mut self, _: bool) -> Result<()> {
-        Ok(())
-    }
-}
-
 fn changes(file: &str, path: &str) -> Result<String> {
     let waveform = Waveform::open(in_repository(&format!("tests/dialects/{file}.vcd")).as_ref())?;
-    let variable = waveform.header.variables.iter().find(|variable| variable.path == path).unwrap().clone();
-    let mut changes = Changes(variable.width, 0, Vec::new());
-    waveform.read(&[variable.code], &mut changes)?;
-    Ok(changes
-        .2
-        .iter()
-        .dedup_by(|a, b| a.0 == b.0)
-        .map(|(value, time)| format!("{}@{time}", value.digits(1).unwrap()))
-        .join(" "))
+    let wanted = [waveform.header.variables.iter().find(|variable| variable.path == path).unwrap().as_bits()];
+    let mut changes = Vec::new();
+    waveform.read(&wanted, Resources::default(), &mut |block: &Block| {
+        let timed = |change| (block.value(change, wanted[0].ty.width), block.times[change.step as usize]);
+        changes.extend(block.changes[0].iter().map(timed));
+        Ok(true)
+    })?;
+    let distinct = changes.iter().dedup_by(|a, b| a.0 == b.0);
+    Ok(distinct.map(|(value, time)| format!("{}@{time}", value.digits(1).unwrap())).join(" "))
 }
 
 #[test]

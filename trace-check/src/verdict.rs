@@ -97,6 +97,8 @@ pub struct Verdict {
     pub failures: Vec<Failure>,
     pub is_nonvacuous: bool,
     pub is_pending: bool,
+    /// The cycle on which the oldest attempt began that has a strong obligation open, if that is known.
+    pub pending_since: Option<u64>,
     pub has_overflowed: bool,
     /// Of the first failure.
     pub explanation: Option<Explanation>,

@@ -86,6 +86,21 @@ impl Value {
         Self::from_fn(width, |_| Word::filled(bit))
     }
 
+    /// From each of its words in turn, as [`Value::word`] gives them.
+    #[inline]
+    pub fn from_words(width: u32, mut word: impl FnMut(usize) -> (u64, u64)) -> Self {
+        Self::from_fn(width, |index| {
+            let (bits, unknown) = word(index);
+            Word { bits, unknown }
+        })
+    }
+
+    /// Sixty-four bits, and which of them are unknown. Where one is, a 1 stands for X and a 0 for Z.
+    #[inline]
+    pub fn word(&self, index: usize) -> (u64, u64) {
+        (self.words[index].bits, self.words[index].unknown)
+    }
+
     pub fn from_int(width: u32, number: &BigInt) -> Self {
         let digits = (number & ((BigInt::from(1) << width) - 1u32)).to_u64_digits().1;
         Self::from_fn(width, |index| Word::known(digits.get(index).copied().unwrap_or(0)))

@@ -3,15 +3,14 @@
 //! Attempts in one state are one token, which remembers the oldest's start. Attempts that differ only in how far they
 //! have counted share a queue, so a tick costs the same for a bound of ten as for a bound of a million.
 
-use std::collections::VecDeque;
-
 use indexmap::IndexMap;
 use rtlmon_frontend::{Expr, Graph, Value};
 use rtlmon_monitor_gen::automaton::{Automaton, State, TooLarge};
 use rustc_hash::FxBuildHasher;
 
 use super::evaluate::Context;
-use super::transitions::{Lane, Transitions};
+use super::queue::Queue;
+use super::transitions::{Onward, Transitions};
 
 pub(super) type Values = Vec<(Expr, Value)>;
 
@@ -22,52 +21,23 @@ pub(super) struct Fired {
     pub values: Values,
 }
 
-struct Queue {
-    lane: Lane,
-    /// Added to each entry's position.
-    offset: i64,
-    /// Each attempt's position in the lane and its start, the furthest first.
-    entries: VecDeque<(i64, u64)>,
-}
-
 #[derive(Default)]
-struct Tokens {
-    plain: Vec<(State, u64)>,
-    queues: Vec<Queue>,
-    with_values: IndexMap<(State, Values), u64, FxBuildHasher>,
+pub(super) struct Tokens {
+    pub plain: Vec<(State, u64)>,
+    pub queues: Vec<Queue>,
+    pub with_values: IndexMap<(State, Values), u64, FxBuildHasher>,
 }
 
 pub(super) struct Attempts {
     pub transitions: Transitions,
-    now: Tokens,
+    pub now: Tokens,
     next: Tokens,
     /// For each state, its place among the next plain tokens, if it is there.
     places: Vec<u32>,
     /// Whether anyone asks when an attempt began.
-    needs_starts: bool,
+    pub needs_starts: bool,
     pub has_engaged: bool,
     fired: Option<Fired>,
-}
-
-impl Queue {
-    fn absorb(&mut self, mut other: Queue) {
-        if other.entries.len() > self.entries.len() {
-            std::mem::swap(self, &mut other);
-        }
-        for (position, start) in other.entries {
-            self.insert(position + other.offset, start);
-        }
-    }
-
-    fn insert(&mut self, position: i64, start: u64) {
-        let position = position - self.offset;
-        let is_last = self.entries.back().is_none_or(|last| last.0 > position);
-        let at = if is_last { self.entries.len() } else { self.entries.partition_point(|entry| entry.0 > position) };
-        match self.entries.get_mut(at).filter(|entry| entry.0 == position) {
-            Some(twin) => twin.1 = twin.1.min(start),
-            None => self.entries.insert(at, (position, start)),
-        }
-    }
 }
 
 impl Attempts {
@@ -90,8 +60,8 @@ impl Attempts {
         self.now.with_values.clear();
     }
 
-    /// Steps every attempt, and a new one if it is given its cycle.
-    pub fn tick(&mut self, new: Option<u64>, context: &mut Context) -> Result<Option<Fired>, TooLarge> {
+    /// Steps every attempt, and a new one.
+    pub fn tick(&mut self, cycle: u64, context: &mut Context) -> Result<Option<Fired>, TooLarge> {
         if self.transitions.is_overgrown() {
             self.rebuild();
         }
@@ -100,15 +70,13 @@ impl Attempts {
             self.step_queue(queue, context)?;
         }
         while let Some(((state, values), start)) = self.now.with_values.pop() {
-            context.evaluator.enter_attempt(&values);
+            context.enter_attempt(&values);
             self.step_token(state, start, values, context)?;
         }
         while let Some((state, start)) = self.now.plain.pop() {
             self.step_token(state, start, Values::new(), context)?;
         }
-        if let Some(start) = new {
-            self.step_token(Automaton::START, start, Values::new(), context)?;
-        }
+        self.step_token(Automaton::START, cycle, Values::new(), context)?;
         std::mem::swap(&mut self.now.plain, &mut self.next.plain);
         std::mem::swap(&mut self.now.queues, &mut self.next.queues);
         if !self.next.with_values.is_empty() {
@@ -150,7 +118,7 @@ impl Attempts {
         if let Some((lane, position)) = self.transitions.facts(state).lane {
             return match self.next.queues.iter_mut().find(|queue| queue.lane == lane) {
                 Some(queue) => queue.insert(position.into(), start),
-                None => self.next.queues.push(Queue { lane, offset: 0, entries: [(position.into(), start)].into() }),
+                None => self.next.queues.push(Queue::of(lane, position.into(), start)),
             };
         }
         if state.index() >= self.places.len() {
@@ -167,31 +135,22 @@ impl Attempts {
 
     fn step_queue(&mut self, mut queue: Queue, context: &mut Context) -> Result<(), TooLarge> {
         let (first, index) = (queue.lane.first, self.transitions.step(queue.lane.first, context)?);
-        let oldest = |this: &Self, queue: &Queue| {
-            queue.entries.iter().take(if this.needs_starts { usize::MAX } else { 1 }).map(|entry| entry.1).min()
-        };
+        let needs_starts = self.needs_starts;
         let step = &self.transitions.steps[index];
         let (fires, successors) = (step.fires, step.next.len());
         self.has_engaged |= step.engages;
-        if let Some(start) = fires.then(|| oldest(self, &queue)).flatten() {
-            self.note_firing(first, start, Values::new());
+        if fires {
+            self.note_firing(first, queue.oldest(needs_starts), Values::new());
         }
         let mut onward = None;
         for position in 0..successors {
             let successor = self.transitions.steps[index].next[position].state;
-            let (facts, own) = (self.transitions.facts(successor), self.transitions.facts(first));
-            match facts.lane {
-                _ if !facts.keeps_count => {
-                    oldest(self, &queue).into_iter().for_each(|start| self.add(successor, start))
-                }
-                Some((lane, moved))
-                    if onward.is_none() && lane.span == queue.lane.span && facts.first_count == own.first_count =>
-                {
-                    onward = Some((lane, moved));
-                }
+            match self.transitions.onward(queue.lane, successor) {
+                Onward::Merged => self.add(successor, queue.oldest(needs_starts)),
+                Onward::Along(lane, moved) if onward.is_none() => onward = Some((lane, moved)),
                 _ => {
-                    for &(position, start) in &queue.entries {
-                        let state = self.transitions.automaton.shifted(successor, position + queue.offset);
+                    for (position, start) in queue.attempts() {
+                        let state = self.transitions.automaton.shifted(successor, position);
                         self.add(state, start);
                     }
                 }
@@ -199,13 +158,12 @@ impl Attempts {
         }
         let Some((lane, moved)) = onward else { return Ok(()) };
         (queue.lane, queue.offset) = (lane, queue.offset + i64::from(moved));
-        if let Some(&(_, start)) = queue.entries.front().filter(|entry| entry.0 + queue.offset > lane.span.into()) {
-            queue.entries.pop_front();
-            self.add(lane.exit, start);
+        if queue.room() < 0 {
+            self.add(lane.exit, queue.pop());
         }
         match self.next.queues.iter_mut().find(|other| other.lane == lane) {
-            _ if queue.entries.is_empty() => {}
-            Some(other) => other.absorb(queue),
+            _ if queue.is_empty() => {}
+            Some(other) => other.absorb(&mut queue),
             None => self.next.queues.push(queue),
         }
         Ok(())
@@ -226,11 +184,12 @@ impl Attempts {
         with_values.extend(valued);
     }
 
-    pub fn is_pending(&mut self, graph: &mut Graph) -> bool {
+    /// The start of the oldest attempt that has a strong obligation open.
+    pub fn pending_since(&mut self, graph: &mut Graph) -> Option<u64> {
         let Tokens { plain, queues, with_values } = &self.now;
-        let states = plain.iter().map(|token| token.0).chain(queues.iter().map(|queue| queue.lane.first));
-        states
-            .chain(with_values.keys().map(|token| token.0))
-            .any(|state| self.transitions.automaton.is_pending(state, graph))
+        let queued = queues.iter().map(|queue| (queue.lane.first, queue.oldest(true)));
+        let tokens =
+            plain.iter().copied().chain(queued).chain(with_values.iter().map(|(token, &start)| (token.0, start)));
+        tokens.filter(|token| self.transitions.automaton.is_pending(token.0, graph)).map(|token| token.1).min()
     }
 }

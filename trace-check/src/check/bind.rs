@@ -3,16 +3,30 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Expr, Result, ScopeId, Shape, Type};
+use rtlmon_frontend::{Clock, Design, Diagnostic, Expr, Result, ScopeId, Shape, Type};
 use rustc_hash::FxHashMap;
 
-use crate::{Header, Variable};
+use crate::{Header, Holds, Variable};
+
+/// A variable of the trace, and the type that it is read as.
+#[derive(Clone)]
+pub(super) struct Piece<'h> {
+    pub variable: &'h Variable,
+    pub ty: Type,
+}
+
+/// Aliases are the same piece.
+impl PartialEq for Piece<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.variable.code == other.variable.code
+    }
+}
 
 /// Where a signal's value comes from.
 #[derive(Clone, PartialEq)]
-pub(super) enum Source {
-    /// The code and width of each piece, the most significant first.
-    Trace(Vec<(u32, u32)>),
+pub(super) enum Source<'h> {
+    /// The most significant piece first.
+    Trace(Vec<Piece<'h>>),
     /// The trace lacks it, but has what drives it.
     Derived(Expr),
 }
@@ -40,7 +54,7 @@ fn loosened(path: &str) -> String {
 
 impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
     /// Chooses the trace's scope that stands for the design's top: `given`, or the one that has all the signals.
-    pub fn new(design: &'d Design<'a>, header: &'h Header, needed: &[u32], given: Option<&str>) -> Result<Self> {
+    fn new(design: &'d Design<'a>, header: &'h Header, needed: &[u32], given: Option<&str>) -> Result<Self> {
         let mut this =
             Self { design, header, exact: FxHashMap::default(), loose: FxHashMap::default(), scope: String::new() };
         for variable in &header.variables {
@@ -61,6 +75,31 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
         };
         needed.iter().try_for_each(|&signal| this.source(signal).map(drop).ok_or_else(|| this.missing(signal)))?;
         Ok(this)
+    }
+
+    /// Binds the signals in `data` and the clocks. A table may leave its one clock out: says whether it does.
+    pub fn for_clocks(
+        design: &'d Design<'a>,
+        header: &'h Header,
+        data: Vec<u32>,
+        clocks: &[Clock],
+        given: Option<&str>,
+    ) -> Result<(Self, bool)> {
+        let clocking = design.signals_read(clocks.iter().map(|clock| clock.signal));
+        let with =
+            |signals: &[&[u32]]| Self::new(design, header, &signals.concat().into_iter().unique().collect_vec(), given);
+        let is_one_clock = clocks.iter().map(|clock| (design.alias(clock.signal), clock.rising)).all_equal();
+        match with(&[&data, &clocking]) {
+            Err(error) if header.is_table && is_one_clock => {
+                let binder = with(&[&data])?;
+                let name = |signal: u32| design.signal(signal).local_name().to_lowercase();
+                // A column that is plainly the clock, but in another scope or of another width, is a mistake.
+                let has_namesake =
+                    |&signal: &u32| binder.loose.keys().any(|path| path.rsplit('.').next() == Some(&name(signal)));
+                if clocking.iter().any(has_namesake) { Err(error) } else { Ok((binder, true)) }
+            }
+            bound => bound.map(|binder| (binder, false)),
+        }
     }
 
     fn find_scope(&mut self, scopes: &[&str], needed: &[u32]) -> Result<String> {
@@ -113,7 +152,7 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
         self.exact.get(path).or_else(loose).cloned().unwrap_or_default()
     }
 
-    pub fn source(&self, index: u32) -> Option<Source> {
+    pub fn source(&self, index: u32) -> Option<Source<'h>> {
         let (signal, path) = (self.design.signal(index), self.path(index));
         let has_inputs =
             |&source: &Expr| self.design.signals_read([source]).into_iter().all(|input| self.source(input).is_some());
@@ -123,18 +162,26 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
     }
 
     /// A vector may be dumped whole, in ranges, by member, or bit by bit.
-    fn pieces(&self, path: &str, ty: &Type) -> Option<Vec<(u32, u32)>> {
-        let variables = self.variables(path).into_iter().filter(|variable| variable.is_bits).collect_vec();
-        if let Some(whole) = variables.iter().find(|variable| variable.width == ty.width) {
-            return Some(vec![(whole.code, whole.width)]);
+    fn pieces(&self, path: &str, ty: &Type) -> Option<Vec<Piece<'h>>> {
+        let variables = self.variables(path);
+        let is_whole = |variable: &Variable| match variable.holds {
+            Holds::Bits => variable.width == ty.width && !ty.is_real(),
+            // MyHDL declares its enumerations as reals.
+            Holds::Real => ty.is_real() || matches!(ty.shape, Shape::Enum { .. }),
+            Holds::Text => variable.width == 0 || variable.width == ty.width,
+        };
+        if let Some(variable) = variables.iter().find(|variable| is_whole(variable)) {
+            return Some(vec![Piece { variable, ty: ty.clone() }]);
+        } else if ty.is_real() {
+            return None;
         }
         let (element, left, right) = ty.dimension();
-        let ranges = variables
-            .iter()
-            .filter_map(|variable| Some((variable.range?.0 * (right - left).signum(), variable.code, variable.width)));
-        let ranges = ranges.sorted().dedup_by(|a, b| a.0 == b.0).map(|(_, code, width)| (code, width)).collect_vec();
-        if ranges.iter().map(|range| range.1).sum::<u32>() == ty.width {
-            return Some(ranges);
+        let ranges = variables.into_iter().filter(|variable| variable.width > 0);
+        let ranges = ranges.filter_map(|variable| Some((variable.range?.0 * (right - left).signum(), variable)));
+        let ranges =
+            ranges.sorted_by_key(|range| range.0).dedup_by(|a, b| a.0 == b.0).map(|range| range.1).collect_vec();
+        if ranges.iter().map(|variable| u64::from(variable.width)).sum::<u64>() == u64::from(ty.width) {
+            return Some(ranges.into_iter().map(|variable| Piece { variable, ty: variable.as_bits().ty }).collect());
         }
         let by_member = || match &ty.shape {
             Shape::Struct { members, .. } => {
@@ -156,12 +203,35 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
         by_member().or_else(by_index).map(|parts: Vec<Vec<_>>| parts.concat())
     }
 
+    /// The names under which a viewer finds the signals that the expressions read.
+    pub fn names(&self, exprs: Vec<Expr>) -> Vec<String> {
+        let name = |Piece { variable, .. }: &Piece| match variable.range {
+            Some((left, right)) => format!("{}[{left}:{right}]", variable.path),
+            None => variable.path.clone(),
+        };
+        let of_signal = |signal| match self.source(signal) {
+            Some(Source::Trace(pieces)) => pieces.iter().map(name).collect(),
+            Some(Source::Derived(source)) => self.names(vec![source]),
+            None => Vec::new(),
+        };
+        exprs
+            .into_iter()
+            .flat_map(|expr| self.design.signals_read([expr]))
+            .unique()
+            .flat_map(of_signal)
+            .unique()
+            .collect()
+    }
+
     fn missing(&self, index: u32) -> Diagnostic {
         let (signal, path) = (self.design.signal(index), self.path(index));
         let place = self.design.syntax.place(signal.read_at);
         match self.variables(&path).first() {
-            Some(found) if !found.is_bits => {
-                place.error(format!("`{path}` is a real or a string in the trace, not bits"))
+            Some(found) if found.holds == Holds::Real => place
+                .error(format!("`{path}` is a real in the trace, but bits in the source"))
+                .help("declare it `real`"),
+            Some(_) if signal.ty.is_real() => {
+                place.error(format!("`{path}` is a real in the source, but bits in the trace"))
             }
             Some(found) => place
                 .error(format!("`{path}` has {} bits in the trace, but {} in the source", found.width, signal.ty.width))

@@ -1,306 +1,286 @@
 //! The assertions and events that share one clock.
 
-use std::collections::VecDeque;
+use std::ops::Range;
 
-use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Bit, Design, Diagnostic, Expr, Kind, Op, Property, Result, Schedule, Value};
-use rtlmon_monitor_gen::automaton::{Automaton, Goal, Split, TooLarge};
+use indexmap::IndexMap;
+use rtlmon_frontend::{Diagnostic, Expr, Result, Schedule};
+use rustc_hash::FxHashMap;
 
-use super::attempts::Attempts;
-use super::bind::Binder;
-use super::evaluate::{Context, Evaluator, Importer, Slots};
-use super::explain::{CYCLES_SHOWN, Recent, explain};
-use super::{CheckOptions, Event};
-use crate::{Failure, Verdict};
+use super::Event;
+use super::clock::Pulse;
+use super::column::Column;
+use super::evaluate::{Context, Evaluator};
+use super::history::History;
+use super::import::Importer;
+use super::monitor::{Disable, Monitor, Round};
+use super::sample::Ticks;
+use super::since::Since;
+use super::table::{Follower, Scratch};
+use crate::Failure;
 
-/// What is judged on every time step, on its settled values.
-pub(super) struct Unsampled {
-    pub importer: Importer,
-    pub evaluator: Evaluator,
+/// What gives a `.triggered` node its values.
+pub(super) enum Trigger {
+    Since(Since),
+    Sequence(Box<Follower>),
 }
 
-impl Unsampled {
-    pub fn bit(&mut self, expr: Expr, slots: &[Value]) -> Bit {
-        self.evaluator.value(&self.importer.graph, expr, slots).bit(0)
-    }
+/// What a `SinceLastTick` node needs.
+pub(super) struct Watch {
+    /// Its operand among the unsampled expressions.
+    pub between: Expr,
+    pub has_held: bool,
 }
 
-/// What building a domain needs.
-pub(super) struct Setup<'s, 'h, 'd, 'a> {
-    pub design: &'d Design<'a>,
-    pub binder: Binder<'h, 'd, 'a>,
-    pub options: &'s CheckOptions,
-    pub slots: Slots,
-    pub unsampled: Unsampled,
+/// The unsampled expressions on each time step of a window.
+pub(super) struct Steps<'s> {
+    pub settled: Context<'s>,
+    pub sampled: Context<'s>,
 }
 
-impl Setup<'_, '_, '_, '_> {
-    fn import(&mut self, importer: &mut Importer, expr: Expr) -> Option<Expr> {
-        importer.import(expr, self.design, &self.binder, &mut self.slots)
-    }
-
-    pub fn import_unsampled(&mut self, expr: Expr) -> Expr {
-        self.unsampled
-            .importer
-            .import(expr, self.design, &self.binder, &mut self.slots)
-            .expect("the binder found every signal")
-    }
-}
-
-pub(super) struct Monitor<'d> {
-    pub index: usize,
-    pub assertion: &'d Assertion,
-    pub attempts: Attempts,
-    pub verdict: Verdict,
-    /// The disable condition, among the domain's expressions or among the unsampled ones.
-    disable: (Expr, bool),
-    /// How many ticks it looks back. After a gap in the record, no attempt starts until they have passed.
-    history: u64,
-    last_fired: Option<u64>,
-    /// It has no clock, and fired on the last values.
-    is_firing: bool,
+/// How an assertion without a clock numbers its cycles: by the first clock, or else by the steps with changes.
+pub(super) struct Calendar<'c> {
+    /// The number before the window.
+    pub first: u64,
+    pub ticks: &'c Ticks,
+    pub has_clock: bool,
 }
 
 pub(super) struct Domain<'d> {
     pub schedule: Schedule,
+    pub pulse: Option<Pulse>,
     pub importer: Importer,
     evaluator: Evaluator,
     pub monitors: Vec<Monitor<'d>>,
-    enable: Expr,
-    /// Each `.triggered` node with the attempts of its sequence, inner ones first.
-    triggers: Vec<(Expr, Attempts)>,
-    /// Each `SinceLastTick` node, its operand among the unsampled expressions, and whether that has held.
-    watches: Vec<(Expr, Expr, bool)>,
-    events: &'d [Event],
-    /// The labels of the events so far, each with its cycle.
+    /// Inner sequences come first.
+    pub triggers: IndexMap<Expr, Trigger>,
+    pub watches: IndexMap<Expr, Watch>,
+    pub events: &'d [Event],
+    /// The labels of the latest events, each with its cycle.
     pub labels: Vec<(u64, String)>,
+    pub history: History,
+    /// The ticks of this window.
+    pub ticks: Ticks,
     pub next_cycle: u64,
-    pub ticks: u64,
+    pub tick_count: u64,
     /// The ticks since the record began, if that was in the middle of a run.
     pub known_ticks: Option<u64>,
-    /// The last ticks, as positions in the log of changes.
-    recent: VecDeque<u64>,
+    /// Which of a file's traces this is, if it has several.
+    pub trace: Option<u64>,
+    scratch: Scratch,
+    spare: Column,
 }
 
-fn too_large(assertion: &Assertion) -> Diagnostic {
-    let error =
-        assertion.place.error(format!("{}: an attempt has more alternatives than can be followed", assertion.name));
-    error.help(format!("simplify its nested `or`, `iff` and `until`, or pass --skip '{}'", assertion.name))
-}
-
-impl Monitor<'_> {
-    /// Counts a cycle once. Says whether this is the first failure.
-    fn record(&mut self, failure: Failure, max_failures: usize) -> bool {
-        if self.last_fired.replace(failure.cycle) == Some(failure.cycle) {
-            return false;
+/// Joins ranges that touch.
+fn merged(ranges: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
+    let mut merged: Vec<Range<usize>> = Vec::new();
+    for range in ranges {
+        match merged.last_mut().filter(|last| last.end == range.start) {
+            Some(last) => last.end = range.end,
+            None => merged.push(range),
         }
-        let (verdict, is_failure) = (&mut self.verdict, !self.assertion.kind.is_cover());
-        verdict.count += 1;
-        verdict.failures.extend((is_failure && verdict.failures.len() < max_failures).then_some(failure));
-        is_failure && verdict.count == 1
+    }
+    merged
+}
+
+/// The positions on which a one-bit column is 1. Mostly there are none.
+fn holding(column: &Column) -> impl Iterator<Item = usize> {
+    let has_any = column.bits().iter().fold(0, |any, bits| any | bits) != 0;
+    (0..if has_any { column.ticks() } else { 0 }).filter(|&at| column.holds(at))
+}
+
+/// The runs of ticks that a condition disables. An empty one ends the attempts between two ticks.
+fn cuts(
+    disable: Disable,
+    pulse: Option<&Pulse>,
+    ticks: &Ticks,
+    steps: &mut Steps,
+    context: &mut Context,
+) -> Vec<Range<usize>> {
+    let of_step = |step: usize| ticks.counts[step] as usize..ticks.counts[step + 1] as usize;
+    match (disable, pulse) {
+        (Disable::OnEdges(condition), Some(pulse)) => {
+            let edges = if pulse.enable == Expr::TRUE { ticks } else { &pulse.edges };
+            let values = if pulse.signal.is_some() { &mut steps.sampled } else { &mut steps.settled };
+            merged(holding(values.column(condition)).filter(|&step| edges.has(step)).map(of_step))
+        }
+        (Disable::Always(condition) | Disable::OnEdges(condition), _) => {
+            merged(holding(steps.settled.column(condition)).map(of_step))
+        }
+        (Disable::OnTicks(condition), _) => merged(holding(context.column(condition)).map(|tick| tick..tick + 1)),
+        (Disable::Never, _) => Vec::new(),
     }
 }
 
 impl<'d> Domain<'d> {
-    /// An assertion without a clock fails when it turns false, and on each cycle at whose end it still is.
-    pub fn end_cycle(&mut self, cycle: u64, time: u64, max_failures: usize) {
-        for monitor in self.monitors.iter_mut().filter(|monitor| monitor.is_firing) {
-            monitor.record(Failure { cycle, start_cycle: Some(cycle), time, seed: None }, max_failures);
-        }
-    }
-
-    pub fn new(schedule: Schedule, setup: &mut Setup<'_, '_, 'd, '_>) -> Self {
-        let mut this = Self {
+    pub fn new(schedule: Schedule, pulse: Option<Pulse>, importer: Importer) -> Self {
+        Self {
             schedule,
-            importer: Importer::new(setup.options.as_hardware),
+            pulse,
+            importer,
             evaluator: Evaluator::default(),
             monitors: Vec::new(),
-            enable: Expr::TRUE,
-            triggers: Vec::new(),
-            watches: Vec::new(),
+            triggers: IndexMap::new(),
+            watches: IndexMap::new(),
             events: &[],
             labels: Vec::new(),
+            history: History::default(),
+            ticks: Ticks::default(),
             next_cycle: 0,
-            ticks: 0,
+            tick_count: 0,
             known_ticks: None,
-            recent: VecDeque::new(),
-        };
-        if let Schedule::Clocked(clock) = schedule {
-            this.enable = setup.import(&mut this.importer, clock.enable).unwrap_or(Expr::TRUE);
+            trace: None,
+            scratch: Scratch::default(),
+            spare: Column::default(),
         }
-        this
     }
 
-    /// Imports expressions, and sets up the nodes among them that follow a sequence or watch between ticks.
-    fn prepare(&mut self, exprs: Vec<Expr>, setup: &mut Setup) -> Result<(), TooLarge> {
-        let design = setup.design;
-        for expr in design.graph.cone(exprs) {
-            let copy = setup.import(&mut self.importer, expr).expect("the binder found every signal");
-            match design.graph[expr].op {
-                Op::Triggered(sequence) if self.triggers.iter().all(|trigger| trigger.0 != copy) => {
-                    let sequence = &design.sequences[sequence as usize];
-                    self.prepare(sequence.exprs(), setup)?;
-                    let attempts = self.attempts(Goal::Match(sequence), false)?;
-                    self.triggers.push((copy, attempts));
-                }
-                Op::SinceLastTick if !setup.options.as_hardware && self.watches.iter().all(|watch| watch.0 != copy) => {
-                    // What looks at earlier ticks has no value between them.
-                    let operand = design.graph[expr].operands[0];
-                    let between = if design.history([operand]) == Some(0) {
-                        setup.import_unsampled(operand)
-                    } else {
-                        Expr::FALSE
-                    };
-                    self.watches.push((copy, between, false));
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn attempts(&mut self, goal: Goal, needs_starts: bool) -> Result<Attempts, TooLarge> {
-        let (graph, copy_of) = self.importer.parts();
-        Ok(Attempts::new(Automaton::new(goal, graph, &copy_of)?, needs_starts))
-    }
-
-    pub fn add_assertion(&mut self, index: usize, setup: &mut Setup<'_, '_, 'd, '_>) -> Result<()> {
-        let (design, assertion) = (setup.design, &setup.design.assertions[index]);
-        self.prepare(assertion.exprs(), setup).map_err(|_| too_large(assertion))?;
-        let shown = assertion.terms.iter().flat_map(|term| &term.probes).map(|probe| probe.expr);
-        for optional in shown.chain(assertion.message.iter().flat_map(|message| message.exprs())) {
-            setup.import(&mut self.importer, optional);
-        }
-        let goal = match (assertion.kind, &assertion.property) {
-            (Kind::CoverSequence, Property::Sequence { sequence, .. }) => Goal::Match(sequence),
-            (Kind::Cover | Kind::CoverSequence, property) => Goal::Success(property),
-            (_, property) => Goal::Failure(property, Split::Never),
-        };
-        let attempts = self.attempts(goal, !assertion.kind.is_cover()).map_err(|_| too_large(assertion))?;
-        let is_sampled = setup.options.as_hardware || design.history([assertion.disable]) != Some(0);
-        let disable = match self.importer.copy_of(assertion.disable).filter(|_| is_sampled) {
-            Some(sampled) => (sampled, true),
-            None => (setup.import_unsampled(assertion.disable), false),
-        };
-        let history = design.history(assertion.exprs()).unwrap_or(1);
-        self.monitors.push(Monitor {
-            index,
-            assertion,
-            attempts,
-            verdict: Verdict::default(),
-            disable,
-            history,
-            last_fired: None,
-            is_firing: false,
-        });
-        Ok(())
-    }
-
-    pub fn add_events(&mut self, events: &'d [Event], setup: &mut Setup) -> Result<()> {
-        self.events = events;
-        self.prepare(events.iter().flat_map(Event::exprs).collect_vec(), setup)
-            .map_err(|_| Diagnostic::new("an event is too complex"))
+    /// Makes the waves that are owed, with however few cycles after the failure.
+    pub fn draw_now(&mut self) {
+        self.monitors.iter_mut().for_each(|monitor| monitor.draw(&self.history, u64::MAX));
     }
 
     /// Ends every attempt, because part of the run was not recorded.
     pub fn interrupt(&mut self) {
-        self.monitors.iter_mut().for_each(|monitor| monitor.attempts.clear());
-        self.triggers.iter_mut().for_each(|trigger| trigger.1.clear());
+        self.draw_now();
+        self.history.clear();
+        self.monitors.iter_mut().for_each(|monitor| monitor.follower.clear());
+        for trigger in self.triggers.values_mut() {
+            match trigger {
+                Trigger::Since(since) => since.clear(),
+                Trigger::Sequence(follower) => follower.clear(),
+            }
+        }
+        self.pulse.iter_mut().for_each(Pulse::interrupt);
         self.known_ticks = Some(0);
-        self.recent.clear();
     }
 
-    /// Whether anything must be looked at on time steps without a tick.
-    pub fn watches_between_ticks(&self) -> bool {
-        !self.watches.is_empty()
-            || self.monitors.iter().any(|monitor| !monitor.disable.1 && monitor.disable.0 != Expr::FALSE)
+    /// Notes what is pending at the end of a trace, and makes ready for another.
+    pub fn end_trace(&mut self) {
+        for monitor in &mut self.monitors {
+            let since = monitor.follower.pending_since(&mut self.importer.graph);
+            monitor.verdict.is_pending |= since.is_some();
+            monitor.verdict.pending_since = monitor.verdict.pending_since.or(since.filter(|_| self.pulse.is_some()));
+            monitor.verdict.is_nonvacuous = monitor.follower.attempts.has_engaged;
+        }
+        self.interrupt();
+        self.evaluator.restart(&self.importer.graph);
+        (self.next_cycle, self.known_ticks) = (0, None);
     }
 
-    /// Looks at the settled values of a time step, after any tick in it.
-    pub fn settle(&mut self, unsampled: &mut Unsampled, settled: &[Value]) {
-        for monitor in self.monitors.iter_mut().filter(|monitor| !monitor.disable.1) {
-            if unsampled.bit(monitor.disable.0, settled) == Bit::One {
-                monitor.attempts.clear();
-            }
-        }
-        for (_, condition, has_held) in &mut self.watches {
-            *has_held |= unsampled.bit(*condition, settled) == Bit::One;
-        }
-    }
+    /// Judges a window, whose ticks have been chosen. Only a domain without a clock has a calendar.
+    pub fn run(&mut self, steps: &mut Steps, calendar: Option<&Calendar>, max_failures: usize) -> Result<()> {
+        let (window, ticks, first_cycle) = (steps.settled.samples.window, &self.ticks, self.next_cycle);
+        let has_edges = self.pulse.as_ref().is_some_and(|pulse| pulse.signal.is_some());
+        let samples = if has_edges { ticks.sampled(window) } else { ticks.settled(window) };
+        let Importer { graph, copies } = &mut self.importer;
+        let context = &mut self.evaluator.enter(graph, samples);
 
-    /// An edge of the clock. `sampled` are the values from before the time step, and `settled` those after it.
-    pub fn tick(
-        &mut self,
-        time: u64,
-        sampled: &[Value],
-        settled: &[Value],
-        unsampled: &mut Unsampled,
-        recent: &Recent,
-        max_failures: usize,
-    ) -> Result<()> {
-        self.evaluator.extend(&self.importer.graph);
-        self.evaluator.invalidate();
-        let mut context = Context { graph: &mut self.importer.graph, evaluator: &mut self.evaluator, slots: sampled };
-        if !context.holds(self.enable) {
-            let disabled =
-                self.monitors.iter_mut().filter(|monitor| monitor.disable.1 && context.holds(monitor.disable.0));
-            disabled.for_each(|monitor| monitor.attempts.clear());
-            return Ok(());
-        }
-        let cycle = self.next_cycle;
-        for (node, attempts) in &mut self.triggers {
-            let fired = attempts
-                .tick(Some(cycle), &mut context)
-                .map_err(|_| Diagnostic::new("a `.triggered` sequence is too complex"))?;
-            context.evaluator.set(*node, Value::new(1, fired.is_some().into()));
-        }
-        for (node, _, has_held) in &mut self.watches {
-            let holds = std::mem::take(has_held) | context.holds(context.graph[*node].operands[0]);
-            context.evaluator.set(*node, Value::new(1, holds.into()));
-        }
-        if self.recent.len() == CYCLES_SHOWN {
-            self.recent.pop_front();
-        }
-        self.recent.push_back(recent.position());
-        let mut unexplained = Vec::new();
-        for (position, monitor) in self.monitors.iter_mut().enumerate() {
-            let (disable, is_sampled) = monitor.disable;
-            if disable != Expr::FALSE
-                && if is_sampled { context.holds(disable) } else { unsampled.bit(disable, settled) == Bit::One }
-            {
-                monitor.attempts.clear();
-                continue;
+        for (&node, trigger) in &mut self.triggers {
+            self.spare.reset(1, samples.ticks);
+            match trigger {
+                Trigger::Since(since) => since.run(context, &mut self.spare),
+                Trigger::Sequence(follower) => {
+                    self.scratch.reset(samples.ticks);
+                    let run = follower.run(0..samples.ticks, first_cycle, false, &mut self.scratch, context);
+                    run.map_err(|_| Diagnostic::new("a `.triggered` sequence is too complex"))?;
+                    self.spare
+                        .bits_mut()
+                        .iter_mut()
+                        .zip(&self.scratch.fired)
+                        .for_each(|(bits, &fired)| *bits = fired.into());
+                }
             }
-            let new = self.known_ticks.is_none_or(|known| known >= monitor.history).then_some(cycle);
-            let fired = monitor.attempts.tick(new, &mut context).map_err(|_| too_large(monitor.assertion))?;
-            let was_firing =
-                self.schedule == Schedule::Continuous && std::mem::replace(&mut monitor.is_firing, fired.is_some());
-            let Some(fired) = fired.filter(|_| !was_firing) else { continue };
-            let failure = Failure { cycle, start_cycle: Some(fired.start), time, seed: None };
-            if monitor.record(failure, max_failures) {
-                unexplained.push((position, failure, fired));
-            }
+            context.provide(node, &mut self.spare);
         }
-        for (position, failure, fired) in unexplained {
-            let rows = if matches!(self.schedule, Schedule::Clocked(_)) {
-                recent.snapshots(&self.recent, sampled)
-            } else {
-                Vec::new()
-            };
-            let monitor = &mut self.monitors[position];
-            monitor.verdict.explanation =
-                Some(explain(monitor, failure, fired, &mut self.importer, &mut self.evaluator, sampled, &rows));
+        for (&node, watch) in &mut self.watches {
+            self.spare.reset(1, 0);
+            let holds = &mut self.spare.0[0].bits;
+            context.column(context.graph[node].operands[0]).truths(holds);
+            holds.push(0);
+            holds[0] |= u64::from(watch.has_held);
+            holding(steps.settled.column(watch.between)).for_each(|step| holds[ticks.counts[step + 1] as usize] = 1);
+            watch.has_held = holds.pop() == Some(1);
+            context.provide(node, &mut self.spare);
         }
-        for event in self.events {
-            let mut value =
-                |expr| Some(self.evaluator.value(&self.importer.graph, self.importer.copy_of(expr)?, sampled).clone());
-            if value(event.when).is_some_and(|when| when.is_true()) {
-                self.labels.push((cycle, event.label.render(Some(time), value)));
+
+        let time_of = |tick: usize| window.times()[ticks.steps[tick] as usize];
+        let failure = |tick: usize, start: u64| {
+            let own = calendar.map(|calendar| calendar.cycle_after(ticks.steps[tick] as usize));
+            let (cycle, start) = own.map_or((first_cycle + tick as u64, start), |cycle| (cycle, cycle));
+            Failure { cycle, start_cycle: Some(start), time: time_of(tick), seed: self.trace }
+        };
+        let listed = if calendar.is_some() { 0 } else { max_failures };
+        let round = &mut Round {
+            context,
+            scratch: &mut self.scratch,
+            copies,
+            first_cycle,
+            failure: &failure,
+            max_failures: listed,
+        };
+        let mut known_cuts = FxHashMap::default();
+        for monitor in &mut self.monitors {
+            let find_cuts = || cuts(monitor.disable, self.pulse.as_ref(), ticks, steps, round.context);
+            let cuts = known_cuts.entry(monitor.disable).or_insert_with(find_cuts);
+            let warm_up = self.known_ticks.map_or(0, |known| monitor.history.saturating_sub(known));
+            monitor.run(warm_up.min(samples.ticks as u64) as usize, cuts, round)?;
+            match calendar {
+                Some(calendar) => calendar.count(monitor, ticks, &round.scratch.fired, window.times(), max_failures),
+                None => {
+                    monitor.verdict.count +=
+                        u64::from(round.scratch.fired.iter().map(|&fired| u32::from(fired)).sum::<u32>())
+                }
             }
         }
-        self.evaluator.remember(&self.importer.graph, sampled);
-        (self.next_cycle, self.ticks, self.known_ticks) =
-            (cycle + 1, self.ticks + 1, self.known_ticks.map(|known| known + 1));
+
+        let mut happenings = Vec::new();
+        for (position, event) in self.events.iter().enumerate() {
+            happenings.extend(holding(context.column(copies[&event.when])).map(|tick| (tick, position)));
+        }
+        happenings.sort_unstable();
+        for (tick, position) in happenings {
+            context.go_to(tick);
+            let label =
+                self.events[position].label.render(Some(time_of(tick)), |expr| Some(context.value(copies[&expr])));
+            self.labels.push((first_cycle + tick as u64, label));
+        }
+
+        let count = samples.ticks as u64;
+        if count > 0 && self.monitors.iter().any(Monitor::is_drawn) {
+            let owed = self.monitors.iter().filter_map(|monitor| monitor.owed_wave).min();
+            self.history.record(first_cycle, time_of, owed, context);
+            self.monitors.iter_mut().for_each(|monitor| monitor.draw(&self.history, first_cycle + count));
+        }
+        context.finish();
+        (self.next_cycle, self.tick_count) = (first_cycle + count, self.tick_count + count);
+        self.known_ticks = self.known_ticks.map(|known| known + count);
         Ok(())
+    }
+}
+
+impl Calendar<'_> {
+    /// The cycle that is under way once a step has settled.
+    fn cycle_after(&self, step: usize) -> u64 {
+        self.first + u64::from(self.ticks.counts[step + usize::from(self.has_clock)])
+    }
+
+    /// An assertion without a clock fails when it turns false, and on each cycle at whose end it still is.
+    fn count(&self, monitor: &mut Monitor, own: &Ticks, fired: &[u8], times: &[u64], max_failures: usize) {
+        if !monitor.is_firing && !fired.contains(&1) {
+            return;
+        }
+        for (step, &time) in times.iter().enumerate() {
+            let failure = |cycle| Failure { cycle, start_cycle: Some(cycle), time, seed: None };
+            if monitor.is_firing && self.has_clock && self.ticks.has(step) {
+                monitor.record(failure(self.cycle_after(step) - 1), max_failures);
+            }
+            if own.has(step) {
+                let fires = fired[own.counts[step] as usize] != 0;
+                if fires && !monitor.is_firing {
+                    monitor.record(failure(self.cycle_after(step)), max_failures);
+                }
+                monitor.is_firing = fires && monitor.assertion.schedule == Schedule::Continuous;
+            }
+        }
     }
 }

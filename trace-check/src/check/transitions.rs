@@ -3,7 +3,7 @@
 use rtlmon_frontend::{Expr, Graph};
 use rtlmon_monitor_gen::automaton::{Automaton, Counted, State, Step, TooLarge};
 
-use super::evaluate::Context;
+use super::evaluate::{Context, Reader};
 
 /// The automaton is rebuilt from its live states once it is this large.
 const LARGEST_CACHE: usize = 100_000;
@@ -20,7 +20,7 @@ enum Decision {
 }
 
 /// A run of counted states, named by its first.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Lane {
     pub first: State,
     /// How far a count may exceed the first's.
@@ -29,14 +29,23 @@ pub(super) struct Lane {
     pub exit: State,
 }
 
+pub(super) enum Onward {
+    /// All to the one state, which has no count.
+    Merged,
+    /// Into this lane, each so much further along.
+    Along(Lane, u32),
+    /// Each to a state of its own.
+    Scattered,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Facts {
     decision: u32,
     /// The lane that the state is in, and how far along.
     pub lane: Option<(Lane, u32)>,
     /// As a successor of a lane's first state, it depends on the count.
-    pub keeps_count: bool,
-    pub first_count: u32,
+    keeps_count: bool,
+    first_count: u32,
 }
 
 pub(super) struct Transitions {
@@ -99,15 +108,22 @@ impl Transitions {
         }
     }
 
-    #[cold]
-    fn explore(&mut self, state: State, context: &mut Context) -> Result<usize, TooLarge> {
+    /// The terms that a state asks about on this tick, as far as that is known, and where its decisions stop.
+    pub fn asked(&mut self, state: State, context: &mut Context) -> (Vec<Expr>, usize) {
         let (mut at, mut asked) = (self.facts(state).decision as usize, Vec::new());
         while let Decision::Test { term, next } = self.decisions[at] {
             asked.push(term);
             at = next as usize + usize::from(context.holds(term));
         }
+        (asked, at)
+    }
+
+    #[cold]
+    fn explore(&mut self, state: State, context: &mut Context) -> Result<usize, TooLarge> {
+        let (mut asked, mut at) = self.asked(state, context);
         let mut holds = |graph: &Graph, term: Expr| {
-            let holds = context.evaluator.holds(graph, term, context.slots);
+            let holds =
+                Reader { graph, evaluator: context.evaluator, samples: context.samples }.holds(term, context.tick);
             if !asked.contains(&term) {
                 asked.push(term);
                 self.decisions[at] = Decision::Test { term, next: self.decisions.len() as u32 };
@@ -117,25 +133,34 @@ impl Transitions {
             holds
         };
         self.steps.push(self.automaton.step(state, context.graph, &mut holds)?);
-        context.evaluator.extend(context.graph);
         self.decisions[at] = Decision::Step(self.steps.len() as u32 - 1);
         Ok(self.steps.len() - 1)
     }
 
     /// The terms that decide a state's step on this tick: those without which it would not fire, or else all.
     pub fn deciding_terms(&mut self, state: State, context: &mut Context) -> Vec<Expr> {
-        let (mut at, mut asked) = (self.facts(state).decision as usize, Vec::new());
-        while let Decision::Test { term, next } = self.decisions[at] {
-            asked.push(term);
-            at = next as usize + usize::from(context.holds(term));
-        }
+        let (asked, _) = self.asked(state, context);
         let mut is_decisive = |&flipped: &Expr| {
-            let mut holds =
-                |graph: &Graph, term| context.evaluator.holds(graph, term, context.slots) != (term == flipped);
+            let mut holds = |graph: &Graph, term| {
+                let mut reader = Reader { graph, evaluator: context.evaluator, samples: context.samples };
+                reader.holds(term, context.tick) != (term == flipped)
+            };
             self.automaton.step(state, context.graph, &mut holds).is_ok_and(|step| !step.fires)
         };
         let decisive: Vec<Expr> = asked.iter().copied().filter(&mut is_decisive).collect();
         if decisive.is_empty() { asked } else { decisive }
+    }
+
+    /// Where the attempts that have counted along a lane go, if its first state goes to `successor`.
+    pub fn onward(&mut self, lane: Lane, successor: State) -> Onward {
+        let (facts, own) = (self.facts(successor), self.facts(lane.first));
+        match facts.lane {
+            _ if !facts.keeps_count => Onward::Merged,
+            Some((next, moved)) if next.span == lane.span && facts.first_count == own.first_count => {
+                Onward::Along(next, moved)
+            }
+            _ => Onward::Scattered,
+        }
     }
 
     pub fn is_overgrown(&self) -> bool {

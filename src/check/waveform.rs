@@ -1,0 +1,76 @@
+//! Assertions over a waveform.
+
+use itertools::Itertools;
+use rtlmon_frontend::{Design, Elaborator, Result, Sources, Syntax};
+use rtlmon_trace_check::{CheckOptions, Source, Verdict, Waveform, check_aloud, clock_period};
+use serde_json::json;
+
+use super::Arguments;
+use crate::report::{self, Results};
+use crate::{Errors, Outcome, load};
+
+pub fn run(arguments: &Arguments, mut sources: Sources, source: &Source) -> Result<Outcome, Errors> {
+    let options = CheckOptions {
+        as_hardware: arguments.as_hardware,
+        max_failures: arguments.report.max_failures,
+        ..arguments.trace.options()?
+    };
+    loop {
+        let syntax = Syntax::load(&sources)?;
+        let elaborator = Elaborator::new(&syntax, &[])?;
+        // Bounds in time become cycles, so a period that is not stated is measured first.
+        if let Some(clock) = elaborator.unmeasured_clock() {
+            sources.period = clock_period(elaborator.design(), Waveform::preview(source)?, &options, clock)?;
+            if sources.period.is_some() {
+                continue;
+            }
+        }
+        return judge(arguments, &load::finish(elaborator)?, source, &options);
+    }
+}
+
+fn judge(arguments: &Arguments, design: &Design, source: &Source, options: &CheckOptions) -> Result<Outcome, Errors> {
+    let waveform = Waveform::of(source)?;
+    let timescale = waveform.header.timescale;
+    let results = |entries| Results {
+        entries,
+        extent: String::new(),
+        timescale,
+        pending_fails: !arguments.open_ended,
+        leads: Vec::new(),
+        stops: &[],
+        directory: Some(&arguments.output),
+        trace: arguments.trace.trace.as_deref().filter(|path| path.is_file()),
+    };
+    let mut announce = |index: usize, verdict: &Verdict, known: usize| {
+        let so_far = Results { entries: vec![(&design.assertions[index], verdict)], ..results(Vec::new()) };
+        arguments.announce(&so_far.news(known))
+    };
+    let checked = check_aloud(design, waveform, options, arguments.trace.is_live().then_some(&mut announce))?;
+    report::print_warnings(&checked.warnings);
+    let verdicts = design.assertions.iter().zip(&checked.verdicts);
+    let unchecked = verdicts
+        .clone()
+        .filter(|(_, verdict)| verdict.is_none())
+        .map(|(restriction, _)| &restriction.name)
+        .collect_vec();
+    if !unchecked.is_empty() {
+        eprintln!("note: `restrict` only limits stimulus, so no trace is held to {}", report::some_of(&unchecked));
+    }
+    let extent = format!(
+        "{} of {}{}{}",
+        report::count(checked.cycles as usize, "cycle"),
+        if checked.scope.is_empty() { "the trace" } else { &checked.scope },
+        if checked.rows_are_cycles { ", one for each row, since no column is the clock" } else { "" },
+        checked.cut_at.map_or(String::new(), |time| format!(", cut short at {}", report::show_time(time, timescale))),
+    );
+    let extra = json!({
+        "scope": checked.scope,
+        "cycles": checked.cycles,
+        "cut_short": checked.cut_at.is_some(),
+        "warnings": checked.warnings.iter().map(|warning| &warning.message).collect_vec(),
+    });
+    let entries = verdicts.filter_map(|(assertion, verdict)| Some((assertion, verdict.as_ref()?))).collect();
+    let pending_fails = !arguments.open_ended && !checked.is_window;
+    Results { extent, pending_fails, ..results(entries) }.publish("rtlmon check", &arguments.report, extra)
+}

@@ -1,0 +1,60 @@
+//! The trace readers and checkers, held to independent oracles on public files and on seeded random input.
+
+mod engines;
+mod formulas;
+mod inclusion;
+mod mutation;
+mod public;
+mod scanners;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::io::Cursor;
+use std::ops::Range;
+
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rtlmon_frontend::{Result, Value};
+use rtlmon_trace_check::{Block, Resources, Source, Wanted, Waveform};
+
+type Random = Xoshiro256PlusPlus;
+
+/// `RTLMON_ROUNDS` multiplies the number of seeds.
+fn seeds(count: u64) -> impl Iterator<Item = (u64, Random)> {
+    let rounds: u64 = std::env::var("RTLMON_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
+    Range { start: 0, end: count * rounds }.map(|seed| (seed, Random::seed_from_u64(seed)))
+}
+
+fn in_memory(name: &str, contents: impl AsRef<[u8]>) -> Source {
+    Source::stream(name.as_ref(), Cursor::new(contents.as_ref().to_vec()))
+}
+
+/// For each wanted variable, its value at the end of each time in which that is new.
+fn histories(waveform: Waveform, wanted: &[Wanted], resources: Resources) -> Result<Vec<Vec<(u64, Value)>>> {
+    let mut histories = vec![Vec::new(); wanted.len()];
+    waveform.read(wanted, resources, &mut |block: &Block| {
+        for ((history, changes), wanted) in histories.iter_mut().zip(&block.changes).zip(wanted) {
+            changes.iter().for_each(|change| {
+                note(history, block.times[change.step as usize], block.value(change, wanted.ty.width))
+            });
+        }
+        Ok(true)
+    })?;
+    Ok(histories)
+}
+
+fn in_four_states(digit: char) -> char {
+    match digit.to_ascii_lowercase() {
+        'h' => '1',
+        'l' => '0',
+        'u' | 'w' | '-' => 'x',
+        digit => digit,
+    }
+}
+
+fn note<T: PartialEq>(history: &mut Vec<(u64, T)>, time: u64, value: T) {
+    history.pop_if(|last| last.0 == time);
+    if history.last().is_none_or(|last| last.1 != value) {
+        history.push((time, value));
+    }
+}

@@ -1,0 +1,139 @@
+//! One assertion: its attempts, and what has been found out about it.
+
+use std::ops::Range;
+
+use rtlmon_frontend::{Assertion, Diagnostic, Expr, Probe, Result};
+use rustc_hash::FxHashMap;
+
+use super::evaluate::Context;
+use super::explain::explain;
+use super::history::{CYCLES_AFTER, History};
+use super::table::{Follower, Scratch};
+use crate::{Failure, Verdict};
+
+/// When a disable condition is looked at.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Disable {
+    Never,
+    /// An unsampled expression, on the settled values of each time step.
+    Always(Expr),
+    /// An unsampled expression, before each edge of the clock, as hardware does.
+    OnEdges(Expr),
+    /// One of the domain's expressions.
+    OnTicks(Expr),
+}
+
+pub(super) struct Monitor<'d> {
+    pub index: usize,
+    pub assertion: &'d Assertion,
+    pub follower: Follower,
+    pub verdict: Verdict,
+    pub disable: Disable,
+    /// How many ticks it looks back. After a gap in the record, no attempt starts until they have passed.
+    pub history: u64,
+    rows: Vec<(&'d Probe, Expr)>,
+    /// The cycle of the first failure, until the cycles after it have passed and its wave is made.
+    pub owed_wave: Option<u64>,
+    last_fired: Option<u64>,
+    /// It has no clock, and fired on the last values.
+    pub is_firing: bool,
+}
+
+/// What the monitors of a domain share for one window.
+pub(super) struct Round<'r, 'c> {
+    pub context: &'r mut Context<'c>,
+    pub scratch: &'r mut Scratch,
+    /// The context's node for each expression of the design.
+    pub copies: &'r FxHashMap<Expr, Expr>,
+    pub first_cycle: u64,
+    /// The failure on a tick of the attempt with a start.
+    pub failure: &'r dyn Fn(usize, u64) -> Failure,
+    pub max_failures: usize,
+}
+
+pub(super) fn too_large(assertion: &Assertion) -> Diagnostic {
+    let error =
+        assertion.place.error(format!("{}: an attempt has more alternatives than can be followed", assertion.name));
+    error.help(format!("simplify its nested `or`, `iff` and `until`, or pass --skip '{}'", assertion.name))
+}
+
+impl<'d> Monitor<'d> {
+    pub fn new(
+        index: usize,
+        assertion: &'d Assertion,
+        follower: Follower,
+        disable: Disable,
+        history: u64,
+        rows: Vec<(&'d Probe, Expr)>,
+    ) -> Self {
+        let verdict = Verdict::default();
+        Self {
+            index,
+            assertion,
+            follower,
+            verdict,
+            disable,
+            history,
+            rows,
+            owed_wave: None,
+            last_fired: None,
+            is_firing: false,
+        }
+    }
+
+    /// Steps through the window from `first` on, and marks the scratch where it fires. Each of `cuts` ends all attempts
+    /// and skips its ticks. It lists up to `round.max_failures`, and explains the first.
+    pub fn run(&mut self, first: usize, cuts: &[Range<usize>], round: &mut Round) -> Result<()> {
+        let (mut tick, ticks) = (first, round.context.samples.ticks);
+        round.scratch.reset(ticks);
+        for cut in cuts {
+            self.run_through(tick..cut.start, round)?;
+            self.follower.clear();
+            tick = tick.max(cut.end);
+        }
+        self.run_through(tick..ticks, round)
+    }
+
+    fn run_through(&mut self, mut ticks: Range<usize>, round: &mut Round) -> Result<()> {
+        loop {
+            let (verdict, assertion) = (&mut self.verdict, self.assertion);
+            let is_listed = verdict.failures.len() < round.max_failures;
+            let stops = !assertion.kind.is_cover() && (is_listed || verdict.explanation.is_none());
+            let stop = self.follower.run(ticks.clone(), round.first_cycle, stops, round.scratch, round.context);
+            let Some((tick, fired)) = stop.map_err(|_| too_large(assertion))? else { return Ok(()) };
+            let failure = (round.failure)(tick, fired.start);
+            verdict.failures.extend(is_listed.then_some(failure));
+            if verdict.explanation.is_none() {
+                let (transitions, copy_of) =
+                    (&mut self.follower.attempts.transitions, |expr| round.copies.get(&expr).copied());
+                round.context.go_to(tick);
+                verdict.explanation = Some(explain(assertion, transitions, failure, &fired, copy_of, round.context));
+                self.owed_wave = (!self.rows.is_empty()).then_some(failure.cycle);
+            }
+            ticks.start = tick + 1;
+        }
+    }
+
+    /// For an assertion without a clock, which may fire several times in a cycle: counts the cycle once.
+    pub fn record(&mut self, failure: Failure, max_failures: usize) {
+        if self.last_fired.replace(failure.cycle) != Some(failure.cycle) {
+            let is_listed = !self.assertion.kind.is_cover() && self.verdict.failures.len() < max_failures;
+            self.verdict.count += 1;
+            self.verdict.failures.extend(is_listed.then_some(failure));
+        }
+    }
+
+    pub fn is_drawn(&self) -> bool {
+        !self.rows.is_empty() && (self.verdict.explanation.is_none() || self.owed_wave.is_some())
+    }
+
+    /// Makes the first failure's wave if the cycles after it have passed before `next_cycle`.
+    pub fn draw(&mut self, history: &History, next_cycle: u64) {
+        if let (Some(cycle), Some(explanation)) =
+            (self.owed_wave.take_if(|cycle| *cycle + CYCLES_AFTER < next_cycle), &mut self.verdict.explanation)
+        {
+            let start = explanation.failure.start_cycle.unwrap_or(cycle).saturating_sub(self.history);
+            explanation.wave = history.wave(start..cycle, &self.rows);
+        }
+    }
+}

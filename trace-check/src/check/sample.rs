@@ -1,0 +1,123 @@
+//! From a block's changes to each variable's value on each tick.
+
+use std::ops::Range;
+
+use rtlmon_frontend::Value;
+
+use super::column::Column;
+use crate::vector::Instructions;
+use crate::{Block, Change};
+
+/// Some steps of a block, with no gap among them.
+#[derive(Clone)]
+pub(super) struct Window<'w> {
+    pub block: &'w Block,
+    pub steps: Range<u32>,
+    /// Each slot's value before the block.
+    pub before: &'w [Value],
+    pub is_two_state: bool,
+    pub instructions: Instructions,
+}
+
+impl<'w> Window<'w> {
+    pub fn times(&self) -> &'w [u64] {
+        &self.block.times[self.steps.start as usize..self.steps.end as usize]
+    }
+
+    /// A slot's last change before the window, and those in it.
+    pub fn changes(&self, slot: usize) -> (Option<&'w Change>, &'w [Change]) {
+        let all = &self.block.changes[slot];
+        let [start, end] =
+            [self.steps.start, self.steps.end].map(|step| all.partition_point(|change| change.step < step));
+        (all[..start].last(), &all[start..end])
+    }
+}
+
+/// A window as some ticks see it.
+#[derive(Clone, Copy)]
+pub(super) struct Samples<'s> {
+    pub window: &'s Window<'s>,
+    pub ticks: usize,
+    /// For each step, the first tick that sees its changes.
+    pub first_seen: &'s [u32],
+}
+
+impl Samples<'_> {
+    /// Notes where the word flips and then sums up, so that no branch depends on where the changes fall.
+    #[inline]
+    fn spread(&self, out: &mut Vec<u64>, first: u64, changes: &[Change], word: impl Fn(&Change) -> u64) {
+        out.clear();
+        if changes.is_empty() {
+            return out.resize(self.ticks, first);
+        }
+        out.resize(self.ticks + 1, 0);
+        let mut last = first;
+        for change in changes {
+            let word = word(change);
+            out[self.first_seen[(change.step - self.window.steps.start) as usize] as usize] ^= last ^ word;
+            last = word;
+        }
+        out.pop();
+        last = first;
+        for word in out {
+            last ^= *word;
+            *word = last;
+        }
+    }
+
+    pub fn load(&self, slot: usize, column: &mut Column) {
+        let (Window { block, before, is_two_state, .. }, (earlier, changes)) = (self.window, self.window.changes(slot));
+        let has_rare = block.has_rare() && changes.iter().any(Change::is_rare);
+        column.reset(before[slot].width(), self.ticks);
+        for (index, limb) in column.0.iter_mut().enumerate() {
+            let first = earlier.map_or_else(|| before[slot].word(index), |change| block.word(change, index));
+            if has_rare || first.1 != 0 {
+                self.spread(&mut limb.bits, first.0, changes, |change| block.word(change, index).0);
+                self.spread(&mut limb.unknown, first.1, changes, |change| block.word(change, index).1);
+                if *is_two_state {
+                    limb.bits.iter_mut().zip(limb.unknown.drain(..)).for_each(|(bits, unknown)| *bits &= !unknown);
+                }
+                limb.settle();
+            } else {
+                self.spread(&mut limb.bits, first.0, changes, Change::bits);
+            }
+        }
+    }
+}
+
+/// The steps of a window on which a domain ticks.
+#[derive(Default)]
+pub(super) struct Ticks {
+    pub steps: Vec<u32>,
+    /// For each step, and for the end, the number of ticks before it.
+    pub counts: Vec<u32>,
+}
+
+impl Ticks {
+    #[inline]
+    pub fn choose(&mut self, steps: usize, mut ticks: impl FnMut(usize) -> bool) {
+        self.steps.resize(steps + 1, 0);
+        self.counts.resize(steps + 1, 0);
+        let (mut count, chosen) = (0, &mut self.steps[..]);
+        for (step, after) in self.counts[1..].iter_mut().enumerate() {
+            chosen[count] = step as u32;
+            count += usize::from(ticks(step));
+            *after = count as u32;
+        }
+        self.steps.truncate(count);
+    }
+
+    pub fn has(&self, step: usize) -> bool {
+        self.counts[step] != self.counts[step + 1]
+    }
+
+    /// Each tick sees the values from before its step.
+    pub fn sampled<'s>(&'s self, window: &'s Window) -> Samples<'s> {
+        Samples { window, ticks: self.steps.len(), first_seen: &self.counts[1..] }
+    }
+
+    /// Each tick sees the values that its step ends with.
+    pub fn settled<'s>(&'s self, window: &'s Window) -> Samples<'s> {
+        Samples { window, ticks: self.steps.len(), first_seen: &self.counts }
+    }
+}

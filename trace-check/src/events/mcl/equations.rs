@@ -1,0 +1,190 @@
+//! A formula as a system of equations, in which every modality takes one step and nothing recursive is negated.
+
+use rtlmon_frontend::Result;
+
+use super::expand::Token;
+use super::parser::{Regular, State};
+use crate::events::labels::{Action, Operator};
+
+/// Its operands are other equations.
+#[derive(Clone, Copy)]
+pub(super) enum Equation {
+    Constant(bool),
+    And(usize, usize),
+    Or(usize, usize),
+    /// Whether the two are equal, or else whether they differ.
+    Same(bool, usize, usize),
+    /// One of the system's steps.
+    Step(usize),
+    Fixed {
+        is_least: bool,
+        body: usize,
+    },
+}
+
+/// `[action] target` if it is a necessity, or else `<action> target`.
+pub(super) struct Step {
+    pub is_necessity: bool,
+    pub action: Action,
+    pub target: usize,
+}
+
+#[derive(Default)]
+pub(super) struct System {
+    pub equations: Vec<Equation>,
+    pub steps: Vec<Step>,
+    pub root: usize,
+}
+
+/// What a part of the formula stands inside.
+enum Frame<'f> {
+    /// `is_least` is as it acts, which is the opposite of what is written where it `is_negated`.
+    Binder {
+        name: &'f str,
+        equation: usize,
+        is_negated: bool,
+        is_least: bool,
+    },
+    /// A modality with `*` or `+` is a fixed point too.
+    Repetition {
+        is_least: bool,
+    },
+    Equivalence,
+}
+
+impl Regular {
+    fn may_be_empty(&self) -> bool {
+        match self {
+            Regular::Nil => true,
+            Regular::Action(_) => false,
+            Regular::Then(first, second) => first.may_be_empty() && second.may_be_empty(),
+            Regular::Either(left, right) => left.may_be_empty() || right.may_be_empty(),
+            Regular::Plus(body) => body.may_be_empty(),
+        }
+    }
+
+    fn repeats(&self) -> bool {
+        match self {
+            Regular::Nil | Regular::Action(_) => false,
+            Regular::Then(left, right) | Regular::Either(left, right) => left.repeats() || right.repeats(),
+            Regular::Plus(_) => true,
+        }
+    }
+}
+
+impl System {
+    pub fn new(formula: &State) -> Result<Self> {
+        let mut this = Self::default();
+        this.root = this.state(formula, false, &mut Vec::new())?;
+        Ok(this)
+    }
+
+    fn add(&mut self, equation: Equation) -> usize {
+        self.equations.push(equation);
+        self.equations.len() - 1
+    }
+
+    fn join(&mut self, needs_both: bool, left: usize, right: usize) -> usize {
+        self.add(if needs_both { Equation::And(left, right) } else { Equation::Or(left, right) })
+    }
+
+    fn inside<'f>(
+        &mut self,
+        frame: Option<Frame<'f>>,
+        body: &'f State,
+        is_negated: bool,
+        frames: &mut Vec<Frame<'f>>,
+    ) -> Result<usize> {
+        let depth = frames.len();
+        frames.extend(frame);
+        self.state(body, is_negated, frames).inspect(|_| frames.truncate(depth))
+    }
+
+    fn state<'f>(&mut self, formula: &'f State, is_negated: bool, frames: &mut Vec<Frame<'f>>) -> Result<usize> {
+        Ok(match formula {
+            State::Constant(holds) => self.add(Equation::Constant(*holds != is_negated)),
+            State::Not(inner) => self.state(inner, !is_negated, frames)?,
+            State::Join(Operator::Equ, left, right) => {
+                let left = self.inside(Some(Frame::Equivalence), left, false, frames)?;
+                let right = self.inside(Some(Frame::Equivalence), right, false, frames)?;
+                self.add(Equation::Same(!is_negated, left, right))
+            }
+            State::Join(operator, left, right) => {
+                let left = self.state(left, is_negated != matches!(operator, Operator::Implies), frames)?;
+                let right = self.state(right, is_negated, frames)?;
+                self.join(matches!(operator, Operator::And) != is_negated, left, right)
+            }
+            State::Modal { is_necessity, path, body } => {
+                let is_necessity = *is_necessity != is_negated;
+                let frame = path.repeats().then_some(Frame::Repetition { is_least: !is_necessity });
+                let target = self.inside(frame, body, is_negated, frames)?;
+                self.path(path, is_necessity, target)
+            }
+            // A trace is finite, so only the empty path can be taken for ever.
+            State::Loop(path) => self.add(Equation::Constant(path.may_be_empty() != is_negated)),
+            State::Variable(name) => variable(name, is_negated, frames)?,
+            State::Fixed { is_least, name, body } => {
+                let (equation, is_least) = (self.add(Equation::Constant(false)), *is_least != is_negated);
+                let frame = Frame::Binder { name: name.text(), equation, is_negated, is_least };
+                self.equations[equation] =
+                    Equation::Fixed { is_least, body: self.inside(Some(frame), body, is_negated, frames)? };
+                equation
+            }
+        })
+    }
+
+    fn path(&mut self, path: &Regular, is_necessity: bool, target: usize) -> usize {
+        match path {
+            Regular::Nil => target,
+            Regular::Action(action) => {
+                self.steps.push(Step { is_necessity, action: action.clone(), target });
+                self.add(Equation::Step(self.steps.len() - 1))
+            }
+            Regular::Then(first, second) => {
+                let second = self.path(second, is_necessity, target);
+                self.path(first, is_necessity, second)
+            }
+            Regular::Either(left, right) => {
+                let (left, right) = (self.path(left, is_necessity, target), self.path(right, is_necessity, target));
+                self.join(is_necessity, left, right)
+            }
+            Regular::Plus(body) => {
+                let again = self.add(Equation::Constant(false));
+                let after = self.join(is_necessity, target, again);
+                self.equations[again] =
+                    Equation::Fixed { is_least: !is_necessity, body: self.path(body, is_necessity, after) };
+                again
+            }
+        }
+    }
+}
+
+/// The equation of a variable, if it may stand here.
+fn variable(token: &Token, is_negated_here: bool, frames: &[Frame]) -> Result<usize> {
+    let (name, error) = (token.text(), |message: String| token.place.error(message));
+    let binder = frames.iter().enumerate().rev().find_map(|(at, frame)| match *frame {
+        Frame::Binder { name: own, equation, is_negated, is_least } if own == name => {
+            Some((at, equation, is_negated, is_least))
+        }
+        _ => None,
+    });
+    let Some((at, equation, is_negated, own_sign)) = binder else {
+        let error = error(format!("no `mu` or `nu` around this binds `{name}`"));
+        return Err(error.help(format!("they bind more tightly than `and` and `or`: write `mu {name} . (... or ...)`")));
+    };
+    let alternates = |frame: &Frame| matches!(*frame, Frame::Binder { is_least, .. } | Frame::Repetition { is_least } if is_least != own_sign);
+    if is_negated != is_negated_here || frames[at..].iter().any(|frame| matches!(frame, Frame::Equivalence)) {
+        let error = error(format!("the formula is not monotonic in `{name}`"));
+        Err(error
+            .help("between a variable and its `mu` or `nu`, there must be an even number of negations and no `equ`"))
+    } else if frames[at..].iter().any(alternates) {
+        let error = error(format!(
+            "the formula is not alternation-free: `{name}` stands inside a fixed point of the other sign"
+        ));
+        Err(error.help(
+            "`<R>` with `*` or `+` counts as `mu`, and `[R]` as `nu`; write `<R> @` for a path that repeats for ever",
+        ))
+    } else {
+        Ok(equation)
+    }
+}

@@ -1,0 +1,255 @@
+//! The vector instructions that this processor has, chosen at run time.
+//!
+//! A hot loop is written once, as a [`Kernel`] over [`Vectors`], and is compiled for each set of instructions. Only the
+//! few operations below differ between them, so every set gives the same results.
+#![allow(unsafe_code, reason = "vector instructions may only run where the processor has them")]
+
+/// How many positions [`Vectors::positions`] may write.
+pub const POSITIONS: usize = 64;
+
+/// Operations on 64 bytes at once. Bit `i` of a mask stands for byte `i`.
+pub trait Vectors: Copy {
+    /// The bytes that are `wanted` in the bits of `kept`.
+    fn matching(self, bytes: &[u8; 64], kept: u8, wanted: u8) -> u64;
+
+    /// White space and control characters.
+    fn blank(self, bytes: &[u8; 64]) -> u64;
+
+    #[inline(always)]
+    fn equal(self, bytes: &[u8; 64], wanted: u8) -> u64 {
+        self.matching(bytes, u8::MAX, wanted)
+    }
+
+    /// Writes `base` plus the number of each set bit, and anything after them.
+    #[inline(always)]
+    fn positions(self, mut mask: u64, base: u16, out: &mut [u16; POSITIONS]) {
+        // Whole groups, since a loop that ends with the mask is mispredicted every time.
+        for group in out.as_chunks_mut::<8>().0 {
+            for position in group {
+                *position = base + mask.trailing_zeros() as u16;
+                mask &= mask.wrapping_sub(1);
+            }
+            if mask == 0 {
+                break;
+            }
+        }
+    }
+}
+
+/// `run` and all that it calls must be `#[inline(always)]`, or they are compiled for no particular processor.
+pub trait Kernel {
+    type Output;
+
+    fn run<V: Vectors>(self, vectors: V) -> Self::Output;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Set {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+/// A set of vector instructions that this processor has. The default is the widest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Instructions(Set);
+
+impl Default for Instructions {
+    fn default() -> Self {
+        Self::available().last().unwrap_or(Self(Set::Portable))
+    }
+}
+
+impl Instructions {
+    /// The narrowest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let sets = [
+            Some(Set::Portable),
+            #[cfg(target_arch = "x86_64")]
+            x86::has_avx2().then_some(Set::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            x86::has_avx512().then_some(Set::Avx512),
+        ];
+        sets.into_iter().flatten().map(Self)
+    }
+
+    pub fn name(self) -> &'static str {
+        ["portable", "avx2", "avx512"][self.0 as usize]
+    }
+
+    #[inline]
+    pub(crate) fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        match self.0 {
+            Set::Portable => kernel.run(Portable),
+            // SAFETY: only `available` makes these sets, after it has asked the processor.
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx2 => unsafe { x86::with_avx2(kernel) },
+            // SAFETY: likewise.
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx512 => unsafe { x86::with_avx512(kernel) },
+        }
+    }
+
+    /// Lets the compiler use these instructions for the plain loops of an `#[inline(always)]` closure.
+    #[inline]
+    pub(crate) fn vectorize<T>(self, loops: impl FnOnce() -> T) -> T {
+        struct Plain<F>(F);
+        impl<T, F: FnOnce() -> T> Kernel for Plain<F> {
+            type Output = T;
+
+            #[inline(always)]
+            fn run<V: Vectors>(self, _: V) -> T {
+                self.0()
+            }
+        }
+        self.run(Plain(loops))
+    }
+}
+
+/// The number of each set bit, from the lowest.
+#[inline(always)]
+pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lowest
+    })
+}
+
+/// A byte in each of a word's eight.
+pub const fn each(byte: u8) -> u64 {
+    u64::from_ne_bytes([byte; 8])
+}
+
+/// Eight bytes at a time, in ordinary registers.
+#[derive(Clone, Copy)]
+struct Portable;
+
+impl Portable {
+    /// The bytes of which `flags` leaves the top bit clear.
+    #[inline(always)]
+    fn gather(bytes: &[u8; 64], flags: impl Fn(u64) -> u64) -> u64 {
+        let mut mask = 0;
+        for (index, word) in bytes.as_chunks::<8>().0.iter().enumerate() {
+            let tops = !flags(u64::from_le_bytes(*word)) & each(0x80);
+            mask |= (tops.wrapping_mul(0x0002_0408_1020_4081) >> 56) << (8 * index);
+        }
+        mask
+    }
+}
+
+impl Vectors for Portable {
+    #[inline(always)]
+    fn matching(self, bytes: &[u8; 64], kept: u8, wanted: u8) -> u64 {
+        Self::gather(bytes, |word| {
+            let differences = word & each(kept) ^ each(wanted);
+            ((differences & each(0x7f)) + each(0x7f)) | differences
+        })
+    }
+
+    #[inline(always)]
+    fn blank(self, bytes: &[u8; 64]) -> u64 {
+        Self::gather(bytes, |word| ((word & each(0x7f)) + each(0x7f - b' ')) | word)
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::*;
+
+    use super::{Kernel, POSITIONS, Vectors};
+
+    /// Defines the test for a list of features, and the only function that makes their token.
+    macro_rules! instruction_set {
+        ($token:ident, $has:ident, $with:ident: $($feature:tt),+) => {
+            #[derive(Clone, Copy)]
+            struct $token;
+
+            pub fn $has() -> bool {
+                $(is_x86_feature_detected!($feature))&&+
+            }
+
+            $(#[target_feature(enable = $feature)])+
+            pub fn $with<K: Kernel>(kernel: K) -> K::Output {
+                kernel.run($token)
+            }
+        };
+    }
+
+    instruction_set!(Avx2, has_avx2, with_avx2: "avx2", "bmi1", "bmi2", "lzcnt", "popcnt");
+    instruction_set!(
+        Avx512, has_avx512, with_avx512:
+        "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi2", "gfni", "bmi1", "bmi2", "lzcnt", "popcnt"
+    );
+
+    // SAFETY, for each block below: a token exists only where the processor has its instructions, and each load and
+    // store lies within the array that it is given.
+    impl Vectors for Avx2 {
+        #[inline(always)]
+        fn matching(self, bytes: &[u8; 64], kept: u8, wanted: u8) -> u64 {
+            let mut mask = 0;
+            for half in [0, 32] {
+                let found = unsafe {
+                    let bytes = _mm256_loadu_si256(bytes[half..].as_ptr().cast());
+                    let bytes = _mm256_and_si256(bytes, _mm256_set1_epi8(kept as i8));
+                    _mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(wanted as i8)))
+                };
+                mask |= u64::from(found as u32) << half;
+            }
+            mask
+        }
+
+        #[inline(always)]
+        fn blank(self, bytes: &[u8; 64]) -> u64 {
+            let mut mask = 0;
+            for half in [0, 32] {
+                let found = unsafe {
+                    let bytes = _mm256_loadu_si256(bytes[half..].as_ptr().cast());
+                    _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_min_epu8(bytes, _mm256_set1_epi8(b' ' as i8)), bytes))
+                };
+                mask |= u64::from(found as u32) << half;
+            }
+            mask
+        }
+    }
+
+    const COUNTING: [u8; 64] = {
+        let (mut numbers, mut index) = ([0; 64], 0);
+        while index < 64 {
+            numbers[index] = index as u8;
+            index += 1;
+        }
+        numbers
+    };
+
+    impl Vectors for Avx512 {
+        #[inline(always)]
+        fn matching(self, bytes: &[u8; 64], kept: u8, wanted: u8) -> u64 {
+            unsafe {
+                let bytes = _mm512_and_si512(_mm512_loadu_si512(bytes.as_ptr().cast()), _mm512_set1_epi8(kept as i8));
+                _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(wanted as i8))
+            }
+        }
+
+        #[inline(always)]
+        fn blank(self, bytes: &[u8; 64]) -> u64 {
+            unsafe { _mm512_cmple_epu8_mask(_mm512_loadu_si512(bytes.as_ptr().cast()), _mm512_set1_epi8(b' ' as i8)) }
+        }
+
+        #[inline(always)]
+        fn positions(self, mask: u64, base: u16, out: &mut [u16; POSITIONS]) {
+            unsafe {
+                let numbers = _mm512_maskz_compress_epi8(mask, _mm512_loadu_si512(COUNTING.as_ptr().cast()));
+                let base = _mm512_set1_epi16(base as i16);
+                let low = _mm512_cvtepu8_epi16(_mm512_castsi512_si256(numbers));
+                _mm512_storeu_si512(out.as_mut_ptr().cast(), _mm512_add_epi16(low, base));
+                if mask.count_ones() > 32 {
+                    let high = _mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64::<1>(numbers));
+                    _mm512_storeu_si512(out[32..].as_mut_ptr().cast(), _mm512_add_epi16(high, base));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! What a cell of a table says.
+
+use rtlmon_frontend::{Bit, Type, Value};
+
+use crate::wave::values::{self, BITS};
+
+/// How a column writes a number that has no prefix.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Radix {
+    Decimal,
+    /// So many bits to a digit.
+    Digits(u32),
+}
+
+impl Radix {
+    /// By the name that Vivado gives it.
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name.to_ascii_lowercase().as_str() {
+            "binary" | "bin" => Radix::Digits(1),
+            "octal" => Radix::Digits(3),
+            "hex" => Radix::Digits(4),
+            "unsigned" | "signed" => Radix::Decimal,
+            _ => return None,
+        })
+    }
+}
+
+/// Where cells are not separated by commas, a comma may be the decimal point.
+pub(super) fn with_point(cell: &str, separator: u8) -> String {
+    if separator == b',' { cell.to_owned() } else { cell.replacen(',', ".", 1) }
+}
+
+fn in_radix(digits: &str, radix: Radix, ty: &Type) -> Option<Value> {
+    let digits = digits.replace('_', "");
+    let Radix::Digits(size) = radix else {
+        let whole = digits.parse().ok().map(|number| values::integer(number, ty));
+        return whole.unwrap_or_else(|| values::real(digits.parse().ok()?, ty));
+    };
+    let mut bits = Vec::new();
+    for digit in digits.bytes() {
+        match char::from(digit).to_digit(1 << size) {
+            Some(number) => bits.extend((0..size).rev().map(|bit| b'0' + (number >> bit & 1) as u8)),
+            None => bits.extend((0..size).map(|_| digit)),
+        }
+    }
+    // A hexadecimal column has no weak levels and no signs.
+    values::binary(&bits, ty.width).filter(|_| size == 1 || !digits.contains(['h', 'H', 'l', 'L', '-']))
+}
+
+/// `0x1f`, `0b11`, or a Verilog literal such as `8'h1f`.
+fn prefixed(cell: &str) -> Option<(Radix, &str)> {
+    let verilog = cell.split_once('\'').filter(|(size, _)| size.bytes().all(|byte| byte.is_ascii_digit()));
+    let rest = verilog.map(|(_, rest)| rest.trim_start_matches(['s', 'S'])).or(cell.strip_prefix('0'))?;
+    let radix = match (rest.bytes().next()?.to_ascii_lowercase(), verilog.is_some()) {
+        (b'x', false) | (b'h', true) => Radix::Digits(4),
+        (b'o', _) => Radix::Digits(3),
+        (b'b', _) => Radix::Digits(1),
+        (b'd', true) => Radix::Decimal,
+        _ => return None,
+    };
+    Some((radix, &rest[1..]))
+}
+
+pub(super) fn value(cell: &str, radix: Radix, separator: u8, ty: &Type) -> Option<Value> {
+    let cell = &with_point(cell, separator);
+    let is_unknown =
+        |bit| !cell.is_empty() && cell != "-" && cell.bytes().all(|byte| BITS[usize::from(byte)] == Some(bit));
+    let unknown = || [Bit::X, Bit::Z].into_iter().find(|&bit| is_unknown(bit)).map(|bit| Value::filled(ty.width, bit));
+    if ty.is_real() {
+        return cell.parse().ok().and_then(|number| values::real(number, ty)).or_else(unknown);
+    }
+    // With a digit for each bit it is binary: as a decimal number, it would not fit or would have needless zeros.
+    let bit_by_bit = || {
+        values::binary(cell.as_bytes(), ty.width).filter(|_| cell.len() == ty.width as usize && !cell.starts_with('-'))
+    };
+    let with_prefix = || prefixed(cell).and_then(|(radix, digits)| in_radix(digits, radix, ty));
+    let number = || match radix {
+        Radix::Digits(_) => in_radix(cell, radix, ty).or_else(with_prefix),
+        // `0x10` is sixteen also where four digits would fill the column.
+        Radix::Decimal if prefixed(cell).is_some_and(|(_, digits)| !digits.is_empty()) => with_prefix(),
+        Radix::Decimal => bit_by_bit().or_else(|| in_radix(cell, radix, ty)),
+    };
+    let named = || values::named(cell.as_bytes(), ty);
+    named().or_else(number).or_else(unknown)
+}
+
+/// Whether a cell is plainly a value, and so no column's name.
+pub(super) fn is_value(cell: &str) -> bool {
+    let is_number = cell.contains(|c: char| c.is_ascii_digit()) && cell.replace(',', ".").parse::<f64>().is_ok();
+    is_number || prefixed(cell).is_some() || ["true", "false"].iter().any(|word| cell.eq_ignore_ascii_case(word))
+}
+
+/// A decimal number times ten to the `power`, and whether that is whole. What is left over is rounded.
+pub(super) fn scaled(number: &str, power: u32) -> Option<(i128, bool)> {
+    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits: i128 = [whole, fraction].concat().parse().ok().filter(|_| !fraction.starts_with(['-', '+']))?;
+    let shift = i64::from(exponent.parse::<i32>().ok()?) + i64::from(power) - fraction.len() as i64;
+    let factor = 10i128.checked_pow(shift.unsigned_abs().try_into().ok()?)?;
+    if shift >= 0 {
+        return Some((digits.checked_mul(factor)?, true));
+    }
+    Some((digits.checked_add(factor / 2)?.div_euclid(factor), digits % factor == 0))
+}

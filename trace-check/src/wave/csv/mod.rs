@@ -1,0 +1,289 @@
+//! A table with a column for each signal, as logic analysers, ILAs and scripts write it. Each row is a time step.
+//!
+//! Segments without quotes, comments or empty rows are split by vectors and read a column at a time. Anything else is
+//! read row by row, which also finds every error.
+
+mod cell;
+mod layout;
+
+use rtlmon_frontend::{Diagnostic, Result, Shape, Type};
+
+use super::{Block, Change, Header, Sink, Wanted, values};
+use crate::text::{Chunk, Chunks, Padded, SEGMENT, after_last_line, decimal, error_at, quoted, word_at};
+use crate::vector::{Instructions, Kernel, POSITIONS, Vectors};
+use cell::Radix;
+use layout::{Layout, Splitter, TimeColumn, is_comment};
+
+/// The header must lie in so many bytes from the start.
+const LONGEST_HEAD: usize = 1 << 24;
+/// A block is passed on once it has this many words of values.
+const BLOCK_SIZE: usize = 1 << 14;
+
+pub(crate) struct Body {
+    chunks: Chunks,
+    layout: Layout,
+}
+
+pub(super) fn open(mut chunks: Chunks) -> Result<(Header, Body)> {
+    let (mut head, mut chunk) = (Vec::new(), Chunk::default());
+    loop {
+        let has_more = chunks.next(&mut chunk, after_last_line)?;
+        head.extend_from_slice(chunk.text());
+        if !head.contains(&b'\n') && head.trim_ascii_end().contains(&b'\r') {
+            return Err(error_at(&chunks.name, 1, crate::text::LONE_RETURN));
+        }
+        match Layout::find(&chunks.name, &head) {
+            Ok(Some((layout, header))) => {
+                chunks.unread(&head[layout.start..]);
+                return Ok((header, Body { chunks, layout }));
+            }
+            // What has arrived of a live trace may be only its title.
+            Ok(None) | Err(_) if has_more && head.len() < LONGEST_HEAD && (chunks.is_live || head.len() < SEGMENT) => {}
+            Ok(None) => {
+                let error = Diagnostic::new(format!("{} has no rows of values", chunks.name.display()));
+                return Err(error.help("a trace is VCD, FST, or CSV with a header that names each column"));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+struct Reader<'r> {
+    layout: &'r Layout,
+    wanted: &'r [Wanted],
+    splitter: Splitter,
+    block: Block,
+    rows: u64,
+    now: u64,
+    /// Where each cell of a segment ends.
+    ends: Box<[u16; SEGMENT + POSITIONS]>,
+}
+
+impl Body {
+    pub(super) fn read(mut self, wanted: &[Wanted], instructions: Instructions, sink: Sink) -> Result<bool> {
+        let (layout, mut chunk, mut line) = (&self.layout, Chunk::default(), self.layout.lines);
+        let (splitter, block) = (Splitter::new(layout.separator), Block::new(wanted.len()));
+        let mut reader = Reader { layout, wanted, splitter, block, rows: 0, now: 0, ends: Box::new([0; _]) };
+        reader.block.clear();
+        let row_size = 1 + wanted.iter().map(|wanted| wanted.ty.width.div_ceil(64) as usize).sum::<usize>();
+        while self.chunks.next(&mut chunk, after_last_line)? {
+            let (text, mut start) = (chunk.text(), 0);
+            while start < text.len() {
+                let segment = chunk.segment(start);
+                let read_columns =
+                    |length| instructions.run(Columns { text: chunk.padded(start), length, reader: &mut reader });
+                let rows = segment.and_then(read_columns);
+                let to_line_end = || memchr::memchr(b'\n', &text[start..]).map_or(text.len() - start, |at| at + 1);
+                let end = start + segment.unwrap_or_else(to_line_end);
+                line += rows.unwrap_or(0) as u64;
+                for row in text[start..if rows.is_some() { start } else { end }].split_inclusive(|&byte| byte == b'\n')
+                {
+                    line += 1;
+                    match reader.row(row) {
+                        Err(Fault::Short(_)) if chunk.is_last => self.chunks.is_cut = true,
+                        Err(Fault::Short(message) | Fault::Other(message)) => {
+                            return Err(error_at(&self.chunks.name, line, message));
+                        }
+                        Ok(()) => {}
+                    }
+                }
+                start = end;
+                if start == text.len() || reader.block.times.len() * row_size >= BLOCK_SIZE {
+                    if !reader.block.times.is_empty() && !sink(&reader.block)? {
+                        return Ok(false);
+                    }
+                    reader.block.clear();
+                }
+            }
+        }
+        Ok(self.chunks.is_cut)
+    }
+}
+
+enum Fault {
+    /// The row ends early, as the last one of a crashed run does.
+    Short(String),
+    Other(String),
+}
+
+impl Reader<'_> {
+    fn time(&self, cell: &str, TimeColumn { power, origin, .. }: TimeColumn) -> Result<u64, String> {
+        let scaled = cell::scaled(&cell::with_point(cell, self.layout.separator), power);
+        match scaled.and_then(|(time, is_whole)| Some((time.checked_sub(origin)?, is_whole))) {
+            Some((_, false)) if power == 0 => {
+                Err(format!("the time {} has a fraction, and the first rows' have none", quoted(cell)))
+            }
+            Some((time, _)) if time < self.now.into() => Err(format!("time goes back to {}", quoted(cell))),
+            other => other
+                .and_then(|(time, _)| time.try_into().ok())
+                .ok_or_else(|| format!("{} is not a time", quoted(cell))),
+        }
+    }
+
+    fn row(&mut self, line: &[u8]) -> Result<(), Fault> {
+        let Layout { separator, names, radixes, time, .. } = self.layout;
+        let mut cells = self.splitter.cells(line);
+        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+        if cells.is_empty() || is_comment(line, *separator) {
+            return Ok(());
+        }
+        let needed = self.wanted.iter().map(|wanted| wanted.code as usize).chain(time.map(|time| time.column)).max();
+        let given = line.iter().filter(|&byte| byte == separator).count() + 1;
+        let count = |count| format!("this row has {count} cells, and the header has {}", names.len());
+        if cells.len() > names.len() {
+            return Err(Fault::Other(count(cells.len())));
+        } else if given < names.len() {
+            return Err(Fault::Short(count(given)));
+        } else if let Some(column) = needed.filter(|&column| column >= cells.len()) {
+            return Err(Fault::Short(format!(
+                "column {} is empty; write X where a value is unknown",
+                quoted(&names[column])
+            )));
+        }
+        self.now = time.map_or(Ok(self.rows), |time| self.time(&cells[time.column], time)).map_err(Fault::Other)?;
+        self.block.times.push(self.now);
+        self.rows += 1;
+        for (slot, Wanted { code, ty }) in self.wanted.iter().enumerate() {
+            let (cell, name) = (&cells[*code as usize], quoted(&names[*code as usize]));
+            let misfit = || match cell.as_str() {
+                "" => format!("column {name} is empty; write X where a value is unknown"),
+                _ if cell.bytes().all(|byte| byte.is_ascii_hexdigit()) && !cell::is_value(cell) => {
+                    format!("in column {name}, {}; hexadecimal needs `0x`", values::misfit(cell.as_bytes(), ty))
+                }
+                _ => format!("in column {name}, {}", values::misfit(cell.as_bytes(), ty)),
+            };
+            let value =
+                cell::value(cell, radixes[*code as usize], *separator, ty).ok_or_else(|| Fault::Other(misfit()))?;
+            self.block.push(slot, self.block.last_step(), value);
+        }
+        Ok(())
+    }
+}
+
+/// Reads whole rows and counts them. If it gives up, the block is as it was.
+struct Columns<'c, 'r> {
+    text: &'c Padded,
+    length: usize,
+    reader: &'c mut Reader<'r>,
+}
+
+impl Kernel for Columns<'_, '_> {
+    type Output = Option<usize>;
+
+    #[inline(always)]
+    fn run<V: Vectors>(mut self, vectors: V) -> Option<usize> {
+        let rows = self.split(vectors)?;
+        let (first_step, now) = (self.reader.block.times.len(), self.reader.now);
+        if self.read(rows, first_step as u32).is_none() {
+            self.reader.block.times.truncate(first_step);
+            self.reader.block.changes.iter_mut().for_each(|changes| changes.truncate(first_step));
+            self.reader.now = now;
+            return None;
+        }
+        self.reader.rows += rows as u64;
+        Some(rows)
+    }
+}
+
+/// Whether a cell of up to five bytes is `1` or `true`, and whether it is that, `0` or `false`.
+#[inline(always)]
+fn truth(word: u64, length: usize) -> (bool, bool) {
+    const fn spelled(word: &[u8; 8]) -> u64 {
+        u64::from_le_bytes(*word)
+    }
+    let kept = !u64::MAX.unbounded_shl(8 * length.min(8) as u32);
+    let (cell, lower) = (word & kept, (word | spelled(b"        ")) & kept);
+    let is_true = (length == 1) & (cell == u64::from(b'1')) | (lower == spelled(b"true\0\0\0\0"));
+    (is_true, is_true | (length == 1) & (cell == u64::from(b'0')) | (lower == spelled(b"false\0\0\0")))
+}
+
+impl Columns<'_, '_> {
+    /// Finds the end of each cell, and checks that each row has them all.
+    #[inline(always)]
+    fn split<V: Vectors>(&mut self, vectors: V) -> Option<usize> {
+        let (layout, mut count, mut rows, mut faults) = (self.reader.layout, 0, 0, 0);
+        for (index, bytes) in self.text.as_chunks::<64>().0[..self.length.div_ceil(64)].iter().enumerate() {
+            let within = !u64::MAX.unbounded_shl((self.length - 64 * index) as u32);
+            let newlines = vectors.equal(bytes, b'\n') & within;
+            let ends = vectors.equal(bytes, layout.separator) & within | newlines;
+            faults |= vectors.equal(bytes, b'"') & within;
+            let out = self.reader.ends[count % SEGMENT..].first_chunk_mut().expect("there is room after the last");
+            vectors.positions(ends, 64 * index as u16, out);
+            (count, rows) = (count + ends.count_ones() as usize, rows + newlines.count_ones() as usize);
+        }
+        if faults != 0 || count != rows * layout.names.len() {
+            return None;
+        }
+        let mut start = 0;
+        for row in self.reader.ends[..count].chunks_exact(layout.names.len()) {
+            let (first, end) = (self.text[start % SEGMENT], usize::from(row[row.len() - 1]));
+            faults |= u64::from(self.text[end % SEGMENT] != b'\n')
+                | u64::from((first < b'0') & (first != b'-') | (first == b';'));
+            start = end + 1;
+        }
+        (faults == 0).then_some(rows)
+    }
+
+    #[inline(always)]
+    fn read(&mut self, rows: usize, first_step: u32) -> Option<()> {
+        let (text, reader) = (self.text, &mut *self.reader);
+        let (layout, columns) = (reader.layout, reader.layout.names.len());
+        // The start and the length of a cell, without a carriage return.
+        let bounds = |ends: &[u16; SEGMENT + POSITIONS], row: usize, column: usize| {
+            let at = row * columns + column;
+            let start = at.checked_sub(1).map_or(0, |before| usize::from(ends[before % SEGMENT]) + 1);
+            let end = usize::from(ends[at % SEGMENT]);
+            (start, end - start - usize::from((end > start) & (text[end.wrapping_sub(1) % SEGMENT] == b'\r')))
+        };
+        let cell = |(start, length): (usize, usize)| str::from_utf8(&text[start..start + length]).ok().map(str::trim);
+        match layout.time {
+            Some(time) => {
+                let is_plain = time.power == 0 && time.origin == 0;
+                for row in 0..rows {
+                    let (start, length) = bounds(&reader.ends, row, time.column);
+                    reader.now = match decimal(text, start, length).filter(|&now| is_plain && now >= reader.now) {
+                        Some(now) => now,
+                        None => reader.time(cell((start, length))?, time).ok()?,
+                    };
+                    reader.block.times.push(reader.now);
+                }
+            }
+            None => reader.block.times.extend(reader.rows..reader.rows + rows as u64),
+        }
+        for (slot, Wanted { code, ty }) in reader.wanted.iter().enumerate() {
+            let (column, radix) = (*code as usize, layout.radixes[*code as usize]);
+            if ty.width == 1 && !matches!(ty.shape, Shape::Enum { .. }) {
+                let (changes, mut are_bits) = (&mut reader.block.changes[slot], true);
+                changes.extend((0..rows).map(|row| {
+                    let (start, length) = bounds(&reader.ends, row, column);
+                    let (bit, is_bit) = truth(word_at(text, start), length);
+                    are_bits &= is_bit;
+                    Change::plain(first_step + row as u32, bit.into())
+                }));
+                if are_bits {
+                    continue;
+                }
+                changes.truncate(first_step as usize);
+            }
+            for (row, step) in (0..rows).zip(first_step..) {
+                let (start, length) = bounds(&reader.ends, row, column);
+                match decimal(text, start, length).filter(|&number| is_plain_decimal(number, length, radix, ty)) {
+                    Some(number) => reader.block.changes[slot].push(Change::plain(step, number)),
+                    None => {
+                        reader.block.push(slot, step, cell::value(cell((start, length))?, radix, layout.separator, ty)?)
+                    }
+                }
+            }
+        }
+        (!reader.wanted.is_empty()).then_some(())
+    }
+}
+
+#[inline(always)]
+fn is_plain_decimal(number: u64, length: usize, radix: Radix, ty: &Type) -> bool {
+    radix == Radix::Decimal
+        && ty.width <= 64
+        && !ty.is_real()
+        && length != ty.width as usize
+        && number.unbounded_shr(ty.width) == 0
+}

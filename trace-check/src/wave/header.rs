@@ -1,0 +1,100 @@
+//! What a waveform declares.
+
+use indexmap::IndexSet;
+use rtlmon_frontend::{MAX_WIDTH, Type};
+use rustc_hash::FxHashMap;
+
+use super::Wanted;
+
+/// The longest path of a scope. Each variable holds a copy of its own scope's.
+const LONGEST_PATH: usize = 1 << 13;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Holds {
+    Bits,
+    Real,
+    /// A string, a VHDL enumeration or a CSV column: the type that it is read as gives it a meaning.
+    Text,
+}
+
+#[derive(Debug, Clone)]
+pub struct Variable {
+    /// The scopes and the name, joined by dots. A single index is part of it.
+    pub path: String,
+    /// The `[left:right]` after the name.
+    pub range: Option<(i64, i64)>,
+    /// 0 if it has none of its own.
+    pub width: u32,
+    pub holds: Holds,
+    /// Which stream of values it has. Aliases share one.
+    pub code: u32,
+}
+
+impl Variable {
+    /// The variable as plain bits.
+    pub fn as_bits(&self) -> Wanted {
+        Wanted { code: self.code, ty: Type::vector(self.width, false, true) }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Header {
+    /// The path of each scope, once.
+    pub scopes: IndexSet<String>,
+    pub variables: Vec<Variable>,
+    /// One unit of time, in femtoseconds.
+    pub timescale: Option<u64>,
+    /// If the file is a window of a longer run: the number of each clock's first cycle in it.
+    pub first_cycles: FxHashMap<String, u64>,
+    /// It is a table, whose rows are cycles unless it has the clock.
+    pub is_table: bool,
+    /// What the reader has assumed.
+    pub warnings: Vec<String>,
+    /// The paths of the scopes that are being declared.
+    open: Vec<String>,
+}
+
+fn plain(name: &str) -> String {
+    name.trim_matches('\\').replace('(', "[").replace(')', "]")
+}
+
+impl Header {
+    fn path_of(&self, name: &str) -> String {
+        let scope = self.open.last().map_or("", String::as_str);
+        if scope.is_empty() || name.is_empty() { format!("{scope}{name}") } else { format!("{scope}.{name}") }
+    }
+
+    pub(super) fn enter(&mut self, name: &str) -> Result<(), String> {
+        let path = self.path_of(&plain(name));
+        if path.len() > LONGEST_PATH {
+            return Err(format!("the path of a scope is longer than the limit of {LONGEST_PATH} bytes"));
+        }
+        self.scopes.insert(path.clone());
+        self.open.push(path);
+        Ok(())
+    }
+
+    pub(super) fn leave(&mut self) {
+        self.open.pop();
+    }
+
+    /// `written` is the name, then any indices and a range, with or without spaces.
+    pub(crate) fn declare(&mut self, written: &str, width: u32, holds: Holds, code: u32) -> &mut Variable {
+        let mut words = written.split_ascii_whitespace();
+        let mut name = plain(words.next().unwrap_or("")) + &words.collect::<String>();
+        let bounds = name.strip_suffix(']').and_then(|name| name.rsplit_once('[')).and_then(|(stem, range)| {
+            let (left, right) = range.split_once(':').or(range.split_once(".."))?;
+            Some((stem.len(), (left.parse::<i32>().ok()?.into(), right.parse::<i32>().ok()?.into())))
+        });
+        name.truncate(bounds.map_or(name.len(), |bounds| bounds.0));
+        // What is too wide for any property to read does not spoil the rest of the file.
+        let (width, holds) = match (width, holds) {
+            (1..=MAX_WIDTH, Holds::Bits) => (width, holds),
+            (_, Holds::Real) => (0, holds),
+            _ => (0, Holds::Text),
+        };
+        let (path, range) = (self.path_of(name.trim_end_matches('\\')), bounds.map(|bounds| bounds.1));
+        self.variables.push(Variable { path, range, width, holds, code });
+        self.variables.last_mut().expect("it was just added")
+    }
+}
