@@ -15,21 +15,23 @@ test: lint
 	cargo test --workspace --locked
 
 lint:
-	@$(INSTALL) verilator g++ yosys iverilog libclang-dev shellcheck nextpnr-ice40 fpga-icestorm
+	@$(INSTALL) verilator g++ yosys iverilog libclang-dev shellcheck chromium npm gtkwave xvfb xauth nextpnr-ice40 fpga-icestorm
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	shellcheck .ci/run scripts/*
 	scripts/lint-rtl
+	scripts/lint-page
 
 # A regression on a private Slurm, and 100,000 random properties
 soak:
 	@$(INSTALL) iverilog verilator g++ slurmctld slurmd slurm-client munge
 	@$(MAKE) --no-print-directory build
 	scripts/slurm-soak $(RTLMON)
+	RTLMON_ROUNDS=20 cargo test --release --locked -p rtlmon --test traces
 	RTLMON_BATCHES=0..500 cargo test --release --locked -p rtlmon --test random -- --nocapture
 
 bench:
-	@$(INSTALL) yosys nextpnr-ice40 verilator g++
+	@$(INSTALL) yosys nextpnr-ice40 verilator g++ iverilog gtkwave python3-dev
 	cargo bench --locked
 
 fpga:

@@ -23,7 +23,7 @@ pub use branching::{Branching, Ctl, Path};
 pub use design::{Design, Port, Reference, Scope, ScopeId, ScopeKind, Signal, Site, Step, TopParameter};
 pub use diagnostic::{Diagnostic, Place, Result, SourceFile};
 pub use elaborate::{Elaborator, Located, is_among};
-pub use expr::{Binary, Bit, Expr, Graph, Node, Op, Unary, Value};
+pub use expr::{Binary, Bit, Expr, Graph, Node, Op, Real, Unary, Value};
 pub use preprocess::{Variant, Visibility};
 pub use property::{
     Assertion, Clock, Kind, Message, Piece, Probe, Property, Range, Schedule, Sequence, Severity, Term,

@@ -22,6 +22,8 @@ pub struct Sources {
     pub assume: Vec<String>,
     /// The clock period in femtoseconds, for `.mtl` files that bound by time and state none.
     pub period: Option<u64>,
+    /// Properties may read `real` signals, because no hardware is to be made of them.
+    pub reads_reals: bool,
 }
 
 impl Sources {

@@ -32,7 +32,7 @@ pub enum Shape {
         base: Arc<Type>,
         members: Arc<[(Name, Value)]>,
     },
-    /// Constants only, as the 64 bits of a double.
+    /// The 64 bits of a double.
     Real,
     /// Constants only, each as wide as its text.
     String,
@@ -95,6 +95,9 @@ impl Type {
 
     /// A value as a user would write it: an enumeration's by name, a signed one with its sign.
     pub fn show(&self, value: &Value) -> String {
+        if self.is_real() {
+            return f64::from_bits(value.to_u64().unwrap_or(0)).to_string();
+        }
         let named = match &self.shape {
             Shape::Enum { members, .. } => members.iter().find(|(_, member)| member == value),
             _ => None,

@@ -222,6 +222,7 @@ impl Bench {
                 [only] => self.period(only)?,
                 _ => None,
             },
+            reads_reals: false,
         };
         contents.file_lists.iter().try_for_each(|list| sources.add_list(&self.existing(list)?))?;
         for path in &contents.sources {

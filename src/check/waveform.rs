@@ -15,6 +15,7 @@ pub fn run(arguments: &Arguments, mut sources: Sources, source: &Source) -> Resu
         max_failures: arguments.report.max_failures,
         ..arguments.trace.options()?
     };
+    sources.reads_reals = !arguments.as_hardware;
     loop {
         let syntax = Syntax::load(&sources)?;
         let elaborator = Elaborator::new(&syntax, &[])?;

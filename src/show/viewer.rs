@@ -119,7 +119,7 @@ impl View {
             _ => word(name),
         };
         let mut lines = vec![format!("# {MARKER}"), format!("divider_add {}", self.title)];
-        lines.extend(self.variables.iter().map(|name| format!("variable_add {}", without_range(name))));
+        lines.extend(self.variables.iter().map(|name| format!("variable_add {}", without_range(name))).unique());
         lines.extend(self.start.map(|start| format!("marker_set start {start}")));
         lines.push(format!("marker_set fail {0}\ncursor_set {0}\nzoom_to {1} {2}\n", self.fails, self.from, self.to));
         lines.join("\n")

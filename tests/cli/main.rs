@@ -7,7 +7,9 @@ mod errors;
 mod events;
 mod examples;
 mod explore;
+mod failures;
 mod language;
+mod live;
 mod prove;
 mod regression;
 mod repair;
@@ -15,4 +17,5 @@ mod sim;
 mod stimulus;
 #[path = "../support/mod.rs"]
 mod support;
+mod tables;
 mod waveforms;

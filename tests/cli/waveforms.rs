@@ -118,3 +118,54 @@ fn a_true_and_a_false_property_in_waveforms_of_three_simulators() {
         );
     }
 }
+
+#[test]
+fn gzip_fst_and_pipes_give_what_the_plain_file_gives() {
+    let source = "module top (input clk, a);\np: assert property (@(posedge clk) a |=> a);\nendmodule";
+    let gap = |trace: String| trace.replace("#10\n", "#7\n$dumpoff x! bx s0 $end\n#10\n$dumpon\n");
+    let trace = gap(Stimulus::of(&[("a", &"10010".repeat(4_000))]).vcd());
+    let scratch = Scratch::with(&[("top.sv", source), ("t.vcd", &trace)]);
+    let script = "gzip -k t.vcd && vcd2fst t.vcd t.fst && vcd2fst -c t.vcd wrapped.fst && vcd2fst -F t.vcd fastlz.fst && head -c 20000 t.vcd.gz > cut.vcd.gz";
+    scratch.tool("", &format!("sh -c '{script}'")).exits(0);
+    let check = |trace: &str| scratch.command(&format!("check top.sv --trace {trace} --json"));
+    let expected = scratch.finish(&mut check("t.vcd")).exits(1).properties();
+    assert_eq!((&expected["p"]["failure_count"], &expected["p"]["failures"][0]["cycle"]), (&7_999.into(), &4.into()));
+    for name in ["t.vcd", "t.vcd.gz", "t.fst", "wrapped.fst", "fastlz.fst"] {
+        let file = std::fs::File::open(scratch.path(name)).unwrap();
+        for output in [scratch.finish(&mut check(name)), scratch.finish(check("-").stdin(file))] {
+            assert_eq!(output.says(&["1 gap from $dumpoff"]).properties(), expected, "{name}");
+        }
+    }
+    scratch.rtlmon("check top.sv --trace cut.vcd.gz").exits(1).says(&["cycles of tb, cut short at"]);
+    scratch.write("half.fst", &std::fs::read(scratch.path("t.fst")).unwrap()[..600]);
+    scratch.rtlmon("check top.sv --trace half.fst").exits(2).says(&["half.fst.hier"]);
+}
+
+#[test]
+fn a_cut_code_is_not_taken_for_a_shorter_one() {
+    let source = "module top (input clk, a);\np: assert property (@(posedge clk) a);\nendmodule";
+    let trace = "$var wire 1 ! clk $end $var wire 1 !! other $end $var wire 1 a a $end $enddefinitions $end\n#0 0! 1a #5 1! #10 0! 0a #15 1!";
+    Scratch::with(&[("top.sv", source), ("t.vcd", trace)])
+        .rtlmon("check top.sv --trace t.vcd")
+        .exits(0)
+        .says(&["1 cycle of the trace, cut short"]);
+}
+
+#[test]
+fn vhdl_levels_names_and_strings_and_reals() {
+    let source = "module top (input clk, ok, input enum {IDLE, RUN} state, input [23:0] word, input real volts, limit);
+        default clocking @(posedge clk); endclocking
+        level: assert property (ok);\nnamed: assert property (state != RUN);\ntext: assert property (word != \"ab \");
+        below: assert property (volts < limit * 0.5 + 1 && volts inside {[-1:9]});\nslope: assert property (-volts + $past(volts) > -2 && int'(volts) != 2);\nendmodule";
+    let trace = r"$var logic 1 ! clk $end $var logic 1 o ok $end $var string 0 s state $end $var string 0 w word[1:3] $end
+        $var real 64 v volts $end $var parameter 0 l limit $end $enddefinitions $end
+        #0 L! Ho sidle s sab w r-0.25 v r3 l #5 H! #10 L! Uo srun s r1.5 v #15 H! #20 0! Lo sa\142\040 w sidle s r2.5e0 v #25 1!
+        ";
+    let scratch = Scratch::with(&[("top.sv", source), ("t.vcd", trace)]);
+    let failing = scratch.rtlmon("check top.sv --trace t.vcd --json").failing_cycles();
+    let expected: [(&str, &[u64]); 5] =
+        [("level", &[1, 2]), ("named", &[1]), ("text", &[2]), ("below", &[2]), ("slope", &[1])];
+    expected.into_iter().for_each(|(name, cycles)| assert_eq!(failing[name], cycles, "{name}"));
+    scratch.rtlmon("check top.sv --trace t.vcd").says(&["volts = 2.5, limit = 3", "state = RUN"]);
+    scratch.rtlmon("gen top.sv -o out").exits(2).says(&["is a real, which has no form in hardware"]);
+}

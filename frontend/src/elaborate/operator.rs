@@ -129,7 +129,9 @@ impl<'a> Elaborator<'a> {
     /// An expression as one bit, which may be unknown.
     pub(super) fn truth(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<Expr> {
         let value = self.value(expr, env)?;
-        Ok(self.graph().truth(value.expr))
+        // Without its sign, since -0.0 is false too.
+        let bits = if value.ty.is_real() { self.graph().slice(value.expr, 0, 63) } else { value.expr };
+        Ok(self.graph().truth(bits))
     }
 
     pub(super) fn constant_value(&self, expr: Expr, at: Extent) -> Result<&Value> {
@@ -238,7 +240,17 @@ impl<'a> Elaborator<'a> {
             }
             ExprKind::Concat(_) | ExprKind::Replicate(..) | ExprKind::Stream { .. } => self.concatenation(expr, env)?,
             ExprKind::Cast(target, operand) => self.cast(target, operand, env)?,
-            ExprKind::Temporal(_) if self.is_lowering_mtl() => self.mtl_value(expr, env)?,
+            ExprKind::Temporal(temporal) if self.is_lowering_mtl() => {
+                let value = self.mtl_value(expr, env)?;
+                if let (ast::Temporal::Prefix(window, _, body), true) = (&**temporal, value.ty.width > 1)
+                    && self.type_of(body, env)?.is_real()
+                {
+                    return Err(self
+                        .error(expr.at, format!("`{window}` takes integers"))
+                        .help("scale the real, as in `int'(x * 1000)`"));
+                }
+                value
+            }
             ExprKind::Temporal(_) => {
                 return Err(self.error(expr.at, "a sequence or property cannot stand inside an expression"));
             }
@@ -261,6 +273,12 @@ impl<'a> Elaborator<'a> {
 
     fn unary(&mut self, operator: &str, written: &'a ast::Expr, env: EnvId) -> Result<Operand> {
         let operand = self.operand(written, env)?;
+        if operand.ty.is_real() && !matches!(operator, "+" | "-") {
+            let zero = self.real_constant(0.0).into();
+            return self
+                .real_binary(if operator == "!" { "==" } else { operator }, operand, zero, written.at)
+                .map(Operand::from);
+        }
         let ty = common(&operand.ty, &operand.ty);
         let reduction = match operator {
             "+" => return Ok(operand),
@@ -349,13 +367,25 @@ impl<'a> Elaborator<'a> {
             (if_set, if_clear) => return Ok(if_set.or(if_clear).expect("one branch is live")),
         };
         if if_set.ty.is_real() || if_clear.ty.is_real() {
-            let chosen = if self.constant_value(condition, at)?.is_true() { if_set } else { if_clear };
-            return self.real(chosen, at).map(|real| self.real_constant(real).into());
+            let (condition, if_set, if_clear) =
+                (self.check_real(condition, at)?, self.real(if_set, at)?, self.real(if_clear, at)?);
+            // An unknown condition gives 0.0.
+            let graph = self.graph();
+            let (zero, [is_set, is_clear]) = (graph.number(64, 0), [condition, otherwise].map(|bit| graph.holds(bit)));
+            let rest = graph.mux(is_clear, if_clear, zero);
+            return Ok(Typed { expr: graph.mux(is_set, if_set, rest), ty: Type::REAL }.into());
         }
         let both = common(&if_set.ty, &if_clear.ty);
         let keeps_shape = if_set.ty.width == both.width && if_set.ty.signed == both.signed;
         let ty = Type { shape: if keeps_shape { if_set.ty.shape.clone() } else { Shape::Vector }, ..both };
         Ok(Operand { form: Form::Choice(condition, if_set.into(), if_clear.into()), ty })
+    }
+
+    fn compared(&mut self, operator: &str, left: &Operand, right: Operand, at: Extent) -> Result<Expr> {
+        if left.ty.is_real() || right.ty.is_real() {
+            return Ok(self.real_binary(operator.trim_end_matches('?'), left.clone(), right, at)?.expr);
+        }
+        Ok(compare(self.graph(), operator, left, &right))
     }
 
     fn inside(&mut self, subject: &Operand, set: &'a [ast::Expr], env: EnvId) -> Result<Expr> {
@@ -366,25 +396,25 @@ impl<'a> Elaborator<'a> {
                 for (operator, bound) in [(">=", low), ("<=", high)] {
                     if !self.is_unbounded(bound, env) {
                         let bound = self.operand(bound, env)?;
-                        let holds = compare(self.graph(), operator, subject, &bound);
+                        let holds = self.compared(operator, subject, bound, member.at)?;
                         within = self.graph().and(within, holds);
                     }
                 }
                 tests.push(within);
                 continue;
             }
-            let (member, graph) = (self.operand(member, env)?, &mut self.design.graph);
+            let (at, member) = (member.at, self.operand(member, env)?);
             if !matches!(member.ty.shape, Shape::Array { is_packed: false, .. }) {
-                tests.push(compare(graph, "==?", subject, &member));
+                tests.push(self.compared("==?", subject, member, at)?);
                 continue;
             }
-            let (all, mut element) = (member.clone().self_determined(graph).expr, member.ty);
+            let (all, mut element) = (member.clone().self_determined(self.graph()).expr, member.ty);
             while let Shape::Array { is_packed: false, .. } = element.shape {
                 element = element.dimension().0;
             }
-            for low in (0..graph.width(all)).step_by(element.width as usize) {
-                let one = Typed { expr: graph.slice(all, low, element.width), ty: element.clone() };
-                tests.push(compare(graph, "==?", subject, &one.into()));
+            for low in (0..self.design.graph.width(all)).step_by(element.width as usize) {
+                let one = Typed { expr: self.graph().slice(all, low, element.width), ty: element.clone() };
+                tests.push(self.compared("==?", subject, one.into(), at)?);
             }
         }
         Ok(self.graph().any(tests))

@@ -52,10 +52,15 @@ impl<'a> Elaborator<'a> {
     fn signal(&mut self, storage: &Storage<'a>, read_at: Extent) -> Result<Expr> {
         let Storage { env, name, steps, ty, declared } = storage.clone();
         let initializer = declared.and_then(|(_, declarator)| declarator.value.as_ref()).filter(|_| steps.is_empty());
-        let Some(scope) = self.env(env).scope.filter(|_| !matches!(ty.shape, Shape::Real | Shape::String)) else {
-            let is_const =
-                declared.is_some_and(|(d, _)| self.syntax.tokens[d.data_type.at.start as usize - 1].is("const"));
-            return match initializer.filter(|_| is_const) {
+        let is_const =
+            || declared.is_some_and(|(d, _)| self.syntax.tokens[d.data_type.at.start as usize - 1].is("const"));
+        let is_traced = match ty.shape {
+            Shape::Real => self.syntax.sources.reads_reals && !is_const(),
+            Shape::String => false,
+            _ => true,
+        };
+        let Some(scope) = self.env(env).scope.filter(|_| is_traced) else {
+            return match initializer.filter(|_| is_const()) {
                 Some(value) => self.assigned(value, env, &ty),
                 None if ty.is_real() => {
                     Err(self.error(read_at, format!("`{name}` is a real, which has no form in hardware")))

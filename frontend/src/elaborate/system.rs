@@ -1,7 +1,6 @@
 //! System functions: sampled values, bit vectors, and queries on types.
 
 use super::names::EnvId;
-use super::real::real_function;
 use super::{Elaborator, Typed};
 use crate::ast::{self, Argument, Extent};
 use crate::{Binary, Bit, Expr, Op, Result, Shape, Type, Unary};
@@ -31,9 +30,10 @@ impl<'a> Elaborator<'a> {
         }
         let unsupported = |this: &Self| this.error(at, format!("{name} is not supported here"));
         let first = given(0).ok_or_else(|| unsupported(self))?;
-        if let Some(function) = real_function(name) {
+        if let Some(function) = crate::Real::function(name) {
             let operand = self.operand(first, env)?;
-            let (real, ty) = (function(self.real(operand, at)?), if name == "$rtoi" { Type::INT } else { Type::REAL });
+            let (argument, ty) = (self.real(operand, at)?, if name == "$rtoi" { Type::INT } else { Type::REAL });
+            let real = self.graph().node(crate::Op::Real(function), &[argument], 64);
             return Ok(Typed { expr: self.real_as(real, &ty), ty });
         }
         let integer = match name {

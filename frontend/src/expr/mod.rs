@@ -6,6 +6,7 @@
 
 mod build;
 mod op;
+mod real;
 mod two_state;
 mod value;
 
@@ -16,6 +17,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 pub use op::{Binary, Op, Unary};
+pub use real::Real;
 pub use value::{Bit, Value};
 
 /// A node of a [`Graph`]. Its operands have lower numbers.

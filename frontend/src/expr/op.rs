@@ -2,6 +2,7 @@
 
 use num_bigint::BigInt;
 
+use super::Real;
 use super::value::{Bit, Value, Word};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -58,6 +59,7 @@ pub enum Op {
     Register(u32),
     Unary(Unary),
     Binary(Binary),
+    Real(Real),
     /// Operands: the condition, then the value if 1, then the value if 0.
     Mux,
     /// The first operand is the most significant.
@@ -79,7 +81,10 @@ pub enum Op {
 impl Op {
     /// Whether the value follows from the operands' present values alone.
     pub fn is_combinational(&self) -> bool {
-        matches!(self, Op::Unary(_) | Op::Binary(_) | Op::Mux | Op::Concat | Op::Slice { .. } | Op::SignExtend)
+        matches!(
+            self,
+            Op::Unary(_) | Op::Binary(_) | Op::Real(_) | Op::Mux | Op::Concat | Op::Slice { .. } | Op::SignExtend
+        )
     }
 
     /// Applies a combinational operator to `count` operands.
@@ -88,6 +93,7 @@ impl Op {
         match *self {
             Op::Unary(op) => unary(op, width, operand(0)),
             Op::Binary(op) => binary(op, operand(0), operand(1)),
+            Op::Real(op) => op.apply(width, operand),
             Op::Mux => match operand(0).bit(0) {
                 Bit::One => operand(1).clone(),
                 Bit::Zero => operand(2).clone(),

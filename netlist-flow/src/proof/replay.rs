@@ -112,6 +112,7 @@ impl Prover<'_, '_> {
             as_hardware: true,
             max_failures: usize::MAX,
             only: Some([&assumptions[..], &[index]].concat()),
+            ..CheckOptions::default()
         };
         let waveform = Waveform::new(Path::new("the counterexample"), Box::new(Cursor::new(vcd.to_owned())));
         let report = waveform.and_then(|waveform| check(self.design, waveform, &options));

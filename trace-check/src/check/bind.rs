@@ -205,12 +205,17 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
 
     /// The names under which a viewer finds the signals that the expressions read.
     pub fn names(&self, exprs: Vec<Expr>) -> Vec<String> {
-        let name = |Piece { variable, .. }: &Piece| match variable.range {
-            Some((left, right)) => format!("{}[{left}:{right}]", variable.path),
-            None => variable.path.clone(),
+        let name = |Piece { variable, .. }: &Piece| {
+            let ranged = |(left, right)| format!("{}[{left}:{right}]", variable.path);
+            match variable.range {
+                Some(range) => vec![ranged(range)],
+                // GTKWave gives some kinds of variable a range of its own, and drops the name that it does not know.
+                None if variable.width > 1 => vec![variable.path.clone(), ranged((i64::from(variable.width) - 1, 0))],
+                None => vec![variable.path.clone()],
+            }
         };
         let of_signal = |signal| match self.source(signal) {
-            Some(Source::Trace(pieces)) => pieces.iter().map(name).collect(),
+            Some(Source::Trace(pieces)) => pieces.iter().flat_map(name).collect(),
             Some(Source::Derived(source)) => self.names(vec![source]),
             None => Vec::new(),
         };

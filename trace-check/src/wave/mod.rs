@@ -7,6 +7,7 @@ mod header;
 mod values;
 mod vcd;
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use rtlmon_frontend::{Diagnostic, Result, Type};
@@ -56,6 +57,11 @@ impl Waveform {
         Self::of(&Source::open(path)?)
     }
 
+    /// `name` is for messages.
+    pub fn new(name: &Path, input: impl Read + Send + 'static) -> Result<Self> {
+        Self::of(&Source::stream(name, input))
+    }
+
     pub fn of(source: &Source) -> Result<Self> {
         Self::start(source, false)
     }
@@ -68,7 +74,12 @@ impl Waveform {
     /// The contents tell the format, so a pipe needs no name.
     fn start(source: &Source, is_trial: bool) -> Result<Self> {
         let path = source.name.clone();
-        let (start, input) = peek(source.bytes(is_trial)?, 8).map_err(Diagnostic::io("read", &path))?;
+        // A live table may have sent less than a binary format's mark.
+        let marked = |(first, input): (Vec<u8>, _)| {
+            peek(input, if matches!(first[..], [0 | fst::WRAPPER | b'G']) { 8 } else { 0 })
+        };
+        let (start, input) =
+            peek(source.bytes(is_trial)?, 1).and_then(marked).map_err(Diagnostic::io("read", &path))?;
         if fst::begins(&start) {
             let (header, body) = fst::open(source, input)?;
             return Ok(Self { header, path, body: Body::Fst(body.into()) });

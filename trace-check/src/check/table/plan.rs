@@ -50,15 +50,17 @@ pub(super) enum Origin {
     Leaver,
 }
 
+/// A queue, and how much further than one position it moves.
+type Mover = (u8, i64);
+
 /// The work of a transition, besides changing the configuration.
 #[derive(Default)]
 pub(super) struct Effect {
     pub fired: Vec<(Origin, State)>,
     /// If the registers change: for each, the attempts whose oldest it holds.
     pub registers: Option<Vec<Vec<Origin>>>,
-    /// If the queues do more than move on by one: for each, its lane and the queues that join it, each with how far
-    /// it moves more than that.
-    pub queues: Option<Vec<(Lane, Vec<(u8, i64)>)>>,
+    /// If the queues do more than move on by one: for each, its lane and the queues that join it.
+    pub queues: Option<Vec<(Lane, Vec<Mover>)>>,
     /// The attempts that enter a queue, with the queue and their position.
     pub entrants: Vec<(u8, i64, Origin)>,
 }
@@ -71,7 +73,7 @@ impl Effect {
 
 #[derive(Default)]
 struct Joining {
-    queues: Vec<(u8, i64)>,
+    queues: Vec<Mover>,
     entrants: Vec<(i64, Origin)>,
 }
 

@@ -10,7 +10,7 @@ const GEOMETRY: u8 = 3;
 const LZ4_TWICE: u8 = 7;
 const NAMES: [u8; 3] = [4, 6, LZ4_TWICE];
 const VALUES: [u8; 3] = [1, 5, 8];
-pub(super) const WRAPPER: u8 = 254;
+pub const WRAPPER: u8 = 254;
 const UNFINISHED: u8 = 255;
 /// None of FST's codecs shrinks data further in one pass.
 const BEST_RATIO: u64 = 1_100;

@@ -17,7 +17,8 @@ use rtlmon_frontend::{Diagnostic, Result};
 
 use super::{Block, Change, Header, Holds, Sink, Wanted, values};
 use crate::source::{Bytes, Source, spool};
-use layout::{Layout, Prefix, WRAPPER};
+pub(super) use layout::WRAPPER;
+use layout::{Layout, Prefix};
 pub use write::to_fst;
 
 /// A block is passed on once it has this many words of values.
