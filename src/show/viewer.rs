@@ -12,7 +12,7 @@ use crate::report::Finding;
 
 const CYCLES_AROUND: usize = 8;
 /// About how wide GTKWave's waveform pane opens.
-const PIXELS: f64 = 700.0;
+const PIXELS: f64 = 540.0;
 /// At zoom 0, GTKWave draws this many pixels for each unit of time, and each step down halves that.
 const PIXELS_AT_ZOOM_0: f64 = 200.0;
 
@@ -98,7 +98,7 @@ impl View {
     }
 
     fn save_file(&self) -> String {
-        let zoom = -((self.to - self.from).max(1) as f64 * PIXELS_AT_ZOOM_0 / PIXELS / 100.0).log2().max(0.0);
+        let zoom = -((self.to - self.from).max(1) as f64 * PIXELS_AT_ZOOM_0 / PIXELS).log2().max(0.0);
         let markers = [self.start, Some(self.fails)].into_iter().chain([None; 24]);
         let markers = markers.map(|time| time.map_or("-1".to_owned(), |time| time.to_string())).join(" ");
         let row = |name: &String| format!("@{}\n{}\n", if name.contains(':') { 22 } else { 28 }, word(name));

@@ -1,7 +1,7 @@
 //! Builds the domains of a check: which variables they read, and what follows each property.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Design, Diagnostic, Expr, Kind, Op, Probe, Property, Result, Schedule};
+use rtlmon_frontend::{Assertion, Design, Diagnostic, Expr, Kind, Op, Piece, Probe, Property, Result, Schedule};
 use rtlmon_monitor_gen::automaton::{Automaton, Goal, Split, TooLarge};
 
 use super::attempts::Attempts;
@@ -92,12 +92,14 @@ impl<'d> Setup<'_, '_, 'd, '_> {
         Ok(Follower::new(attempts, !self.options.is_plain))
     }
 
-    /// The signals that a failure's wave shows.
+    /// Imports all that an explanation reads, as far as the trace has it, and gives what its wave shows.
     fn rows(&mut self, domain: &mut Domain, assertion: &'d Assertion) -> Vec<(&'d Probe, Expr)> {
-        let probes = assertion.terms.iter().flat_map(|term| &term.probes).unique_by(|probe| probe.expr);
+        let pieces = assertion.message.iter().flat_map(|message| &message.0);
+        let printed = pieces.filter_map(|piece| if let Piece::Value(probe, _) = piece { Some(probe) } else { None });
+        let probes = assertion.terms.iter().flat_map(|term| &term.probes).chain(printed).unique_by(|probe| probe.expr);
         let mut rows =
             probes.filter_map(|probe| Some((probe, self.import(&mut domain.importer, probe.expr)?))).collect_vec();
-        rows.retain(|&(probe, copy)| probe.ty.width <= WIDEST_ROW && !reads_local(&domain.importer.graph, copy));
+        rows.retain(|&(probe, copy)| probe.ty.width <= WIDEST_ROW && domain.importer.graph.value(copy).is_none() && !reads_local(&domain.importer.graph, copy));
         rows.truncate(if assertion.kind.is_cover() || domain.pulse.is_none() { 0 } else { MOST_ROWS });
         rows
     }
@@ -107,9 +109,6 @@ impl<'d> Setup<'_, '_, 'd, '_> {
         let exprs = [assertion.property.exprs(), vec![assertion.disable]].concat();
         self.prepare(domain, exprs.clone()).map_err(|_| too_large(assertion))?;
         let rows = self.rows(domain, assertion);
-        for optional in assertion.message.iter().flat_map(|message| message.exprs()) {
-            self.import(&mut domain.importer, optional);
-        }
         let goal = match (assertion.kind, &assertion.property) {
             (Kind::CoverSequence, Property::Sequence { sequence, .. }) => Goal::Match(sequence),
             (Kind::Cover | Kind::CoverSequence, property) => Goal::Success(property),
