@@ -117,7 +117,7 @@ impl Attempts {
     fn add(&mut self, state: State, start: u64) {
         if let Some((lane, position)) = self.transitions.facts(state).lane {
             return match self.next.queues.iter_mut().find(|queue| queue.lane == lane) {
-                Some(queue) => queue.insert(position.into(), start),
+                Some(queue) => queue.insert(position.into(), start, 1),
                 None => self.next.queues.push(Queue::of(lane, position.into(), start)),
             };
         }
@@ -159,7 +159,8 @@ impl Attempts {
         let Some((lane, moved)) = onward else { return Ok(()) };
         (queue.lane, queue.offset) = (lane, queue.offset + i64::from(moved));
         if queue.room() < 0 {
-            self.add(lane.exit, queue.pop());
+            self.add(lane.exit, queue.front().0);
+            queue.pop(1);
         }
         match self.next.queues.iter_mut().find(|other| other.lane == lane) {
             _ if queue.is_empty() => {}

@@ -40,7 +40,7 @@ impl Queue {
 
     pub fn of(lane: Lane, position: i64, start: u64) -> Self {
         let mut queue = Self::new(lane);
-        queue.insert(position, start);
+        queue.insert(position, start, 1);
         queue
     }
 
@@ -71,20 +71,26 @@ impl Queue {
         i64::from(self.lane.span) - self.trains[0].position - self.offset
     }
 
-    /// Takes out the furthest attempt, and gives its start.
+    /// The start of the furthest attempt, and how many follow it closely.
     #[inline]
-    pub fn pop(&mut self) -> u64 {
-        let Train { position, start, length } = self.trains[0];
-        self.trains[0] = Train { position: position - 1, start: start + 1, length: length - 1 };
-        if length == 1 {
-            self.trains.pop_front();
-        }
-        start
+    pub fn front(&self) -> (u64, u64) {
+        (self.trains[0].start, self.trains[0].length - 1)
     }
 
+    /// Takes out the furthest attempts, which are of one train.
     #[inline]
-    pub fn insert(&mut self, position: i64, start: u64) {
-        self.insert_train(Train { position: position - self.offset, start, length: 1 });
+    pub fn pop(&mut self, count: u64) {
+        let Train { position, start, length } = self.trains[0];
+        self.trains[0] = Train { position: position - count as i64, start: start + count, length: length - count };
+        if length == count {
+            self.trains.pop_front();
+        }
+    }
+
+    /// Adds an attempt, and `length - 1` that follow it closely.
+    #[inline]
+    pub fn insert(&mut self, position: i64, start: u64, length: u64) {
+        self.insert_train(Train { position: position - self.offset, start, length });
     }
 
     #[inline]

@@ -99,7 +99,11 @@ impl<'d> Setup<'_, '_, 'd, '_> {
         let probes = assertion.terms.iter().flat_map(|term| &term.probes).chain(printed).unique_by(|probe| probe.expr);
         let mut rows =
             probes.filter_map(|probe| Some((probe, self.import(&mut domain.importer, probe.expr)?))).collect_vec();
-        rows.retain(|&(probe, copy)| probe.ty.width <= WIDEST_ROW && domain.importer.graph.value(copy).is_none() && !reads_local(&domain.importer.graph, copy));
+        rows.retain(|&(probe, copy)| {
+            probe.ty.width <= WIDEST_ROW
+                && domain.importer.graph.value(copy).is_none()
+                && !reads_local(&domain.importer.graph, copy)
+        });
         rows.truncate(if assertion.kind.is_cover() || domain.pulse.is_none() { 0 } else { MOST_ROWS });
         rows
     }

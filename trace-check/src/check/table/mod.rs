@@ -8,24 +8,22 @@
 //! What no table can hold, or holds without being used again, is left to [`Attempts::tick`].
 
 mod plan;
+mod rows;
+mod starts;
 
 use std::ops::Range;
 
-use indexmap::IndexSet;
 use itertools::Itertools;
 use rtlmon_frontend::{Expr, Graph};
 use rtlmon_monitor_gen::automaton::TooLarge;
-use rustc_hash::FxBuildHasher;
 
 use super::attempts::{Attempts, Fired};
 use super::evaluate::Context;
-use super::queue::Queue;
-use plan::{Configuration, Effect, MOST_LANES, OLD, OLDEST_YOUNG, Origin, Planner};
+use plan::{Age, Configuration, LONGEST_COUNTED, Origin, Planner};
+use rows::{Entry, FIRES, HAS_WORK, Leaving, Table, UNFIT, UNKNOWN};
+use starts::{Starts, due};
 
 const MOST_TERMS: usize = 8;
-/// The table starts afresh at this size.
-const MOST_ENTRIES: usize = 1 << 17;
-const MOST_EFFECTS: usize = 1 << 13;
 
 /// The table earns one for each tick that it takes, and pays for its upkeep in what that costs in plain ticks.
 const MOST_CREDIT: i64 = 1 << 17;
@@ -35,40 +33,13 @@ const COST_OF_LEAVING: i64 = 8;
 const REST: u32 = 1 << 14;
 const FRESH_CREDIT: i64 = 1 << 9;
 
-const FIRES: u32 = 1;
-const HAS_WORK: u32 = 2;
-const FLAG_BITS: u32 = 2;
-
-#[derive(Clone, Copy, PartialEq)]
-struct Entry {
-    /// Where the next configuration's row begins.
-    row: u32,
-    /// The number of the effect, and the flags.
-    work: u32,
-}
-
-const UNKNOWN: Entry = Entry { row: u32::MAX, work: HAS_WORK };
-const UNFIT: Entry = Entry { row: u32::MAX - 1, work: HAS_WORK };
-
 /// All attempts of one property, in a table or one by one.
 pub(super) struct Follower {
     pub attempts: Attempts,
-    /// A column's number has a bit for each.
-    terms: Vec<Expr>,
-    configurations: IndexSet<Configuration, FxBuildHasher>,
-    /// A row has an entry for each value of the terms, then two for an attempt that leaves each lane.
-    entries: Vec<Entry>,
-    effects: Vec<Effect>,
+    table: Table,
     /// The present row, if the table has the attempts.
     row: Option<u32>,
-    registers: Vec<u64>,
-    /// Their offsets are less the number of the next cycle.
-    queues: Vec<Queue>,
-    spare_queues: Vec<Queue>,
-    starts: Vec<u64>,
-    /// The cycle before which an attempt next leaves a lane.
-    due: u64,
-    next_cycle: u64,
+    starts: Starts,
     credit: i64,
     /// The ticks until the table is tried again.
     resting: u32,
@@ -114,31 +85,38 @@ impl Scratch {
     }
 }
 
+/// Walks the table from `row` until an entry has a flag of `mask`, and counts the ticks. `then` follows each tick.
+#[inline(always)]
+fn walk(
+    entries: &[Entry],
+    row: &mut u32,
+    letters: &[u8],
+    log: &mut [u8],
+    mask: u32,
+    then: impl Fn(u32) -> Option<u32>,
+) -> usize {
+    let (mut present, mut count) = (*row, 0);
+    for (&letter, logged) in letters.iter().zip(log) {
+        let entry = entries[present as usize + usize::from(letter)];
+        let Some(next) = (entry.work & mask == 0).then(|| then(entry.row)).flatten() else { break };
+        (present, *logged, count) = (next, entry.work as u8, count + 1);
+    }
+    *row = present;
+    count
+}
+
 impl Follower {
     pub fn new(attempts: Attempts, uses_table: bool) -> Self {
-        Self {
-            attempts,
-            terms: Vec::new(),
-            configurations: IndexSet::default(),
-            entries: Vec::new(),
-            effects: Vec::new(),
-            row: None,
-            registers: Vec::new(),
-            queues: Vec::new(),
-            spare_queues: Vec::new(),
-            starts: Vec::new(),
-            due: u64::MAX,
-            next_cycle: 0,
-            credit: MOST_CREDIT,
-            resting: if uses_table { 0 } else { u32::MAX },
-        }
+        let (mut starts, resting) = (Starts::default(), if uses_table { 0 } else { u32::MAX });
+        starts.are_exact = attempts.needs_starts;
+        Self { attempts, table: Table::default(), row: None, starts, credit: MOST_CREDIT, resting }
     }
 
     /// Ends every attempt.
     pub fn clear(&mut self) {
         self.attempts.clear();
-        self.queues.clear();
-        (self.row, self.due) = (self.row.map(|_| 0), u64::MAX);
+        self.starts.queues.clear();
+        self.row = self.row.map(|_| 0);
     }
 
     pub fn pending_since(&mut self, graph: &mut Graph) -> Option<u64> {
@@ -157,32 +135,68 @@ impl Follower {
         context: &mut Context,
     ) -> Result<Option<(usize, Fired)>, TooLarge> {
         while tick < end {
-            self.next_cycle = first_cycle + tick as u64;
+            self.starts.next_cycle = first_cycle + tick as u64;
             if self.row.is_none() && self.resting == 0 {
                 self.load();
             }
-            let fired =
-                if self.row.is_some() { self.run_table(&mut tick, end, stops, scratch, context)? } else { None };
-            if let Some(fired) = fired {
-                return Ok(Some((tick - 1, fired)));
-            } else if self.row.is_none() && tick < end {
+            let mut fired = self.run_table(&mut tick, end, stops, scratch, context)?;
+            if fired.is_none() && tick < end {
                 if self.attempts.transitions.is_overgrown() {
-                    self.forget();
+                    self.table.forget();
                 }
                 context.go_to(tick);
-                let fired = self.attempts.tick(self.next_cycle, context)?;
+                fired = self.attempts.tick(self.starts.next_cycle, context)?;
                 scratch.fired[tick] = fired.is_some().into();
                 self.resting -= u32::from(self.resting != 0 && self.resting != u32::MAX);
                 tick += 1;
-                if let Some(fired) = fired.filter(|_| stops) {
-                    return Ok(Some((tick - 1, fired)));
-                }
+            }
+            if let Some(fired) = fired.filter(|_| stops) {
+                return Ok(Some((tick - 1, fired)));
             }
         }
         Ok(None)
     }
 
-    /// Returns at `end`, after a firing if it `stops`, or when it has given the attempts up.
+    /// The queue from which an attempt leaves next, and the cycle before which it does.
+    #[inline]
+    fn next_leaver(&self, except: Option<usize>) -> (usize, u64) {
+        let queues = self.starts.queues.iter().map(due).enumerate().filter(|queue| Some(queue.0) != except);
+        queues.min_by_key(|queue| queue.1).unwrap_or((0, u64::MAX))
+    }
+
+    /// The age at which a queue's furthest attempt leaves.
+    fn leaving_age(&self, queue: usize) -> u64 {
+        let queue = &self.starts.queues[queue];
+        if self.starts.are_exact { due(queue) - queue.front().0 } else { 0 }
+    }
+
+    /// Takes as many of `ticks` as need no work, and counts them. Says whether the next needs some.
+    #[inline]
+    fn glide(&mut self, row: &mut u32, ticks: Range<usize>, mask: u32, scratch: &mut Scratch) -> (usize, bool) {
+        let (letters, log, entries) =
+            (&scratch.letters[ticks.clone()], &mut scratch.fired[ticks], &self.table.entries[..]);
+        let ((queue, first_due), now) = (self.next_leaver(None), self.starts.next_cycle);
+        let until = |cycle: u64| &letters[..(cycle - now).min(letters.len() as u64) as usize];
+        let mut count = 0;
+        if let Some(steady) = (first_due == now + 1).then(|| Entry::steady(self.leaving_age(queue))).flatten() {
+            // One attempt of a train leaves after each tick.
+            let (column, followers) =
+                (self.table.column_of(queue, Leaving::Steady), self.starts.queues[queue].front().1);
+            let leave = |row: u32| {
+                Some(entries[row as usize + column]).filter(|entry| entry.work == steady).map(|entry| entry.row)
+            };
+            count = walk(entries, row, until(self.next_leaver(Some(queue)).1.min(now + followers)), log, mask, leave);
+            self.starts.queues[queue].pop(count as u64);
+        }
+        let is_stuck = count == 0 && {
+            count = walk(entries, row, until(first_due), log, mask, Some);
+            count < until(first_due).len()
+        };
+        self.starts.catch_up(&mut log[..count], &self.table.entrances);
+        (count, is_stuck)
+    }
+
+    /// Returns at `end`, after a firing if it `stops`, or when the table does not have the attempts.
     fn run_table(
         &mut self,
         tick: &mut usize,
@@ -191,184 +205,102 @@ impl Follower {
         scratch: &mut Scratch,
         context: &mut Context,
     ) -> Result<Option<Fired>, TooLarge> {
-        let first_cycle = self.next_cycle - *tick as u64;
-        while let (Some(mut row), true) = (self.row, *tick < end) {
+        let mut fired = None;
+        while let (Some(mut row), true, None) = (self.row, *tick < end, &fired) {
             if !scratch.has_letters {
-                scratch.spell(&self.terms, context);
+                scratch.spell(&self.table.terms, context);
             }
-            let (from, limit) = (*tick, (self.due - first_cycle).min(end as u64) as usize);
-            let (mask, entries) = (if stops { HAS_WORK | FIRES } else { HAS_WORK }, &self.entries[..]);
-            let mut at = from;
-            for (&letter, fired) in scratch.letters[from..limit].iter().zip(&mut scratch.fired[from..limit]) {
-                let entry = entries[row as usize + usize::from(letter)];
-                if entry.work & mask != 0 {
-                    break;
-                }
-                (row, *fired, at) = (entry.row, (entry.work & FIRES) as u8, at + 1);
-            }
-            (self.row, self.next_cycle, *tick) = (Some(row), first_cycle + at as u64, at);
-            self.credit = MOST_CREDIT.min(self.credit + (at - from) as i64 + 1);
-            let mut fired = None;
-            if at < limit {
-                let place = row as usize + usize::from(scratch.letters[at]);
-                let entry = self.entries[place];
+            let (count, is_stuck) =
+                self.glide(&mut row, *tick..end, if stops { HAS_WORK | FIRES } else { HAS_WORK }, scratch);
+            (self.row, *tick, self.credit) =
+                (Some(row), *tick + count, MOST_CREDIT.min(self.credit + count as i64 + 1));
+            if is_stuck {
+                let place = row as usize + usize::from(scratch.letters[*tick]);
+                let entry = self.table.entries[place];
                 if entry == UNKNOWN {
-                    context.go_to(at);
+                    context.go_to(*tick);
                     scratch.has_letters &= self.learn_tick(place, context)?;
                     continue;
                 } else if entry == UNFIT {
                     self.give_up(COST_OF_LEAVING);
                     break;
                 }
-                let effect = (entry.work >> FLAG_BITS) as usize;
-                if stops {
-                    let firings =
-                        self.effects[effect].fired.iter().map(|&(origin, state)| (self.start(origin, 0), state));
-                    fired = firings.min().map(|(start, state)| Fired { start, state, values: Vec::new() });
-                }
-                self.apply(effect, 0, 1);
-                (self.row, scratch.fired[at], *tick) = (Some(entry.row), (entry.work & FIRES) as u8, at + 1);
+                let effect = &self.table.effects[entry.effect()];
+                let firings =
+                    effect.fired.iter().filter(|_| stops).map(|&(origin, state)| (self.starts.of(origin, 0), state));
+                fired = firings.min().map(|(start, state)| Fired { start, state, values: Vec::new() });
+                self.starts.apply(effect, 0, 1);
+                (self.row, scratch.fired[*tick], *tick) = (Some(entry.row), (entry.work & FIRES) as u8, *tick + 1);
             }
-            while self.due <= self.next_cycle {
-                self.leave_lane();
-            }
-            if fired.is_some() {
-                return Ok(fired);
+            while let Some((queue, _)) = Some(self.next_leaver(None)).filter(|next| next.1 <= self.starts.next_cycle) {
+                self.leave_lane(queue);
             }
         }
-        Ok(None)
-    }
-
-    fn row_length(&self) -> usize {
-        // Before the next tick, each lane may pass an attempt to a new one.
-        (1 << self.terms.len()) + 4 * MOST_LANES
-    }
-
-    fn configuration(&self, row: u32) -> &Configuration {
-        &self.configurations[row as usize / self.row_length()]
-    }
-
-    fn row_of(&mut self, configuration: Configuration) -> u32 {
-        // The first row is the one without attempts.
-        self.configurations.insert(Configuration::default());
-        let row = self.configurations.insert_full(configuration).0 * self.row_length();
-        self.entries.resize(self.configurations.len() * self.row_length(), UNKNOWN);
-        row as u32
-    }
-
-    fn entry(&mut self, (next, effect): (Configuration, Effect)) -> Entry {
-        let flags = if effect.fired.is_empty() { 0 } else { FIRES } | if effect.has_work() { HAS_WORK } else { 0 };
-        self.effects.extend((flags != 0).then_some(effect));
-        Entry { row: self.row_of(next), work: (self.effects.len().saturating_sub(1) as u32) << FLAG_BITS | flags }
-    }
-
-    /// Empties the table, which must not have the attempts.
-    fn forget(&mut self) {
-        self.configurations.clear();
-        self.entries.clear();
-        self.effects.clear();
+        Ok(fired)
     }
 
     /// Fills an entry of the present row, or else changes the table. Says whether the terms are as they were.
     #[cold]
     fn learn_tick(&mut self, place: usize, context: &mut Context) -> Result<bool, TooLarge> {
         self.credit -= COST_OF_ENTRY;
-        let is_full = self.entries.len() > MOST_ENTRIES || self.effects.len() > MOST_EFFECTS;
-        if is_full || self.credit < 0 || self.attempts.transitions.is_overgrown() {
+        if self.table.is_full() || self.credit < 0 || self.attempts.transitions.is_overgrown() {
             self.give_up(0);
-            is_full.then(|| self.forget());
+            self.table.is_full().then(|| self.table.forget());
             return Ok(true);
         }
-        let (from, mut planner) = (self.configuration(place as u32).clone(), Planner::default());
+        let (from, mut planner) = (self.table.configuration(place as u32).clone(), Planner::default());
         let fits = planner.tick(&from, &mut self.attempts, context)?;
-        let new_terms = planner.asked.iter().copied().unique().filter(|term| !self.terms.contains(term)).collect_vec();
+        let new_terms =
+            planner.asked.iter().copied().unique().filter(|term| !self.table.terms.contains(term)).collect_vec();
         if !new_terms.is_empty() {
             self.unload();
-            self.forget();
-            self.terms.extend(new_terms);
-            if self.terms.len() > MOST_TERMS {
+            self.table.forget();
+            self.table.terms.extend(new_terms);
+            if self.table.terms.len() > MOST_TERMS {
                 self.resting = u32::MAX;
             }
             return Ok(false);
         }
-        let plan = planner.finish(&from, 1, self.attempts.needs_starts);
-        self.entries[place] = if fits && Configuration::has_room(plan.0.plain.len(), plan.0.lanes.len()) {
-            self.entry(plan)
-        } else {
-            UNFIT
-        };
+        let plan = planner.finish(&from, 1, self.starts.are_exact);
+        let fits = fits && Configuration::has_room(plan.0.plain.len(), plan.0.lanes.len());
+        self.table.entries[place] = if fits { self.table.entry(plan, true) } else { UNFIT };
         Ok(true)
     }
 
-    fn leave_lane(&mut self) {
-        let (Some(row), Some(queue)) = (self.row, self.queues.iter().position_min_by_key(|queue| queue.room())) else {
+    /// The entry by which the furthest attempt of a queue leaves, at an age if it does so steadily.
+    fn leaving(&mut self, row: u32, queue: usize, how: Leaving, age: u64) -> Entry {
+        let place = row as usize + self.table.column_of(queue, how);
+        if self.table.entries[place] == UNKNOWN {
+            let (from, mut planner) = (self.table.configuration(row).clone(), Planner::default());
+            let leaver =
+                if how == Leaving::Steady { Origin::Age(Age { base: age as u32, counted: 0 }) } else { Origin::Leaver };
+            planner.leave(&from, queue, how == Leaving::Last, leaver, &mut self.attempts);
+            let plan = planner.finish(&from, 0, self.starts.are_exact);
+            self.table.entries[place] = match (how, Entry::steady(age).filter(|_| !plan.1.has_work())) {
+                (Leaving::Steady, Some(work)) => Entry { row: self.table.row_of(plan.0), work },
+                (Leaving::Steady, None) => UNFIT,
+                _ => self.table.entry(plan, false),
+            };
+        }
+        self.table.entries[place]
+    }
+
+    fn leave_lane(&mut self, queue: usize) {
+        let (Some(row), age, (start, followers)) =
+            (self.row, self.leaving_age(queue), self.starts.queues[queue].front())
+        else {
             return;
         };
-        let (leaver, empties) = (self.queues[queue].pop(), self.queues[queue].is_empty());
-        let place = row as usize + (1 << self.terms.len()) + 2 * queue + usize::from(empties);
-        if self.entries[place] == UNKNOWN {
-            let (from, mut planner) = (self.configuration(row).clone(), Planner::default());
-            planner.leave(&from, queue, empties, &mut self.attempts);
-            let plan = planner.finish(&from, 0, self.attempts.needs_starts);
-            self.entries[place] = self.entry(plan);
-        }
-        let entry = self.entries[place];
-        self.row = Some(entry.row);
+        self.starts.queues[queue].pop(1);
+        let steady = Entry::steady(age).filter(|_| followers > 0);
+        let steady = steady
+            .and_then(|work| Some(self.leaving(row, queue, Leaving::Steady, age)).filter(|entry| entry.work == work));
+        let how = if self.starts.queues[queue].is_empty() { Leaving::Last } else { Leaving::NotLast };
+        let entry = steady.unwrap_or_else(|| self.leaving(row, queue, how, age));
         if entry.work & HAS_WORK != 0 {
-            self.apply((entry.work >> FLAG_BITS) as usize, leaver, 0)
-        } else {
-            self.find_due()
+            self.starts.apply(&self.table.effects[entry.effect()], start, 0);
         }
-    }
-
-    #[inline]
-    fn start(&self, origin: Origin, leaver: u64) -> u64 {
-        match origin {
-            Origin::Age(age) => self.next_cycle - u64::from(age),
-            Origin::Register(register) => self.registers[usize::from(register)],
-            Origin::Queue(queue) => self.queues[usize::from(queue)].oldest(self.attempts.needs_starts),
-            Origin::Leaver => leaver,
-        }
-    }
-
-    /// Does an effect's work, while `ticks` pass.
-    #[inline]
-    fn apply(&mut self, effect: usize, leaver: u64, ticks: u64) {
-        let (effect, mut starts) = (&self.effects[effect], std::mem::take(&mut self.starts));
-        starts.clear();
-        starts.extend(effect.entrants.iter().map(|entrant| self.start(entrant.2, leaver)));
-        if let Some(registers) = &effect.registers {
-            let oldest =
-                |origins: &Vec<Origin>| origins.iter().map(|&origin| self.start(origin, leaver)).min().unwrap_or(0);
-            starts.extend(registers.iter().map(oldest));
-            starts[effect.entrants.len()..].clone_into(&mut self.registers);
-        }
-        self.next_cycle += ticks;
-        if let Some(queues) = &effect.queues {
-            let old = self.queues.len();
-            for (lane, joining) in queues {
-                let mut queue = self.spare_queues.pop().unwrap_or_else(|| Queue::new(*lane));
-                queue.clear();
-                queue.lane = *lane;
-                for &(other, moved) in joining {
-                    let other = &mut self.queues[usize::from(other)];
-                    (other.lane, other.offset) = (*lane, other.offset + moved);
-                    queue.absorb(other);
-                }
-                self.queues.push(queue);
-            }
-            self.spare_queues.extend(self.queues.drain(..old));
-        }
-        for (&(queue, position, _), &start) in effect.entrants.iter().zip(&starts) {
-            self.queues[usize::from(queue)].insert(position - self.next_cycle as i64, start);
-        }
-        self.starts = starts;
-        self.find_due();
-    }
-
-    #[inline]
-    fn find_due(&mut self) {
-        self.due = self.queues.iter().map(|queue| (queue.room() + 1) as u64).min().unwrap_or(u64::MAX);
+        self.row = Some(entry.row);
     }
 
     fn give_up(&mut self, cost: i64) {
@@ -381,35 +313,34 @@ impl Follower {
 
     /// Takes the attempts into the table, if it can hold them.
     fn load(&mut self) {
-        let (tokens, needs_starts) = (&mut self.attempts.now, self.attempts.needs_starts);
+        let (tokens, starts) = (&mut self.attempts.now, &mut self.starts);
         if !tokens.with_values.is_empty() || !Configuration::has_room(tokens.plain.len(), tokens.queues.len()) {
             return;
         }
         tokens.plain.sort_unstable();
         tokens.queues.sort_unstable_by_key(|queue| queue.lane);
-        self.registers.clear();
-        let mut age = |start: u64| match if needs_starts { self.next_cycle - start } else { 0 } {
-            age if age <= OLDEST_YOUNG.into() => age as u8,
-            _ => {
-                self.registers.push(start);
-                OLD
-            }
+        starts.registers.clear();
+        let mut age = |start: u64| {
+            let age = u8::try_from(if starts.are_exact { starts.next_cycle - start } else { 0 })
+                .ok()
+                .filter(|&age| age <= LONGEST_COUNTED);
+            starts.registers.extend(age.is_none().then_some(start));
+            age.map(|counted| Age { base: 0, counted })
         };
         let plain = tokens.plain.drain(..).map(|(state, start)| (state, age(start))).collect();
-        self.queues.append(&mut tokens.queues);
-        self.queues.iter_mut().for_each(|queue| queue.offset -= self.next_cycle as i64);
-        self.row =
-            Some(self.row_of(Configuration { plain, lanes: self.queues.iter().map(|queue| queue.lane).collect() }));
-        self.find_due();
+        starts.queues.append(&mut tokens.queues);
+        starts.queues.iter_mut().for_each(|queue| queue.offset -= starts.next_cycle as i64);
+        self.row = Some(
+            self.table.row_of(Configuration { plain, lanes: starts.queues.iter().map(|queue| queue.lane).collect() }),
+        );
     }
 
     fn unload(&mut self) {
-        let Some(row) = self.row.take() else { return };
-        let plain =
-            self.configuration(row).origins().map(|(state, origin)| (state, self.start(origin, 0))).collect_vec();
-        self.attempts.now.plain.extend(plain);
-        self.queues.iter_mut().for_each(|queue| queue.offset += self.next_cycle as i64);
-        self.attempts.now.queues.append(&mut self.queues);
-        self.due = u64::MAX;
+        let (Some(row), tokens, starts) = (self.row.take(), &mut self.attempts.now, &mut self.starts) else { return };
+        tokens
+            .plain
+            .extend(self.table.configuration(row).origins().map(|(state, origin)| (state, starts.of(origin, 0))));
+        starts.queues.iter_mut().for_each(|queue| queue.offset += starts.next_cycle as i64);
+        tokens.queues.append(&mut starts.queues);
     }
 }

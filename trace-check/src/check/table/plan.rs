@@ -10,18 +10,30 @@ use crate::check::attempts::Attempts;
 use crate::check::evaluate::Context;
 use crate::check::transitions::{Lane, Onward};
 
-/// An attempt up to this age needs no register, since its age is part of the configuration.
-pub(super) const OLDEST_YOUNG: u8 = 14;
-pub(super) const OLD: u8 = u8::MAX;
-/// An attempt in a queue has counted further than this, so it is older.
-const YOUNGER_THAN_QUEUED: u8 = 3;
+/// For so many ticks after an attempt begins or leaves a lane, it needs no register: its age is in the configuration.
+pub(super) const LONGEST_COUNTED: u8 = 14;
+/// An attempt in a queue or a register is older than this.
+const YOUNGER_THAN_QUEUED: u32 = 3;
 pub(super) const MOST_LANES: usize = 5;
 const MOST_TOKENS: usize = 64;
 
-/// Which states and lanes have attempts in them, both sorted. The old tokens' starts are in registers, in order.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Age {
+    /// The age with which it left its lane.
+    pub base: u32,
+    pub counted: u8,
+}
+
+impl Age {
+    pub fn ticks(self) -> u32 {
+        self.base + u32::from(self.counted)
+    }
+}
+
+/// Which states and lanes have attempts in them, both sorted. Tokens without an age have registers, in order.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Configuration {
-    pub plain: Vec<(State, u8)>,
+    pub plain: Vec<(State, Option<Age>)>,
     pub lanes: Vec<Lane>,
 }
 
@@ -34,15 +46,15 @@ impl Configuration {
     pub fn origins(&self) -> impl Iterator<Item = (State, Origin)> {
         let mut registers = (0..).map(Origin::Register);
         let mut origin =
-            move |age| if age == OLD { registers.next().expect("it is endless") } else { Origin::Age(age) };
+            move |age: Option<Age>| age.map_or_else(|| registers.next().expect("it is endless"), Origin::Age);
         self.plain.iter().map(move |&(state, age)| (state, origin(age)))
     }
 }
 
 /// Where an attempt's start is found.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Origin {
-    Age(u8),
+    Age(Age),
     Register(u8),
     /// The oldest of this queue.
     Queue(u8),
@@ -132,7 +144,7 @@ impl Planner {
                 }
             }
         }
-        for (state, origin) in from.origins().chain([(Automaton::START, Origin::Age(0))]) {
+        for (state, origin) in from.origins().chain([(Automaton::START, Origin::Age(Age::default()))]) {
             let Some(successors) = self.step(state, origin, attempts, context)? else { return Ok(false) };
             successors.into_iter().for_each(|successor| self.add(successor, origin, attempts));
         }
@@ -140,12 +152,19 @@ impl Planner {
     }
 
     /// Plans that an attempt leaves a lane between two ticks.
-    pub fn leave(&mut self, from: &Configuration, queue: usize, empties: bool, attempts: &mut Attempts) {
+    pub fn leave(
+        &mut self,
+        from: &Configuration,
+        queue: usize,
+        empties: bool,
+        leaver: Origin,
+        attempts: &mut Attempts,
+    ) {
         for (&lane, other) in from.lanes.iter().zip(0..).filter(|&(_, other)| usize::from(other) != queue || !empties) {
             self.lanes.entry(lane).or_default().queues.push((other, 0));
         }
         from.origins().for_each(|(state, origin)| self.add(state, origin, attempts));
-        self.add(from.lanes[queue].exit, Origin::Leaver, attempts);
+        self.add(from.lanes[queue].exit, leaver, attempts);
     }
 
     /// `ticks` is how much older the attempts get.
@@ -153,16 +172,18 @@ impl Planner {
         let (mut next, mut registers) = (Configuration::default(), Vec::new());
         for (state, origins) in self.plain {
             let age = |origin: &Origin| if let Origin::Age(age) = origin { Some(*age) } else { None };
-            let (oldest, are_young) =
-                (origins.iter().filter_map(age).max(), origins.iter().all(|origin| age(origin).is_some()));
-            match oldest.filter(|&age| are_young && age + ticks <= OLDEST_YOUNG) {
-                _ if !needs_starts => next.plain.push((state, 0)),
-                Some(age) => next.plain.push((state, age + ticks)),
+            let (oldest, are_young) = (
+                origins.iter().filter_map(age).max_by_key(|age| age.ticks()),
+                origins.iter().all(|origin| age(origin).is_some()),
+            );
+            match oldest.filter(|age| are_young && age.counted + ticks <= LONGEST_COUNTED) {
+                _ if !needs_starts => next.plain.push((state, Some(Age::default()))),
+                Some(age) => next.plain.push((state, Some(Age { counted: age.counted + ticks, ..age }))),
                 None => {
-                    let rival = oldest.filter(|&age| age > YOUNGER_THAN_QUEUED).map(Origin::Age);
+                    let rival = oldest.filter(|age| age.ticks() > YOUNGER_THAN_QUEUED).map(Origin::Age);
                     registers
                         .push(origins.into_iter().filter(|origin| age(origin).is_none()).chain(rival).collect_vec());
-                    next.plain.push((state, OLD));
+                    next.plain.push((state, None));
                 }
             }
         }
