@@ -240,6 +240,23 @@ impl Aig {
         self.closure(sources.into_iter().collect(), |var| readers[var].iter().copied())
     }
 
+    /// For each node, whether it depends on one of the sources within a step.
+    pub fn computed_from(&self, sources: impl IntoIterator<Item = Var>) -> Vec<bool> {
+        let mut depends = vec![false; self.size()];
+        sources.into_iter().for_each(|var| depends[var] = true);
+        for (var, node) in self.nodes.iter().enumerate() {
+            depends[var] |= matches!(node, Node::And(a, b) if depends[a.var()] || depends[b.var()]);
+        }
+        depends
+    }
+
+    /// Lets a node take any value on each step.
+    pub fn cut(&mut self, var: Var) {
+        if let Node::And(a, b) = std::mem::replace(&mut self.nodes[var], Node::Input) {
+            self.gates.remove(&(a, b));
+        }
+    }
+
     pub fn cone(&self, roots: impl IntoIterator<Item = Lit>) -> Cone {
         let (vars, mut aig) = (self.support(roots), Aig::default());
         let (mut copies, mut originals) = (vec![Lit::FALSE; self.size()], FxHashMap::default());

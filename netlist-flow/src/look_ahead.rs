@@ -66,14 +66,23 @@ pub fn look_ahead(
     let is_inactive = |(name, is_high): &(String, bool)| {
         Some(model.nets.iter().find(|net| net.name == *name)?.bits[0].negated_if(*is_high))
     };
-    let conditions = harness.resets.iter().filter_map(is_inactive).collect_vec();
-    let constraint = Rules::new(&mut model).constraint;
-    let running = model.aig.all(conditions.into_iter().chain([constraint]));
+    let inactive = harness.resets.iter().filter_map(is_inactive).collect_vec();
+    let resetting = [!model.aig.all(inactive.iter().copied()), model.aig.all(inactive.iter().map(|&reset| !reset))];
+    let question = Question {
+        fails: Lit::FALSE,
+        legal: Rules::new(&mut model).constraint,
+        resetting,
+        reset_cycles: if inactive.is_empty() { 0 } else { harness.reset_cycles },
+        stalled: model.conditions.first().copied().unwrap_or(Lit::FALSE),
+        hidden: Vec::new(),
+        moves: Vec::new(),
+        max_size: limits.size,
+    };
     let mut checker = Checker::new(design, &model, clock).map_err(|error| vec![error])?;
     let (deadline, mut leads) = (Instant::now() + limits.time, Vec::new());
     for (position, &index) in assertions.iter().enumerate() {
         let share = deadline.saturating_duration_since(Instant::now()) / (assertions.len() - position) as u32;
-        let doomed = checker.doomed(index, running, limits.size, Instant::now() + share);
+        let doomed = checker.doomed(index, question.clone(), share);
         leads.push(doomed.map(|doomed| checker.add(index, &doomed, harness)));
     }
     let verilog = leads.iter().any(Result::is_ok).then(|| checker.text(harness));
@@ -154,33 +163,33 @@ impl<'c> Checker<'c> {
         true
     }
 
-    fn doomed(&self, index: usize, running: Lit, max_size: usize, deadline: Instant) -> Result<Doomed, &'static str> {
+    fn doomed(&self, index: usize, mut question: Question, limit: Duration) -> Result<Doomed, &'static str> {
         let (model, watch) = (self.model, &self.model.watches[index]);
         if watch.start != Lit::FALSE
             || self.design.assertions[index].branching.as_ref().is_some_and(|branching| !branching.is_linear)
         {
             return Err("it is not a plain safety property");
         }
-        let lits = [watch.fire, running, model.conditions.first().copied().unwrap_or(Lit::FALSE)];
-        let cone = model.aig.cone(lits);
-        let [fails, running, stalled] = lits.map(|lit| lit.through(&cone.copies));
-        let hidden =
-            cone.aig.latches().map(|latch| latch.0).filter(|latch| !self.can_show(cone.originals[latch])).collect();
-        let (question, aig, rows) = (
-            Question { fails, running, stalled, hidden, max_size },
-            cone.aig.clone(),
-            symbolic::rows_in(&cone, &model.rows()),
-        );
-        let best = Arc::new(Mutex::new(None));
-        let kept = best.clone();
-        let keep = move |doomed| *kept.lock().expect("nothing panics with it") = Some(doomed);
-        _ = symbolic::within(
-            deadline,
-            || false,
-            move |budget| question.answer(&Machine::new(aig, &rows, budget)?, keep),
-        );
-        let mut doomed: Doomed =
-            best.lock().expect("nothing panics with it").take().ok_or("not one step fits the time and the size")?;
+        question.fails = watch.fire;
+        let cone = model.aig.cone(question.lits().map(|lit| *lit));
+        question.lits().into_iter().for_each(|lit| *lit = lit.through(&cone.copies));
+        let latches = || cone.aig.latches().map(|latch| latch.0);
+        question.hidden = latches().filter(|latch| !self.can_show(cone.originals[latch])).collect();
+        question.moves = latches().filter(|latch| model.moves.contains(&Lit::of(cone.originals[latch]))).collect();
+        let (rows, deadline) = (symbolic::rows_in(&cone, &model.rows()), Instant::now() + limit);
+        let attempt = |forward_first: bool, deadline| {
+            let best = Arc::new(Mutex::new(None));
+            let (kept, question, aig, rows) = (best.clone(), question.clone(), cone.aig.clone(), rows.clone());
+            let keep = move |doomed| *kept.lock().expect("nothing panics with it") = Some(doomed);
+            _ = symbolic::within(
+                deadline,
+                || false,
+                move |budget| question.answer(&Machine::new(aig, &rows, budget)?, forward_first, keep),
+            );
+            best.lock().expect("nothing panics with it").take()
+        };
+        let found: Option<Doomed> = attempt(true, deadline - limit / 4).or_else(|| attempt(false, deadline));
+        let mut doomed = found.ok_or("not one step fits the time and the size")?;
         doomed.decisions.iter_mut().for_each(|decision| decision.0 = cone.originals[&decision.0]);
         match doomed {
             Doomed { root: (0, false), is_complete: true, .. }

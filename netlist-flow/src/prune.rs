@@ -8,10 +8,10 @@ use rtlmon_frontend::{Design, Diagnostic, Result, SourceFile};
 use rtlmon_monitor_gen::{MARKER, Repair, write_file};
 use serde::{Deserialize, Serialize};
 
-use crate::engines::{Answer, Goal, Need, System, decide};
+use crate::engines::{Answer, Goal, Need, System};
 use crate::model::{Harness, Model};
 use crate::netlist::Yosys;
-use crate::proof::{Questions, Rules};
+use crate::proof::{Questions, Rules, decide_with_conjectures};
 use crate::record::fingerprint;
 
 const VERSION: u32 = 1;
@@ -99,7 +99,7 @@ impl Trials<'_> {
             system.aig.fix(bit, value);
             system.facts = system.aig.and(system.facts, bit.negated_if(!value));
         }
-        let answers = decide(&system, &self.goals, limit)?;
+        let answers = decide_with_conjectures(&self.model, &mut system, &self.goals, limit)?;
         let failure = |(index, failing, _): &(usize, Vec<usize>, _)| {
             let decisive = failing.iter().filter(|&&goal| self.goals[goal].need == Need::Decisive);
             let steps = decisive.filter_map(|&goal| Some(answers[goal].run.as_ref()?.steps.len())).min()?;

@@ -52,7 +52,7 @@ pub struct Arguments {
     #[arg(long, value_name = "EXPR", requires = "look_ahead")]
     stall: Option<String>,
     /// The most multiplexers in one look-ahead monitor
-    #[arg(long, value_name = "N", default_value_t = 1_000, requires = "look_ahead", value_parser = clap::value_parser!(u32).range(1..=50_000))]
+    #[arg(long, value_name = "N", default_value_t = 5_000, requires = "look_ahead", value_parser = clap::value_parser!(u32).range(1..=50_000))]
     look_ahead_size: u32,
     /// Try each move of the repair table, and write which are refuted and which are fixes: DIR/moves.json
     #[arg(long)]

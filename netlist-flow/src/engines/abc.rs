@@ -8,19 +8,11 @@ use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, Result};
 use rtlmon_sim_harness::tool::Workshop;
 
+use super::Said;
 use crate::aig::{Aig, Lit, Node, Var};
 use crate::trace::Trace;
 
 const POLL: Duration = Duration::from_millis(3);
-/// How long after its own limit ABC is left to say how far it came.
-const GRACE: Duration = Duration::from_millis(400);
-
-pub enum Said {
-    Unreachable,
-    Reached(Trace),
-    /// With the number of steps that are known to be clear.
-    Unknown(usize),
-}
 
 /// The graph in binary AIGER, whose latches start at 0, and what each of its inputs stands for.
 pub fn aiger(aig: &Aig, target: Lit) -> (Vec<u8>, Vec<Var>) {
@@ -68,7 +60,7 @@ fn number_after(said: &str, words: &str) -> Option<usize> {
 }
 
 /// Runs a script that keeps the inputs as they are, until the deadline or until `is_moot`.
-pub fn run(
+pub(super) fn run(
     abc: &Path,
     aig: &Aig,
     target: Lit,
@@ -84,7 +76,7 @@ pub fn run(
         command.current_dir(workshop.path("")).args(["-s", "-q", &commands]).stdin(Stdio::null()).stderr(Stdio::null());
         let mut child = command.stdout(std::fs::File::create(workshop.path("log"))?).spawn()?;
         while child.try_wait()?.is_none() {
-            if is_moot() || Instant::now() > deadline + GRACE {
+            if is_moot() || Instant::now() > deadline {
                 child.kill()?;
             }
             std::thread::sleep(POLL);
@@ -108,6 +100,8 @@ pub fn run(
             });
             Said::Reached(Trace { steps: steps.collect(), loop_start: None })
         }
-        _ => Said::Unknown(number_after(&said, "No output asserted in ").unwrap_or(0)),
+        _ => Said::Unknown(
+            number_after(&said, "No output asserted in ").filter(|_| script.starts_with("bmc")).unwrap_or(0),
+        ),
     })
 }

@@ -61,36 +61,80 @@ fn is_at(aig: &mut Aig, address: &[Lit], index: &[Lit]) -> Lit {
     aig.all(equal)
 }
 
+/// The bits that number a table's rows, if it has a row for each of their values.
+fn index_width(table: &Table) -> Option<usize> {
+    table.words.len().is_power_of_two().then(|| table.words.len().ilog2() as usize)
+}
+
+/// What all rows have in this bit at first, if they agree.
+fn initial(aig: &Aig, table: &Table, bit: usize) -> Option<bool> {
+    let initial = |word: &Vec<Lit>| if let Node::Latch { initial, .. } = aig[word[bit].var()] { initial } else { None };
+    table.words.iter().map(initial).all_equal_value().ok().flatten()
+}
+
+/// Forgets all rows of the tables but one, which is any one: the row that `target` reads when it holds. Gives the target
+/// and what holds in that system, which has every run of the real one and more. `restated` is a target that reads the
+/// rows of a symbolic constant already, with their facts.
+pub fn with_one_row(aig: &mut Aig, tables: &[Table], target: Lit, restated: Option<(Lit, Lit)>) -> Option<(Lit, Lit)> {
+    let abstracted = match restated {
+        Some(restated) => restated,
+        None => {
+            let (read, mut rows) = (aig.gates_under([target]), Rows::default());
+            let is_read = |data: &[Lit]| data.iter().any(|bit| read.binary_search(&bit.var()).is_ok());
+            let address = |table: &Table| {
+                Some(table.reads.iter().find(|port| is_read(&port.1))?.0.get(..index_width(table)?)?.to_vec())
+            };
+            let address = tables.iter().filter_map(address).max_by_key(Vec::len)?;
+            let index = address.iter().map(|_| aig.latch(None)).collect_vec();
+            for table in tables.iter().filter(|table| index_width(table) == Some(index.len())) {
+                for bit in 0..table.words[0].len() {
+                    let row = aig.latch(initial(aig, table, bit));
+                    rows.follow(aig, table, &index, bit, (row, row));
+                }
+            }
+            let is_this_row = is_at(aig, &address, &index);
+            (aig.and(target, is_this_row), aig.all(rows.facts))
+        }
+    };
+    let known = aig.gates_under([abstracted.1]);
+    let reads = tables.iter().flat_map(|table| &table.reads).flat_map(|port| &port.1).map(|bit| bit.var());
+    reads.filter(|var| *var != 0 && known.binary_search(var).is_ok()).for_each(|var| aig.cut(var));
+    Some(abstracted)
+}
+
 impl Rows {
     /// Adds the row of `table` at `index`, if one of the `readers` picks it.
     pub fn add(&mut self, aig: &mut Aig, table: &Table, index: &[Lit], readers: &[Lit], is_first: Lit) {
-        if table.words.len().checked_shr(index.len() as u32) != Some(1) || !table.words.len().is_power_of_two() {
+        if index_width(table) != Some(index.len()) {
             return;
         }
-        let column = |bit: usize| table.words.iter().map(move |word| word[bit]);
-        let pick = |bit| {
+        let pick = |bit: usize| {
             let halve =
                 |rows: Vec<Lit>, &select| rows.chunks(2).map(|pair| aig.mux(select, pair[1], pair[0])).collect();
-            index.iter().fold(column(bit).collect(), halve)[0]
+            index.iter().fold(table.words.iter().map(|word| word[bit]).collect(), halve)[0]
         };
         let (picked, read) = ((0..table.words[0].len()).map(pick).collect_vec(), aig.support(readers.iter().copied()));
         for (bit, &picked) in picked.iter().enumerate().filter(|(_, picked)| read.binary_search(&picked.var()).is_ok())
         {
-            let initial = |word: Lit| if let Node::Latch { initial, .. } = aig[word.var()] { initial } else { None };
-            let initial = column(bit).map(initial).all_equal_value().ok().flatten();
+            let initial = initial(aig, table, bit);
             let latch = aig.latch(Some(initial.unwrap_or(false)));
             let row = if initial.is_some() { latch } else { aig.mux(is_first, picked, latch) };
-            let next = table.writes.iter().fold(row, |rest, WritePort { address, enables, data }| {
-                let is_here = is_at(aig, address, index);
-                let writes = aig.and(is_here, enables[bit]);
-                aig.mux(writes, data[bit], rest)
-            });
-            aig.drive(latch, next);
-            for (address, data) in &table.reads {
-                let (is_here, differs) = (is_at(aig, address, index), aig.xor(data[bit], row));
-                self.facts.push(!aig.and(is_here, differs));
-            }
+            self.follow(aig, table, index, bit, (latch, row));
             self.stand_ins.push((picked, row));
+        }
+    }
+
+    /// Has the latch take what is written to one bit of the row, whose present value comes with it.
+    fn follow(&mut self, aig: &mut Aig, table: &Table, index: &[Lit], bit: usize, (latch, row): (Lit, Lit)) {
+        let next = table.writes.iter().fold(row, |rest, WritePort { address, enables, data }| {
+            let is_here = is_at(aig, address, index);
+            let writes = aig.and(is_here, enables[bit]);
+            aig.mux(writes, data[bit], rest)
+        });
+        aig.drive(latch, next);
+        for (address, data) in &table.reads {
+            let (is_here, differs) = (is_at(aig, address, index), aig.xor(data[bit], row));
+            self.facts.push(!aig.and(is_here, differs));
         }
     }
 

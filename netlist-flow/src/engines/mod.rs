@@ -5,6 +5,7 @@
 //! No engine's run is believed until it has been replayed here.
 
 mod abc;
+mod explicit;
 mod lemmas;
 mod liveness;
 mod portfolio;
@@ -14,10 +15,12 @@ mod sat;
 use std::path::PathBuf;
 
 use crate::aig::{Aig, Lit, Var};
+use crate::netlist::Table;
 use crate::trace::{Simulator, Trace};
 pub use abc::aiger;
 pub use lemmas::{Rows, fails_for_some_value};
-pub use portfolio::decide;
+pub use portfolio::{decide, resume};
+pub use random::unreached;
 
 #[derive(Clone)]
 pub struct System {
@@ -27,6 +30,9 @@ pub struct System {
     /// Holds on every step of a run but the first `settling`, by the way that the graph was built.
     pub facts: Lit,
     pub settling: usize,
+    /// What [`Rows`] knows, which holds on every step.
+    pub row_facts: Lit,
+    pub tables: Vec<Table>,
     /// Inputs that random runs leave at 0.
     pub quiet: Vec<Lit>,
     /// For latches that are part of a table, the index. See [`crate::symbolic::Machine::new`].
@@ -44,6 +50,8 @@ pub enum Target {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
+    /// It matters only as a lemma, while an assertion is open.
+    Helpful,
     /// Any answer, and only if it comes soon after the others.
     Optional,
     /// Any run will do, but a short one is better.
@@ -81,6 +89,14 @@ pub struct Answer {
     pub run: Option<Trace>,
     /// No run of this many steps or fewer meets the target.
     pub clear: usize,
+}
+
+/// What one turn of an engine found out about one target.
+enum Said {
+    Unreachable,
+    Reached(Trace),
+    /// With the number of steps that are known to be clear.
+    Unknown(usize),
 }
 
 impl Answer {

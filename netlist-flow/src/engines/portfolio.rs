@@ -1,18 +1,20 @@
 //! Which engine gets the next turn, and what each does in it.
 
+use std::collections::BTreeSet;
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, Result};
 
-use super::abc::{self, Said};
 use super::sat::{Induction, Unrolling};
-use super::{Answer, Goal, Need, System, Target, liveness, random};
+use super::{Answer, Goal, Need, Said, System, Target, abc, explicit, lemmas, liveness, random};
 use crate::aig::{Cone, Lit, Var};
 use crate::symbolic::{self, Machine};
 use crate::trace::{Simulator, Trace};
 
+/// Registers that are always equal are merged first.
+const PDR: &str = "scorr; dc2; pdr -F 1000000";
 /// The first turn of an engine that works on one goal.
 const FIRST_TURN: Duration = Duration::from_secs(1);
 /// A turn that serves many goals is at most this many times as long.
@@ -24,17 +26,28 @@ const MAX_UNROLLED: usize = 8_000_000;
 /// A lemma is given to a goal if it brings no more latches than this into its cone.
 const LEMMA_LATCHES: usize = 12;
 
+/// In the order in which they get their turns.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Engine {
-    /// These three work on all goals at once.
-    Random,
     Induction,
+    Random,
+    Explicit,
     Search,
+    /// PDR, with one row of each table.
+    OneRow,
     Pdr,
+    /// PDR, on how often a liveness goal's conditions can come round.
     Rounds,
-    Backward,
     Forward,
+    Backward,
     Bmc,
+    /// ABC's BDDs, which are slower, but find their own order of variables.
+    Sifting,
+}
+
+impl Engine {
+    /// These work on all goals at once.
+    const SHARED: [Engine; 3] = [Engine::Induction, Engine::Random, Engine::Search];
 }
 
 struct Job {
@@ -47,6 +60,7 @@ struct Job {
 struct State {
     answers: Vec<Answer>,
     jobs: Vec<Job>,
+    retired: BTreeSet<(Engine, usize)>,
     error: Option<Diagnostic>,
     /// A decisive goal has a run.
     is_settled: bool,
@@ -67,19 +81,34 @@ struct Portfolio<'p> {
 
 /// One answer for each goal, as far as the time allows.
 pub fn decide(system: &System, goals: &[Goal], limit: Duration) -> Result<Vec<Answer>> {
+    resume(system, goals, Vec::new(), limit)
+}
+
+/// Goes on from what is known of the first goals.
+pub fn resume(system: &System, goals: &[Goal], mut answers: Vec<Answer>, limit: Duration) -> Result<Vec<Answer>> {
     let support = |goal: &Goal| system.aig.support(goal.target.lits().into_iter().chain([system.constraint]));
     let latches = goals
         .iter()
         .map(|goal| support(goal).into_iter().filter(|&var| system.aig.is_latch(var)).collect_vec())
         .collect_vec();
-    let shared = [Engine::Random, Engine::Induction, Engine::Search].map(|engine| (engine, 0));
-    let own = [Engine::Pdr, Engine::Rounds, Engine::Backward, Engine::Forward, Engine::Bmc]
-        .into_iter()
-        .cartesian_product(0..goals.len());
+    let shared = Engine::SHARED.map(|engine| (engine, 0));
+    let own = [
+        Engine::Explicit,
+        Engine::OneRow,
+        Engine::Pdr,
+        Engine::Rounds,
+        Engine::Forward,
+        Engine::Backward,
+        Engine::Bmc,
+        Engine::Sifting,
+    ]
+    .into_iter()
+    .cartesian_product(0..goals.len());
     let suits = |&(engine, goal): &(Engine, usize)| match engine {
         Engine::Rounds => matches!(goals[goal].target, Target::Recur(_)),
-        Engine::Forward if matches!(goals[goal].target, Target::Recur(_)) => false,
-        Engine::Backward | Engine::Forward => latches[goal].len() <= MAX_BDD_LATCHES,
+        Engine::Explicit | Engine::OneRow | Engine::Sifting if matches!(goals[goal].target, Target::Recur(_)) => false,
+        Engine::Backward | Engine::Forward | Engine::Sifting => latches[goal].len() <= MAX_BDD_LATCHES,
+        Engine::OneRow => !system.tables.is_empty(),
         _ => true,
     };
     let jobs = shared.into_iter().chain(own.filter(suits)).map(|(engine, goal)| Job {
@@ -92,9 +121,11 @@ pub fn decide(system: &System, goals: &[Goal], limit: Duration) -> Result<Vec<An
         refuted_by: goal.target.lits().contains(&Lit::FALSE).then_some("simplification"),
         ..Answer::default()
     };
+    answers.extend(goals[answers.len()..].iter().map(trivial));
     let state = State {
-        answers: goals.iter().map(trivial).collect(),
+        answers,
         jobs: jobs.collect(),
+        retired: BTreeSet::new(),
         error: None,
         is_settled: false,
         deadline: Instant::now() + limit,
@@ -113,7 +144,9 @@ impl Portfolio<'_> {
 
     /// Whether the goal has neither a run nor a refutation, and still matters.
     fn is_open(&self, state: &State, goal: usize) -> bool {
-        let is_moot = self.goals[goal].unless.is_some_and(|other| state.answers[other].run.is_some());
+        let is_asserted = |other: usize| self.goals[other].need >= Need::Shortest && self.is_open(state, other);
+        let is_moot = self.goals[goal].unless.is_some_and(|other| state.answers[other].run.is_some())
+            || self.goals[goal].need == Need::Helpful && !(0..self.goals.len()).any(is_asserted);
         state.answers[goal].refuted_by.is_none() && state.answers[goal].run.is_none() && !is_moot
     }
 
@@ -121,23 +154,28 @@ impl Portfolio<'_> {
     fn can_help(&self, state: &State, engine: Engine, goal: usize, turns: u32) -> bool {
         let (Goal { target, need, .. }, answer) = (&self.goals[goal], &state.answers[goal]);
         let is_finite = matches!(target, Target::Reach(_));
-        let wants_shorter = answer.run.is_some() && !answer.is_shortest() && *need != Need::Optional;
+        let wants_shorter = answer.run.is_some() && !answer.is_shortest() && *need > Need::Optional;
         let must_shorten = wants_shorter && *need == Need::Shortest;
         match engine {
-            _ if state.is_settled => false,
+            _ if state.is_settled || state.retired.contains(&(engine, goal)) => false,
+            _ if *need == Need::Helpful && !matches!(engine, Engine::Induction | Engine::Random | Engine::OneRow) => {
+                false
+            }
             Engine::Random => self.is_open(state, goal),
             Engine::Induction => is_finite && self.is_open(state, goal),
             Engine::Search => {
                 is_finite && turns < 2 && (self.is_open(state, goal) || must_shorten || wants_shorter && turns == 0)
             }
-            Engine::Pdr | Engine::Rounds => self.is_open(state, goal),
-            Engine::Backward | Engine::Forward => self.is_open(state, goal) || must_shorten && is_finite,
+            Engine::OneRow | Engine::Pdr | Engine::Rounds => self.is_open(state, goal),
+            Engine::Explicit | Engine::Backward | Engine::Forward | Engine::Sifting => {
+                self.is_open(state, goal) || must_shorten && is_finite
+            }
             Engine::Bmc => self.is_open(state, goal) || must_shorten || wants_shorter && !is_finite && turns == 0,
         }
     }
 
     fn served(&self, state: &State, engine: Engine, goal: usize, turns: u32) -> Vec<usize> {
-        let goals = if engine < Engine::Pdr { 0..self.goals.len() } else { goal..goal + 1 };
+        let goals = if Engine::SHARED.contains(&engine) { 0..self.goals.len() } else { goal..goal + 1 };
         goals.filter(|&goal| self.can_help(state, engine, goal, turns)).collect()
     }
 
@@ -151,7 +189,7 @@ impl Portfolio<'_> {
                 .jobs
                 .iter()
                 .enumerate()
-                .filter_map(|(index, job)| Some((index, job, need(job)? == Need::Optional)))
+                .filter_map(|(index, job)| Some((index, job, need(job)? <= Need::Optional)))
                 .collect_vec();
             let (is_done, all_are_optional) = (useful.is_empty(), useful.iter().all(|job| job.2));
             let next = useful
@@ -200,9 +238,12 @@ impl Turn<'_> {
     /// The time for one goal.
     fn patience(&self) -> Duration {
         let first = match self.engine {
-            Engine::Random => FIRST_TURN / 20,
-            Engine::Search => FIRST_TURN / 10,
+            Engine::Random => FIRST_TURN / 40,
+            Engine::Search => FIRST_TURN / 20,
+            Engine::Explicit => FIRST_TURN / 5,
             Engine::Induction => FIRST_TURN * 2,
+            // It ends early where the abstraction is too coarse.
+            Engine::OneRow => FIRST_TURN * 6,
             _ => FIRST_TURN,
         };
         first * 3u32.pow(self.turns.min(12))
@@ -288,7 +329,17 @@ impl Turn<'_> {
             }
             (Engine::Search, _) => self.search(&mut Unrolling::new(&system.aig, true), 0..usize::MAX, &mut Vec::new()),
             (Engine::Induction, _) => self.induct(),
-            (Engine::Backward, target) => self.go_backward(target),
+            (Engine::Forward | Engine::Backward, target) => self.ask_bdds(target),
+            (Engine::Explicit, Target::Reach(target)) => {
+                let (cone, holds) = self.cone(false);
+                let is_late = || Instant::now() > self.deadline() || self.is_moot();
+                self.record(
+                    explicit::search(&cone.aig, holds, target.through(&cone.copies), is_late),
+                    &cone,
+                    "visiting every state",
+                )
+            }
+            (Engine::OneRow, &Target::Reach(target)) => self.prove_one_row(target),
             _ => self.ask_abc(),
         }
     }
@@ -382,9 +433,11 @@ impl Turn<'_> {
         let target = cone.aig.and(target, is_legal);
         let seconds = (self.deadline().saturating_duration_since(Instant::now()).as_secs_f64().round() as u64).max(1);
         let (script, name) = match self.engine {
-            Engine::Bmc => (format!("bmc3 -g -S {} -T {seconds}", self.clear(self.goal)), "bounded search"),
-            Engine::Forward => ("reach -F 1000000000 -B 5000000".to_owned(), "BDDs"),
-            _ => ("scorr; dc2; pdr -F 1000000".to_owned(), "PDR"),
+            Engine::Bmc => {
+                (format!("bmc3 -g -S {} -T {seconds}", self.clear(self.goal)), "a search as deep as there are states")
+            }
+            Engine::Sifting => ("reach -F 1000000000 -B 5000000".to_owned(), "BDDs"),
+            _ => (PDR.to_owned(), "PDR"),
         };
         if let Some(dir) = std::env::var_os("RTLMON_DEBUG") {
             std::fs::write(
@@ -393,42 +446,91 @@ impl Turn<'_> {
             )
             .unwrap();
         }
-        match abc::run(&system.abc, &cone.aig, target, &script, self.deadline(), || self.is_moot())? {
-            Said::Unreachable => return self.refuted(self.goal, name),
-            Said::Reached(mut run) if self.engine != Engine::Rounds => {
-                let (mut start, length) = (None, run.steps.len());
-                let mut simulator = Simulator::new(&cone.aig, cone.aig.support([is_looping]));
-                simulator.replay(&run, |step, now| start = start.or(now.holds(is_looping).then_some(step)));
-                run.loop_start = start;
-                self.found(self.goal, cone.lift(&run))?;
-                // These two go breadth first.
-                if self.engine != Engine::Pdr {
-                    self.cleared(self.goal, length - 1);
-                }
+        // A bounded search is left to stop by itself, and say how far it came.
+        let deadline = if self.engine == Engine::Bmc {
+            Instant::now() + Duration::from_secs(seconds) + FIRST_TURN / 3
+        } else {
+            self.deadline()
+        };
+        let said = match (abc::run(&system.abc, &cone.aig, target, &script, deadline, || self.is_moot())?, self.engine)
+        {
+            (Said::Reached(_), Engine::Rounds) => Said::Unknown(0),
+            (Said::Reached(run), _) => {
+                let (mut simulator, mut loop_start) = (Simulator::new(&cone.aig, cone.aig.support([is_looping])), None);
+                simulator.replay(&run, |step, now| loop_start = loop_start.or(now.holds(is_looping).then_some(step)));
+                Said::Reached(Trace { loop_start, ..run })
             }
-            Said::Unknown(steps) if self.engine == Engine::Bmc => self.cleared(self.goal, steps),
-            _ => {}
+            (said, _) => said,
+        };
+        self.record(said, &cone, name)
+    }
+
+    /// A run of the abstraction may not be a real one, so only a proof counts.
+    fn prove_one_row(&self, target: Lit) -> Result<()> {
+        let (system, restated) = (self.portfolio.system, self.portfolio.goals[self.goal].restated);
+        let (mut aig, restated) = (system.aig.clone(), restated.map(|restated| (restated, system.row_facts)));
+        let Some((target, facts)) = lemmas::with_one_row(&mut aig, &system.tables, target, restated) else {
+            return self.retire();
+        };
+        let holds = aig.and(facts, system.constraint);
+        let is_legal = aig.so_far(holds);
+        let target = aig.and(target, is_legal);
+        if let Some(dir) = std::env::var_os("RTLMON_DEBUG") {
+            std::fs::write(
+                std::path::Path::new(&dir).join(format!("{:?}{}.aig", self.engine, self.goal)),
+                abc::aiger(&aig, target).0,
+            )
+            .unwrap();
+        }
+        match abc::run(&system.abc, &aig, target, PDR, self.deadline(), || self.is_moot())? {
+            Said::Unreachable => self.refuted(self.goal, "PDR on one row of its tables"),
+            Said::Reached(_) => self.retire(),
+            Said::Unknown(_) => Ok(()),
+        }
+    }
+
+    /// No longer turn would tell more.
+    fn retire(&self) -> Result<()> {
+        self.portfolio.state().retired.insert((self.engine, self.goal));
+        Ok(())
+    }
+
+    fn record(&self, said: Said, cone: &Cone, name: &'static str) -> Result<()> {
+        match said {
+            Said::Unreachable => self.refuted(self.goal, name)?,
+            Said::Reached(run) => {
+                self.found(self.goal, cone.lift(&run))?;
+                let goes_breadth_first =
+                    self.engine == Engine::Bmc || self.engine != Engine::Pdr && run.loop_start.is_none();
+                self.cleared(self.goal, if goes_breadth_first { run.steps.len() - 1 } else { 0 });
+            }
+            Said::Unknown(steps) => self.cleared(self.goal, steps),
         }
         Ok(())
     }
 
-    fn go_backward(&self, target: &Target) -> Result<()> {
+    fn ask_bdds(&self, target: &Target) -> Result<()> {
         let is_finite = matches!(target, Target::Reach(_));
         let (cone, holds) = self.cone(is_finite);
         let lits = target.lits().iter().map(|lit| lit.through(&cone.copies)).collect_vec();
         let (aig, rows) = (cone.aig.clone(), symbolic::rows_in(&cone, &self.portfolio.system.rows));
+        let goes_forward = self.engine == Engine::Forward;
         let search = move |budget| {
             let machine = Machine::new(aig, &rows, budget)?;
-            if is_finite { machine.shortest_run(holds, lits[0]) } else { machine.fair_run(holds, &lits) }
-        };
-        match symbolic::within(self.deadline(), || self.is_moot(), search) {
-            Ok(Some(run)) => {
-                self.found(self.goal, cone.lift(&run))?;
-                self.cleared(self.goal, if is_finite { run.steps.len() - 1 } else { 0 });
-                Ok(())
+            let mut legal = machine.set(holds)?;
+            let goal = if is_finite { machine.and(&legal, &machine.set(lits[0])?)? } else { machine.none.clone() };
+            if goes_forward {
+                legal = machine.and(&legal, &machine.image(|_| true)?.reach(&machine.initial()?, &legal, &goal)?)?;
+            } else if rows.keys().any(|&latch| machine.is_in_table(latch)) {
+                legal = machine.roughly_reachable(&legal)?;
             }
-            Ok(None) => self.refuted(self.goal, "BDDs"),
-            Err(_) => Ok(()),
-        }
+            if is_finite {
+                machine.shortest_run(&legal, &machine.and(&legal, &goal)?)
+            } else {
+                machine.fair_run(&legal, &lits)
+            }
+        };
+        let found = symbolic::within(self.deadline(), || self.is_moot(), search);
+        self.record(found.map_or(Said::Unknown(0), |run| run.map_or(Said::Unreachable, Said::Reached)), &cone, "BDDs")
     }
 }

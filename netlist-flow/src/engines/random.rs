@@ -117,3 +117,10 @@ pub fn idle_loop(system: &System, conditions: &[Lit], seed: u64, deadline: Insta
     }
     None
 }
+
+/// The targets that no random run has reached by the deadline.
+pub fn unreached(system: &System, targets: &[Lit], deadline: Instant) -> Vec<Lit> {
+    let mut is_reached = vec![false; targets.len()];
+    search(system, targets, 0, deadline, |position, _| !std::mem::replace(&mut is_reached[position], true));
+    targets.iter().zip(is_reached).filter(|(_, is_reached)| !is_reached).map(|(&target, _)| target).collect()
+}

@@ -1,6 +1,6 @@
 //! Formulas that need branching time: builds their environment, and asks the BDDs.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use rtlmon_frontend::{Ctl, Expr, Result};
@@ -14,6 +14,8 @@ use crate::model::Stepping;
 use crate::symbolic::ctl::{MAX_BOUND, Outcome, Question};
 use crate::symbolic::tableau::Tableau;
 use crate::symbolic::{self, Machine};
+
+const FIRST_TURN: Duration = Duration::from_secs(1);
 
 impl Prover<'_, '_> {
     /// Fills in what the engines for linear time could not be asked, and corrects what fairness changes.
@@ -43,10 +45,19 @@ impl Prover<'_, '_> {
         };
         let (cone, is_cover) = (self.model.aig.cone(question.lits().map(|lit| *lit)), question.is_cover);
         question.lits().for_each(|lit| *lit = lit.through(&cone.copies));
-        let (aig, rows) = (cone.aig.clone(), symbolic::rows_in(&cone, &self.system.rows));
-        let latches = aig.latches().count();
-        let outcome =
-            symbolic::within(deadline, || false, move |budget| question.answer(&Machine::new(aig, &rows, budget)?));
+        let (latches, rows) = (cone.aig.latches().count(), symbolic::rows_in(&cone, &self.system.rows));
+        // Both ways in turn, each time for longer.
+        let (mut outcome, mut turn, limit) =
+            (Err(symbolic::Exhausted), FIRST_TURN, deadline.saturating_duration_since(Instant::now()));
+        for forward_first in [true, false].into_iter().cycle() {
+            let (aig, rows, question, end) =
+                (cone.aig.clone(), rows.clone(), question.clone(), deadline.min(Instant::now() + turn));
+            let answer = move |budget| question.answer(&Machine::new(aig, &rows, budget)?, forward_first);
+            (outcome, turn) = (symbolic::within(end, || false, answer), turn * 2);
+            if outcome.is_ok() || Instant::now() >= deadline || turn > 2 * limit {
+                break;
+            }
+        }
         let decided = |status, detail| Conclusion { engine: Some("BDDs"), ..Conclusion::of(status, detail) };
         Ok(match outcome {
             Ok(Outcome::Run(run)) => self.replay(index, &cone.lift(&run), Ending::Branches, String::new())?,

@@ -131,11 +131,14 @@ impl Questions {
     /// The system in which the goals are to be decided.
     pub fn system(&self, model: &mut Model, rules: &Rules, yosys: &Yosys) -> System {
         let has_started = model.starting_steps.map(|_| !model.starting);
-        let facts = model.aig.all(self.rows.facts.iter().copied().chain(has_started).chain(self.is_later));
+        let row_facts = model.aig.all(self.rows.facts.iter().copied());
+        let facts = model.aig.all(has_started.into_iter().chain(self.is_later).chain([row_facts]));
         System {
             aig: model.aig.clone(),
             constraint: rules.constraint,
             facts,
+            row_facts,
+            tables: model.tables.clone(),
             settling: model.starting_steps.unwrap_or(0).max(self.is_later.iter().len()),
             quiet: model.later_resets.clone(),
             rows: model.rows(),

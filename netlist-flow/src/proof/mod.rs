@@ -4,6 +4,7 @@
 //! said only where an engine has shown that no run of any length fails.
 
 mod branching;
+mod conjectures;
 mod goals;
 mod replay;
 mod waveform;
@@ -18,6 +19,7 @@ use crate::aig::Lit;
 use crate::engines::{Answer, Goal, Need, System, Target, decide};
 use crate::model::{Harness, Model, Stepping};
 use crate::netlist::Yosys;
+pub(crate) use conjectures::decide_with_conjectures;
 pub(crate) use goals::{Questions, Rules};
 use replay::Ending;
 
@@ -97,8 +99,12 @@ impl Prover<'_, '_> {
         let (deadline, count) = (Instant::now() + limit, self.design.assertions.len());
         let assumptions = self.model.constrains.iter().positions(|&constrains| constrains).collect_vec();
         let is_branching = |index: usize| !self.model.constrains[index] && questions.of[index].is_none();
-        let answers =
-            decide(&self.system, &questions.goals, if (0..count).any(is_branching) { limit / 2 } else { limit })?;
+        let answers = decide_with_conjectures(
+            &self.model,
+            &mut self.system,
+            &questions.goals,
+            if (0..count).any(is_branching) { limit / 2 } else { limit },
+        )?;
         let linear = |index: usize| {
             questions.of[index].as_ref().map_or(Ok(Conclusion::default()), |asked| self.linear(index, asked, &answers))
         };

@@ -7,6 +7,8 @@ use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, Expr, Kind, Op, Property, Result, ScopeId, Signal, Type, Value};
 use rtlmon_trace_check::{CheckOptions, Failure, Status, Verdict, Waveform, check};
 
+use rustc_hash::FxHashSet;
+
 use super::waveform::{self, END, STARTING};
 use super::{Conclusion, Prover};
 use crate::aig::{Lit, Var};
@@ -55,25 +57,39 @@ impl Prover<'_, '_> {
     fn tidied(&self, target: &Target, mut run: Trace) -> (Trace, String) {
         let model = &self.model;
         let mut tries = (TIDYING_WORK / (model.aig.size() * (run.steps.len() + 8))).max(3);
+        let first_ones: FxHashSet<Var> = run.steps[0].iter().copied().collect();
         let mut is_needed = |vars: &[Var]| {
             let cleared =
                 |ones: &Vec<Var>| ones.iter().copied().filter(|var| vars.binary_search(var).is_err()).collect();
             let plainer = Trace { steps: run.steps.iter().map(cleared).collect(), ..run };
             if plainer == run || tries == 0 {
-                return false;
+                return plainer != run;
             }
             tries -= 1;
             self.system.confirm(target, plainer).map(|plainer| run = plainer).is_none()
         };
         let vars = |lits: &[Lit]| lits.iter().map(|lit| lit.var()).sorted().collect_vec();
-        let needs = [
-            (vars(&model.later_resets), "a second reset"),
-            (model.registers.iter().copied().sorted().collect(), "a register that has no initial value to start at 1"),
-            (vars(&model.unknowns), "an X to be 1"),
-        ];
-        let needs = needs.iter().filter(|need| is_needed(&need.0)).map(|need| need.1).join(" and ");
+        let mut needs = Vec::new();
+        needs.extend(is_needed(&vars(&model.later_resets)).then(|| "a second reset".to_owned()));
+        if is_needed(&model.registers.iter().copied().sorted().collect_vec()) {
+            let named = model.names.iter().filter(|(latch, _)| first_ones.contains(latch));
+            let by_name = named
+                .filter_map(|(&latch, names)| Some((&model.nets[names.last()?.0].name, latch)))
+                .sorted()
+                .into_group_map();
+            let kept = by_name
+                .into_iter()
+                .sorted()
+                .filter(|(_, latches)| is_needed(latches))
+                .map(|(name, _)| format!("`{name}`"))
+                .collect_vec();
+            let names = if (1..=3).contains(&kept.len()) { kept.join(", ") } else { "registers".to_owned() };
+            needs.push(format!("{names}, with no initial value, not to start at 0"));
+        }
+        needs.extend(is_needed(&vars(&model.unknowns)).then(|| "an X to be 1".to_owned()));
+        let needs = needs.join(" and ");
         model.nets.iter().filter(|net| net.is_input).for_each(|net| _ = is_needed(&vars(&net.bits)));
-        (run, if needs.is_empty() { needs } else { format!("; it needs {needs}") })
+        (run, if needs.is_empty() { needs } else { format!("; this run needs {needs}") })
     }
 
     /// A signal of the top that only the waveform has.

@@ -43,8 +43,10 @@ impl Question {
         self.atoms.values_mut().chain(fixed).chain(&mut self.fairness).chain(&mut self.changes)
     }
 
-    pub fn answer(&self, machine: &Machine) -> Found<Outcome> {
+    /// It mostly pays to go `forward_first`, but not where states are reached only after very many steps.
+    pub fn answer(&self, machine: &Machine, forward_first: bool) -> Found<Outcome> {
         let legal = machine.set(self.legal)?;
+        let legal = if forward_first { machine.roughly_reachable(&legal)? } else { legal };
         let checker = Checker::new(self, machine, machine.without(&legal, &machine.set(self.resetting)?)?)?;
         let firsts = machine.and(&checker.fair, &machine.set(self.is_first)?)?;
         let (wanted, starts) =

@@ -3,19 +3,25 @@
 //! An environment that may stall can put off almost any failure for ever, which would leave next to nothing inevitable.
 //! So stalled steps need only keep a state doomed, and the others must bring the failure nearer.
 
-use oxidd::{BooleanFunction, Function, Manager};
+use oxidd::{BooleanFunction, Function};
 use rustc_hash::FxHashMap;
 
-use super::{Found, Machine, Set};
+use super::{Found, Machine, Set, level};
 use crate::aig::{Lit, Var};
 
+#[derive(Clone)]
 pub struct Question {
     pub fails: Lit,
-    /// The assumptions hold, and no reset is active.
-    pub running: Lit,
+    /// The assumptions hold.
+    pub legal: Lit,
+    /// Some reset is active, and all are.
+    pub resetting: [Lit; 2],
+    pub reset_cycles: u32,
     pub stalled: Lit,
     /// Latches that a monitor cannot read. A state counts only if it is doomed whatever they hold.
     pub hidden: Vec<Var>,
+    /// The repair move, which may have been another before now.
+    pub moves: Vec<Var>,
     /// The most decisions that a monitor may have.
     pub max_size: usize,
 }
@@ -38,18 +44,39 @@ pub struct Doomed {
 }
 
 impl Question {
-    /// Gives `keep` ever larger sets, until there is none, or it is too large, or the budget ends.
-    pub fn answer(&self, machine: &Machine, keep: impl Fn(Doomed)) -> Found<()> {
-        let (running, stalled) = (machine.set(self.running)?, machine.set(self.stalled)?);
+    pub fn lits(&mut self) -> [&mut Lit; 5] {
+        let [some, all] = &mut self.resetting;
+        [&mut self.fails, &mut self.legal, &mut self.stalled, some, all]
+    }
+
+    /// At least the values that the latches have after a reset, or after power-up with 0 in what has no initial value.
+    fn reachable(&self, machine: &Machine, legal: &Set) -> Found<Set> {
+        let image = machine.image(|var| !machine.is_in_table(var) && !self.moves.contains(&var))?;
+        let in_reset = machine.set(self.resetting[1])?;
+        let reset = (0..self.reset_cycles)
+            .try_fold(machine.initial()?, |states, _| image.after(&machine.and(&states, &in_reset)?))?;
+        let unset = |var| machine.aig.is_latch(var) && machine.aig.is_free(var, 0) && !self.hidden.contains(&var);
+        let powered = machine.and(&machine.initial()?, &machine.cube(|var| unset(var).then_some(false))?)?;
+        image.reach(&machine.or(&reset, &powered)?, legal, &machine.none)
+    }
+
+    /// Gives `keep` ever larger sets, until there is none, or it is too large, or the budget ends. Going `forward_first`
+    /// frees the sets of states that never occur, and so makes them smaller, if it ends.
+    pub fn answer(&self, machine: &Machine, forward_first: bool, keep: impl Fn(Doomed)) -> Found<()> {
+        let (legal, stalled) = (machine.set(self.legal)?, machine.set(self.stalled)?);
+        let occurring = if forward_first { self.reachable(machine, &legal)? } else { machine.all.clone() };
+        let running = machine.without(&machine.and(&legal, &occurring)?, &machine.set(self.resetting[0])?)?;
         let fails = machine.and(&running, &machine.set(self.fails)?)?;
         let quiet = machine.without(&running, &fails)?;
         let (waiting, moving) = (machine.and(&quiet, &stalled)?, machine.without(&quiet, &stalled)?);
         let hidden = machine.cube(|var| self.hidden.contains(&var).then_some(true))?;
         // The states of `among` in which no input of `inputs` leads out of `set`.
         let trapped = |among: &Set, inputs: &Set, set: &Set| {
-            let outside = machine.leading_to(&machine.without(&machine.all, set)?)?;
+            let outside = machine.leading_to(&machine.without(&machine.all, &machine.simplified(set, &occurring)?)?)?;
             machine.without(among, &machine.for_some_input(inputs, &outside)?)
         };
+        let visible =
+            machine.without(&machine.all, &machine.whatever(&hidden, &machine.without(&machine.all, &occurring)?)?)?;
         let can_run = machine.for_some_input(&running, &machine.all)?;
         let (mut doomed, mut best) = (machine.none.clone(), Doomed::default());
         for counts_stalls in [true, false].into_iter().take(if self.stalled == Lit::FALSE { 1 } else { 2 }) {
@@ -70,7 +97,9 @@ impl Question {
                 if larger == doomed {
                     break;
                 }
-                let shown = machine.whatever(&hidden, &larger)?;
+                let is_safe = machine.without(&occurring, &larger)?;
+                let shown = machine
+                    .simplified(&machine.whatever(&hidden, &machine.without(&machine.all, &is_safe)?)?, &visible)?;
                 if shown.node_count() > self.max_size {
                     return Ok(());
                 }
@@ -101,9 +130,8 @@ impl Machine {
         if let Some(&branch) = known.get(set) {
             return Ok(branch);
         }
-        let level = set.with_manager_shared(|manager, edge| manager.get_node(edge).level());
         let (if_set, if_clear) = (self.decide(&if_set, decisions, known)?, self.decide(&if_clear, decisions, known)?);
-        decisions.push((self.order[level as usize], if_set, if_clear));
+        decisions.push((self.order[level(set) as usize / 2], if_set, if_clear));
         known.extend([
             (set.clone(), (decisions.len(), false)),
             (self.without(&self.all, set)?, (decisions.len(), true)),

@@ -1,10 +1,11 @@
 //! Sets of states as BDDs.
 //!
 //! A state here is a value for each latch and each input, as a cycle of a waveform is. The states before a set are found
-//! by putting each latch's next value in its place, so no transition relation is ever built.
+//! by putting each latch's next value in its place, which needs no transition relation.
 
 pub mod ctl;
 pub mod doom;
+mod forward;
 mod paths;
 pub mod tableau;
 
@@ -15,7 +16,9 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use oxidd::bcdd::{BCDDFunction, BCDDManagerRef};
 use oxidd::util::AllocResult;
-use oxidd::{BooleanFunction, BooleanFunctionQuant, BooleanOperator, FunctionSubst, Manager, ManagerRef, Subst};
+use oxidd::{
+    BooleanFunction, BooleanFunctionQuant, BooleanOperator, Function, FunctionSubst, Manager, ManagerRef, Subst,
+};
 use rustc_hash::FxHashMap;
 
 use crate::aig::{Aig, Cone, Lit, Node, Var};
@@ -24,6 +27,8 @@ pub type Set = BCDDFunction;
 
 /// About 400 MB.
 const MAX_NODES: usize = 1 << 24;
+/// Arrays of no more bits than this, all together, are followed like any other register.
+const LARGEST_FOLLOWED_TABLES: usize = 24;
 const POLL: Duration = Duration::from_millis(5);
 
 /// The time or the nodes have run out.
@@ -60,14 +65,20 @@ pub fn rows_in(cone: &Cone, rows: &FxHashMap<Var, u64>) -> FxHashMap<Var, u64> {
     cone.originals.iter().filter_map(|(&var, original)| Some((var, *rows.get(original)?))).collect()
 }
 
+/// The number of the variable that a set decides on first.
+fn level(set: &Set) -> u32 {
+    set.with_manager_shared(|manager, edge| manager.get_node(edge).level())
+}
+
 pub struct Machine {
     pub aig: Aig,
     manager: BCDDManagerRef,
     budget: Budget,
-    /// The latch or input that each BDD variable stands for.
+    /// The latch or input that each pair of BDD variables stands for. The second of a pair is a latch's next value.
     pub order: Vec<Var>,
     /// Of the latches and inputs.
     variables: FxHashMap<Var, Set>,
+    rows: FxHashMap<Var, u64>,
     inputs: Set,
     next: Subst<Set, Vec<u32>, Vec<Set>>,
     pub all: Set,
@@ -101,15 +112,15 @@ impl Machine {
         let order = depth_first(&aig).into_iter().sorted_by_key(|var| rows.get(var)).collect_vec();
         let manager = oxidd::bcdd::new_manager(MAX_NODES, (order.len() << 12).clamp(1 << 14, 1 << 21), 1);
         let (variables, all, none) = manager.with_manager_exclusive(|manager| {
-            let numbers = manager.add_vars(order.len() as u32);
+            let numbers = manager.add_vars(2 * order.len() as u32).step_by(2);
             let variables: AllocResult<Vec<Set>> = numbers.map(|number| Set::var(manager, number)).collect();
             (variables, Set::t(manager), Set::f(manager))
         });
         let variables = order.iter().copied().zip(variables.map_err(|_| Exhausted)?).collect();
         let (inputs, next) = (all.clone(), Subst::new(Vec::new(), Vec::new()));
-        let mut this = Self { aig, manager, budget, order, variables, inputs, next, all, none };
+        let mut this = Self { aig, manager, budget, order, variables, rows: rows.clone(), inputs, next, all, none };
         this.inputs = this.cube(|var| (!this.aig.is_latch(var)).then_some(true))?;
-        let latches = this.order.iter().zip(0..).filter_map(|(&var, number)| match this.aig[var] {
+        let latches = this.order.iter().zip((0..).step_by(2)).filter_map(|(&var, number)| match this.aig[var] {
             Node::Latch { next, .. } => Some((number, next)),
             _ => None,
         });
@@ -127,6 +138,14 @@ impl Machine {
             operation()
         };
         operation().or_else(again).map_err(|_| Exhausted)
+    }
+
+    fn variable(&self, number: u32) -> Found<Set> {
+        self.apply(|| self.manager.with_manager_shared(|manager| Set::var(manager, number)))
+    }
+
+    pub fn is_in_table(&self, latch: Var) -> bool {
+        self.rows.len() > LARGEST_FOLLOWED_TABLES && self.rows.contains_key(&latch)
     }
 
     pub fn and(&self, a: &Set, b: &Set) -> Found<Set> {

@@ -61,16 +61,15 @@ impl Machine {
         Ok(Some(walk))
     }
 
-    /// A run on which `holds` always does, and `target` at last.
-    pub fn shortest_run(&self, holds: Lit, target: Lit) -> Found<Option<Trace>> {
-        let legal = self.set(holds)?;
-        Ok(self.run_to(&legal, &self.and(&legal, &self.set(target)?)?)?.map(|walk| walk.trace))
+    /// A run within `legal` to a state of `goal`, which lies in it.
+    pub fn shortest_run(&self, legal: &Set, goal: &Set) -> Found<Option<Trace>> {
+        Ok(self.run_to(legal, goal)?.map(|walk| walk.trace))
     }
 
-    /// A lasso on which `holds` always does, and each of the conditions infinitely often.
-    pub fn fair_run(&self, holds: Lit, conditions: &[Lit]) -> Found<Option<Trace>> {
-        let (legal, conditions) = (self.set(holds)?, self.sets(conditions)?);
-        let fair = self.staying(&legal, &conditions)?;
+    /// A lasso within `legal` on which each of the conditions holds infinitely often.
+    pub fn fair_run(&self, legal: &Set, conditions: &[Lit]) -> Found<Option<Trace>> {
+        let conditions = self.sets(conditions)?;
+        let fair = self.staying(legal, &conditions)?;
         let Some(mut walk) = self.run_to(&self.none, &fair)? else { return Ok(None) };
         walk.circle(&fair, &conditions)?;
         Ok(Some(walk.trace))
@@ -83,7 +82,7 @@ impl Walk<'_> {
     }
 
     pub fn is_in(&self, set: &Set) -> bool {
-        set.eval(self.machine.order.iter().zip(0..).map(|(&var, number)| (number, self.value(var))))
+        set.eval(self.machine.order.iter().zip((0..).step_by(2)).map(|(&var, number)| (number, self.value(var))))
     }
 
     /// Takes a state of the set as the next step, with as few ones as come easily.
@@ -93,7 +92,7 @@ impl Walk<'_> {
         let ones = machine
             .order
             .iter()
-            .zip(cube)
+            .zip(cube.into_iter().step_by(2))
             .filter(|&(&var, value)| value == OptBool::True && machine.aig.is_free(var, step));
         self.trace.steps.push(ones.map(|(&var, _)| var).collect());
         self.simulator.apply(&self.trace.steps[step]);

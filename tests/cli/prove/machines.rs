@@ -312,8 +312,13 @@ fn look_ahead_flags_exactly_the_doomed_states() {
         let mut kripke = machine.kripke(|state| state % INPUTS != 3);
         kripke.fairness.extend(stalls.then(|| (0..STATES * INPUTS).map(|state| state % INPUTS != 0).collect()));
         let escapes = kripke.for_ever(&(0..STATES * INPUTS).map(|state| state / INPUTS != bad).collect());
-        let doomed =
-            (0..STATES).filter(|s| !escapes[s * INPUTS..][..3].contains(&true)).map(|s| s as u64).collect_vec();
+        let occurs =
+            |s: &usize| kripke.distance(&(0..STATES * INPUTS).map(|state| state / INPUTS == *s).collect()).is_some();
+        let doomed = (0..STATES)
+            .filter(occurs)
+            .filter(|s| !escapes[s * INPUTS..][..3].contains(&true))
+            .map(|s| s as u64)
+            .collect_vec();
         let scratch = Scratch::with(&[("top.sv", &text)]);
         let report = scratch
             .rtlmon(&format!("prove top.sv --look-ahead --json {}", if stalls { "--stall 'i == 0'" } else { "" }));
@@ -329,7 +334,8 @@ fn look_ahead_flags_exactly_the_doomed_states() {
         if doomed.len() > 1 {
             scratch.write("all.vcd", Stimulus::of(&[("s:3", "01234567"), ("i:2", "00000000")]).vcd());
             let checked = scratch.rtlmon("check top.sv rtlmon-out/look_ahead.sv --trace all.vcd --json");
-            assert_eq!(checked.failing_cycles()["u_look_ahead.safe_ahead"], doomed, "{text}");
+            let flagged = checked.failing_cycles()["u_look_ahead.safe_ahead"].clone();
+            assert_eq!(flagged.into_iter().filter(|&s| occurs(&(s as usize))).collect_vec(), doomed, "{text}");
             early += 1;
         }
     }

@@ -52,7 +52,7 @@ fn it_says_where_runs_start() {
     );
     let output = prove("input rst, up", &body, "");
     expect(&output, &[("proved", "bounded"), ("failed", "steps")]);
-    assert_eq!(output.says(&["it needs a second reset"]).json()["start"], "reset");
+    assert_eq!(output.says(&["needs a second reset"]).json()["start"], "reset");
     expect(&prove("input rst, up", &body, "--reset-once --reset-cycles 3"), &[("proved", "bounded steps")]);
     let output = prove("input rst, up", &body, "--from initial");
     assert_eq!((&output.failing_cycles()["bounded"], &output.json()["start"]), (&vec![0], &"initial".into()));

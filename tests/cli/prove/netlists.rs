@@ -93,7 +93,7 @@ fn an_unknown_may_be_either_value() {
         &output,
         &[("failed", failed), ("proved", "chosen within_the_bits within_the_words by_more"), ("vacuous", "known")],
     );
-    output.says(&["it needs an X to be 1", "has no initial value", "nothing drives `floating`"]);
+    output.says(&["needs an X to be 1", "`unset`, with no initial value", "nothing drives `floating`"]);
 }
 
 #[test]
