@@ -1,7 +1,7 @@
 RTLMON := target/release/rtlmon
 INSTALL := scripts/install-tools
 
-.PHONY: build demo test lint soak bench fpga repair explore bless
+.PHONY: build demo test lint soak bench fpga repair explore prove yosys bless
 
 build:
 	cargo build --release --locked
@@ -12,6 +12,7 @@ demo:
 	@scripts/demo $(RTLMON)
 
 test: lint
+	@scripts/install-yosys --if-possible
 	cargo test --workspace --locked
 
 lint:
@@ -24,11 +25,12 @@ lint:
 
 # A regression on a private Slurm, and 100,000 random properties
 soak:
-	@$(INSTALL) iverilog verilator g++ slurmctld slurmd slurm-client munge
+	@$(INSTALL) iverilog verilator g++ yosys slurmctld slurmd slurm-client munge
 	@$(MAKE) --no-print-directory build
 	scripts/slurm-soak $(RTLMON)
 	RTLMON_ROUNDS=20 cargo test --release --locked -p rtlmon --test traces
 	RTLMON_BATCHES=0..500 cargo test --release --locked -p rtlmon --test random -- --nocapture
+	RTLMON_MACHINES=300 cargo test --release --locked -p rtlmon --test cli prove::machines -- --nocapture
 
 bench:
 	@$(INSTALL) yosys nextpnr-ice40 verilator g++ iverilog gtkwave python3-dev
@@ -52,6 +54,18 @@ explore:
 	@$(MAKE) --no-print-directory build
 	$(RTLMON) explore testbenches/robot/bench.toml
 	$(RTLMON) explore testbenches/robot/bench.toml -G RACE=1; test $$? -eq 1
+
+# The case studies of proofs. PROOFS=pdr times ABC's PDR beside them, and PROOFS=partial measures look-ahead and pruning.
+PROOFS ?= paper filter adaptive
+prove:
+	@$(INSTALL) yosys $(if $(filter partial,$(PROOFS)),verilator g++ jq)
+	@$(MAKE) --no-print-directory build
+	@scripts/proof-studies $(RTLMON) $(PROOFS)
+
+# A Yosys that reads more SystemVerilog than Debian's.
+yosys:
+	@scripts/install-yosys
+	@echo "For proofs: export RTLMON_YOSYS=$(CURDIR)/target/yosys/bin/yosys"
 
 # Writes the committed generated files anew.
 bless:

@@ -257,9 +257,28 @@ impl Aig {
         }
     }
 
+    /// Latches that have been fixed become constants, and what only they let through is left out.
     pub fn cone(&self, roots: impl IntoIterator<Item = Lit>) -> Cone {
-        let (vars, mut aig) = (self.support(roots), Aig::default());
+        let roots = roots.into_iter().collect_vec();
+        let outer = self.part(&roots);
+        let inner = outer.aig.part(&roots.iter().map(|root| root.through(&outer.copies)).collect_vec());
+        Cone {
+            copies: outer.copies.iter().map(|copy| copy.through(&inner.copies)).collect(),
+            originals: inner.originals.iter().map(|(&var, between)| (var, outer.originals[between])).collect(),
+            aig: inner.aig,
+        }
+    }
+
+    fn part(&self, roots: &[Lit]) -> Cone {
+        let (mut vars, mut aig) = (self.support(roots.iter().copied()), Aig::default());
         let (mut copies, mut originals) = (vec![Lit::FALSE; self.size()], FxHashMap::default());
+        vars.retain(|&var| match self[var] {
+            Node::Latch { next, initial: Some(value) } if next == value.into() => {
+                copies[var] = next;
+                false
+            }
+            _ => true,
+        });
         for &var in &vars {
             copies[var] = aig.copy(self[var], &copies);
             if matches!(self[var], Node::Input | Node::Latch { .. }) {

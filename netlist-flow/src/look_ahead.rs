@@ -188,7 +188,14 @@ impl<'c> Checker<'c> {
             );
             best.lock().expect("nothing panics with it").take()
         };
-        let found: Option<Doomed> = attempt(true, deadline - limit / 4).or_else(|| attempt(false, deadline));
+        // Leaving out the states that never occur makes some sets simpler, and others far less so.
+        let within_reach: Option<Doomed> = attempt(true, deadline - limit / 2);
+        let anywhere =
+            within_reach.as_ref().is_none_or(|doomed| !doomed.is_complete).then(|| attempt(false, deadline)).flatten();
+        let worth = |doomed: &Doomed| {
+            (doomed.is_complete, doomed.steps, doomed.cycles, std::cmp::Reverse(doomed.decisions.len()))
+        };
+        let found = within_reach.into_iter().chain(anywhere).max_by_key(worth);
         let mut doomed = found.ok_or("not one step fits the time and the size")?;
         doomed.decisions.iter_mut().for_each(|decision| decision.0 = cone.originals[&decision.0]);
         match doomed {

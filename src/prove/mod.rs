@@ -5,6 +5,7 @@ mod partial;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Elaborator, SourceFile};
 use rtlmon_monitor_gen::{MARKER, RepairTable, write_file};
@@ -148,8 +149,11 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         let parts = 1 + later.iter().filter(|&&is_asked| is_asked).count() as u32;
         deadline.saturating_duration_since(Instant::now()).max(Duration::from_secs(1)) / parts
     };
+    let spinner = ProgressBar::new_spinner()
+        .with_style(ProgressStyle::with_template("{spinner} {elapsed} of {msg} s").expect("valid"));
+    let spinner = spinner.with_message(arguments.timeout.to_string()).with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(200));
     let proofs = prove(&mut design, &harness, share(&[arguments.look_ahead, arguments.prune]))?;
-    report::print_warnings(&proofs.warnings);
     Record::new(&design, &harness, &proofs).write(&arguments.output)?;
     let mut appendix = Appendix::default();
     if arguments.look_ahead {
@@ -160,6 +164,8 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     if let Some(repair) = repair.as_ref().filter(|_| arguments.prune) {
         appendix.prune(&design, &harness, repair, share(&[]), &arguments.output)?;
     }
+    spinner.finish_and_clear();
+    report::print_warnings(&proofs.warnings);
     publish(arguments, &design, &harness, &proofs, appendix)
 }
 

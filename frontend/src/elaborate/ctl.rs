@@ -96,7 +96,11 @@ impl<'a> Elaborator<'a> {
                     }
                     Temporal::Prefix(operator, bounds, body) => (&**operator, bounds, None, body),
                     Temporal::Infix(operator, bounds, left, right) => (&**operator, bounds, Some(left), right),
-                    _ => return Err(this.error(written.at, "a pivot cannot stand in a branching-time formula")),
+                    _ => {
+                        return Err(
+                            this.error(written.at, "a pivot or a comma cannot stand in a branching-time formula")
+                        );
+                    }
                 },
                 _ => {
                     return Err(this.error(written.at, "only !, &&, ||, -> and <-> can join formulas about the future"));

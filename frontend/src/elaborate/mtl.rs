@@ -200,7 +200,7 @@ impl<'a> Elaborator<'a> {
                     _ => Ok(Property::Until { left: right.into(), right: left.into(), strong: false, inclusive: true }),
                 }
             }
-            _ => unreachable!("not an .mtl operator"),
+            _ => Err(self.error(at, "a comma cannot join formulas")),
         }
     }
 

@@ -140,7 +140,12 @@ impl Circuit<'_, '_> {
     }
 
     fn watch(&mut self, index: usize, constrains: bool, feeds: &mut Vec<Feed>) -> Result<Watch<Expr>> {
-        let assertion = &self.design.assertions[index];
+        let mut assertion = self.design.assertions[index].clone();
+        // BDDs alone decide such a formula, from its atoms.
+        if !constrains && assertion.branching.as_ref().is_some_and(|branching| !branching.is_linear) {
+            assertion.property = Property::boolean(Expr::TRUE);
+        }
+        let assertion = &assertion;
         let (terms, own) = self.prepare(assertion)?;
         let masked = self.free(Feed::Disable(index), feeds);
         let timing = Timing { disable: self.graph.or(own.disable, masked), ..own };

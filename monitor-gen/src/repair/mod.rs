@@ -159,7 +159,11 @@ impl Repair {
             }
         }
         let patterns = self.properties.iter().map(|property| property.0.clone()).collect_vec();
-        let named = checked().filter(|(_, assertion)| patterns.is_empty() || is_among(&patterns, &assertion.name));
+        // A look-ahead monitor tells of the same failure as its assertion.
+        let is_named = |name: &str| {
+            is_among(&patterns, name) || name.strip_suffix("_ahead").is_some_and(|name| is_among(&patterns, name))
+        };
+        let named = checked().filter(|(_, assertion)| patterns.is_empty() || is_named(&assertion.name));
         Ok(named.map(|(index, _)| index).collect())
     }
 }

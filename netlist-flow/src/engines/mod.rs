@@ -68,7 +68,7 @@ pub struct Goal {
     pub need: Need,
     /// Never holds either, if the target is not reached.
     pub corollary: Lit,
-    /// What induction takes in the place of the target, to which it is equal in every run.
+    /// What the SAT solver takes in the place of the target, to which it is equal in every run.
     pub restated: Option<Lit>,
     /// Bits whose values induction takes one at a time.
     pub cases: Vec<Lit>,

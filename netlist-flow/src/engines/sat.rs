@@ -219,18 +219,7 @@ impl<'a> Induction<'a> {
         while let Some(&target) = standing.iter().find(|&&target| grounds[target].is_none()) {
             let assumed = standing.iter().map(|&other| hypotheses[other]).chain([hits[target]]).collect_vec();
             let (is_late, deadline) = (Instant::now() > deadline, deadline.min(Instant::now() + patience));
-            let t0 = Instant::now();
-            let r = if is_late { Err(None) } else { self.solve(&assumed, cases[target], deadline) };
-            if std::env::var_os("RTLMON_DEBUG").is_some() {
-                eprintln!(
-                    "  depth {depth} target {target} cases {} {:?} {:?} confl {}",
-                    cases[target].len(),
-                    r.as_ref().map(|_| ()),
-                    t0.elapsed(),
-                    self.unrolling.solver.num_conflicts()
-                );
-            }
-            match r {
+            match if is_late { Err(None) } else { self.solve(&assumed, cases[target], deadline) } {
                 Ok(needed) => {
                     grounds[target] =
                         Some(standing.iter().zip(needed).filter(|pair| pair.1).map(|pair| *pair.0).collect())

@@ -23,15 +23,17 @@ impl Prover<'_, '_> {
         let is_due = |&index: &usize| {
             // A finite run that fails need not be the start of a fair one.
             let may_be_unfair = conclusions[index].loop_start.is_none() && !self.rules.fairness.is_empty();
-            let is_unsettled =
-                conclusions[index].status().is_none_or(|status| status == Status::Failed && may_be_unfair);
+            // Without a `reset` line, the one attempt of a formula like `AF p` falls into the design's reset.
+            let is_unsettled = conclusions[index]
+                .status()
+                .is_none_or(|status| status == Status::Vacuous || status == Status::Failed && may_be_unfair);
             is_unsettled && self.design.assertions[index].branching.is_some() && !self.model.constrains[index]
         };
         let due = (0..conclusions.len()).filter(is_due).collect_vec();
         for (position, &index) in due.iter().enumerate() {
             let share = deadline.saturating_duration_since(Instant::now()) / (due.len() - position) as u32;
             let conclusion = self.judge(index, Instant::now() + share)?;
-            if conclusions[index].status().is_none() || conclusion.engine.is_some() {
+            if conclusions[index].status() != Some(Status::Failed) || conclusion.engine.is_some() {
                 conclusions[index] = conclusion;
             }
         }

@@ -9,7 +9,7 @@ use rtlmon_trace_check::{CheckOptions, Failure, Status, Verdict, Waveform, check
 
 use rustc_hash::FxHashSet;
 
-use super::waveform::{self, END, STARTING};
+use super::waveform::{self, END, UNCHECKED};
 use super::{Conclusion, Prover};
 use crate::aig::{Lit, Var};
 use crate::engines::{Answer, Target};
@@ -107,14 +107,14 @@ impl Prover<'_, '_> {
     /// The offline checker's verdict, and whether it finds an assumption broken.
     fn check(&mut self, index: usize, vcd: &str, ending: Ending) -> Result<(Verdict, bool)> {
         let (original, periods) = (self.design.assertions[index].clone(), std::mem::take(&mut self.design.periods));
-        let (starting, end) = (self.marker(STARTING), self.marker(END));
+        let (unchecked, end) = (self.marker(UNCHECKED), self.marker(END));
         let (graph, assertion) = (&mut self.design.graph, &mut self.design.assertions[index]);
         if ending != Ending::Fires {
             // No cycle of such a run fails. A stand-in that does so on the last one has the signals drawn.
             (assertion.kind, assertion.disable, assertion.property) =
                 (Kind::Assert, Expr::FALSE, Property::boolean(graph.not(end)));
-        } else if self.model.waits[index] {
-            assertion.disable = graph.or(assertion.disable, starting);
+        } else {
+            assertion.disable = graph.or(assertion.disable, unchecked);
         }
         // Only `disable iff` between two ticks tells the checker's hardware from the model's.
         let assumptions = self
@@ -151,7 +151,7 @@ impl Prover<'_, '_> {
         let cycle = ticks.len().saturating_sub(1) as u64;
         let loop_start = run.loop_start.map(|start| ticks.partition_point(|&tick| tick < start) as u64);
         let last_sampled = ticks.last().map_or(0, |tick| tick - usize::from(self.model.stepping == Stepping::Instants));
-        let vcd = waveform::write(self.design, &self.model, run, last_sampled)
+        let vcd = waveform::write(self.design, &self.model, run, self.model.unchecked[index], last_sampled)
             .map_err(|cause| Diagnostic::new(format!("cannot write a waveform: {cause}")))?;
         let (mut verdict, is_illegal) = match self.check(index, &vcd, ending) {
             Err(_) if ticks.is_empty() => (Verdict::default(), false),

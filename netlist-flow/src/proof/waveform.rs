@@ -11,8 +11,8 @@ use crate::aig::Lit;
 use crate::model::{Model, Stepping, path_of};
 use crate::trace::{Simulator, Trace};
 
-/// High during the first reset, on the cycles that a lasso repeats, and on the last cycle.
-pub const STARTING: &str = "rtlmon_starting";
+/// High while a reset keeps the assertion from being checked, on the cycles that a lasso repeats, and on the last cycle.
+pub const UNCHECKED: &str = "rtlmon_unchecked";
 const LOOP: &str = "rtlmon_loop";
 pub const END: &str = "rtlmon_end";
 
@@ -29,12 +29,12 @@ pub fn scale(design: &Design) -> (u64, u64) {
 }
 
 /// `last` is the step from which on [`END`] is high.
-pub fn write(design: &Design, model: &Model, run: &Trace, last: usize) -> std::io::Result<String> {
+pub fn write(design: &Design, model: &Model, run: &Trace, unchecked: Lit, last: usize) -> std::io::Result<String> {
     let mut room = MAX_OTHER_VALUES / run.steps.len();
     let by_depth = model.nets.iter().sorted_by_key(|net| (!net.is_input, net.name.matches(['.', '[']).count()));
     let others = by_depth.take_while(|net| room.checked_sub(net.bits.len()).map(|left| room = left).is_some());
     let read = model.signals.iter().map(|(&signal, bits)| (path_of(design, signal), &bits[..]));
-    let markers = [(STARTING, std::slice::from_ref(&model.starting)), (LOOP, &[Lit::FALSE]), (END, &[Lit::FALSE])];
+    let markers = [(UNCHECKED, std::slice::from_ref(&unchecked)), (LOOP, &[Lit::FALSE]), (END, &[Lit::FALSE])];
     let markers = markers.map(|(name, bits)| (name.to_owned(), bits));
     let named = others.map(|net| (net.name.clone(), &net.bits[..])).chain(read).chain(markers);
     let variables: BTreeMap<Vec<String>, &[Lit]> = named

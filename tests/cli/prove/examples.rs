@@ -37,6 +37,8 @@ fn the_filter_fails_with_its_bug_and_is_proved_without() {
     let checked = scratch.rtlmon(&format!("check {} --trace {waveform} --json", files("packet_filter", "paper.toml")));
     assert_eq!(checked.failing_cycles()["u_props.same_verdict"], [18]);
     scratch.rtlmon(&format!("prove {sources} -G BUG=0")).exits(0).says(&["4 covered, 19 proved"]);
+    let unaided = format!("prove {} -G BUG=0 --timeout 600", files("packet_filter", "paper.toml"));
+    scratch.rtlmon(&unaided).exits(0).says(&["4 covered, 10 proved"]);
     // Too few generations for the alphabet: a count comes round again.
     let wrapping = scratch.rtlmon(&format!("prove {sources} -G BUG=0 -G ALPHABET=4 -G LEN=4 -G GEN_W=1 --json"));
     assert_eq!(wrapping.properties()["u_props.same_verdict"]["status"], "failed");

@@ -300,7 +300,7 @@ fn actl_under_a_maximal_environment() {
 #[test]
 fn look_ahead_flags_exactly_the_doomed_states() {
     let mut early = 0;
-    for seed in seeds(16) {
+    for seed in seeds(30) {
         let mut machine = Machine::new(&mut Random::seed_from_u64(seed / 2));
         let (stalls, bad) = (seed % 2 == 1, STATES - 1);
         if stalls {

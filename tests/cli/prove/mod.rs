@@ -138,21 +138,25 @@ fn attempts_with_values_need_no_slots() {
 
 #[test]
 fn a_symbolic_constant_stands_for_every_index() {
-    let tables = |second: &str, rest: &str| {
-        format!(
-            "reg [7:0] a [0:511], b [0:511]; initial for (int i = 0; i < 512; i++) begin a[i] = 0; b[i] = 0; end
+    let tables = |bits: u32, second: &str, rest: &str| {
+        let body = format!(
+            "reg [7:0] a [2**{bits}], b [2**{bits}]; initial for (int i = 0; i < 2**{bits}; i++) begin a[i] = 0; b[i] = 0; end
              always @(posedge clk) begin a[w] <= a[w] + d; b[w] <= {second}; end wire [7:0] x = a[r], y = b[r];
-             (* anyconst *) reg [8:0] k; row: assert property (a[k] == b[k]); read: assert property (x == y); {rest}"
-        )
+             (* anyconst *) reg [{bits}-1:0] k; row: assert property (a[k] == b[k]); read: assert property (x == y); {rest}"
+        );
+        prove(&format!("input [{bits}-1:0] r, w, input [7:0] d"), &body, "")
     };
-    let ports = "input [8:0] r, w, input [7:0] d";
-    expect(&prove(ports, &tables("d + b[w]", ""), ""), &[("proved", "row read")]);
-    expect(&prove(ports, &tables("w == 300 ? d : d + b[w]", ""), ""), &[("failed", "row read")]);
+    expect(&tables(9, "d + b[w]", ""), &[("proved", "row read")]);
+    expect(&tables(4, "w == 11 ? d : d + b[w]", ""), &[("failed", "row read")]);
     // A lemma says nothing of the values that an assumption rules out.
     expect(
-        &prove(ports, &tables("w == 300 ? d : d + b[w]", "assume property (k != 300);"), ""),
+        &tables(4, "w == 11 ? d : d + b[w]", "assume property (k != 11);"),
         &[("proved", "row"), ("failed", "read")],
     );
+    // A packed table is no memory, and has its rows gone through.
+    let packed = "reg [63:0] a = 0, b = 0; always @(posedge clk) begin a[w] <= !a[w]; b[w] <= b[w] ^ 1'b1; end
+        (* anyconst *) reg [5:0] k; row: assert property (a[k] == b[k]); all: assert property (^a == ^b);";
+    expect(&prove("input [5:0] w", packed, ""), &[("proved", "row all")]);
 }
 
 #[test]
@@ -187,6 +191,7 @@ fn branching_formulas_are_refused_where_they_have_no_meaning() {
     run("gen -o out", "assert AG (a -> A[a U b]);").exits(0);
     run("prove", "assume EF a; assert AG b;").exits(2).says(&["cannot say that some run exists"]);
     run("prove", "assert EF always a;").exits(2).says(&["`always` cannot be mixed"]);
+    run("prove", "assert AG (AX a, AX b);").exits(2).says(&["a comma cannot"]);
     run("prove", "assert E[a U b;").exits(2).says(&["expected `]`"]);
     run("prove", "assume AF AG a; assert AG EF b;").exits(3).says(&["only ACTL carries over"]);
     run("prove", "assume eventually always a; assert AF AG a;").exits(3).says(&["write it with `A` operators"]);
@@ -233,4 +238,33 @@ fn gen_leaves_out_what_is_proved_of_the_same_sources() {
     scratch.rtlmon("prove top.sv").exits(0);
     scratch.rtlmon("gen top.sv --proved rtlmon-out/proofs.json -o out").exits(0);
     scratch.tool("out", "iverilog -g2012 -o design -f files.f").exits(0);
+}
+
+#[test]
+fn a_path_of_ctl_has_no_reset_on_it() {
+    let scratch =
+        design("input rst", "reg [1:0] s; always @(posedge clk) if (rst) s <= 0; else if (s != 3) s <= s + 1;");
+    let formulas = "assert ends: AF (s == 3); assert goes_on: AG (s == 1 -> AF (s == 3)); assert returns: AG EF (s == 0); assert soon: AX (s == 2);";
+    for reset in ["", "reset rst;"] {
+        scratch.write("top.mtl", format!("{reset} {formulas}"));
+        expect(
+            &scratch.rtlmon("prove top.sv top.mtl --json"),
+            &[("proved", "ends goes_on"), ("failed", "returns soon")],
+        );
+    }
+}
+
+/// A counter with few inputs is searched state by state. One with many is left to the solvers and the BDDs.
+#[test]
+fn deep_failures_are_shortest_under_every_engine() {
+    for width in [1, 16] {
+        let body = "reg [8:0] count; always @(posedge clk) if (rst) count <= 0; else if (^up) count <= count == 300 ? 0 : count + 1;
+            default disable iff (rst); deep: assert property (count != 290); bounded: assert property (count != 400);";
+        let output = prove(&format!("input rst, input [{}:0] up", width - 1), body, "");
+        expect(&output, &[("failed", "deep"), ("proved", "bounded")]);
+        assert_eq!(
+            (&output.failing_cycles()["deep"], &output.properties()["deep"]["shortest"]),
+            (&vec![291], &true.into())
+        );
+    }
 }

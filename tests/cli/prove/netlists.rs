@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{expect, prove};
-use crate::support::Scratch;
+use crate::support::{Output, Scratch, in_repository};
 
 /// It makes its own stimulus. `seen` gathers all that it computes.
 const MIXED: &str = "module mixed (input clk, output [95:0] seen);
@@ -44,7 +44,7 @@ const ON_OTHER_CLOCKS: &str = "reg [3:0] fallen = 0, gated = 0; reg enable = 0; 
   always @(posedge gate) gated <= gated + 1;
   assign seen";
 
-fn agrees_with_icarus(design: &str) -> String {
+fn agrees_with_icarus(design: &str, run: impl Fn(&Scratch, &str) -> Output) -> String {
     const CYCLES: usize = 40;
     let bench = format!(
         "module bench; reg clk = 0; wire [95:0] seen; mixed u (clk, seen);\n\
@@ -61,16 +61,16 @@ fn agrees_with_icarus(design: &str) -> String {
          same: assert property (@(posedge clk) t < {CYCLES} && seen == ({expected} 96'h0));\nendmodule"
     );
     scratch.write("top.sv", checker);
-    let output = scratch.rtlmon("prove mixed.v top.sv --json").exits(1);
+    let output = run(&scratch, "prove mixed.v top.sv --json").exits(1);
     assert_eq!(output.failing_cycles()["same"], [CYCLES as u64], "{}", output.stdout);
     output.json()["step"].as_str().unwrap().to_owned()
 }
 
 #[test]
 fn operators_memories_and_clocks_mean_what_they_do_in_a_simulator() {
-    assert_eq!(agrees_with_icarus(&MIXED.replace("LATE", "")), "cycle");
+    assert_eq!(agrees_with_icarus(&MIXED.replace("LATE", ""), Scratch::rtlmon), "cycle");
     let design = MIXED.replace("LATE", ", fallen, gated").replace("assign seen", ON_OTHER_CLOCKS);
-    assert_eq!(agrees_with_icarus(&design), "clock change");
+    assert_eq!(agrees_with_icarus(&design, Scratch::rtlmon), "clock change");
 }
 
 #[test]
@@ -135,4 +135,37 @@ fn a_clock_that_stops_leaves_a_promise_unkept() {
     let body = "reg flip = 0; always @(posedge clk) flip <= !flip; ticks: assert property (@(posedge clk iff run) s_nexttime 1);";
     expect(&prove("input run", body, "").says(&["its clock stops"]), &[("failed", "ticks")]);
     expect(&prove("input run", &format!("{body} assume property (s_eventually run);"), ""), &[("proved", "ticks")]);
+}
+
+#[test]
+fn an_input_that_clocks_something_may_outrun_the_clock() {
+    let body = "reg [1:0] count = 0; always @(posedge strobe) count <= count + 1; slow: assert property (2'(count - $past(count)) < 3);";
+    expect(&prove("input strobe", body, ""), &[("failed", "slow")]);
+}
+
+/// `make test` installs this Yosys where it can.
+#[test]
+fn a_yosys_with_slang_reads_more() {
+    let yosys = in_repository("target/yosys/bin/yosys");
+    if !std::path::Path::new(&yosys).exists() {
+        return eprintln!("skipped: {yosys} is not there");
+    }
+    let run =
+        |scratch: &Scratch, arguments: &str| scratch.finish(scratch.command(arguments).env("RTLMON_YOSYS", &yosys));
+    let text = "package p; typedef struct packed { logic valid; logic [3:0] data; } entry_t; endpackage
+        interface link; logic valid; p::entry_t entry; endinterface
+        module stage #(parameter type T = logic) (input logic clk, rst_n, link from, output T held [2]);
+          always_ff @(posedge clk or negedge rst_n) if (!rst_n) held <= '{default: '0}; else if (from.valid) held <= '{from.entry, held[0]};
+        endmodule
+        module top (input logic clk, rst_n, valid, input logic [3:0] data);
+          link l (); p::entry_t held [2]; assign l.valid = valid; assign l.entry = '{valid: 1'b1, data: data};
+          stage #(.T(p::entry_t)) u (.clk, .rst_n, .from(l), .held);
+          default clocking @(posedge clk); endclocking default disable iff (!rst_n);
+          in_order: assert property (held[1].valid |-> held[0].valid);
+          newest: assert property (l.valid |=> held[0].data == $past(data));
+          empty: assert property (!held[1].valid);
+        endmodule";
+    let output = run(&Scratch::with(&[("top.sv", text)]), "prove top.sv --json");
+    expect(&output, &[("proved", "in_order newest"), ("failed", "empty")]);
+    assert_eq!(agrees_with_icarus(&MIXED.replace("LATE", ""), run), "cycle");
 }

@@ -1,237 +1,30 @@
-//! Which engine gets the next turn, and what each does in it.
+//! What each engine does in its turn.
 
-use std::collections::BTreeSet;
-use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, Result};
 
-use super::sat::{Induction, Unrolling};
-use super::{Answer, Goal, Need, Said, System, Target, abc, explicit, lemmas, liveness, random};
+use super::{Engine, FIRST_TURN, Portfolio};
 use crate::aig::{Cone, Lit, Var};
+use crate::engines::sat::{Induction, Unrolling};
+use crate::engines::{Need, Said, Target, abc, explicit, lemmas, liveness, random};
 use crate::symbolic::{self, Machine};
 use crate::trace::{Simulator, Trace};
 
-/// Registers that are always equal are merged first.
-const PDR: &str = "scorr; dc2; pdr -F 1000000";
-/// The first turn of an engine that works on one goal.
-const FIRST_TURN: Duration = Duration::from_secs(1);
 /// A turn that serves many goals is at most this many times as long.
 const MOST_SHARES: usize = 16;
-/// BDDs are not tried on more.
-const MAX_BDD_LATCHES: usize = 600;
 /// The most nodes in an unrolling.
 const MAX_UNROLLED: usize = 8_000_000;
 /// A lemma is given to a goal if it brings no more latches than this into its cone.
 const LEMMA_LATCHES: usize = 12;
 
-/// In the order in which they get their turns.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Engine {
-    Induction,
-    Random,
-    Explicit,
-    Search,
-    /// PDR, with one row of each table.
-    OneRow,
-    Pdr,
-    /// PDR, on how often a liveness goal's conditions can come round.
-    Rounds,
-    Forward,
-    Backward,
-    Bmc,
-    /// ABC's BDDs, which are slower, but find their own order of variables.
-    Sifting,
-}
-
-impl Engine {
-    /// These work on all goals at once.
-    const SHARED: [Engine; 3] = [Engine::Induction, Engine::Random, Engine::Search];
-}
-
-struct Job {
-    engine: Engine,
-    goal: usize,
-    turns: u32,
-    is_running: bool,
-}
-
-struct State {
-    answers: Vec<Answer>,
-    jobs: Vec<Job>,
-    retired: BTreeSet<(Engine, usize)>,
-    error: Option<Diagnostic>,
-    /// A decisive goal has a run.
-    is_settled: bool,
-    /// It comes nearer once only optional goals are left.
-    deadline: Instant,
-}
-
-struct Portfolio<'p> {
-    system: &'p System,
-    goals: &'p [Goal],
-    /// For each goal, the latches that it and the constraint depend on.
-    latches: Vec<Vec<Var>>,
-    /// How long optional goals are given after the others.
-    grace: Duration,
-    state: Mutex<State>,
-    turn_ended: Condvar,
-}
-
-/// One answer for each goal, as far as the time allows.
-pub fn decide(system: &System, goals: &[Goal], limit: Duration) -> Result<Vec<Answer>> {
-    resume(system, goals, Vec::new(), limit)
-}
-
-/// Goes on from what is known of the first goals.
-pub fn resume(system: &System, goals: &[Goal], mut answers: Vec<Answer>, limit: Duration) -> Result<Vec<Answer>> {
-    let support = |goal: &Goal| system.aig.support(goal.target.lits().into_iter().chain([system.constraint]));
-    let latches = goals
-        .iter()
-        .map(|goal| support(goal).into_iter().filter(|&var| system.aig.is_latch(var)).collect_vec())
-        .collect_vec();
-    let shared = Engine::SHARED.map(|engine| (engine, 0));
-    let own = [
-        Engine::Explicit,
-        Engine::OneRow,
-        Engine::Pdr,
-        Engine::Rounds,
-        Engine::Forward,
-        Engine::Backward,
-        Engine::Bmc,
-        Engine::Sifting,
-    ]
-    .into_iter()
-    .cartesian_product(0..goals.len());
-    let suits = |&(engine, goal): &(Engine, usize)| match engine {
-        Engine::Rounds => matches!(goals[goal].target, Target::Recur(_)),
-        Engine::Explicit | Engine::OneRow | Engine::Sifting if matches!(goals[goal].target, Target::Recur(_)) => false,
-        Engine::Backward | Engine::Forward | Engine::Sifting => latches[goal].len() <= MAX_BDD_LATCHES,
-        Engine::OneRow => !system.tables.is_empty(),
-        _ => true,
-    };
-    let jobs = shared.into_iter().chain(own.filter(suits)).map(|(engine, goal)| Job {
-        engine,
-        goal,
-        turns: 0,
-        is_running: false,
-    });
-    let trivial = |goal: &Goal| Answer {
-        refuted_by: goal.target.lits().contains(&Lit::FALSE).then_some("simplification"),
-        ..Answer::default()
-    };
-    answers.extend(goals[answers.len()..].iter().map(trivial));
-    let state = State {
-        answers,
-        jobs: jobs.collect(),
-        retired: BTreeSet::new(),
-        error: None,
-        is_settled: false,
-        deadline: Instant::now() + limit,
-    };
-    let grace = (limit / 12).max(2 * FIRST_TURN);
-    let portfolio = Portfolio { system, goals, latches, grace, state: Mutex::new(state), turn_ended: Condvar::new() };
-    rayon::scope(|scope| (0..rayon::current_num_threads()).for_each(|_| scope.spawn(|_| portfolio.work())));
-    let mut state = portfolio.state();
-    state.error.take().map_or_else(|| Ok(std::mem::take(&mut state.answers)), Err)
-}
-
-impl Portfolio<'_> {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().expect("no worker panics")
-    }
-
-    /// Whether the goal has neither a run nor a refutation, and still matters.
-    fn is_open(&self, state: &State, goal: usize) -> bool {
-        let is_asserted = |other: usize| self.goals[other].need >= Need::Shortest && self.is_open(state, other);
-        let is_moot = self.goals[goal].unless.is_some_and(|other| state.answers[other].run.is_some())
-            || self.goals[goal].need == Need::Helpful && !(0..self.goals.len()).any(is_asserted);
-        state.answers[goal].refuted_by.is_none() && state.answers[goal].run.is_none() && !is_moot
-    }
-
-    /// Whether a turn of the engine could tell more about the goal.
-    fn can_help(&self, state: &State, engine: Engine, goal: usize, turns: u32) -> bool {
-        let (Goal { target, need, .. }, answer) = (&self.goals[goal], &state.answers[goal]);
-        let is_finite = matches!(target, Target::Reach(_));
-        let wants_shorter = answer.run.is_some() && !answer.is_shortest() && *need > Need::Optional;
-        let must_shorten = wants_shorter && *need == Need::Shortest;
-        match engine {
-            _ if state.is_settled || state.retired.contains(&(engine, goal)) => false,
-            _ if *need == Need::Helpful && !matches!(engine, Engine::Induction | Engine::Random | Engine::OneRow) => {
-                false
-            }
-            Engine::Random => self.is_open(state, goal),
-            Engine::Induction => is_finite && self.is_open(state, goal),
-            Engine::Search => {
-                is_finite && turns < 2 && (self.is_open(state, goal) || must_shorten || wants_shorter && turns == 0)
-            }
-            Engine::OneRow | Engine::Pdr | Engine::Rounds => self.is_open(state, goal),
-            Engine::Explicit | Engine::Backward | Engine::Forward | Engine::Sifting => {
-                self.is_open(state, goal) || must_shorten && is_finite
-            }
-            Engine::Bmc => self.is_open(state, goal) || must_shorten || wants_shorter && !is_finite && turns == 0,
-        }
-    }
-
-    fn served(&self, state: &State, engine: Engine, goal: usize, turns: u32) -> Vec<usize> {
-        let goals = if Engine::SHARED.contains(&engine) { 0..self.goals.len() } else { goal..goal + 1 };
-        goals.filter(|&goal| self.can_help(state, engine, goal, turns)).collect()
-    }
-
-    fn work(&self) {
-        let mut state = self.state();
-        while state.error.is_none() && Instant::now() < state.deadline {
-            let need = |job: &Job| {
-                self.served(&state, job.engine, job.goal, job.turns).into_iter().map(|goal| self.goals[goal].need).max()
-            };
-            let useful = state
-                .jobs
-                .iter()
-                .enumerate()
-                .filter_map(|(index, job)| Some((index, job, need(job)? <= Need::Optional)))
-                .collect_vec();
-            let (is_done, all_are_optional) = (useful.is_empty(), useful.iter().all(|job| job.2));
-            let next = useful
-                .into_iter()
-                .filter(|job| !job.1.is_running)
-                .min_by_key(|&(_, job, is_optional)| (job.turns, job.engine, is_optional));
-            let next = next.map(|(index, job, _)| (index, job.engine, job.goal, job.turns));
-            if is_done {
-                break;
-            }
-            if all_are_optional {
-                state.deadline = state.deadline.min(Instant::now() + self.grace);
-            }
-            let Some((index, engine, goal, turns)) = next else {
-                state = self.turn_ended.wait(state).expect("no worker panics");
-                continue;
-            };
-            state.jobs[index].is_running = true;
-            let turn = Turn { portfolio: self, engine, goal, turns, start: Instant::now() };
-            drop(state);
-            let result = turn.take();
-            if std::env::var_os("RTLMON_DEBUG").is_some() {
-                eprintln!("{engine:?} {goal} turn {turns} {:?} open {:?}", turn.start.elapsed(), {
-                    let s = self.state();
-                    (0..self.goals.len()).filter(|&g| self.is_open(&s, g)).collect_vec()
-                });
-            }
-            state = self.state();
-            (state.jobs[index].is_running, state.jobs[index].turns) = (false, turns + 1);
-            state.error = state.error.take().or(result.err());
-            self.turn_ended.notify_all();
-        }
-        self.turn_ended.notify_all();
-    }
-}
-
-struct Turn<'t> {
-    portfolio: &'t Portfolio<'t>,
-    engine: Engine,
-    goal: usize,
-    turns: u32,
-    start: Instant,
+pub struct Turn<'t> {
+    pub(super) portfolio: &'t Portfolio<'t>,
+    pub(super) engine: Engine,
+    pub(super) goal: usize,
+    pub(super) turns: u32,
+    pub(super) start: Instant,
 }
 
 impl Turn<'_> {
@@ -265,6 +58,10 @@ impl Turn<'_> {
 
     fn target(&self, goal: usize) -> Lit {
         self.portfolio.goals[goal].target.lits()[0]
+    }
+
+    fn restated(&self, goal: usize) -> Lit {
+        self.portfolio.goals[goal].restated.unwrap_or(self.target(goal))
     }
 
     fn disagreement(&self) -> Diagnostic {
@@ -307,7 +104,7 @@ impl Turn<'_> {
             .collect()
     }
 
-    fn take(&self) -> Result<()> {
+    pub fn take(&self) -> Result<()> {
         let system = self.portfolio.system;
         match (self.engine, &self.portfolio.goals[self.goal].target) {
             (Engine::Random, _) => {
@@ -354,8 +151,11 @@ impl Turn<'_> {
                 break;
             }
             unrolling.require(self.portfolio.system.constraint, step);
+            if goals.iter().any(|&goal| self.portfolio.goals[goal].restated.is_some()) {
+                unrolling.require(self.portfolio.system.row_facts, step);
+            }
             for goal in goals.into_iter().filter(|&goal| self.clear(goal) == step) {
-                let hit = unrolling.at(self.target(goal), step);
+                let hit = unrolling.at(self.restated(goal), step);
                 match unrolling.solve(&[hit], self.deadline().min(Instant::now() + self.patience())) {
                     Some(true) => self.found(goal, unrolling.trace(step + 1))?,
                     Some(false) => self.cleared(goal, step + 1),
@@ -387,7 +187,7 @@ impl Turn<'_> {
                     lits.for_each(|lit| induction.know(!lit));
                     known.push(lemma);
                 }
-                let targets = open.iter().map(|&goal| goals[goal].restated.unwrap_or(self.target(goal))).collect_vec();
+                let targets = open.iter().map(|&goal| self.restated(goal)).collect_vec();
                 let cases = open.iter().map(|&goal| &goals[goal].cases[..]).collect_vec();
                 let (shown, slow) = induction.unreachable(&targets, &cases, self.patience(), self.deadline());
                 shown.iter().try_for_each(|&position| self.refuted(open[position], "induction"))?;
@@ -416,6 +216,16 @@ impl Turn<'_> {
         (cone, holds)
     }
 
+    /// ABC is told its limit too, so that it ends even if this process is killed.
+    fn seconds(&self) -> u64 {
+        (self.deadline().saturating_duration_since(Instant::now()).as_secs_f64().round() as u64).max(1)
+    }
+
+    /// Registers that are always equal are merged first.
+    fn pdr(&self) -> String {
+        format!("scorr; dc2; pdr -F 1000000 -T {}", self.seconds() + 1)
+    }
+
     fn ask_abc(&self) -> Result<()> {
         let (system, goal) = (self.portfolio.system, &self.portfolio.goals[self.goal]);
         let is_finite = matches!(goal.target, Target::Reach(_));
@@ -431,21 +241,14 @@ impl Turn<'_> {
         };
         let is_legal = cone.aig.so_far(holds);
         let target = cone.aig.and(target, is_legal);
-        let seconds = (self.deadline().saturating_duration_since(Instant::now()).as_secs_f64().round() as u64).max(1);
+        let seconds = self.seconds();
         let (script, name) = match self.engine {
             Engine::Bmc => {
                 (format!("bmc3 -g -S {} -T {seconds}", self.clear(self.goal)), "a search as deep as there are states")
             }
-            Engine::Sifting => ("reach -F 1000000000 -B 5000000".to_owned(), "BDDs"),
-            _ => (PDR.to_owned(), "PDR"),
+            Engine::Sifting => (format!("reach -F 1000000000 -B 5000000 -T {}", seconds + 1), "BDDs"),
+            _ => (self.pdr(), "PDR"),
         };
-        if let Some(dir) = std::env::var_os("RTLMON_DEBUG") {
-            std::fs::write(
-                std::path::Path::new(&dir).join(format!("{:?}{}.aig", self.engine, self.goal)),
-                abc::aiger(&cone.aig, target).0,
-            )
-            .unwrap();
-        }
         // A bounded search is left to stop by itself, and say how far it came.
         let deadline = if self.engine == Engine::Bmc {
             Instant::now() + Duration::from_secs(seconds) + FIRST_TURN / 3
@@ -465,7 +268,7 @@ impl Turn<'_> {
         self.record(said, &cone, name)
     }
 
-    /// A run of the abstraction may not be a real one, so only a proof counts.
+    /// A run of the abstraction counts only if its inputs do the same to the real system.
     fn prove_one_row(&self, target: Lit) -> Result<()> {
         let (system, restated) = (self.portfolio.system, self.portfolio.goals[self.goal].restated);
         let (mut aig, restated) = (system.aig.clone(), restated.map(|restated| (restated, system.row_facts)));
@@ -475,16 +278,14 @@ impl Turn<'_> {
         let holds = aig.and(facts, system.constraint);
         let is_legal = aig.so_far(holds);
         let target = aig.and(target, is_legal);
-        if let Some(dir) = std::env::var_os("RTLMON_DEBUG") {
-            std::fs::write(
-                std::path::Path::new(&dir).join(format!("{:?}{}.aig", self.engine, self.goal)),
-                abc::aiger(&aig, target).0,
-            )
-            .unwrap();
-        }
-        match abc::run(&system.abc, &aig, target, PDR, self.deadline(), || self.is_moot())? {
+        match abc::run(&system.abc, &aig, target, &self.pdr(), self.deadline(), || self.is_moot())? {
             Said::Unreachable => self.refuted(self.goal, "PDR on one row of its tables"),
-            Said::Reached(_) => self.retire(),
+            Said::Reached(mut run) => {
+                let is_real = |var: Var, step| var < system.aig.size() && system.aig.is_free(var, step);
+                run.steps.iter_mut().enumerate().for_each(|(step, ones)| ones.retain(|&var| is_real(var, step)));
+                let real = system.confirm(&self.portfolio.goals[self.goal].target, run);
+                real.map_or_else(|| self.retire(), |run| self.found(self.goal, run))
+            }
             Said::Unknown(_) => Ok(()),
         }
     }

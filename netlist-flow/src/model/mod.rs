@@ -1,0 +1,127 @@
+//! The design, its monitors and its reset as one graph.
+//!
+//! Where everything that the properties depend on ticks on one edge of one input, a step of the graph is a cycle.
+//! Otherwise a step is any instant at which inputs change, clocks among them, and each flip-flop looks for its own edge.
+
+mod join;
+mod parts;
+mod timing;
+
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use rtlmon_frontend::{Design, Diagnostic, Expr, ScopeId};
+use rtlmon_monitor_gen::{Repair, Watch};
+use rustc_hash::FxHashMap;
+
+use crate::aig::{Aig, Lit, Var};
+use crate::netlist::{Net, Table, Yosys};
+use parts::Parts;
+
+/// What surrounds the design.
+#[derive(Debug, Clone, Default)]
+pub struct Harness {
+    /// The inputs that are clocks.
+    pub clocks: Vec<String>,
+    /// The inputs that are resets, each with its active level. Without any, runs start from initial values.
+    pub resets: Vec<(String, bool)>,
+    pub reset_cycles: u32,
+    /// No reset comes after the first.
+    pub resets_once: bool,
+    /// Monitors stay exact after a failure, at which a proof ends.
+    pub flags_every_failure: bool,
+    /// Where the files are that the design reads.
+    pub directory: PathBuf,
+    /// One-bit expressions that an analysis needs beside the properties.
+    pub conditions: Vec<Expr>,
+}
+
+impl Harness {
+    /// Where the runs start, in words.
+    pub fn describe(&self) -> String {
+        if self.resets.is_empty() {
+            return "from initial values".to_owned();
+        }
+        let levels = self
+            .resets
+            .iter()
+            .map(|(name, is_high)| format!("{name} {}", if *is_high { "high" } else { "low" }))
+            .join(" and ");
+        let (cycles, later) = (self.reset_cycles, if self.resets_once { "never again" } else { "at any time after" });
+        format!("from reset, with {levels} for {cycles} cycle{} and {later}", if cycles == 1 { "" } else { "s" })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stepping {
+    /// With the level that rises on each cycle, if anything is clocked.
+    Cycles(Option<Lit>),
+    Instants,
+}
+
+pub struct Model {
+    pub aig: Aig,
+    pub stepping: Stepping,
+    /// `clock` is high on the steps on which the clock has an edge. Verdicts are high on the step of their edge.
+    pub watches: Vec<Watch<Lit>>,
+    /// For each assertion, whether it limits the runs.
+    pub constrains: Vec<bool>,
+    /// For each assertion, the steps on which it is not checked, beside those that it disables itself.
+    pub unchecked: Vec<Lit>,
+    pub conditions: Vec<Lit>,
+    /// The first reset is under way.
+    pub starting: Lit,
+    /// The steps that it takes, where that is fixed.
+    pub starting_steps: Option<usize>,
+    /// The inputs that ask for a later reset.
+    pub later_resets: Vec<Lit>,
+    /// Each is high infinitely often in a run whose clocks do not stop.
+    pub clock_edges: Vec<Lit>,
+    pub signals: FxHashMap<u32, Vec<Lit>>,
+    /// The design's named nets, but for those that the stepping does not show truly.
+    pub nets: Vec<Net>,
+    /// For a latch of the design, the nets that show it and its bit in each.
+    pub names: FxHashMap<Var, Vec<(usize, usize)>>,
+    pub registers: Vec<Var>,
+    pub symbols: Vec<Vec<Lit>>,
+    /// Only where a step is a cycle.
+    pub tables: Vec<Table>,
+    pub unknowns: Vec<Lit>,
+    /// The repair move, which never changes.
+    pub moves: Vec<Lit>,
+    /// Nets that a property depends on and that nothing drives.
+    pub undriven: Vec<String>,
+}
+
+impl Model {
+    pub fn new(
+        design: &Design,
+        harness: &Harness,
+        repair: Option<&Repair>,
+        yosys: &Yosys,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        Parts::read(design, harness, repair, yosys)?.model().map_err(|error| vec![error])
+    }
+
+    /// For each latch that is part of an array, its last index.
+    pub fn rows(&self) -> FxHashMap<Var, u64> {
+        let row = |&(net, _): &(usize, usize)| self.nets[net].name.strip_suffix(']')?.rsplit_once('[')?.1.parse().ok();
+        self.names.iter().filter_map(|(&latch, names)| Some((latch, names.iter().find_map(row)?))).collect()
+    }
+
+    /// Some reset is active.
+    pub fn resetting(&mut self) -> Lit {
+        self.aig.any(self.later_resets.iter().copied().chain([self.starting]))
+    }
+}
+
+/// A signal's path below the top.
+pub fn path_of(design: &Design, signal: u32) -> String {
+    let signal = design.signal(signal);
+    let scopes = design
+        .ancestry(signal.scope)
+        .take_while(|&scope| scope != ScopeId::TOP)
+        .map(|scope| design[scope].name.clone());
+    let parts = scopes.collect_vec().into_iter().rev().chain([signal.local_name()]);
+    parts.map(|part| part.trim_start_matches('\\').to_owned()).join(".")
+}

@@ -1,0 +1,116 @@
+//! Has Yosys read the design and the monitors, and connects the two.
+
+use itertools::Itertools;
+use rtlmon_frontend::{Design, Diagnostic, Kind};
+use rtlmon_monitor_gen::{Attached, Detect, Feed, ProofMonitors, Repair, Watch, observe};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Harness;
+use crate::aig::{Lit, Node};
+use crate::netlist::{Net, Netlist, Yosys};
+
+/// Both netlists, joined, before their flip-flops have a meaning.
+pub struct Parts<'p> {
+    pub design: &'p Design<'p>,
+    pub harness: &'p Harness,
+    pub netlist: Netlist,
+    pub nets: Vec<Net>,
+    pub design_flops: usize,
+    pub signals: FxHashMap<u32, Vec<Lit>>,
+    pub watches: Vec<Watch<Lit>>,
+    pub conditions: Vec<Lit>,
+    /// For each assertion, the wire that disables it from outside.
+    pub disables: Vec<Option<Lit>>,
+    pub constrains: Vec<bool>,
+    pub moves: Vec<Lit>,
+}
+
+pub fn net<'n>(nets: &'n [Net], name: &str) -> &'n [Lit] {
+    nets.iter().find(|net| net.name == name.trim_start_matches('\\')).map_or(&[], |net| &net.bits)
+}
+
+impl<'p> Parts<'p> {
+    pub fn read(
+        design: &'p Design,
+        harness: &'p Harness,
+        repair: Option<&Repair>,
+        yosys: &Yosys,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let single = |error| vec![error];
+        let shown = |assertion: &'p rtlmon_frontend::Assertion| {
+            let terms =
+                assertion.terms.iter().flat_map(|term| term.probes.iter().map(|probe| probe.expr).chain([term.expr]));
+            assertion
+                .exprs()
+                .into_iter()
+                .chain(terms)
+                .chain(assertion.message.iter().flat_map(|message| message.exprs()))
+        };
+        let read =
+            design.signals_read(design.assertions.iter().flat_map(shown).chain(harness.conditions.iter().copied()));
+        let attached = observe(design, &read.into_iter().unique().collect_vec(), repair).map_err(single)?;
+        let mut netlist = Netlist::default();
+        let nets =
+            netlist.add(&yosys.read_design(&attached.files, &design.top().name, &harness.directory).map_err(single)?);
+        let exports = net(&nets, &Attached::export_port());
+        let bits = |&(signal, low): &(u32, u32)| {
+            let bits = exports.get(low as usize..(low + design.signal(signal).ty.width) as usize);
+            bits.map(|bits| (signal, bits.to_vec()))
+                .ok_or(Diagnostic::new("Yosys's netlist lacks a port that was added"))
+        };
+        let signals: FxHashMap<u32, Vec<Lit>> = attached.exported.iter().map(bits).try_collect().map_err(single)?;
+        let moves = net(&nets, Repair::MOVE_PORT).iter().filter(|wire| wire.var() != 0).map(|&wire| {
+            let latch = netlist.aig.latch(None);
+            netlist.force(wire, latch);
+            latch
+        });
+        let (moves, design_flops) = (moves.collect_vec(), netlist.flops.len());
+
+        // An assumption on a symbolic constant, or on any net without a driver, can hide no bug.
+        let driven: FxHashSet<Lit> =
+            netlist.flops.iter().map(|flop| flop.output).chain(netlist.unknowns.iter().copied()).collect();
+        let is_free = |&bit: &Lit| {
+            let source = netlist.source(bit);
+            netlist.symbols.iter().flatten().contains(&source)
+                || netlist.aig[source.var()] == Node::Input && !driven.contains(&Lit::of(source.var()))
+        };
+        let constrains = design.assertions.iter().enumerate().map(|(index, assertion)| {
+            let reads_free = || {
+                design.signals_read(assertion.property.exprs()).iter().any(|signal| signals[signal].iter().any(is_free))
+            };
+            design.is_constraint(index) || matches!(assertion.kind, Kind::Assume | Kind::Restrict) && reads_free()
+        });
+        let constrains = constrains.collect_vec();
+
+        let detect = if harness.flags_every_failure { Detect::Every } else { Detect::First };
+        let monitors = ProofMonitors::new(design, &constrains, &harness.conditions, detect)?;
+        let ports = netlist.add(&yosys.read_monitors(&monitors.verilog, ProofMonitors::MODULE).map_err(single)?);
+        let ports: FxHashMap<&str, &[Lit]> = ports.iter().map(|port| (&*port.name, &*port.bits)).collect();
+        let mut disables = vec![None; design.assertions.len()];
+        for (port, feed) in &monitors.inputs {
+            match *feed {
+                Feed::Signal(signal) => {
+                    ports[&**port].iter().zip(&signals[&signal]).for_each(|(&wire, &bit)| netlist.drive(wire, bit))
+                }
+                Feed::Disable(index) => disables[index] = Some(ports[&**port][0]),
+                Feed::Guess => {}
+            }
+        }
+        let output = ports[ProofMonitors::OUTPUT];
+        let watches = monitors.watches.iter().map(|watch| watch.map(|bit| output[bit])).collect();
+        let conditions = monitors.conditions.iter().map(|&bit| output[bit]).collect();
+        Ok(Self {
+            design,
+            harness,
+            netlist,
+            nets,
+            design_flops,
+            signals,
+            watches,
+            conditions,
+            disables,
+            constrains,
+            moves,
+        })
+    }
+}
