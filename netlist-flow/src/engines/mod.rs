@@ -119,18 +119,27 @@ impl System {
     pub fn confirm(&self, target: &Target, mut run: Trace) -> Option<Trace> {
         let lits = target.lits();
         let mut simulator = Simulator::new(&self.aig, self.aig.support(lits.iter().copied().chain([self.constraint])));
+        // Only the latches of the cone need come round again.
+        let cone = run.loop_start.map(|_| self.aig.cone(lits.iter().copied().chain([self.constraint])));
+        let latches: Vec<Var> = cone
+            .iter()
+            .flat_map(|cone| cone.originals.values())
+            .copied()
+            .filter(|&var| self.aig.is_latch(var))
+            .collect();
+        let state = |now: &Simulator| latches.iter().map(|&var| now.holds(Lit::of(var))).collect::<Vec<_>>();
         let (mut is_legal, mut end, mut unmet, mut saved) = (true, None, lits.clone(), None);
         simulator.replay(&run, |step, now| {
             is_legal &= now.holds(self.constraint);
             end = end.or((is_legal && lits.iter().all(|&lit| now.holds(lit))).then_some(step + 1));
             if run.loop_start.is_some_and(|start| step >= start) {
-                saved.get_or_insert_with(|| now.state());
+                saved.get_or_insert_with(|| state(now));
                 unmet.retain(|&lit| !now.holds(lit));
             }
         });
         match target {
             Target::Reach(_) => run.steps.truncate(end?),
-            Target::Recur(_) if is_legal && unmet.is_empty() && saved == Some(simulator.state()) => {}
+            Target::Recur(_) if is_legal && unmet.is_empty() && saved == Some(state(&simulator)) => {}
             Target::Recur(_) => return None,
         }
         Some(run)

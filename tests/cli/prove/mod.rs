@@ -117,6 +117,10 @@ fn liveness_gets_a_lasso() {
     let output = prove("input req, go", body, "");
     expect(&output, &[("failed", "answered")]);
     assert!(output.says(&["for ever"]).properties()["answered"]["loop_start"].is_u64());
+    // A register that never changes shuts a counter out, which then need not come round.
+    let shut = "reg on = 0, t = 0; reg [31:0] n = 0; always @(posedge clk) begin on <= 0; n <= n + 1; t <= a; end
+        p: assert property (s_eventually (on && &n || t == a));";
+    expect(&prove("input a", shut, ""), &[("failed", "p")]);
     let fair = format!("{body} assume property (s_eventually go); assume property (req && !go |=> req);");
     expect(&prove("input req, go", &fair, ""), &[("proved", "answered")]);
 }
