@@ -1,7 +1,7 @@
 //! Assertions over a waveform.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Elaborator, Result, Sources, Syntax};
+use rtlmon_frontend::{Design, Elaborator, Result, SourceFile, Sources, Syntax};
 use rtlmon_trace_check::{CheckOptions, Source, Verdict, Waveform, check_aloud, clock_period};
 use serde_json::json;
 
@@ -17,7 +17,7 @@ pub fn run(arguments: &Arguments, mut sources: Sources, source: &Source) -> Resu
     };
     sources.reads_reals = !arguments.as_hardware;
     loop {
-        let syntax = Syntax::load(&sources)?;
+        let syntax = load_syntax(&sources, source, &options)?;
         let elaborator = Elaborator::new(&syntax, &[])?;
         // Bounds in time become cycles, so a period that is not stated is measured first.
         if let Some(clock) = elaborator.unmeasured_clock() {
@@ -28,6 +28,23 @@ pub fn run(arguments: &Arguments, mut sources: Sources, source: &Source) -> Resu
         }
         return judge(arguments, &load::finish(elaborator)?, source, &options);
     }
+}
+
+/// `.mtl` files that come alone get a module that is made from the trace.
+fn load_syntax(sources: &Sources, source: &Source, options: &CheckOptions) -> Result<Syntax> {
+    if sources.top.is_some()
+        || sources.files.is_empty()
+        || !sources.files.iter().all(|path| load::has_extension(path, "mtl"))
+    {
+        return Syntax::load(sources);
+    }
+    let mut files: Vec<_> = sources.files.iter().map(|path| SourceFile::read(path)).try_collect()?;
+    files.push(
+        Waveform::preview(source)?.header.module_for(&Syntax::from_files(&files)?.tokens, options.scope.as_deref()),
+    );
+    let mut syntax = Syntax::from_files(&files)?;
+    syntax.sources = sources.clone();
+    Ok(syntax)
 }
 
 fn judge(arguments: &Arguments, design: &Design, source: &Source, options: &CheckOptions) -> Result<Outcome, Errors> {

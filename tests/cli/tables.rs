@@ -1,6 +1,6 @@
 //! CSV files as analysers, spreadsheets and scripts write them.
 
-use crate::support::Scratch;
+use crate::support::{Scratch, Stimulus};
 
 const DESIGN: &str = "module top (input clk, req, input [7:0] data);\np: assert property (@(posedge clk) req |=> data != 8'h10);\nendmodule";
 
@@ -31,7 +31,7 @@ fn what_is_unclear_is_refused_with_its_line() {
         ("req,data\n0,1\n0,1F\n", "t.csv:3: in column `data`, `1F` is not a value of 8 bits; hexadecimal needs `0x`"),
         ("req,data\n0,256\n", "t.csv:2: in column `data`, `256` is not a value of 8 bits"),
         ("req,data\n0,1\n,1\n", "t.csv:3: column `req` is empty"),
-        ("req,data\n0,1\n0\n1,1\n", "t.csv:3: this row has 1 cells"),
+        ("req,data\n0,1\n0\n1,1\n", "t.csv:3: the header has 2 cells, and this row has 1"),
         ("time,req,data\n5,0,1\n4,0,1\n", "t.csv:3: time goes back"),
         ("req,data,req\n0,1,1\n", "two columns are named `req`"),
         ("0,1\n1,1\n", "t.csv:1: expected a row of signal names"),
@@ -41,7 +41,9 @@ fn what_is_unclear_is_refused_with_its_line() {
         ("req,data\r0,1\r", "lone carriage return"),
     ];
     cases.into_iter().for_each(|(table, said)| _ = check(table).exits(2).says(&[said]));
-    check("req,data\n1,1\n0,16\n0").exits(1).says(&["cut short"]);
+    for cut in ["req,data\n1,1\n0,16\n0", "data,req\n1,True\n16,False\n3,Fa"] {
+        check(cut).exits(1).says(&["cut short"]);
+    }
 }
 
 #[test]
@@ -55,4 +57,18 @@ fn a_bound_in_time_takes_its_period_from_the_rows_of_a_pipe() {
             .stdin(std::fs::File::open(scratch.path("t.csv")).unwrap()),
     );
     assert_eq!(output.exits(1).failing_cycles()["soon"], [2]);
+}
+
+#[test]
+fn formulas_alone_take_their_signals_from_the_trace() {
+    let formula = "assert p: always (Req -> eventually[1:2] (level < 0 && volts > 0.5));";
+    let table = "time,req,level,volts\n0,True,0,0.1\n1,False,-3,0.7\n2,True,4,0.7\n3,False,-1,0.2\n4,False,300,1\n";
+    let scratch = Scratch::with(&[("t.mtl", formula), ("t.csv", table)]);
+    assert_eq!(scratch.rtlmon("check t.mtl --trace t.csv --json").exits(1).failing_cycles()["p"], [4]);
+
+    scratch.write("t.vcd", Stimulus::of(&[("a", "011"), ("v[5:2]:4", "481")]).vcd());
+    scratch.write("t.mtl", "clock posedge clk;\nassert p: always (a -> v[5]);");
+    assert_eq!(scratch.rtlmon("check t.mtl --trace t.vcd --json").exits(1).failing_cycles()["p"], [2]);
+    scratch.write("t.mtl", "clock posedge clk;\nassert p: always b;");
+    scratch.rtlmon("check t.mtl --trace t.vcd").exits(2).says(&["t.mtl:2:18", "`b`"]);
 }

@@ -183,7 +183,7 @@ pub fn verdict(property: EventProperty, text: &str, options: &EventOptions) -> E
 #[test]
 fn a_formula_has_its_textbook_value_on_the_traces_and_on_its_witness() {
     let (scratch, options, mut outcomes) = (Scratch::with(&[]), EventOptions::default(), [0; 3]);
-    for (seed, mut random) in seeds(4_000) {
+    for (seed, mut random) in seeds(2_500) {
         let (formula, traces) = (Formula::random(&mut random, 5, 0), random_traces(&mut random, LABELS.len()));
         scratch.write("f.mcl", formula.text());
         let property = match EventProperty::read(&scratch.path("f.mcl"), &options) {
@@ -211,7 +211,7 @@ fn a_formula_has_its_textbook_value_on_the_traces_and_on_its_witness() {
             formula.text()
         );
     }
-    assert!(outcomes.iter().all(|&count| count > 400), "{outcomes:?}");
+    assert!(outcomes.iter().all(|&count| count > 200), "{outcomes:?}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Finds the design's signals among a trace's variables.
 
 use std::cmp::Reverse;
+use std::sync::OnceLock;
 
 use itertools::Itertools;
 use rtlmon_frontend::{Clock, Design, Diagnostic, Expr, Result, ScopeId, Shape, Type};
@@ -35,7 +36,8 @@ pub(super) struct Binder<'h, 'd, 'a> {
     design: &'d Design<'a>,
     header: &'h Header,
     exact: FxHashMap<&'h str, Vec<&'h Variable>>,
-    loose: FxHashMap<String, Vec<&'h Variable>>,
+    /// Made only if a name is not found as it is.
+    loose: OnceLock<FxHashMap<String, Vec<&'h Variable>>>,
     pub scope: String,
 }
 
@@ -56,10 +58,9 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
     /// Chooses the trace's scope that stands for the design's top: `given`, or the one that has all the signals.
     fn new(design: &'d Design<'a>, header: &'h Header, needed: &[u32], given: Option<&str>) -> Result<Self> {
         let mut this =
-            Self { design, header, exact: FxHashMap::default(), loose: FxHashMap::default(), scope: String::new() };
+            Self { design, header, exact: FxHashMap::default(), loose: OnceLock::new(), scope: String::new() };
         for variable in &header.variables {
             this.exact.entry(&variable.path).or_default().push(variable);
-            this.loose.entry(loosened(&variable.path)).or_default().push(variable);
         }
         let scopes = header.scopes.iter().map(String::as_str).chain([""]).unique().collect_vec();
         this.scope = match given.map(|given| given.trim_start_matches('/').replace('/', ".")) {
@@ -95,7 +96,7 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
                 let name = |signal: u32| design.signal(signal).local_name().to_lowercase();
                 // A column that is plainly the clock, but in another scope or of another width, is a mistake.
                 let has_namesake =
-                    |&signal: &u32| binder.loose.keys().any(|path| path.rsplit('.').next() == Some(&name(signal)));
+                    |&signal: &u32| binder.loose().keys().any(|path| path.rsplit('.').next() == Some(&name(signal)));
                 if clocking.iter().any(has_namesake) { Err(error) } else { Ok((binder, true)) }
             }
             bound => bound.map(|binder| (binder, false)),
@@ -146,9 +147,16 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
         parts.filter(|part| !part.is_empty()).map(|part| part.trim_start_matches('\\')).join(".")
     }
 
+    fn loose(&self) -> &FxHashMap<String, Vec<&'h Variable>> {
+        self.loose.get_or_init(|| {
+            self.header.variables.iter().into_group_map_by(|variable| loosened(&variable.path)).into_iter().collect()
+        })
+    }
+
     fn variables(&self, path: &str) -> Vec<&'h Variable> {
-        let loose =
-            || self.loose.get(&loosened(path)).filter(|alike| alike.iter().map(|variable| &variable.path).all_equal());
+        let loose = || {
+            self.loose().get(&loosened(path)).filter(|alike| alike.iter().map(|variable| &variable.path).all_equal())
+        };
         self.exact.get(path).or_else(loose).cloned().unwrap_or_default()
     }
 

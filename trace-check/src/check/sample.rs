@@ -71,7 +71,7 @@ impl Samples<'_> {
         column.reset(before[slot].width(), self.ticks);
         for (index, limb) in column.0.iter_mut().enumerate() {
             let first = earlier.map_or_else(|| before[slot].word(index), |change| block.word(change, index));
-            if has_rare || first.1 != 0 {
+            if has_rare || first.1 != 0 || index > 0 {
                 self.spread(&mut limb.bits, first.0, changes, |change| block.word(change, index).0);
                 self.spread(&mut limb.unknown, first.1, changes, |change| block.word(change, index).1);
                 if *is_two_state {

@@ -2,12 +2,14 @@
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use regex_automata::{Anchored, Input, MatchKind, PatternSet, meta};
+use regex_automata::hybrid::dfa::{Cache, DFA};
+use regex_automata::{Anchored, Input, MatchKind, nfa::thompson};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// Caches stop growing at this many entries, so memory does not grow with the trace.
 const LARGEST_CACHE: usize = 1 << 14;
 const LONGEST_CACHED_LABEL: usize = 512;
+const LARGEST_AUTOMATON: usize = 16 << 20;
 /// A full cache starts afresh after this many misses, in case other labels have become the common ones.
 const MISSES_BORNE: usize = 1 << 20;
 
@@ -116,8 +118,8 @@ impl Tests {
 pub(super) struct Classes<'t> {
     tests: &'t Tests,
     /// All regular tests as one automaton, so a label is read once however many there are.
-    automaton: meta::Regex,
-    matches: PatternSet,
+    automaton: DFA,
+    cache: Cache,
     passed: Vec<u32>,
     classes: IndexSet<Vec<u32>, FxBuildHasher>,
     known: FxHashMap<Vec<u8>, u32>,
@@ -127,11 +129,12 @@ pub(super) struct Classes<'t> {
 impl<'t> Classes<'t> {
     pub fn new(tests: &'t Tests) -> Result<Self, String> {
         let patterns = tests.regular.iter().map(|test| &test.1).collect_vec();
-        let built =
-            meta::Builder::new().configure(meta::Config::new().match_kind(MatchKind::All)).build_many(&patterns);
-        let automaton = built.map_err(|cause| format!("its regular expressions are too large: {cause}"))?;
-        let (matches, (passed, classes, known)) = (PatternSet::new(patterns.len()), Default::default());
-        Ok(Self { tests, automaton, matches, passed, classes, known, misses: 0 })
+        let mut builder = DFA::builder();
+        builder.configure(DFA::config().match_kind(MatchKind::All).skip_cache_capacity_check(true));
+        builder.thompson(thompson::Config::new().nfa_size_limit(Some(LARGEST_AUTOMATON)));
+        let automaton = builder.build_many(&patterns).map_err(|_| "its regular expressions are too large")?;
+        let (cache, (passed, classes, known)) = (automaton.create_cache(), Default::default());
+        Ok(Self { tests, automaton, cache, passed, classes, known, misses: 0 })
     }
 
     pub fn passed(&self, class: u32) -> &[u32] {
@@ -156,15 +159,30 @@ impl<'t> Classes<'t> {
         }
     }
 
+    /// It steps the automaton itself, since setting up a search takes longer than reading most labels.
+    fn match_regular(&mut self, label: &[u8]) -> Option<()> {
+        let (automaton, cache) = (&self.automaton, &mut self.cache);
+        let mut state = automaton.start_state_forward(cache, &Input::new(label).anchored(Anchored::Yes)).ok()?;
+        for &byte in label {
+            state = automaton.next_state(cache, state, byte).ok()?;
+            if state.is_dead() {
+                return Some(());
+            }
+        }
+        state = automaton.next_eoi_state(cache, state).ok()?;
+        let matches = 0..if state.is_match() { automaton.match_len(cache, state) } else { 0 };
+        self.passed
+            .extend(matches.map(|at| self.tests.regular[automaton.match_pattern(cache, state, at).as_usize()].0));
+        Some(())
+    }
+
     fn classify(&mut self, label: &[u8]) -> Result<u32, String> {
         let Tests { literals, regular, irregular, .. } = self.tests;
         let text = str::from_utf8(label).map_or_else(|_| String::from_utf8_lossy(label), Into::into);
         self.passed.clear();
         self.passed.extend(literals.get(text.as_bytes()));
         if !regular.is_empty() {
-            self.matches.clear();
-            self.automaton.which_overlapping_matches(&Input::new(&*text).anchored(Anchored::Yes), &mut self.matches);
-            self.passed.extend(self.matches.iter().map(|pattern| regular[pattern.as_usize()].0));
+            self.match_regular(text.as_bytes()).ok_or("the regular expressions are too large for this label")?;
         }
         for (test, regex) in irregular {
             let fits =

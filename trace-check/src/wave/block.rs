@@ -5,7 +5,7 @@ use rtlmon_frontend::Value;
 #[derive(Debug, Clone, Copy)]
 pub struct Change {
     pub step: u32,
-    /// If the value is wide or has X or Z bits: its place among the block's rare values, from 1.
+    /// If the value needs more than 64 bits or has X or Z bits: its place among the block's rare values, from 1.
     rare: u32,
     bits: u64,
 }
@@ -67,10 +67,11 @@ impl Block {
     }
 
     pub(crate) fn push(&mut self, slot: usize, step: u32, value: Value) {
-        let change = match value.word(0) {
-            (bits, 0) if value.width() <= 64 => Change::plain(step, bits),
-            _ => {
-                self.rare.push(value);
+        let change = match value.to_u64() {
+            Some(bits) => Change::plain(step, bits),
+            None => {
+                // A few bytes can say that a wide bus is all X, so those are not kept again and again.
+                self.rare.extend((self.rare.last() != Some(&value)).then_some(value));
                 Change { step, rare: self.rare.len() as u32, bits: 0 }
             }
         };
@@ -87,7 +88,7 @@ impl Block {
 
     /// As [`Value::word`].
     pub(crate) fn word(&self, change: &Change, index: usize) -> (u64, u64) {
-        self.rare(change).map_or((change.bits, 0), |value| value.word(index))
+        self.rare(change).map_or((if index == 0 { change.bits } else { 0 }, 0), |value| value.word(index))
     }
 
     /// Recording stops. What changes until it starts again belongs to one new step, whose time moves on.

@@ -48,6 +48,8 @@ pub struct Header {
     pub first_cycles: FxHashMap<String, u64>,
     /// It is a table, whose rows are cycles unless it has the clock.
     pub is_table: bool,
+    /// For each column of a table, the type that its first rows suggest.
+    pub(super) column_types: Vec<&'static str>,
     /// What the reader has assumed.
     pub warnings: Vec<String>,
     /// The paths of the scopes that are being declared.
@@ -55,13 +57,14 @@ pub struct Header {
 }
 
 fn plain(name: &str) -> String {
-    name.trim_matches('\\').replace('(', "[").replace(')', "]")
+    let name = name.trim_matches('\\');
+    if name.contains(['(', ')']) { name.replace('(', "[").replace(')', "]") } else { name.to_owned() }
 }
 
 impl Header {
     fn path_of(&self, name: &str) -> String {
         let scope = self.open.last().map_or("", String::as_str);
-        if scope.is_empty() || name.is_empty() { format!("{scope}{name}") } else { format!("{scope}.{name}") }
+        if scope.is_empty() || name.is_empty() { [scope, name].concat() } else { [scope, ".", name].concat() }
     }
 
     pub(super) fn enter(&mut self, name: &str) -> Result<(), String> {

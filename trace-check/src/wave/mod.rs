@@ -4,6 +4,7 @@ mod block;
 mod csv;
 mod fst;
 mod header;
+mod module;
 mod values;
 mod vcd;
 

@@ -27,23 +27,26 @@ fn planes(bit: Bit) -> (u64, u64) {
     (bit as u64 & 1, bit as u64 >> 1)
 }
 
-/// Up to 64 digits, as [`Value::word`] gives them. It takes eight at once where all are 0 or 1.
+/// Up to 64 digits, if all are 0 or 1. It takes eight at once.
 #[inline]
-pub(super) fn word_of(digits: &[u8]) -> Option<(u64, u64)> {
-    let one_by_one = |word: (u64, u64), digits: &[u8]| {
-        digits.iter().try_fold(word, |word, &digit| {
-            let (bit, unknown) = planes(BITS[usize::from(digit)]?);
-            Some((word.0 << 1 | bit, word.1 << 1 | unknown))
-        })
+pub(super) fn plain(digits: &[u8]) -> Option<u64> {
+    let ((groups, rest), mut bits, mut seen) = (digits.as_chunks::<8>(), 0, 0);
+    for group in groups.iter().map(|group| u64::from_le_bytes(*group) ^ each(b'0')) {
+        (bits, seen) = (bits << 8 | group.wrapping_mul(0x8040_2010_0804_0201) >> 56, seen | group);
+    }
+    for digit in rest.iter().map(|digit| u64::from(digit ^ b'0')) {
+        (bits, seen) = (bits << 1 | digit, seen | digit);
+    }
+    (seen & !each(1) == 0).then_some(bits)
+}
+
+/// Up to 64 digits, as [`Value::word`] gives them.
+fn word_of(digits: &[u8]) -> Option<(u64, u64)> {
+    let add = |word: (u64, u64), &digit: &u8| {
+        let (bit, unknown) = planes(BITS[usize::from(digit)]?);
+        Some((word.0 << 1 | bit, word.1 << 1 | unknown))
     };
-    let (groups, rest) = digits.as_chunks::<8>();
-    let word = groups.iter().try_fold((0, 0), |word, group| match u64::from_le_bytes(*group) ^ each(b'0') {
-        bits if bits & !each(1) == 0 => {
-            Some((word.0 << 8 | bits.wrapping_mul(0x8040_2010_0804_0201) >> 56, word.1 << 8))
-        }
-        _ => one_by_one(word, group),
-    });
-    one_by_one(word?, rest)
+    plain(digits).map(|bits| (bits, 0)).or_else(|| digits.iter().try_fold((0, 0), add))
 }
 
 /// Digits that are missing on the left are 0, or X or Z if the first digit is. `None` if the digits do not fit.

@@ -90,6 +90,18 @@ pub(super) fn is_value(cell: &str) -> bool {
     is_number || prefixed(cell).is_some() || ["true", "false"].iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
+/// A later row that does not fit this type is an error.
+pub(super) fn likely_type<'c>(cells: impl Iterator<Item = &'c String> + Clone, separator: u8) -> &'static str {
+    let are_all = |ty: &Type| cells.clone().all(|cell| value(cell, Radix::Decimal, separator, ty).is_some());
+    if cells.clone().any(|cell| with_point(cell, separator).contains('.')) && are_all(&Type::REAL) {
+        "real"
+    } else if cells.clone().all(|cell| !cell.starts_with('-')) && are_all(&Type::LOGIC) {
+        "logic"
+    } else {
+        "logic signed [63:0]"
+    }
+}
+
 /// A decimal number times ten to the `power`, and whether that is whole. What is left over is rounded.
 pub(super) fn scaled(number: &str, power: u32) -> Option<(i128, bool)> {
     let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));

@@ -189,6 +189,9 @@ impl Layout {
         let unit_below =
             extra.filter(|row| is_units(row)).and_then(|row| unit(row.cells[0].trim_matches(['(', '[', ')', ']'])));
         layout.find_time(&values, unit_below, &mut header);
+        let cells = |column: usize| values.iter().filter_map(move |row| row.cells.get(column));
+        header.column_types =
+            (0..layout.names.len()).map(|column| cell::likely_type(cells(column), separator)).collect();
         Ok(Some((layout, header)))
     }
 

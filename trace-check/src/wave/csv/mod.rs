@@ -101,7 +101,7 @@ impl Body {
 }
 
 enum Fault {
-    /// The row ends early, as the last one of a crashed run does.
+    /// The row may end early, as the last one of a crashed run does.
     Short(String),
     Other(String),
 }
@@ -129,33 +129,39 @@ impl Reader<'_> {
         }
         let needed = self.wanted.iter().map(|wanted| wanted.code as usize).chain(time.map(|time| time.column)).max();
         let given = line.iter().filter(|&byte| byte == separator).count() + 1;
-        let count = |count| format!("this row has {count} cells, and the header has {}", names.len());
+        let count = |count| format!("the header has {} cells, and this row has {count}", names.len());
+        let empty =
+            |column: usize| format!("column {} is empty; write X where a value is unknown", quoted(&names[column]));
         if cells.len() > names.len() {
             return Err(Fault::Other(count(cells.len())));
         } else if given < names.len() {
             return Err(Fault::Short(count(given)));
         } else if let Some(column) = needed.filter(|&column| column >= cells.len()) {
-            return Err(Fault::Short(format!(
-                "column {} is empty; write X where a value is unknown",
-                quoted(&names[column])
-            )));
+            return Err(Fault::Short(empty(column)));
         }
-        self.now = time.map_or(Ok(self.rows), |time| self.time(&cells[time.column], time)).map_err(Fault::Other)?;
-        self.block.times.push(self.now);
-        self.rows += 1;
-        for (slot, Wanted { code, ty }) in self.wanted.iter().enumerate() {
-            let (cell, name) = (&cells[*code as usize], quoted(&names[*code as usize]));
-            let misfit = || match cell.as_str() {
-                "" => format!("column {name} is empty; write X where a value is unknown"),
-                _ if cell.bytes().all(|byte| byte.is_ascii_hexdigit()) && !cell::is_value(cell) => {
-                    format!("in column {name}, {}; hexadecimal needs `0x`", values::misfit(cell.as_bytes(), ty))
-                }
-                _ => format!("in column {name}, {}", values::misfit(cell.as_bytes(), ty)),
-            };
-            let value =
-                cell::value(cell, radixes[*code as usize], *separator, ty).ok_or_else(|| Fault::Other(misfit()))?;
-            self.block.push(slot, self.block.last_step(), value);
-        }
+        let fault = |column: usize, may_be_part: bool, message| {
+            if may_be_part && column + 1 == names.len() { Fault::Short(message) } else { Fault::Other(message) }
+        };
+        let read_time =
+            |time: TimeColumn| self.time(&cells[time.column], time).map_err(|cause| fault(time.column, true, cause));
+        let now = time.map_or(Ok(self.rows), read_time)?;
+        let read_value = |Wanted { code, ty }: &Wanted| {
+            let (column, cell) = (*code as usize, &cells[*code as usize]);
+            cell::value(cell, radixes[column], *separator, ty).ok_or_else(|| {
+                let (name, is_word) = (quoted(&names[column]), !cell::is_value(cell));
+                let advice = if is_word && cell.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+                    "; hexadecimal needs `0x`"
+                } else {
+                    ""
+                };
+                let misfit = format!("in column {name}, {}{advice}", values::misfit(cell.as_bytes(), ty));
+                fault(column, is_word, if cell.is_empty() { empty(column) } else { misfit })
+            })
+        };
+        let values: Vec<_> = self.wanted.iter().map(read_value).collect::<Result<_, _>>()?;
+        self.block.times.push(now);
+        values.into_iter().enumerate().for_each(|(slot, value)| self.block.push(slot, self.block.last_step(), value));
+        (self.now, self.rows) = (now, self.rows + 1);
         Ok(())
     }
 }
@@ -191,7 +197,7 @@ fn truth(word: u64, length: usize) -> (bool, bool) {
     const fn spelled(word: &[u8; 8]) -> u64 {
         u64::from_le_bytes(*word)
     }
-    let kept = !u64::MAX.unbounded_shl(8 * length.min(8) as u32);
+    let kept = !(u64::MAX << (8 * length.min(7)));
     let (cell, lower) = (word & kept, (word | spelled(b"        ")) & kept);
     let is_true = (length == 1) & (cell == u64::from(b'1')) | (lower == spelled(b"true\0\0\0\0"));
     (is_true, is_true | (length == 1) & (cell == u64::from(b'0')) | (lower == spelled(b"false\0\0\0")))
@@ -254,12 +260,13 @@ impl Columns<'_, '_> {
             let (column, radix) = (*code as usize, layout.radixes[*code as usize]);
             if ty.width == 1 && !matches!(ty.shape, Shape::Enum { .. }) {
                 let (changes, mut are_bits) = (&mut reader.block.changes[slot], true);
-                changes.extend((0..rows).map(|row| {
+                changes.resize(first_step as usize + rows, Change::plain(0, 0));
+                for (row, change) in changes[first_step as usize..].iter_mut().enumerate() {
                     let (start, length) = bounds(&reader.ends, row, column);
                     let (bit, is_bit) = truth(word_at(text, start), length);
                     are_bits &= is_bit;
-                    Change::plain(first_step + row as u32, bit.into())
-                }));
+                    *change = Change::plain(first_step + row as u32, bit.into());
+                }
                 if are_bits {
                     continue;
                 }

@@ -132,6 +132,8 @@ struct Gatherer<'g, 's> {
     name: &'g Path,
     wanted: &'g [Wanted],
     is_text: Vec<bool>,
+    /// For each slot, the number of digits in a value that fits one word.
+    plain_widths: Vec<usize>,
     /// When recording stops or starts again, the last first.
     switches: Vec<(u64, bool)>,
     is_off: bool,
@@ -148,17 +150,24 @@ impl Gatherer<'_, '_> {
         if time != self.block.now() {
             self.advance(time)?;
         }
+        self.size += 1;
+        if let FstSignalValue::String(digits) = value
+            && digits.len() == self.plain_widths[slot]
+            && let Some(bits) = values::plain(digits)
+        {
+            let change = Change::plain(self.block.last_step(), bits);
+            self.block.changes[slot].push(change);
+            return Ok(());
+        }
+        self.other_change(time, slot, value)
+    }
+
+    fn other_change(&mut self, time: u64, slot: usize, value: FstSignalValue) -> Result<(), Option<Diagnostic>> {
         let (ty, step) = (&self.wanted[slot].ty, self.block.last_step());
-        self.size += 1 + ty.width as usize / 64;
+        self.size += ty.width as usize / 64;
         let (decoded, text) = match value {
-            FstSignalValue::String(digits) if digits.len() == ty.width as usize && !self.is_text[slot] => {
-                if let Some((bits, 0)) = (ty.width <= 64).then(|| values::word_of(digits)).flatten() {
-                    self.block.changes[slot].push(Change::plain(step, bits));
-                    return Ok(());
-                }
-                (values::bits(digits, ty), digits)
-            }
-            FstSignalValue::String(text) => (values::string(text, ty).filter(|_| self.is_text[slot]), text),
+            FstSignalValue::String(text) if self.is_text[slot] => (values::string(text, ty), text),
+            FstSignalValue::String(digits) => (values::bits(digits, ty), digits),
             FstSignalValue::Real(number) => (values::real(number, ty), &b"a real"[..]),
         };
         let misfit =
@@ -167,7 +176,16 @@ impl Gatherer<'_, '_> {
         Ok(())
     }
 
+    #[inline]
     fn advance(&mut self, time: u64) -> Result<(), Option<Diagnostic>> {
+        if time > self.block.now() && self.switches.is_empty() && !self.is_off && self.size < BLOCK_SIZE {
+            self.block.times.push(time);
+            return Ok(());
+        }
+        self.advance_with_care(time)
+    }
+
+    fn advance_with_care(&mut self, time: u64) -> Result<(), Option<Diagnostic>> {
         if time < self.block.now() {
             return Err(damaged(self.name, format!("time goes back from {} to {time}", self.block.now())).into());
         }
@@ -202,10 +220,14 @@ impl Body {
         let mut slots = vec![usize::MAX; is_text.len()];
         wanted.iter().enumerate().for_each(|(slot, wanted)| slots[wanted.code as usize] = slot);
         let handles = wanted.iter().map(|wanted| FstSignalHandle::from_index(wanted.code as usize)).collect();
+        let plain_width = |Wanted { code, ty }: &Wanted| {
+            if is_text[*code as usize] || ty.is_real() || ty.width > 64 { usize::MAX } else { ty.width as usize }
+        };
         let mut gatherer = Gatherer {
             name: &name,
             wanted,
             is_text: wanted.iter().map(|wanted| is_text[wanted.code as usize]).collect(),
+            plain_widths: wanted.iter().map(plain_width).collect(),
             switches: layout.switches.into_iter().rev().collect(),
             is_off: false,
             block: Block::new(wanted.len()),

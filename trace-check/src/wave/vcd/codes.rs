@@ -46,7 +46,7 @@ impl Codes {
         };
         [TIME, LONG].into_iter().for_each(|kind| this.short[usize::from(kind)] = kind.into());
         let entry = |(Wanted { code, ty }, slot): (&Wanted, u32)| {
-            (*code, slot << 8 | Entry::from(WANTED) | if ty.width > 64 || ty.is_real() { 0 } else { ty.width })
+            (*code, slot << 8 | Entry::from(WANTED) | if ty.is_real() { 0 } else { ty.width.min(64) })
         };
         let entries: FxHashMap<u32, Entry> = wanted.iter().zip(0..).map(entry).collect();
         for (code, number) in declared.iter().zip(0..) {
