@@ -33,6 +33,8 @@ fn what_is_unclear_is_refused_with_its_line() {
         ("req,data\n0,1\n,1\n", "t.csv:3: column `req` is empty"),
         ("req,data\n0,1\n0\n1,1\n", "t.csv:3: the header has 2 cells, and this row has 1"),
         ("time,req,data\n5,0,1\n4,0,1\n", "t.csv:3: time goes back"),
+        ("time,req,data\n#DIV/0!,1,1\n4,0,16\n", "t.csv:2: `#DIV/0!` is not a time"),
+        ("req,data\n\0\u{1}binary\n", "neither FST nor text"),
         ("req,data,req\n0,1,1\n", "two columns are named `req`"),
         ("0,1\n1,1\n", "t.csv:1: expected a row of signal names"),
         ("req,data\n", "has no rows of values"),

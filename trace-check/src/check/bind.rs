@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rtlmon_frontend::{Clock, Design, Diagnostic, Expr, Result, ScopeId, Shape, Type};
 use rustc_hash::FxHashMap;
 
+use crate::text::quoted;
 use crate::{Header, Holds, Variable};
 
 /// A variable of the trace, and the type that it is read as.
@@ -258,7 +259,10 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
                     .filter_map(|variable| variable.path.strip_prefix(scope))
                     .map(|rest| rest.trim_start_matches('.'));
                 let error = place.error(format!("the trace has no signal `{path}`")).suggest(name, beside);
-                if !signal.steps.is_empty() {
+                if self.header.is_table {
+                    let columns = self.header.variables.iter().take(8).map(|column| quoted(&column.path)).join(", ");
+                    return error.help(format!("it is read as CSV, and its columns begin with {columns}"));
+                } else if !signal.steps.is_empty() {
                     return error
                         .help("most simulators leave arrays and unpacked structs out unless told to dump them");
                 }

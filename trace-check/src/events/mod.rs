@@ -21,6 +21,9 @@ pub use inclusion::{Coverage, Transition};
 use sequence::Stretch;
 pub use sequence::{Totals, is_sequence, sequence_comment, sequence_events, write_sequence, write_witness};
 
+/// A report cuts a longer property.
+const LONGEST_TEXT: usize = 1_000;
+
 #[derive(Debug, Clone, Default)]
 pub struct EventOptions {
     /// Where `.mcl` libraries are looked for, after the directory of the file that names them.
@@ -105,6 +108,10 @@ pub struct EventVerdict {
     pub coverage: Option<Coverage>,
 }
 
+fn shortened(text: &str) -> String {
+    text.char_indices().nth(LONGEST_TEXT).map_or(text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
 impl EventVerdict {
     /// For a file that holds one property.
     fn new(place: &Place, holds: bool, detail: String, point: Option<Point>, witness: Witness) -> Self {
@@ -112,7 +119,7 @@ impl EventVerdict {
             name: place.file.path.file_stem().unwrap_or_default().display().to_string(),
             kind: Kind::Assert,
             place: place.clone(),
-            text: place.file.text()[place.bytes.clone()].split_whitespace().join(" "),
+            text: shortened(&place.file.text()[place.bytes.clone()].split_whitespace().join(" ")),
             status: if holds { Status::Passed } else { Status::Failed },
             detail,
             count: (!holds).into(),

@@ -43,7 +43,11 @@ pub(super) struct Layout {
 
 pub(super) fn is_comment(line: &[u8], separator: u8) -> bool {
     let line = line.trim_ascii_start();
-    line.starts_with(b"#") || line.starts_with(b"//") || separator != b';' && line.starts_with(b";")
+    // A spreadsheet's error, such as `#N/A`, stands for a cell of a row that must not be lost.
+    let is_error = [&b"#N/A"[..], b"#DIV/0!", b"#VALUE!", b"#REF!", b"#NUM!", b"#NAME?", b"#NULL!"]
+        .iter()
+        .any(|error| line.starts_with(error));
+    line.starts_with(b"#") && !is_error || line.starts_with(b"//") || separator != b';' && line.starts_with(b";")
 }
 
 /// Splits lines into cells, without their quotes and outer blanks.
@@ -220,14 +224,14 @@ impl Layout {
             .filter_map(|row| row.cells.get(column))
             .map(|time| cell::with_point(time, self.separator))
             .collect_vec();
-        let has_fraction = times.iter().any(|time| time.contains(['.', 'e', 'E']));
+        let has_fraction = times.iter().any(|time| matches!(cell::scaled(time, 0), Some((_, false))));
         let stated = unit.or(unit_below.filter(|_| column == 0));
         let unit = stated.or(has_fraction.then_some(SECONDS));
         // Picoseconds hold 200 days. Whole nanoseconds stay as they are, which is read faster.
         let own = unit.map(|unit| if unit <= 2 && !has_fraction { unit } else { u32::from(unit > 1) });
         let power = unit.zip(own).map_or(0, |(unit, own)| 3 * (unit - own));
         // A date is no time to count from, so such rows are only numbered.
-        let Some((first, _)) = times.first().and_then(|first| cell::scaled(first, power)) else { return };
+        let Some((first, _)) = times.iter().find_map(|time| cell::scaled(time, power)) else { return };
         let origin = if (0..1 << 62).contains(&first) { 0 } else { first };
         if origin != 0 {
             header.warnings.push(format!("times are counted from the first row's, which is {}", times[0]));

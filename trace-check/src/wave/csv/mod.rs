@@ -32,6 +32,12 @@ pub(super) fn open(mut chunks: Chunks) -> Result<(Header, Body)> {
         if !head.contains(&b'\n') && head.trim_ascii_end().contains(&b'\r') {
             return Err(error_at(&chunks.name, 1, crate::text::LONE_RETURN));
         }
+        if head.trim_ascii().iter().take(SEGMENT).skip_while(|&&byte| byte != 0).any(|&byte| byte != 0) {
+            return Err(Diagnostic::new(format!(
+                "{} is neither FST nor text, such as VCD or CSV",
+                chunks.name.display()
+            )));
+        }
         match Layout::find(&chunks.name, &head) {
             Ok(Some((layout, header))) => {
                 chunks.unread(&head[layout.start..]);
