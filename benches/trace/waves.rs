@@ -92,16 +92,16 @@ pub fn run() {
             let [cost] = measure(5, [ours(&vcd, 1).env("RTLMON_VECTOR", set.name())]);
             println!("  with {} code only, {:.3} s: {:.2} of wellen's", set.name(), cost.cpu, cost.cpu / wellen.cpu);
         }
-        let [wellen, one] = measure(5, [&mut theirs(&fst), &mut ours(&fst, 1)]);
+        let [wellen, one] = measure(15, [&mut theirs(&fst), &mut ours(&fst, 1)]);
         let share = one.cpu / wellen.cpu;
         println!(
-            "  as FST of {:.0} MB, wellen reads in {:.3} s and {:.0} MB",
+            "  as FST of {:.0} MB, wellen reads in {:.4} s and {:.0} MB",
             size(&fst),
             wellen.cpu,
             wellen.megabytes
         );
         println!(
-            "  rtlmon checks in {:.3} s and {:.0} MB: {share:.2} of that (at most 1.3: {})",
+            "  rtlmon checks in {:.4} s and {:.0} MB: {share:.2} of that (at most 1.3: {})",
             one.cpu,
             one.megabytes,
             judged(share <= 1.3)

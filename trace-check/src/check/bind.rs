@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use itertools::Itertools;
 use rtlmon_frontend::{Clock, Design, Diagnostic, Expr, Result, ScopeId, Shape, Type};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::text::quoted;
 use crate::{Header, Holds, Variable};
@@ -36,7 +37,7 @@ pub(super) enum Source<'h> {
 pub(super) struct Binder<'h, 'd, 'a> {
     design: &'d Design<'a>,
     header: &'h Header,
-    exact: FxHashMap<&'h str, Vec<&'h Variable>>,
+    exact: FxHashMap<&'h str, SmallVec<[&'h Variable; 1]>>,
     /// Made only if a name is not found as it is.
     loose: OnceLock<FxHashMap<String, Vec<&'h Variable>>>,
     pub scope: String,
@@ -60,6 +61,7 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
     fn new(design: &'d Design<'a>, header: &'h Header, needed: &[u32], given: Option<&str>) -> Result<Self> {
         let mut this =
             Self { design, header, exact: FxHashMap::default(), loose: OnceLock::new(), scope: String::new() };
+        this.exact.reserve(header.variables.len());
         for variable in &header.variables {
             this.exact.entry(&variable.path).or_default().push(variable);
         }
@@ -158,7 +160,7 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
         let loose = || {
             self.loose().get(&loosened(path)).filter(|alike| alike.iter().map(|variable| &variable.path).all_equal())
         };
-        self.exact.get(path).or_else(loose).cloned().unwrap_or_default()
+        self.exact.get(path).map(|found| found.to_vec()).or_else(|| loose().cloned()).unwrap_or_default()
     }
 
     pub fn source(&self, index: u32) -> Option<Source<'h>> {

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::{Anchored, Input, MatchKind, nfa::thompson};
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 /// Caches stop growing at this many entries, so memory does not grow with the trace.
 const LARGEST_CACHE: usize = 1 << 14;
@@ -114,14 +115,17 @@ impl Tests {
     }
 }
 
+/// Inline, because `memcmp` is very slow on the dangling pointer of an empty `Vec`.
+type Passed = SmallVec<[u32; 4]>;
+
 /// Labels that pass the same tests are one class.
 pub(super) struct Classes<'t> {
     tests: &'t Tests,
     /// All regular tests as one automaton, so a label is read once however many there are.
     automaton: DFA,
     cache: Cache,
-    passed: Vec<u32>,
-    classes: IndexSet<Vec<u32>, FxBuildHasher>,
+    passed: Passed,
+    classes: IndexSet<Passed, FxBuildHasher>,
     known: FxHashMap<Vec<u8>, u32>,
     misses: usize,
 }
@@ -180,14 +184,14 @@ impl<'t> Classes<'t> {
         let Tests { literals, regular, irregular, .. } = self.tests;
         let text = str::from_utf8(label).map_or_else(|_| String::from_utf8_lossy(label), Into::into);
         self.passed.clear();
-        self.passed.extend(literals.get(text.as_bytes()));
+        self.passed.extend(literals.get(text.as_bytes()).copied());
         if !regular.is_empty() {
             self.match_regular(text.as_bytes()).ok_or("the regular expressions are too large for this label")?;
         }
         for (test, regex) in irregular {
             let fits =
                 regex.is_match(&text).map_err(|cause| format!("a back-reference takes too long to match: {cause}"))?;
-            self.passed.extend(fits.then_some(test));
+            self.passed.extend(fits.then_some(*test));
         }
         self.passed.sort_unstable();
         let class =

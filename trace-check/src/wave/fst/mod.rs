@@ -22,7 +22,7 @@ use layout::{Layout, Prefix};
 pub use write::to_fst;
 
 /// A block is passed on once it has this many words of values.
-const BLOCK_SIZE: usize = 1 << 14;
+const BLOCK_SIZE: usize = 1 << 12;
 
 pub(crate) struct Body {
     name: PathBuf,
