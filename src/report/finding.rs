@@ -64,8 +64,10 @@ pub(super) fn path_in(directory: &Path, name: &str) -> PathBuf {
 pub fn show_time(units: u64, timescale: Option<u64>) -> String {
     let Some(timescale) = timescale else { return format!("time {units}") };
     let femtoseconds = u128::from(units) * u128::from(timescale);
-    let power = (0..3).rev().find(|&power| femtoseconds % 1000u128.pow(power) == 0).unwrap_or(0);
-    format!("{} {}", femtoseconds / 1000u128.pow(power), ["fs", "ps", "ns"][power as usize])
+    // Nanoseconds are the largest unit, unless the trace has a larger one.
+    let largest = (timescale.max(1).ilog10() / 3).clamp(2, 5);
+    let power = (0..=largest).rev().find(|&power| femtoseconds % 1000u128.pow(power) == 0).unwrap_or(0);
+    format!("{} {}", femtoseconds / 1000u128.pow(power), ["fs", "ps", "ns", "us", "ms", "s"][power as usize])
 }
 
 pub(super) fn reason(term: &TermValue) -> String {
