@@ -1,9 +1,12 @@
 //! The design without monitors, and with chosen signals brought out to a port of its top.
 
-use rtlmon_frontend::{Design, Result};
+use rtlmon_frontend::ast::{self, Declares, Extent, ItemKind, Unit};
+use rtlmon_frontend::{Design, Result, Syntax};
+use rustc_hash::FxHashSet;
 
 use super::layout::Layout;
 use super::monitors::Monitors;
+use super::render::Edits;
 use super::{Additions, Attached, Bus};
 use crate::{Chooser, Repair};
 
@@ -14,8 +17,32 @@ impl Attached {
     }
 }
 
+/// A variable that starts at what a port or a net has at time 0 starts at any value. Yosys would refuse it.
+fn drop_unknown_starts(syntax: &Syntax, unit: &Unit, edits: &mut Edits) {
+    let declarations = ast::all_items(&unit.items).into_iter().filter_map(|item| match &item.kind {
+        ItemKind::Declaration(declaration) => Some(declaration),
+        _ => None,
+    });
+    let (nets, others): (Vec<_>, Vec<_>) =
+        declarations.partition(|declared| declared.direction.is_some() || declared.declares == Declares::Net);
+    let nets: FxHashSet<&str> = nets.iter().flat_map(|declared| &declared.names).map(|net| &*net.name).collect();
+    let variables =
+        others.iter().filter(|declared| declared.declares == Declares::Variable).flat_map(|declared| &declared.names);
+    for value in variables.filter_map(|variable| variable.value.as_ref()) {
+        let tokens = syntax.tokens_at(value.at);
+        // `$bits(port)` is a constant, and so are the names of members.
+        let may_be_constant =
+            tokens.iter().any(|token| token.text.starts_with('$') || token.is("'{") || token.is("::") || token.is("."));
+        if !may_be_constant && tokens.iter().any(|token| nets.contains(&*token.text)) {
+            edits.replace(Extent { start: value.at.start - 1, end: value.at.end }, "");
+        }
+    }
+}
+
 pub fn observe(design: &Design, signals: &[u32], repair: Option<&Repair>) -> Result<Attached> {
     let monitors = Monitors { observed: Some(signals.to_vec()), ..Monitors::default() };
     let repair = repair.map(|repair| (repair, Chooser::Host));
-    Layout::new(design, monitors, Additions { repair, ..Additions::default() })?.finish(None)
+    let mut layout = Layout::new(design, monitors, Additions { repair, ..Additions::default() })?;
+    design.syntax.units().for_each(|unit| drop_unknown_starts(design.syntax, unit, &mut layout.common));
+    layout.finish(None)
 }

@@ -21,6 +21,7 @@ pub use abc::aiger;
 pub use lemmas::{Rows, fails_for_some_value};
 pub use portfolio::{decide, resume};
 pub use random::unreached;
+pub use sat::Unrolling;
 
 #[derive(Clone)]
 pub struct System {

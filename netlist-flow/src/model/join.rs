@@ -16,7 +16,7 @@ struct Layout {
     stepping: Stepping,
     /// The wires of the inputs that are clocks.
     clocks: Vec<Lit>,
-    /// There is one, and no other input reaches a clock pin.
+    /// There is one, and no other input can make an edge.
     has_lone_clock: bool,
     /// For each assertion, whether it reads a register that has no initial value.
     reads_unset: Vec<bool>,
@@ -64,13 +64,13 @@ impl Parts<'_> {
         let clocks = self.harness.clocks.iter().filter_map(|name| net(&self.nets, name).first().copied()).collect();
         let reads_unset = vec![false; self.watches.len()];
         let guess = Layout { stepping: Stepping::Cycles(None), clocks, has_lone_clock: false, reads_unset };
-        let layout = self.layout(&self.timed(&guess)?, guess.clocks);
-        let timed = self.timed(&layout)?;
+        let layout = self.layout(&mut self.timed(&guess)?, guess.clocks);
+        let mut timed = self.timed(&layout)?;
         // The clock's node is the same wire's, but may have another number now.
         let stepping = if layout.stepping == Stepping::Instants {
             layout.stepping
         } else {
-            self.layout(&timed, Vec::new()).stepping
+            self.layout(&mut timed, Vec::new()).stepping
         };
         Ok(self.finish(timed, stepping))
     }
@@ -120,7 +120,7 @@ impl Parts<'_> {
         wires.map(|&wire| (timed.copy(wire).var(), wire)).filter(is_free).collect()
     }
 
-    fn layout(&self, timed: &Timed, named_clocks: Vec<Lit>) -> Layout {
+    fn layout(&self, timed: &mut Timed, named_clocks: Vec<Lit>) -> Layout {
         let (aig, inputs) = (&timed.resolved.aig, self.inputs(timed));
         let sampled = self
             .watches
@@ -141,7 +141,7 @@ impl Parts<'_> {
             .collect_vec();
         let is_other_input =
             |var: Var| aig[var] == Node::Input && inputs.get(&var).is_none_or(|wire| !clocks.contains(wire));
-        let has_lone_clock = clocks.len() == 1 && !aig.gates_under(edges).into_iter().any(is_other_input);
+        let others = (0..aig.size()).filter(|&var| is_other_input(var)).collect_vec();
 
         let constants: FxHashSet<Var> =
             self.netlist.symbols.iter().flatten().chain(&self.moves).map(|&bit| timed.copy(bit).var()).collect();
@@ -149,6 +149,8 @@ impl Parts<'_> {
         let is_unset = aig.influenced_by(unset.map(|latch| latch.0));
         let reads_unset =
             timed.watches.iter().map(|watch| outputs(watch).any(|bit| is_unset[timed.copy(bit).var()])).collect();
+        let has_lone_clock =
+            stepping == Stepping::Instants && clocks.len() == 1 && timed.resolved.ignores(&edges, &others);
         Layout { stepping, clocks, has_lone_clock, reads_unset }
     }
 

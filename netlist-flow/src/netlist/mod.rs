@@ -5,6 +5,7 @@
 
 mod cells;
 mod json;
+mod loops;
 mod memory;
 mod yosys;
 
@@ -110,7 +111,7 @@ impl Netlist {
 
     /// The graph without its wires. A wire that has no driver is an input, and so is one that cannot be modelled.
     pub fn resolve(&self) -> Resolved {
-        let (mut aig, mut faults) = (Aig::default(), Vec::new());
+        let (mut aig, mut faults, mut cuts) = (Aig::default(), Vec::new(), Vec::new());
         let (mut copies, mut is_done) = (vec![Lit::FALSE; self.aig.size()], vec![false; self.aig.size()]);
         let mut is_open = vec![false; self.aig.size()];
         let mut pending: Vec<Var> = (0..self.aig.size()).rev().collect();
@@ -125,6 +126,7 @@ impl Netlist {
                 // Only a wire can close a loop, so this ends at one.
                 Some(_) if is_open[var] && driver.is_some() => {
                     (copies[var], is_done[var]) = (aig.input(), true);
+                    cuts.push((copies[var].var(), reads[0]));
                     faults.push((copies[var].var(), var, "is part of a combinational loop".to_owned()));
                 }
                 Some(read) => {
@@ -142,7 +144,13 @@ impl Netlist {
             }
         }
         self.aig.latches().for_each(|(var, next, _)| aig.drive(copies[var], next.through(&copies)));
-        Resolved { aig, copies, faults }
+        let cuts: Vec<_> =
+            cuts.into_iter().map(|(input, driver): (Var, Lit)| (input, driver.through(&copies))).collect();
+        let mut resolved = Resolved { aig, copies, faults };
+        if !cuts.is_empty() {
+            resolved.close_loops(&cuts);
+        }
+        resolved
     }
 }
 

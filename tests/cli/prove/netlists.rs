@@ -40,7 +40,7 @@ endmodule
 /// Logic on the other edge, behind a clock gate, and a latch.
 const ON_OTHER_CLOCKS: &str = "reg [3:0] fallen = 0, gated = 0; reg enable = 0; wire gate = clk & enable;
   always @(negedge clk) if (x != 32'h1badcafe) fallen <= fallen + x[3:0];
-  always @* if (!clk) enable = x[9];
+  always @* if (!clk) enable = x[9] ^ gated[0];
   always @(posedge gate) gated <= gated + 1;
   assign seen";
 
@@ -79,21 +79,21 @@ fn an_unknown_may_be_either_value() {
         "input s, input [1:0] at, input [3:0] d",
         "wire y = s ? 1'b1 : 1'bx; wire [2:0] bits = 3'b111; wire picked = bits[at]; wire [3:0] ratio = 4'd15 / d;
          reg [1:0] words [0:2]; initial begin words[0] = 1; words[1] = 1; words[2] = 1; end wire [1:0] word = words[at];
-         reg unset; always @(posedge clk) unset <= unset; wire floating;
+         reg unset; always @(posedge clk) unset <= unset; wire floating; logic early = s;
          assigned_one: assert property (y); assigned_zero: assert property (s || !y); chosen: assert property (s |-> y);
          past_the_bits: assert property (picked); within_the_bits: assert property (at < 3 |-> picked);
          past_the_words: assert property (word == 1); within_the_words: assert property (at < 3 |-> word == 1);
          by_zero: assert property (ratio != 0); by_more: assert property (d != 0 |-> ratio != 0);
          starts_low: assert property (!unset); undriven: assert property (!floating);
-         known: assert property (!$isunknown(y));",
+         copied: assert property (early == s); known: assert property (!$isunknown(y));",
         "",
     );
-    let failed = "assigned_one assigned_zero past_the_bits past_the_words by_zero starts_low undriven";
+    let failed = "assigned_one assigned_zero past_the_bits past_the_words by_zero starts_low undriven copied";
     expect(
         &output,
         &[("failed", failed), ("proved", "chosen within_the_bits within_the_words by_more"), ("vacuous", "known")],
     );
-    output.says(&["needs an X to be 1", "`unset`, with no initial value", "nothing drives `floating`"]);
+    output.says(&["needs an X to be 1", "`unset`, with no initial value", "nothing drives `early`, `floating`"]);
 }
 
 #[test]
@@ -105,6 +105,8 @@ fn what_has_no_model_is_refused_only_if_a_property_reads_it() {
         .says(&["`two`, which has more than one driver"]);
     prove("input a, b, output o", &format!("{faults} assign o = x ^ two; assert property (a |-> a || b);"), "")
         .exits(0);
+    let only_on_paper = "wire p = a ? b : q, q = a ? p : !b; assert property (p == (a == b) && q == p);";
+    prove("input a, b", only_on_paper, "").exits(0);
     let memory = "reg [31:0] m [0:65535]; always @(posedge clk) m[at] <= at; wire [31:0] word = m[at]; assert property (word != 5);";
     prove("input [15:0] at", memory, "").exits(2).says(&["limit of 1048576 bits"]);
     prove("input a", "missing u (.a(a)); assert property (a);", "")
