@@ -18,7 +18,7 @@ use crate::netlist::Net;
 const HEAD_START: Duration = Duration::from_secs(1);
 const MAX_PAIRS: usize = 32;
 const MAX_FLAGS: usize = 16;
-const MAX_CONJECTURES: usize = 12;
+const MAX_CONJECTURES: usize = 8;
 
 fn scope_and_name(net: &Net) -> (&str, &str) {
     net.name.rsplit_once('.').unwrap_or(("", &net.name))

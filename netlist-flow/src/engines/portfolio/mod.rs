@@ -15,6 +15,8 @@ use turn::Turn;
 
 /// The first turn of an engine that works on one goal.
 const FIRST_TURN: Duration = Duration::from_secs(1);
+/// A lemma is given to a goal if it brings no more latches than this into its cone.
+const LEMMA_LATCHES: usize = 12;
 /// BDDs are not tried on more.
 const MAX_BDD_LATCHES: usize = 600;
 
@@ -25,13 +27,13 @@ enum Engine {
     Random,
     Explicit,
     Search,
-    /// PDR, with one row of each table.
-    OneRow,
     Pdr,
     /// PDR, on how often a liveness goal's conditions can come round.
     Rounds,
     Forward,
     Backward,
+    /// PDR, with one row of each table.
+    OneRow,
     Bmc,
     /// ABC's BDDs, which are slower, but find their own order of variables.
     Sifting,
@@ -65,10 +67,18 @@ struct Portfolio<'p> {
     goals: &'p [Goal],
     /// For each goal, the latches that it and the constraint depend on.
     latches: Vec<Vec<Var>>,
+    /// For each helpful goal, the assertions that it would be a lemma for.
+    helped: Vec<Vec<usize>>,
     /// How long optional goals are given after the others.
     grace: Duration,
     state: Mutex<State>,
     turn_ended: Condvar,
+}
+
+/// Whether a lemma with these latches is worth giving to a goal with those.
+fn fits(lemma: &[Var], goal: &[Var]) -> bool {
+    let foreign = lemma.iter().filter(|latch| goal.binary_search(latch).is_err()).count();
+    foreign <= LEMMA_LATCHES && foreign < lemma.len()
 }
 
 /// One answer for each goal, as far as the time allows.
@@ -83,6 +93,13 @@ pub fn resume(system: &System, goals: &[Goal], mut answers: Vec<Answer>, limit: 
         .iter()
         .map(|goal| support(goal).into_iter().filter(|&var| system.aig.is_latch(var)).collect_vec())
         .collect_vec();
+    let helped = |(goal, own): (&Goal, &Vec<Var>)| {
+        let helps = |&other: &usize| {
+            goal.need == Need::Helpful && goals[other].need >= Need::Shortest && fits(own, &latches[other])
+        };
+        (0..goals.len()).filter(helps).collect()
+    };
+    let helped = goals.iter().zip(&latches).map(helped).collect();
     let shared = Engine::SHARED.map(|engine| (engine, 0));
     let own = [
         Engine::Explicit,
@@ -123,7 +140,8 @@ pub fn resume(system: &System, goals: &[Goal], mut answers: Vec<Answer>, limit: 
         deadline: Instant::now() + limit,
     };
     let grace = (limit / 12).max(2 * FIRST_TURN);
-    let portfolio = Portfolio { system, goals, latches, grace, state: Mutex::new(state), turn_ended: Condvar::new() };
+    let portfolio =
+        Portfolio { system, goals, latches, helped, grace, state: Mutex::new(state), turn_ended: Condvar::new() };
     rayon::scope(|scope| (0..rayon::current_num_threads()).for_each(|_| scope.spawn(|_| portfolio.work())));
     let mut state = portfolio.state();
     state.error.take().map_or_else(|| Ok(std::mem::take(&mut state.answers)), Err)
@@ -136,9 +154,9 @@ impl Portfolio<'_> {
 
     /// Whether the goal has neither a run nor a refutation, and still matters.
     fn is_open(&self, state: &State, goal: usize) -> bool {
-        let is_asserted = |other: usize| self.goals[other].need >= Need::Shortest && self.is_open(state, other);
         let is_moot = self.goals[goal].unless.is_some_and(|other| state.answers[other].run.is_some())
-            || self.goals[goal].need == Need::Helpful && !(0..self.goals.len()).any(is_asserted);
+            || self.goals[goal].need == Need::Helpful
+                && !self.helped[goal].iter().any(|&other| self.is_open(state, other));
         state.answers[goal].refuted_by.is_none() && state.answers[goal].run.is_none() && !is_moot
     }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, Result};
 
-use super::{Engine, FIRST_TURN, Portfolio};
+use super::{Engine, FIRST_TURN, Portfolio, fits};
 use crate::aig::{Cone, Lit, Var};
 use crate::engines::sat::{Induction, Unrolling};
 use crate::engines::{Need, Said, Target, abc, explicit, lemmas, liveness, random};
@@ -16,8 +16,6 @@ use crate::trace::{Simulator, Trace};
 const MOST_SHARES: usize = 16;
 /// The most nodes in an unrolling.
 const MAX_UNROLLED: usize = 8_000_000;
-/// A lemma is given to a goal if it brings no more latches than this into its cone.
-const LEMMA_LATCHES: usize = 12;
 
 pub struct Turn<'t> {
     pub(super) portfolio: &'t Portfolio<'t>,
@@ -127,15 +125,7 @@ impl Turn<'_> {
             (Engine::Search, _) => self.search(&mut Unrolling::new(&system.aig, true), 0..usize::MAX, &mut Vec::new()),
             (Engine::Induction, _) => self.induct(),
             (Engine::Forward | Engine::Backward, target) => self.ask_bdds(target),
-            (Engine::Explicit, Target::Reach(target)) => {
-                let (cone, holds) = self.cone(false);
-                let is_late = || Instant::now() > self.deadline() || self.is_moot();
-                self.record(
-                    explicit::search(&cone.aig, holds, target.through(&cone.copies), is_late),
-                    &cone,
-                    "visiting every state",
-                )
-            }
+            (Engine::Explicit, &Target::Reach(target)) => self.visit_states(target),
             (Engine::OneRow, &Target::Reach(target)) => self.prove_one_row(target),
             _ => self.ask_abc(),
         }
@@ -203,11 +193,7 @@ impl Turn<'_> {
     /// The goal's cone, and what holds on each step of it: the constraint, and with `uses_lemmas` those that fit in.
     fn cone(&self, uses_lemmas: bool) -> (Cone, Lit) {
         let Portfolio { system, goals, latches, .. } = self.portfolio;
-        let fits = |&lemma: &usize| {
-            let foreign =
-                latches[lemma].iter().filter(|latch| latches[self.goal].binary_search(latch).is_err()).count();
-            uses_lemmas && foreign <= LEMMA_LATCHES && foreign < latches[lemma].len()
-        };
+        let fits = |&lemma: &usize| uses_lemmas && fits(&latches[lemma], &latches[self.goal]);
         let lemmas =
             self.lemmas().into_iter().filter(fits).flat_map(|lemma| [!self.target(lemma), !goals[lemma].corollary]);
         let known = lemmas.chain([system.constraint]).collect_vec();
@@ -266,6 +252,22 @@ impl Turn<'_> {
             (said, _) => said,
         };
         self.record(said, &cone, name)
+    }
+
+    fn visit_states(&self, target: Lit) -> Result<()> {
+        const NAME: &str = "visiting every state";
+        let (system, (whole, holds)) = (self.portfolio.system, self.cone(false));
+        let is_late = || Instant::now() > self.deadline() || self.is_moot();
+        // Assumptions about other inputs only multiply the choices, and what holds without them holds with them.
+        let (bare, inputs) =
+            (system.aig.cone([target]), |cone: &Cone| cone.originals.len() - cone.aig.latches().count());
+        if inputs(&whole) > inputs(&bare) + 2 {
+            match explicit::search(&bare.aig, Lit::TRUE, target.through(&bare.copies), is_late) {
+                Said::Reached(run) if system.confirm(&Target::Reach(target), bare.lift(&run)).is_none() => {}
+                said => return self.record(said, &bare, NAME),
+            }
+        }
+        self.record(explicit::search(&whole.aig, holds, target.through(&whole.copies), is_late), &whole, NAME)
     }
 
     /// A run of the abstraction counts only if its inputs do the same to the real system.
