@@ -98,7 +98,7 @@ fn an_unknown_may_be_either_value() {
 
 #[test]
 fn what_has_no_model_is_refused_only_if_a_property_reads_it() {
-    let faults = "wire x = y & a, y = x | a; wire two; assign two = ~a; assign two = a & b;";
+    let faults = "wire x = y & a, y = ~x; wire two; assign two = ~a; assign two = a & b;";
     prove("input a, b", &format!("{faults} assert property (x);"), "").exits(2).says(&["combinational loop"]);
     prove("input a, b", &format!("{faults} assert property (two);"), "")
         .exits(2)
