@@ -169,3 +169,25 @@ fn vhdl_levels_names_and_strings_and_reals() {
     scratch.rtlmon("check top.sv --trace t.vcd").says(&["volts = 2.5, limit = 3", "state = RUN"]);
     scratch.rtlmon("gen top.sv -o out").exits(2).says(&["is a real, which has no form in hardware"]);
 }
+
+#[test]
+fn a_wide_vector_may_be_given_by_a_few_digits() {
+    let source = "module top (input clk, input [99:0] w);\ndefault clocking @(posedge clk); endclocking
+        high: assert property (w[99:64] === 0);\nlow: assert property (w[63:0] !== 5);\nsame: assert property ($changed(w));\nendmodule";
+    let values = [
+        "101".to_owned(),
+        format!("1{:064b}", 5),
+        "101".to_owned(),
+        "101".to_owned(),
+        "x".to_owned(),
+        "x".to_owned(),
+        "1".to_owned(),
+    ];
+    let steps =
+        values.iter().enumerate().map(|(cycle, value)| format!("#{cycle}0\n0!\nb{value} w\n#{cycle}5\n1!\n")).join("");
+    let trace = format!("$var wire 1 ! clk $end $var wire 100 w w $end $enddefinitions $end\n{steps}");
+    let failing = Scratch::with(&[("top.sv", source), ("t.vcd", &trace)])
+        .rtlmon("check top.sv --trace t.vcd --json")
+        .failing_cycles();
+    assert_eq!([&failing["high"][..], &failing["low"], &failing["same"]], [&[1, 4, 5][..], &[0, 1, 2, 3], &[3, 5]]);
+}
