@@ -1,8 +1,10 @@
 //! The command line. Only this crate prints or exits.
 
 mod check;
+mod completions;
 mod decode;
 mod events;
+mod doctor;
 mod explore;
 mod fpga;
 mod generate;
@@ -48,6 +50,8 @@ enum Command {
     Prove(prove::Arguments),
     Fpga(fpga::Arguments),
     Decode(decode::Arguments),
+    Doctor(doctor::Arguments),
+    Completions(completions::Arguments),
 }
 
 /// The exit status of a command that ran.
@@ -97,6 +101,8 @@ fn run(command: &Command) -> Result<Outcome, Errors> {
         Command::Prove(arguments) => prove::run(arguments),
         Command::Fpga(arguments) => fpga::run(arguments),
         Command::Decode(arguments) => decode::run(arguments),
+        Command::Doctor(arguments) => doctor::run(arguments),
+        Command::Completions(arguments) => completions::run(arguments),
     }
 }
 

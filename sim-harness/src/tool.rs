@@ -11,6 +11,13 @@ use wait_timeout::ChildExt;
 /// How much of a failed tool's output is shown.
 const LINES_SHOWN: usize = 30;
 
+pub const OLDEST_VERILATOR: f64 = 5.006;
+
+/// `banner` is what `verilator --version` prints. One that has no number in its usual place gets the benefit of the doubt.
+pub fn is_supported_verilator(banner: &str) -> bool {
+    banner.split(' ').nth(1).and_then(|version| version.parse::<f64>().ok()).is_none_or(|version| version >= OLDEST_VERILATOR)
+}
+
 fn name_of(command: &Command) -> String {
     Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string()
 }

@@ -10,6 +10,7 @@ mod explore;
 mod failures;
 mod language;
 mod live;
+mod manual;
 mod prove;
 mod regression;
 mod repair;

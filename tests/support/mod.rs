@@ -159,10 +159,22 @@ impl Scratch {
 
     /// The binary, with arguments as a shell would split them.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_rtlmon"));
-        let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("models");
-        command.current_dir(self.0.path()).env("RTLMON_CACHE", cache).args(shlex::split(arguments).unwrap());
+        let mut command = self.program(env!("CARGO_BIN_EXE_rtlmon"));
+        command.args(shlex::split(arguments).unwrap());
         command
+    }
+
+    fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path()).env("RTLMON_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("models"));
+        command
+    }
+
+    /// A line for `sh`, with the binary on the path.
+    pub fn shell(&self, line: &str) -> Output {
+        let directory = Path::new(env!("CARGO_BIN_EXE_rtlmon")).parent().unwrap();
+        let path = format!("{}:{}", directory.display(), std::env::var("PATH").unwrap());
+        self.finish(self.program("sh").args(["-c", line]).env("PATH", path))
     }
 
     pub fn rtlmon(&self, arguments: &str) -> Output {

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use rtlmon_frontend::{Diagnostic, Result};
 
-use crate::tool::{Workshop, run};
+use crate::tool::{OLDEST_VERILATOR, Workshop, is_supported_verilator, run};
 
 pub(super) const HOOKS: (&str, &str) = ("hooks.h", include_str!("../../shim/hooks.h"));
 
@@ -47,6 +47,10 @@ impl Toolchain {
             || run(verilator().args(["--getenv", "VERILATOR_ROOT"]), "verilator"),
         );
         let (version, include) = (version?, Path::new(&root?).join("include"));
+        if !is_supported_verilator(&version) {
+            let error = Diagnostic::new(format!("{version} is too old; rtlmon needs {OLDEST_VERILATOR} or later"));
+            return Err(error.help("`conda install -c conda-forge verilator` gives a recent one, and RTLMON_VERILATOR may name it"));
+        }
         let mut build = cc::Build::new();
         build
             .cpp(true)
