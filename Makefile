@@ -28,7 +28,7 @@ soak:
 	@$(INSTALL) iverilog verilator g++ yosys slurmctld slurmd slurm-client munge
 	@$(MAKE) --no-print-directory build
 	scripts/slurm-soak $(RTLMON)
-	RTLMON_ROUNDS=20 cargo test --release --locked -p rtlmon --test traces
+	RTLMON_ROUNDS=20 cargo test --release --locked -p rtlmon --test traces --test damaged
 	RTLMON_BATCHES=0..500 cargo test --release --locked -p rtlmon --test random -- --nocapture
 	RTLMON_MACHINES=300 cargo test --release --locked -p rtlmon --test cli prove::machines -- --nocapture
 

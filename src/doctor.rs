@@ -22,15 +22,36 @@ struct Tool {
     source: &'static str,
 }
 
-const fn tool(program: &'static str, flags: &'static [&'static str], needed_by: &'static str, source: &'static str) -> Tool {
+const fn tool(
+    program: &'static str,
+    flags: &'static [&'static str],
+    needed_by: &'static str,
+    source: &'static str,
+) -> Tool {
     Tool { program, variable: None, flags, needed_by, source }
 }
 
 /// Without the first two, nothing can be simulated.
 const TOOLS: [Tool; 9] = [
-    Tool { variable: Some("RTLMON_VERILATOR"), ..tool("verilator", &["--version"], "sim, repair, explore", "apt-get install verilator, or conda install -c conda-forge verilator") },
+    Tool {
+        variable: Some("RTLMON_VERILATOR"),
+        ..tool(
+            "verilator",
+            &["--version"],
+            "sim, repair, explore",
+            "apt-get install verilator, or conda install -c conda-forge verilator",
+        )
+    },
     Tool { variable: Some("CXX"), ..tool("c++", &["--version"], "sim, repair, explore", "apt-get install g++") },
-    Tool { variable: Some("RTLMON_YOSYS"), ..tool("yosys", &["-V"], "prove, fpga, gen --verify", "apt-get install yosys, or conda install -c conda-forge yosys") },
+    Tool {
+        variable: Some("RTLMON_YOSYS"),
+        ..tool(
+            "yosys",
+            &["-V"],
+            "prove, fpga, gen --verify",
+            "apt-get install yosys, or conda install -c conda-forge yosys",
+        )
+    },
     tool("yosys-abc", &["-q", "version"], "prove, gen --verify", "it comes with Yosys"),
     tool("nextpnr-ice40", &["--version"], "fpga", "apt-get install nextpnr-ice40"),
     tool("icepack", &[], "fpga", "apt-get install fpga-icestorm"),
@@ -43,14 +64,24 @@ impl Tool {
     /// Its version, or else where it is.
     fn examine(&self) -> Result<String, String> {
         let named = self.variable.and_then(|variable| std::env::var(variable).ok());
-        let mut words = named.as_deref().map_or(vec![self.program], |named| if self.program == "c++" { named.split_whitespace().collect() } else { vec![named] }).into_iter();
+        let mut words = named
+            .as_deref()
+            .map_or(vec![self.program], |named| {
+                if self.program == "c++" { named.split_whitespace().collect() } else { vec![named] }
+            })
+            .into_iter();
         let program = words.next().unwrap_or(self.program);
         let path = which::which(program).map_err(|_| format!("`{program}` is not found"))?;
         if self.flags.is_empty() {
             return Ok(path.display().to_string());
         }
         let output = Command::new(&path).args(words).args(self.flags).output().map_err(|cause| cause.to_string())?;
-        let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim().lines().next().unwrap_or_default().to_owned();
+        let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
+            .trim()
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .to_owned();
         match self.program {
             _ if !output.status.success() => Err(format!("it fails: {said}")),
             "verilator" if !is_supported_verilator(&said) => Err(format!("{said} is older than {OLDEST_VERILATOR}")),
@@ -61,7 +92,10 @@ impl Tool {
 
 pub fn run(_: &Arguments) -> Result<Outcome, Errors> {
     let findings: Vec<_> = TOOLS.par_iter().map(Tool::examine).collect();
-    let mut text = format!("rtlmon {}. `gen`, `check` and the other commands need no outside tool.\n\n", env!("CARGO_PKG_VERSION"));
+    let mut text = format!(
+        "rtlmon {}. `gen`, `check` and the other commands need no outside tool.\n\n",
+        env!("CARGO_PKG_VERSION")
+    );
     for (tool, finding) in TOOLS.iter().zip(&findings) {
         let (word, detail) = match finding {
             Ok(version) => ("ok", version.clone()),

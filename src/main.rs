@@ -3,8 +3,8 @@
 mod check;
 mod completions;
 mod decode;
-mod events;
 mod doctor;
+mod events;
 mod explore;
 mod fpga;
 mod generate;

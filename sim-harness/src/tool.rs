@@ -15,7 +15,11 @@ pub const OLDEST_VERILATOR: f64 = 5.006;
 
 /// `banner` is what `verilator --version` prints. One that has no number in its usual place gets the benefit of the doubt.
 pub fn is_supported_verilator(banner: &str) -> bool {
-    banner.split(' ').nth(1).and_then(|version| version.parse::<f64>().ok()).is_none_or(|version| version >= OLDEST_VERILATOR)
+    banner
+        .split(' ')
+        .nth(1)
+        .and_then(|version| version.parse::<f64>().ok())
+        .is_none_or(|version| version >= OLDEST_VERILATOR)
 }
 
 fn name_of(command: &Command) -> String {

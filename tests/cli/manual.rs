@@ -14,7 +14,10 @@ fn follow(page: &str) -> usize {
         match language {
             "sh" => {
                 printed.clear();
-                for line in body.lines().filter(|line| ["make ", "cargo ", "sudo "].iter().all(|start| !line.starts_with(start))) {
+                for line in body
+                    .lines()
+                    .filter(|line| ["make ", "cargo ", "sudo "].iter().all(|start| !line.starts_with(start)))
+                {
                     let status = line.split_once("exits with ").map_or(0, |(_, status)| status[..1].parse().unwrap());
                     printed += &scratch.shell(line).exits(status).stdout;
                     commands += 1;
@@ -40,25 +43,34 @@ fn the_tutorial_works() {
 #[test]
 fn every_command_has_an_example_and_completions() {
     let scratch = Scratch::with(&[]);
-    let (help, completions) = (scratch.rtlmon("--help").exits(0).stdout, scratch.rtlmon("completions bash").exits(0).stdout);
+    let (help, completions) =
+        (scratch.rtlmon("--help").exits(0).stdout, scratch.rtlmon("completions bash").exits(0).stdout);
     let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap().lines();
     let commands = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
     let manual = std::fs::read_to_string(in_repository("docs/commands.md")).unwrap();
     for command in commands.filter(|&command| command != "help") {
         let help = scratch.rtlmon(&format!("{command} --help")).exits(0).stdout;
-        assert!(help.split_once("Example").is_some_and(|parts| parts.1.contains(&format!("rtlmon {command}"))), "{help}");
+        assert!(
+            help.split_once("Example").is_some_and(|parts| parts.1.contains(&format!("rtlmon {command}"))),
+            "{help}"
+        );
         assert!(manual.contains(&format!("\nrtlmon {command}")), "docs/commands.md lacks {command}");
     }
     scratch.write("rtlmon.bash", completions);
-    let complete = "source rtlmon.bash; COMP_WORDS=(rtlmon sim --cy); COMP_CWORD=2; _rtlmon rtlmon --cy sim; echo $COMPREPLY";
+    let complete =
+        "source rtlmon.bash; COMP_WORDS=(rtlmon sim --cy); COMP_CWORD=2; _rtlmon rtlmon --cy sim; echo $COMPREPLY";
     scratch.tool("", &format!("bash -c '{complete}'")).exits(0).says(&["--cycles"]);
 }
 
 #[test]
 fn doctor_and_sim_name_a_missing_or_old_verilator() {
-    let scratch = Scratch::with(&[("top.sv", "module top (input clk, a); assert property (@(posedge clk) a); endmodule")]);
+    let scratch =
+        Scratch::with(&[("top.sv", "module top (input clk, a); assert property (@(posedge clk) a); endmodule")]);
     scratch.rtlmon("doctor").exits(0).says(&["ok       verilator", "Verilator 5."]);
-    scratch.shell("RTLMON_VERILATOR=absent rtlmon doctor").exits(1).says(&["`absent` is not found", "apt-get install verilator"]);
+    scratch
+        .shell("RTLMON_VERILATOR=absent rtlmon doctor")
+        .exits(1)
+        .says(&["`absent` is not found", "apt-get install verilator"]);
     scratch.write("old", "#!/bin/sh\necho Verilator 4.038 2020-07-11");
     scratch.shell("chmod +x old; RTLMON_VERILATOR=./old rtlmon doctor").exits(1).says(&["older than 5.006"]);
     scratch.shell("RTLMON_VERILATOR=./old rtlmon sim top.sv").exits(2).says(&["4.038", "needs 5.006"]);

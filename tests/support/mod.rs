@@ -1,6 +1,8 @@
 //! Runs the binary and other tools in a scratch directory.
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod mutation;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};

@@ -10,20 +10,10 @@ mod scanners;
 mod support;
 
 use std::io::Cursor;
-use std::ops::Range;
 
-use rand::SeedableRng;
-use rand_xoshiro::Xoshiro256PlusPlus;
 use rtlmon_frontend::{Result, Value};
 use rtlmon_trace_check::{Block, Resources, Source, Wanted, Waveform};
-
-type Random = Xoshiro256PlusPlus;
-
-/// `RTLMON_ROUNDS` multiplies the number of seeds.
-fn seeds(count: u64) -> impl Iterator<Item = (u64, Random)> {
-    let rounds: u64 = std::env::var("RTLMON_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
-    Range { start: 0, end: count * rounds }.map(|seed| (seed, Random::seed_from_u64(seed)))
-}
+use support::mutation::{Random, seeds};
 
 fn in_memory(name: &str, contents: impl AsRef<[u8]>) -> Source {
     Source::stream(name.as_ref(), Cursor::new(contents.as_ref().to_vec()))

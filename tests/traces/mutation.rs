@@ -1,15 +1,11 @@
 //! Damaged traces and formulas get a verdict or an error, and never a panic.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use itertools::Itertools;
-use rand::Rng;
-use rand::seq::IndexedRandom;
-use rtlmon_frontend::{Elaborator, STACK_SIZE, SourceFile, Syntax};
+use rtlmon_frontend::{Elaborator, SourceFile, Syntax};
 use rtlmon_trace_check::{CheckOptions, EventOptions, EventProperty, Waveform, check, check_events, to_fst};
 
+use crate::in_memory;
 use crate::support::Scratch;
-use crate::{Random, in_memory, seeds};
+use crate::support::mutation::survive;
 
 const DESIGN: &str = "module t (input clk, a, input [3:0] v, input enum logic [1:0] {IDLE, RUN} s, input [69:0] w);
 p: assert property (@(posedge clk) a |=> v != $past(v) && s == IDLE || w[69]);\nalways_comb assert (v != 3);\nendmodule";
@@ -37,58 +33,6 @@ const PROPERTIES: [(&str, &str); 4] = [
         "module m; reset \"R\"; // \"c\nassert a: always ('A.*' -> eventually[1:4] \"B\" && once \"\\\"\");\ncover c: sum[4](\"i\") > 1'd0 until true;\n",
     ),
 ];
-const NUMBERS: [&str; 8] = [
-    "0",
-    "-1",
-    "65",
-    "4294967295",
-    "18446744073709551615",
-    "99999999999999999999999999999999999999999",
-    "1e400",
-    "1e-2147483648",
-];
-
-fn mutated(original: &[u8], random: &mut Random) -> Vec<u8> {
-    let mut bytes = original.to_vec();
-    for _ in 0..random.random_range(1..4) {
-        let mut stretch = || {
-            let start = random.random_range(0..=bytes.len());
-            start..bytes.len().min(start + *[0, 1, 1, 2, 5, 30].choose(random).unwrap())
-        };
-        let (target, other) = (stretch(), stretch());
-        let new = match random.random_range(0..12) {
-            0..=1 => Vec::new(),
-            2..=3 => vec![random.random()],
-            4..=6 => bytes[other].to_vec(),
-            7 => bytes[other].repeat(*[3, 3, 70, 3_000].choose(random).unwrap()),
-            8 => NUMBERS.choose(random).unwrap().as_bytes().to_vec(),
-            9 => target.clone().map(|_| *[0, 1, 0x7f, 0xff].choose(random).unwrap()).collect(),
-            10 => ["é", "\n", "\r", " ", "\"", "(", "[", "\\"].choose(random).unwrap().as_bytes().to_vec(),
-            _ => {
-                bytes.truncate(target.start);
-                continue;
-            }
-        };
-        bytes.splice(target, new);
-    }
-    bytes
-}
-
-/// `accepts` must take each original, and must not take every mutant.
-fn survive(name: &str, original: &[u8], count: u64, accepts: &(dyn Fn(&[u8]) -> bool + Sync)) {
-    let run = || {
-        assert!(accepts(original), "{name}");
-        let try_one = |(seed, mut random)| {
-            let mutant = mutated(original, &mut random);
-            catch_unwind(AssertUnwindSafe(|| accepts(&mutant)))
-                .unwrap_or_else(|_| panic!("{name}, seed {seed}: {}", mutant[..mutant.len().min(900)].escape_ascii()))
-        };
-        assert_eq!(seeds(count).map(try_one).unique().sorted().collect_vec(), [false, true], "{name}");
-    };
-    std::thread::scope(|scope| {
-        std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, run).unwrap().join().unwrap()
-    });
-}
 
 #[test]
 fn waveforms() {

@@ -49,7 +49,9 @@ impl Toolchain {
         let (version, include) = (version?, Path::new(&root?).join("include"));
         if !is_supported_verilator(&version) {
             let error = Diagnostic::new(format!("{version} is too old; rtlmon needs {OLDEST_VERILATOR} or later"));
-            return Err(error.help("`conda install -c conda-forge verilator` gives a recent one, and RTLMON_VERILATOR may name it"));
+            return Err(error.help(
+                "`conda install -c conda-forge verilator` gives a recent one, and RTLMON_VERILATOR may name it",
+            ));
         }
         let mut build = cc::Build::new();
         build
