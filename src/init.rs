@@ -1,6 +1,5 @@
 //! `rtlmon init`
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use rtlmon_frontend::Diagnostic;
@@ -32,9 +31,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
             .map_or(path.clone(), |relative| if relative.as_os_str().is_empty() { ".".into() } else { relative });
     }
     let text = plan.as_bench(&design, &sources);
-    std::fs::File::create_new(output)
-        .and_then(|mut file| file.write_all(text.as_bytes()))
-        .map_err(Diagnostic::io("write", output))?;
+    rtlmon_monitor_gen::write_new_file(output, text.as_bytes())?;
     report::print(&format!("Wrote {}: {}.\n", output.display(), plan.describe()))?;
     Ok(Outcome::Holds)
 }

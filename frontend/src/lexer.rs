@@ -184,14 +184,17 @@ fn token(text: &str, first: char) -> (Kind, usize) {
 }
 
 /// Lexes text that starts at byte `offset` of file `file`. The last token is [`Kind::End`].
-pub(crate) fn lex(text: &str, file: u32, offset: usize) -> Vec<Token> {
-    let (mut tokens, mut at) = (Vec::with_capacity(text.len() / 6), 0);
-    loop {
-        let (lead, ends_line) = lead(&text[at..]);
-        at += lead.len();
+pub(crate) fn tokens(text: &str, file: u32, offset: usize) -> impl Iterator<Item = Token> {
+    let mut rest = Some(0);
+    std::iter::from_fn(move || {
+        let (lead, ends_line) = lead(&text[rest?..]);
+        let at = rest? + lead.len();
         let (kind, length) = text[at..].chars().next().map_or((Kind::End, 0), |first| token(&text[at..], first));
         let span = Span { file, start: (offset + at) as u32, end: (offset + at + length) as u32 };
-        tokens.push(Token {
+        // A comment that is never closed takes the rest.
+        rest =
+            (kind != Kind::End).then(|| if kind == Kind::Unclosed && length == 2 { text.len() } else { at + length });
+        Some(Token {
             kind,
             text: text[at..at + length].into(),
             lead: lead.into(),
@@ -199,15 +202,12 @@ pub(crate) fn lex(text: &str, file: u32, offset: usize) -> Vec<Token> {
             identity: u64::from(file) << 32 | u64::from(span.start),
             starts_line: ends_line || kind == Kind::End,
             depth: 0,
-        });
-        at += length;
-        if kind == Kind::End || kind == Kind::Unclosed && length == 2 {
-            if kind != Kind::End {
-                tokens.extend(lex("", file, offset + text.len()));
-            }
-            return tokens;
-        }
-    }
+        })
+    })
+}
+
+pub(crate) fn lex(text: &str, file: u32, offset: usize) -> Vec<Token> {
+    tokens(text, file, offset).collect()
 }
 
 /// The tokens on one line, with a space where the user left any.

@@ -47,7 +47,7 @@ impl Syntax {
     fn load_with(sources: &Sources, in_memory: &[Arc<SourceFile>]) -> Result<Self> {
         let mut files = Files::default();
         for file in in_memory {
-            files.add(file.clone());
+            files.add(file.clone())?;
         }
         let is_mtl = |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mtl"));
         let distinct = sources.files.iter().unique_by(|path| path.canonicalize().unwrap_or_else(|_| (*path).clone()));

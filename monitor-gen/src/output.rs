@@ -29,15 +29,26 @@ fn check_replaceable(path: &Path, is_ours: bool) -> Result<()> {
 }
 
 /// Puts a file in place whole or not at all.
-fn replace(path: &Path, contents: &[u8]) -> Result<()> {
+fn put(path: &Path, contents: &[u8], may_replace: bool) -> Result<()> {
     let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let write = || {
         std::fs::create_dir_all(directory)?;
         let mut file = tempfile::Builder::new().make_in(directory, |path| std::fs::File::create_new(path))?;
         file.write_all(contents)?;
-        file.persist(path).map(drop).map_err(|error| error.error)
+        if may_replace { file.persist(path) } else { file.persist_noclobber(path) }
+            .map(drop)
+            .map_err(|error| error.error)
     };
     write().map_err(Diagnostic::io("write", path))
+}
+
+fn replace(path: &Path, contents: &[u8]) -> Result<()> {
+    put(path, contents, true)
+}
+
+/// Writes a file that is the user's to edit, and so is never replaced.
+pub fn write_new_file(path: &Path, contents: &[u8]) -> Result<()> {
+    put(path, contents, false)
 }
 
 /// Writes a file that has [`MARKER`] near its start.

@@ -47,6 +47,10 @@ fn faults_in_the_source() {
             "p: assert property (@(posedge clk) req |-> ##[1:$] ack ##30 v[0]);",
             &["limit of 50000 states", "most of them come from `##[1:$] ack ##30 v[0]`"],
         ),
+        (
+            "localparam [9999:0] K = 3;\np: assert property (@(posedge clk) v != K ** K);",
+            &["top.sv:3", "this power's operands"],
+        ),
         ("`define LOOP `LOOP\n`LOOP", &["top.sv:3:1", "nest deeper than the limit"]),
         (
             "function int f(); while (1) ; endfunction\np: assert property (@(posedge clk) v != f());",
@@ -61,6 +65,14 @@ fn faults_in_the_source() {
         .rtlmon("gen top.sv -o out")
         .exits(2)
         .says(&["top.sv:2", "nests deeper than the limit"]);
+    let doubled = format!("`define TWICE(x) x``x\n{}req{}", "`TWICE(".repeat(50), ")".repeat(50));
+    for (body, limit) in [
+        (doubled, "8000000 tokens"),
+        ("x".repeat(3_000_000), "2097152 bytes"),
+        (";".repeat(6_000_000), "6000000 tokens"),
+    ] {
+        Scratch::with(&[("top.sv", &module(&body))]).rtlmon("gen top.sv -o out").exits(2).says(&[limit]);
+    }
 }
 
 #[test]

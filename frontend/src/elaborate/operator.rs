@@ -32,6 +32,9 @@ impl From<Typed> for Operand {
     }
 }
 
+/// A power takes a multiplication for each bit of its exponent.
+const MAX_POWER_BITS: u64 = 1 << 22;
+
 /// The type at which two operands meet.
 fn common(a: &Type, b: &Type) -> Type {
     Type::vector(a.width.max(b.width), a.signed && b.signed, a.four_state || b.four_state)
@@ -321,6 +324,12 @@ impl<'a> Elaborator<'a> {
             return self.real_binary(operator, left, right, at).map(Operand::from);
         }
         let (both, own) = (common(&left.ty, &right.ty), common(&left.ty, &left.ty));
+        if operator == "**" && u64::from(own.width) * u64::from(right.ty.width) > MAX_POWER_BITS {
+            return Err(self.error(
+                at,
+                format!("the widths of this power's operands multiply to more than the limit of {MAX_POWER_BITS}"),
+            ));
+        }
         let graph = self.graph();
         let op = match operator {
             "+" => Binary::Add,

@@ -15,13 +15,16 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use crate::lexer::{Kind, Span, Token, lex};
+use crate::lexer::{Kind, Span, Token, tokens};
 use crate::{Diagnostic, Place, Result, SourceFile, Sources};
 use expand::Macro;
 pub(crate) use views::preprocess;
 pub use views::{Variant, Visibility};
 
 const MAX_DEPTH: u16 = 200;
+const MAX_FILE_TOKENS: usize = 6_000_000;
+/// Room for the widest value in binary, with underscores.
+const MAX_TOKEN_BYTES: usize = 2 * crate::MAX_WIDTH as usize;
 const MAX_EXPANDED_TOKENS: usize = 8_000_000;
 
 /// Who reads the source, which decides the macro that is defined beforehand.
@@ -40,17 +43,28 @@ pub(crate) struct Files {
 }
 
 impl Files {
-    pub fn add(&mut self, file: Arc<SourceFile>) -> Rc<[Token]> {
-        let tokens: Rc<[Token]> = lex(file.text(), self.files.len() as u32, 0).into();
+    pub fn add(&mut self, file: Arc<SourceFile>) -> Result<Rc<[Token]>> {
+        let tokens = tokens(file.text(), self.files.len() as u32, 0).take(MAX_FILE_TOKENS + 1).collect::<Vec<_>>();
+        if tokens.len() > MAX_FILE_TOKENS {
+            return Err(Diagnostic::new(format!(
+                "{} has more than the limit of {MAX_FILE_TOKENS} tokens",
+                file.path.display()
+            )));
+        }
+        if let Some(long) = tokens.iter().find(|token| token.text.len() > MAX_TOKEN_BYTES) {
+            let place = file.place(long.span.start as usize..long.span.end as usize);
+            return Err(place.error(format!("this word is longer than the limit of {MAX_TOKEN_BYTES} bytes")));
+        }
+        let tokens: Rc<[Token]> = tokens.into();
         self.lexed.insert(file.path.clone(), tokens.clone());
         self.files.push(file);
-        tokens
+        Ok(tokens)
     }
 
     pub fn load(&mut self, path: &Path) -> Result<Rc<[Token]>> {
         match self.lexed.get(path) {
             Some(tokens) => Ok(tokens.clone()),
-            None => Ok(self.add(SourceFile::read(path)?)),
+            None => self.add(SourceFile::read(path)?),
         }
     }
 
@@ -314,7 +328,8 @@ impl<'a> Preprocessor<'a> {
             let message = format!("macros and includes nest deeper than the limit of {MAX_DEPTH}");
             return Err(self.error(cause, message).help("does one of them use itself?"));
         }
-        self.expanded_tokens += tokens.len();
+        // Pasting can double a token's length again and again.
+        self.expanded_tokens += tokens.iter().map(|token| 1 + token.text.len() / 16).sum::<usize>();
         if self.expanded_tokens > MAX_EXPANDED_TOKENS {
             let message = format!("macros and includes give more than the limit of {MAX_EXPANDED_TOKENS} tokens");
             return Err(self.error(cause, message));
