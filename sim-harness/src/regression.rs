@@ -96,8 +96,15 @@ impl Simulator<'_, '_> {
         let tally = seeds.reduce_with(|earlier, later| Ok(earlier?.merge(later?, kept)));
         let tally = tally.ok_or_else(|| Diagnostic::new("the run was interrupted before it began"))??;
         let has_failed = !tally.stops.is_empty() || tally.listed.iter().any(|listed| !listed.is_empty());
-        let is_starved = script.is_some()
-            || u128::from(tally.cycles) * 10 < u128::from(tally.finished_seeds) * u128::from(options.cycles);
+        if let Some((assumption, stop)) = tally.voided.first().filter(|_| script.is_some() && !has_failed) {
+            let assumption = &self.design.assertions[*assumption];
+            let error = assumption
+                .place
+                .error(format!("{}: the record breaks this assumption on cycle {}", assumption.name, stop.cycle));
+            return Err(error
+                .help("nothing fails before that, so this stimulus can no longer show a failure; run seeds instead"));
+        }
+        let is_starved = u128::from(tally.cycles) * 10 < u128::from(tally.finished_seeds) * u128::from(options.cycles);
         if let Some((assumption, stop)) = tally.voided.first().filter(|_| is_starved && !has_failed) {
             return Err(self.unmet(*assumption, stop.cycle, Some(stop.seed)));
         }
