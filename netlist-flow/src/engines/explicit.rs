@@ -3,6 +3,8 @@
 //! Timers make solvers and BDDs take a step for each tick, and gain them nothing. Where there are few inputs, visiting
 //! the states one by one is far quicker.
 
+use std::time::Duration;
+
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
@@ -18,6 +20,9 @@ const MAX_INPUTS: usize = 12;
 const MAX_FIRST_CHOICES: usize = 24;
 /// About 500 MB.
 const MAX_STATES: usize = 1 << 23;
+
+/// For showing that one input has no effect.
+const PATIENCE: Duration = Duration::from_millis(20);
 
 type State = [u64; WORDS];
 
@@ -103,7 +108,12 @@ impl Search {
 
 /// A shortest run on which `holds` always does, and `target` at last.
 pub(super) fn search(aig: &Aig, holds: Lit, target: Lit, is_late: impl Fn() -> bool) -> Said {
-    let (simulator, choices) = (Simulator::new(aig, 0..aig.size()), first_choices(aig, [holds, target]));
+    let (mut simulator, choices) = (Simulator::new(aig, 0..aig.size()), first_choices(aig, [holds, target]));
+    // Yosys leaves an X in what a process does not assign, mostly where it has no effect.
+    if (5..=4 * MAX_INPUTS).contains(&simulator.inputs.len()) && aig.latches().count() <= MAX_LATCHES {
+        let roots = aig.latches().map(|latch| latch.1).chain([holds, target]).collect_vec();
+        simulator.inputs.retain(|&input| is_late() || !aig.clone().ignores(&roots, &[input], PATIENCE));
+    }
     let (inputs, latches) = (simulator.inputs.clone(), aig.latches().map(|latch| (latch.0, latch.1)).collect_vec());
     if inputs.len() > MAX_INPUTS || latches.len() > MAX_LATCHES || choices.len() > MAX_FIRST_CHOICES {
         return Said::Unknown(0);

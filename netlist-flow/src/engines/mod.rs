@@ -5,6 +5,7 @@
 //! No engine's run is believed until it has been replayed here.
 
 mod abc;
+mod dependence;
 mod explicit;
 mod lemmas;
 mod liveness;
@@ -21,7 +22,6 @@ pub use abc::aiger;
 pub use lemmas::{Rows, fails_for_some_value};
 pub use portfolio::{decide, resume};
 pub use random::unreached;
-pub use sat::Unrolling;
 
 #[derive(Clone)]
 pub struct System {

@@ -1,5 +1,7 @@
 //! Finds out how the parts are clocked, and makes the model of them.
 
+use std::time::Duration;
+
 use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, Result, Schedule};
 use rtlmon_monitor_gen::Watch;
@@ -10,6 +12,9 @@ use super::timing::Timer;
 use super::{Model, Stepping};
 use crate::aig::{Lit, Node, Var};
 use crate::netlist::{Net, Resolved};
+
+/// For showing that no input can make an edge.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 /// What a first try, by cycles, shows.
 struct Layout {
@@ -149,8 +154,9 @@ impl Parts<'_> {
         let is_unset = aig.influenced_by(unset.map(|latch| latch.0));
         let reads_unset =
             timed.watches.iter().map(|watch| outputs(watch).any(|bit| is_unset[timed.copy(bit).var()])).collect();
-        let has_lone_clock =
-            stepping == Stepping::Instants && clocks.len() == 1 && timed.resolved.ignores(&edges, &others);
+        let has_lone_clock = stepping == Stepping::Instants
+            && clocks.len() == 1
+            && timed.resolved.aig.ignores(&edges, &others, PATIENCE);
         Layout { stepping, clocks, has_lone_clock, reads_unset }
     }
 
