@@ -10,7 +10,9 @@ mod lines;
 mod words;
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Condvar, Mutex};
+use std::time::{Duration, Instant};
 
 use indexmap::IndexSet;
 use rtlmon_frontend::{Result, STACK_SIZE};
@@ -25,6 +27,8 @@ use words::{Fault, Parser, after_last_word, next_word, parse_time};
 
 /// Reading and checking take turns, so more threads would only wait.
 const MOST_THREADS: usize = 6;
+/// A turn takes about as long as waking a thread does, so a thread stays awake for this long.
+const SHORT_WAIT: Duration = Duration::from_micros(300);
 
 pub(crate) struct Body {
     chunks: Chunks,
@@ -39,7 +43,6 @@ pub(super) fn open(mut chunks: Chunks) -> Result<(Header, Body)> {
 
 /// What the chunks go through one at a time, in order.
 struct Turn<'s> {
-    number: u64,
     parser: Parser,
     /// The last step, to which the next chunk may add.
     open: Block,
@@ -58,6 +61,8 @@ struct Reading<'s> {
     /// With the number of the next chunk.
     input: Mutex<(Chunks, u64)>,
     turn: Mutex<Turn<'s>>,
+    /// The number of the chunk whose turn it is. It changes only while `turn` is held.
+    turns: AtomicU64,
     has_turned: Condvar,
 }
 
@@ -85,7 +90,8 @@ impl Body {
             instructions: resources.instructions,
             guesses: threads > 1,
             input: Mutex::new((self.chunks, 0)),
-            turn: Mutex::new(Turn { number: 0, parser, open, sink, is_cut: false, stop: None }),
+            turn: Mutex::new(Turn { parser, open, sink, is_cut: false, stop: None }),
+            turns: AtomicU64::new(0),
             has_turned: Condvar::new(),
         };
         let work = || {
@@ -132,7 +138,11 @@ impl Worker<'_, '_> {
                 return;
             }
             let guess = (reading.guesses && read.is_ok()).then(|| self.guess()).flatten();
-            let is_early = |turn: &mut Turn| turn.number != number && turn.stop.is_none();
+            let (has_turn, since) = (|| reading.turns.load(Ordering::Relaxed) == number, Instant::now());
+            while !has_turn() && since.elapsed() < SHORT_WAIT {
+                std::hint::spin_loop();
+            }
+            let is_early = |turn: &mut Turn| !has_turn() && turn.stop.is_none();
             let Ok(Ok(mut turn)) = reading.turn.lock().map(|turn| reading.has_turned.wait_while(turn, is_early)) else {
                 return;
             };
@@ -140,7 +150,7 @@ impl Worker<'_, '_> {
                 let goes_on = read.and_then(|_| self.take_turn(&mut turn, guess));
                 turn.stop = goes_on.map(|goes_on| (!goes_on).then_some(())).transpose();
             }
-            turn.number += 1;
+            reading.turns.fetch_add(1, Ordering::Relaxed);
             reading.has_turned.notify_all();
             if turn.stop.is_some() {
                 return;
