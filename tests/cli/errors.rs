@@ -66,11 +66,9 @@ fn faults_in_the_source() {
         .exits(2)
         .says(&["top.sv:2", "nests deeper than the limit"]);
     let doubled = format!("`define TWICE(x) x``x\n{}req{}", "`TWICE(".repeat(50), ")".repeat(50));
-    for (body, limit) in [
-        (doubled, "8000000 tokens"),
-        ("x".repeat(3_000_000), "2097152 bytes"),
-        (";".repeat(6_000_000), "6000000 tokens"),
-    ] {
+    for (body, limit) in
+        [(doubled, "4096 bytes"), ("x".repeat(3_000_000), "2097152 bytes"), (";".repeat(6_000_000), "6000000 tokens")]
+    {
         Scratch::with(&[("top.sv", &module(&body))]).rtlmon("gen top.sv -o out").exits(2).says(&[limit]);
     }
 }

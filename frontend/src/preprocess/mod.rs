@@ -25,6 +25,7 @@ const MAX_DEPTH: u16 = 200;
 const MAX_FILE_TOKENS: usize = 6_000_000;
 /// Room for the widest value in binary, with underscores.
 const MAX_TOKEN_BYTES: usize = 2 * crate::MAX_WIDTH as usize;
+const MAX_JOINED_BYTES: usize = 4_096;
 const MAX_EXPANDED_TOKENS: usize = 8_000_000;
 
 /// Who reads the source, which decides the macro that is defined beforehand.
@@ -160,7 +161,7 @@ impl<'a> Preprocessor<'a> {
                 Kind::Unclosed if token.is("\"") => return Err(self.error(&token, "this string is never closed")),
                 Kind::Unclosed => return Err(self.error(&token, "this comment is never closed")),
                 Kind::End if token.depth > 0 => {}
-                _ => self.emit(token),
+                _ => self.emit(token)?,
             }
         }
         self.is_translated_off = false;
@@ -197,15 +198,22 @@ impl<'a> Preprocessor<'a> {
         self.lead.push_str(lead);
     }
 
-    fn emit(&mut self, mut token: Token) {
+    fn emit(&mut self, mut token: Token) -> Result<()> {
         if self.is_translated_off && self.reader == Reader::Synthesis && token.kind != Kind::End {
-            return self.lead.clear();
+            self.lead.clear();
+            return Ok(());
         }
         let is_word = |token: &Token| matches!(token.kind, Kind::Name | Kind::Keyword | Kind::Integer);
         match self.run.tokens.last_mut() {
             // A macro's text joins the name that it touches.
             Some(last) if self.lead.is_empty() && last.kind == Kind::Name && is_word(&token) => {
                 last.text = format!("{}{}", last.text, token.text).into();
+                if last.text.len() > MAX_JOINED_BYTES {
+                    return Err(self.error(
+                        &token,
+                        format!("macros make a name longer than the limit of {MAX_JOINED_BYTES} bytes"),
+                    ));
+                }
             }
             _ => {
                 if token.lead != self.lead {
@@ -216,6 +224,7 @@ impl<'a> Preprocessor<'a> {
             }
         }
         self.lead.clear();
+        Ok(())
     }
 
     fn note_unused(&mut self, token: &Token) {
@@ -267,7 +276,7 @@ impl<'a> Preprocessor<'a> {
                 self.lead += &format!("{}\n", token.text);
             }
             _ if self.is_macro(&token) => self.expand(token)?,
-            _ => self.emit(token),
+            _ => self.emit(token)?,
         }
         Ok(())
     }
