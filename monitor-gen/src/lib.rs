@@ -6,6 +6,7 @@
 mod attach;
 pub mod automaton;
 mod circuit;
+pub mod diagram;
 mod library;
 mod machine;
 mod output;

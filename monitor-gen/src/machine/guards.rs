@@ -5,16 +5,11 @@ use itertools::Itertools;
 use rtlmon_frontend::{Binary, Expr, Graph, Op, Unary};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use crate::diagram::Diagrams;
+pub use crate::diagram::Guard;
+
 /// A term with more leaves than this is never taken apart.
 const MAX_LEAVES: usize = 24;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
-pub struct Guard(u32);
-
-impl Guard {
-    pub const NEVER: Guard = Guard(0);
-    pub const ALWAYS: Guard = Guard(1);
-}
 
 /// What a decision tests.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,12 +22,25 @@ pub enum Atom {
 #[derive(Clone)]
 pub struct Guards {
     atoms: IndexSet<Atom, FxBuildHasher>,
-    /// The atom's index, then the guard if it is clear and if it is set.
-    nodes: IndexSet<(u32, Guard, Guard), FxBuildHasher>,
-    choices: FxHashMap<(Guard, Guard, Guard), Guard>,
+    /// Their variables are the atoms' indices.
+    diagrams: Diagrams,
     /// Terms that share a signal with another, and so are taken apart into their gates.
     entangled: FxHashSet<Expr>,
     terms: FxHashMap<Expr, Guard>,
+}
+
+impl std::ops::Deref for Guards {
+    type Target = Diagrams;
+
+    fn deref(&self) -> &Diagrams {
+        &self.diagrams
+    }
+}
+
+impl std::ops::DerefMut for Guards {
+    fn deref_mut(&mut self) -> &mut Diagrams {
+        &mut self.diagrams
+    }
 }
 
 fn is_gate(graph: &Graph, expr: Expr) -> bool {
@@ -62,8 +70,7 @@ impl Guards {
             terms.iter().filter(|(_, leaves)| leaves.len() <= MAX_LEAVES && leaves.iter().any(|leaf| uses[leaf] > 1));
         Self {
             atoms: IndexSet::default(),
-            nodes: [Guard::NEVER, Guard::ALWAYS].into_iter().map(|end| (u32::MAX, end, end)).collect(),
-            choices: FxHashMap::default(),
+            diagrams: Diagrams::default(),
             entangled: graph
                 .cone_until(shared.map(|(term, _)| *term), |expr| !is_gate(graph, expr))
                 .into_iter()
@@ -72,17 +79,13 @@ impl Guards {
         }
     }
 
-    pub fn work(&self) -> u64 {
-        self.choices.len() as u64
-    }
-
     pub fn atoms(&self) -> Vec<Atom> {
         self.atoms.iter().copied().collect()
     }
 
     pub fn atom(&mut self, atom: Atom) -> Guard {
         let index = self.atoms.insert_full(atom).0 as u32;
-        self.node(index, Guard::NEVER, Guard::ALWAYS)
+        self.variable(index)
     }
 
     pub fn of_term(&mut self, graph: &Graph, term: Expr) -> Guard {
@@ -103,53 +106,8 @@ impl Guards {
         guard
     }
 
-    fn node(&mut self, atom: u32, clear: Guard, set: Guard) -> Guard {
-        if clear == set { set } else { Guard(self.nodes.insert_full((atom, clear, set)).0 as u32) }
-    }
-
-    fn top(&self, guard: Guard) -> u32 {
-        self.nodes[guard.0 as usize].0
-    }
-
-    fn cofactors(&self, guard: Guard, atom: u32) -> (Guard, Guard) {
-        let (top, clear, set) = self.nodes[guard.0 as usize];
-        if top == atom { (clear, set) } else { (guard, guard) }
-    }
-
-    pub fn choose(&mut self, condition: Guard, then: Guard, otherwise: Guard) -> Guard {
-        match (condition, then, otherwise) {
-            (Guard::ALWAYS, ..) => return then,
-            (Guard::NEVER, ..) => return otherwise,
-            (_, Guard::ALWAYS, Guard::NEVER) => return condition,
-            _ if then == otherwise => return then,
-            key => {
-                if let Some(&known) = self.choices.get(&key) {
-                    return known;
-                }
-            }
-        }
-        let atom = self.top(condition).min(self.top(then)).min(self.top(otherwise));
-        let [a, b, c] = [condition, then, otherwise].map(|guard| self.cofactors(guard, atom));
-        let (clear, set) = (self.choose(a.0, b.0, c.0), self.choose(a.1, b.1, c.1));
-        let result = self.node(atom, clear, set);
-        self.choices.insert((condition, then, otherwise), result);
-        result
-    }
-
-    pub fn not(&mut self, guard: Guard) -> Guard {
-        self.choose(guard, Guard::NEVER, Guard::ALWAYS)
-    }
-
-    pub fn and(&mut self, a: Guard, b: Guard) -> Guard {
-        self.choose(a, b, Guard::NEVER)
-    }
-
     pub fn and_not(&mut self, a: Guard, b: Guard) -> Guard {
         self.choose(b, Guard::NEVER, a)
-    }
-
-    pub fn or(&mut self, a: Guard, b: Guard) -> Guard {
-        self.choose(a, Guard::ALWAYS, b)
     }
 
     pub fn implies(&mut self, a: Guard, b: Guard) -> bool {
@@ -158,14 +116,7 @@ impl Guards {
 
     /// The atoms that a guard depends on.
     pub fn support(&self, guard: Guard) -> Vec<Atom> {
-        let (mut seen, mut pending) = (FxHashSet::default(), vec![guard]);
-        while let Some(guard) = pending.pop() {
-            if guard > Guard::ALWAYS && seen.insert(guard) {
-                let (_, clear, set) = self.nodes[guard.0 as usize];
-                pending.extend([clear, set]);
-            }
-        }
-        seen.into_iter().map(|guard| self.top(guard)).sorted().dedup().map(|atom| self.atoms[atom as usize]).collect()
+        self.variables(guard).into_iter().map(|atom| self.atoms[atom as usize]).collect()
     }
 
     /// The guard as gates over what `atom` gives for each atom.
@@ -182,7 +133,7 @@ impl Guards {
         if let Some(&known) = done.get(&guard) {
             return known;
         }
-        let (top, clear, set) = self.nodes[guard.0 as usize];
+        let (top, clear, set) = self.parts(guard);
         let (rises, falls, test) = (self.implies(clear, set), self.implies(set, clear), atom(self.atoms[top as usize]));
         let (clear, set) = (self.gates(clear, graph, atom, done), self.gates(set, graph, atom, done));
         let expr = if rises {

@@ -5,7 +5,6 @@
 //! into the next. Kept as a decision diagram, equal functions are one state, so this is an automaton that is built as
 //! the trace needs it. The steps at the initial state, which all traces share, each run through every trace on their own.
 
-mod diagram;
 mod equations;
 mod expand;
 mod parser;
@@ -21,8 +20,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::labels::{Classes, Tests};
 use super::{EventVerdict, Judge, Point, Stretch, Witness};
-use diagram::{Diagrams, Guard};
 use equations::{Equation, System};
+use rtlmon_monitor_gen::diagram::{Diagrams, Guard};
 
 /// The most work that the formula itself, or one event, may take.
 const MOST_WORK: u64 = 4_000_000;
