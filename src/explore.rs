@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use rtlmon_frontend::{Assertion, Diagnostic, Schedule};
-use rtlmon_monitor_gen::write_file;
+use rtlmon_monitor_gen::{Options, write_file};
 use rtlmon_sim_harness::{Ending, Exploration, ExploreOptions, Record, Regression, RegressionOptions, Simulator, Stop};
 use rtlmon_trace_check::{Status, Verdict};
 use serde_json::json;
@@ -100,7 +100,13 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     }
     let (design, plan) = project.plan()?;
     eprintln!("Exploring `{}`: {}.", design.top().name, plan.describe());
-    let simulator = Simulator::new(&design, &plan, arguments.monitors.options(), None, note_build)?;
+    if plan.has_streams() {
+        eprintln!("note: [[stream]] is for `sim`; here its ports are inputs like any other");
+    }
+    // A small monitor may have a timer that runs freely, and would multiply the states by its period.
+    let build = |options| Simulator::new(&design, &plan, options, None, note_build);
+    let options = arguments.monitors.options();
+    let simulator = build(Options { optimize: false, ram_from: None, ..options }).or_else(|_| build(options))?;
     report::note_silent(&design, simulator.silent());
     catch_interrupt();
     let bar = ProgressBar::no_length()

@@ -82,9 +82,11 @@ fn main() {
     let theirs: f64 = run(&mut peer(&workshop, FILTER, "savable.cpp", &["--savable"]), "").unwrap().parse().unwrap();
     let bench = Bench::read(format!("{HERE}/{FILTER}").as_ref()).unwrap();
     let mut filter = Compiled::new(&bench.sources().unwrap(), bench).unwrap().start(1).unwrap();
-    let (rounds, start) = (1_000_000, Instant::now());
+    let (rounds, start) = (10_000_000, Instant::now());
+    // The peer keeps its buffer too.
+    let mut checkpoint = filter.checkpoint().unwrap();
     for _ in 0..rounds {
-        let checkpoint = filter.checkpoint().unwrap();
+        filter.checkpoint_in(&mut checkpoint);
         filter.roll_back(&checkpoint);
     }
     let ours = start.elapsed().as_secs_f64() * 1e9 / f64::from(rounds);

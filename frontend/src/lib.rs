@@ -22,7 +22,7 @@ mod writes;
 pub use branching::{Branching, Ctl, Path};
 pub use design::{Design, Port, Reference, Scope, ScopeId, ScopeKind, Signal, Site, Step, TopParameter};
 pub use diagnostic::{Diagnostic, Place, Result, SourceFile};
-pub use elaborate::{Elaborator, Located, is_among};
+pub use elaborate::{Choice, Elaborator, Located, is_among};
 pub use expr::{Binary, Bit, Expr, Graph, Node, Op, Real, Unary, Value};
 pub use preprocess::{Variant, Visibility};
 pub use property::{

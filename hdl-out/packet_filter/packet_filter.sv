@@ -131,7 +131,7 @@ module packet_filter #(
     rtlmon_run_gen_again_to_change_LEN u_error ();
   end
 
-  wire rtlmon_repair_ends, rtlmon_repair_fails, rtlmon_repair_resting, rtlmon_repair_busy;
+  wire rtlmon_repair_ends, rtlmon_repair_fails, rtlmon_repair_late, rtlmon_repair_resting, rtlmon_repair_busy;
   wire [3:0] rtlmon_repair_shown = 4'd0;
   wire [7:0] rtlmon_repair_penalty;
   wire [15:0] rtlmon_repair_scores;
@@ -144,7 +144,8 @@ module packet_filter #(
       .failure(|{rtlmon_fail[0 +: 10]}),
       .resting(rtlmon_repair_resting),
       .ends(rtlmon_repair_ends),
-      .fails(rtlmon_repair_fails)
+      .fails(rtlmon_repair_fails),
+      .late(rtlmon_repair_late)
   );
 
   rtlmon_repair #(.MOVES(12), .BETA_SHIFT(1), .STRATEGY(0), .FROM_PASSING(0), .HAS_SHADOW(0)) u_rtlmon_repair (
@@ -156,6 +157,7 @@ module packet_filter #(
       .resting(rtlmon_repair_resting),
       .ends(rtlmon_repair_ends),
       .fails(rtlmon_repair_fails),
+      .late(rtlmon_repair_late),
       .busy(rtlmon_repair_busy),
       .shown(rtlmon_repair_shown),
       .penalty(rtlmon_repair_penalty),

@@ -17,7 +17,7 @@ mod status;
 pub use attach::{Additions, Attached, Bus, GeneratedFile, MonitorBits, attach, observe};
 pub use circuit::{Detect, Family, Feed, Options, ProofMonitors, Watch, comment, identifier};
 pub use library::learner_files;
-pub use output::{MARKER, write_file, write_new_file};
+pub use output::{MARKER, remove_file, write_file, write_new_file};
 pub use repair::{
     Chooser, Core, CoreMemory, CorePort, CoreRegister, Learning, Move, Patch, Repair, RepairTable, SHADOW_CORE,
     SHADOWED_ATTRIBUTE, Strategy,

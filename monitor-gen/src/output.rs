@@ -51,6 +51,11 @@ pub fn write_new_file(path: &Path, contents: &[u8]) -> Result<()> {
     put(path, contents, false)
 }
 
+/// Removes a file, if it is there and rtlmon wrote it.
+pub fn remove_file(path: &Path) -> Result<()> {
+    if is_ours(path) { std::fs::remove_file(path).map_err(Diagnostic::io("remove", path)) } else { Ok(()) }
+}
+
 /// Writes a file that has [`MARKER`] near its start.
 pub fn write_file(path: &Path, contents: &[u8]) -> Result<()> {
     check_replaceable(path, is_ours(path))?;

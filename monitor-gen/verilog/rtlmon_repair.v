@@ -14,6 +14,7 @@ module rtlmon_repair #(
     input  wire                     resting,
     input  wire                     ends,
     input  wire                     fails,
+    input  wire                     late,
     // The moves that would break an invariant on this cycle.
     input  wire [        MOVES-1:0] steered,
     // The shadow holds these until `busy` is low.
@@ -42,11 +43,14 @@ module rtlmon_repair #(
 
   // A round counts once, and not at all against a move that is already on its way out.
   wire is_steered = broken[move_q] && !resting;
-  wire is_mistake = (is_steered || fails && HAS_SHADOW == 0) && !has_scored_q && drawn == move_q;
+  // A shadow cannot tell whether a round would have ended.
+  wire is_mistake = (is_steered || (HAS_SHADOW != 0 ? late : fails)) && !has_scored_q && drawn == move_q;
+  // A replay is no reason to leave a move that passes it, nor one that fails it as every other does.
+  wire is_refuted = replayed && replay_losses[drawn] && !(&replay_losses);
 
   always @(posedge clk) begin
-    score_q <= !busy && (replayed || is_mistake);
-    losses_q <= replayed ? replay_losses : is_steered ? broken : {{MOVES - 1{1'b0}}, 1'b1} << move_q;
+    score_q <= !busy && (is_refuted || is_mistake);
+    losses_q <= is_refuted ? replay_losses : is_steered ? broken : {{MOVES - 1{1'b0}}, 1'b1} << move_q;
     has_scored_q <= !ends && (has_scored_q || is_mistake);
     if (score_q && !(&scores_q)) scores_q <= scores_q + 1'b1;
     if (ends && !busy) move_q <= drawn;

@@ -11,7 +11,8 @@ module rtlmon_rounds #(
     // In a reset, and before the first, nothing counts.
     output wire resting,
     output wire ends,
-    output wire fails
+    output wire fails,
+    output wire late
 );
   localparam integer LengthW = $clog2(BOUND + 1);
   localparam integer Last = BOUND - 1;
@@ -28,6 +29,7 @@ module rtlmon_rounds #(
   wire is_late = is_counted && length_q == Last[LengthW-1:0];
   assign resting = is_reset || !saw_reset_q;
   assign ends = !resting && (rises || is_late);
+  assign late = !resting && is_late;
   assign fails = !resting && (failure || is_late);
 
   always @(posedge clk) begin

@@ -27,25 +27,31 @@ pub fn attach_for_chip(
     repair: Option<&Repair>,
     status: Option<&Status>,
 ) -> Result<Attached, Vec<Diagnostic>> {
-    let mut core = None;
-    if let Some(repair) = repair.filter(|repair| repair.needs_shadow()) {
-        let hosted =
-            attach(design, options, Additions { repair: Some((repair, Chooser::Host)), ..Additions::default() })?;
-        core =
-            Some(split(&hosted, &design.top().name).map_err(|error| vec![error.context("cannot build the shadow")])?);
+    let attach_with = |core| {
+        attach(
+            design,
+            options,
+            Additions { repair: repair.map(|repair| (repair, Chooser::Chip(core))), status, ..Additions::default() },
+        )
+    };
+    // With all else in place, the instance has the added ports that it will have in the end.
+    let unshadowed = attach_with(None)?;
+    if !repair.is_some_and(Repair::needs_shadow) {
+        return Ok(unshadowed);
     }
-    let repair = repair.map(|repair| (repair, Chooser::Chip(core.as_ref())));
-    attach(design, options, Additions { repair, status, ..Additions::default() })
+    let core =
+        split(&unshadowed, &design.top().name).map_err(|error| vec![error.context("cannot build the shadow")])?;
+    attach_with(Some(&core))
 }
 
-fn split(hosted: &Attached, top: &str) -> Result<Core> {
+fn split(attached: &Attached, top: &str) -> Result<Core> {
     let workshop = Workshop::new()?;
-    hosted.files.iter().try_for_each(|file| workshop.write(&file.name, &file.text))?;
+    attached.files.iter().try_for_each(|file| workshop.write(&file.name, &file.text))?;
     let choose = format!(
         "hierarchy -top {}\nsetattr -mod -unset top\nsetattr -mod -set top 1 a:{SHADOWED_ATTRIBUTE} %M",
         crate::plain_name(top)?
     );
-    yosys(&workshop, hosted.files.iter().map(|file| file.name.as_str()), &format!("{choose}\n{FLATTEN}"))?;
+    yosys(&workshop, attached.files.iter().map(|file| file.name.as_str()), &format!("{choose}\n{FLATTEN}"))?;
     let flat = read_json(&workshop, "flat.json")?;
     let module =
         members(&flat["modules"]).map(|(_, module)| module).find(|module| !module["attributes"]["top"].is_null());

@@ -25,7 +25,13 @@ static inline void raise_triggers(Vmodel___024root* root, uint64_t mask) {
 }
 #else
 // As in Verilator 5.052.
-static inline void follow_inputs(Vmodel___024root* root) { Vmodel___024root___eval_ico(root, true); }
+static inline void follow_inputs(Vmodel___024root* root) {
+#ifdef RTLMON_HAS_INPUT_TRIGGERS
+    // All inputs count as changed, since asking which did would cost a branch that cannot be predicted.
+    root->__VicoDidInit = 0;
+#endif
+    Vmodel___024root___eval_ico(root, true);
+}
 
 static inline bool find_edges(Vmodel___024root* root) {
     Vmodel___024root___eval_act(root);

@@ -119,6 +119,14 @@ impl Plan {
         self.resets.iter().map(|reset| (reset.port.to_string(), reset.is_active_high)).collect()
     }
 
+    pub fn has_streams(&self) -> bool {
+        !self.streams.is_empty()
+    }
+
+    pub fn has_environment(&self) -> bool {
+        !self.environment.is_empty()
+    }
+
     /// What each input is driven as, but not with which random values.
     pub(crate) fn roles(&self) -> String {
         let constants = self.inputs.iter().filter(|input| matches!(input.1, Distribution::Exactly(_)));

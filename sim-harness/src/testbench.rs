@@ -4,7 +4,6 @@ use std::path::Path;
 
 use rtlmon_frontend::{Diagnostic, Elaborator, Result, STACK_SIZE, Sources, Syntax};
 use rtlmon_trace_check::Status;
-use smallvec::SmallVec;
 
 use crate::model::{Halt, Port};
 use crate::run::{self, Driver, End, Run};
@@ -50,8 +49,9 @@ pub struct Testbench {
 pub struct Checkpoint {
     owner: Compiled,
     run: run::Checkpoint,
-    /// For each assertion: its count, and whether it has engaged and overflowed.
-    findings: SmallVec<[(u64, bool, bool); 16]>,
+    counts: Vec<u64>,
+    /// For each assertion whether it has engaged, and for each whether it has overflowed.
+    flags: [Vec<bool>; 2],
 }
 
 fn forever<T>(value: T) -> &'static T {
@@ -167,18 +167,26 @@ impl Testbench {
 
     pub fn checkpoint(&mut self) -> Result<Checkpoint> {
         self.run.simulator.check_can_save()?;
-        let findings = itertools::izip!(&self.counts, &self.run.has_engaged, &self.run.has_overflowed);
-        let findings = findings.map(|(&count, &engaged, &overflowed)| (count, engaged, overflowed)).collect();
-        Ok(Checkpoint { owner: Compiled(self.run.simulator), run: self.run.checkpoint(), findings })
+        let (counts, flags) = (self.counts.clone(), [self.run.has_engaged.clone(), self.run.has_overflowed.clone()]);
+        Ok(Checkpoint { owner: Compiled(self.run.simulator), run: self.run.checkpoint(), counts, flags })
+    }
+
+    /// The same in the memory of an earlier checkpoint, which is faster.
+    pub fn checkpoint_in(&mut self, checkpoint: &mut Checkpoint) {
+        assert!(std::ptr::eq(checkpoint.owner.0, self.run.simulator), "the checkpoint is of another design");
+        self.run.checkpoint_in(&mut checkpoint.run);
+        checkpoint.counts.copy_from_slice(&self.counts);
+        checkpoint.flags[0].copy_from_slice(&self.run.has_engaged);
+        checkpoint.flags[1].copy_from_slice(&self.run.has_overflowed);
     }
 
     /// Panics if the checkpoint is of another [`Compiled`].
     pub fn roll_back(&mut self, checkpoint: &Checkpoint) {
         assert!(std::ptr::eq(checkpoint.owner.0, self.run.simulator), "the checkpoint is of another design");
         self.run.roll_back(&checkpoint.run);
-        for (index, &findings) in checkpoint.findings.iter().enumerate() {
-            (self.counts[index], self.run.has_engaged[index], self.run.has_overflowed[index]) = findings;
-        }
+        self.counts.copy_from_slice(&checkpoint.counts);
+        self.run.has_engaged.copy_from_slice(&checkpoint.flags[0]);
+        self.run.has_overflowed.copy_from_slice(&checkpoint.flags[1]);
         self.run.watch_for_engagement();
         self.is_settled = false;
     }

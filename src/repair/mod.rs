@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Elaborator};
-use rtlmon_monitor_gen::{MARKER, Patch, Repair, Strategy, write_file};
+use rtlmon_monitor_gen::{MARKER, Patch, Repair, Strategy, remove_file, write_file};
 use rtlmon_sim_harness::{Confirmation, LearnerModel, Plan, RepairStudy, Repairer, Simulator};
 
 use crate::load::{self, MonitorArguments, SourceArguments, parse_seeds};
@@ -19,6 +19,7 @@ use crate::{Errors, Outcome, report, sim};
 pub use arguments::{ChipArguments, no_table};
 use arguments::{StrategyArgument, TableArguments};
 
+const PATCH: &str = "repair.patch";
 /// The fewest moves in a study of scaling.
 const FEWEST_MOVES: usize = 4;
 
@@ -126,6 +127,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     if let (Some(path), Some(study)) = (&arguments.save_weights, weighted) {
         write_file(path, repair.weights_text(&studies[study].penalties(best.chosen)).as_bytes())?;
     }
+    remove_file(&arguments.output.join(PATCH))?;
     let patch = if best.failed_rounds == 0 && best.chosen != 0 {
         write_patch(arguments, &repair, &design, best.chosen)?
     } else {
@@ -149,7 +151,7 @@ fn write_patch(
     else {
         return Ok(None);
     };
-    let path = arguments.output.join("repair.patch");
+    let path = arguments.output.join(PATCH);
     write_file(&path, &[format!("{MARKER}: a repair.\n").as_bytes(), &patch.diff].concat())?;
     Ok(Some((path, patch)))
 }

@@ -15,14 +15,17 @@ impl Findings<'_> {
         format!("move {number} ({})", self.repair.describe(number))
     }
 
-    fn episode(&self, episode: &Episode) -> String {
-        let cause = match episode.cause {
+    fn cause(&self, cause: &Cause) -> String {
+        match *cause {
             Cause::Fails(index) => format!("fails {}", self.design.assertions[index].label),
-            Cause::IsLate => "does not end in time".to_owned(),
+            Cause::IsLate => "does not come back to `round.start` in time".to_owned(),
             Cause::Stops => "stops the simulation".to_owned(),
             Cause::IsSteered => "is steered away from breaking an invariant".to_owned(),
-        };
-        let mut text = format!("  round {} {cause}\n", episode.round);
+        }
+    }
+
+    fn episode(&self, episode: &Episode) -> String {
+        let mut text = format!("  round {} {}\n", episode.round, self.cause(&episode.cause));
         if let Some(diagnosis) = &episode.diagnosis {
             let divergence = &diagnosis.divergence;
             let sides = self.repair.pairs[divergence.pair].sides.iter().zip(&divergence.values);
@@ -118,6 +121,7 @@ impl Findings<'_> {
                 self.name(chosen)
             ),
         };
+        text.extend(best.cause.iter().map(|cause| format!("The first such round {}.\n", self.cause(cause))));
         if !best.others.is_empty() {
             let names = best.others.iter().map(|&index| &self.design.assertions[index].name).collect_vec();
             text += &format!("Outside the table's `properties`, these still fail: {}.\n", some_of(&names));

@@ -153,6 +153,9 @@ impl Point<'_> {
         let mut project = self.sources.load()?;
         let (design, plan) = project.plan()?;
         eprintln!("Simulating `{}`: {}.", design.top().name, plan.describe());
+        if plan.has_environment() && record.is_none() {
+            eprintln!("note: [[environment]] is for `explore`; here its inputs are random");
+        }
         let simulator = Simulator::new(&design, &plan, arguments.monitors.options(), None, note_build)?;
         report::note_silent(&design, simulator.silent());
 

@@ -186,8 +186,9 @@ fn a_testbench_drives_wide_ports_and_rolls_back_strings_and_random() {
         assert!(
             bench.set_words("v", &[0, 1 << 36]).is_err() && bench.set("clk", 1).is_err() && bench.get("v").is_err()
         );
+        let mut checkpoint = bench.checkpoint().unwrap();
         bench.tick().unwrap();
-        let checkpoint = bench.checkpoint().unwrap();
+        bench.checkpoint_in(&mut checkpoint);
         other.roll_back(&checkpoint);
         let [first, second] = [&mut bench, &mut other].map(|bench| {
             bench.set("v", 1).unwrap();

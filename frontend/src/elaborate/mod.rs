@@ -36,7 +36,7 @@ pub use assertion::is_among;
 use execute::Path;
 use names::{Env, EnvId, Meaning};
 use relevance::Relevance;
-pub use site::Located;
+pub use site::{Choice, Located};
 
 /// Bounds the statements run and the nodes built, which a loop or nested sequences could make endless.
 const MAX_STEPS: u64 = 2_000_000;

@@ -23,14 +23,35 @@ pub struct Located<'a> {
     pub members: Option<Vec<(Name, Value)>>,
 }
 
+#[derive(Clone)]
 struct Candidate<'a> {
     item: &'a ast::Item,
-    assignment: &'a ast::Expr,
+    at: Extent,
+    target: &'a ast::Expr,
+    value: &'a ast::Expr,
+    is_blocking: bool,
     statement: Option<Extent>,
     /// The conditions around it, without spaces, outermost first.
     conditions: Vec<String>,
     /// The declarations of the blocks around it.
     blocks: Vec<&'a [ast::Item]>,
+}
+
+impl<'a> Candidate<'a> {
+    /// The same surroundings with an expression in them, if it is a plain assignment.
+    fn with(&self, assignment: &'a ast::Expr) -> Option<Self> {
+        let ExprKind::Assign { target, operator: None, value: Some(value), is_blocking } = &assignment.kind else {
+            return None;
+        };
+        Some(Self { at: assignment.at, target, value, is_blocking: *is_blocking, ..self.clone() })
+    }
+}
+
+/// What tells one assignment to a target from the others.
+#[derive(Clone, Copy)]
+pub struct Choice {
+    pub when: Option<Snippet>,
+    pub line: Option<usize>,
 }
 
 impl<'a> Elaborator<'a> {
@@ -50,8 +71,7 @@ impl<'a> Elaborator<'a> {
         };
         match &statement.kind {
             StatementKind::Expr(assignment) => {
-                let (conditions, blocks) = (around.conditions.clone(), around.blocks.clone());
-                found.push(Candidate { assignment, statement: Some(statement.at), conditions, blocks, ..*around });
+                found.extend(around.with(assignment).map(|own| Candidate { statement: Some(statement.at), ..own }))
             }
             StatementKind::If(condition, then, otherwise) => {
                 let text = self.squeezed(condition.at);
@@ -71,13 +91,13 @@ impl<'a> Elaborator<'a> {
         }
     }
 
-    /// Finds the assignment in `module` to `target` whose nearest enclosing condition is `when`, and checks that each
+    /// Finds the assignment in `module` to `target` that the choice picks, and checks that each
     /// of `replacements` could be its right side.
     pub fn locate(
         &mut self,
         module: (&str, &Place),
         target: Snippet,
-        when: Option<Snippet>,
+        Choice { when, line }: Choice,
         replacements: &[Snippet],
     ) -> Result<Located<'a>> {
         let Some(&unit) = self.units.get(module.0).filter(|_| !self.instances_of(module.0).is_empty()) else {
@@ -87,63 +107,102 @@ impl<'a> Elaborator<'a> {
                 .suggest(module.0, self.units.keys()));
         };
         let (target, when) = (self.syntax.expr(target), when.map(|when| self.syntax.expr(when).at));
-        let mut all = Vec::new();
+        let (wanted, mut all) = (self.squeezed(target.at), Vec::new());
         for item in ast::all_items(&unit.items) {
-            let outside =
-                |assignment| Candidate { item, assignment, statement: None, conditions: vec![], blocks: vec![] };
+            let outside = Candidate {
+                item,
+                at: item.at,
+                target,
+                value: target,
+                is_blocking: true,
+                statement: None,
+                conditions: vec![],
+                blocks: vec![],
+            };
             match &item.kind {
                 ItemKind::Process(keyword, body) if keyword.starts_with("always") => {
-                    self.collect_assignments(body, &outside(target), &mut all)
+                    self.collect_assignments(body, &outside, &mut all)
                 }
-                ItemKind::Assign(assignments) => all.extend(assignments.iter().map(outside)),
+                ItemKind::Assign(assignments) => {
+                    all.extend(assignments.iter().filter_map(|assignment| outside.with(assignment)))
+                }
+                ItemKind::Declaration(ast::Declaration {
+                    declares: ast::Declares::Net,
+                    direction: None,
+                    names,
+                    ..
+                }) => {
+                    let own = names
+                        .iter()
+                        .filter(|net| net.name == wanted)
+                        .filter_map(|net| Some((net.at, net.value.as_ref()?)));
+                    all.extend(own.map(|(at, value)| Candidate { at, value, ..outside.clone() }));
+                }
                 _ => {}
             }
         }
-        let names = all.iter().flat_map(|candidate| candidate.assignment.assigned_names()).collect_vec();
-        let wanted = self.squeezed(target.at);
-        all.retain(|candidate| match &candidate.assignment.kind {
-            ExprKind::Assign { target, operator: None, .. } => {
-                self.squeezed(target.at) == wanted || target.root_names() == [&wanted]
-            }
-            _ => false,
+        let names = all.iter().flat_map(|candidate| candidate.target.root_names()).collect_vec();
+        all.retain(|candidate| {
+            self.squeezed(candidate.target.at) == wanted || candidate.target.root_names() == [&wanted]
         });
         if all.is_empty() {
             return Err(self
                 .error(target.at, format!("nothing in `{}` assigns to `{wanted}`", unit.name))
                 .suggest(&wanted, names));
         }
+        let first = all[0].at;
+        let all: Vec<_> = all
+            .into_iter()
+            .map(|candidate| Ok((self.holders(unit, candidate.at)?, candidate)))
+            .collect::<Result<_>>()?;
+        let all = all.into_iter().filter(|(holders, _)| !holders.is_empty()).collect_vec();
+        if all.is_empty() {
+            return Err(self.error(first, "this assignment is not generated with these parameters"));
+        }
         let condition = when.map(|when| self.squeezed(when));
-        let fits = |candidate: &&Candidate| condition.is_none() || candidate.conditions.last() == condition.as_ref();
-        let Ok(chosen) = all.iter().filter(fits).exactly_one() else {
-            let describe = |candidate: &Candidate| {
+        let fits = |(_, candidate): &&(_, Candidate)| {
+            (condition.is_none() || candidate.conditions.last() == condition.as_ref())
+                && line.is_none_or(|line| self.syntax.place(candidate.at).line() == line)
+        };
+        let Ok((holders, chosen)) = all.iter().filter(fits).exactly_one() else {
+            let describe = |(_, candidate): &(_, Candidate)| {
                 let when =
                     candidate.conditions.last().map_or("under no condition".to_owned(), |c| format!("when = \"{c}\""));
-                format!("  {}: {when}", self.syntax.place(candidate.assignment.at))
+                format!("  {}: {when}", self.syntax.place(candidate.at))
             };
             let error = self.error(when.unwrap_or(target.at), "this does not pick exactly one assignment");
-            return Err(error.help(format!("`{wanted}` is assigned at:\n{}", all.iter().map(describe).join("\n"))));
+            return Err(error.help(format!(
+                "give `when` or `line`; `{wanted}` is assigned at:\n{}",
+                all.iter().map(describe).join("\n")
+            )));
         };
-        self.located(unit, chosen, replacements)
+        self.located(holders, chosen, replacements)
+    }
+
+    /// The elaborated scopes whose own text holds a place of a module.
+    fn holders(&mut self, unit: &'a ast::Unit, at: Extent) -> Result<Vec<ScopeId>> {
+        let (mut pending, mut holders) = (self.instances_of(&unit.name), Vec::new());
+        while let Some(scope) = pending.pop() {
+            let blocks = self.blocks_around(self.env_of(scope), at)?;
+            let holds_it = |&scope: &ScopeId| matches!(self.design[scope].kind, ScopeKind::Block { block, .. } if block.at.contains(at));
+            match blocks {
+                Some(blocks) => pending.extend(blocks.into_iter().filter(holds_it)),
+                None => holders.push(scope),
+            }
+        }
+        Ok(holders)
     }
 
     fn located(
         &mut self,
-        unit: &'a ast::Unit,
+        holders: &[ScopeId],
         chosen: &Candidate<'a>,
         replacements: &[Snippet],
     ) -> Result<Located<'a>> {
-        let ExprKind::Assign { target, value: Some(value), is_blocking, .. } = &chosen.assignment.kind else {
-            unreachable!("filtered")
-        };
-        let mut pending = self.instances_of(&unit.name);
+        let Candidate { item, at: assignment, target, value, is_blocking, statement, .. } = *chosen;
         let (mut scopes, mut members) = (Vec::new(), None);
-        while let Some(scope) = pending.pop() {
+        for &scope in holders {
             let mut env = self.env_of(scope);
-            if let Some(blocks) = self.blocks_around(env, chosen.assignment.at)? {
-                let holds_it = |&scope: &ScopeId| matches!(self.design[scope].kind, ScopeKind::Block { block, .. } if block.at.contains(chosen.assignment.at));
-                pending.extend(blocks.into_iter().filter(holds_it));
-                continue;
-            }
             for items in &chosen.blocks {
                 env = self.new_env(Some(env), None);
                 self.declare(env, items);
@@ -160,11 +219,7 @@ impl<'a> Elaborator<'a> {
             }
             scopes.push((scope, ty));
         }
-        if scopes.is_empty() {
-            return Err(self.error(chosen.assignment.at, "this assignment is not generated with these parameters"));
-        }
-        let (item, statement, assignment) = (chosen.item, chosen.statement, chosen.assignment.at);
-        Ok(Located { scopes, item, statement, assignment, target, value, is_blocking: *is_blocking, members })
+        Ok(Located { scopes, item, statement, assignment, target, value, is_blocking, members })
     }
 
     /// Checks that a condition can stand among the items of the module that holds an assignment.

@@ -45,8 +45,8 @@ impl Layout<'_, '_> {
         let Some((repair, chooser)) = self.additions.repair else { return clone };
         let Some(shadow) = repair.shadow.as_ref().filter(|shadow| shadow.instance == instance) else { return clone };
         match chooser {
-            Chooser::Host => format!("(* {SHADOWED_ATTRIBUTE} *) {clone}"),
-            Chooser::Chip(None) => clone,
+            Chooser::Chip(None) if repair.needs_shadow() => format!("(* {SHADOWED_ATTRIBUTE} *) {clone}"),
+            Chooser::Host | Chooser::Chip(None) => clone,
             Chooser::Chip(Some(_)) => {
                 self.clones.truncate(clones);
                 let design = self.design;

@@ -124,7 +124,7 @@ impl Repair {
         let failures = chip.judged.iter().map(|&index| bits[index].verdict()).sorted();
         let net = |name: &str| format!("rtlmon_repair_{name}");
         let mut text = format!(
-            "\n\n  wire rtlmon_repair_ends, rtlmon_repair_fails, rtlmon_repair_resting, rtlmon_repair_busy;\n  \
+            "\n\n  wire rtlmon_repair_ends, rtlmon_repair_fails, rtlmon_repair_late, rtlmon_repair_resting, rtlmon_repair_busy;\n  \
              wire [{}:0] rtlmon_repair_shown{};\n  wire [7:0] rtlmon_repair_penalty;\n  wire [15:0] rtlmon_repair_scores;",
             width - 1,
             if has_status { String::new() } else { format!(" = {width}'d0") },
@@ -143,7 +143,7 @@ impl Repair {
             "rounds",
             &parameters,
             "rounds",
-            rounds.into_iter().chain(signals(&["resting", "ends", "fails"])),
+            rounds.into_iter().chain(signals(&["resting", "ends", "fails", "late"])),
         );
         let replayed = core.map(|_| Bus::FromShadow.port());
         let connections = [
@@ -160,7 +160,7 @@ impl Repair {
         ];
         let parameters =
             learning.parameters().into_iter().chain(own.map(|(name, value)| (name, value.to_string()))).collect_vec();
-        let shared = signals(&["resting", "ends", "fails", "busy", "shown", "penalty", "scores"]);
+        let shared = signals(&["resting", "ends", "fails", "late", "busy", "shown", "penalty", "scores"]);
         text += &instance("repair", &parameters, "repair", connections.into_iter().chain(shared));
         let mut unused = if has_status { vec![] } else { vec![net("penalty"), net("scores")] };
         if core.is_some() {

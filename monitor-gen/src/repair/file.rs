@@ -56,6 +56,7 @@ pub(super) struct SiteEntry {
     pub module: Spanned<String>,
     pub target: Spanned<Formula>,
     pub when: Option<Spanned<Formula>>,
+    pub line: Option<usize>,
     pub moves: Spanned<Vec<Spanned<MoveEntry>>>,
     pub invariant: Option<Spanned<Formula>>,
 }

@@ -14,7 +14,7 @@ use super::{Chip, Repair, Site};
 use crate::Bus;
 use crate::library::instance;
 
-/// Marks the instance in a design that is attached for a host.
+/// Marks the instance in a design that is attached without its core yet.
 pub const SHADOWED_ATTRIBUTE: &str = "rtlmon_shadowed";
 /// The module that takes the instance's place, and the one that is its core.
 pub(crate) const SHADOWED_MODULE: &str = "rtlmon_shadowed";

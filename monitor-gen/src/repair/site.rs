@@ -142,8 +142,11 @@ impl Site {
 
     /// The same, with its condition if another site has the same target.
     pub fn describe(&self, choice: usize) -> String {
-        let condition = self.when.as_ref().filter(|_| self.is_ambiguous).map(|when| format!(" when {when}"));
-        self.assignment(choice) + &condition.unwrap_or_default()
+        let condition = self
+            .when
+            .as_ref()
+            .map_or_else(|| format!(" on line {}", self.place.line()), |when| format!(" when {when}"));
+        self.assignment(choice) + if self.is_ambiguous { &condition } else { "" }
     }
 
     pub(crate) fn choice_width(&self) -> u32 {

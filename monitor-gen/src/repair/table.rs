@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Elaborator, Expr, Formula, Located, Place, Result, Snippet, Syntax, TomlFile};
+use rtlmon_frontend::{Choice, Elaborator, Expr, Formula, Located, Place, Result, Snippet, Syntax, TomlFile};
 use toml::Spanned;
 
 use super::file::{Draw, Generated, Generator, MoveEntry, SiteEntry, TableFile};
@@ -23,7 +23,7 @@ enum ParsedMove {
 struct ParsedSite {
     module: (String, Place),
     target: Snippet,
-    when: Option<Snippet>,
+    choice: Choice,
     moves: Vec<ParsedMove>,
     invariant: Option<Snippet>,
 }
@@ -97,7 +97,7 @@ impl ParsedSite {
             moves: entry.moves.get_ref().iter().map(parse).try_collect()?,
             module: (entry.module.get_ref().clone(), file.place(&entry.module)),
             target: file.snippet(syntax, &entry.target)?,
-            when: optional(file, syntax, &entry.when)?,
+            choice: Choice { when: optional(file, syntax, &entry.when)?, line: entry.line },
             invariant: optional(file, syntax, &entry.invariant)?,
         })
     }
@@ -108,8 +108,12 @@ impl ParsedSite {
             ParsedMove::Expression(snippet) | ParsedMove::OfTarget(snippet) => Some(snippet),
             ParsedMove::Constants { .. } => None,
         });
-        let found =
-            elaborator.locate((&self.module.0, &self.module.1), self.target, self.when, &expressions.collect_vec())?;
+        let found = elaborator.locate(
+            (&self.module.0, &self.module.1),
+            self.target,
+            self.choice,
+            &expressions.collect_vec(),
+        )?;
         let mut values = vec![syntax.text(found.value.at)];
         for parsed in &self.moves {
             match *parsed {
@@ -128,7 +132,7 @@ impl ParsedSite {
         }
         self.invariant.iter().try_for_each(|&invariant| elaborator.check_beside(&found, invariant))?;
         let [when, invariant] =
-            [self.when, self.invariant].map(|snippet| snippet.map(|snippet| syntax.expr(snippet).at));
+            [self.choice.when, self.invariant].map(|snippet| snippet.map(|snippet| syntax.expr(snippet).at));
         Site::new(elaborator.design(), &found, values.into_iter().unique().collect(), when, invariant)
     }
 }

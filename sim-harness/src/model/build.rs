@@ -150,8 +150,9 @@ impl Build<'_> {
 
         let standard: &[&str] = if self.is_timed { &["-std=c++20"] } else { &[] };
         let own = [&["-include", HOOKS.0, "-DRTLMON_GENERATED"], standard].concat();
+        // Packing a design's narrow variables into vectors makes loads wait for stores.
         let mut units = vec![
-            (PathBuf::from("hot.cpp"), [&own[..], &["-O3"]].concat()),
+            (PathBuf::from("hot.cpp"), [&own[..], &["-O3", "-fno-tree-slp-vectorize"]].concat()),
             ("cold.cpp".into(), [&own[..], &["-O0"]].concat()),
         ];
         units.extend(self.dpi.iter().map(|source| (source.clone(), language_of(source).to_vec())));

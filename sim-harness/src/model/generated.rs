@@ -154,8 +154,8 @@ impl Generated {
     /// The code, changed so that a batch may skip the vacuity outputs once it has no use for them.
     fn with_optional_vacuity(&self) -> Cow<'_, str> {
         let assigned = pattern(r"(?m)^( +)(vlSelf->|vlSelfRef\.)(rtlmon_nonvacuous(?:\[\w+\])?\s+= )");
-        let mentions = pattern(r"[>.]rtlmon_nonvacuous\b").find_iter(&self.hot).count();
-        // Verilator may read an output in the place of a wire that equals it.
+        let mentions = pattern(r"[>.]rtlmon_nonvacuous\b[^}]").find_iter(&self.hot).count();
+        // Verilator may read an output in the place of a wire that equals it. The one mention in braces binds the port.
         match assigned.find_iter(&self.hot).count() == mentions {
             true => assigned.replace_all(&self.hot, "${1}if (!${2}rtlmon_is_engaged) ${2}${3}"),
             false => Cow::from(&self.hot),
@@ -174,6 +174,7 @@ impl Generated {
             (!self.calls_c() && !self.code_matches("VL_FINISH"), "ENDLESS"),
             (taped.is_some(), if self.hot.len() <= MAX_FLATTENED { "BATCHED [[gnu::flatten]]" } else { "BATCHED" }),
             (self.calls_c(), "CALLS_C"),
+            (self.classes.contains("__VicoDidInit"), "HAS_INPUT_TRIGGERS"),
             (self.has_trigger_functions(), "HAS_TRIGGER_FUNCTIONS"),
             (self.hot.contains("___eval_ico("), "HAS_INPUT_REGION"),
             (!is_timed && !self.calls_c() && !self.code_matches(r"VL_TIME|time\(\)"), "TIMELESS"),

@@ -65,6 +65,8 @@ pub struct Confirmation {
     pub chosen: usize,
     pub rounds: u64,
     pub failed_rounds: u64,
+    /// Why the first of them failed.
+    pub cause: Option<Cause>,
     /// The assertions that failed, though the table does not count them.
     pub others: Vec<usize>,
 }
@@ -175,7 +177,7 @@ impl<'s, 'd, 'a> Repairer<'s, 'd, 'a> {
         played: Played,
     ) -> Result<(Episode, bool)> {
         let (count, current) = (search.usable.len(), search.current);
-        let cause = played.failure.clone().map_or(Cause::IsSteered, |failure| failure.0);
+        let cause = played.cause().expect("the round went wrong");
         let Some((_, cycle)) = played.failure.filter(|_| self.repair.learning.scores_all) else {
             let losses = played.steered.unwrap_or_else(|| (0..count).map(|number| number == current).collect());
             let passing = losses.iter().filter(|&&has_lost| !has_lost).count();
@@ -195,26 +197,45 @@ impl<'s, 'd, 'a> Repairer<'s, 'd, 'a> {
         Ok((Episode { round: 0, cause, diagnosis, replays: search.replays, passing: passing.len(), drawn }, is_stuck))
     }
 
-    pub fn confirm(&self, chosen: usize) -> Result<Confirmation> {
-        let run = |offset: u64| {
-            let (mut player, mut failed) = (self.player(self.seeds.end().wrapping_add(offset))?, 0);
-            for round in 0..self.rounds {
-                let played = player.play(chosen, Goal::Live)?;
-                if played.is_stuck {
-                    return Ok((failed + self.rounds - round, player.others));
-                }
-                failed += u64::from(!played.passes());
+    /// Runs a move alone on one fresh seed, until `most` rounds have failed.
+    fn run_alone(&self, chosen: usize, offset: u64, most: u64) -> Result<Confirmation> {
+        let mut player = self.player(self.seeds.end().wrapping_add(offset))?;
+        let mut tried = Confirmation { chosen, rounds: self.rounds, failed_rounds: 0, cause: None, others: Vec::new() };
+        for round in 0..self.rounds {
+            let played = player.play(chosen, Goal::Live)?;
+            tried.failed_rounds += if played.is_stuck { self.rounds - round } else { u64::from(!played.passes()) };
+            tried.cause = tried.cause.or(played.cause());
+            if played.is_stuck || tried.failed_rounds >= most {
+                break;
             }
-            Ok((failed, player.others))
-        };
-        let runs: Vec<(u64, Vec<usize>)> = (1..=FRESH_SEEDS).into_par_iter().map(run).collect::<Result<_>>()?;
-        let (failed_rounds, others) = (runs.iter().map(|run| run.0).sum(), runs.into_iter().flat_map(|run| run.1));
+        }
+        Ok(Confirmation { others: player.others, ..tried })
+    }
+
+    pub fn confirm(&self, chosen: usize) -> Result<Confirmation> {
+        let runs: Vec<_> = (1..=FRESH_SEEDS)
+            .into_par_iter()
+            .map(|offset| self.run_alone(chosen, offset, u64::MAX))
+            .collect::<Result<_>>()?;
         Ok(Confirmation {
             chosen,
             rounds: FRESH_SEEDS * self.rounds,
-            failed_rounds,
-            others: others.sorted().dedup().collect(),
+            failed_rounds: runs.iter().map(|run| run.failed_rounds).sum(),
+            cause: runs.iter().find_map(|run| run.cause.clone()),
+            others: runs.into_iter().flat_map(|run| run.others).sorted().dedup().collect(),
         })
+    }
+
+    /// The first move under which no round of the fresh seeds fails. A wrong one seldom lasts long.
+    fn first_fix(&self) -> Result<Option<usize>> {
+        let is_fix = |number: usize| {
+            (1..=FRESH_SEEDS)
+                .try_fold(true, |holds, offset| Ok(holds && self.run_alone(number, offset, 1)?.failed_rounds == 0))
+        };
+        (1..self.repair.moves.len())
+            .into_par_iter()
+            .find_map_first(|number| is_fix(number).map(|holds: bool| holds.then_some(number)).transpose())
+            .transpose()
     }
 
     /// Of the moves that the seeds ended on or passed most rounds under, the one that fails least on fresh seeds. A
@@ -241,6 +262,12 @@ impl<'s, 'd, 'a> Repairer<'s, 'd, 'a> {
             if rank(&best) > (0, false) {
                 best = std::cmp::min_by_key(best, self.confirm(finalist)?, rank);
             }
+        }
+        // The learner may never have come to the fix.
+        if best.failed_rounds > 0
+            && let Some(fix) = self.first_fix()?
+        {
+            best = self.confirm(fix)?;
         }
         let changes = &moves[best.chosen].0;
         for smaller in (1..best.chosen).filter(|&number| moves[number].0.iter().all(|change| changes.contains(change)))

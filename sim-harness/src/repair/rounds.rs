@@ -90,6 +90,10 @@ pub(super) struct Player<'s, 'd, 'a> {
 }
 
 impl Played {
+    pub fn cause(&self) -> Option<Cause> {
+        self.failure.clone().map(|failure| failure.0).or(self.steered.as_ref().map(|_| Cause::IsSteered))
+    }
+
     pub fn passes(&self) -> bool {
         self.failure.is_none() && self.steered.is_none()
     }

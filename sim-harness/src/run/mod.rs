@@ -83,6 +83,18 @@ pub(crate) struct Checkpoint {
     pub progress: Progress,
 }
 
+impl Progress {
+    /// `other` is of the same simulator. A derived `clone_from` would build each list anew.
+    fn copy_from(&mut self, other: &Self) {
+        let Self { stimulus, cycle, time, edges, ticks, false_when_settled, past_probes } = other;
+        (self.cycle, self.time) = (*cycle, *time);
+        self.stimulus.copy_from(stimulus);
+        self.edges.iter_mut().zip(edges).chain(self.ticks.iter_mut().zip(ticks)).for_each(|(own, other)| *own = *other);
+        self.false_when_settled.clone_from(false_when_settled);
+        self.past_probes.clone_from(past_probes);
+    }
+}
+
 impl Checkpoint {
     pub fn size(&self) -> usize {
         self.model.size()
@@ -172,7 +184,7 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
     /// The same, in the memory of an earlier checkpoint. The model must be one that can be saved.
     pub fn checkpoint_in(&mut self, checkpoint: &mut Checkpoint) {
         self.model.save(&mut checkpoint.model);
-        checkpoint.progress.clone_from(&self.progress);
+        checkpoint.progress.copy_from(&self.progress);
     }
 
     /// The model must be one that can be saved.
@@ -182,7 +194,7 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
 
     pub fn resume(&mut self, model: &Saved, progress: &Progress) {
         self.model.restore(model);
-        self.progress.clone_from(progress);
+        self.progress.copy_from(progress);
         self.firings.clear();
         // The clock may now be high.
         self.is_direct = false;

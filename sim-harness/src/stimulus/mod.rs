@@ -52,7 +52,7 @@ pub(crate) struct Stimulus {
     step: usize,
     waited: u64,
     /// The values of the set-up step in progress.
-    held: SmallVec<[u64; 4]>,
+    held: Vec<u64>,
     sources: SmallVec<[Source; 2]>,
     /// For each free input, once a cycle has been driven, and the block of cycles that they are for.
     biases: Vec<Bias>,
@@ -128,8 +128,18 @@ impl Stimulus {
     pub fn new(program: &Program, seed: u64) -> Self {
         let seed = Draws::new(seed);
         let sources = (0..program.streams.len()).map(|index| Source::new(seed.fork(!(index as u64)))).collect();
-        let (held, biases) = (SmallVec::new(), Vec::new());
+        let (held, biases) = (Vec::new(), Vec::new());
         Self { seed, draws: seed, age: 0, is_flowing: false, step: 0, waited: 0, held, sources, biases, block: None }
+    }
+
+    /// `other` is of the same program.
+    pub fn copy_from(&mut self, other: &Self) {
+        let Self { seed, draws, age, is_flowing, step, waited, ref held, ref sources, ref biases, block } = *other;
+        (self.seed, self.draws, self.age, self.is_flowing, self.step, self.waited, self.block) =
+            (seed, draws, age, is_flowing, step, waited, block);
+        self.held.clone_from(held);
+        self.sources.copy_from_slice(sources);
+        self.biases.clone_from(biases);
     }
 
     /// Whether reset and set-up are over.

@@ -121,6 +121,24 @@ fn a_shadow_replays_from_the_rounds_state_and_scores_only_what_recurs() {
 }
 
 #[test]
+fn with_a_shadow_a_move_that_never_ends_a_round_is_left() {
+    // Wrapping to 4 breaks no assertion here, but never comes back to 3. The round reads a signal of the instance.
+    let source = decade("clocked").replace("digit == 0", "digit < 5")
+        + "module top (input logic clk, rst_n, up, output logic [3:0] shown); decade u (clk, rst_n, up, shown); endmodule";
+    let table =
+        decade_table("clocked", "moves = [4, 0]\n[shadow]\ninstance = 'u'").replace("digit == 3", "u.digit == 3");
+    let bench = "module bench; reg clk = 0, rst_n = 0; top dut (.clk, .rst_n, .up(1'b1)); always #5 clk = !clk;
+        initial begin #20 rst_n = 1; #100000 $display(\"move %0d\", dut.rtlmon_move); $finish; end endmodule";
+    let weights =
+        "weight = [{ move = 'decade: digit <= 4', halvings = 0 }, { move = 'the design as written', halvings = 3 }]";
+    let scratch =
+        Scratch::with(&[("top.sv", &source), ("table.toml", &table), ("bench.sv", bench), ("weights.toml", weights)]);
+    scratch.rtlmon("gen top.sv --table table.toml --weights weights.toml -o out").exits(0);
+    scratch.tool("out", "iverilog -g2012 -o bench -f files.f ../bench.sv").exits(0);
+    scratch.tool("out", "vvp -n bench").exits(0).says(&["move 2"]);
+}
+
+#[test]
 fn lockstep_hardware_never_shows_the_error() {
     let stimulus = Stimulus::of(&[("rst_n", &format!("00{}", "1".repeat(200))), ("up", &"1".repeat(202))]);
     for (style, target) in [("clocked", "digit"), ("combinational", "next"), ("continuous", "next")] {

@@ -77,6 +77,37 @@ fn with_no_fix_it_says_so_and_stays_with_the_best() {
 }
 
 #[test]
+fn a_fix_that_the_learner_never_reaches_is_found_and_an_old_patch_goes() {
+    let scratch = with_decade("clocked", &decade_table("clocked", "moves = [{ generate = 'constants', min = 1 }, 0]"));
+    scratch
+        .rtlmon("repair decade.sv --table table.toml --score current --strategy greedy")
+        .exits(0)
+        .says(&["write `digit <= 0`"]);
+    scratch.write("table.toml", decade_table("clocked", "moves = [1]"));
+    scratch.rtlmon("repair decade.sv --table table.toml").exits(1).says(&["The first such round fails"]);
+    assert!(!scratch.path("rtlmon-out/repair.patch").exists());
+}
+
+#[test]
+fn a_site_may_be_a_declaration_in_a_generate_block_or_be_picked_by_its_line() {
+    let source = "module top (input logic clk, a, output logic q, r);
+      if (0) begin : off wire w = a; always @(posedge clk) q <= w; end
+      else begin : on wire w = !a; always @(posedge clk) q <= w; end
+      always @(posedge clk) begin
+        r <= 0;
+        r <= !a;
+      end
+      assert property (@(posedge clk) a |=> q && r);
+    endmodule";
+    let table = "round = { start = 'a', within = 100000 }\nfaults = { n_err = 2 }
+site = [{ module = 'top', target = 'w', moves = ['a'] }, { module = 'top', target = 'r', line = 6, moves = ['a'] }]";
+    Scratch::with(&[("top.sv", source), ("table.toml", table)])
+        .rtlmon("repair top.sv --table table.toml --rounds 20")
+        .exits(0)
+        .says(&["write `w = a` at top.sv:3 and `r <= a` at top.sv:6", "+      else begin : on wire w = a;"]);
+}
+
+#[test]
 fn only_the_listed_properties_define_a_failure() {
     let table = format!("properties = ['decimal']\n{}", decade_table("clocked", "moves = [1]"));
     with_decade("clocked", &table)

@@ -268,7 +268,8 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
                     return error
                         .help("most simulators leave arrays and unpacked structs out unless told to dump them");
                 }
-                error.help(format!(
+                let unseen = "if the simulator did not see its declaration, as under `ifndef SYNTHESIS, --skip the assertions that read it";
+                error.help(unseen).help(format!(
                     "--scope names the trace's scope for `{}`; this is with `{}`",
                     self.design.top().name,
                     self.scope
