@@ -251,11 +251,12 @@ impl<'c> Checker<'c> {
             0 => format!("1'b{}", u8::from(is_negated)),
             _ => format!("{}n{number}", if is_negated { "!" } else { "" }),
         };
-        let mut body = String::new();
+        // Yosys 0.23 reads neither `return` nor a declaration with a value here.
+        let mut body: String = (1..=doomed.decisions.len()).map(|number| format!("    logic n{number};\n")).collect();
         for (number, &(latch, if_set, if_clear)) in (1..).zip(&doomed.decisions) {
             _ = writeln!(
                 body,
-                "    automatic logic n{number} = {} ? {} : {};",
+                "    n{number} = {} ? {} : {};",
                 self.bit(Lit::of(latch)),
                 branch(if_set),
                 branch(if_clear)
@@ -268,7 +269,7 @@ impl<'c> Checker<'c> {
         let disable = if resets.is_empty() { resets } else { format!(" disable iff ({resets})") };
         let name = assertion.name.replace(|c: char| !c.is_ascii_graphic() || "\"\\%".contains(c), "_");
         self.assertions += &format!(
-            "\n  // {}\n  function automatic logic {label}_is_doomed();\n{body}    return {};\n  endfunction\n  \
+            "\n  // {}\n  function automatic logic {label}_is_doomed();\n{body}    {label}_is_doomed = {};\n  endfunction\n  \
              {label}: assert property (@({}){disable} !{label}_is_doomed())\n    else $error(\"{name} is bound to fail\");\n",
             comment(&format!("Ahead of {}", assertion.text)),
             branch(doomed.root),

@@ -74,3 +74,16 @@ fn formulas_alone_take_their_signals_from_the_trace() {
     scratch.write("t.mtl", "clock posedge clk;\nassert p: always b;");
     scratch.rtlmon("check t.mtl --trace t.vcd").exits(2).says(&["t.mtl:2:18", "`b`"]);
 }
+
+#[test]
+fn a_large_number_never_turns_negative_and_the_last_row_needs_no_line_end() {
+    let check = |rows: &str| {
+        Scratch::with(&[("v.mtl", "assert small: always (v < 50);"), ("v.csv", &format!("v\n{rows}"))])
+            .rtlmon("check v.mtl --trace v.csv")
+    };
+    for large in ["18446744073709551615", "9223372036854775808", "0xffffffffffffffff"] {
+        check(&format!("7\n{large}\n")).exits(1);
+        check(&format!("{}{large}\n", "7\n".repeat(300))).exits(2).says(&["v.csv:302", "not a value of 64 bits"]);
+    }
+    check("1\n100").exits(1);
+}

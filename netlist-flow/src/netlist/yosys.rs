@@ -11,6 +11,17 @@ use rtlmon_sim_harness::tool::{self, Workshop};
 use super::cells::KEPT;
 use super::json::{Document, Module};
 
+/// `read_slang` ties a variable that nothing assigns to X, which each reader could then take for another value.
+const UNDRIVEN: &str = r#"(* techmap_celltype = "$buf" *)
+module undriven (A, Y);
+  parameter WIDTH = 1;
+  parameter [WIDTH-1:0] _TECHMAP_CONSTMSK_A_ = 0, _TECHMAP_CONSTVAL_A_ = 0;
+  input [WIDTH-1:0] A;
+  output [WIDTH-1:0] Y;
+  wire _TECHMAP_FAIL_ = !(&_TECHMAP_CONSTMSK_A_) || _TECHMAP_CONSTVAL_A_ !== {WIDTH{1'bx}};
+endmodule
+"#;
+
 /// Makes a division by zero X. Yosys's own mapping gives it some value.
 const DIVISION: &str = r#"(* techmap_celltype = "$div $mod" *)
 module guarded (A, B, Y);
@@ -74,11 +85,13 @@ impl Yosys {
         workshop.write("division.map", DIVISION)?;
         let mut paths = files.iter().map(|file| quoted(&file.name));
         let read = if uses_slang {
+            workshop.write("undriven.map", UNDRIVEN)?;
             workshop.write("sources.list", &paths.join("\n"))?;
             format!(
                 "read_slang -j 1 --single-unit --top {top} --ignore-timing --ignore-assertions --allow-use-before-declare \
-                 --relax-enum-conversions --timescale 1ns/1ps --unroll-limit 1000000 -Wno-everything -f {}",
-                workshop.path("sources.list").display()
+                 --relax-enum-conversions --timescale 1ns/1ps --unroll-limit 1000000 -Wno-everything -f {}\ntechmap -map {} t:$buf",
+                workshop.path("sources.list").display(),
+                quoted("undriven.map")
             )
         } else {
             paths.map(|path| format!("read_verilog -sv -defer {path}")).join("\n")

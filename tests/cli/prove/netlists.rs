@@ -169,5 +169,15 @@ fn a_yosys_with_slang_reads_more() {
         endmodule";
     let output = run(&Scratch::with(&[("top.sv", text)]), "prove top.sv --json");
     expect(&output, &[("proved", "in_order newest"), ("failed", "empty")]);
+    let free = "module top (input logic clk); (* anyconst *) logic [2:0] k; logic [2:0] u;
+          default clocking @(posedge clk); endclocking
+          limited: assume property (u != 6); obeys: assert property (u != 6);
+          keeps: assert property (1 |=> $stable(k)); moves: assert property (1 |=> $stable(u));
+        endmodule";
+    let statuses = run(&Scratch::with(&[("top.sv", free)]), "prove top.sv --json").properties();
+    assert_eq!(
+        ["obeys", "keeps", "moves"].map(|name| statuses[name]["status"].as_str().unwrap()),
+        ["proved", "proved", "failed"]
+    );
     assert_eq!(agrees_with_icarus(&MIXED.replace("LATE", ""), run), "cycle");
 }

@@ -18,6 +18,7 @@ fn a_look_ahead_monitor_fires_early_in_hardware() {
         .exits(1)
         .says(&["answered_ahead fires up to 3 cycles early", "none could fire earlier"]);
     scratch.rtlmon("gen top.sv rtlmon-out/look_ahead.sv -o out").exits(0);
+    scratch.tool("out", &format!("yosys -q -p 'hierarchy -check' {}", scratch.listed_files("out"))).exits(0);
     let flags =
         scratch.icarus("out", &Stimulus::of(&[("rst", "1000000000"), ("req", "0101000000"), ("d:2", "0103000000")]));
     assert_eq!(

@@ -74,11 +74,16 @@ pub(super) fn value(cell: &str, radix: Radix, separator: u8, ty: &Type) -> Optio
         values::binary(cell.as_bytes(), ty.width).filter(|_| cell.len() == ty.width as usize && !cell.starts_with('-'))
     };
     let with_prefix = || prefixed(cell).and_then(|(radix, digits)| in_radix(digits, radix, ty));
+    // A column that nothing declares is taken as signed 64 bits, where a larger number must not turn negative.
+    let keeps_sign =
+        |value: &Value| !(ty.signed && ty.width == 64 && value.bit(63) == Bit::One) || cell.starts_with('-');
     let number = || match radix {
         Radix::Digits(_) => in_radix(cell, radix, ty).or_else(with_prefix),
         // `0x10` is sixteen also where four digits would fill the column.
-        Radix::Decimal if prefixed(cell).is_some_and(|(_, digits)| !digits.is_empty()) => with_prefix(),
-        Radix::Decimal => bit_by_bit().or_else(|| in_radix(cell, radix, ty)),
+        Radix::Decimal if prefixed(cell).is_some_and(|(_, digits)| !digits.is_empty()) => {
+            with_prefix().filter(keeps_sign)
+        }
+        Radix::Decimal => bit_by_bit().or_else(|| in_radix(cell, radix, ty).filter(keeps_sign)),
     };
     let named = || values::named(cell.as_bytes(), ty);
     named().or_else(number).or_else(unknown)
@@ -97,6 +102,8 @@ pub(super) fn likely_type<'c>(cells: impl Iterator<Item = &'c String> + Clone, s
         "real"
     } else if cells.clone().all(|cell| !cell.starts_with('-')) && are_all(&Type::LOGIC) {
         "logic"
+    } else if !are_all(&Type::vector(64, true, true)) && are_all(&Type::vector(65, true, true)) {
+        "logic signed [64:0]"
     } else {
         "logic signed [63:0]"
     }

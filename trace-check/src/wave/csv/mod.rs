@@ -39,6 +39,8 @@ pub(super) fn open(mut chunks: Chunks) -> Result<(Header, Body)> {
             )));
         }
         match Layout::find(&chunks.name, &head) {
+            // A last row without a line end comes by itself, and bears on the columns' types too.
+            Ok(Some(_)) if has_more && !chunks.is_live && head.len() < SEGMENT => {}
             Ok(Some((layout, header))) => {
                 chunks.unread(&head[layout.start..]);
                 return Ok((header, Body { chunks, layout }));
