@@ -78,7 +78,7 @@ fn formulas_alone_take_their_signals_from_the_trace() {
 #[test]
 fn a_large_number_never_turns_negative_and_the_last_row_needs_no_line_end() {
     let check = |rows: &str| {
-        Scratch::with(&[("v.mtl", "assert small: always (v < 50);"), ("v.csv", &format!("v\n{rows}"))])
+        Scratch::with(&[("v.mtl", "assert low: always (v < 50);"), ("v.csv", &format!("v\n{rows}"))])
             .rtlmon("check v.mtl --trace v.csv")
     };
     for large in ["18446744073709551615", "9223372036854775808", "0xffffffffffffffff"] {
