@@ -19,6 +19,7 @@ lint:
 	@$(INSTALL) verilator g++ yosys iverilog libclang-dev shellcheck chromium npm gtkwave xvfb xauth nextpnr-ice40 fpga-icestorm
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
+	RUSTDOCFLAGS=-Dwarnings cargo doc --workspace --no-deps --locked
 	shellcheck .ci/run scripts/*
 	scripts/lint-rtl
 	scripts/lint-page

@@ -13,7 +13,7 @@ use crate::load::SourceArguments;
 use crate::trace::TraceArguments;
 use crate::{Errors, Outcome, report};
 
-/// Turn a waveform into a SEQUENCE trace, by the [[event]] definitions of a bench
+/// Turn a waveform into a SEQUENCE trace, by the event definitions of a bench
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  rtlmon events bench.toml --trace dump.vcd -o run.seq\n  rtlmon events bench.toml --trace dump.vcd | rtlmon check no_loss.mcl --trace -"

@@ -26,7 +26,7 @@ impl From<StrategyArgument> for Strategy {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Score {
-    /// Replay a failed round under every move; in hardware this needs the table's [shadow]
+    /// Replay a failed round under every move; in hardware this needs the table's shadow
     All,
     /// Count a failure against the move in force alone
     Current,
