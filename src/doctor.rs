@@ -1,9 +1,10 @@
 //! `rtlmon doctor`
 
+use std::ffi::OsString;
 use std::process::Command;
 
 use rayon::prelude::*;
-use rtlmon_sim_harness::tool::{OLDEST_VERILATOR, is_supported_verilator};
+use rtlmon_sim_harness::tool::{OLDEST_VERILATOR, abc, is_supported_verilator, verilator, yosys};
 
 use crate::{Errors, Outcome, report};
 
@@ -14,8 +15,8 @@ pub struct Arguments {}
 
 struct Tool {
     program: &'static str,
-    /// The variable that names another program in its place.
-    variable: Option<&'static str>,
+    /// What is run for it, with any first arguments, if the environment may name another program.
+    command: Option<fn() -> Vec<OsString>>,
     /// What makes it say its version, if anything does.
     flags: &'static [&'static str],
     needed_by: &'static str,
@@ -28,13 +29,17 @@ const fn tool(
     needed_by: &'static str,
     source: &'static str,
 ) -> Tool {
-    Tool { program, variable: None, flags, needed_by, source }
+    Tool { program, command: None, flags, needed_by, source }
+}
+
+fn compiler() -> Vec<OsString> {
+    std::env::var("CXX").unwrap_or_default().split_whitespace().map(OsString::from).collect()
 }
 
 /// Without the first two, nothing can be simulated.
 const TOOLS: [Tool; 9] = [
     Tool {
-        variable: Some("RTLMON_VERILATOR"),
+        command: Some(|| vec![verilator().into()]),
         ..tool(
             "verilator",
             &["--version"],
@@ -42,9 +47,9 @@ const TOOLS: [Tool; 9] = [
             "apt-get install verilator, or conda install -c conda-forge verilator",
         )
     },
-    Tool { variable: Some("CXX"), ..tool("c++", &["--version"], "sim, repair, explore", "apt-get install g++") },
+    Tool { command: Some(compiler), ..tool("c++", &["--version"], "sim, repair, explore", "apt-get install g++") },
     Tool {
-        variable: Some("RTLMON_YOSYS"),
+        command: Some(|| vec![yosys().into()]),
         ..tool(
             "yosys",
             &["-V"],
@@ -52,7 +57,10 @@ const TOOLS: [Tool; 9] = [
             "apt-get install yosys, or conda install -c conda-forge yosys",
         )
     },
-    tool("yosys-abc", &["-q", "version"], "prove, gen --verify", "it comes with Yosys"),
+    Tool {
+        command: Some(|| vec![abc().into()]),
+        ..tool("yosys-abc", &["-q", "version"], "prove, gen --verify", "it comes with Yosys")
+    },
     tool("nextpnr-ice40", &["--version"], "fpga", "apt-get install nextpnr-ice40"),
     tool("icepack", &[], "fpga", "apt-get install fpga-icestorm"),
     tool("gtkwave", &[], "show --gtkwave", "apt-get install gtkwave"),
@@ -63,15 +71,9 @@ const TOOLS: [Tool; 9] = [
 impl Tool {
     /// Its version, or else where it is.
     fn examine(&self) -> Result<String, String> {
-        let named = self.variable.and_then(|variable| std::env::var(variable).ok());
-        let mut words = named
-            .as_deref()
-            .map_or(vec![self.program], |named| {
-                if self.program == "c++" { named.split_whitespace().collect() } else { vec![named] }
-            })
-            .into_iter();
-        let program = words.next().unwrap_or(self.program);
-        let path = which::which(program).map_err(|_| format!("`{program}` is not found"))?;
+        let mut words = self.command.map(|command| command()).unwrap_or_default().into_iter();
+        let program = words.next().unwrap_or(self.program.into());
+        let path = which::which(&program).map_err(|_| format!("`{}` is not found", program.display()))?;
         if self.flags.is_empty() {
             return Ok(path.display().to_string());
         }

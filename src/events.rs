@@ -1,15 +1,13 @@
 //! `rtlmon events`
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use rtlmon_frontend::{Diagnostic, Elaborator, Result};
-use rtlmon_monitor_gen::{MARKER, write_file};
+use rtlmon_frontend::{Diagnostic, Elaborator};
 use rtlmon_sim_harness::Plan;
-use rtlmon_trace_check::{Source, Waveform, sequence_comment, sequence_events, stream_events};
+use rtlmon_trace_check::{Waveform, sequence_events, stream_events};
 
 use crate::load::SourceArguments;
+use crate::sequence_file::SequenceFile;
 use crate::trace::TraceArguments;
 use crate::{Errors, Outcome, report};
 
@@ -26,49 +24,6 @@ pub struct Arguments {
     trace: TraceArguments,
     #[command(flatten)]
     sources: SourceArguments,
-}
-
-/// A SEQUENCE file that may be too large to hold. Unless it is finished it is removed, since a part would pass for a
-/// whole trace.
-pub struct SequenceFile<'p> {
-    path: &'p Path,
-    writer: BufWriter<File>,
-    is_finished: bool,
-}
-
-impl<'p> SequenceFile<'p> {
-    pub fn create(path: &'p Path, heading: &str, source: &Source) -> Result<Self> {
-        if source.file().is_some_and(|input| input.canonicalize().ok() == path.canonicalize().ok()) {
-            return Err(Diagnostic::new(format!("{} is the trace that is being read", path.display())));
-        }
-        write_file(path, sequence_comment(&format!("{MARKER}: {heading}")).as_bytes())?;
-        let file = File::options().append(true).open(path).map_err(Diagnostic::io("write", path))?;
-        Ok(Self { path, writer: BufWriter::with_capacity(1 << 16, file), is_finished: false })
-    }
-
-    pub fn writer(&mut self) -> &mut dyn Write {
-        &mut self.writer
-    }
-
-    /// It is flushed, for whoever follows the file.
-    fn append(&mut self, text: &str) -> Result<()> {
-        self.writer
-            .write_all(text.as_bytes())
-            .and_then(|()| self.writer.flush())
-            .map_err(Diagnostic::io("write", self.path))
-    }
-
-    pub fn finish(mut self) -> Result<()> {
-        self.append("").map(|()| self.is_finished = true)
-    }
-}
-
-impl Drop for SequenceFile<'_> {
-    fn drop(&mut self) {
-        if !self.is_finished {
-            _ = std::fs::remove_file(self.path);
-        }
-    }
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {

@@ -1,19 +1,23 @@
 //! `rtlmon explore`
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use rtlmon_frontend::{Assertion, Diagnostic, Schedule};
-use rtlmon_monitor_gen::{Options, write_file};
-use rtlmon_sim_harness::{Ending, Exploration, ExploreOptions, Record, Regression, RegressionOptions, Simulator, Stop};
+use rtlmon_monitor_gen::Options;
+use rtlmon_sim_harness::{
+    Ending, Exploration, ExploreOptions, Record, Regression, RegressionOptions, Simulator, Stop, Stored,
+};
 use rtlmon_trace_check::{Status, Verdict};
 use serde_json::json;
 
-use crate::load::{MonitorArguments, ReportArguments, SourceArguments};
+use crate::arguments::{MonitorArguments, ReportArguments};
+use crate::load::SourceArguments;
 use crate::report::{self, Results, count, file_name};
-use crate::sim::{Format, Keeper, catch_interrupt, is_interrupted, note_build};
-use crate::{Errors, Outcome};
+use crate::sim::{Format, Keeper, note_build};
+use crate::{Errors, Outcome, interrupt};
 
 /// Search every state that the design can reach under its environment, on the Verilator model
 #[derive(clap::Args)]
@@ -44,7 +48,7 @@ pub struct Arguments {
 
 /// Stores a run, and simulates it again with a waveform.
 fn replay(simulator: &Simulator, record: &Record, path: &Path) -> Result<Regression, Diagnostic> {
-    write_file(path, record.text().as_bytes())?;
+    record.save(path)?;
     let (seeds, cycles) = (record.seed..=record.seed, record.cycles());
     simulator.regress(&RegressionOptions { seeds, cycles, max_failures: 1, record: Some(record), go_on: &|_| true })
 }
@@ -108,13 +112,13 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let options = arguments.monitors.options();
     let simulator = build(Options { optimize: false, ram_from: None, ..options }).or_else(|_| build(options))?;
     report::note_silent(&design, simulator.silent());
-    catch_interrupt();
+    interrupt::catch();
     let bar = ProgressBar::no_length()
         .with_style(ProgressStyle::with_template("{human_pos} states, depth {msg}").expect("valid"));
     let go_on = |states, depth: u64| {
         bar.set_position(states);
         bar.set_message(depth.to_string());
-        !is_interrupted()
+        !interrupt::has_come()
     };
     let (max_depth, max_bytes) = (arguments.depth.unwrap_or(u64::MAX), (arguments.memory as usize) << 20);
     let found = simulator.explore(&ExploreOptions {
@@ -133,7 +137,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         );
     }
 
-    let (mut verdicts, mut leads) = (Vec::new(), Vec::new());
+    let (mut verdicts, mut leads) = (Vec::new(), HashMap::new());
     for (index, assertion) in design.assertions.iter().enumerate() {
         let Some(run) = found.assertions[index].run.as_ref().filter(|_| !assertion.kind.is_cover()) else {
             let conclusion = Some(conclusion(&simulator, &found, index, assertion));
@@ -171,7 +175,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let mut stops = Vec::new();
     if let Some((run, reason)) = &found.stop {
         let path = arguments.output.join("stop.json");
-        write_file(&path, run.text().as_bytes())?;
+        run.save(&path)?;
         stops.push(Stop {
             seed: 0,
             cycle: run.cycles() - 1,

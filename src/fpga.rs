@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, SourceFile};
-use rtlmon_monitor_gen::{Additions, Family, attach, write_file};
+use rtlmon_monitor_gen::{Additions, Family, attach, remove_file, write_file};
 use rtlmon_netlist_flow::{Placed, Target, attach_for_chip, build, monitor_costs};
 
-use crate::load::{MonitorArguments, SourceArguments, StatusArguments};
+use crate::arguments::{MonitorArguments, StatusArguments};
+use crate::load::SourceArguments;
 use crate::repair::ChipArguments;
 use crate::{Errors, Outcome, report};
 
@@ -55,16 +56,19 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let table = arguments.repair.read(&mut project)?;
     let (design, repair) = arguments.repair.elaborate(&project, table.as_ref())?;
     let status = arguments.status.status(&design, repair.as_ref())?;
-    let attached = attach_for_chip(&design, options, repair.as_ref(), status.as_ref())?;
+    let directory = arguments.sources.directory();
+    let attached = attach_for_chip(&design, &directory, options, repair.as_ref(), status.as_ref())?;
     let unrepaired = attach(&design, options, Additions::default())?;
     report::note_silent(&design, &attached.silent);
     eprintln!("Synthesizing and placing `{}`, with its monitors and without.", design.top().name);
-    let built = build([&attached, &unrepaired], &design.top().name, &target)?;
+    let built = build([&attached, &unrepaired], &design.top().name, &directory, &target)?;
     let costs = monitor_costs(&design, options)?;
 
-    attached.write(&arguments.output)?;
     let (bitstream, netlist) =
         (arguments.output.join(format!("{}.bin", design.top().name)), arguments.output.join("rtlmon_netlist.v"));
+    // An earlier build's must not pass for this one's.
+    remove_file(&bitstream)?;
+    attached.write(&arguments.output)?;
     write_file(&netlist, built.netlist.as_bytes())?;
     let row = |name: &str, placed: &Placed| {
         let clocks = placed.clocks.iter().map(|(net, speed)| format!("{speed:.1} MHz ({net})")).join(", ");

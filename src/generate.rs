@@ -9,7 +9,8 @@ use rtlmon_frontend::{Assertion, Design, Diagnostic};
 use rtlmon_monitor_gen::Repair;
 use rtlmon_netlist_flow::{Proof, Record, attach_for_chip, verify};
 
-use crate::load::{MonitorArguments, SourceArguments, StatusArguments};
+use crate::arguments::{MonitorArguments, StatusArguments};
+use crate::load::SourceArguments;
 use crate::repair::ChipArguments;
 use crate::{Errors, Outcome, report};
 
@@ -52,7 +53,8 @@ fn leave_out_proved(
     }
     let names: HashSet<&String> = design.assertions.iter().map(|assertion| &assertion.name).collect();
     record.proved.retain(|name| names.contains(name));
-    design.retain_assertions(|assertion| !record.proved.contains(&assertion.name));
+    let proved: HashSet<&String> = record.proved.iter().collect();
+    design.retain_assertions(|assertion| !proved.contains(&assertion.name));
     let has_no_monitor = |assertion: &&Assertion| {
         assertion.branching.as_ref().is_some_and(|branching| !branching.formula.is_universal())
     };
@@ -60,7 +62,7 @@ fn leave_out_proved(
         assertion.refusal(Diagnostic::new("this is not proved, and speaks of other runs, which no monitor sees"))
     };
     let refusals = design.assertions.iter().filter(has_no_monitor).map(refusal).collect_vec();
-    if refusals.is_empty() { Ok(record) } else { Err(refusals.into()) }
+    if refusals.is_empty() { Ok(record) } else { Err(refusals) }
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
@@ -71,7 +73,8 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let leave_out = |path| leave_out_proved(&mut design, path, &arguments.sources, repair.is_some());
     let proved = arguments.proved.as_deref().map(leave_out).transpose()?;
     let (options, status) = (arguments.monitors.options(), arguments.status.status(&design, repair.as_ref())?);
-    let mut attached = attach_for_chip(&design, options, repair.as_ref(), status.as_ref())?;
+    let mut attached =
+        attach_for_chip(&design, &arguments.sources.directory(), options, repair.as_ref(), status.as_ref())?;
     let limit = Duration::from_secs(arguments.verify_timeout.into());
     let proofs = if arguments.verify { verify(&design, options, limit)? } else { Vec::new() };
     let mut undecided = Vec::new();

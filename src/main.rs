@@ -1,5 +1,6 @@
 //! The command line. Only this crate prints or exits.
 
+mod arguments;
 mod check;
 mod completions;
 mod decode;
@@ -9,10 +10,12 @@ mod explore;
 mod fpga;
 mod generate;
 mod init;
+mod interrupt;
 mod load;
 mod prove;
 mod repair;
 mod report;
+mod sequence_file;
 mod show;
 mod sim;
 mod trace;
@@ -73,19 +76,7 @@ impl Outcome {
 }
 
 /// Why a command could not run.
-struct Errors(Vec<Diagnostic>);
-
-impl From<Diagnostic> for Errors {
-    fn from(error: Diagnostic) -> Self {
-        Self(vec![error])
-    }
-}
-
-impl From<Vec<Diagnostic>> for Errors {
-    fn from(errors: Vec<Diagnostic>) -> Self {
-        Self(errors)
-    }
-}
+type Errors = Vec<Diagnostic>;
 
 fn run(command: &Command) -> Result<Outcome, Errors> {
     match command {
@@ -119,7 +110,7 @@ fn main() -> ExitCode {
         }
     };
     ExitCode::from(result.map_or_else(
-        |Errors(errors)| {
+        |errors| {
             report::print_errors(&errors);
             2
         },

@@ -2,12 +2,14 @@
 
 use std::net::{Ipv4Addr, TcpListener, ToSocketAddrs};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::time::Duration;
 
 use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, Result};
 use rtlmon_trace_check::{CheckOptions, Instructions, Patience, Resources, Source};
+
+use crate::interrupt;
 
 const VECTOR_VARIABLE: &str = "RTLMON_VECTOR";
 
@@ -38,8 +40,6 @@ fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
         .ok_or("expected a number of seconds")
 }
 
-static IS_STOPPED: AtomicBool = AtomicBool::new(false);
-
 fn listener(address: &str) -> Result<TcpListener> {
     let bind = || {
         let listener = match address.trim_start_matches(':').parse::<u16>() {
@@ -68,11 +68,9 @@ impl TraceArguments {
     }
 
     pub fn open(&self) -> Result<Source> {
-        let patience = Patience { stop: &IS_STOPPED, idle: self.idle };
+        let patience = Patience { stop: &interrupt::HAS_COME, idle: self.idle };
         if self.is_live() {
-            // The first Ctrl-C ends the trace, and the report follows. The second ends the process.
-            let stop = || _ = IS_STOPPED.swap(true, Ordering::Relaxed).then(|| std::process::exit(130));
-            ctrlc::set_handler(stop).map_err(|cause| Diagnostic::new(format!("cannot catch Ctrl-C: {cause}")))?;
+            interrupt::catch();
         }
         match (&self.trace, &self.listen) {
             (Some(path), _) if self.follow => {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rtlmon_frontend::{Elaborator, SourceFile, Syntax};
 use rtlmon_monitor_gen::{Additions, Detect, GeneratedFile, Options, Standalone, attach};
-use rtlmon_netlist_flow::{Cost, Target, cost_of, place_and_route};
+use rtlmon_netlist_flow::{Cost, Hdl, Target, cost_of, place_and_route};
 use rtlmon_sim_harness::tool::Workshop;
 
 const COLUMNS: [(&str, Detect, Option<u32>, f64); 3] = [
@@ -51,7 +51,8 @@ fn megahertz(source: &str) -> Option<f64> {
     let target =
         Target { device: "hx8k".to_owned(), package: Some("ct256".to_owned()), pins: None, megahertz: TARGET_MHZ };
     let files = [GeneratedFile { name: "top.v".to_owned(), text }];
-    Some(place_and_route(&Workshop::new().unwrap(), &files, "top", "", &target).unwrap().clocks[0].1)
+    let design = Hdl { files: &files, top: "top", directory: ".".as_ref() };
+    Some(place_and_route(&Workshop::new().unwrap(), &design, "", &target).unwrap().clocks[0].1)
 }
 
 fn module_with(property: &str) -> String {

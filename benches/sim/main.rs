@@ -17,7 +17,7 @@ const DESIGNS: [(&str, &str, &str, u64); 4] = [
 ];
 
 fn verilator() -> Command {
-    Command::new(std::env::var_os("RTLMON_VERILATOR").unwrap_or("verilator".into()))
+    Command::new(rtlmon_sim_harness::tool::verilator())
 }
 
 fn rtlmon(arguments: &[&str]) -> Command {
@@ -65,7 +65,7 @@ fn main() {
     };
     for (name, sources, stimulus, cycles) in DESIGNS {
         let workshop = Workshop::new().unwrap();
-        workshop.write("chosen.h", &format!("#define STIMULUS \"{HERE}/{stimulus}\"\n")).unwrap();
+        workshop.write("chosen.h", format!("#define STIMULUS \"{HERE}/{stimulus}\"\n")).unwrap();
         let theirs = time(
             peer(&workshop, sources, "testbench.cpp", &["-CFLAGS", "-include ../chosen.h"]).arg(cycles.to_string()),
         );

@@ -173,6 +173,15 @@ impl<'a> Design<'a> {
         ports.map(|(direction, port)| Port { name: port.name.clone(), direction }).collect()
     }
 
+    /// A signal's path below the top, as a waveform has it.
+    pub fn path_of(&self, signal: u32) -> String {
+        let signal = self.signal(signal);
+        let scopes = self.ancestry(signal.scope).take_while(|&scope| scope != ScopeId::TOP);
+        let (scopes, name) = (scopes.map(|scope| self[scope].name.as_str()).collect_vec(), signal.local_name());
+        let parts = scopes.into_iter().rev().chain([name.as_str()]).filter(|part| !part.is_empty());
+        parts.map(|part| part.trim_start_matches('\\')).join(".")
+    }
+
     /// Whether an assumption steers: one that reads no input could hide a bug, so it is checked unless the user says.
     pub fn is_constraint(&self, index: usize) -> bool {
         let assertion = &self.assertions[index];

@@ -135,6 +135,13 @@ impl Diagnostic {
     }
 }
 
+/// For a stage that may find several errors.
+impl From<Diagnostic> for Vec<Diagnostic> {
+    fn from(error: Diagnostic) -> Self {
+        vec![error]
+    }
+}
+
 impl miette::Diagnostic for Diagnostic {
     fn help<'a>(&'a self) -> Option<Box<dyn fmt::Display + 'a>> {
         self.help.as_ref().map(|help| Box::new(help) as _)

@@ -8,7 +8,7 @@ use rtlmon_monitor_gen::{Options, Standalone};
 use rtlmon_sim_harness::tool::Workshop;
 use serde_json::Value;
 
-use crate::{members, read_json, yosys};
+use crate::yosys::{self, elements, members, read_json};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Cost {
@@ -18,7 +18,7 @@ pub struct Cost {
 }
 
 fn bits(value: &Value) -> impl Iterator<Item = u64> {
-    value.as_array().into_iter().flatten().filter_map(Value::as_u64)
+    elements(value).iter().filter_map(Value::as_u64)
 }
 
 /// Counts a module of Yosys's JSON.
@@ -48,8 +48,8 @@ fn count(module: &Value) -> Cost {
 pub fn cost_of(verilog: &str, top: &str) -> Result<Cost> {
     let workshop = Workshop::new()?;
     workshop.write("design.v", verilog)?;
-    yosys(&workshop, ["design.v"], &format!("synth_ice40 -top {top} -json netlist.json"))?;
-    Ok(count(&read_json(&workshop, "netlist.json")?["modules"][top]))
+    yosys::run(&workshop, &format!("read_verilog -sv design.v; synth_ice40 -top {top} -json netlist.json"))?;
+    Ok(count(&read_json::<Value>(&workshop, "netlist.json")?["modules"][top]))
 }
 
 /// Each assertion's monitor by itself. Together they cost less, since they share.

@@ -1,13 +1,14 @@
 //! From an attached design to an iCE40 bitstream, with Yosys, nextpnr and icepack.
 
+use std::path::Path;
 use std::process::Command;
 
 use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, Result};
-use rtlmon_monitor_gen::{Attached, GeneratedFile, MARKER, Repair};
+use rtlmon_monitor_gen::{Attached, MARKER, Repair};
 use rtlmon_sim_harness::tool::Workshop;
 
-use crate::{read_json, yosys};
+use crate::yosys::{Hdl, Reader, quoted, read_json};
 
 pub struct Target {
     /// As nextpnr names it, such as `hx8k`.
@@ -36,23 +37,15 @@ pub struct Built {
 }
 
 /// Synthesizes with `prepare` run on the elaborated design, and places the result. Its files stay in the workshop.
-pub fn place_and_route(
-    workshop: &Workshop,
-    files: &[GeneratedFile],
-    top: &str,
-    prepare: &str,
-    target: &Target,
-) -> Result<Placed> {
-    let top = crate::plain_name(top)?;
-    files.iter().try_for_each(|file| workshop.write(&file.name, &file.text))?;
-    let script = format!(
-        "hierarchy -check -top {top}\n{prepare}\nsynth_ice40 -top {top} -json netlist.json\nwrite_verilog -noattr netlist.out"
-    );
-    yosys(
-        workshop,
-        files.iter().map(|file| file.name.as_str()),
-        &format!("read_verilog -lib +/ice40/cells_sim.v\n{script}"),
-    )?;
+pub fn place_and_route(workshop: &Workshop, design: &Hdl, prepare: &str, target: &Target) -> Result<Placed> {
+    let (top, [json, verilog]) = (design.top, ["netlist.json", "netlist.out"].map(|name| quoted(workshop, name)));
+    // Later versions of Yosys leave a cell for each flattened scope, which earlier ones of nextpnr refuse.
+    design.run(workshop, &[Reader::Verilog, Reader::Slang], |_, read| {
+        format!(
+            "read_verilog -lib +/ice40/cells_sim.v\n{read}\nhierarchy -check -top {top}\n{prepare}\nsynth_ice40 -top {top}\n\
+             delete t:$scopeinfo\nwrite_json {json}\nwrite_verilog -noattr {verilog}"
+        )
+    })?;
     let mut nextpnr = Command::new("nextpnr-ice40");
     nextpnr.args([
         "--quiet",
@@ -71,7 +64,7 @@ pub fn place_and_route(
         nextpnr.args(["--pcf", "pins.pcf"]);
     }
     workshop.run(&mut nextpnr, "nextpnr-ice40")?;
-    let report = read_json(workshop, "report.json")?;
+    let report: serde_json::Value = read_json(workshop, "report.json")?;
     let usage =
         |kind: &str| ["used", "available"].map(|key| report["utilization"][kind][key].as_u64().unwrap_or(0)).into();
     let clock = |(net, speed): (&String, &serde_json::Value)| {
@@ -84,7 +77,7 @@ pub fn place_and_route(
 /// An added port that has no pin is left out, so that nothing drives a pin of the board by chance.
 ///
 /// `plain` has nothing but monitors added, which go when their ports do.
-pub fn build([attached, plain]: [&Attached; 2], top: &str, target: &Target) -> Result<Built> {
+pub fn build([attached, plain]: [&Attached; 2], top: &str, directory: &Path, target: &Target) -> Result<Built> {
     let added_ports = &attached.ports;
     let words = target
         .pins
@@ -106,14 +99,13 @@ pub fn build([attached, plain]: [&Attached; 2], top: &str, target: &Target) -> R
     let bare = format!("{}setattr -unset keep rtlmon_*", without(&plain.ports.iter().collect_vec()));
     let (monitored, original) = (Workshop::new()?, Workshop::new()?);
     let (with_monitors, without_monitors) = rayon::join(
-        || place_and_route(&monitored, &attached.files, top, &without(&unpinned), target),
-        || place_and_route(&original, &plain.files, top, &bare, target),
+        || place_and_route(&monitored, &Hdl { files: &attached.files, top, directory }, &without(&unpinned), target),
+        || place_and_route(&original, &Hdl { files: &plain.files, top, directory }, &bare, target),
     );
     let (with_monitors, without_monitors) = (with_monitors?, without_monitors?);
     // icepack copies the lines after `.comment` to the start of the bitstream.
     let placed = monitored.read_text("placed.asc")?;
-    monitored
-        .write("marked.asc", &format!(".comment\n{MARKER}\n{}", &placed[placed.find(".device").unwrap_or(0)..]))?;
+    monitored.write("marked.asc", format!(".comment\n{MARKER}\n{}", &placed[placed.find(".device").unwrap_or(0)..]))?;
     monitored.run(Command::new("icepack").args(["marked.asc", "bitstream.bin"]), "fpga-icestorm")?;
     let netlist = format!("// {MARKER}\n{}", monitored.read_text("netlist.out")?);
     Ok(Built { with_monitors, without_monitors, bitstream: monitored.read("bitstream.bin")?, netlist })

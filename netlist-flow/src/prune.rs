@@ -4,17 +4,15 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Result, SourceFile};
-use rtlmon_monitor_gen::{MARKER, Repair, write_file};
+use rtlmon_frontend::{Design, Diagnostic, Result};
+use rtlmon_monitor_gen::Repair;
+use rtlmon_sim_harness::Stored;
 use serde::{Deserialize, Serialize};
 
 use crate::engines::{Answer, Goal, Need, System};
 use crate::model::{Harness, Model};
-use crate::netlist::Yosys;
 use crate::proof::{Questions, Rules, decide_with_conjectures};
 use crate::record::fingerprint;
-
-const VERSION: u32 = 1;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "verdict", rename_all = "lowercase")]
@@ -37,8 +35,6 @@ pub struct Tried {
 
 #[derive(Serialize, Deserialize)]
 pub struct Pruning {
-    note: String,
-    version: u32,
     sources: String,
     pub moves: Vec<Tried>,
 }
@@ -56,12 +52,10 @@ struct Trials<'t> {
 
 /// Most wrong moves fail on a short run. So each gets a brief try first, and those that are left share the rest.
 pub fn prune(design: &Design, harness: &Harness, repair: &Repair, limit: Duration) -> Result<Pruning, Vec<Diagnostic>> {
-    let single = |error| vec![error];
-    let yosys = Yosys::find().map_err(single)?;
-    let mut model = Model::new(design, harness, Some(repair), &yosys)?;
+    let mut model = Model::new(design, harness, Some(repair))?;
     let rules = Rules::new(&mut model);
     let questions = Questions::new(design, &mut model, &rules);
-    let (system, named) = (questions.system(&mut model, &rules, &yosys), repair.judged(design).map_err(single)?);
+    let (system, named) = (questions.system(&mut model, &rules), repair.judged(design)?);
     let mut goals = questions.goals.iter().map(|goal| Goal { need: Need::Optional, ..goal.clone() }).collect_vec();
     let mut judged = Vec::new();
     for (index, asked) in named.iter().filter_map(|&index| Some((index, questions.of[index].as_ref()?))) {
@@ -76,19 +70,14 @@ pub fn prune(design: &Design, harness: &Harness, repair: &Repair, limit: Duratio
         let open = findings.iter().positions(|finding| matches!(finding, Finding::Open { .. })).collect_vec();
         for (position, &number) in open.iter().enumerate() {
             let share = deadline.saturating_duration_since(Instant::now()) / (parts * (open.len() - position) as u32);
-            findings[number] = trials.run(number, share).map_err(single)?;
+            findings[number] = trials.run(number, share)?;
         }
     }
     let moves = findings
         .into_iter()
         .enumerate()
         .map(|(number, finding)| Tried { description: repair.describe(number), finding });
-    Ok(Pruning {
-        note: MARKER.to_owned(),
-        version: VERSION,
-        sources: fingerprint(design, None),
-        moves: moves.collect(),
-    })
+    Ok(Pruning { sources: fingerprint(design, None), moves: moves.collect() })
 }
 
 impl Trials<'_> {
@@ -115,27 +104,18 @@ impl Trials<'_> {
     }
 }
 
+impl Stored for Pruning {
+    const KIND: &str = "list of tried moves";
+    const VERSION: u32 = 1;
+}
+
 impl Pruning {
     pub const FILE: &str = "moves.json";
-
-    pub fn write(&self, directory: &Path) -> Result<()> {
-        write_file(&directory.join(Self::FILE), format!("{:#}\n", serde_json::json!(self)).as_bytes())
-    }
 
     /// Reads the file, or the one in a directory.
     pub fn read(path: &Path) -> Result<Self> {
         let path = if path.is_dir() { path.join(Self::FILE) } else { path.to_owned() };
-        let refusal = |cause: String| {
-            let error = Diagnostic::new(format!("{} is no list of tried moves: {cause}", path.display()));
-            error.help(format!("`rtlmon prove --prune` writes {}", Self::FILE))
-        };
-        let this: Self =
-            serde_json::from_str(SourceFile::read(&path)?.text()).map_err(|cause| refusal(cause.to_string()))?;
-        if this.version == VERSION {
-            Ok(this)
-        } else {
-            Err(refusal(format!("this rtlmon reads version {VERSION} only")))
-        }
+        Self::load(&path).map_err(|error| error.help(format!("`rtlmon prove --prune` writes {}", Self::FILE)))
     }
 
     pub fn is_about(&self, design: &Design) -> bool {

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Result, SourceFile};
-use rtlmon_monitor_gen::{MARKER, write_file};
+use rtlmon_sim_harness::Stored;
 use rtlmon_trace_check::Status;
 use serde::{Deserialize, Serialize};
 
 use crate::{Harness, Proofs};
 
 const FILE: &str = "proofs.json";
-const VERSION: u32 = 1;
+
 /// In a source that rtlmon has derived from the others, this comes before their fingerprint.
 pub(crate) const DERIVED_FROM: &str = "// rtlmon derived this from the sources ";
 
@@ -72,8 +72,6 @@ pub fn check_derived(design: &Design) -> Result<()> {
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {
-    note: String,
-    version: u32,
     sources: String,
     /// Where the runs start, in words.
     pub start: String,
@@ -82,13 +80,16 @@ pub struct Record {
     pub proved: Vec<String>,
 }
 
+impl Stored for Record {
+    const KIND: &str = "record of proofs";
+    const VERSION: u32 = 1;
+}
+
 impl Record {
     pub fn new(design: &Design, harness: &Harness, proofs: &Proofs) -> Self {
         let name = |index: usize| design.assertions[index].name.clone();
         let proved = proofs.conclusions.iter().positions(|conclusion| conclusion.status() == Some(Status::Proved));
         Self {
-            note: MARKER.to_owned(),
-            version: VERSION,
             sources: fingerprint(design, Some(&harness.directory)),
             start: harness.describe(),
             resets_once: harness.resets_once,
@@ -98,19 +99,14 @@ impl Record {
     }
 
     pub fn write(&self, directory: &Path) -> Result<()> {
-        write_file(&directory.join(FILE), format!("{:#}\n", serde_json::json!(self)).as_bytes())
+        self.save(&directory.join(FILE))
     }
 
     /// Reads the file, or the one in a directory, if it is about this design and all its assumptions are still there.
     pub fn read(path: &Path, design: &Design, memory_files: &Path) -> Result<Self> {
         let path = if path.is_dir() { path.join(FILE) } else { path.to_owned() };
         let refusal = |cause: String| Diagnostic::new(format!("{} {cause}", path.display()));
-        let record: Self = serde_json::from_str(SourceFile::read(&path)?.text()).map_err(|cause| {
-            refusal(format!("is no record of proofs: {cause}")).help(format!("`rtlmon prove` writes {FILE}"))
-        })?;
-        if record.version != VERSION {
-            return Err(refusal(format!("has version {}, and this rtlmon reads version {VERSION}", record.version)));
-        }
+        let record = Self::load(&path).map_err(|error| error.help(format!("`rtlmon prove` writes {FILE}")))?;
         if record.sources != fingerprint(design, Some(memory_files)) {
             let error = refusal("was proved of other sources, macros, parameters or assumptions".to_owned());
             return Err(error.help("run `rtlmon prove` again, with the sources and flags that `gen` has"));

@@ -3,6 +3,7 @@
 //! Yosys flattens it. Its flip-flops and memories are then cut out of the netlist, and what they touched becomes ports.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Result};
@@ -13,16 +14,18 @@ use rtlmon_monitor_gen::{
 use rtlmon_sim_harness::tool::Workshop;
 use serde_json::{Map, Value, json};
 
-use crate::{members, read_json, yosys};
+use crate::yosys::{self, Hdl, Reader, elements, members, quoted, read_json};
 
 /// Resets become logic, and a memory with several write ports becomes flip-flops, so that two kinds of state remain.
 const FLATTEN: &str = "hierarchy -check; proc; flatten; setattr -unset keep; opt -nosdff; wreduce; async2sync
 memory_share -nowiden; opt -nosdff; memory_collect; memory_map t:$mem_v2 r:WR_PORTS>1 %i; opt -nosdff
-dffunmap -srst-only; opt_clean -purge; write_json flat.json";
+dffunmap -srst-only; opt_clean -purge";
 
-/// The design as it goes on a chip: with its monitors and, if it has a table, repairing itself.
+/// The design as it goes on a chip: with its monitors and, if it has a table, repairing itself. `directory` has the
+/// files that it reads.
 pub fn attach_for_chip(
     design: &Design,
+    directory: &Path,
     options: Options,
     repair: Option<&Repair>,
     status: Option<&Status>,
@@ -39,36 +42,32 @@ pub fn attach_for_chip(
     if !repair.is_some_and(Repair::needs_shadow) {
         return Ok(unshadowed);
     }
-    let core =
-        split(&unshadowed, &design.top().name).map_err(|error| vec![error.context("cannot build the shadow")])?;
+    let hdl = Hdl { files: &unshadowed.files, top: &design.top().name, directory };
+    let core = split(&hdl).map_err(|error| error.context("cannot build the shadow"))?;
     attach_with(Some(&core))
 }
 
-fn split(attached: &Attached, top: &str) -> Result<Core> {
-    let workshop = Workshop::new()?;
-    attached.files.iter().try_for_each(|file| workshop.write(&file.name, &file.text))?;
-    let choose = format!(
-        "hierarchy -top {}\nsetattr -mod -unset top\nsetattr -mod -set top 1 a:{SHADOWED_ATTRIBUTE} %M",
-        crate::plain_name(top)?
-    );
-    yosys(&workshop, attached.files.iter().map(|file| file.name.as_str()), &format!("{choose}\n{FLATTEN}"))?;
-    let flat = read_json(&workshop, "flat.json")?;
+fn split(design: &Hdl) -> Result<Core> {
+    let (workshop, top) = (Workshop::new()?, design.top);
+    let choose =
+        format!("hierarchy -top {top}\nsetattr -mod -unset top\nsetattr -mod -set top 1 a:{SHADOWED_ATTRIBUTE} %M");
+    // Slang would flatten the instance into the top.
+    design.run(&workshop, &[Reader::Verilog], |_, read| {
+        format!("{read}\n{choose}\n{FLATTEN}\nwrite_json {}", quoted(&workshop, "flat.json"))
+    })?;
+    let flat: Value = read_json(&workshop, "flat.json")?;
     let module =
         members(&flat["modules"]).map(|(_, module)| module).find(|module| !module["attributes"]["top"].is_null());
     let (mut core, logic) =
         Cutter::new(module.ok_or_else(|| Diagnostic::new("synthesis does not see the instance"))?)?.cut()?;
-    workshop.write("core.json", &json!({"modules": {SHADOW_CORE: logic}}).to_string())?;
-    yosys(&workshop, [], "read_json core.json; opt_clean -purge; write_verilog -noattr core.v")?;
+    workshop.write("core.json", json!({"modules": {SHADOW_CORE: logic}}).to_string())?;
+    yosys::run(&workshop, "read_json core.json; opt_clean -purge; write_verilog -noattr core.v")?;
     let text = workshop.read_text("core.v")?;
     let body = &text[text.find("module ").unwrap_or(0)..];
     core.verilog = format!(
         "// The logic of the shadowed instance, as Yosys flattened it.\n/* verilator lint_off WIDTH */\n/* verilator lint_off UNUSED */\n/* verilator lint_off UNOPTFLAT */\n/* verilator lint_off CASEOVERLAP */\n/* verilator lint_off VARHIDDEN */\n{body}"
     );
     Ok(core)
-}
-
-fn bits(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn number(cell: &Value, parameter: &str) -> u64 {
@@ -89,7 +88,7 @@ impl<'m> Cutter<'m> {
             return Err(Diagnostic::new(format!("`{name}` is an inout port")));
         }
         let digits = |net: &'m Value| {
-            bits(&net["bits"]).iter().zip(net["attributes"]["init"].as_str().unwrap_or("").chars().rev())
+            elements(&net["bits"]).iter().zip(net["attributes"]["init"].as_str().unwrap_or("").chars().rev())
         };
         let known =
             members(&module["netnames"]).flat_map(|(_, net)| digits(net)).filter(|(_, digit)| "01".contains(*digit));
@@ -116,7 +115,7 @@ impl<'m> Cutter<'m> {
         read_data: &HashSet<u64>,
         logic: &mut Map<String, Value>,
     ) -> CoreRegister {
-        let net = |port: &str| bits(&cell["connections"][port]);
+        let net = |port: &str| elements(&cell["connections"][port]);
         self.clocks.insert((net("CLK")[0].as_u64(), number(cell, "CLK_POLARITY") == 1));
         let mut enable = net("EN").first().cloned().unwrap_or("1".into());
         if !net("EN").is_empty() && number(cell, "EN_POLARITY") == 0 {
@@ -135,7 +134,7 @@ impl<'m> Cutter<'m> {
     }
 
     fn memory(&mut self, name: String, cell: &Value) -> CoreMemory {
-        let net = |port: &str| bits(&cell["connections"][port]);
+        let net = |port: &str| elements(&cell["connections"][port]);
         self.clocks.insert((net("WR_CLK")[0].as_u64(), number(cell, "WR_CLK_POLARITY") == 1));
         let enables = net("WR_EN");
         let is_whole =
@@ -167,7 +166,7 @@ impl<'m> Cutter<'m> {
         let cells = || members(&self.module["cells"]);
         let is_ram = |cell: &Value| cell["type"] == "$mem_v2" && number(cell, "WR_PORTS") > 0;
         let outputs =
-            cells().filter(|(_, cell)| is_ram(cell)).flat_map(|(_, cell)| bits(&cell["connections"]["RD_DATA"]));
+            cells().filter(|(_, cell)| is_ram(cell)).flat_map(|(_, cell)| elements(&cell["connections"]["RD_DATA"]));
         let read_data = outputs.filter_map(Value::as_u64).collect();
         let (mut registers, mut memories, mut logic) = (Vec::new(), Vec::new(), Map::new());
         for (name, cell) in members(&self.module["cells"]) {
@@ -196,7 +195,8 @@ impl<'m> Cutter<'m> {
         }
         let is_input = |port: &Value| port["direction"] == "input";
         let clock = self.clocks.iter().exactly_one().ok().and_then(|&(net, is_rising)| {
-            let is_it = |port: &Value| is_input(port) && matches!(bits(&port["bits"]), [only] if only.as_u64() == net);
+            let is_it =
+                |port: &Value| is_input(port) && matches!(elements(&port["bits"]), [only] if only.as_u64() == net);
             Some((members(&self.module["ports"]).find(|(_, port)| is_it(port))?.0.clone(), is_rising))
         });
         let clock = clock
@@ -204,7 +204,7 @@ impl<'m> Cutter<'m> {
         let port = |(name, port): (&String, &Value)| CorePort {
             name: name.clone(),
             is_input: is_input(port),
-            width: bits(&port["bits"]).len() as u32,
+            width: elements(&port["bits"]).len() as u32,
             is_signed: port["signed"] == 1,
         };
         let ports = members(&self.module["ports"]).map(port).collect();

@@ -2,8 +2,7 @@
 //!
 //! Both are taken as printed Verilog, so the proof covers the printer too. They start from power-up, with free inputs.
 
-use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -11,6 +10,7 @@ use rtlmon_frontend::{Design, Result};
 use rtlmon_monitor_gen::{Detect, Options, Standalone};
 use rtlmon_sim_harness::tool::Workshop;
 
+use crate::engines::abc;
 use crate::yosys;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -60,19 +60,17 @@ pub fn compare(optimized: &Standalone, plain: &Standalone, detect: Detect, limit
     }
     let (workshop, monitors) = (Workshop::new()?, [("optimized", optimized), ("plain", plain)]);
     let modules: String = monitors.iter().map(|(name, monitor)| monitor.module(name)).collect();
-    workshop.write("miter.v", &format!("{modules}{}{}", Standalone::support(), miter(monitors, detect)))?;
-    let script = "hierarchy -top miter; proc; flatten; memory_collect; memory_map; setattr -unset keep; opt -nosdff -nodffe\n\
+    workshop.write("miter.v", format!("{modules}{}{}", Standalone::support(), miter(monitors, detect)))?;
+    let script = "read_verilog -sv miter.v; hierarchy -top miter\n\
+                  proc; flatten; memory_collect; memory_map; setattr -unset keep; opt -nosdff -nodffe\n\
                   techmap; dffunmap; aigmap; setundef -zero; opt_clean; write_aiger -zinit miter.aig";
-    yosys(&workshop, ["miter.v"], script)?;
+    yosys::run(&workshop, script)?;
     // Induction settles most at once. BDDs do better than PDR at showing a counter equal to a chain.
     let engines = [("dprove -r -j", 0.15), ("pdr", 0.1), ("reach -F 100000000 -B 2000000", 0.4), ("pdr", 0.35)];
     for (engine, share) in engines {
-        let commands = format!("read miter.aig; strash; {engine}");
-        let said =
-            workshop.run_for(Command::new("yosys-abc").args(["-q", &commands]), "yosys", limit.mul_f64(share))?;
-        let frame = said
-            .split_once("was asserted in frame ")
-            .and_then(|(_, rest)| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
+        let deadline = Instant::now() + limit.mul_f64(share);
+        let said = abc::say(&workshop, &format!("read miter.aig; strash; {engine}"), || Instant::now() > deadline)?;
+        let frame = abc::number_after(&said, "was asserted in frame ").map(|frame| frame as u64);
         if let Some(frame) = frame.or(said.contains("NOT EQUIVALENT").then_some(0)) {
             return Ok(Proof::Differs(frame));
         }

@@ -1,6 +1,7 @@
 // Wraps one Verilated class, Vmodel, in the interface of model.h.
 #include "model.h"
 
+#include <cerrno>
 #include <cmath>
 #include <cstdarg>
 #include <cstring>
@@ -24,6 +25,18 @@ struct Context final : VerilatedContext {
 
 #include "state.h"
 
+// Verilator takes a failed write as fatal, also in a destructor. This keeps the error for later.
+struct TraceFile final : VerilatedVcdFile {
+    int error = 0;
+
+    ssize_t write(const char* bytes, ssize_t size) override {
+        const ssize_t written = VerilatedVcdFile::write(bytes, size);
+        if (written >= 0 || errno == EINTR) return written;
+        error = errno;
+        return size;
+    }
+};
+
 constexpr size_t OUTPUT_KEPT = 1024;
 thread_local RtlmonModel* running = nullptr;
 
@@ -41,6 +54,7 @@ struct RtlmonModel {
     std::string stop_reason;
     State state{top};
     Watchdog watchdog;
+    TraceFile trace_file;
     std::unique_ptr<VerilatedVcdC> trace;
 
     RtlmonModel* enter() {
@@ -64,13 +78,15 @@ struct RtlmonModel {
 };
 
 int rtlmon_printf(const char* format, ...) {
-    char text[4096];
+    char text[OUTPUT_KEPT];
     va_list arguments;
     va_start(arguments, format);
     const int length = std::vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (running && running->echoes) std::fputs(text, stderr);
-    if (running) running->output = std::string{text}.substr(0, OUTPUT_KEPT);
+    va_start(arguments, format);
+    if (running && running->echoes) std::vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    if (running) running->output = text;
     return length;
 }
 
@@ -159,6 +175,9 @@ uint32_t rtlmon_traits() {
 #ifdef RTLMON_DRAWS_NUMBERS
     traits |= RTLMON_IS_RANDOM;
 #endif
+#ifdef RTLMON_COMPUTES_WITH_TIME
+    traits |= RTLMON_READS_TIME;
+#endif
     return traits;
 }
 
@@ -189,7 +208,7 @@ void rtlmon_restore(RtlmonModel* model, const uint8_t* bytes, size_t size) {
 }
 
 int rtlmon_trace_open(RtlmonModel* model, const char* path, const char* unit) {
-    model->enter()->trace = std::make_unique<VerilatedVcdC>();
+    model->enter()->trace = std::make_unique<VerilatedVcdC>(&model->trace_file);
     model->top.trace(model->trace.get(), 99);
     model->trace->set_time_resolution(unit);
     model->trace->open(path);
@@ -198,4 +217,7 @@ int rtlmon_trace_open(RtlmonModel* model, const char* path, const char* unit) {
 
 void rtlmon_trace_dump(RtlmonModel* model, uint64_t time) { model->enter()->trace->dump(time); }
 
-void rtlmon_trace_close(RtlmonModel* model) { model->enter()->trace->close(); }
+int rtlmon_trace_close(RtlmonModel* model) {
+    model->enter()->trace->close();
+    return model->trace_file.error;
+}

@@ -21,6 +21,8 @@ typedef enum RtlmonTrait {
     /* The design calls $random or its kin. */
     RTLMON_IS_RANDOM = 4,
     RTLMON_HAS_BATCH = 8,
+    /* It does more with $time than print it. */
+    RTLMON_READS_TIME = 16,
 } RtlmonTrait;
 
 uint32_t rtlmon_traits(void);
@@ -75,10 +77,10 @@ void rtlmon_echo(RtlmonModel* model, int is_on);
 size_t rtlmon_save(RtlmonModel* model, uint8_t* bytes, size_t capacity);
 void rtlmon_restore(RtlmonModel* model, const uint8_t* bytes, size_t size);
 
-/* Opening gives 0 if the file cannot be written. */
+/* Opening gives 0 if the file cannot be written. Closing gives the errno of a write that failed, or 0. */
 int rtlmon_trace_open(RtlmonModel* model, const char* path, const char* unit);
 void rtlmon_trace_dump(RtlmonModel* model, uint64_t time);
-void rtlmon_trace_close(RtlmonModel* model);
+int rtlmon_trace_close(RtlmonModel* model);
 
 #pragma GCC visibility pop
 

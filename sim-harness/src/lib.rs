@@ -5,6 +5,7 @@
 
 mod bench;
 mod clocking;
+mod effort;
 mod explore;
 mod model;
 mod plan;
@@ -16,12 +17,14 @@ mod run;
 mod shrink;
 mod simulator;
 mod stimulus;
+mod stored;
 mod streams;
 mod template;
 mod testbench;
 pub mod tool;
 
 pub use bench::Bench;
+pub use effort::Effort;
 pub use explore::{Ending, Exploration, ExploreOptions, Reach};
 pub use plan::Plan;
 pub use record::Record;
@@ -33,4 +36,5 @@ pub use replay::Window;
 pub use rtlmon_frontend::{Diagnostic, Sources};
 pub use rtlmon_trace_check::Status;
 pub use simulator::Simulator;
+pub use stored::Stored;
 pub use testbench::{Checkpoint, Compiled, Testbench};

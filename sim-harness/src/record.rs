@@ -3,19 +3,15 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result, SourceFile};
-use rtlmon_monitor_gen::MARKER;
+use rtlmon_frontend::{Diagnostic, Result};
+
 use serde::{Deserialize, Serialize};
 
-use crate::Simulator;
 use crate::model::{Model, Port};
-
-const VERSION: u32 = 1;
+use crate::{Simulator, Stored};
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {
-    about: String,
-    version: u32,
     /// The assertion that it makes fail.
     pub property: String,
     /// For the design's `$random`.
@@ -31,21 +27,15 @@ pub(crate) struct Script {
     rows: Vec<Vec<u64>>,
 }
 
+impl Stored for Record {
+    const KIND: &str = "failure record";
+    const VERSION: u32 = 1;
+}
+
 impl Record {
     pub fn read(path: &Path) -> Result<Self> {
-        let unusable = |cause: &dyn std::fmt::Display| {
-            Diagnostic::new(format!("{} is no failure record: {cause}", path.display()))
-        };
-        let record: Self = serde_json::from_str(SourceFile::read(path)?.text()).map_err(|cause| unusable(&cause))?;
-        match record.version {
-            _ if record.cycles.is_empty() => Err(unusable(&"it has no cycles")),
-            VERSION => Ok(record),
-            _ => Err(unusable(&format!("this rtlmon reads version {VERSION} of the format only"))),
-        }
-    }
-
-    pub fn text(&self) -> String {
-        serde_json::to_string_pretty(self).expect("it is plain data") + "\n"
+        let record = Self::load(path)?;
+        if record.cycles.is_empty() { Err(Self::refusal(path, "it has no cycles")) } else { Ok(record) }
     }
 
     pub fn cycles(&self) -> u64 {
@@ -54,8 +44,7 @@ impl Record {
 
     pub(crate) fn new(simulator: &Simulator, property: &str, seed: u64) -> Self {
         let inputs = simulator.data_inputs().map(|port| simulator.library.ports[port.0].name.clone()).collect();
-        let (about, property) = (MARKER.to_owned(), property.to_owned());
-        Self { about, version: VERSION, property, seed, inputs, cycles: Vec::new() }
+        Self { property: property.to_owned(), seed, inputs, cycles: Vec::new() }
     }
 
     pub(crate) fn push(&mut self, simulator: &Simulator, model: &Model) {

@@ -4,13 +4,14 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_frontend::{Assertion, Diagnostic, Result};
 use rtlmon_trace_check::{Failure, Verdict};
 
+use crate::effort::{Effort, Objection};
 use crate::model::Halt;
 use crate::replay::{History, Listed, Window};
 use crate::run::{Driver, End, Run};
-use crate::simulator::Trigger;
+use crate::simulator::{Domain, Trigger};
 use crate::{Record, Simulator};
 
 /// How many cycles pass between reports of progress.
@@ -48,6 +49,8 @@ pub struct Regression {
     pub cycles: u64,
     /// How many seeds ran to their end. Fewer than all do if the run is interrupted.
     pub finished_seeds: u64,
+    /// To be judged before a pass is believed.
+    pub effort: Effort,
 }
 
 /// What some seeds found.
@@ -104,24 +107,18 @@ impl Simulator<'_, '_> {
             return Err(error
                 .help("nothing fails before that, so this stimulus can no longer show a failure; run seeds instead"));
         }
-        let is_starved = u128::from(tally.cycles) * 10 < u128::from(tally.finished_seeds) * u128::from(options.cycles);
-        if let Some((assumption, stop)) = tally.voided.first().filter(|_| is_starved && !has_failed) {
-            return Err(self.unmet(*assumption, stop.cycle, Some(stop.seed)));
-        }
-        let is_whole = tally.stops.is_empty() && tally.finished_seeds > 0 && script.is_none();
-        for (domain, _) in self.domains.iter().zip(&tally.ticks).filter(|(_, ticks)| **ticks == 0 && is_whole) {
-            let is_on_it = |assertion: &&rtlmon_frontend::Assertion| {
-                self.design.describe(assertion.schedule).is_some_and(|clock| domain.names.contains(&clock))
-            };
-            if let Some(assertion) = self.design.assertions.iter().find(is_on_it) {
-                let error =
-                    assertion.place.error(format!("{}: its clock, {}, never ticks", assertion.name, domain.names[0]));
-                return Err(error.help(format!(
-                    "run more cycles, name the clock in a bench file, or pass --skip '{}'",
-                    assertion.name
-                )));
-            }
-        }
+        let may_tick = tally.stops.is_empty() && tally.finished_seeds > 0 && script.is_none();
+        let idle =
+            |(domain, &ticks): (&Domain, &u64)| self.idle(domain).filter(|_| ticks == 0 && may_tick).map(Objection);
+        let unmet =
+            |(assumption, stop): &(usize, Stop)| Objection(self.unmet(*assumption, stop.cycle, Some(stop.seed)));
+        let effort = Effort {
+            cycles_asked: tally.finished_seeds.saturating_mul(options.cycles),
+            cycles_run: tally.cycles,
+            has_failed,
+            unmet: tally.voided.first().map(unmet),
+            idle_clocks: self.domains.iter().zip(&tally.ticks).map(idle).collect(),
+        };
         let Tally { mut verdicts, listed, stops, voided, cycles, finished_seeds, .. } = tally;
         let replayed: Vec<_> =
             listed.into_par_iter().enumerate().map(|(index, listed)| self.replay_all(driver, index, listed)).collect();
@@ -135,7 +132,16 @@ impl Simulator<'_, '_> {
             }
         }
         let voided = voided.into_iter().map(|(_, stop)| stop).collect();
-        Ok(Regression { verdicts, windows, stops, voided, cycles, finished_seeds })
+        Ok(Regression { verdicts, windows, stops, voided, cycles, finished_seeds, effort })
+    }
+
+    /// The error for a domain whose clock never ticks.
+    fn idle(&self, domain: &Domain) -> Option<Diagnostic> {
+        let clock = domain.names.first()?;
+        let is_on_it = |assertion: &&Assertion| self.design.describe(assertion.schedule).as_ref() == Some(clock);
+        let Assertion { name, place, .. } = self.design.assertions.iter().find(is_on_it)?;
+        let error = place.error(format!("{name}: its clock, {clock}, never ticks"));
+        Some(error.help(format!("run more cycles, name the clock in a bench file, or pass --skip '{name}'")))
     }
 
     pub(crate) fn unmet(&self, assumption: usize, cycle: u64, seed: Option<u64>) -> Diagnostic {

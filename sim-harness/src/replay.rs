@@ -239,7 +239,7 @@ impl Simulator<'_, '_> {
         if !self.is_simple {
             run.dump();
         }
-        drop(run);
+        run.model.end_trace().map_err(&unwritable)?;
         let clocks = self
             .domains
             .iter()

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Expr, Kind, Result, Schedule, SourceFile};
+use rtlmon_frontend::{Design, Diagnostic, Expr, Result, Schedule, SourceFile};
 use rtlmon_monitor_gen::{Additions, Attached, Bus, Chooser, Options, Repair, attach};
 
 use crate::Plan;
@@ -77,15 +77,6 @@ pub struct Simulator<'d, 'a> {
     pub(crate) time_unit: u64,
 }
 
-/// An assumption that reads an input of the top limits the stimulus. Any other could hide a bug, and is checked
-/// unless the user names it.
-pub(crate) fn is_constraint(design: &Design, index: usize) -> bool {
-    let assertion = &design.assertions[index];
-    let reads_input =
-        || design.origins(assertion.property.exprs()).into_iter().any(|signal| design.signal(signal).is_top_input);
-    matches!(assertion.kind, Kind::Assume | Kind::Restrict) && (design.assumed.contains(&index) || reads_input())
-}
-
 impl<'d, 'a> Simulator<'d, 'a> {
     /// `on_build` is called if the model is not in the cache.
     pub fn new(
@@ -116,12 +107,12 @@ impl<'d, 'a> Simulator<'d, 'a> {
         let mut hasher = blake3::Hasher::new();
         attached.files.iter().for_each(|file| _ = hasher.update(file.text.as_bytes()));
         for (name, path) in &plan.memory_files {
-            let contents = SourceFile::read(path).map_err(|error| vec![error])?;
+            let contents = SourceFile::read(path)?;
             hasher.update(contents.text().as_bytes());
-            locate_memory_file(&mut attached.files, name, &contents).map_err(|error| vec![error])?;
+            locate_memory_file(&mut attached.files, name, &contents)?;
         }
         let design_text = hasher.finalize();
-        Self::compile(design, plan, (attached, design_text), &probes, on_build).map_err(|error| vec![error])
+        Ok(Self::compile(design, plan, (attached, design_text), &probes, on_build)?)
     }
 
     fn compile(
@@ -172,7 +163,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
             design_text,
             library,
         };
-        for index in (0..design.assertions.len()).filter(|&index| is_constraint(design, index)) {
+        for index in (0..design.assertions.len()).filter(|&index| design.is_constraint(index)) {
             let read = design
                 .origins(design.assertions[index].property.exprs())
                 .into_iter()

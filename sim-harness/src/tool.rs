@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, Result};
-use wait_timeout::ChildExt;
 
 /// How much of a failed tool's output is shown.
 const LINES_SHOWN: usize = 30;
+const POLL: Duration = Duration::from_millis(3);
 
 pub const OLDEST_VERILATOR: f64 = 5.006;
 
@@ -20,6 +20,26 @@ pub fn is_supported_verilator(banner: &str) -> bool {
         .nth(1)
         .and_then(|version| version.parse::<f64>().ok())
         .is_none_or(|version| version >= OLDEST_VERILATOR)
+}
+
+/// The program that an environment variable names, or else the usual one.
+fn program(variable: &str, usual: &str) -> PathBuf {
+    let program = PathBuf::from(std::env::var_os(variable).unwrap_or(usual.into()));
+    // Tools run in other directories.
+    if program.components().count() > 1 { std::path::absolute(&program).unwrap_or(program) } else { program }
+}
+
+pub fn verilator() -> PathBuf {
+    program("RTLMON_VERILATOR", "verilator")
+}
+
+pub fn yosys() -> PathBuf {
+    program("RTLMON_YOSYS", "yosys")
+}
+
+/// The ABC that comes with Yosys.
+pub fn abc() -> PathBuf {
+    yosys().with_file_name("yosys-abc")
 }
 
 fn name_of(command: &Command) -> String {
@@ -60,8 +80,8 @@ impl Workshop {
         self.0.path().join(name)
     }
 
-    pub fn write(&self, name: &str, text: &str) -> Result<()> {
-        std::fs::write(self.path(name), text).map_err(Diagnostic::io("write", &self.path(name)))
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<()> {
+        std::fs::write(self.path(name), contents).map_err(Diagnostic::io("write", &self.path(name)))
     }
 
     pub fn read(&self, name: &str) -> Result<Vec<u8>> {
@@ -76,21 +96,20 @@ impl Workshop {
         run(command.current_dir(self.0.path()), package)
     }
 
-    /// Stops the tool after `limit`, and gives what it has printed by then, however it ended.
-    pub fn run_for(&self, command: &mut Command, package: &str, limit: Duration) -> Result<String> {
+    /// Stops the tool once it `is_late`, and gives what it has printed by then, however it ended.
+    pub fn run_until(&self, command: &mut Command, package: &str, is_late: impl Fn() -> bool) -> Result<String> {
         let (name, log) = (name_of(command), self.path("tool.log"));
         let output = std::fs::File::create(&log).map_err(Diagnostic::io("write", &log))?;
+        command.current_dir(self.0.path()).stdin(Stdio::null()).stdout(output).stderr(Stdio::null());
         let mut wait = || {
-            let mut child = command
-                .current_dir(self.0.path())
-                .stdin(Stdio::null())
-                .stdout(output.try_clone()?)
-                .stderr(Stdio::null())
-                .spawn()?;
-            if child.wait_timeout(limit)?.is_none() {
-                child.kill()?;
+            let mut child = command.spawn()?;
+            while child.try_wait()?.is_none() {
+                if is_late() {
+                    child.kill()?;
+                }
+                std::thread::sleep(POLL);
             }
-            child.wait()
+            Ok(())
         };
         wait().map_err(not_runnable(&name, package))?;
         self.read_text("tool.log")

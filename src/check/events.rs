@@ -10,8 +10,8 @@ use rtlmon_trace_check::{
 use serde_json::json;
 
 use super::Arguments;
-use crate::events::SequenceFile;
 use crate::report::{self, EventResults};
+use crate::sequence_file::SequenceFile;
 use crate::{Errors, Outcome};
 
 #[derive(clap::Args)]

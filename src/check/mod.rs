@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use rtlmon_frontend::Diagnostic;
 use rtlmon_trace_check::{EventProperty, is_sequence};
 
-use crate::load::{ReportArguments, SourceArguments, has_extension};
+use crate::arguments::ReportArguments;
+use crate::load::{SourceArguments, has_extension};
 use crate::trace::TraceArguments;
 use crate::{Errors, Outcome, report};
 

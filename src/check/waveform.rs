@@ -55,7 +55,7 @@ fn judge(arguments: &Arguments, design: &Design, source: &Source, options: &Chec
         extent: String::new(),
         timescale,
         pending_fails: !arguments.open_ended,
-        leads: Vec::new(),
+        leads: Default::default(),
         stops: &[],
         directory: Some(&arguments.output),
         trace: arguments.trace.trace.as_deref().filter(|path| path.is_file()),

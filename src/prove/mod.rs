@@ -2,6 +2,7 @@
 
 mod partial;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -13,11 +14,11 @@ use rtlmon_netlist_flow::{Harness, LookAheadLimits, Proofs, Record, export, prov
 use rtlmon_sim_harness::{Bench, Plan};
 use serde_json::json;
 
-use crate::load::{self, Project, ReportArguments, SourceArguments};
+use crate::arguments::ReportArguments;
+use crate::load::{self, Project, SourceArguments};
 use crate::report::{self, Lead, Results, count, file_name};
 use crate::{Errors, Outcome};
 use partial::Appendix;
-pub use partial::apply_pruning;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Start {
@@ -187,26 +188,19 @@ fn publish(
 ) -> Result<Outcome, Errors> {
     let concluded =
         design.assertions.iter().zip(&proofs.conclusions).filter(|(_, conclusion)| conclusion.status().is_some());
-    let (concluded, mut leads) = (concluded.collect_vec(), Vec::new());
+    let (concluded, mut leads) = (concluded.collect_vec(), HashMap::new());
     for (assertion, conclusion) in &concluded {
         let Some(vcd) = &conclusion.waveform else { continue };
         let waveform = arguments.path(&assertion.name, "vcd");
         write_file(&waveform, vcd.as_bytes())?;
-        leads.push(Lead {
-            name: &assertion.name,
-            waveform,
-            first_cycle: 0,
-            events: None,
-            command: arguments.command(),
-            shrunk: None,
-        });
+        leads.insert(
+            &*assertion.name,
+            Lead { waveform, first_cycle: 0, events: None, command: arguments.command(), shrunk: None },
+        );
     }
     let assumptions = proofs.assumptions.iter().map(|&index| &design.assertions[index]).collect_vec();
     let labels = assumptions.iter().map(|assumption| &assumption.label).collect_vec();
-    let witnesses = leads
-        .iter()
-        .filter(|lead| concluded.iter().any(|(cover, _)| cover.name == lead.name && cover.kind.is_cover()))
-        .count();
+    let witnesses = concluded.iter().filter(|(cover, found)| cover.kind.is_cover() && found.waveform.is_some()).count();
     let extent = [
         Some(harness.describe()),
         (!proofs.steps_are_cycles).then(|| "each clock edge is a step of its own".to_owned()),

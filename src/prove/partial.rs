@@ -4,14 +4,15 @@ use std::path::Path;
 use std::time::Duration;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic};
+use rtlmon_frontend::Design;
 use rtlmon_monitor_gen::{Repair, write_file};
 use rtlmon_netlist_flow::{Finding, Harness, Lead, LookAheadLimits, Proofs, Pruning, Tried, look_ahead, prune};
+use rtlmon_sim_harness::Stored;
 use rtlmon_trace_check::Status;
 use serde_json::{Map, Value, json};
 
 use crate::Errors;
-use crate::report::{LONGEST_LIST, count, some_of};
+use crate::report::{LONGEST_LIST, count};
 
 /// What follows the report of the proofs.
 #[derive(Default)]
@@ -27,26 +28,6 @@ fn describe(lead: &Lead) -> String {
     format!("{} fires up to {early} early, with {}; {end}", lead.label, count(lead.size, "multiplexer"))
 }
 
-/// Takes the refuted moves out of a table, and names those that are proved.
-pub fn apply_pruning(path: &Path, design: &Design, repair: &mut Repair) -> Result<(), Diagnostic> {
-    let (pruning, before) = (Pruning::read(path)?, repair.moves.len());
-    eprintln!("note: --pruned leaves out {} of {}", pruning.apply(repair), count(before, "move"));
-    if !pruning.is_about(design) {
-        eprintln!("warning: the moves were tried on other sources or parameters, so a fix may be among those left out");
-        return Ok(());
-    }
-    let fixes = pruning
-        .moves
-        .iter()
-        .filter(|tried| tried.finding == Finding::Fix)
-        .map(|tried| &tried.description)
-        .collect_vec();
-    if !fixes.is_empty() {
-        eprintln!("note: proved to be a fix: {}", some_of(&fixes));
-    }
-    Ok(())
-}
-
 impl Appendix {
     pub fn prune(
         &mut self,
@@ -57,7 +38,7 @@ impl Appendix {
         directory: &Path,
     ) -> Result<(), Errors> {
         let (pruning, path) = (prune(design, harness, repair, limit)?, directory.join(Pruning::FILE));
-        pruning.write(directory)?;
+        pruning.save(&path)?;
         let is_refuted = |tried: &&Tried| matches!(tried.finding, Finding::Refuted { .. });
         self.text += "\nMoves\n";
         for tried in pruning.moves.iter().filter(|tried| pruning.moves.len() <= LONGEST_LIST || !is_refuted(tried)) {

@@ -1,12 +1,15 @@
 //! The flags about repair tables, which `gen`, `fpga` and `repair` share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Elaborator, Result};
 use rtlmon_monitor_gen::{Repair, RepairTable, Strategy};
+use rtlmon_netlist_flow::{Finding, Pruning};
 
 use crate::Errors;
 use crate::load::{self, Project};
+use crate::report::{count, some_of};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum StrategyArgument {
@@ -62,9 +65,29 @@ impl TableArguments {
         let mut repair = table.resolve(elaborator)?;
         repair.learning.scores_all = self.score != Some(Score::Current);
         self.weights.iter().try_for_each(|path| repair.load_weights(path))?;
-        self.pruned.iter().try_for_each(|path| crate::prove::apply_pruning(path, elaborator.design(), &mut repair))?;
+        self.pruned.iter().try_for_each(|path| apply_pruning(path, elaborator.design(), &mut repair))?;
         Ok(repair)
     }
+}
+
+/// Takes the refuted moves out of a table, and names those that are proved.
+fn apply_pruning(path: &Path, design: &Design, repair: &mut Repair) -> Result<()> {
+    let (pruning, before) = (Pruning::read(path)?, repair.moves.len());
+    eprintln!("note: --pruned leaves out {} of {}", pruning.apply(repair), count(before, "move"));
+    if !pruning.is_about(design) {
+        eprintln!("warning: the moves were tried on other sources or parameters, so a fix may be among those left out");
+        return Ok(());
+    }
+    let fixes = pruning
+        .moves
+        .iter()
+        .filter(|tried| tried.finding == Finding::Fix)
+        .map(|tried| &tried.description)
+        .collect_vec();
+    if !fixes.is_empty() {
+        eprintln!("note: proved to be a fix: {}", some_of(&fixes));
+    }
+    Ok(())
 }
 
 pub fn no_table() -> Diagnostic {
@@ -100,7 +123,7 @@ impl ChipArguments {
         Ok((load::finish(elaborator)?, repair))
     }
 
-    pub fn resolve(&self, table: Option<&RepairTable>, elaborator: &mut Elaborator) -> Result<Option<Repair>> {
+    fn resolve(&self, table: Option<&RepairTable>, elaborator: &mut Elaborator) -> Result<Option<Repair>> {
         let Some(table) = table else { return Ok(None) };
         let mut repair = self.table.resolve(table, elaborator)?;
         repair.learning.strategy = self.strategy.into();

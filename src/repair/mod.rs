@@ -14,7 +14,8 @@ use rtlmon_frontend::{Design, Diagnostic, Elaborator};
 use rtlmon_monitor_gen::{MARKER, Patch, Repair, Strategy, remove_file, write_file};
 use rtlmon_sim_harness::{Confirmation, LearnerModel, Plan, RepairStudy, Repairer, Simulator};
 
-use crate::load::{self, MonitorArguments, SourceArguments, parse_seeds};
+use crate::arguments::{MonitorArguments, parse_seeds};
+use crate::load::{self, SourceArguments};
 use crate::{Errors, Outcome, report, sim};
 pub use arguments::{ChipArguments, no_table};
 use arguments::{StrategyArgument, TableArguments};

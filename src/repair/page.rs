@@ -4,7 +4,7 @@ use itertools::Itertools;
 use maud::html;
 
 use super::{Findings, name_of, plot};
-use crate::load::show_seeds;
+use crate::arguments::show_seeds;
 use crate::report::{Page, count};
 
 impl Findings<'_> {

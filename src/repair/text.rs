@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rtlmon_sim_harness::{Cause, Episode, RepairStudy};
 
 use super::{Findings, name_of};
-use crate::load::show_seeds;
+use crate::arguments::show_seeds;
 use crate::report::{command_line, count, some_of};
 
 /// How many of the moves that seeds ended on are listed.

@@ -5,6 +5,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use rtlmon_monitor_gen::MARKER;
 use serde_json::{Value, json};
 
+use super::finding::printable;
 use super::{LONGEST_LIST, count};
 use crate::Outcome;
 
@@ -104,7 +105,7 @@ fn details(property: &Value) -> Vec<String> {
 }
 
 pub(super) fn stop_line(stop: &Value) -> String {
-    format!("The design stopped seed {} on cycle {}: {}", stop["seed"], stop["cycle"], text(stop, "reason"))
+    format!("The design stopped seed {} on cycle {}: {}", stop["seed"], stop["cycle"], printable(text(stop, "reason")))
 }
 
 pub fn summary(document: &Value, seeds: &str) -> String {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::finding::{path_in, printable, reason};
 use super::terminal::{status_line, totals};
 use super::{Finding, LONGEST_LIST, Page, count, json as report_json, print, store_or_warn};
-use crate::load::ReportArguments;
+use crate::arguments::ReportArguments;
 use crate::{Errors, Outcome};
 
 pub struct EventResults<'r> {

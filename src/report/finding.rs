@@ -4,19 +4,18 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Diagnostic, Result, SourceFile};
-use rtlmon_monitor_gen::{MARKER, write_file};
+use rtlmon_frontend::{Assertion, Result};
+use rtlmon_sim_harness::Stored;
 use rtlmon_trace_check::{Explanation, Failure, TermValue, Verdict, Wave};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Lead, Results, command_line, count, document, print_warnings, wave};
 
-const VERSION: u32 = 1;
 /// The longest file name that leaves room for an ending.
 const LONGEST_NAME: usize = 200;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Finding {
     pub name: String,
@@ -41,24 +40,29 @@ pub struct Finding {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Stored<F> {
-    about: String,
-    version: u32,
-    finding: F,
+struct File {
+    finding: Finding,
 }
 
+impl Stored for File {
+    const KIND: &str = "stored failure";
+    const VERSION: u32 = 1;
+}
+
+/// The start of the names of a property's files, or the name of a sweep point's directory.
 pub fn file_name(text: &str) -> String {
-    let name: String =
-        text.chars().map(|c| if c.is_ascii_alphanumeric() || ".=,-".contains(c) { c } else { '_' }).collect();
-    name[name.len().saturating_sub(LONGEST_NAME)..].to_owned()
+    let is_kept = |c: char| c.is_ascii_alphanumeric() || "._=,-".contains(c);
+    let name = text.replace(|c| !is_kept(c), "_");
+    // Two texts may differ only in what a file name drops. Indices aside, such a name ends with its text's hash.
+    if name.len() <= LONGEST_NAME && text.chars().all(|c| is_kept(c) || "[]".contains(c)) {
+        return name;
+    }
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(text) as u32;
+    format!("{}-{hash:08x}", &name[name.len().saturating_sub(LONGEST_NAME)..])
 }
 
 pub(super) fn path_in(directory: &Path, name: &str) -> PathBuf {
-    // Two names may differ only in what a file name drops. Indices aside, such a name gets its hash.
-    let is_whole = name.len() <= LONGEST_NAME && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-[]".contains(c));
-    let hash =
-        (!is_whole).then(|| format!("-{:08x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(name) as u32));
-    directory.join(format!("{}{}{}", file_name(name), hash.unwrap_or_default(), Finding::ENDING))
+    directory.join(file_name(name) + Finding::ENDING)
 }
 
 pub fn show_time(units: u64, timescale: Option<u64>) -> String {
@@ -142,34 +146,23 @@ impl Finding {
         }
     }
 
-    pub(super) fn store(&self) -> Result<()> {
+    pub fn store(&self) -> Result<()> {
         let Some(path) = &self.path else { return Ok(()) };
         let relative = |waveform: &PathBuf| {
             std::fs::create_dir_all(path.parent()?).ok()?;
             pathdiff::diff_paths(waveform.canonicalize().ok()?, path.parent()?.join(".").canonicalize().ok()?)
         };
-        let unwritable = |cause| Diagnostic::new(format!("cannot write {}: {cause}", path.display()));
-        let mut finding = serde_json::to_value(self).map_err(unwritable)?;
-        finding["waveform"] = self.waveform.as_ref().and_then(relative).map(|path| path.display().to_string()).into();
-        let stored = Stored { about: MARKER.to_owned(), version: VERSION, finding };
-        write_file(path, &serde_json::to_vec(&stored).map_err(unwritable)?)
+        let waveform = self.waveform.as_ref().and_then(relative).map(|path| path.display().to_string().into());
+        File { finding: Self { waveform, ..self.clone() } }.save(path)
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let unusable = |cause: &dyn std::fmt::Display| {
-            Diagnostic::new(format!("{} is no stored failure: {cause}", path.display()))
-                .help(format!("`check`, `sim` and `prove` write them as NAME{}", Self::ENDING))
-        };
-        let file = SourceFile::read(path)?;
-        let Stored::<Self> { version, finding, .. } =
-            serde_json::from_str(file.text()).map_err(|cause| unusable(&cause))?;
-        if version != VERSION {
-            return Err(unusable(&format!("this rtlmon reads version {VERSION} of the format only")));
-        }
+        let help = format!("`check`, `sim` and `prove` write them as NAME{}", Self::ENDING);
+        let File { finding } = File::load(path).map_err(|error| error.help(help))?;
         if finding.wave.first_cycle.checked_add(finding.wave.times.len() as u64).is_none() {
-            return Err(unusable(&"its cycles are out of range"));
+            return Err(File::refusal(path, "its cycles are out of range"));
         }
-        let waveform = finding.waveform.as_ref().map(|waveform| file.sibling(waveform));
+        let waveform = finding.waveform.as_ref().map(|waveform| path.with_file_name("").join(waveform));
         Ok(Self { waveform, path: Some(path.to_owned()), ..finding })
     }
 

@@ -8,6 +8,7 @@ mod page;
 mod terminal;
 mod wave;
 
+use std::collections::HashMap;
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -17,7 +18,7 @@ use rtlmon_frontend::{Assertion, Design, Diagnostic};
 use rtlmon_sim_harness::Stop;
 use rtlmon_trace_check::{Status, Verdict};
 
-use crate::load::ReportArguments;
+use crate::arguments::ReportArguments;
 use crate::{Errors, Outcome};
 pub use document::{end_to_end, junit, outcome, side_by_side, summary};
 pub use events::EventResults;
@@ -30,8 +31,7 @@ pub const LONGEST_LIST: usize = 40;
 const ERRORS_IN_FULL: usize = 10;
 
 /// Where to look further into a failure.
-pub struct Lead<'r> {
-    pub name: &'r str,
+pub struct Lead {
     pub waveform: PathBuf,
     pub first_cycle: u64,
     pub events: Option<PathBuf>,
@@ -54,7 +54,8 @@ pub struct Results<'r> {
     /// One unit of the failures' times, in femtoseconds.
     pub timescale: Option<u64>,
     pub pending_fails: bool,
-    pub leads: Vec<Lead<'r>>,
+    /// By the assertion's name.
+    pub leads: HashMap<&'r str, Lead>,
     pub stops: &'r [Stop],
     /// Where failures are stored for `rtlmon show`.
     pub directory: Option<&'r Path>,
@@ -63,8 +64,8 @@ pub struct Results<'r> {
 }
 
 impl Results<'_> {
-    pub fn text(&self) -> String {
-        terminal::render(self)
+    pub fn text(&self, findings: &[Finding]) -> String {
+        terminal::render(self, findings)
     }
 
     /// `extra` holds the fields that are the command's own.
@@ -90,15 +91,10 @@ impl Results<'_> {
         findings.iter().map(|finding| finding.text() + "\n").chain(later).collect()
     }
 
-    /// Writes the file of each failure that `rtlmon show` reopens.
-    pub fn store(&self) -> Result<(), Diagnostic> {
-        self.findings().iter().try_for_each(Finding::store)
-    }
-
     /// Stores the failures, prints the report, and writes the page if one is asked for.
     pub fn publish(&self, title: &str, flags: &ReportArguments, extra: serde_json::Value) -> Result<Outcome, Errors> {
         let (document, findings) = (self.json(extra), self.findings());
-        print(&if flags.json { format!("{document:#}\n") } else { self.text() })?;
+        print(&if flags.json { format!("{document:#}\n") } else { self.text(&findings) })?;
         store_or_warn(&findings);
         if let Some(path) = &flags.html {
             Page::new(title, &self.extent).results(&document, &findings).write(path)?;
@@ -112,8 +108,8 @@ impl Results<'_> {
         self.directory.map(|directory| finding::path_in(directory, &assertion.name))
     }
 
-    fn lead(&self, assertion: &Assertion) -> Option<&Lead<'_>> {
-        self.leads.iter().find(|lead| lead.name == assertion.name)
+    fn lead(&self, assertion: &Assertion) -> Option<&Lead> {
+        self.leads.get(&*assertion.name)
     }
 }
 

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 use rtlmon_trace_check::Status;
 
-use super::{LONGEST_LIST, Results, count};
+use super::finding::printable;
+use super::{Finding, LONGEST_LIST, Results, count};
 
 /// What sets the exit status is in capitals.
 pub(super) fn status_line(status: Status, pending_fails: bool, name: &str, detail: &str) -> String {
@@ -17,7 +18,7 @@ pub(super) fn totals(statuses: impl Iterator<Item = Status>) -> impl Iterator<It
     counted.map(|(count, status)| format!("{count} {}", status.name()))
 }
 
-pub fn render(results: &Results) -> String {
+pub fn render(results: &Results, findings: &[Finding]) -> String {
     let statuses = results.entries.iter().map(|(assertion, verdict)| verdict.status(assertion.kind)).collect_vec();
     let mut text = String::new();
     for ((assertion, verdict), &status) in results.entries.iter().zip(&statuses) {
@@ -35,11 +36,12 @@ pub fn render(results: &Results) -> String {
         let detail = verdict.conclusion.as_ref().map_or(&detail, |(_, detail)| detail);
         text += &status_line(status, results.pending_fails, &assertion.name, detail);
     }
-    for finding in results.findings() {
+    for finding in findings {
         text += &format!("\n{}", finding.text());
     }
     for stop in results.stops.iter().take(LONGEST_LIST) {
-        text += &format!("\nThe design stopped seed {} on cycle {}: {}\n", stop.seed, stop.cycle, stop.reason);
+        text +=
+            &format!("\nThe design stopped seed {} on cycle {}: {}\n", stop.seed, stop.cycle, printable(&stop.reason));
     }
     let stops = (!results.stops.is_empty()).then(|| count(results.stops.len(), "stopped seed"));
     format!("{text}\n{} ({})\n", totals(statuses.into_iter()).chain(stops).join(", "), results.extent)

@@ -61,8 +61,11 @@ fn find(given: &Path) -> Result<Vec<PathBuf>> {
         vec![beside.find(|path| path.is_file()).unwrap_or(given.to_owned())]
     } else {
         let directory = given.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(DIRECTORY.as_ref());
-        let ending = format!(".{}", report::file_name(&name));
-        let is_named = |path: &PathBuf| stem(path).is_some_and(|stem| format!(".{stem}").ends_with(&ending));
+        let ending = format!(".{name}");
+        let ends = |whole: &str| format!(".{whole}").ends_with(&ending);
+        let is_named = |path: &PathBuf| {
+            stem(path).is_some_and(ends) || Finding::read(path).is_ok_and(|finding| ends(&finding.name))
+        };
         stored_under(directory, LEVELS).into_iter().filter(is_named).collect()
     };
     if found.is_empty() {

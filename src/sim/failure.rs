@@ -4,11 +4,12 @@ use std::path::Path;
 
 use rtlmon_frontend::{Design, Diagnostic, Result};
 use rtlmon_monitor_gen::{MARKER, write_file};
-use rtlmon_sim_harness::Window;
+use rtlmon_sim_harness::{Stored, Window};
 use rtlmon_trace_check::{Waveform, to_fst};
 
 use super::{Format, command_line};
-use crate::load::{MonitorArguments, SourceArguments};
+use crate::arguments::MonitorArguments;
+use crate::load::SourceArguments;
 use crate::report::{Lead, Shrunk, file_name};
 
 fn read(path: &Path) -> Result<Vec<u8>> {
@@ -32,7 +33,7 @@ impl Keeper<'_> {
     }
 
     /// Writes a failure's files, and says where they are and how to get the failure again.
-    pub fn store<'d>(&self, window: &Window, design: &'d Design) -> Result<Lead<'d>> {
+    pub fn store<'d>(&self, window: &Window, design: &'d Design) -> Result<(&'d str, Lead)> {
         let (name, seed) = (&design.assertions[window.assertion].name, window.failure.seed.unwrap_or(0));
         let path = |ending: &str| self.directory.join(format!("{}.{ending}", file_name(name)));
         let replaying = |record: &Path| self.command([format!("--replay={}", record.display())]);
@@ -56,7 +57,7 @@ impl Keeper<'_> {
                 Format::Fst => (path("short.fst"), to_fst(Waveform::open(vcd.path())?, MARKER)?),
             };
             write_file(&waveform, &contents)?;
-            write_file(&path("json"), record.text().as_bytes())?;
+            record.save(&path("json"))?;
             shrunk = Some(Shrunk {
                 cycles: record.cycles(),
                 waveform,
@@ -65,6 +66,6 @@ impl Keeper<'_> {
             });
         }
         let events = window.sequence.is_some().then(|| path("seq"));
-        Ok(Lead { name, waveform: path("vcd"), first_cycle: window.first_cycle, events, command, shrunk })
+        Ok((name, Lead { waveform: path("vcd"), first_cycle: window.first_cycle, events, command, shrunk }))
     }
 }

@@ -6,17 +6,17 @@ mod slurm;
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use rtlmon_frontend::Diagnostic;
-use rtlmon_sim_harness::{Record, RegressionOptions, Simulator};
+use rtlmon_sim_harness::{Effort, Record, RegressionOptions, Simulator};
 use serde_json::{Value, json};
 
-use crate::load::{MonitorArguments, ReportArguments, SourceArguments, parse_seeds, show_seeds};
+use crate::arguments::{MonitorArguments, ReportArguments, parse_seeds, show_seeds};
+use crate::load::SourceArguments;
 use crate::report::{self, Finding, Page, Results, command_line};
-use crate::{Errors, Outcome};
+use crate::{Errors, Outcome, interrupt};
 pub use failure::Keeper;
 use shard::Shard;
 pub use shard::{MergeArguments, merge};
@@ -63,22 +63,6 @@ pub struct Arguments {
     monitors: MonitorArguments,
 }
 
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
-
-/// The first Ctrl-C ends the seeds and keeps their results. The second ends the process.
-pub fn catch_interrupt() {
-    // It fails only if a handler is set already, as in a sweep.
-    _ = ctrlc::set_handler(|| {
-        if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(130);
-        }
-    });
-}
-
-pub fn is_interrupted() -> bool {
-    IS_INTERRUPTED.load(Ordering::Relaxed)
-}
-
 pub fn note_build() {
     eprintln!("Compiling the model with Verilator; it is cached for the next run.");
 }
@@ -104,29 +88,30 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
             .into());
     }
     let directory = arguments.shard.map_or(arguments.output.clone(), |shard| arguments.output.join(shard.name()));
-    let mut documents = Vec::new();
+    let (mut documents, mut efforts) = (Vec::new(), Vec::new());
     for settings in points.iter().map(|point| point.iter().map(|(name, value)| format!("{name}={value}")).collect_vec())
     {
         let (title, sources) = (settings.join(","), arguments.sources.with_parameters(&settings));
         let directory = if title.is_empty() { directory.clone() } else { directory.join(report::file_name(&title)) };
-        let (text, document) = match (Point { arguments, sources, directory }).simulate(&seeds) {
+        let (text, document, effort) = match (Point { arguments, sources, directory }).simulate(&seeds) {
             // Ctrl-C reaches the compiler too.
-            Err(_) if is_interrupted() && !documents.is_empty() => break,
+            Err(_) if interrupt::has_come() && !documents.is_empty() => break,
             result => result?,
         };
         if !arguments.report.json {
             report::print(&if title.is_empty() { text } else { format!("With {title}:\n{text}\n") })?;
         }
         documents.push((title, document));
-        if is_interrupted() {
+        efforts.push(effort);
+        if interrupt::has_come() {
             break;
         }
     }
     let mut document = report::side_by_side(documents);
-    if is_interrupted() {
+    if interrupt::has_come() {
         document["interrupted"] = true.into();
     }
-    arguments.shard.iter().try_for_each(|shard| shard.store(&document, arguments))?;
+    arguments.shard.map_or(Ok(()), |shard| shard.store(&document, efforts, arguments))?;
     conclude(&document, arguments.report.json, arguments.junit.as_deref(), arguments.report.html.as_deref())
 }
 
@@ -143,8 +128,8 @@ fn conclude(document: &Value, as_json: bool, junit: Option<&Path>, html: Option<
 }
 
 impl Point<'_> {
-    /// The report as text and as JSON.
-    fn simulate(&self, seeds: &RangeInclusive<u64>) -> Result<(String, Value), Errors> {
+    /// The report as text and as JSON, and what `merge` must judge if this is a shard.
+    fn simulate(&self, seeds: &RangeInclusive<u64>) -> Result<(String, Value, Effort), Errors> {
         let arguments = self.arguments;
         let record = arguments.replay.as_deref().map(Record::read).transpose()?;
         let (seeds, cycles) = record
@@ -159,13 +144,13 @@ impl Point<'_> {
         let simulator = Simulator::new(&design, &plan, arguments.monitors.options(), None, note_build)?;
         report::note_silent(&design, simulator.silent());
 
-        catch_interrupt();
+        interrupt::catch();
         let style = ProgressStyle::with_template("{wide_bar} {human_pos} cycles, {eta} left").expect("valid");
         let bar =
             ProgressBar::new((seeds.end() - seeds.start()).saturating_add(1).saturating_mul(cycles)).with_style(style);
         let go_on = |cycles| {
             bar.inc(cycles);
-            !is_interrupted()
+            !interrupt::has_come()
         };
         let max_failures = arguments.report.max_failures;
         let regression = simulator.regress(&RegressionOptions {
@@ -177,6 +162,9 @@ impl Point<'_> {
         });
         bar.finish_and_clear();
         let regression = regression?;
+        if arguments.shard.is_none() {
+            regression.effort.judge()?;
+        }
         if let Some(first) = regression.voided.first() {
             let (count, assumption) = (report::count(regression.voided.len(), "seed"), &first.reason);
             eprintln!(
@@ -184,7 +172,7 @@ impl Point<'_> {
                 first.cycle, first.seed
             );
         }
-        let ran = match is_interrupted() {
+        let ran = match interrupt::has_come() {
             true => format!("interrupted after {}", report::count(regression.finished_seeds as usize, "whole seed")),
             false => arguments.replay.as_ref().map_or(show_seeds(&seeds), |path| path.display().to_string()),
         };
@@ -205,12 +193,13 @@ impl Point<'_> {
             directory: Some(&self.directory),
             trace: None,
         };
-        results.store()?;
+        let findings = results.findings();
+        findings.iter().try_for_each(Finding::store)?;
         let voided = regression
             .voided
             .iter()
             .map(|stop| json!({"seed": stop.seed, "cycle": stop.cycle, "assumption": stop.reason}));
         let extra = json!({"cycles": regression.cycles, "voided": voided.collect_vec(), "build": simulator.identity(), "direct": simulator.is_direct()});
-        Ok((results.text(), results.json(extra)))
+        Ok((results.text(&findings), results.json(extra), regression.effort.clone()))
     }
 }

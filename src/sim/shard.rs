@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result, SourceFile};
-use rtlmon_monitor_gen::{MARKER, write_file};
+use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_sim_harness::{Effort, Stored};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -48,11 +48,17 @@ struct Whole {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Stored {
-    about: String,
+struct Part {
     shard: u64,
     run: Whole,
     results: Value,
+    /// For each point of the sweep.
+    efforts: Vec<Effort>,
+}
+
+impl Stored for Part {
+    const KIND: &str = "shard's result";
+    const VERSION: u32 = 1;
 }
 
 impl std::str::FromStr for Shard {
@@ -87,7 +93,7 @@ impl Shard {
         Ok(all.start() + end(self.index - 1) as u64..=all.start() + (end(self.index) - 1) as u64)
     }
 
-    pub(super) fn store(self, results: &Value, arguments: &Arguments) -> Result<()> {
+    pub(super) fn store(self, results: &Value, efforts: Vec<Effort>, arguments: &Arguments) -> Result<()> {
         let (seeds, max_failures) = (arguments.seeds.clone(), arguments.report.max_failures);
         let run = Whole {
             shards: self.count,
@@ -96,11 +102,7 @@ impl Shard {
             max_failures,
             build: results["build"].clone(),
         };
-        let stored = Stored { about: MARKER.to_owned(), shard: self.index, run, results: results.clone() };
-        write_file(
-            &self.file(&arguments.output),
-            serde_json::to_string_pretty(&stored).expect("it is plain data").as_bytes(),
-        )
+        Part { shard: self.index, run, results: results.clone(), efforts }.save(&self.file(&arguments.output))
     }
 }
 
@@ -113,10 +115,8 @@ fn files_in(path: &Path) -> Vec<PathBuf> {
         .map_or(vec![path.to_owned()], |entries| entries.flatten().map(|entry| entry.path()).filter(is_shard).collect())
 }
 
-fn read(path: PathBuf) -> Result<(String, Stored)> {
-    let name = path.display().to_string();
-    let stored: Stored = serde_json::from_str(SourceFile::read(&path)?.text())
-        .map_err(|cause| Diagnostic::new(format!("{name} is no shard's result: {cause}")))?;
+fn read(path: PathBuf) -> Result<(String, Part)> {
+    let (name, stored) = (path.display().to_string(), Part::load(&path)?);
     let is_object = |value: &Value| value.is_object();
     match stored.results["properties"].as_array() {
         _ if stored.results["interrupted"] == true => {
@@ -133,7 +133,7 @@ pub fn merge(arguments: &MergeArguments) -> Result<Outcome, Errors> {
     let mut shards: Vec<_> =
         arguments.shards.iter().flat_map(|path| files_in(path)).sorted().map(read).try_collect()?;
     shards.sort_by_key(|(_, stored)| stored.shard);
-    let Some((first_name, Stored { run, .. })) = shards.first() else {
+    let Some((first_name, Part { run, .. })) = shards.first() else {
         return Err(Diagnostic::new("there is no file named shard-I-of-N.json there").into());
     };
     if let Some((name, other)) = shards.iter().find(|(_, other)| other.run != *run) {
@@ -150,9 +150,12 @@ pub fn merge(arguments: &MergeArguments) -> Result<Outcome, Errors> {
     {
         return Err(Diagnostic::new(format!("shard {missing}/{} is missing", run.shards)).into());
     }
+    let join = |all: Vec<Effort>, later| all.into_iter().zip(later).map(|(own, later)| own.join(later)).collect();
+    let efforts = shards.iter().map(|(_, stored)| stored.efforts.clone()).reduce(join);
+    efforts.iter().flatten().try_for_each(Effort::judge)?;
     let merged = report::end_to_end(shards.iter().map(|(_, stored)| &stored.results), run.max_failures);
     if !arguments.json {
-        report::print(&report::summary(&merged, &crate::load::show_seeds(&run.seeds)))?;
+        report::print(&report::summary(&merged, &crate::arguments::show_seeds(&run.seeds)))?;
     }
     conclude(&merged, arguments.json, arguments.junit.as_deref(), arguments.html.as_deref())
 }

@@ -135,6 +135,29 @@ fn fpga_builds_a_bitstream_whose_netlist_reports_the_bug() {
     );
 }
 
+#[test]
+fn fpga_finds_memory_files_and_leaves_no_earlier_bitstream() {
+    let top = "module top (input logic clk, input logic [1:0] at, output logic [3:0] q);
+      logic [3:0] rom [4]; initial $readmemh(\"rom.hex\", rom);
+      always_ff @(posedge clk) q <= rom[at];
+      p: assert property (@(posedge clk) q != 9);
+    endmodule";
+    let ports = ["clk", "at[0]", "at[1]", "q[0]", "q[1]", "q[2]", "q[3]", "rtlmon_fail"];
+    let pins: String =
+        ports.iter().zip([21, 1, 2, 3, 4, 7, 8, 9]).map(|(port, pin)| format!("set_io {port} {pin}\n")).collect();
+    let scratch = Scratch::with(&[("a b/top.sv", top), ("a b/rom.hex", "1\n2\n9\n4\n"), ("pins.pcf", &pins)]);
+    scratch.write("a b/bench.toml", "sources = ['top.sv']");
+    let build = |flags: &str| {
+        scratch.rtlmon(&format!("fpga 'a b/bench.toml' --device hx1k -o out {flags}")).exits(0);
+        std::fs::read(scratch.path("out/top.bin")).ok()
+    };
+    let bitstream = build("--pins pins.pcf");
+    assert!(bitstream.is_some() && build("--pins pins.pcf") == bitstream);
+    scratch.write("a b/rom.hex", "1\n2\n9\n6\n");
+    assert_ne!(build("--pins pins.pcf"), bitstream);
+    assert_eq!(build(""), None);
+}
+
 const THREE_CLOCKS: &str = "module top (input logic fast, slow, stopped, rst, early);
   logic [7:0] f = 0, s = 0;
   always_ff @(posedge fast) f <= rst ? 0 : f + 1;

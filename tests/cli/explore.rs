@@ -168,3 +168,17 @@ fn what_cannot_be_searched_is_refused_and_a_fatal_error_is_found() {
         .exits(1)
         .says(&["cycle 5", "too long", "stop.json"]);
 }
+
+#[test]
+fn states_at_different_times_differ_if_the_design_can_tell() {
+    let source = "module top (input logic clk, a);
+      logic late = 0;
+      always @(posedge clk) if (a) `ACTION;
+      p: assert property (@(posedge clk) !late);
+    endmodule";
+    let scratch = Scratch::with(&[("top.sv", source)]);
+    let explore = |action: &str, flags: &str| scratch.rtlmon(&format!("explore top.sv -D 'ACTION={action}' {flags}"));
+    explore("late <= $time > 200000", "").exits(2).says(&["$time", "--depth"]);
+    explore("late <= $time > 200000", "--depth 100").exits(1).says(&["the shortest failing run has 22 cycles"]);
+    explore("$display($time)", "").exits(0).says(&["proved"]);
+}

@@ -11,6 +11,7 @@ mod failures;
 mod language;
 mod live;
 mod manual;
+mod outputs;
 mod prove;
 mod regression;
 mod repair;

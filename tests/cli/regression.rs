@@ -85,6 +85,31 @@ fn shards_merge_into_the_whole_run_and_nothing_else() {
 }
 
 #[test]
+fn too_little_stimulus_is_judged_of_all_shards_together() {
+    // A seed meets the assumption, and its second clock ticks, if it is lucky.
+    let top = "module top #(parameter int ODDS = 2) (input logic clk, a);
+        int now = 0; logic is_lucky = $urandom % ODDS == 1, slow = 0;
+        always @(posedge clk) begin now <= now + 1; slow <= is_lucky && !slow; end
+      `ifdef VOID
+        m: assume property (@(posedge clk) now == 3 && !is_lucky |-> a ##0 !a);
+      `endif
+        p: assert property (@(posedge slow) now >= 0);
+      endmodule";
+    let scratch = Scratch::with(&[("top.sv", top)]);
+    let cases = [
+        ("-D VOID", 0, "voided seed"),
+        ("-G ODDS=1 -D VOID", 2, "top.sv:5: top.m: no stimulus meets this assumption on cycle 3 of seed 1"),
+        ("-G ODDS=1", 2, "top.p: its clock, posedge top.slow, never ticks"),
+    ];
+    for (flags, status, said) in cases {
+        let command = format!("sim top.sv --seeds 1..6 --cycles 200 {flags}");
+        scratch.rtlmon(&command).exits(status);
+        (1..=6).for_each(|shard| _ = scratch.rtlmon(&format!("{command} --shard {shard}/6")).exits(0));
+        scratch.rtlmon("merge rtlmon-out").exits(status).says(&[said]);
+    }
+}
+
+#[test]
 fn a_hang_ends_its_own_seed_alone() {
     let top = "module top (input logic clk);
         int fate = $urandom % 2, steps = 0, now = 0;

@@ -33,7 +33,8 @@ pub struct Source {
     pub name: PathBuf,
     /// A regular file has none, since it is opened anew.
     tape: Option<Arc<Mutex<Tape>>>,
-    pub(crate) is_live: bool,
+    /// Its writer may not have finished.
+    pub is_live: bool,
 }
 
 /// A stream, and the start of it that will be read again.

@@ -38,6 +38,11 @@ impl Chunk {
     pub fn segment(&self, start: usize) -> Option<usize> {
         after_last_line(&self.bytes[start..self.length.min(start + SEGMENT)])
     }
+
+    /// The length of the line at `start`, with its end.
+    pub fn line(&self, start: usize) -> usize {
+        memchr::memchr(b'\n', &self.text()[start..]).map_or(self.length - start, |at| at + 1)
+    }
 }
 
 pub(crate) fn after_last_line(text: &[u8]) -> Option<usize> {

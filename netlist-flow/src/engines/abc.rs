@@ -1,18 +1,15 @@
 //! ABC's engines, each run on one target.
 
-use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Instant;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result};
-use rtlmon_sim_harness::tool::Workshop;
+use rtlmon_frontend::Result;
+use rtlmon_sim_harness::tool::{self, Workshop};
 
 use super::Said;
 use crate::aig::{Aig, Lit, Node, Var};
 use crate::trace::Trace;
-
-const POLL: Duration = Duration::from_millis(3);
 
 /// The graph in binary AIGER, whose latches start at 0, and what each of its inputs stands for.
 pub fn aiger(aig: &Aig, target: Lit) -> (Vec<u8>, Vec<Var>) {
@@ -44,49 +41,29 @@ pub fn aiger(aig: &Aig, target: Lit) -> (Vec<u8>, Vec<Var>) {
     let mut bytes = (header + &lines.collect::<String>()).into_bytes();
     for var in first_gate..plain.size() {
         let Node::And(low, high) = plain[var] else { unreachable!("gates come last") };
-        for mut delta in [var * 2 - number(high), number(high) - number(low)] {
-            while delta >= 0x80 {
-                bytes.push(delta as u8 | 0x80);
-                delta >>= 7;
-            }
-            bytes.push(delta as u8);
+        for delta in [var * 2 - number(high), number(high) - number(low)] {
+            leb128::write::unsigned(&mut bytes, delta as u64).expect("it is written to memory");
         }
     }
     (bytes, free)
 }
 
-fn number_after(said: &str, words: &str) -> Option<usize> {
+pub fn number_after(said: &str, words: &str) -> Option<usize> {
     said.rsplit_once(words)?.1.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
+/// What ABC prints for its commands, by the time that it `is_late`.
+pub fn say(workshop: &Workshop, commands: &str, is_late: impl Fn() -> bool) -> Result<String> {
+    workshop.run_until(Command::new(tool::abc()).args(["-s", "-q", commands]), "yosys", is_late)
+}
+
 /// Runs a script that keeps the inputs as they are, until the deadline or until `is_moot`.
-pub(super) fn run(
-    abc: &Path,
-    aig: &Aig,
-    target: Lit,
-    script: &str,
-    deadline: Instant,
-    is_moot: impl Fn() -> bool,
-) -> Result<Said> {
+pub(super) fn run(aig: &Aig, target: Lit, script: &str, deadline: Instant, is_moot: impl Fn() -> bool) -> Result<Said> {
     let (workshop, (bytes, free)) = (Workshop::new()?, aiger(aig, target));
-    std::fs::write(workshop.path("goal.aig"), bytes).map_err(Diagnostic::io("write", &workshop.path("goal.aig")))?;
+    workshop.write("goal.aig", bytes)?;
     let commands = format!("read goal.aig; {script}; write_status goal.status");
-    let wait = || {
-        let mut command = Command::new(abc);
-        command.current_dir(workshop.path("")).args(["-s", "-q", &commands]).stdin(Stdio::null()).stderr(Stdio::null());
-        let mut child = command.stdout(std::fs::File::create(workshop.path("log"))?).spawn()?;
-        while child.try_wait()?.is_none() {
-            if is_moot() || Instant::now() > deadline {
-                child.kill()?;
-            }
-            std::thread::sleep(POLL);
-        }
-        Ok(())
-    };
-    wait().map_err(|cause: std::io::Error| {
-        Diagnostic::new(format!("cannot run `{}`: {cause}", abc.display())).help("it comes with Yosys")
-    })?;
-    let (said, status) = (workshop.read_text("log")?, workshop.read_text("goal.status").unwrap_or_default());
+    let said = say(&workshop, &commands, || is_moot() || Instant::now() > deadline)?;
+    let status = workshop.read_text("goal.status").unwrap_or_default();
     let lines = status.lines().collect_vec();
     Ok(match lines.first().and_then(|line| line.split(' ').next()) {
         Some("snl_UNSAT") => Said::Unreachable,

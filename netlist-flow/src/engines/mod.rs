@@ -4,21 +4,17 @@
 //! times as long, and so on, each on the cone of influence of its goal. What is proved is known to all later turns.
 //! No engine's run is believed until it has been replayed here.
 
-mod abc;
-mod dependence;
+pub mod abc;
 mod explicit;
 mod lemmas;
 mod liveness;
 mod portfolio;
 mod random;
-mod sat;
-
-use std::path::PathBuf;
 
 use crate::aig::{Aig, Lit, Var};
 use crate::netlist::Table;
 use crate::trace::{Simulator, Trace};
-pub use abc::aiger;
+
 pub use lemmas::{Rows, fails_for_some_value};
 pub use portfolio::{decide, resume};
 pub use random::unreached;
@@ -38,7 +34,6 @@ pub struct System {
     pub quiet: Vec<Lit>,
     /// For latches that are part of a table, the index. See [`crate::symbolic::Machine::new`].
     pub rows: rustc_hash::FxHashMap<Var, u64>,
-    pub abc: PathBuf,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

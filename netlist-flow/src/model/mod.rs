@@ -10,12 +10,12 @@ mod timing;
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Expr, ScopeId};
+use rtlmon_frontend::{Design, Diagnostic, Expr};
 use rtlmon_monitor_gen::{Repair, Watch};
 use rustc_hash::FxHashMap;
 
 use crate::aig::{Aig, Lit, Var};
-use crate::netlist::{Net, Table, Yosys};
+use crate::netlist::{Net, Table};
 use parts::Parts;
 
 /// What surrounds the design.
@@ -94,13 +94,8 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn new(
-        design: &Design,
-        harness: &Harness,
-        repair: Option<&Repair>,
-        yosys: &Yosys,
-    ) -> Result<Self, Vec<Diagnostic>> {
-        Parts::read(design, harness, repair, yosys)?.model().map_err(|error| vec![error])
+    pub fn new(design: &Design, harness: &Harness, repair: Option<&Repair>) -> Result<Self, Vec<Diagnostic>> {
+        Ok(Parts::read(design, harness, repair)?.model()?)
     }
 
     /// For each latch that is part of an array, its last index.
@@ -113,15 +108,4 @@ impl Model {
     pub fn resetting(&mut self) -> Lit {
         self.aig.any(self.later_resets.iter().copied().chain([self.starting]))
     }
-}
-
-/// A signal's path below the top.
-pub fn path_of(design: &Design, signal: u32) -> String {
-    let signal = design.signal(signal);
-    let scopes = design
-        .ancestry(signal.scope)
-        .take_while(|&scope| scope != ScopeId::TOP)
-        .map(|scope| design[scope].name.clone());
-    let parts = scopes.collect_vec().into_iter().rev().chain([signal.local_name()]);
-    parts.map(|part| part.trim_start_matches('\\').to_owned()).join(".")
 }

@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Harness;
 use crate::aig::{Lit, Node};
-use crate::netlist::{Net, Netlist, Yosys};
+use crate::netlist::{Net, Netlist, read_design, read_monitors};
+use crate::yosys::Hdl;
 
 /// Both netlists, joined, before their flip-flops have a meaning.
 pub struct Parts<'p> {
@@ -30,13 +31,7 @@ pub fn net<'n>(nets: &'n [Net], name: &str) -> &'n [Lit] {
 }
 
 impl<'p> Parts<'p> {
-    pub fn read(
-        design: &'p Design,
-        harness: &'p Harness,
-        repair: Option<&Repair>,
-        yosys: &Yosys,
-    ) -> Result<Self, Vec<Diagnostic>> {
-        let single = |error| vec![error];
+    pub fn read(design: &'p Design, harness: &'p Harness, repair: Option<&Repair>) -> Result<Self, Vec<Diagnostic>> {
         let shown = |assertion: &'p rtlmon_frontend::Assertion| {
             let terms =
                 assertion.terms.iter().flat_map(|term| term.probes.iter().map(|probe| probe.expr).chain([term.expr]));
@@ -48,17 +43,17 @@ impl<'p> Parts<'p> {
         };
         let read =
             design.signals_read(design.assertions.iter().flat_map(shown).chain(harness.conditions.iter().copied()));
-        let attached = observe(design, &read.into_iter().unique().collect_vec(), repair).map_err(single)?;
+        let attached = observe(design, &read.into_iter().unique().collect_vec(), repair)?;
         let mut netlist = Netlist::default();
-        let nets =
-            netlist.add(&yosys.read_design(&attached.files, &design.top().name, &harness.directory).map_err(single)?);
+        let hdl = Hdl { files: &attached.files, top: &design.top().name, directory: &harness.directory };
+        let nets = netlist.add(&read_design(&hdl)?);
         let exports = net(&nets, &Attached::export_port());
         let bits = |&(signal, low): &(u32, u32)| {
             let bits = exports.get(low as usize..(low + design.signal(signal).ty.width) as usize);
             bits.map(|bits| (signal, bits.to_vec()))
                 .ok_or(Diagnostic::new("Yosys's netlist lacks a port that was added"))
         };
-        let signals: FxHashMap<u32, Vec<Lit>> = attached.exported.iter().map(bits).try_collect().map_err(single)?;
+        let signals: FxHashMap<u32, Vec<Lit>> = attached.exported.iter().map(bits).try_collect()?;
         let moves = net(&nets, Repair::MOVE_PORT).iter().filter(|wire| wire.var() != 0).map(|&wire| {
             let latch = netlist.aig.latch(None);
             netlist.force(wire, latch);
@@ -84,7 +79,7 @@ impl<'p> Parts<'p> {
 
         let detect = if harness.flags_every_failure { Detect::Every } else { Detect::First };
         let monitors = ProofMonitors::new(design, &constrains, &harness.conditions, detect)?;
-        let ports = netlist.add(&yosys.read_monitors(&monitors.verilog, ProofMonitors::MODULE).map_err(single)?);
+        let ports = netlist.add(&read_monitors(&monitors.verilog, ProofMonitors::MODULE)?);
         let ports: FxHashMap<&str, &[Lit]> = ports.iter().map(|port| (&*port.name, &*port.bits)).collect();
         let mut disables = vec![None; design.assertions.len()];
         for (port, feed) in &monitors.inputs {

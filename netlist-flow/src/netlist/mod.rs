@@ -4,15 +4,15 @@
 //! and a proof of the result would hold for that choice alone. Here each X is an input that takes any value.
 
 mod cells;
+mod flatten;
 mod json;
 mod loops;
 mod memory;
-mod yosys;
 
 use rustc_hash::FxHashMap;
 
 use crate::aig::{Aig, Lit, Node, Var};
-pub use yosys::Yosys;
+pub use flatten::{read_design, read_monitors};
 
 /// One bit of state.
 #[derive(Clone)]

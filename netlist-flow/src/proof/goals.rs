@@ -6,7 +6,6 @@ use rtlmon_frontend::Design;
 use crate::aig::Lit;
 use crate::engines::{Goal, Need, Rows, System, Target, fails_for_some_value};
 use crate::model::Model;
-use crate::netlist::Yosys;
 
 /// The values of a wider symbolic constant are not gone through.
 const WIDEST_ENUMERATED: usize = 10;
@@ -129,7 +128,7 @@ impl Questions {
     }
 
     /// The system in which the goals are to be decided.
-    pub fn system(&self, model: &mut Model, rules: &Rules, yosys: &Yosys) -> System {
+    pub fn system(&self, model: &mut Model, rules: &Rules) -> System {
         let has_started = model.starting_steps.map(|_| !model.starting);
         let row_facts = model.aig.all(self.rows.facts.iter().copied());
         let facts = model.aig.all(has_started.into_iter().chain(self.is_later).chain([row_facts]));
@@ -142,7 +141,6 @@ impl Questions {
             settling: model.starting_steps.unwrap_or(0).max(self.is_later.iter().len()),
             quiet: model.later_resets.clone(),
             rows: model.rows(),
-            abc: yosys.abc(),
         }
     }
 

@@ -18,7 +18,6 @@ use rtlmon_trace_check::{Status, Verdict};
 use crate::aig::Lit;
 use crate::engines::{Answer, Goal, Need, System, Target, decide};
 use crate::model::{Harness, Model, Stepping};
-use crate::netlist::Yosys;
 pub(crate) use conjectures::decide_with_conjectures;
 pub(crate) use goals::{Questions, Rules};
 use replay::Ending;
@@ -68,17 +67,16 @@ struct Prover<'p, 'a> {
 
 /// The engines stop after `limit`.
 pub fn prove(design: &mut Design, harness: &Harness, limit: Duration) -> Result<Proofs, Vec<Diagnostic>> {
-    let yosys = Yosys::find().map_err(|error| vec![error])?;
-    let mut model = Model::new(design, harness, None, &yosys)?;
+    let mut model = Model::new(design, harness, None)?;
     let rules = Rules::new(&mut model);
     let questions = Questions::new(design, &mut model, &rules);
-    let system = questions.system(&mut model, &rules, &yosys);
-    Prover { design, model, system, rules }.conclude(&questions, limit).map_err(|error| vec![error])
+    let system = questions.system(&mut model, &rules);
+    Ok(Prover { design, model, system, rules }.conclude(&questions, limit)?)
 }
 
-/// The goal is in the goal's cone alone, in AIGER, for a comparison with other model checkers.
+/// Each safety property and cover with its cone of influence, in AIGER, for other model checkers.
 pub fn export(design: &Design, harness: &Harness) -> Result<Vec<(usize, Vec<u8>)>, Vec<Diagnostic>> {
-    let mut model = Model::new(design, harness, None, &Yosys::find().map_err(|error| vec![error])?)?;
+    let mut model = Model::new(design, harness, None)?;
     let rules = Rules::new(&mut model);
     let is_legal = model.aig.so_far(rules.constraint);
     let is_plain = |&index: &usize| {
@@ -89,7 +87,7 @@ pub fn export(design: &Design, harness: &Harness) -> Result<Vec<(usize, Vec<u8>)
     };
     let file = |index: usize| {
         let target = model.aig.and(model.watches[index].fire, is_legal);
-        (index, crate::engines::aiger(&model.aig, target).0)
+        (index, crate::engines::abc::aiger(&model.aig, target).0)
     };
     Ok((0..design.assertions.len()).filter(is_plain).collect_vec().into_iter().map(file).collect())
 }

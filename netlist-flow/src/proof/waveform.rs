@@ -8,7 +8,7 @@ use rtlmon_monitor_gen::MARKER;
 use vcd::{ReferenceIndex, TimescaleUnit, Value, VarType, Writer};
 
 use crate::aig::Lit;
-use crate::model::{Model, Stepping, path_of};
+use crate::model::{Model, Stepping};
 use crate::trace::{Simulator, Trace};
 
 /// High while a reset keeps the assertion from being checked, on the cycles that a lasso repeats, and on the last cycle.
@@ -33,7 +33,7 @@ pub fn write(design: &Design, model: &Model, run: &Trace, unchecked: Lit, last: 
     let mut room = MAX_OTHER_VALUES / run.steps.len();
     let by_depth = model.nets.iter().sorted_by_key(|net| (!net.is_input, net.name.matches(['.', '[']).count()));
     let others = by_depth.take_while(|net| room.checked_sub(net.bits.len()).map(|left| room = left).is_some());
-    let read = model.signals.iter().map(|(&signal, bits)| (path_of(design, signal), &bits[..]));
+    let read = model.signals.iter().map(|(&signal, bits)| (design.path_of(signal), &bits[..]));
     let markers = [(UNCHECKED, std::slice::from_ref(&unchecked)), (LOOP, &[Lit::FALSE]), (END, &[Lit::FALSE])];
     let markers = markers.map(|(name, bits)| (name.to_owned(), bits));
     let named = others.map(|net| (net.name.clone(), &net.bits[..])).chain(read).chain(markers);

@@ -106,14 +106,14 @@ struct Search<'s, 'd, 'a> {
     links: Vec<Link>,
     /// Whether a run has come to a state that was known already, and so may go on for ever.
     has_returned: bool,
-    /// The cycles after which the clocks' edges fall in the same order again.
-    clock_cycle: u64,
+    /// The cycles after which the design cannot tell how many have passed.
+    period: u64,
 }
 
 impl Search<'_, '_, '_> {
     fn key(&self, model: &Saved, positions: &Positions, cycle: u64, key: &mut Vec<u8>) {
         let resets = self.environment.reset_cycles;
-        let phase = cycle.min(resets + 1 + cycle.saturating_sub(resets + 1) % self.clock_cycle);
+        let phase = cycle.min(resets + 1 + cycle.saturating_sub(resets + 1) % self.period);
         key.clear();
         key.extend_from_slice(model.bytes());
         key.extend(positions.iter().flat_map(|position| position.bytes()).chain(phase.to_le_bytes()));
@@ -274,6 +274,12 @@ impl Simulator<'_, '_> {
             return Err(Diagnostic::new("the design calls $random or $urandom, whose values `explore` cannot choose")
                 .help("make them inputs of the top"));
         }
+        if self.library.reads_time && options.max_depth == u64::MAX {
+            return Err(Diagnostic::new(
+                "the design computes with $time, so no state comes twice and a search has no end",
+            )
+            .help("bound it with --depth"));
+        }
         let first = self.clocks.first().map_or(1, |clock| clock.1);
         let clock_cycle = self.clocks.iter().fold(first, |all, clock| num_integer::lcm(all, clock.1)) / first;
         let mut search = Search {
@@ -282,7 +288,7 @@ impl Simulator<'_, '_> {
             visited: Visited::new(options.compact),
             links: Vec::new(),
             has_returned: false,
-            clock_cycle,
+            period: if self.library.reads_time { u64::MAX } else { clock_cycle },
         };
         let assertions = self.design.assertions.iter().map(|_| Reach::default()).collect();
         let mut found = Exploration {

@@ -13,6 +13,7 @@ pub const RTLMON_IS_DIRECT: RtlmonTrait = 1;
 pub const RTLMON_CAN_SAVE: RtlmonTrait = 2;
 pub const RTLMON_IS_RANDOM: RtlmonTrait = 4;
 pub const RTLMON_HAS_BATCH: RtlmonTrait = 8;
+pub const RTLMON_READS_TIME: RtlmonTrait = 16;
 pub type RtlmonTrait = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -129,7 +130,9 @@ pub struct Api {
         unit: *const ::std::os::raw::c_char,
     ) -> ::std::os::raw::c_int,
     pub rtlmon_trace_dump: unsafe extern "C" fn(model: *mut RtlmonModel, time: u64),
-    pub rtlmon_trace_close: unsafe extern "C" fn(model: *mut RtlmonModel),
+    pub rtlmon_trace_close: unsafe extern "C" fn(
+        model: *mut RtlmonModel,
+    ) -> ::std::os::raw::c_int,
 }
 impl Api {
     pub unsafe fn new<P>(path: P) -> Result<Self, ::libloading::Error>
@@ -267,7 +270,10 @@ impl Api {
     pub unsafe fn rtlmon_trace_dump(&self, model: *mut RtlmonModel, time: u64) {
         (self.rtlmon_trace_dump)(model, time)
     }
-    pub unsafe fn rtlmon_trace_close(&self, model: *mut RtlmonModel) {
+    pub unsafe fn rtlmon_trace_close(
+        &self,
+        model: *mut RtlmonModel,
+    ) -> ::std::os::raw::c_int {
         (self.rtlmon_trace_close)(model)
     }
 }

@@ -51,7 +51,7 @@ pub struct Build<'b> {
 /// Makes the design's string `name` the absolute path of a file that `$readmemh` reads.
 pub fn locate_memory_file(files: &mut [GeneratedFile], name: &str, text: &SourceFile) -> Result<()> {
     // Verilator 5.006 drops a last word that has no line end after it.
-    let copy = || cached("memory", &[text.text()], |entry| entry.write("memory", &format!("{}\n", text.text())));
+    let copy = || cached("memory", &[text.text()], |entry| entry.write("memory", format!("{}\n", text.text())));
     let path = if text.text().ends_with('\n') { text.path.clone() } else { copy()?.join("memory") };
     let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
     files.iter_mut().for_each(|file| file.text = file.text.replace(&quoted(name), &quoted(&path.to_string_lossy())));
@@ -140,10 +140,10 @@ impl Build<'_> {
         }
         let header = directory.read_text(HEADER)?;
         let ports = self.ports(&header);
-        directory.write("ports.inc", &ports.iter().map(|port| format!("PORT({})\n", port.member)).join(""))?;
+        directory.write("ports.inc", ports.iter().map(|port| format!("PORT({})\n", port.member)).join(""))?;
         let clock = ports.iter().find(|port| Some(&*port.name) == self.clock).map(|port| &*port.member);
         let batch = self.batch_layout(&ports)?;
-        batch.iter().try_for_each(|batch| directory.write("batch.inc", &batch.text(&ports)))?;
+        batch.iter().try_for_each(|batch| directory.write("batch.inc", batch.text(&ports)))?;
         let inputs = ports.iter().filter(|port| port.is_input).map(|port| &*port.member).collect();
         let taped = batch.map(|batch| batch.taped(&ports));
         generated.write_units(&directory, saving, &Driving { clock, inputs, taped, is_timed: self.is_timed })?;

@@ -20,6 +20,7 @@ pub(super) enum Saving {
     None,
 }
 
+const TIME: &str = r"VL_TIME|time\(\)";
 const ROOT_HEADER: &str = "Vmodel___024root.h";
 /// More C++ than this takes too long to compile a second time as one function.
 const MAX_FLATTENED: usize = 2_000_000;
@@ -79,6 +80,12 @@ impl Generated {
     /// A function that is only exported is never called.
     fn calls_c(&self) -> bool {
         self.code_matches(r"__Vdpiimwrap|// \$c ")
+    }
+
+    fn computes_with_time(&self) -> bool {
+        let (time, prints) = (pattern(TIME), pattern("VL_F?WRITEF"));
+        let mut statements = self.hot.split(';').chain(self.cold.split(';'));
+        statements.any(|statement| time.is_match(statement) && !prints.is_match(statement))
     }
 
     pub fn saving(&self) -> Saving {
@@ -177,7 +184,8 @@ impl Generated {
             (self.classes.contains("__VicoDidInit"), "HAS_INPUT_TRIGGERS"),
             (self.has_trigger_functions(), "HAS_TRIGGER_FUNCTIONS"),
             (self.hot.contains("___eval_ico("), "HAS_INPUT_REGION"),
-            (!is_timed && !self.calls_c() && !self.code_matches(r"VL_TIME|time\(\)"), "TIMELESS"),
+            (!is_timed && !self.calls_c() && !self.code_matches(TIME), "TIMELESS"),
+            (self.computes_with_time(), "COMPUTES_WITH_TIME"),
         ];
         let facts = facts
             .iter()
@@ -188,15 +196,13 @@ impl Generated {
         let guarded = |code: &str| with_bounded_loops(code, is_timed);
         directory.write(
             "Vmodel__Syms.h",
-            &self.symbols.replacen("  public:", "  public:\n    RTLMON_ZEROED_ALLOCATION", 1),
+            self.symbols.replacen("  public:", "  public:\n    RTLMON_ZEROED_ALLOCATION", 1),
         )?;
         let root = directory.read_text(ROOT_HEADER)?;
         directory
-            .write(ROOT_HEADER, &root.replacen("  public:", "  public:\n    bool rtlmon_is_engaged = false;", 1))?;
-        directory.write(
-            "hot.cpp",
-            &format!("{defines}{}#include \"model.cpp\"\n", guarded(&self.with_optional_vacuity())),
-        )?;
+            .write(ROOT_HEADER, root.replacen("  public:", "  public:\n    bool rtlmon_is_engaged = false;", 1))?;
+        directory
+            .write("hot.cpp", format!("{defines}{}#include \"model.cpp\"\n", guarded(&self.with_optional_vacuity())))?;
         directory.write("cold.cpp", &(guarded(&self.cold) + &self.tracing))
     }
 }

@@ -18,8 +18,8 @@ use smallvec::SmallVec;
 
 pub use batch::{BatchLayout, Cue, Tape, Track};
 use bindings::{
-    Api, RTLMON_CAN_SAVE, RTLMON_FINISHED, RTLMON_HAS_BATCH, RTLMON_IS_DIRECT, RTLMON_IS_RANDOM, RTLMON_RUNNING,
-    RtlmonBatch, RtlmonModel, RtlmonStatus, RtlmonTape,
+    Api, RTLMON_CAN_SAVE, RTLMON_FINISHED, RTLMON_HAS_BATCH, RTLMON_IS_DIRECT, RTLMON_IS_RANDOM, RTLMON_READS_TIME,
+    RTLMON_RUNNING, RtlmonBatch, RtlmonModel, RtlmonStatus, RtlmonTape,
 };
 pub use build::{Build, LayOut, locate_memory_file};
 pub use ports::{PortInfo, find_port, words_of};
@@ -36,6 +36,8 @@ pub struct Library {
     pub can_save: bool,
     /// Whether the design draws random numbers.
     pub is_random: bool,
+    /// Whether it does more with `$time` than print it.
+    pub reads_time: bool,
     /// What [`Model::play`] plays, if it may be used.
     pub batch: Option<BatchLayout>,
 }
@@ -81,8 +83,8 @@ impl Library {
         let api = open(&path)?;
         // SAFETY: it takes nothing, and gives a constant.
         let traits = unsafe { api.rtlmon_traits() };
-        let [is_direct, can_save, is_random] =
-            [RTLMON_IS_DIRECT, RTLMON_CAN_SAVE, RTLMON_IS_RANDOM].map(|bit| traits & bit != 0);
+        let [is_direct, can_save, is_random, reads_time] =
+            [RTLMON_IS_DIRECT, RTLMON_CAN_SAVE, RTLMON_IS_RANDOM, RTLMON_READS_TIME].map(|bit| traits & bit != 0);
         Ok(Self {
             api,
             private: (!dpi_hashes.is_empty()).then_some(path),
@@ -91,6 +93,7 @@ impl Library {
             is_direct,
             can_save,
             is_random,
+            reads_time,
             batch: batch.filter(|_| traits & RTLMON_HAS_BATCH != 0),
         })
     }
@@ -311,13 +314,19 @@ impl Model {
             unsafe { self.api.rtlmon_trace_dump(self.raw, time) }
         }
     }
+
+    /// An error if some of the trace could not be written.
+    pub fn end_trace(&mut self) -> std::io::Result<()> {
+        match std::mem::take(&mut self.is_tracing).then(|| unsafe { self.api.rtlmon_trace_close(self.raw) }) {
+            None | Some(0) => Ok(()),
+            Some(errno) => Err(std::io::Error::from_raw_os_error(errno)),
+        }
+    }
 }
 
 impl Drop for Model {
     fn drop(&mut self) {
-        if self.is_tracing {
-            unsafe { self.api.rtlmon_trace_close(self.raw) }
-        }
+        _ = self.end_trace();
         unsafe { self.api.rtlmon_delete(self.raw) }
     }
 }

@@ -13,7 +13,7 @@ use crate::tool::{OLDEST_VERILATOR, Workshop, is_supported_verilator, run};
 pub(super) const HOOKS: (&str, &str) = ("hooks.h", include_str!("../../shim/hooks.h"));
 
 pub(super) fn verilator() -> Command {
-    Command::new(std::env::var_os("RTLMON_VERILATOR").unwrap_or("verilator".into()))
+    Command::new(crate::tool::verilator())
 }
 
 /// The cache's entry for `key`, which `fill` makes if it is not there.

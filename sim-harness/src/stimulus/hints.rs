@@ -64,7 +64,7 @@ fn can_evaluate(design: &Design, root: Expr) -> bool {
 impl Hints {
     pub fn find(elaborator: &mut Elaborator) -> Self {
         let (design, mut all) = (elaborator.design(), Vec::new());
-        for assumption in (0..design.assertions.len()).filter(|&index| crate::simulator::is_constraint(design, index)) {
+        for assumption in (0..design.assertions.len()).filter(|&index| design.is_constraint(index)) {
             for node in design
                 .graph
                 .cone(design.assertions[assumption].property.exprs())

@@ -152,8 +152,10 @@ fn a_yosys_with_slang_reads_more() {
     if !std::path::Path::new(&yosys).exists() {
         return eprintln!("skipped: {yosys} is not there");
     }
-    let run =
-        |scratch: &Scratch, arguments: &str| scratch.finish(scratch.command(arguments).env("RTLMON_YOSYS", &yosys));
+    let run = |scratch: &Scratch, arguments: &str| {
+        scratch.write("a b/keep", "");
+        scratch.finish(scratch.command(arguments).env("RTLMON_YOSYS", &yosys).env("TMPDIR", scratch.path("a b")))
+    };
     let text = "package p; typedef struct packed { logic valid; logic [3:0] data; } entry_t; endpackage
         interface link; logic valid; p::entry_t entry; endinterface
         module stage #(parameter type T = logic) (input logic clk, rst_n, link from, output T held [2]);
@@ -169,6 +171,10 @@ fn a_yosys_with_slang_reads_more() {
         endmodule";
     let output = run(&Scratch::with(&[("top.sv", text)]), "prove top.sv --json");
     expect(&output, &[("proved", "in_order newest"), ("failed", "empty")]);
+    let scratch = Scratch::with(&[("top.sv", text)]);
+    let built = scratch.finish(scratch.command("fpga top.sv").env("RTLMON_YOSYS", &yosys)).exits(0).stdout;
+    let cells = |row: &str| built.split_once(row).unwrap().1.trim().split_once('/').unwrap().0.parse::<u32>().unwrap();
+    assert!(cells("with monitors") > cells("without monitors") + 10, "{built}");
     let free = "module top (input logic clk); (* anyconst *) logic [2:0] k; logic [2:0] u;
           default clocking @(posedge clk); endclocking
           limited: assume property (u != 6); obeys: assert property (u != 6);

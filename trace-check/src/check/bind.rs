@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Clock, Design, Diagnostic, Expr, Result, ScopeId, Shape, Type};
+use rtlmon_frontend::{Clock, Design, Diagnostic, Expr, Result, Shape, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -139,15 +139,8 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
     }
 
     fn path(&self, signal: u32) -> String {
-        let (design, signal) = (self.design, self.design.signal(signal));
-        let scopes = design
-            .ancestry(signal.scope)
-            .take_while(|&scope| scope != ScopeId::TOP)
-            .map(|scope| design[scope].name.as_str())
-            .collect_vec();
-        let name = signal.local_name();
-        let parts = [self.scope.as_str()].into_iter().chain(scopes.into_iter().rev()).chain([name.as_str()]);
-        parts.filter(|part| !part.is_empty()).map(|part| part.trim_start_matches('\\')).join(".")
+        let below = self.design.path_of(signal);
+        if self.scope.is_empty() { below } else { format!("{}.{below}", self.scope) }
     }
 
     fn loose(&self) -> &FxHashMap<String, Vec<&'h Variable>> {

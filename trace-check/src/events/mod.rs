@@ -7,6 +7,7 @@ mod inclusion;
 mod labels;
 mod mcl;
 mod pattern;
+mod quoted;
 mod sequence;
 mod temporal;
 
@@ -212,7 +213,7 @@ pub fn check_events(
                 .judge(design.as_ref().expect("it was elaborated"), &options.check)
                 .map(|judge| Box::new(judge) as _),
         };
-        judges.push(judge.map_err(|error| vec![error])?);
+        judges.push(judge?);
     }
     let mut announced = Vec::new();
     let mut take = |stretch: &Stretch| {
@@ -232,6 +233,6 @@ pub fn check_events(
         }
         Ok(true)
     };
-    let totals = sequence::read(source, options.trace, &mut take).map_err(|error| vec![error])?;
+    let totals = sequence::read(source, options.trace, &mut take)?;
     Ok((judges.iter_mut().flat_map(|judge| judge.verdicts(true)).collect(), totals))
 }

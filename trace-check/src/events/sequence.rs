@@ -161,7 +161,7 @@ impl Reader<'_> {
                     end + 2 + usize::from(rest[1] == b'\r')
                 }
                 _ => {
-                    let end = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length + 1);
+                    let end = at + chunk.line(at);
                     self.read_line(chunk, at..end)?;
                     end
                 }

@@ -10,6 +10,7 @@ use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Elaborator, Place, Result, SourceFile, Syntax};
 
 use super::labels::{Classes, Tests};
+use super::quoted::{quoted, unquoted};
 use super::{EventOptions, EventVerdict, Judge, Point, Stretch, Witness};
 use crate::check::Checker;
 use crate::{Block, Change, CheckOptions, Header, Holds, Status, TermValue};
@@ -29,20 +30,6 @@ struct Translation {
     module: Option<String>,
 }
 
-/// The length of the quoted text at the start, if it is closed on its line.
-fn quoted_length(text: &str, quote: char) -> Option<usize> {
-    let mut is_escaped = true;
-    let ends = |c: char| {
-        c == '\n'
-            || !std::mem::replace(&mut is_escaped, false)
-                && (c == quote || {
-                    is_escaped = c == '\\';
-                    false
-                })
-    };
-    text.find(ends).filter(|&end| text[end..].starts_with(quote)).map(|end| end + 1)
-}
-
 impl Translation {
     fn new(file: &Arc<SourceFile>) -> Result<Self> {
         let (text, replaced, spellings, tests) = Default::default();
@@ -52,10 +39,10 @@ impl Translation {
             let at = file.text().len() - rest.len();
             // After a digit, an apostrophe belongs to a number.
             if first == '"' || first == '\'' && !file.text()[..at].ends_with(|c: char| c.is_ascii_digit()) {
-                let length = quoted_length(rest, first)
-                    .ok_or_else(|| file.place(at..at + 1).error("this quote is not closed on its line"))?;
-                this.replace(at..at + length, first)?;
-                rest = &rest[length..];
+                let (after, label) =
+                    quoted(rest).map_err(|_| file.place(at..at + 1).error("this quote is not closed on its line"))?;
+                this.replace(at..at + label.len())?;
+                rest = after;
                 continue;
             }
             let word = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len());
@@ -73,11 +60,11 @@ impl Translation {
         Ok(this)
     }
 
-    fn replace(&mut self, bytes: Range<usize>, quote: char) -> Result<()> {
+    fn replace(&mut self, bytes: Range<usize>) -> Result<()> {
         let (file, start) = (&self.original, self.text.len());
         let written = &file.text()[bytes.clone()];
-        let inner = written[1..written.len() - 1].replace(&format!("\\{quote}"), &quote.to_string());
-        let test = if quote == '"' { Ok(self.tests.label(&inner)) } else { self.tests.regex(&inner) };
+        let (inner, is_regex) = unquoted(written);
+        let test = if is_regex { self.tests.regex(&inner) } else { Ok(self.tests.label(&inner)) };
         let test = test.map_err(|cause| file.place(bytes.clone()).error(cause))?;
         self.spellings.extend((test as usize == self.spellings.len()).then(|| written.to_owned()));
         let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';

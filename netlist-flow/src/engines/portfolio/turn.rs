@@ -7,8 +7,8 @@ use rtlmon_frontend::{Diagnostic, Result};
 
 use super::{Engine, FIRST_TURN, Portfolio, fits};
 use crate::aig::{Cone, Lit, Var};
-use crate::engines::sat::{Induction, Unrolling};
 use crate::engines::{Need, Said, Target, abc, explicit, lemmas, liveness, random};
+use crate::sat::{Induction, Unrolling};
 use crate::symbolic::{self, Machine};
 use crate::trace::{Simulator, Trace};
 
@@ -213,7 +213,7 @@ impl Turn<'_> {
     }
 
     fn ask_abc(&self) -> Result<()> {
-        let (system, goal) = (self.portfolio.system, &self.portfolio.goals[self.goal]);
+        let goal = &self.portfolio.goals[self.goal];
         let is_finite = matches!(goal.target, Target::Reach(_));
         // A lemma's monitor would have to repeat too, and so make a lasso longer.
         let (mut cone, holds) = self.cone(self.engine == Engine::Rounds || self.engine == Engine::Pdr && is_finite);
@@ -241,8 +241,7 @@ impl Turn<'_> {
         } else {
             self.deadline()
         };
-        let said = match (abc::run(&system.abc, &cone.aig, target, &script, deadline, || self.is_moot())?, self.engine)
-        {
+        let said = match (abc::run(&cone.aig, target, &script, deadline, || self.is_moot())?, self.engine) {
             (Said::Reached(_), Engine::Rounds) => Said::Unknown(0),
             (Said::Reached(run), _) => {
                 let (mut simulator, mut loop_start) = (Simulator::new(&cone.aig, cone.aig.support([is_looping])), None);
@@ -280,7 +279,7 @@ impl Turn<'_> {
         let holds = aig.and(facts, system.constraint);
         let is_legal = aig.so_far(holds);
         let target = aig.and(target, is_legal);
-        match abc::run(&system.abc, &aig, target, &self.pdr(), self.deadline(), || self.is_moot())? {
+        match abc::run(&aig, target, &self.pdr(), self.deadline(), || self.is_moot())? {
             Said::Unreachable => self.refuted(self.goal, "PDR on one row of its tables"),
             Said::Reached(mut run) => {
                 let is_real = |var: Var, step| var < system.aig.size() && system.aig.is_free(var, step);

@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_until, take_while1};
-use nom::character::complete::{anychar, char, multispace1, none_of};
+use nom::character::complete::{anychar, multispace1};
 use nom::combinator::recognize;
 use nom::multi::many0_count;
 use nom::{IResult, Parser as _};
 use rtlmon_frontend::{Place, Result, SourceFile};
+
+use crate::events::quoted::quoted;
 
 const MAX_DEPTH: u32 = 200;
 const MAX_TOKENS: usize = 1_000_000;
@@ -55,16 +57,8 @@ fn skip_blank(text: &str) -> &str {
 }
 
 fn first_token(text: &str) -> &str {
-    let quoted = |quote: char, ends: &'static str| {
-        recognize((
-            char(quote),
-            many0_count(alt(((char('\\'), none_of("\n")).map(|_| ' '), none_of(ends)))),
-            char(quote),
-        ))
-    };
     let word = take_while1(|c: char| c.is_alphanumeric() || c == '_');
-    let found: IResult<_, _, ()> =
-        alt((quoted('"', "\"\n"), quoted('\'', "'\n"), word, tag("-|"), tag("(*"), recognize(anychar))).parse(text);
+    let found: IResult<_, _, ()> = alt((quoted, word, tag("-|"), tag("(*"), recognize(anychar))).parse(text);
     found.map_or("", |(_, token)| token)
 }
 

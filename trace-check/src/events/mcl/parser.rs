@@ -4,6 +4,7 @@ use rtlmon_frontend::{Diagnostic, Place, Result};
 
 use super::expand::Token;
 use crate::events::labels::{Action, Operator, Tests};
+use crate::events::quoted::unquoted;
 
 const MAX_PARTS: u32 = 20_000;
 /// From the loosest to the tightest.
@@ -200,9 +201,8 @@ impl<'p> Parser<'p> {
         loop {
             let quoted = self.take(|token| token.text().starts_with(['"', '\'']));
             let quoted = quoted.ok_or_else(|| self.expected("a \"label\" or a 'regular expression'"))?.text();
-            let (quote, inner) = (&quoted[..1], &quoted[1..quoted.len() - 1]);
-            text += &inner.replace(&format!("\\{quote}"), quote);
-            is_regex |= quote == "'";
+            let (part, is_regular) = unquoted(quoted);
+            (text, is_regex) = (text + &part, is_regex || is_regular);
             if !self.eat("#") {
                 break;
             }

@@ -81,8 +81,7 @@ impl Body {
                 let read_columns =
                     |length| instructions.run(Columns { text: chunk.padded(start), length, reader: &mut reader });
                 let rows = segment.and_then(read_columns);
-                let to_line_end = || memchr::memchr(b'\n', &text[start..]).map_or(text.len() - start, |at| at + 1);
-                let end = start + segment.unwrap_or_else(to_line_end);
+                let end = start + segment.unwrap_or_else(|| chunk.line(start));
                 line += rows.unwrap_or(0) as u64;
                 for row in text[start..if rows.is_some() { start } else { end }].split_inclusive(|&byte| byte == b'\n')
                 {

@@ -207,8 +207,7 @@ impl Worker<'_, '_> {
             let read_lines =
                 |length| instructions.run(Lines { text: chunk.padded(start), length, codes, scratch, block });
             let lines = segment.filter(|_| parser.is_neutral()).and_then(read_lines);
-            let to_line_end = || memchr::memchr(b'\n', &text[start..]).map_or(text.len() - start, |at| at + 1);
-            let end = start + segment.unwrap_or_else(to_line_end);
+            let end = start + segment.unwrap_or_else(|| chunk.line(start));
             match lines {
                 Some(lines) => parser.line += lines as u64,
                 None => parser.parse(&text[start..end], codes, block)?,

@@ -1,95 +1,20 @@
-//! Look-ahead monitors: assertions that fail as soon as another is bound to.
-//!
-//! They are written as a checker that is bound into the top, so every command takes them as one more source.
+//! The Verilog of look-ahead monitors: a checker that reads the design's registers by name, and is bound into the top.
 
 use std::fmt::Write;
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Elaborator, Syntax};
-use rtlmon_monitor_gen::{MARKER, Repair, comment, identifier};
+use rtlmon_monitor_gen::{MARKER, comment, identifier};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Lead;
 use crate::aig::{Lit, Node, Var};
-use crate::model::{Harness, Model, Stepping, path_of};
-use crate::netlist::Yosys;
-use crate::proof::Rules;
+use crate::model::{Harness, Model};
 use crate::record::{DERIVED_FROM, fingerprint};
-use crate::symbolic::doom::{Branch, Doomed, Question};
-use crate::symbolic::{self, Machine};
+use crate::symbolic::doom::{Branch, Doomed};
 
-#[derive(Debug, Clone, Copy)]
-pub struct LookAheadLimits {
-    pub time: Duration,
-    /// The most multiplexers in one monitor.
-    pub size: usize,
-}
-
-/// How early an assertion's look-ahead monitor fires.
-#[derive(Debug, Clone)]
-pub struct Lead {
-    pub label: String,
-    /// At most this many cycles before the failure,
-    pub cycles: usize,
-    /// and this many steps that are not stalled.
-    pub steps: usize,
-    pub size: usize,
-    /// No monitor over these registers could fire earlier.
-    pub is_complete: bool,
-}
-
-pub struct LookAhead {
-    /// For each assertion that was asked about, its monitor or why it has none.
-    pub leads: Vec<Result<Lead, &'static str>>,
-    /// The checker, if it has any monitor.
-    pub verilog: Option<String>,
-}
-
-/// The harness's first condition, if it has one, tells the stalled steps. With a repair table, a state is doomed only if
-/// it is under every move.
-pub fn look_ahead(
-    design: &Design,
-    harness: &Harness,
-    repair: Option<&Repair>,
-    assertions: &[usize],
-    limits: LookAheadLimits,
-) -> Result<LookAhead, Vec<Diagnostic>> {
-    let free = Harness { resets: Vec::new(), flags_every_failure: true, ..harness.clone() };
-    let mut model = Model::new(design, &free, repair, &Yosys::find().map_err(|error| vec![error])?)?;
-    let Stepping::Cycles(Some(clock)) = model.stepping else {
-        return Err(vec![Diagnostic::new(
-            "look-ahead needs a design whose flip-flops all tick on one edge of one input",
-        )]);
-    };
-    let is_inactive = |(name, is_high): &(String, bool)| {
-        Some(model.nets.iter().find(|net| net.name == *name)?.bits[0].negated_if(*is_high))
-    };
-    let inactive = harness.resets.iter().filter_map(is_inactive).collect_vec();
-    let resetting = [!model.aig.all(inactive.iter().copied()), model.aig.all(inactive.iter().map(|&reset| !reset))];
-    let question = Question {
-        fails: Lit::FALSE,
-        legal: Rules::new(&mut model).constraint,
-        resetting,
-        reset_cycles: if inactive.is_empty() { 0 } else { harness.reset_cycles },
-        stalled: model.conditions.first().copied().unwrap_or(Lit::FALSE),
-        hidden: Vec::new(),
-        moves: Vec::new(),
-        max_size: limits.size,
-    };
-    let mut checker = Checker::new(design, &model, clock).map_err(|error| vec![error])?;
-    let (deadline, mut leads) = (Instant::now() + limits.time, Vec::new());
-    for (position, &index) in assertions.iter().enumerate() {
-        let share = deadline.saturating_duration_since(Instant::now()) / (assertions.len() - position) as u32;
-        let doomed = checker.doomed(index, question.clone(), share);
-        leads.push(doomed.map(|doomed| checker.add(index, &doomed, harness)));
-    }
-    let verilog = leads.iter().any(Result::is_ok).then(|| checker.text(harness));
-    Ok(LookAhead { leads, verilog })
-}
-
-struct Checker<'c> {
+pub struct Checker<'c> {
     design: &'c Design<'c>,
     model: &'c Model,
     /// The level that rises on each cycle.
@@ -109,7 +34,7 @@ struct Checker<'c> {
 }
 
 impl<'c> Checker<'c> {
-    fn new(design: &'c Design, model: &'c Model, clock: Lit) -> Result<Self, Diagnostic> {
+    pub fn new(design: &'c Design, model: &'c Model, clock: Lit) -> Result<Self, Diagnostic> {
         let registers = model.names.iter().flat_map(|(&latch, names)| {
             names
                 .iter()
@@ -117,7 +42,7 @@ impl<'c> Checker<'c> {
         });
         let inputs = model.nets.iter().filter(|net| net.is_input).map(|net| (net.name.clone(), &net.bits));
         let signals =
-            model.signals.iter().map(|(&signal, bits)| (path_of(design, signal), bits)).chain(inputs).flat_map(
+            model.signals.iter().map(|(&signal, bits)| (design.path_of(signal), bits)).chain(inputs).flat_map(
                 |(name, bits)| {
                     bits.iter()
                         .enumerate()
@@ -148,7 +73,7 @@ impl<'c> Checker<'c> {
     }
 
     /// Whether a latch can be read, or be copied from what can.
-    fn can_show(&self, latch: Var) -> bool {
+    pub fn can_show(&self, latch: Var) -> bool {
         let (mut pending, mut seen) = (vec![latch], FxHashSet::default());
         while let Some(var) = pending.pop() {
             match self.model.aig[var] {
@@ -161,51 +86,6 @@ impl<'c> Checker<'c> {
             }
         }
         true
-    }
-
-    fn doomed(&self, index: usize, mut question: Question, limit: Duration) -> Result<Doomed, &'static str> {
-        let (model, watch) = (self.model, &self.model.watches[index]);
-        if watch.start != Lit::FALSE
-            || self.design.assertions[index].branching.as_ref().is_some_and(|branching| !branching.is_linear)
-        {
-            return Err("it is not a plain safety property");
-        }
-        question.fails = watch.fire;
-        let cone = model.aig.cone(question.lits().map(|lit| *lit));
-        question.lits().into_iter().for_each(|lit| *lit = lit.through(&cone.copies));
-        let latches = || cone.aig.latches().map(|latch| latch.0);
-        question.hidden = latches().filter(|latch| !self.can_show(cone.originals[latch])).collect();
-        question.moves = latches().filter(|latch| model.moves.contains(&Lit::of(cone.originals[latch]))).collect();
-        let (rows, deadline) = (symbolic::rows_in(&cone, &model.rows()), Instant::now() + limit);
-        let attempt = |forward_first: bool, deadline| {
-            let best = Arc::new(Mutex::new(None));
-            let (kept, question, aig, rows) = (best.clone(), question.clone(), cone.aig.clone(), rows.clone());
-            let keep = move |doomed| *kept.lock().expect("nothing panics with it") = Some(doomed);
-            _ = symbolic::within(
-                deadline,
-                || false,
-                move |budget| question.answer(&Machine::new(aig, &rows, budget)?, forward_first, keep),
-            );
-            best.lock().expect("nothing panics with it").take()
-        };
-        // Leaving out the states that never occur makes some sets simpler, and others far less so.
-        let within_reach: Option<Doomed> = attempt(true, deadline - limit / 2);
-        let anywhere =
-            within_reach.as_ref().is_none_or(|doomed| !doomed.is_complete).then(|| attempt(false, deadline)).flatten();
-        let worth = |doomed: &Doomed| {
-            (doomed.is_complete, doomed.steps, doomed.cycles, std::cmp::Reverse(doomed.decisions.len()))
-        };
-        let found = within_reach.into_iter().chain(anywhere).max_by_key(worth);
-        let mut doomed = found.ok_or("not one step fits the time and the size")?;
-        doomed.decisions.iter_mut().for_each(|decision| decision.0 = cone.originals[&decision.0]);
-        match doomed {
-            Doomed { root: (0, false), is_complete: true, .. }
-            | Doomed { cycles: 0, steps: 0, is_complete: true, .. } => Err("no failure is certain before it comes"),
-            Doomed { root: (0, false), .. } | Doomed { cycles: 0, steps: 0, .. } => {
-                Err("not one step fits the time and the size")
-            }
-            _ => Ok(doomed),
-        }
     }
 
     fn edge(&self) -> &'static str {
@@ -237,7 +117,7 @@ impl<'c> Checker<'c> {
         format!("{}m{var}", not(lit.is_negated()))
     }
 
-    fn add(&mut self, index: usize, doomed: &Doomed, harness: &Harness) -> Lead {
+    pub fn add(&mut self, index: usize, doomed: &Doomed, harness: &Harness) -> Lead {
         let assertion = &self.design.assertions[index];
         let numbered = (1..).map(|number| {
             format!(
@@ -284,7 +164,7 @@ impl<'c> Checker<'c> {
         }
     }
 
-    fn text(&self, harness: &Harness) -> String {
+    pub fn text(&self, harness: &Harness) -> String {
         let is_clock =
             |net: &&crate::netlist::Net| net.is_input && net.bits.iter().any(|bit| bit.var() == self.clock.var());
         let input = self.model.nets.iter().find(is_clock).expect("the clock is an input");

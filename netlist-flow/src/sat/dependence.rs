@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::sat::Unrolling;
+use super::Unrolling;
 use crate::aig::{Aig, Lit, Node, Var};
 
 impl Aig {

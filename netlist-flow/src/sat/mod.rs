@@ -1,5 +1,7 @@
 //! Bounded search and induction, on one incremental SAT solver for many goals.
 
+mod dependence;
+
 use std::time::{Duration, Instant};
 
 use batsat::{Callbacks, SolverInterface, lbool};
