@@ -53,7 +53,8 @@ pub enum ExprKind {
     Real(f64),
     /// In femtoseconds.
     Time(u64),
-    String(String),
+    /// Bytes, since an escape may give one that is not UTF-8.
+    String(Vec<u8>),
     Dollar,
     Name(Name),
     /// `package::name`
@@ -208,7 +209,7 @@ pub struct Declaration {
 }
 
 /// Each name of each declaration, in order.
-pub fn declarators(declarations: &[Declaration]) -> impl Iterator<Item = (&Declaration, &Declarator)> {
+pub(crate) fn declarators(declarations: &[Declaration]) -> impl Iterator<Item = (&Declaration, &Declarator)> {
     declarations.iter().flat_map(|declaration| declaration.names.iter().map(move |name| (declaration, name)))
 }
 
@@ -523,7 +524,7 @@ pub struct Unit {
 
 /// One `module` section of an `.mtl` file.
 #[derive(Debug)]
-pub struct MtlSection {
+pub(crate) struct MtlSection {
     pub module: Option<(Name, Extent)>,
     pub clock: Option<Event>,
     /// In femtoseconds.

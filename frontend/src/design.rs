@@ -271,15 +271,3 @@ impl<'a> Design<'a> {
         Some(if enable.is_empty() { format!("{edge} {signal}") } else { format!("{edge} {signal} iff {enable}") })
     }
 }
-
-impl Assertion {
-    /// Every expression that the verdict depends on.
-    pub fn exprs(&self) -> Vec<Expr> {
-        let mut exprs = self.property.exprs();
-        exprs.push(self.disable);
-        if let Schedule::Clocked(clock) = self.schedule {
-            exprs.extend([clock.signal, clock.enable]);
-        }
-        exprs
-    }
-}

@@ -68,7 +68,7 @@ impl Token {
         self.text == text
     }
 
-    pub fn starts_assertion(&self) -> bool {
+    pub(crate) fn starts_assertion(&self) -> bool {
         self.kind == Kind::Keyword && matches!(&*self.text, "assert" | "assume" | "cover" | "restrict" | "expect")
     }
 }

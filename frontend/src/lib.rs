@@ -3,6 +3,7 @@
 //! [`Syntax::load`] preprocesses and parses. An [`Elaborator`] builds the hierarchy, evaluating only what properties
 //! depend on, and gives a [`Design`]: assertions as [`Property`] trees over one [`Graph`] of expressions.
 
+mod assertion;
 pub mod ast;
 mod branching;
 mod design;
@@ -10,6 +11,7 @@ mod diagnostic;
 mod elaborate;
 mod expr;
 pub mod lexer;
+mod message;
 mod parser;
 mod preprocess;
 mod property;
@@ -19,15 +21,15 @@ mod toml_file;
 mod types;
 mod writes;
 
+pub use assertion::{Assertion, Clock, Kind, Schedule, Severity, Term};
 pub use branching::{Branching, Ctl, Path};
 pub use design::{Design, Port, Reference, Scope, ScopeId, ScopeKind, Signal, Site, Step, TopParameter};
 pub use diagnostic::{Diagnostic, Place, Result, SourceFile};
 pub use elaborate::{Choice, Elaborator, Located, is_among};
 pub use expr::{Binary, Bit, Expr, Graph, Node, Op, Real, Unary, Value};
+pub use message::{Message, Piece, Probe};
 pub use preprocess::{Variant, Visibility};
-pub use property::{
-    Assertion, Clock, Kind, Message, Piece, Probe, Property, Range, Schedule, Sequence, Severity, Term,
-};
+pub use property::{Property, Range, Sequence};
 pub use sources::{Sources, parse_time};
 pub use syntax::{Snippet, Syntax};
 pub use toml_file::{Formula, TomlFile};

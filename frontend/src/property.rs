@@ -1,9 +1,7 @@
 //! The one property tree. SVA and `.mtl` text both become this, and nothing later knows which was written.
 
-use std::fmt;
-
+use crate::Expr;
 use crate::ast::Extent;
-use crate::{Branching, Diagnostic, Expr, Place, ScopeId, Type, Value};
 
 /// A count of ticks or repetitions. No `max` is `$`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -136,7 +134,7 @@ impl Sequence {
         parts.into_iter().for_each(|part| part.rename_local(old, new, rewrite));
     }
 
-    pub fn assigned_locals(&self) -> Vec<u32> {
+    pub(crate) fn assigned_locals(&self) -> Vec<u32> {
         let mut locals = Vec::new();
         self.visit(&mut |sequence| {
             if let Self::Assign { local, .. } = sequence {
@@ -236,156 +234,5 @@ impl Property {
             _ => sequence.map_or(Some(0), Sequence::longest)?,
         };
         own.checked_add(properties.iter().try_fold(0, |most, inner| Some(inner.longest()?.max(most)))?)
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Clock {
-    pub signal: Expr,
-    pub rising: bool,
-    /// The `iff` condition, or 1.
-    pub enable: Expr,
-}
-
-/// When attempts start.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Schedule {
-    Clocked(Clock),
-    /// An assertion without a clock, judged on the settled values of each time step.
-    Continuous,
-    /// An assertion in an `initial` block, judged on the first values.
-    Initial,
-    /// An assertion in a `final` block, judged on the last values.
-    Final,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Assert,
-    Assume,
-    /// An assumption that only limits stimulus. No trace is checked against it.
-    Restrict,
-    /// Counts attempts that succeed and are not vacuous.
-    Cover,
-    /// Counts every match. The property is a sequence.
-    CoverSequence,
-}
-
-impl Kind {
-    pub fn is_cover(self) -> bool {
-        matches!(self, Kind::Cover | Kind::CoverSequence)
-    }
-
-    pub fn keyword(self) -> &'static str {
-        match self {
-            Kind::Assert => "assert",
-            Kind::Assume => "assume",
-            Kind::Restrict => "restrict",
-            Kind::Cover | Kind::CoverSequence => "cover",
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Severity {
-    Info,
-    Warning,
-    Error,
-    Fatal,
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["info", "warning", "error", "fatal"][*self as usize])
-    }
-}
-
-/// An expression whose value is worth showing, as the user wrote it.
-#[derive(Debug, Clone)]
-pub struct Probe {
-    pub text: String,
-    pub expr: Expr,
-    pub ty: Type,
-}
-
-/// One Boolean expression of a property, with the signals that it reads.
-#[derive(Debug, Clone)]
-pub struct Term {
-    pub text: String,
-    pub expr: Expr,
-    pub probes: Vec<Probe>,
-}
-
-#[derive(Debug, Clone)]
-pub enum Piece {
-    Text(String),
-    /// A value with its format letter.
-    Value(Probe, char),
-    Time,
-}
-
-/// Text with values in it: what an action block prints, or an event's label.
-#[derive(Debug, Clone, Default)]
-pub struct Message(pub Vec<Piece>);
-
-impl Message {
-    pub fn exprs(&self) -> impl Iterator<Item = Expr> {
-        self.0.iter().filter_map(|piece| if let Piece::Value(probe, _) = piece { Some(probe.expr) } else { None })
-    }
-
-    /// What is not known is shown by name, in braces.
-    pub fn render(&self, time: Option<u64>, mut value_of: impl FnMut(Expr) -> Option<Value>) -> String {
-        let piece = |piece: &Piece| match piece {
-            Piece::Text(text) => text.clone(),
-            Piece::Time => time.map_or("{$time}".to_owned(), |time| time.to_string()),
-            Piece::Value(probe, letter) => match value_of(probe.expr) {
-                Some(value) => format_value(&value, &probe.ty, *letter),
-                None => format!("{{{}}}", probe.text),
-            },
-        };
-        self.0.iter().map(piece).collect()
-    }
-}
-
-pub(crate) fn format_value(value: &Value, ty: &Type, letter: char) -> String {
-    let formatted = match letter {
-        _ if ty.is_real() => value.to_u64().map(|bits| f64::from_bits(bits).to_string()),
-        'b' => value.digits(1),
-        'o' => value.digits(3),
-        'h' | 'x' => value.digits(4),
-        's' | 'c' if !matches!(ty.shape, crate::Shape::Enum { .. }) => Some(value.to_text()),
-        'd' if value.is_known() => Some(value.to_int(ty.signed).to_string()),
-        _ => None,
-    };
-    formatted.unwrap_or_else(|| ty.show(value))
-}
-
-#[derive(Debug, Clone)]
-pub struct Assertion {
-    /// The full hierarchical name.
-    pub name: String,
-    pub label: String,
-    pub kind: Kind,
-    pub scope: ScopeId,
-    pub schedule: Schedule,
-    /// The `disable iff` condition, or 0.
-    pub disable: Expr,
-    pub property: Property,
-    /// The property as the user wrote it.
-    pub text: String,
-    pub place: Place,
-    pub terms: Vec<Term>,
-    pub severity: Severity,
-    pub message: Option<Message>,
-    pub at: Extent,
-    /// Only with [`Syntax::keeps_branching`](crate::Syntax). Unless the formula is universal, `property` is then true.
-    pub branching: Option<Branching>,
-}
-
-impl Assertion {
-    /// The error for an assertion that a command cannot use.
-    pub fn refusal(&self, cause: Diagnostic) -> Diagnostic {
-        let way_out = format!("to go on without this assertion, pass --skip '{}'", self.name);
-        cause.at(&self.place).context(&self.name).help(way_out)
     }
 }

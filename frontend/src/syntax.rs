@@ -92,8 +92,7 @@ impl Syntax {
     /// Files in the include directories that are named after a module that is used but not yet defined.
     fn files_of_missing_modules(&self) -> impl Iterator<Item = PathBuf> {
         let defined: FxHashSet<&str> = self.units().map(|unit| &*unit.name).collect();
-        let inside = self.units().flat_map(|unit| ast::all_items(&unit.items));
-        let used = inside.chain(&self.items).filter_map(|item| match &item.kind {
+        let used = self.all_items().filter_map(|item| match &item.kind {
             ItemKind::Instantiation(instantiation) => Some(&*instantiation.module),
             ItemKind::Bind(bind) => Some(&*bind.instantiation.module),
             _ => None,
@@ -151,6 +150,11 @@ impl Syntax {
 
     pub fn place(&self, at: Extent) -> Place {
         place_of(&self.tokens, &self.files, at)
+    }
+
+    /// Also of a token that only a [`Variant`] has.
+    pub fn place_of(&self, token: &Token) -> Place {
+        place_of(std::slice::from_ref(token), &self.files, Extent::token(0))
     }
 
     pub fn error(&self, at: Extent, message: impl Into<String>) -> Diagnostic {

@@ -43,7 +43,7 @@ impl<'a> Writes<'a> {
         Self { functions }
     }
 
-    pub fn of_expr(&self, expr: &'a Expr) -> Vec<&'a Name> {
+    pub(crate) fn of_expr(&self, expr: &'a Expr) -> Vec<&'a Name> {
         self.in_expr(expr, &mut FxHashSet::default())
     }
 

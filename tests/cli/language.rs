@@ -319,6 +319,25 @@ fn what_cannot_be_followed_is_refused_and_never_guessed() {
         ("always @(a) p: assert (a || b);", "`b`, which its block is not sensitive to"),
         ("initial $assertoff; p: assert property (@(posedge clk) a);", "`$assertoff` is not supported"),
         (&format!("{function} p: assert property (@(posedge clk) f(a));"), "a property calls the function"),
+        (
+            "always @(posedge clk) p: assert (1) begin q: assert (a); end",
+            "top.q: this assertion stands in an action block",
+        ),
+        ("always @(posedge clk) begin p: assert (a); @(posedge clk); end", "top.p: the assertion's block waits here"),
+        ("always begin p: assert (a); #10; end", "top.p: the assertion's block waits here"),
+        ("logic t; always @(posedge clk) begin t = @(negedge clk) b; p: assert (a); end", "comes after this wait"),
+        ("always @(posedge clk) begin fork @(negedge clk); join p: assert (a); end", "comes after this wait"),
+        ("always @(posedge clk) begin if ($urandom) #1; p: assert (a); end", "comes after this wait"),
+        ("task t; if ($urandom) #1; endtask always @(posedge clk) begin t; p: assert (a); end", "after this wait"),
+        ("initial begin wait (v == 7); p: assert (0); end", "comes after this wait"),
+        ("always @(posedge clk) if (a) p: assert property (@(negedge clk) b);", "spans several clocks"),
+        ("always @(posedge clk) p: assert ($rose(a, @(negedge clk)));", "spans several clocks"),
+        ("enum {L, H} s; p: assert property (@(posedge clk) s.name() != \"H\");", "a string cannot depend on signals"),
+        ("clocking c @(posedge clk); input a = b; endclocking p: assert property (@c c.a);", "gives `a` an expression"),
+        (
+            "function int f(); static int n = 0; n++; return n; endfunction always @(posedge clk) p: assert (f() < 3);",
+            "`n` keeps its value",
+        ),
     ];
     for (body, said) in cases {
         Scratch::with(&[("top.sv", &format!("{HEADER}\n{body}\nendmodule"))])
@@ -335,4 +354,85 @@ fn what_cannot_be_followed_is_refused_and_never_guessed() {
         .rtlmon("gen top.sv -o out")
         .exits(0)
         .says(&["need `VERILATOR` to be defined"]);
+}
+
+#[test]
+fn waits_that_leave_the_timing_alone_are_accepted() {
+    let body = "logic t, u;
+        always @(posedge clk) begin t <= #1 b; fork @(negedge clk); join_none clocked: assert (a); #1 u = b; end
+        initial begin #1 constant: assert ($bits(v) == 4); end";
+    let scratch = Scratch::with(&[("top.sv", &format!("{HEADER}{body} endmodule")), ("trace.vcd", &stimulus().vcd())]);
+    let failing = scratch.rtlmon("check top.sv --trace trace.vcd --json").failing_cycles();
+    assert_eq!((&failing["clocked"], &failing["constant"]), (&vec![0, 3, 5, 6], &vec![]));
+}
+
+#[test]
+fn a_process_sees_its_clock_after_the_edge_and_its_instances_as_they_were() {
+    let body = "always @(posedge clk) if (clk) level: assert (a);
+        logic x;
+        always @(posedge clk) begin x = a; early: assert (u.i == a); end
+        sub u (x);";
+    let stimulus = Stimulus::of(&[("a", "0110"), ("b", "0000"), ("v:4", "0000"), ("x", "0011")]);
+    let source = format!("module sub (input i); endmodule {HEADER}{body} endmodule");
+    let failing = Scratch::with(&[("top.sv", &source), ("trace.vcd", &stimulus.vcd())])
+        .rtlmon("check top.sv --trace trace.vcd --json")
+        .failing_cycles();
+    assert_eq!((&failing["level"], &failing["early"]), (&vec![0, 3], &vec![1, 3]));
+}
+
+#[test]
+fn an_operand_that_is_not_evaluated_writes_nothing() {
+    let body = "function automatic logic set(output logic o); o = 1; return 1; endfunction
+        always @(posedge clk) begin
+          automatic logic t = 0, u = 0, r;
+          r = a && set(t);
+          r = b ? 1'b0 : set(u);
+          after_and: assert (t);
+          after_choice: assert (u);
+        end";
+    checks("", body, &[("after_and", &[0, 3, 5, 6]), ("after_choice", &[2, 3, 5, 7])]);
+}
+
+#[test]
+fn an_old_style_port_is_signed_if_either_declaration_is() {
+    let sub = "module sub (clk, w); input clk; input signed [3:0] w; wire [3:0] w;
+        positive: assert property (@(posedge clk) w >= 0); endmodule";
+    checks_in_hardware_too(sub, "sub u (clk, v);", &[("u.positive", &[4, 5, 6])]);
+}
+
+#[test]
+fn escapes_names_of_members_and_the_reach_of_dist() {
+    let body = r#"typedef enum logic {LO, HI} level_e;
+        localparam level_e Fixed = HI;
+        high_byte: assert property (@(posedge clk) {4'hf, v} != "\xff");
+        form_feed: assert property (@(posedge clk) v != "\f" - 9);
+        named: assert property (@(posedge clk) Fixed.name() != "HI" || a);
+        whole: assert property (@(posedge clk) a & b dist {0});"#;
+    checks("", body, &[("high_byte", &[4]), ("form_feed", &[3]), ("named", &[0, 3, 5, 6]), ("whole", &[2, 7])]);
+    let sub = "typedef enum logic {LO, HI} level_e;
+        module sub (input clk, input level_e s); p: assert property (@(posedge clk) !s) else $error(\"at \", s.name()); endmodule";
+    let scratch = checks(sub, "sub u (clk, level_e'(b));", &[("u.p", &[2, 3, 5, 7])]);
+    assert_eq!(scratch.rtlmon("check top.sv --trace trace.vcd --json").properties()["u.p"]["message"], "at HI");
+}
+
+#[test]
+fn what_a_package_imports_hides_nothing() {
+    let packages = "package inner; localparam int X = 2; endpackage package outer; import inner::*; endpackage";
+    let body =
+        "localparam int X = 3; if (1) begin : g import outer::*; p: assert property (@(posedge clk) v != X); end";
+    checks(packages, body, &[("g.p", &[3])]);
+}
+
+#[test]
+fn a_bind_beside_the_top_is_not_dropped_in_silence() {
+    let source = format!(
+        "module watcher (input clk, a); q: assert property (@(posedge clk) a); endmodule
+        module binder; logic x; bind top watcher u (.*); endmodule
+        module tb; binder u_binder (); top u_top (); endmodule
+        {HEADER} p: assert property (@(posedge clk) b); endmodule"
+    );
+    Scratch::with(&[("top.sv", &source)])
+        .rtlmon("gen top.sv --top top -o out")
+        .exits(0)
+        .says(&["`watcher` is not bound anywhere under the top", "top.sv:2"]);
 }

@@ -4,7 +4,7 @@ use super::Elaborator;
 use super::names::{EnvId, Meaning};
 use super::temporal::Lowering;
 use crate::ast::{self, AssertionForm, ExprKind};
-use crate::{Assertion, Clock, Diagnostic, Expr, Kind, Op, Property, Result, Schedule, ScopeId, Sequence};
+use crate::{Assertion, Clock, Diagnostic, Expr, Kind, Op, Property, Result, Schedule, ScopeId, Sequence, lexer};
 
 /// Whether `text` fits a pattern in which `*` stands for anything.
 fn fits(pattern: &str, text: &str) -> bool {
@@ -50,6 +50,16 @@ impl<'a> Elaborator<'a> {
 
     pub(super) fn add_assertion(&mut self, written: &'a ast::Assertion, env: EnvId) {
         self.add_lowered(written, env, |this, kind| this.lower_statement(written, env, kind));
+        self.refuse_nested(written, env);
+    }
+
+    fn refuse_nested(&mut self, outer: &'a ast::Assertion, env: EnvId) {
+        for statement in outer.on_pass.iter().chain(&outer.on_fail).flat_map(ast::Statement::descendants) {
+            let ast::StatementKind::Assertion(inner) = &statement.kind else { continue };
+            let error = self.error(inner.at, "this assertion stands in an action block, and those are not run");
+            self.refuse(self.assertion_name(inner, env).0, error.help("move it out, under an `if` or after `|->`"));
+            self.refuse_nested(inner, env);
+        }
     }
 
     /// An assertion in a function that no process called. A constant function's is not run.
@@ -125,11 +135,17 @@ impl<'a> Elaborator<'a> {
             let holds = self.term(&written.body, env)?;
             self.check_sensitivity([holds, enable], written.body.at)?;
             let is_constant = [holds, enable].iter().all(|&expr| self.design.graph.value(expr).is_some());
+            // A check of parameters is the same at any time, but `assert (0)` asks whether a wait ends.
+            let has_names = self.syntax.tokens_at(written.body.at).iter().any(|token| token.kind == lexer::Kind::Name);
             let schedule = match (runs, timing_lost_at) {
-                (Ok(None), _) | (_, Some(_)) if is_constant => Schedule::Continuous,
+                (Ok(None), None) if is_constant => Schedule::Continuous,
+                (_, Some(_)) if is_constant && has_names => Schedule::Continuous,
                 (_, Some(at)) => return Err(self.waited(at)),
                 (runs, None) => runs?.unwrap_or(Schedule::Initial),
             };
+            if let Schedule::Clocked(clock) = schedule {
+                self.use_clock(clock, written.body.at)?;
+            }
             (schedule, Property::Sequence { sequence: Sequence::Boolean(holds), strong: kind.is_cover() })
         } else {
             if let Some(at) = timing_lost_at {
@@ -175,7 +191,7 @@ impl<'a> Elaborator<'a> {
         error.help("write the wait as part of a property, with `##`")
     }
 
-    /// An `always` block or default clocking gives the clock where the property names none.
+    /// An `always` block starts the attempts, so its clock counts even where the property names one.
     fn lower_concurrent(
         &mut self,
         written: &'a ast::Assertion,
@@ -186,7 +202,7 @@ impl<'a> Elaborator<'a> {
         if self.lowering().disable.is_none() {
             self.lowering().disable = Some(self.default_disable(env)?);
         }
-        if self.lowering().lacks_clock {
+        if self.lowering().lacks_clock || inferred.is_some() {
             let default = inferred.map(Ok).or_else(|| self.default_clock(env)).transpose()?;
             default.into_iter().try_for_each(|clock| self.use_clock(clock, written.body.at))?;
         }
@@ -206,8 +222,7 @@ impl<'a> Elaborator<'a> {
 
     pub(super) fn disable_condition(&mut self, written: &'a ast::Expr, env: EnvId) -> Result<Expr> {
         let condition = self.truth(written, env)?;
-        let graph = &self.design.graph;
-        if graph.cone([condition]).iter().any(|&expr| matches!(graph[expr].op, Op::Local(_))) {
+        if !self.design.graph.locals([condition]).is_empty() {
             return Err(self.error(written.at, "a disable condition cannot read a local variable"));
         }
         Ok(condition)
@@ -254,7 +269,7 @@ impl<'a> Elaborator<'a> {
         let edge =
             event.edge.as_ref().filter(|&edge| edge != "edge").ok_or_else(|| self.both_edges(event.signal.at))?;
         self.aside(|this| {
-            let signal = this.value(&event.signal, env)?.expr;
+            let signal = this.as_sampled(|this| this.value(&event.signal, env))?.expr;
             let enable = event.enable.as_ref().map_or(Ok(Expr::TRUE), |enable| this.truth(enable, env))?;
             let graph = this.graph();
             let mut clock = Clock { signal: graph.slice(signal, 0, 1), rising: edge == "posedge", enable };

@@ -74,7 +74,7 @@ impl Jumps<'_> {
 
 impl<'a> Elaborator<'a> {
     /// Joins a path to the current one. `chosen` tells them apart, and holds on the other.
-    fn join(&mut self, other: Path, chosen: Expr, at: Extent) {
+    pub(super) fn join(&mut self, other: Path, chosen: Expr, at: Extent) {
         if other.reach == Expr::FALSE {
             return;
         }
@@ -157,6 +157,9 @@ impl<'a> Elaborator<'a> {
 
     fn execute_kind(&mut self, statement: &'a Statement, env: EnvId, jumps: &mut Jumps<'a>) -> Result<()> {
         use StatementKind as S;
+        if let Some(token) = self.relevance.wait_in(statement) {
+            self.lose_timing(token)?;
+        }
         match &statement.kind {
             S::Empty => {}
             S::Block { label, items, body } => {
@@ -230,10 +233,7 @@ impl<'a> Elaborator<'a> {
                     None => return Err(self.error(statement.at, "`disable` can only leave a block that it stands in")),
                 }
             }
-            S::OnEvents(_, body) | S::Delayed(body) => {
-                self.lose_timing(statement.at)?;
-                self.execute(body, env, jumps)?;
-            }
+            S::OnEvents(_, body) | S::Delayed(body) => self.execute(body, env, jumps)?,
             S::Opaque(what) => return Err(self.error(statement.at, format!("{what} is not supported here"))),
         }
         Ok(())
@@ -258,8 +258,10 @@ impl<'a> Elaborator<'a> {
             for variable in &declaration.names {
                 let Meaning::Storage(storage) = self.resolve_entry(env, &variable.name, variable.at)? else { continue };
                 self.check_width(storage.ty.width.into(), variable.at)?;
+                let is_accumulator = self.syntax.tokens[item.at.start as usize].is("static")
+                    && body.iter().any(|statement| self.writes.of_statement(statement).contains(&&variable.name));
                 let value = match &variable.value {
-                    _ if !declaration.is_automatic && self.keeps_state() => {
+                    _ if !declaration.is_automatic && self.keeps_state(is_accumulator) => {
                         let error = self.error(
                             variable.at,
                             format!("`{}` keeps its value from one run of the block to the next", variable.name),

@@ -4,8 +4,8 @@ use super::Elaborator;
 use super::names::EnvId;
 use crate::ast::{self, ExprKind, StatementKind};
 use crate::lexer::Kind;
-use crate::property::format_value;
-use crate::{Message, Piece, Probe, Severity};
+use crate::message::format_value;
+use crate::{Message, Piece, Probe, Severity, Shape, Type};
 
 fn severity_of(task: &str) -> Option<Severity> {
     Some(match task.trim_start_matches(['$', '`']).trim_start_matches("uvm_").trim_start_matches("report_") {
@@ -69,7 +69,8 @@ impl<'a> Elaborator<'a> {
                 self.format_one(argument, 'd', env, name, pieces);
                 continue;
             };
-            let mut rest = format.as_str();
+            let format = String::from_utf8_lossy(format);
+            let mut rest = &*format;
             while let Some((before, specifier)) = rest.split_once('%') {
                 pieces.push(Piece::Text(before.to_owned()));
                 let mut after =
@@ -87,8 +88,17 @@ impl<'a> Elaborator<'a> {
         }
     }
 
+    /// The `e` of `e.name()`, which has no value of its own unless `e` is constant.
+    fn named_enum(&mut self, argument: &'a ast::Expr, env: EnvId) -> Option<&'a ast::Expr> {
+        let method = if let ExprKind::Call(callee, _) = &argument.kind { callee } else { argument };
+        let ExprKind::Member(base, name) = &method.kind else { return None };
+        let is_enum = |ty: Type| matches!(ty.shape, Shape::Enum { .. });
+        (name == "name" && self.aside(|this| this.type_of(base, env)).is_ok_and(is_enum)).then_some(base)
+    }
+
     fn format_one(&mut self, argument: &'a ast::Expr, letter: char, env: EnvId, name: &str, pieces: &mut Vec<Piece>) {
         let text = self.syntax.text(argument.at);
+        let (argument, letter) = self.named_enum(argument, env).map_or((argument, letter), |named| (named, 's'));
         let piece = match &argument.kind {
             ExprKind::SystemCall(function, inner) if function == "$sformatf" || function == "$psprintf" => {
                 return self.format(

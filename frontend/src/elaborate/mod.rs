@@ -168,10 +168,10 @@ impl<'a> Elaborator<'a> {
         for variant in &self.syntax.variants {
             let Some(token) = variant.tokens.iter().find(|token| token.starts_assertion()) else { continue };
             let name = if variant.for_synthesis { "SYNTHESIS" } else { "VERILATOR" };
-            let place =
-                self.syntax.files[token.span.file as usize].place(token.span.start as usize..token.span.end as usize);
-            let warning =
-                place.error(format!("assertions that need `{name}` to be defined, as this one does, are not checked"));
+            let warning = self
+                .syntax
+                .place_of(token)
+                .error(format!("assertions that need `{name}` to be defined, as this one does, are not checked"));
             self.warn(warning.help(format!("to check that branch instead, pass -D {name}")));
         }
     }
@@ -227,8 +227,7 @@ impl<'a> Elaborator<'a> {
     }
 
     fn first_unreadable(&self) -> Option<Diagnostic> {
-        let inside = self.syntax.units().flat_map(|unit| ast::all_items(&unit.items));
-        self.syntax.items.iter().chain(inside).find_map(|item| match &item.kind {
+        self.syntax.all_items().find_map(|item| match &item.kind {
             ItemKind::Unreadable { error, is_testbench_code: false } => Some(Diagnostic::clone(error)),
             _ => None,
         })

@@ -8,6 +8,9 @@ use super::{Elaborator, Typed};
 use crate::ast::{self, Declaration, Declarator, Declares, ExprKind, Extent, Item, ItemKind, Name, TypeKind};
 use crate::{Diagnostic, Result, ScopeId, ScopeKind, Shape, Site, Step, Type};
 
+/// The most wildcard imports in a row that a name is followed through.
+const MAX_IMPORT_CHAIN: u32 = 3;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct EnvId(pub u32);
 
@@ -23,6 +26,8 @@ pub(super) struct Env<'a> {
     pub items: &'a [Item],
     pub entries: FxHashMap<Name, Entry<'a>>,
     pub inputs: FxHashSet<&'a Name>,
+    /// An old-style port is signed if either of its declarations says so.
+    signed_ports: FxHashSet<&'a Name>,
     wildcard_imports: Vec<&'a Name>,
     pub default_clocking: Option<(Option<&'a Name>, &'a [ast::Event])>,
     pub default_disable: Option<&'a ast::Expr>,
@@ -163,6 +168,9 @@ impl<'a> Elaborator<'a> {
             if declaration.direction == Some(ast::Direction::Input) {
                 self.env_mut(env).inputs.insert(&declarator.name);
             }
+            if declaration.direction.is_some() && declaration.data_type.signed == Some(true) {
+                self.env_mut(env).signed_ports.insert(&declarator.name);
+            }
             // An old-style port is declared twice: once with its direction, and once with its type.
             let only_directs = declaration.direction.is_some() && self.env(env).entries.contains_key(&declarator.name);
             if !only_directs {
@@ -210,20 +218,18 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(super) fn declaring_env(&self, env: EnvId, name: &str) -> Option<EnvId> {
-        self.enclosing(env).find_map(|env| self.exporting_env(env, name, 0))
+        // `export` is not read, so what a package imports must not hide a name that is plainly visible.
+        (1..=MAX_IMPORT_CHAIN)
+            .find_map(|reach| self.enclosing(env).find_map(|env| self.exporting_env(env, name, reach)))
     }
 
-    /// Where a name is declared that `env` declares or imports. Packages pass on what they import.
-    fn exporting_env(&self, env: EnvId, name: &str, depth: u32) -> Option<EnvId> {
+    /// Where a name is declared that `env` declares, or imports through at most `reach` packages.
+    fn exporting_env(&self, env: EnvId, name: &str, reach: u32) -> Option<EnvId> {
         if self.env(env).entries.contains_key(name) {
             return Some(env);
         }
-        let packages =
-            || self.env(env).wildcard_imports.iter().filter_map(|name| self.packages.get(name.as_str()).copied());
-        let direct = packages().find(|&package| self.env(package).entries.contains_key(name));
-        direct.or_else(|| {
-            packages().filter(|_| depth < 2).find_map(|package| self.exporting_env(package, name, depth + 1))
-        })
+        let (imports, rest) = (&self.env(env).wildcard_imports, reach.checked_sub(1)?);
+        imports.iter().find_map(|package| self.exporting_env(*self.packages.get(package.as_str())?, name, rest))
     }
 
     pub(super) fn lookup(&mut self, env: EnvId, name: &Name, at: Extent) -> Result<Meaning<'a>> {
@@ -311,7 +317,8 @@ impl<'a> Elaborator<'a> {
             if let Some(interface) = self.interface_port(env, declaration, declarator)? {
                 return Ok(interface);
             }
-            let ty = self.declared_type(declaration, declarator, env)?;
+            let mut ty = self.declared_type(declaration, declarator, env)?;
+            ty.signed |= !ty.is_unpacked() && self.env(env).signed_ports.contains(&declarator.name);
             let (name, declared) = (declarator.name.clone(), Some((declaration, declarator)));
             return Ok(match declaration.declares {
                 Declares::Typedef => Meaning::Type(ty),

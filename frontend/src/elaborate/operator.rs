@@ -200,10 +200,7 @@ impl<'a> Elaborator<'a> {
             ExprKind::Real(real) => self.real_constant(*real),
             // Only delays use these outside `.mtl` bounds, and no verdict depends on a delay.
             ExprKind::Time(femtoseconds) if self.lowering.is_none() => self.real_constant(*femtoseconds as f64 / 1e6),
-            ExprKind::String(text) => {
-                let value = Value::from_text(text);
-                Typed { ty: Type::vector(value.width(), false, false), expr: self.graph().constant(value) }
-            }
+            ExprKind::String(text) => self.text_constant(text),
             ExprKind::Name(_)
             | ExprKind::Scoped(..)
             | ExprKind::Member(..)
@@ -263,6 +260,11 @@ impl<'a> Elaborator<'a> {
         Ok(typed.into())
     }
 
+    pub(super) fn text_constant(&mut self, text: &[u8]) -> Typed {
+        let value = Value::from_text(text);
+        Typed { ty: Type::vector(value.width(), false, false), expr: self.graph().constant(value) }
+    }
+
     /// Notes a value that the explanation of a failure should show.
     pub(super) fn probed(&mut self, typed: Typed, at: Extent) -> Typed {
         if let Some(probes) = &mut self.probes
@@ -309,7 +311,7 @@ impl<'a> Elaborator<'a> {
             "<->" => Expr::TRUE,
             _ => left,
         };
-        let right = self.only_if(needs_right, |this| this.truth(right, env))?.unwrap_or(Expr::FALSE);
+        let right = self.only_if(needs_right, right.at, |this| this.truth(right, env))?.unwrap_or(Expr::FALSE);
         let graph = self.graph();
         Ok(match operator {
             "&&" => graph.and(left, right),
@@ -370,8 +372,8 @@ impl<'a> Elaborator<'a> {
     ) -> Result<Operand> {
         let (at, condition) = (condition.at, self.truth(condition, env)?);
         let otherwise = self.graph().not(condition);
-        let if_set = self.only_if(condition, |this| this.operand(if_set, env))?;
-        let (if_set, if_clear) = match (if_set, self.only_if(otherwise, |this| this.operand(if_clear, env))?) {
+        let if_set = self.only_if(condition, at, |this| this.operand(if_set, env))?;
+        let (if_set, if_clear) = match (if_set, self.only_if(otherwise, at, |this| this.operand(if_clear, env))?) {
             (Some(if_set), Some(if_clear)) => (if_set, if_clear),
             (if_set, if_clear) => return Ok(if_set.or(if_clear).expect("one branch is live")),
         };

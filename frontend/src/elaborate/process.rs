@@ -20,6 +20,8 @@ pub(super) struct Process<'a> {
     call_depth: u32,
     /// A delay or an event control has been passed.
     pub timing_lost_at: Option<Extent>,
+    /// A wait has been passed that can make the process miss its own events.
+    stalled_at: Option<Extent>,
     /// Why it is not known whether a jump has been taken.
     pub lost_jump: Option<Diagnostic>,
     /// The events of an `always` block that lists signals without edges.
@@ -49,6 +51,7 @@ impl<'a> Elaborator<'a> {
             called_if: Expr::TRUE,
             call_depth: 0,
             timing_lost_at: None,
+            stalled_at: None,
             lost_jump: None,
             sensitivity: None,
         });
@@ -57,7 +60,7 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(super) fn run_process(&mut self, keyword: &str, statement: &'a Statement, env: EnvId) {
-        let mut sensitivity = None;
+        let (mut sensitivity, repeats) = (None, keyword.starts_with("always"));
         let (schedule, body) = match (keyword, &statement.kind) {
             ("initial", _) => (Ok(None), statement),
             ("final", _) => (Ok(Some(Schedule::Final)), statement),
@@ -77,8 +80,32 @@ impl<'a> Elaborator<'a> {
         // `recover` turns every error into refusals.
         self.as_process(env, schedule, |this| {
             this.process.iter_mut().for_each(|process| process.sensitivity = sensitivity);
+            if let StatementKind::OnEvents(events, _) = &statement.kind
+                && let ([edge], true) = (&events[..], repeats)
+            {
+                this.pass_edge(edge, env);
+            }
+            let earlier = this.design.assertions.len();
             _ = this.execute(body, env, &mut Jumps::default());
+            if let Some(at) = this.process.as_ref().and_then(|process| process.stalled_at).filter(|_| repeats) {
+                let names = this.design.assertions[earlier..].iter().map(|assertion| assertion.name.clone());
+                for name in names.collect_vec() {
+                    let error = this.error(at, "the assertion's block waits here, so it has no fixed clock");
+                    this.refuse(name, error.help("move the assertion to a block of its own"));
+                }
+            }
         });
+    }
+
+    /// A process that reads its own clock sees the level after the edge, not the sampled one.
+    fn pass_edge(&mut self, event: &'a ast::Event, env: EnvId) {
+        if let Some(edge @ ("posedge" | "negedge")) = event.edge.as_deref()
+            && let Ok(Meaning::Storage(clock)) = self.meaning(&event.signal, env)
+            && clock.ty.width == 1
+            && clock.steps.is_empty()
+        {
+            self.path.set(&clock, Ok((edge == "posedge").into()));
+        }
     }
 
     /// An assertion without a clock is checked on every change of what it reads, so its block must run on them all.
@@ -138,17 +165,23 @@ impl<'a> Elaborator<'a> {
     pub(super) fn only_if<T>(
         &mut self,
         condition: Expr,
+        at: Extent,
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<Option<T>> {
         if condition == Expr::FALSE {
             return Ok(self.sizing(work).ok());
         }
-        let reach = self.path.reach;
+        let (holds, reach) = (self.graph().holds(condition), self.path.reach);
+        if holds == Expr::TRUE {
+            return work(self).map(Some);
+        }
+        let (skipped, is_skipped) = (self.path.clone(), self.graph().not(holds));
         if self.process.is_some() {
-            let holds = self.graph().holds(condition);
             self.path.reach = self.graph().and(reach, holds);
         }
         let result = work(self);
+        // A function in the operand may write variables.
+        self.join(skipped, is_skipped, at);
         self.path.reach = reach;
         result.map(Some)
     }
@@ -178,22 +211,29 @@ impl<'a> Elaborator<'a> {
         result
     }
 
-    /// Whether a static variable declared here outlives the run that is being followed.
-    pub(super) fn keeps_state(&self) -> bool {
-        self.process.as_ref().is_some_and(|process| {
-            process.call_depth == 0 && matches!(process.schedule, Ok(Some(Schedule::Clocked(_))))
-        })
+    /// Whether a static variable declared here outlives the run that is being followed. Outside clocked blocks, only
+    /// an accumulator counts: one that is declared `static` in so many words, and is written.
+    pub(super) fn keeps_state(&self, is_accumulator: bool) -> bool {
+        match self.process.as_ref().map(|process| (process.call_depth, &process.schedule)) {
+            Some((0, Ok(Some(Schedule::Clocked(_))))) => true,
+            Some((0, Ok(None | Some(Schedule::Final)))) => false,
+            Some(_) => is_accumulator,
+            None => is_accumulator && self.lowering.is_some(),
+        }
     }
 
     pub(super) fn is_timing_lost(&self) -> bool {
         self.process.as_ref().is_some_and(|process| process.timing_lost_at.is_some())
     }
 
-    pub(super) fn lose_timing(&mut self, at: Extent) -> Result<()> {
-        match &mut self.process {
-            Some(process) => _ = process.timing_lost_at.get_or_insert(Extent::token(at.start)),
-            None => return Err(self.error(at, "a function cannot wait")),
-        }
+    pub(super) fn lose_timing(&mut self, token: u32) -> Result<()> {
+        let at = Extent::token(token);
+        let Some(process) = &mut self.process else { return Err(self.error(at, "a function cannot wait")) };
+        process.timing_lost_at.get_or_insert(at);
+        // A delay in a clocked block stands for that of a gate, and ends before the next edge.
+        let is_brief =
+            self.syntax.tokens[token as usize].is("#") && matches!(process.schedule, Ok(Some(Schedule::Clocked(_))));
+        process.stalled_at = process.stalled_at.or((!is_brief).then_some(at));
         Ok(())
     }
 
@@ -230,6 +270,9 @@ impl<'a> Elaborator<'a> {
                     self.refuse_call(inner.at, error.clone())
                 }
                 _ => {}
+            }
+            if let Some(token) = self.relevance.wait_in(inner).or_else(|| self.relevance.waiting_call_in(inner)) {
+                self.lose_timing(token)?;
             }
             if let Some(call) = inner.exprs().into_iter().find(|expr| self.relevance.asserts(expr.at)) {
                 self.refuse_call(call.at, error.clone());

@@ -1,9 +1,9 @@
-//! Which modules and items may lead to an assertion, judged from their names alone.
+//! Which modules and items may lead to an assertion, and which code may wait, judged from their names alone.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Syntax;
-use crate::ast::{ExprKind, Extent, Item, ItemKind, Unit};
+use crate::ast::{ExprKind, Extent, Item, ItemKind, Statement, StatementKind, Unit};
 use crate::lexer::Kind;
 
 /// The system tasks that stop assertions from being checked.
@@ -17,6 +17,7 @@ pub(super) struct Relevance<'a> {
     pub has_defparams: bool,
     modules: FxHashSet<&'a str>,
     functions: FxHashSet<&'a str>,
+    waiting_tasks: FxHashSet<&'a str>,
 }
 
 /// The seeds and all that `next` leads to from them.
@@ -44,16 +45,20 @@ impl<'a> Relevance<'a> {
             has_defparams: items.iter().any(|item| matches!(item.kind, ItemKind::Defparam(_))),
             modules: FxHashSet::default(),
             functions: FxHashSet::default(),
+            waiting_tasks: FxHashSet::default(),
         };
 
         let mut callers: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
-        let (mut asserting, mut targets) = (Vec::new(), FxHashSet::from_iter(wanted.iter().copied()));
+        let (mut asserting, mut waiting, mut targets) =
+            (Vec::new(), Vec::new(), FxHashSet::from_iter(wanted.iter().copied()));
         targets.extend(syntax.mtl.iter().filter_map(|section| Some(&*section.module.as_ref()?.0)));
         for item in &items {
             match &item.kind {
                 ItemKind::Function(function) => {
                     names_in(item.at).for_each(|name| callers.entry(name).or_default().push(&function.name));
                     asserting.extend(this.asserts(item.at).then_some(&*function.name));
+                    let mut statements = function.body.iter().flat_map(Statement::descendants);
+                    waiting.extend(statements.any(|inner| this.wait_in(inner).is_some()).then_some(&*function.name));
                 }
                 ItemKind::Bind(bind) => {
                     this.instantiated.insert(&bind.instantiation.module);
@@ -63,7 +68,8 @@ impl<'a> Relevance<'a> {
                 _ => {}
             }
         }
-        this.functions = closure(asserting, |name| callers.get(name).cloned().unwrap_or_default());
+        [this.functions, this.waiting_tasks] =
+            [asserting, waiting].map(|seeds| closure(seeds, |name| callers.get(name).cloned().unwrap_or_default()));
 
         let unit_name = |item: &'a Item| match &item.kind {
             ItemKind::Unit(unit) => Some(&*unit.name),
@@ -105,6 +111,33 @@ impl<'a> Relevance<'a> {
             Kind::SystemName => ASSERTION_CONTROLS.contains(&&*token.text),
             _ => token.starts_assertion(),
         })
+    }
+
+    /// The token at which a statement itself may make its process wait, other than in a task.
+    pub fn wait_in(&self, statement: &Statement) -> Option<u32> {
+        let is_one_of = |token: u32, words: &[&str]| words.contains(&&*self.syntax.tokens[token as usize].text);
+        match &statement.kind {
+            StatementKind::OnEvents(..) | StatementKind::Delayed(_) => Some(statement.at.start),
+            StatementKind::Expr(expr) => match &expr.kind {
+                ExprKind::Assign { target, value: Some(_), is_blocking: true, .. } => {
+                    Some(target.at.end + 1).filter(|&after| is_one_of(after, &["#", "##", "@", "repeat"]))
+                }
+                _ => None,
+            },
+            StatementKind::Opaque(_) => {
+                let mut tokens = statement.at.start..statement.at.end;
+                let is_detached = tokens.clone().rev().take(3).any(|token| is_one_of(token, &["join_none"]));
+                tokens.find(|&token| !is_detached && is_one_of(token, &["fork", "#", "##", "@", "wait", "wait_order"]))
+            }
+            _ => None,
+        }
+    }
+
+    /// The token at which a statement itself calls a task that may wait.
+    pub fn waiting_call_in(&self, statement: &Statement) -> Option<u32> {
+        let StatementKind::Expr(call) = &statement.kind else { return None };
+        (call.at.start..call.at.end)
+            .find(|&token| self.waiting_tasks.contains(&*self.syntax.tokens[token as usize].text))
     }
 
     pub fn module_matters(&self, module: &str) -> bool {

@@ -63,7 +63,9 @@ impl<'a> Elaborator<'a> {
     fn select(&mut self, base: Meaning<'a>, expr: &'a ast::Expr, env: EnvId) -> Result<Meaning<'a>> {
         match (base, &expr.kind) {
             (Meaning::Scope(scope), ExprKind::Member(_, name)) => self.scope_member(scope, name, expr.at),
-            (Meaning::Clocking(_, inner), ExprKind::Member(_, name)) => self.lookup(inner, name, expr.at),
+            (Meaning::Clocking(events, inner), ExprKind::Member(_, name)) => {
+                self.clocking_member(events, inner, name, expr.at)
+            }
             (Meaning::Scopes(scopes), ExprKind::Index(_, index)) => {
                 let wanted = self.integer(index, env)?;
                 // Indices mostly count up or down by one.
@@ -93,6 +95,11 @@ impl<'a> Elaborator<'a> {
             }
             (base, _) => {
                 let base = self.read(base, expr.at)?;
+                if let (Shape::Enum { members, .. }, ExprKind::Member(_, method)) = (&base.ty.shape, &expr.kind)
+                    && method == "name"
+                {
+                    return self.enum_name(base.expr, members, expr.at).map(Meaning::Value);
+                }
                 if let Some(result) = self.enum_method(&base, expr) {
                     return Ok(Meaning::Value(result));
                 }
@@ -119,6 +126,29 @@ impl<'a> Elaborator<'a> {
         }
     }
 
+    fn enum_name(&mut self, member: Expr, members: &[(Name, Value)], at: Extent) -> Result<Typed> {
+        let Some(value) = self.design.graph.value(member) else {
+            return Err(self.error(at, "a string cannot depend on signals").help("compare with the member itself"));
+        };
+        let name = members.iter().find(|member| member.1 == *value).map_or("", |member| &member.0);
+        Ok(self.text_constant(name.as_bytes()))
+    }
+
+    /// A clocking block's signal is the module's of the same name.
+    fn clocking_member(&mut self, events: &[ast::Event], inner: EnvId, name: &Name, at: Extent) -> Result<Meaning<'a>> {
+        let mut around = self.env(inner).parent.into_iter().flat_map(|outer| self.env(outer).items);
+        let block = around.find(|item| item.at.contains(events[0].signal.at));
+        let tokens = block.map_or(&[][..], |block| self.syntax.tokens_at(block.at));
+        if !self.env(inner).entries.contains_key(name)
+            && tokens.windows(2).any(|pair| pair[0].is(name) && pair[1].is("="))
+        {
+            let error =
+                self.error(at, format!("the clocking block gives `{name}` an expression, which is not supported"));
+            return Err(error.help("write that expression here"));
+        }
+        self.lookup(inner, name, at)
+    }
+
     fn enum_method(&mut self, base: &Typed, expr: &ast::Expr) -> Option<Typed> {
         let (Shape::Enum { members, .. }, ExprKind::Member(_, method)) = (&base.ty.shape, &expr.kind) else {
             return None;
@@ -126,7 +156,6 @@ impl<'a> Elaborator<'a> {
         let graph = self.graph();
         let values: Vec<Expr> = members.iter().map(|(_, value)| graph.constant(value.clone())).collect();
         let expr = match &**method {
-            "name" => base.expr,
             "first" => *values.first()?,
             "last" => *values.last()?,
             "num" => return Some(Typed { expr: graph.number(32, values.len() as u64), ty: Type::INT }),

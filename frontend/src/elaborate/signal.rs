@@ -35,7 +35,13 @@ impl<'a> Elaborator<'a> {
             Shape::Struct { members, is_packed: false } => {
                 members.iter().map(|member| (Step::Member(member.name.clone()), member.ty.clone())).collect()
             }
-            _ => return self.signal(storage, at),
+            _ => {
+                // What drives a signal does not depend on where a process has got to when it first reads it.
+                let path = std::mem::take(&mut self.path);
+                let signal = self.signal(storage, at);
+                self.path = path;
+                return signal;
+            }
         };
         let mut parts = Vec::new();
         for (step, ty) in steps {

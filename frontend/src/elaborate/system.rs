@@ -193,7 +193,7 @@ impl<'a> Elaborator<'a> {
     /// Before the first tick, an expression has the value that its variables' initial values give it.
     pub(super) fn past(&mut self, operand: Expr, depth: i64, enable: Expr, at: Extent) -> Result<Expr> {
         let (graph, signals) = (&mut self.design.graph, &self.design.signals);
-        if graph.cone([operand, enable]).iter().any(|&expr| matches!(graph[expr].op, Op::Local(_))) {
+        if !graph.locals([operand, enable]).is_empty() {
             return Err(self.error(at, "a local variable has no past value"));
         }
         let before = graph.substitute(operand, |graph, expr| match graph[expr].op {
@@ -206,7 +206,7 @@ impl<'a> Elaborator<'a> {
         Ok(self.graph().past(operand, depth, enable, before))
     }
 
-    pub(super) fn history_depth(&self, depth: i64, operand: Expr, at: Extent) -> Result<u32> {
+    fn history_depth(&self, depth: i64, operand: Expr, at: Extent) -> Result<u32> {
         let bits = u64::try_from(depth).map(|depth| depth.saturating_mul(self.design.graph.width(operand).into()));
         match bits {
             Ok(..=MAX_HISTORY_BITS) => Ok(depth as u32),

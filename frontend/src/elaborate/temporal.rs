@@ -85,9 +85,7 @@ impl<'a> Elaborator<'a> {
     }
 
     fn locals_read(&self, exprs: Vec<Expr>) -> Vec<u32> {
-        let graph = &self.design.graph;
-        let local = |expr| if let Op::Local(local) = graph[expr].op { Some(local) } else { None };
-        if self.locals.is_empty() { Vec::new() } else { graph.cone(exprs).into_iter().filter_map(local).collect() }
+        if self.locals.is_empty() { Vec::new() } else { self.design.graph.locals(exprs) }
     }
 
     fn check_locals(&mut self, expr: Expr, at: Extent) -> Result<()> {

@@ -18,8 +18,10 @@ pub(super) fn only_binds(unit: &ast::Unit) -> bool {
             .all(|item| is_bind(item) || matches!(item.kind, ItemKind::Import(_) | ItemKind::SteppedOver))
 }
 
-fn binds(items: &[Item]) -> impl Iterator<Item = (&Bind, Extent)> {
-    items.iter().filter_map(|item| if let ItemKind::Bind(bind) = &item.kind { Some((&**bind, item.at)) } else { None })
+fn binds<'a>(items: impl IntoIterator<Item = &'a Item>) -> impl Iterator<Item = (&'a Bind, Extent)> {
+    items
+        .into_iter()
+        .filter_map(|item| if let ItemKind::Bind(bind) = &item.kind { Some((&**bind, item.at)) } else { None })
 }
 
 impl<'a> Elaborator<'a> {
@@ -42,8 +44,7 @@ impl<'a> Elaborator<'a> {
                 }
             }
         }
-        let elsewhere = self.syntax.units().filter(|unit| !self.relevance.is_instantiated(&unit.name));
-        let unused = known.iter().map(|&(bind, at, _)| (bind, at)).chain(elsewhere.flat_map(|unit| binds(&unit.items)));
+        let unused = known.iter().map(|&(bind, at, _)| (bind, at)).chain(self.binds_outside_the_top());
         for (bind, at) in unused.filter(|(_, at)| !applied.contains(at)).collect_vec() {
             let message = format!("`{}` is not bound anywhere under the top", bind.instantiation.module);
             self.warn(self.error(at, message));
@@ -51,6 +52,17 @@ impl<'a> Elaborator<'a> {
         self.check_mtl_targets()?;
         self.visit(ScopeId::TOP);
         Ok(())
+    }
+
+    /// Those of a testbench, and those in other modules that name a module under the top.
+    fn binds_outside_the_top(&self) -> Vec<(&'a Bind, Extent)> {
+        let (under, mut found) = (self.relevance.names_under(self.design.top()), Vec::new());
+        let aims_under = |bind: &Bind| bind.target.root_names().iter().any(|name| !self.instances_of(name).is_empty());
+        for unit in self.syntax.units().filter(|unit| !under.contains(&*unit.name)) {
+            let is_root = !self.relevance.is_instantiated(&unit.name);
+            found.extend(binds(ast::all_items(&unit.items)).filter(|(bind, _)| is_root || aims_under(bind)));
+        }
+        found
     }
 
     fn build_children(&mut self, env: EnvId) -> Result<()> {

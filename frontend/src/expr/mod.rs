@@ -138,6 +138,12 @@ impl Graph {
         self.cone(roots).into_iter().filter_map(signal).collect()
     }
 
+    /// The local variables that the roots read.
+    pub fn locals(&self, roots: impl IntoIterator<Item = Expr>) -> Vec<u32> {
+        let local = |expr| if let Op::Local(local) = self[expr].op { Some(local) } else { None };
+        self.cone(roots).into_iter().filter_map(local).collect()
+    }
+
     /// Rebuilds `root` with each node for which `replace` answers put in its place.
     pub fn substitute(&mut self, root: Expr, mut replace: impl FnMut(&mut Self, Expr) -> Option<Expr>) -> Expr {
         let mut rebuilt = FxHashMap::default();

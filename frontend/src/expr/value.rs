@@ -101,14 +101,14 @@ impl Value {
         (self.words[index].bits, self.words[index].unknown)
     }
 
-    pub fn from_int(width: u32, number: &BigInt) -> Self {
+    pub(crate) fn from_int(width: u32, number: &BigInt) -> Self {
         let digits = (number & ((BigInt::from(1) << width) - 1u32)).to_u64_digits().1;
         Self::from_fn(width, |index| Word::known(digits.get(index).copied().unwrap_or(0)))
     }
 
     /// Text as a string literal holds it: eight bits a byte, the first byte highest.
-    pub fn from_text(text: &str) -> Self {
-        Self::from_int(text.len().max(1) as u32 * 8, &BigUint::from_bytes_be(text.as_bytes()).into())
+    pub(crate) fn from_text(text: &[u8]) -> Self {
+        Self::from_int(text.len().max(1) as u32 * 8, &BigUint::from_bytes_be(text).into())
     }
 
     pub fn to_text(&self) -> String {
@@ -145,11 +145,11 @@ impl Value {
         self.words.iter().any(|word| word.ones() != 0)
     }
 
-    pub fn is_zero(&self) -> bool {
+    pub(crate) fn is_zero(&self) -> bool {
         self.words.iter().all(|word| *word == Word::default())
     }
 
-    pub fn is_all_ones(&self) -> bool {
+    pub(crate) fn is_all_ones(&self) -> bool {
         self.count_ones() == self.width
     }
 
@@ -162,7 +162,7 @@ impl Value {
         (self.is_known() && self.words[1..].iter().all(|word| word.bits == 0)).then(|| self.words[0].bits)
     }
 
-    pub fn to_i64(&self, signed: bool) -> Option<i64> {
+    pub(crate) fn to_i64(&self, signed: bool) -> Option<i64> {
         self.is_known().then(|| self.to_int(signed).try_into().ok())?
     }
 
@@ -173,7 +173,7 @@ impl Value {
         if signed && self.top_bit() == Bit::One { magnitude - (BigInt::from(1) << self.width) } else { magnitude }
     }
 
-    pub fn top_bit(&self) -> Bit {
+    pub(crate) fn top_bit(&self) -> Bit {
         self.width.checked_sub(1).map_or(Bit::Zero, |top| self.bit(top))
     }
 

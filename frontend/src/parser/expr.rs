@@ -14,7 +14,7 @@ const UNARY: u8 = 34;
 
 fn binding(operator: &str) -> Option<u8> {
     Some(match operator {
-        "->" | "<->" => EXPRESSION,
+        "->" | "<->" | "dist" => EXPRESSION,
         "?" => CONDITIONAL,
         "||" => 23,
         "&&" => 24,
@@ -22,7 +22,7 @@ fn binding(operator: &str) -> Option<u8> {
         "^" | "~^" | "^~" => 26,
         "&" => 27,
         "==" | "!=" | "===" | "!==" | "==?" | "!=?" => 28,
-        "<" | "<=" | ">" | ">=" | "inside" | "dist" => RELATIONAL,
+        "<" | "<=" | ">" | ">=" | "inside" => RELATIONAL,
         "<<" | ">>" | "<<<" | ">>>" => 30,
         "+" | "-" => 31,
         "*" | "/" | "%" => 32,

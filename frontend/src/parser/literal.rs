@@ -34,25 +34,29 @@ fn digits_value(base: char, digits: &str) -> Option<Value> {
     (!digits.is_empty()).then_some(value)
 }
 
-fn unescape(quoted: &str) -> String {
-    let (mut text, mut chars) = (String::new(), quoted[1..quoted.len() - 1].chars().peekable());
-    while let Some(c) = chars.next() {
-        let Some(escaped) = chars.next_if(|_| c == '\\') else {
-            text.push(c);
+fn unescape(quoted: &str) -> Vec<u8> {
+    let (mut text, mut bytes) = (Vec::new(), quoted[1..quoted.len() - 1].bytes().peekable());
+    while let Some(byte) = bytes.next() {
+        let Some(escaped) = bytes.next_if(|_| byte == b'\\') else {
+            text.push(byte);
             continue;
         };
-        let mut code = |radix: u32, first: u32| {
-            let more = std::iter::from_fn(|| chars.next_if(|c| c.is_digit(radix))?.to_digit(radix)).take(2);
-            char::from(more.fold(first, |code, digit| code * radix + digit) as u8)
+        let mut code = |radix: u32, first: u8| {
+            let digit = |byte: u8| char::from(byte).to_digit(radix);
+            let more = std::iter::from_fn(|| digit(bytes.next_if(|&byte| digit(byte).is_some())?)).take(2);
+            more.fold(u32::from(first), |code, digit| code * radix + digit) as u8
         };
-        match escaped {
-            '\n' => {}
-            'n' => text.push('\n'),
-            't' => text.push('\t'),
-            'x' => text.push(code(16, 0)),
-            '0'..='7' => text.push(code(8, escaped as u32 - '0' as u32)),
-            other => text.push(other),
-        }
+        text.push(match escaped {
+            b'\n' => continue,
+            b'a' => 0x07,
+            b't' => b'\t',
+            b'n' => b'\n',
+            b'v' => 0x0b,
+            b'f' => 0x0c,
+            b'x' => code(16, 0),
+            b'0'..=b'7' => code(8, escaped - b'0'),
+            other => other,
+        });
     }
     text
 }

@@ -37,7 +37,7 @@ impl Parser<'_> {
                     return Err(error.help("start another section with `module NAME;`"));
                 }
                 _ => {
-                    let label = self.at_name_then(":").then(|| self.name().inspect(|_| _ = self.bump())).transpose()?;
+                    let label = self.leading_label()?;
                     let (body, form) = (self.property()?, AssertionForm::Property);
                     let at = self.since(start);
                     section.assertions.push(Assertion { label, keyword, form, body, on_pass: None, on_fail: None, at });

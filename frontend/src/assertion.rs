@@ -1,0 +1,115 @@
+//! An assertion: its property, when that is attempted, and what is said of a failure.
+
+use std::fmt;
+
+use crate::ast::Extent;
+use crate::{Branching, Diagnostic, Expr, Message, Place, Probe, Property, ScopeId};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Clock {
+    pub signal: Expr,
+    pub rising: bool,
+    /// The `iff` condition, or 1.
+    pub enable: Expr,
+}
+
+/// When attempts start.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Schedule {
+    Clocked(Clock),
+    /// An assertion without a clock, judged on the settled values of each time step.
+    Continuous,
+    /// An assertion in an `initial` block, judged on the first values.
+    Initial,
+    /// An assertion in a `final` block, judged on the last values.
+    Final,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Assert,
+    Assume,
+    /// An assumption that only limits stimulus. No trace is checked against it.
+    Restrict,
+    /// Counts attempts that succeed and are not vacuous.
+    Cover,
+    /// Counts every match. The property is a sequence.
+    CoverSequence,
+}
+
+impl Kind {
+    pub fn is_cover(self) -> bool {
+        matches!(self, Kind::Cover | Kind::CoverSequence)
+    }
+
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Kind::Assert => "assert",
+            Kind::Assume => "assume",
+            Kind::Restrict => "restrict",
+            Kind::Cover | Kind::CoverSequence => "cover",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Severity {
+    Info,
+    Warning,
+    Error,
+    Fatal,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["info", "warning", "error", "fatal"][*self as usize])
+    }
+}
+
+/// One Boolean expression of a property, with the signals that it reads.
+#[derive(Debug, Clone)]
+pub struct Term {
+    pub text: String,
+    pub expr: Expr,
+    pub probes: Vec<Probe>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Assertion {
+    /// The full hierarchical name.
+    pub name: String,
+    pub label: String,
+    pub kind: Kind,
+    pub scope: ScopeId,
+    pub schedule: Schedule,
+    /// The `disable iff` condition, or 0.
+    pub disable: Expr,
+    pub property: Property,
+    /// The property as the user wrote it.
+    pub text: String,
+    pub place: Place,
+    pub terms: Vec<Term>,
+    pub severity: Severity,
+    pub message: Option<Message>,
+    pub at: Extent,
+    /// Only with [`Syntax::keeps_branching`](crate::Syntax). Unless the formula is universal, `property` is then true.
+    pub branching: Option<Branching>,
+}
+
+impl Assertion {
+    /// Every expression that the verdict depends on.
+    pub fn exprs(&self) -> Vec<Expr> {
+        let mut exprs = self.property.exprs();
+        exprs.push(self.disable);
+        if let Schedule::Clocked(clock) = self.schedule {
+            exprs.extend([clock.signal, clock.enable]);
+        }
+        exprs
+    }
+
+    /// The error for an assertion that a command cannot use.
+    pub fn refusal(&self, cause: Diagnostic) -> Diagnostic {
+        let way_out = format!("to go on without this assertion, pass --skip '{}'", self.name);
+        cause.at(&self.place).context(&self.name).help(way_out)
+    }
+}
