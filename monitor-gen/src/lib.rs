@@ -5,22 +5,27 @@
 
 mod attach;
 pub mod automaton;
+mod bus;
 mod circuit;
 pub mod diagram;
 mod library;
 mod machine;
 mod output;
+mod probes;
 mod repair;
 mod standalone;
 mod status;
+mod verilog;
 
-pub use attach::{Additions, Attached, Bus, GeneratedFile, MonitorBits, attach, observe};
-pub use circuit::{Detect, Family, Feed, Options, ProofMonitors, Watch, comment, identifier};
+pub use attach::{Additions, Attached, attach, observe};
+pub use bus::{Bus, MonitorBits};
+pub use circuit::{Detect, Family, Feed, Options, ProofMonitors, Watch};
 pub use library::learner_files;
-pub use output::{MARKER, remove_file, write_file, write_new_file};
+pub use output::{GeneratedFile, MARKER, remove_file, write_file, write_new_file};
 pub use repair::{
     Chooser, Core, CoreMemory, CorePort, CoreRegister, Learning, Move, Patch, Repair, RepairTable, SHADOW_CORE,
     SHADOWED_ATTRIBUTE, Strategy,
 };
 pub use standalone::Standalone;
 pub use status::{Decoded, FirstFailure, Interface, MonitorStatus, RepairStatus, Status, StatusOptions, decode};
+pub use verilog::{comment, identifier};

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use itertools::Itertools;
 
 use crate::GeneratedFile;
+use crate::verilog::closed;
 
 macro_rules! modules {
     ($($directory:literal $name:literal,)*) => {
@@ -49,6 +50,11 @@ pub(crate) fn needed_by<'t>(texts: impl IntoIterator<Item = &'t str>) -> Vec<(&'
     needed
 }
 
+/// The modules that monitors instantiate.
+pub(crate) fn monitor_support() -> String {
+    needed_by(["  rtlmon_two_state "]).into_iter().map(|(_, text)| text).collect()
+}
+
 /// The module `rtlmon_learner`, and what it instantiates.
 pub fn learner_files() -> Vec<GeneratedFile> {
     let file = |(name, text): (&str, &str)| GeneratedFile { name: format!("{name}.v"), text: text.to_owned() };
@@ -64,9 +70,7 @@ pub(crate) fn instance(
 ) -> String {
     let parameters = parameters.iter().map(|(name, value)| format!(".{name}({value})")).join(", ");
     let parameters = if parameters.is_empty() { parameters } else { format!("#({parameters}) ") };
-    // Only an escaped name needs the space after it.
-    let connection =
-        |(port, net): (_, String)| format!("\n      .{port}({})", if net.contains('\\') { &net } else { net.trim() });
+    let connection = |(port, net): (_, String)| format!("\n      .{port}({})", closed(net.trim()));
     format!(
         "\n\n  rtlmon_{module} {parameters}u_rtlmon_{name} ({}\n  );",
         connections.into_iter().map(connection).format(",")

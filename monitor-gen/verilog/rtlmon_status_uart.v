@@ -14,6 +14,8 @@ module rtlmon_status_uart #(
   localparam integer LastCount = CYCLES_PER_BIT - 1, LastWord = WORDS - 1;
 
   reg sending_q = 1'b0;
+  // A word joins the sum a cycle after it is read, which keeps the adder off the path from the address.
+  reg is_new_q = 1'b0;
   reg [ADDRESS_W-1:0] address_q = {ADDRESS_W{1'b0}};
   reg [31:0] word_q = 32'd0, sum_q = 32'd0;
   // Eight digits, then the character after them.
@@ -25,10 +27,11 @@ module rtlmon_status_uart #(
   wire [7:0] separator = is_sum ? 8'h0a : address_q == LastWord[ADDRESS_W-1:0] ? "=" : " ";
 
   always @(posedge clk) begin
+    is_new_q <= done;
+    if (is_new_q) sum_q <= is_sum ? 32'd0 : sum_q + word_q;
     if (done) begin
       sending_q <= 1'b1;
       word_q <= is_sum ? sum_q : data;
-      sum_q <= is_sum ? 32'd0 : sum_q + data;
     end else if (sending_q && ready) begin
       word_q <= word_q << 4;
       position_q <= position_q[3] ? 4'd0 : position_q + 1'b1;

@@ -145,6 +145,56 @@ fn the_users_files_are_never_overwritten() {
 }
 
 #[test]
+fn a_list_or_a_link_of_the_users_is_left_alone() {
+    let scratch = Scratch::with(&[("top.sv", PARAMETERS), ("out/bench.sv", "mine")]);
+    scratch.rtlmon("gen top.sv -o out").exits(0);
+    let list = scratch.read("out/files.f");
+    for line in ["bench.sv\n", "+define+FAST\n", "../other.sv\n"] {
+        scratch.write("out/files.f", list.clone() + line);
+        scratch.rtlmon("gen top.sv -o out").exits(2).says(&["files.f exists, and rtlmon did not write it"]);
+        assert_eq!(scratch.read("out/files.f"), list.clone() + line);
+    }
+    for target in ["nowhere.sv", "../out/top.sv"] {
+        scratch.shell(&format!("mkdir -p linked && ln -sf {target} linked/top.sv")).exits(0);
+        scratch.rtlmon("gen top.sv -o linked").exits(2).says(&["top.sv exists, and rtlmon did not write it"]);
+        assert!(scratch.path("linked/top.sv").is_symlink());
+    }
+}
+
+#[test]
+fn a_full_disk_or_a_kill_leaves_the_earlier_output_whole() {
+    let scratch = Scratch::with(&[("top.sv", PARAMETERS)]);
+    scratch.rtlmon("gen top.sv -o out").exits(0);
+    let contents = |listing: &str| scratch.shell(&format!("{listing} out && cat out/*")).exits(0).stdout;
+    let before = contents("ls -A");
+    scratch.write("top.sv", format!("// {}\n{}", "long ".repeat(10_000), PARAMETERS.replace("p:", "renamed:")));
+    // A limit on the size of files fails a write as a full disk does, and kills unless its signal is ignored.
+    let full = |folder: &str| scratch.shell(&format!("trap '' XFSZ; ulimit -f 16; rtlmon gen top.sv -o {folder}"));
+    full("out").exits(2).says(&["cannot write out/top.sv"]);
+    assert_eq!(contents("ls -A"), before);
+    full("new").exits(2);
+    assert_eq!(scratch.shell("ls -A new").stdout, "");
+    assert!(scratch.shell("ulimit -c 0; ulimit -f 16; rtlmon gen top.sv -o out; exit $?").status > 128);
+    assert_eq!(contents("ls"), before);
+    scratch.rtlmon("gen top.sv -o out").exits(0);
+    assert!(scratch.read("out/monitors.json").contains("renamed"));
+}
+
+#[test]
+fn comments_and_strings_do_not_become_code() {
+    let source = "/* To use this:\n`include \"missing.svh\"\n*/ `timescale 1ns / 1ps\nmodule unused; endmodule
+        module sub (input clk, a); p: assert property (@(posedge clk) a); endmodule
+        module top #(parameter string MODE = \"a\\001\\\"\") (input clk, a);
+          // \u{1}
+          if (MODE != \"b\") sub u (clk, a);
+        endmodule";
+    let scratch = Scratch::with(&[("top.sv", source)]);
+    scratch.rtlmon("gen top.sv --top top -o out").exits(0);
+    scratch.tool("out", "verilator --lint-only -f files.f").exits(0);
+    assert!(scratch.read("out/sub.sv").contains("`timescale 1ns / 1ps"));
+}
+
+#[test]
 fn names_and_text_stay_text_in_the_output() {
     let source = "module top (input logic clk, \\a*/b , input logic [7:0] s);
         \\odd.label : assert property (@(posedge clk) \\a*/b  |-> s != \"// synthesis translate_off\\\n\");

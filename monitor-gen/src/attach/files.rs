@@ -8,13 +8,26 @@ use rtlmon_frontend::lexer::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::GeneratedFile;
-use super::layout::Layout;
+use super::layout::{CLONE_BRACKET, Layout};
 use super::render::{Edits, Renderer};
 use crate::MARKER;
-use crate::circuit::{comment, identifier};
+use crate::verilog::{comment, identifier};
 
-fn directives(lead: &str) -> impl Iterator<Item = &str> {
-    lead.lines().map(str::trim).filter(|line| line.starts_with('`'))
+/// The directives before a token, but not what only looks like one inside a comment or an attribute.
+fn directives(mut lead: &str) -> impl Iterator<Item = &str> {
+    let pieces = std::iter::from_fn(move || {
+        let (start, rest) = lead.trim_start().split_at_checked(2)?;
+        let closer = match start {
+            "/*" => "*/",
+            "(*" => "*)",
+            _ => "\n",
+        };
+        let length = rest.find(closer).map_or(rest.len(), |at| at + closer.len());
+        let piece;
+        (piece, lead) = lead.trim_start().split_at(start.len() + length);
+        Some(piece.trim_end())
+    });
+    pieces.filter(|piece| piece.starts_with('`'))
 }
 
 impl<'a> Layout<'_, 'a> {
@@ -50,7 +63,7 @@ impl<'a> Layout<'_, 'a> {
                     .and_then(|index: usize| names.get(index))
                     .map(|name| if name.starts_with('\\') { name } else { name.trim_end() })
             };
-            text.split('\u{1}')
+            text.split(CLONE_BRACKET)
                 .enumerate()
                 .map(|(position, part)| name_of(part).filter(|_| position % 2 == 1).unwrap_or(part))
                 .collect::<String>()
@@ -146,9 +159,8 @@ impl<'a> Layout<'_, 'a> {
                 kept.chain(variants.flat_map(|variant| &variant.tokens)).filter(|token| token.kind == Kind::Name)
             {
                 if ["rtlmon_", "u_rtlmon"].iter().any(|prefix| token.text.starts_with(prefix)) && !edits.is_empty() {
-                    let place = syntax.files[token.span.file as usize]
-                        .place(token.span.start as usize..token.span.end as usize);
-                    return Err(place
+                    return Err(syntax
+                        .place_of(token)
                         .error("names that begin with `rtlmon_` or `u_rtlmon` are reserved")
                         .help("if this is rtlmon's own output, give the original sources"));
                 }

@@ -8,11 +8,12 @@ use rtlmon_frontend::ast::{Extent, Unit};
 use rtlmon_frontend::{Result, ScopeId, Site};
 use rustc_hash::FxHashMap;
 
-use super::layout::{Buses, Draft, Layout, clone_marker, escaped};
+use super::layout::{Buses, Draft, Layout, clone_marker};
 use super::render::{Edits, Renderer};
 use super::template::{Iteration, Template, merge};
 use super::{Bus, Wire};
 use crate::repair::SHADOWED_MODULE;
+use crate::verilog::closed;
 
 /// One instantiation in the source, over all iterations of the loops around it.
 pub(super) struct Instantiated<'a> {
@@ -87,7 +88,7 @@ impl<'a> Layout<'_, 'a> {
                     let (module, rest) = connections
                         .text
                         .split_once('\n')
-                        .map_or((escaped(&site.instantiation.module), ""), |(m, r)| (m.to_owned(), r));
+                        .map_or((closed(&site.instantiation.module), ""), |(m, r)| (m.to_owned(), r));
                     connections.text = rest.to_owned();
                     text.push(if position == 0 { "" } else { "\n  " });
                     // A shadow is built for the parameters that it has.
@@ -114,7 +115,7 @@ impl<'a> Layout<'_, 'a> {
             let text = match &texts[..] {
                 [(_, only)] => only.clone(),
                 _ => {
-                    let name = format!("rtlmon_{}", crate::circuit::identifier(&site.instance.name));
+                    let name = format!("rtlmon_{}", crate::verilog::identifier(&site.instance.name));
                     let test = |(position, condition)| {
                         if position + 1 == texts.len() { String::new() } else { format!("if ({condition}) ") }
                     };

@@ -62,13 +62,12 @@ pub(super) struct Layout<'d, 'a> {
     pub shadowed: Option<[Vec<usize>; 2]>,
 }
 
+/// No source has this in it, since line ends are made plain as it is read.
+pub(super) const CLONE_BRACKET: char = '\r';
+
 /// Stands for a clone's name, which depends on what else the output holds.
 pub(super) fn clone_marker(clone: usize) -> String {
-    format!("\u{1}{clone}\u{1}")
-}
-
-pub(super) fn escaped(name: &str) -> String {
-    if name.starts_with('\\') { format!("{name} ") } else { name.to_owned() }
+    format!("{CLONE_BRACKET}{clone}{CLONE_BRACKET}")
 }
 
 impl<'a> Layout<'_, 'a> {
@@ -188,7 +187,7 @@ impl<'a> Layout<'_, 'a> {
         };
         text.push(if reference.signed { "$signed(" } else { "" });
         match &graph[whole].op {
-            Op::Constant(value) => text.push(&crate::circuit::number(value)),
+            Op::Constant(value) => text.push(&crate::verilog::number(value)),
             &Op::Signal(signal) => {
                 let width = graph.width(reference.value);
                 buses.connect(Bus::Import, &[(Wire::Part { signal, low }, width)], &mut text);

@@ -11,7 +11,6 @@ mod layout;
 mod manifest;
 mod monitors;
 mod observe;
-mod probes;
 mod render;
 mod repair;
 mod strip;
@@ -19,66 +18,13 @@ mod taps;
 mod template;
 mod top;
 
+use std::path::Path;
+
 use rtlmon_frontend::{Design, Diagnostic, Expr, ScopeId};
 
 use crate::repair::Chip;
-use crate::{Chooser, Options, Repair, Status};
+use crate::{Bus, Chooser, GeneratedFile, MonitorBits, Options, Repair, Status};
 pub use observe::observe;
-pub(crate) use probes::Probes;
-
-/// The added ports. Each module's is the concatenation of its own bits and its children's.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Bus {
-    /// An assertion fails.
-    Fail,
-    /// An assumption is broken.
-    AssumeFail,
-    Cover,
-    Overflow,
-    Pending,
-    Nonvacuous,
-    Active,
-    Probe,
-    /// Signals on their way up to the top, and from there down to whoever reads them.
-    Export,
-    Import,
-    /// What the top sends down of its own: the repair sites' choices and the sampling strobe.
-    Control,
-    /// The choices that would break a repair site's invariant.
-    Broken,
-    ToShadow,
-    FromShadow,
-}
-
-impl Bus {
-    /// The port's name.
-    pub fn port(self) -> String {
-        format!("rtlmon_{}", self.role())
-    }
-
-    fn role(self) -> &'static str {
-        [
-            "fail",
-            "assume_fail",
-            "cover",
-            "overflow",
-            "pending",
-            "nonvacuous",
-            "active",
-            "probe",
-            "export",
-            "import",
-            "control",
-            "broken",
-            "to_shadow",
-            "from_shadow",
-        ][self as usize]
-    }
-
-    fn flows_down(self) -> bool {
-        matches!(self, Bus::Import | Bus::Control | Bus::ToShadow)
-    }
-}
 
 /// What goes into the design beside the monitors.
 #[derive(Default, Clone, Copy)]
@@ -87,26 +33,6 @@ pub struct Additions<'x> {
     pub status: Option<&'x Status>,
     /// For a simulation, which gets more outputs: the one-bit expressions to bring out on [`Bus::Probe`].
     pub simulation: Option<&'x [Expr]>,
-}
-
-/// Where one assertion shows on the top's ports.
-#[derive(Debug, Clone, Default)]
-pub struct MonitorBits(Vec<(Bus, u32)>);
-
-impl MonitorBits {
-    pub fn on(&self, bus: Bus) -> Option<u32> {
-        self.0.iter().find(|bit| bit.0 == bus).map(|bit| bit.1)
-    }
-
-    /// The bit that says that an attempt fails, or that a cover is hit.
-    pub fn verdict(&self) -> (Bus, u32) {
-        self.0[0]
-    }
-}
-
-pub struct GeneratedFile {
-    pub name: String,
-    pub text: String,
 }
 
 pub struct Attached {
@@ -121,7 +47,19 @@ pub struct Attached {
     /// The signals that reach the top, each with its lowest bit there.
     pub exported: Vec<(u32, u32)>,
     /// The contents of `monitors.json`.
-    pub(crate) manifest: serde_json::Value,
+    manifest: serde_json::Value,
+}
+
+impl Attached {
+    /// Adds an entry to `monitors.json`.
+    pub fn note(&mut self, key: &str, value: serde_json::Value) {
+        self.manifest[key] = value;
+    }
+
+    /// Writes the files, `monitors.json` and `files.f`.
+    pub fn write(&self, directory: &Path) -> Result<(), Diagnostic> {
+        crate::output::write_design(directory, &self.files, &format!("{:#}\n", self.manifest))
+    }
 }
 
 /// What some bits of a bus carry.

@@ -8,7 +8,8 @@ use rtlmon_frontend::{Assertion, Design, Diagnostic, Expr, Kind, Schedule, Scope
 
 use super::{Additions, Bus, Wire, anchor};
 use crate::Options;
-use crate::circuit::{Circuit, Outputs, Port, Section, identifier, range};
+use crate::circuit::{Circuit, Outputs, Port, Section};
+use crate::verilog::identifier;
 
 /// An instance of a monitor module.
 pub(super) struct Monitor {
@@ -107,7 +108,8 @@ pub(super) fn compile(
             outputs.entry(Bus::Probe).or_default().push((Wire::Probe, 1));
             sections.push(Section { name: "probe".to_owned(), heading: Vec::new(), assignments });
         }
-        let (text, inputs) = module_text(&circuit, &sections, &outputs);
+        let declared = outputs.iter().map(|(bus, bits)| (format!("{}_o", bus.role()), bits.len())).collect_vec();
+        let (text, inputs) = circuit.print(&sections, &declared);
         let entry = monitors.modules.entry(text);
         let module = entry.index();
         entry.or_insert_with(|| {
@@ -118,20 +120,4 @@ pub(super) fn compile(
         monitors.by_scope.insert(home, Monitor { module, inputs, outputs });
     }
     if refusals.is_empty() { Ok(monitors) } else { Err(refusals) }
-}
-
-fn module_text(
-    circuit: &Circuit,
-    sections: &[Section],
-    outputs: &BTreeMap<Bus, Vec<(Wire, u32)>>,
-) -> (String, Vec<Port>) {
-    let names = outputs.keys().map(|bus| format!("{}_o", bus.role())).collect_vec();
-    let (body, inputs) = circuit.print(sections, &names.iter().map(String::as_str).collect_vec());
-    let width = |bits: &Vec<(Wire, u32)>| bits.iter().map(|bit| bit.1).sum::<u32>();
-    let ports = (inputs.iter().map(|port| format!("    input  wire {}{}", range(port.width), port.name)))
-        .chain(
-            outputs.values().zip(&names).map(|(bits, name)| format!("    output wire [{}:0] {name}", width(bits) - 1)),
-        )
-        .join(",\n");
-    (format!(" (\n{ports}\n);\n{body}endmodule\n"), inputs)
 }

@@ -7,7 +7,7 @@ use rtlmon_frontend::lexer::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::render::Edits;
-use crate::circuit::identifier;
+use crate::verilog::identifier;
 
 pub(super) fn strip(syntax: &Syntax) -> Edits {
     let mut edits = Edits::default();

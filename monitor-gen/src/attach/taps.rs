@@ -6,10 +6,11 @@ use rtlmon_frontend::ast::Extent;
 use rtlmon_frontend::{Design, Result, ScopeId, ScopeKind};
 
 use super::expose::Exposure;
-use super::layout::{Layout, escaped};
+use super::layout::Layout;
 use super::monitors::Monitors;
 use super::{Additions, anchor};
 use crate::circuit::Input;
+use crate::verilog::closed;
 
 impl<'d, 'a> Layout<'d, 'a> {
     pub fn new(design: &'d Design<'a>, monitors: Monitors, additions: Additions<'d>) -> Result<Self> {
@@ -126,9 +127,9 @@ impl<'d, 'a> Layout<'d, 'a> {
             .design
             .ancestry(signal.scope)
             .take_while(|&scope| scope != anchor)
-            .map(|scope| escaped(&self.design[scope].name) + ".");
+            .map(|scope| closed(&self.design[scope].name) + ".");
         let steps = &signal.local_name()[signal.name.len()..];
-        format!("{}{}{steps}", inner.collect_vec().into_iter().rev().format(""), escaped(&signal.name))
+        format!("{}{}{steps}", inner.collect_vec().into_iter().rev().format(""), closed(&signal.name))
     }
 
     pub fn is_in_sight(&self, signal: u32, reader: ScopeId) -> bool {

@@ -11,8 +11,8 @@ use super::layout::{Buses, Layout};
 use super::manifest::manifest;
 use super::render::Edits;
 use super::{Additions, Attached, Bus, MonitorBits, Wire};
-use crate::circuit::{identifier, number, range};
 use crate::repair::{Chip, SHADOWED_MODULE};
+use crate::verilog::{closed, identifier, number, range, string};
 use crate::{Chooser, SHADOW_CORE};
 
 /// Each wire of a bus with its lowest bit and its width.
@@ -128,7 +128,7 @@ impl Layout<'_, '_> {
         let literal =
             parameter.value.as_ref().filter(|_| !parameter.ty.is_unpacked()).map(|value| match parameter.ty.shape {
                 Shape::Real => format!("{:e}", f64::from_bits(value.to_u64().unwrap_or_default())),
-                Shape::String => format!("{:?}", value.to_text()),
+                Shape::String => string(value),
                 _ if parameter.ty.width == 32 && parameter.ty.signed && value.is_known() => {
                     value.to_int(true).to_string()
                 }
@@ -137,7 +137,7 @@ impl Layout<'_, '_> {
             });
         if let Some(given) = parameter.given {
             let is_plain = matches!(parameter.ty.shape, Shape::Vector | Shape::Array { .. });
-            let text = literal.clone().filter(|_| is_plain).unwrap_or_else(|| syntax.text(given));
+            let text = literal.clone().filter(|_| is_plain).unwrap_or_else(|| closed(&syntax.text(given)));
             match &declarator.value {
                 Some(default) => edits.replace(default.at, text),
                 None => edits.insert(declarator.at.end, &format!(" = {text}")),

@@ -64,11 +64,6 @@ pub(super) struct SeqInfo {
     pub is_running: bool,
 }
 
-pub(super) fn locals_in(graph: &Graph, expr: Expr) -> Vec<u32> {
-    let local = |expr| if let Op::Local(local) = graph[expr].op { Some(local) } else { None };
-    graph.cone([expr]).into_iter().filter_map(local).sorted().collect()
-}
-
 impl Automaton {
     pub(super) fn seq(&self, id: SeqId) -> &Seq {
         &self.seqs[id.0 as usize]

@@ -3,7 +3,7 @@
 use rtlmon_frontend::{Expr, Graph, Property, Range, Sequence};
 
 use super::obligation::{Prop, PropId, Then};
-use super::sequence::{Join, NO_VALUES, Repeat, Seq, SeqId, locals_in};
+use super::sequence::{Join, NO_VALUES, Repeat, Seq, SeqId};
 use super::{Automaton, Goal};
 
 struct Translator<'a> {
@@ -30,7 +30,7 @@ impl Automaton {
 impl Translator<'_> {
     /// A term with one expression of its own.
     fn reading(&mut self, expr: Expr, seq: Seq) -> SeqId {
-        self.automaton.intern(seq, locals_in(self.graph, expr))
+        self.automaton.intern(seq, self.graph.locals([expr]))
     }
 
     fn boolean(&mut self, condition: Expr) -> SeqId {

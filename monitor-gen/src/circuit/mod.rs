@@ -16,8 +16,7 @@ use rtlmon_frontend::{Clock, Design, Expr, Graph, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use monitor::Outputs;
-pub(crate) use print::{Port, Section, number, range};
-pub use print::{comment, identifier};
+pub(crate) use print::{Port, Section};
 pub use proof::{Feed, ProofMonitors, Watch};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -62,7 +61,7 @@ impl Family {
 }
 
 impl Options {
-    pub const DEFAULT_SLOTS: u32 = 8;
+    const DEFAULT_SLOTS: u32 = 8;
 }
 
 impl Default for Options {

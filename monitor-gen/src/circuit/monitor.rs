@@ -4,9 +4,10 @@ use rtlmon_frontend::{Assertion, Clock, Diagnostic, Expr, Result, Schedule};
 use rustc_hash::FxHashMap;
 
 use super::tokens::Signals;
-use super::{Circuit, Detect, Timing, identifier};
+use super::{Circuit, Detect, Timing};
 use crate::automaton::{Goal, Split};
 use crate::machine::{Chain, Explosion, Machine, Target};
+use crate::verilog::identifier;
 
 /// Each is high just before the clock edge that it speaks of.
 #[derive(Debug, Clone, Copy)]

@@ -1,4 +1,4 @@
-//! A circuit as the body of a Verilog-2005 module.
+//! A circuit as a Verilog-2005 module.
 //!
 //! Every operator's operands have the width that it works at, so nesting them changes nothing and no lint waiver is
 //! needed. Only what an output depends on is printed.
@@ -6,16 +6,14 @@
 use std::fmt::Write;
 
 use itertools::Itertools;
-use rtlmon_frontend::lexer::is_keyword;
-use rtlmon_frontend::{Binary, Expr, Op, Unary, Value};
+use rtlmon_frontend::{Binary, Expr, Op, Unary};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Circuit, Input, Register};
+use crate::verilog::{comment, identifier, number, range};
 
 /// A longer expression gets a wire of its own.
 const LONGEST_INLINE: usize = 72;
-/// Verilator refuses wider numbers.
-const WIDEST_NUMBER: u32 = 4_096;
 
 /// One part of a module: a heading, and the outputs that it drives.
 pub struct Section {
@@ -30,42 +28,6 @@ pub struct Port {
     pub name: String,
     pub input: Input,
     pub width: u32,
-}
-
-/// Makes a plain Verilog name of anything.
-pub fn identifier(text: &str) -> String {
-    let name = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|part| !part.is_empty()).join("_");
-    if name.starts_with(|c: char| c.is_ascii_alphabetic()) && !is_keyword(&name) { name } else { format!("n_{name}") }
-}
-
-/// Makes any text safe to follow `//`. Tools obey comments that hold certain words, so those are broken up.
-pub fn comment(text: &str) -> String {
-    let plain: String = text.chars().map(|c| if c.is_control() || c == '\\' { ' ' } else { c }).collect();
-    let plain = plain.replace("translate_o", "translate-o");
-    let first = plain.trim_start().to_ascii_lowercase();
-    let is_pragma =
-        ["verilator", "synopsys", "synthesis", "pragma", "cadence", "ambit"].iter().any(|word| first.starts_with(word));
-    if is_pragma { format!("- {plain}") } else { plain }
-}
-
-pub(crate) fn number(value: &Value) -> String {
-    match (value.width(), value.to_u64()) {
-        (1, Some(bit)) => format!("1'b{bit}"),
-        (width, _) if width > WIDEST_NUMBER => {
-            let part = |low: u32| number(&value.slice(low.into(), WIDEST_NUMBER.min(width - low)));
-            format!("{{{}}}", (0..width).step_by(WIDEST_NUMBER as usize).rev().map(part).join(", "))
-        }
-        (width, Some(small @ ..1024)) => format!("{width}'d{small}"),
-        (width, _) => match value.digits(4) {
-            Some(hex) if value.is_known() => format!("{width}'h{}", hex.trim_start_matches('0')),
-            _ => format!("{width}'b{}", value.digits(1).unwrap_or_default()),
-        },
-    }
-}
-
-/// `[7:0] `, or nothing for one bit.
-pub(crate) fn range(width: u32) -> String {
-    if width == 1 { String::new() } else { format!("[{}:0] ", width - 1) }
 }
 
 struct Printer<'c, 'd, 'a> {
@@ -87,15 +49,15 @@ struct Printer<'c, 'd, 'a> {
 }
 
 impl Circuit<'_, '_> {
-    /// The module's body and the inputs that it reads. `reserved` are the names of its outputs.
-    pub fn print(&self, sections: &[Section], reserved: &[&str]) -> (String, Vec<Port>) {
+    /// The module after its name, and the inputs that it reads. Each output is a name and a width.
+    pub fn print(&self, sections: &[Section], outputs: &[(String, usize)]) -> (String, Vec<Port>) {
         let roots =
             sections.iter().flat_map(|section| &section.assignments).map(|assignment| assignment.1).collect_vec();
         let mut printer = Printer {
             circuit: self,
             uses: FxHashMap::default(),
             texts: FxHashMap::default(),
-            names: reserved.iter().map(|name| (name.to_string(), 1)).collect(),
+            names: outputs.iter().map(|(name, _)| (name.clone(), 1)).collect(),
             sliced: Default::default(),
             read_whole: FxHashSet::default(),
             driven: self.registers.iter().map(|register| register.next).chain(roots.iter().copied()).collect(),
@@ -108,7 +70,10 @@ impl Circuit<'_, '_> {
         read.chain(roots).for_each(|expr| *printer.uses.entry(expr).or_default() += 1);
         sections.iter().for_each(|section| printer.section(section));
         printer.sink_unread_bits();
-        (printer.inputs + &printer.body, printer.ports)
+        let inputs = printer.ports.iter().map(|port| format!("    input  wire {}{}", range(port.width), port.name));
+        let outputs = outputs.iter().map(|(name, width)| format!("    output wire [{}:0] {name}", width - 1));
+        let ports = inputs.chain(outputs).join(",\n");
+        (format!(" (\n{ports}\n);\n{}{}endmodule\n", printer.inputs, printer.body), printer.ports)
     }
 
     /// The inputs that a node depends on, through registers too.

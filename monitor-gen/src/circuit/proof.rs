@@ -8,7 +8,7 @@ use rtlmon_frontend::{Assertion, Design, Diagnostic, Expr, Kind, Property, Range
 use rustc_hash::FxHashMap;
 
 use super::tokens::Signals;
-use super::{Circuit, Detect, Family, Input, Options, Section, Timing, range};
+use super::{Circuit, Detect, Family, Input, Options, Section, Timing};
 use crate::automaton::{Goal, Split};
 use crate::machine::Target;
 
@@ -103,22 +103,16 @@ impl ProofMonitors {
         if !refusals.is_empty() {
             return Err(refusals);
         }
-        let output = format!("output wire [{}:0] {}", assignments.len() - 1, Self::OUTPUT);
+        let output = (Self::OUTPUT.to_owned(), assignments.len());
         let section = Section { name: "proof".to_owned(), heading: Vec::new(), assignments };
-        let (body, ports) = circuit.print(&[section], &[Self::OUTPUT]);
-        let declared = ports.iter().map(|port| format!("input wire {}{}", range(port.width), port.name));
-        let declared = declared.chain([output]).join(",\n");
+        let (body, ports) = circuit.print(&[section], &[output]);
         let feed = |input| match input {
             Input::Signal(signal) | Input::Clock(signal) => Feed::Signal(signal),
             Input::Free(index) => feeds[index as usize],
             Input::Sample => unreachable!("no clock is held"),
         };
         Ok(Self {
-            verilog: format!(
-                "module {} (\n{declared}\n);\n{body}endmodule\n{}",
-                Self::MODULE,
-                crate::Standalone::support()
-            ),
+            verilog: format!("module {}{body}{}", Self::MODULE, crate::library::monitor_support()),
             inputs: ports.into_iter().map(|port| (port.name, feed(port.input))).collect(),
             watches,
             conditions,

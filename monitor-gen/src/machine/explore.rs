@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use super::{Edge, Guard, Guards, Machine, Node, Target, normalized};
 use crate::automaton::{Automaton, Counted, Goal, State, TooLarge};
 
-pub const MAX_NODES: usize = 50_000;
+const MAX_NODES: usize = 50_000;
 const MAX_WORK: u64 = 5_000_000;
 /// The middle of a longer run is skipped, but for `MARGIN` nodes at either end.
 const LONGEST_LAID_OUT: u32 = 64;

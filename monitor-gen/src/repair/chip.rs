@@ -4,9 +4,9 @@ use itertools::Itertools;
 use rtlmon_frontend::{Clock, Design, Diagnostic, Expr, Result, Schedule};
 
 use super::{Core, Repair};
-use crate::attach::Probes;
+use crate::bus::concatenation;
 use crate::library::instance;
-use crate::status::{concatenation, usual_reset};
+use crate::probes::{Probes, usual_reset};
 use crate::{Bus, MonitorBits};
 
 /// The nets of the top that the learner listens to.
@@ -64,7 +64,7 @@ impl Repair {
             format!(
                 "\n      {width}'d{number}: rtlmon_choices_of = {{{}}};  // {}",
                 choices.format(", "),
-                crate::circuit::comment(&self.describe(number))
+                crate::verilog::comment(&self.describe(number))
             )
         };
         format!(

@@ -128,11 +128,11 @@ impl Repair {
     /// For a host, if some site has an invariant: a bit for each move that would break one on this cycle.
     pub const STEERED_PORT: &str = "rtlmon_steered";
 
-    pub fn move_width(&self) -> u32 {
+    pub(crate) fn move_width(&self) -> u32 {
         index_width(self.moves.len())
     }
 
-    pub fn has_lockstep(&self) -> bool {
+    pub(crate) fn has_lockstep(&self) -> bool {
         self.sites.iter().any(|site| site.invariant.is_some())
     }
 

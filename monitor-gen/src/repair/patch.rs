@@ -8,6 +8,7 @@ use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, Place, Result, Syntax};
 
 use super::{Repair, Site};
+use crate::verilog::closed;
 
 /// Where a stretch of a source's text lies in its file, whose line ends and bytes outside ASCII may differ.
 fn on_disk(place: &Place, bytes: &[u8]) -> Option<Range<usize>> {
@@ -51,7 +52,7 @@ impl Repair {
             let before = std::fs::read(path).map_err(Diagnostic::io("read", path))?;
             let mut after = before.clone();
             for (site, choice) in changes.iter().sorted_by_key(|(site, _)| site.value).rev() {
-                after.splice(site.value_on_disk(syntax, &before)?, site.values[*choice].bytes());
+                after.splice(site.value_on_disk(syntax, &before)?, closed(&site.values[*choice]).bytes());
             }
             // A tab ends a name that has spaces.
             let name = path.strip_prefix(base).unwrap_or(path).display();

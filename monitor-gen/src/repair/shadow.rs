@@ -265,7 +265,7 @@ impl Shadow {
 }
 
 fn escaped(name: &str) -> String {
-    if crate::circuit::identifier(name) == name { name.to_owned() } else { format!("\\{name} ") }
+    if crate::verilog::identifier(name) == name { name.to_owned() } else { format!("\\{name} ") }
 }
 
 fn shared(names: &'static [&'static str]) -> impl Iterator<Item = (&'static str, String)> {

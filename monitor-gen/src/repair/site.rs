@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Extent, ItemKind, Statement, StatementKind};
 use rtlmon_frontend::lexer::{Token, one_line};
-use rtlmon_frontend::{Design, Located, Place, Result, ScopeId, Syntax, Type};
+use rtlmon_frontend::{Design, Located, Place, Result, ScopeId, Shape, Syntax, Type};
 
 use super::index_width;
-use crate::circuit::comment;
+use crate::verilog::{closed, comment};
 
 /// Stands for the target in an invariant.
 const NEXT: &str = "rtlmon_next";
@@ -25,6 +25,8 @@ pub struct Site {
     /// Each module instance that holds it, with the target's type there.
     pub(crate) instances: Vec<(ScopeId, Type)>,
     statement: Option<Extent>,
+    /// The index of its module's `endmodule`.
+    module_end: u32,
     pub(crate) invariant: Option<Invariant>,
 }
 
@@ -122,8 +124,15 @@ impl Site {
     ) -> Result<Self> {
         let syntax = design.syntax;
         let instances = found.scopes.iter().map(|(scope, ty)| (design.instance_of(*scope).0, ty.clone()));
+        let widths = instances.clone().map(|(instance, ty)| (instance, ty.width)).unique();
+        if found.statement.is_none() && !widths.map(|(instance, _)| instance).all_unique() {
+            let error = syntax.error(found.target.at, "this target has different widths in different iterations");
+            return Err(error.help("to make it a site, assign it in an `always_comb` block"));
+        }
+        let module = design.instance_of(found.scopes[0].0).1;
         Ok(Self {
-            module: design.instance_of(found.scopes[0].0).1.name.to_string(),
+            module: module.name.to_string(),
+            module_end: module.end,
             place: syntax.place(found.assignment),
             values,
             left: syntax.text(Extent { end: found.value.at.start, ..found.assignment }),
@@ -155,17 +164,20 @@ impl Site {
 
     /// `chosen` is the text of the choice in force, and `ty` the target's type.
     pub(crate) fn rewrite(&self, number: usize, chosen: &str, ty: &Type) -> Rewrite {
-        let Some(invariant) = &self.invariant else {
-            return Rewrite { replacement: self.selection(chosen), insertions: Vec::new(), broken: None };
-        };
         let (name, count) = (format!("rtlmon_site{number}"), self.values.len());
+        let (fit, declaration) = self.fitting(&name, ty).unzip();
+        let (fit, declaration) = (fit.unwrap_or_default(), declaration.map(|text| (self.module_end, text)));
+        let Some(invariant) = &self.invariant else {
+            let insertions = Vec::from_iter(declaration);
+            return Rewrite { replacement: self.selection(chosen, &fit), insertions, broken: None };
+        };
         let (net, range) = (format!("{name}_broken"), format!("[{}:0]", count - 1));
         let verdicts = format!(
             "{{{}}}",
             self.values.iter().rev().map(|value| format!("{name}_breaks({value} )")).join(",\n          ")
         );
         let functions = invariant.functions(&name, ty, count);
-        let steered = |verdicts: &str| self.selection(&format!("{name}_steer({chosen}, {verdicts})"));
+        let steered = |verdicts: &str| self.selection(&format!("{name}_steer({chosen}, {verdicts})"), &fit);
         let (replacement, insertions) = match invariant.body {
             None => (steered(&net), vec![(invariant.item, format!("{functions}\n  wire {range} {net} = {verdicts};"))]),
             Some((body, operator)) => {
@@ -179,17 +191,31 @@ impl Site {
                 ((at, format!("begin\n      {net} {operator} {verdicts};\n      {selection}\n    end")), insertions)
             }
         };
-        Rewrite { replacement, insertions, broken: Some(net) }
+        Rewrite { replacement, insertions: insertions.into_iter().chain(declaration).collect(), broken: Some(net) }
     }
 
-    /// What to replace, and the text that picks a choice by `selector`. Each stays an assignment of its own where it
-    /// can, so that it has the width and sign that it would have in the source.
-    fn selection(&self, selector: &str) -> (Extent, String) {
-        let (left, original, width) = (&self.left, &self.values[0], self.choice_width());
-        let others = self.values.iter().enumerate().skip(1);
+    /// The branches of `?:` share a width and a sign, so each choice of a continuous assignment goes through a function,
+    /// which sizes it as an assignment would. This gives its name and its text, unless the choices need the target's type.
+    fn fitting(&self, site: &str, ty: &Type) -> Option<(String, String)> {
+        let is_bits =
+            !ty.is_unpacked() && matches!(ty.shape, Shape::Vector | Shape::Array { .. } | Shape::Struct { .. });
+        let has_pattern = self.values.iter().any(|value| value.replace(' ', "").contains("'{"));
+        let (name, range) = (format!("{site}_fit"), format!("[{}:0]", ty.width - 1));
+        let text = format!(
+            "\n  function automatic {range} {name}(input {range} rtlmon_value);\n    {name} = rtlmon_value;\n  endfunction"
+        );
+        (self.statement.is_none() && is_bits && !has_pattern).then_some((name, text))
+    }
+
+    /// What to replace, and the text that picks a choice by `selector`. Each stays an assignment of its own, or
+    /// goes through the function `fit`, so that it has the width and sign that it would have in the source.
+    fn selection(&self, selector: &str, fit: &str) -> (Extent, String) {
+        let (left, original, width) = (&self.left, closed(&self.values[0]), self.choice_width());
+        let others = self.values.iter().map(|value| closed(value)).enumerate().skip(1);
         let Some(statement) = self.statement else {
-            let choices = others.map(|(number, text)| format!("\n      {selector} == {width}'d{number} ? ({text} ) :"));
-            return (self.value, format!("{}\n      ({original} )", choices.format("")));
+            let choices =
+                others.map(|(number, text)| format!("\n      {selector} == {width}'d{number} ? {fit}({text}) :"));
+            return (self.value, format!("{}\n      {fit}({original})", choices.format("")));
         };
         let arms = others.map(|(number, text)| format!("\n        {width}'d{number}: {left} {text};"));
         (statement, format!("case ({selector}){}\n        default: {left} {original};\n      endcase", arms.format("")))

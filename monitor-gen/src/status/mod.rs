@@ -9,8 +9,9 @@ use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Expr, Result, Schedule};
 use serde_json::{Value, json};
 
-use crate::attach::Probes;
+use crate::bus::concatenation;
 use crate::library::instance;
+use crate::probes::{Probes, usual_reset};
 use crate::repair::Chip;
 use crate::{Bus, MonitorBits, Repair};
 pub use decode::{Decoded, FirstFailure, MonitorStatus, RepairStatus, decode};
@@ -51,13 +52,6 @@ pub struct Status {
     /// How many moves the design repairs itself with.
     moves: Option<usize>,
     pub(crate) probes: Probes,
-}
-
-/// The disable condition that most of some assertions share.
-pub(crate) fn usual_reset(design: &Design, members: impl Iterator<Item = usize>) -> Option<Expr> {
-    let conditions = members.map(|index| design.assertions[index].disable);
-    let resets = conditions.filter(|&reset| design.graph.value(reset).is_none() && design.history([reset]) == Some(0));
-    resets.counts().into_iter().max_by_key(|&(reset, count)| (count, std::cmp::Reverse(reset))).map(|(reset, _)| reset)
 }
 
 impl Status {
@@ -265,19 +259,4 @@ impl Status {
         let domains = self.domains.iter().zip(self.bases()).map(domain).collect_vec();
         json!({"interface": self.interface_name(), "build": format!("{build:08x}"), "words": self.words(), "count_bits": self.options.count_bits, "domains": domains, "repair_word": self.moves.map(|_| self.repair_base())})
     }
-}
-
-/// Bits from the lowest up, with neighbours joined into ranges. A bit that is not there is 0.
-pub(crate) fn concatenation(bits: impl Iterator<Item = Option<(Bus, u32)>>) -> String {
-    let runs = bits.map(|bit| (bit, 1)).coalesce(|(start, count), (next, _)| {
-        if start.map(|(bus, low)| (bus, low + count)) == next {
-            Ok((start, count + 1))
-        } else {
-            Err(((start, count), (next, 1)))
-        }
-    });
-    let run = |(start, count): (Option<(Bus, u32)>, u32)| {
-        start.map_or(format!("{count}'d0"), |(bus, low)| format!("{}[{low} +: {count}]", bus.port()))
-    };
-    format!("{{{}}}", runs.map(run).collect_vec().iter().rev().join(", "))
 }

@@ -202,3 +202,30 @@ fn until_a_failure_the_filter_that_repairs_itself_equals_the_original() {
     // After a failure they may differ, and do.
     check("", "sim3 -F 200 -W 50 -R 200").says(&["was asserted"]);
 }
+
+#[test]
+fn moves_lend_no_width_or_sign_to_a_continuous_assignment() {
+    let source = r"module top (input logic clk, input logic [3:0] v);
+          wire signed [3:0] s = v;
+          wire [3:0] \odd.name = ~v;
+          wire [3:0] wrapped, halved;
+          logic [3:0] kept;
+          assign wrapped = (v + v) >> 1;
+          assign halved = s >>> 1;
+          always_comb kept = \odd.name ;
+          wraps: assert property (@(posedge clk) wrapped == {1'b0, v[2:0]});
+          extends_sign: assert property (@(posedge clk) halved == {v[3], v[3:1]});
+        endmodule";
+    let site = |target: &str| format!("[[site]]\nmodule = 'top'\ntarget = '{target}'\nmoves = [3, 'v', \"'1\"]\n");
+    let table = format!("[round]\nstart = 'v == 0'\nwithin = 40\n{}", ["wrapped", "halved", "kept"].map(site).concat());
+    let scratch = Scratch::with(&[("top.sv", source), ("table.toml", &table)]);
+    scratch.rtlmon("gen top.sv --table table.toml -o out").exits(0);
+    let files = scratch.listed_files("out");
+    scratch.tool("out", &format!("verilator --lint-only {files}")).exits(0);
+    scratch.tool("out", &format!("yosys -q -p 'synth -flatten -top top; write_verilog netlist.v' {files}")).exits(0);
+    for list in [scratch.read("out/files.f"), "netlist.v\n".to_owned()] {
+        scratch.write("out/files.f", list);
+        let flags = scratch.icarus("out", &Stimulus::of(&[("v:4", "19f7")]));
+        assert!(flags.values().all(|flags| flags.cycles.is_empty()), "{flags:?}");
+    }
+}

@@ -1,9 +1,10 @@
 //! Expressions that generated blocks in the top listen to. The top's monitor module computes them.
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 use rtlmon_frontend::{Clock, Design, Expr};
 
-use super::Bus;
+use crate::Bus;
 
 /// One-bit expressions, in their order on [`Bus::Probe`].
 #[derive(Default, Clone)]
@@ -23,4 +24,11 @@ impl Probes {
     pub fn rising_edge(&mut self, design: &Design, clock: Clock) -> String {
         format!("{}{}", if clock.rising { "" } else { "!" }, self.net(design, design.alias(clock.signal)))
     }
+}
+
+/// The disable condition that most of some assertions share.
+pub(crate) fn usual_reset(design: &Design, members: impl Iterator<Item = usize>) -> Option<Expr> {
+    let conditions = members.map(|index| design.assertions[index].disable);
+    let resets = conditions.filter(|&reset| design.graph.value(reset).is_none() && design.history([reset]) == Some(0));
+    resets.counts().into_iter().max_by_key(|&(reset, count)| (count, std::cmp::Reverse(reset))).map(|(reset, _)| reset)
 }

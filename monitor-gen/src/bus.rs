@@ -1,0 +1,87 @@
+//! The ports that are added to modules, and where each assertion shows on them.
+
+use itertools::Itertools;
+
+/// The added ports. Each module's is the concatenation of its own bits and its children's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Bus {
+    /// An assertion fails.
+    Fail,
+    /// An assumption is broken.
+    AssumeFail,
+    Cover,
+    Overflow,
+    Pending,
+    Nonvacuous,
+    Active,
+    Probe,
+    /// Signals on their way up to the top, and from there down to whoever reads them.
+    Export,
+    Import,
+    /// What the top sends down of its own: the repair sites' choices and the sampling strobe.
+    Control,
+    /// The choices that would break a repair site's invariant.
+    Broken,
+    ToShadow,
+    FromShadow,
+}
+
+impl Bus {
+    /// The port's name.
+    pub fn port(self) -> String {
+        format!("rtlmon_{}", self.role())
+    }
+
+    pub(crate) fn role(self) -> &'static str {
+        [
+            "fail",
+            "assume_fail",
+            "cover",
+            "overflow",
+            "pending",
+            "nonvacuous",
+            "active",
+            "probe",
+            "export",
+            "import",
+            "control",
+            "broken",
+            "to_shadow",
+            "from_shadow",
+        ][self as usize]
+    }
+
+    pub(crate) fn flows_down(self) -> bool {
+        matches!(self, Bus::Import | Bus::Control | Bus::ToShadow)
+    }
+}
+
+/// Where one assertion shows on the top's ports.
+#[derive(Debug, Clone, Default)]
+pub struct MonitorBits(pub(crate) Vec<(Bus, u32)>);
+
+impl MonitorBits {
+    pub fn on(&self, bus: Bus) -> Option<u32> {
+        self.0.iter().find(|bit| bit.0 == bus).map(|bit| bit.1)
+    }
+
+    /// The bit that says that an attempt fails, or that a cover is hit.
+    pub fn verdict(&self) -> (Bus, u32) {
+        self.0[0]
+    }
+}
+
+/// Bits from the lowest up, with neighbours joined into ranges. A bit that is not there is 0.
+pub(crate) fn concatenation(bits: impl Iterator<Item = Option<(Bus, u32)>>) -> String {
+    let runs = bits.map(|bit| (bit, 1)).coalesce(|(start, count), (next, _)| {
+        if start.map(|(bus, low)| (bus, low + count)) == next {
+            Ok((start, count + 1))
+        } else {
+            Err(((start, count), (next, 1)))
+        }
+    });
+    let run = |(start, count): (Option<(Bus, u32)>, u32)| {
+        start.map_or(format!("{count}'d0"), |(bus, low)| format!("{}[{low} +: {count}]", bus.port()))
+    };
+    format!("{{{}}}", runs.map(run).collect_vec().iter().rev().join(", "))
+}
