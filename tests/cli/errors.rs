@@ -65,6 +65,8 @@ fn faults_in_the_source() {
         .rtlmon("gen top.sv -o out")
         .exits(2)
         .says(&["top.sv:2", "nests deeper than the limit"]);
+    let unclosed = module(&format!("{GOOD}\n{}", "if (1) begin ); ".repeat(200)));
+    Scratch::with(&[("top.sv", &unclosed)]).rtlmon("gen top.sv -o out").exits(2).says(&["top.sv:3:14", "found `)`"]);
     let doubled = format!("`define TWICE(x) x``x\n{}req{}", "`TWICE(".repeat(50), ")".repeat(50));
     for (body, limit) in
         [(doubled, "4096 bytes"), ("x".repeat(3_000_000), "2097152 bytes"), (";".repeat(6_000_000), "6000000 tokens")]

@@ -20,7 +20,7 @@ impl Parser<'_> {
     pub(super) fn items_until(&mut self, end: &str) -> Result<Vec<Item>> {
         let mut items = Vec::new();
         while !self.at(end) {
-            if self.at_end() || matches!(self.text(), "endmodule" | "endinterface" | "endpackage") {
+            if self.at_unit_end() {
                 let unreadable = items.into_iter().find_map(|item: Item| match item.kind {
                     ItemKind::Unreadable { error, .. } => Some(*error),
                     _ => None,
@@ -32,14 +32,23 @@ impl Parser<'_> {
         Ok(items)
     }
 
+    fn at_unit_end(&self) -> bool {
+        self.at_end() || matches!(self.text(), "endmodule" | "endinterface" | "endpackage")
+    }
+
     fn item(&mut self) -> Item {
         let start = self.position();
         let is_testbench_code =
             matches!(self.text(), "initial" | "final" | "task" | "function" | "program" | "checker")
                 || self.text().starts_with("`uvm_");
         self.strict_item().unwrap_or_else(|error| {
-            self.next = start as usize;
-            self.skip_item();
+            // Going on from before the error would read what is nested here twice, and so on for each level.
+            let reached = self.next;
+            if reached == start as usize || !self.at_unit_end() {
+                self.next = start as usize;
+                self.skip_item();
+                self.next = self.next.max(reached);
+            }
             Item { kind: ItemKind::Unreadable { error: error.into(), is_testbench_code }, at: self.since(start) }
         })
     }
@@ -59,8 +68,7 @@ impl Parser<'_> {
         }
         let (start, mut open) = (self.next, 0);
         while !self.at_end() {
-            let closes_outer =
-                self.at("end") && open == 0 || matches!(self.text(), "endmodule" | "endinterface" | "endpackage");
+            let closes_outer = self.at("end") && open == 0 || self.at_unit_end();
             if closes_outer && self.next > start {
                 return;
             }
