@@ -34,8 +34,9 @@ soak:
 	RTLMON_MACHINES=300 cargo test --release --locked -p rtlmon --test cli prove::machines -- --nocapture
 
 bench:
-	@$(INSTALL) yosys nextpnr-ice40 verilator g++ iverilog gtkwave python3-dev
+	@$(INSTALL) yosys nextpnr-ice40 verilator g++ iverilog gtkwave python3-dev jq
 	cargo bench --locked
+	scripts/time-commands $(RTLMON)
 
 fpga:
 	@$(INSTALL) yosys nextpnr-ice40 fpga-icestorm iverilog

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rtlmon_frontend::{Assertion, Diagnostic, Schedule};
 use rtlmon_monitor_gen::Options;
 use rtlmon_sim_harness::{
-    Ending, Exploration, ExploreOptions, Record, Regression, RegressionOptions, Simulator, Stop, Stored,
+    Ending, Exploration, ExploreOptions, Purpose, Record, Regression, RegressionOptions, Simulator, Stop, Stored,
 };
 use rtlmon_trace_check::{Status, Verdict};
 use serde_json::json;
@@ -102,7 +102,8 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
             .help("give its parameters with -G")
             .into());
     }
-    let (design, plan) = project.plan()?;
+    let (design, mut plan) = project.plan()?;
+    plan.purpose = Purpose::Search;
     eprintln!("Exploring `{}`: {}.", design.top().name, plan.describe());
     if plan.has_streams() {
         eprintln!("note: [[stream]] is for `sim`; here its ports are inputs like any other");

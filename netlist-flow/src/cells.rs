@@ -1,6 +1,6 @@
 //! What a module costs on an iCE40.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 use rtlmon_frontend::{Design, Result};
@@ -54,12 +54,13 @@ pub fn cost_of(verilog: &str, top: &str) -> Result<Cost> {
 
 /// Each assertion's monitor by itself. Together they cost less, since they share.
 pub fn monitor_costs(design: &Design, options: Options) -> Result<Vec<Cost>> {
-    let cost = |index| {
+    let text = |index| {
         let monitor = Standalone::new(design, index, options, false)?;
-        if monitor.inputs.is_empty() {
-            return Ok(Cost { cells: 0, rams: 0 });
-        }
-        cost_of(&(monitor.module("monitor") + &Standalone::support()), "monitor")
+        Ok((!monitor.inputs.is_empty()).then(|| monitor.module("monitor") + &Standalone::support()))
     };
-    (0..design.assertions.len()).into_par_iter().map(cost).collect()
+    let texts: Vec<Option<String>> = (0..design.assertions.len()).into_par_iter().map(text).collect::<Result<_>>()?;
+    let distinct: HashSet<&String> = texts.iter().flatten().collect();
+    let costs: HashMap<_, _> =
+        distinct.into_par_iter().map(|text| Ok((text, cost_of(text, "monitor")?))).collect::<Result<_>>()?;
+    Ok(texts.iter().map(|text| text.as_ref().map_or(Cost { cells: 0, rams: 0 }, |text| costs[text])).collect())
 }

@@ -14,7 +14,7 @@ pub struct Target {
     /// As nextpnr names it, such as `hx8k`.
     pub device: String,
     pub package: Option<String>,
-    /// The text of a PCF file. Without one, nextpnr chooses the pins.
+    /// The text of a PCF file. Without one, only clocks and I/O cells get pins, which nextpnr chooses.
     pub pins: Option<String>,
     pub megahertz: f64,
 }
@@ -36,14 +36,22 @@ pub struct Built {
     pub netlist: String,
 }
 
+/// Makes plain wires of the ports that only the fabric's logic uses, since a module may have more than a package has pins.
+const WITHOUT_DATA_PINS: &str = "\
+    splitnets -ports\n\
+    select -set fabric t:SB_LUT4 t:SB_CARRY t:SB_DFF* t:SB_RAM* t:SB_SPRAM* t:SB_MAC16\n\
+    select -set pinned t:* @fabric %d %x1 @fabric %x1:+[C,RCLK,RCLKN,WCLK,WCLKN,CLOCK,CLK]\n\
+    delete -port x:* @pinned %d";
+
 /// Synthesizes with `prepare` run on the elaborated design, and places the result. Its files stay in the workshop.
 pub fn place_and_route(workshop: &Workshop, design: &Hdl, prepare: &str, target: &Target) -> Result<Placed> {
     let (top, [json, verilog]) = (design.top, ["netlist.json", "netlist.out"].map(|name| quoted(workshop, name)));
+    let unpin = if target.pins.is_none() { WITHOUT_DATA_PINS } else { "" };
     // Later versions of Yosys leave a cell for each flattened scope, which earlier ones of nextpnr refuse.
     design.run(workshop, &[Reader::Verilog, Reader::Slang], |_, read| {
         format!(
             "read_verilog -lib +/ice40/cells_sim.v\n{read}\nhierarchy -check -top {top}\n{prepare}\nsynth_ice40 -top {top}\n\
-             delete t:$scopeinfo\nwrite_json {json}\nwrite_verilog -noattr {verilog}"
+             delete t:$scopeinfo\nwrite_verilog -noattr {verilog}\n{unpin}\nwrite_json {json}"
         )
     })?;
     let mut nextpnr = Command::new("nextpnr-ice40");

@@ -26,6 +26,7 @@ pub mod tool;
 pub use bench::Bench;
 pub use effort::Effort;
 pub use explore::{Ending, Exploration, ExploreOptions, Reach};
+pub use model::Purpose;
 pub use plan::Plan;
 pub use record::Record;
 pub use regression::{Regression, RegressionOptions, Stop};

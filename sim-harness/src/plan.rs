@@ -11,6 +11,7 @@ use toml::Spanned;
 use crate::bench::{Amount, Bench, Drives, label_parts};
 use crate::clocking::{self, ClockPlan, ResetPlan, check_input};
 use crate::explore::Step;
+use crate::model::Purpose;
 use crate::stimulus::{Distribution, Hints, Stream};
 
 const MAX_SETUP_STEPS: u64 = 1 << 20;
@@ -45,6 +46,7 @@ pub struct Plan {
     pub(crate) events: Vec<Event>,
     /// The first clock, on which events are sampled.
     pub(crate) main_clock: Option<Clock>,
+    pub purpose: Purpose,
 }
 
 pub(crate) struct Resolver<'r, 'a> {
@@ -107,6 +109,7 @@ impl Plan {
             streams: contents.stream.iter().map(|stream| resolver.stream(stream)).try_collect()?,
             events: resolver.events()?,
             main_clock,
+            purpose: Purpose::ShortRun,
         })
     }
 

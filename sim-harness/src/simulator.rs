@@ -136,6 +136,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
             flags,
             clock,
             is_timed: plan.is_timed,
+            purpose: plan.purpose,
             dpi: &plan.dpi,
             batch: Some((&lay_out as LayOut, plan.roles())),
         }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use rtlmon_frontend::Diagnostic;
-use rtlmon_sim_harness::{Effort, Record, RegressionOptions, Simulator};
+use rtlmon_sim_harness::{Effort, Purpose, Record, RegressionOptions, Simulator};
 use serde_json::{Value, json};
 
 use crate::arguments::{MonitorArguments, ReportArguments, parse_seeds, show_seeds};
@@ -26,6 +26,9 @@ pub enum Format {
     Vcd,
     Fst,
 }
+
+/// The cycles from which a model is compiled for speed.
+const LONG_RUN: u64 = 10_000_000;
 
 /// Simulate the design and its monitors under Verilator, with seeded random stimulus
 #[derive(clap::Args)]
@@ -136,7 +139,9 @@ impl Point<'_> {
             .as_ref()
             .map_or((seeds.clone(), arguments.cycles), |record| (record.seed..=record.seed, record.cycles()));
         let mut project = self.sources.load()?;
-        let (design, plan) = project.plan()?;
+        let (design, mut plan) = project.plan()?;
+        let cycles_in_all = (seeds.end() - seeds.start()).saturating_add(1).saturating_mul(cycles);
+        plan.purpose = if cycles_in_all < LONG_RUN { Purpose::ShortRun } else { Purpose::LongRun };
         eprintln!("Simulating `{}`: {}.", design.top().name, plan.describe());
         if plan.has_environment() && record.is_none() {
             eprintln!("note: [[environment]] is for `explore`; here its inputs are random");
@@ -146,8 +151,7 @@ impl Point<'_> {
 
         interrupt::catch();
         let style = ProgressStyle::with_template("{wide_bar} {human_pos} cycles, {eta} left").expect("valid");
-        let bar =
-            ProgressBar::new((seeds.end() - seeds.start()).saturating_add(1).saturating_mul(cycles)).with_style(style);
+        let bar = ProgressBar::new(cycles_in_all).with_style(style);
         let go_on = |cycles| {
             bar.inc(cycles);
             !interrupt::has_come()

@@ -214,3 +214,22 @@ fn axi_reads_each_clock_safely_from_the_first_reset_on() {
         (&"top.soon".into(), &vec![3], &vec![100])
     );
 }
+
+#[test]
+fn fpga_reports_on_a_module_with_more_ports_than_the_package_has_pins() {
+    let top =
+        "module top (input logic clk, input logic [99:0] d, output logic [99:0] q, inout wire pad, input logic on);
+      always_ff @(posedge clk) q <= {q[98:0], pad} ^ d;
+      assign pad = on ? q[0] : 1'bz;
+      for (genvar i = 0; i < 50; i++) begin : g
+        p: assert property (@(posedge clk) q[0] |=> q[1]);
+      end
+    endmodule";
+    let scratch = Scratch::with(&[("top.sv", top)]);
+    let report = scratch.rtlmon("fpga top.sv --device up5k -o out").exits(0).says(&["MHz (clk)", "top.g[49].p"]).stdout;
+    let cells =
+        |row: &str| report.lines().find_map(|line| line.strip_prefix(row)?.split('/').next()?.trim().parse().ok());
+    let [without, with]: [u32; 2] = ["without monitors", "with monitors"].map(|row| cells(row).unwrap());
+    assert!((100..110).contains(&without) && with > without, "{report}");
+    assert!(scratch.read("out/rtlmon_netlist.v").contains("input [99:0] d;"));
+}

@@ -293,3 +293,15 @@ stream = [
     assert_eq!(summary(&batched), summary(&single));
     assert!(!batched.stderr.contains("warning"), "{}", batched.stderr);
 }
+
+#[test]
+fn a_long_run_agrees_with_a_short_one_whose_functions_are_split() {
+    let (scratch, bench) = (Scratch::with(&[]), in_repository("benches/commands/bench.toml"));
+    let failures = |cycles: u64| {
+        let flags = format!("-G TIMERS=12 -G BUG=1 --skip in_range --seeds 1 --cycles {cycles} --json");
+        let report = scratch.rtlmon(&format!("sim {bench:?} {flags}")).exits(1);
+        assert_eq!(report.json()["direct"], true);
+        report.properties().into_values().map(|property| property["failures"].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(failures(10_000_000), failures(2_000));
+}

@@ -33,6 +33,17 @@ const HEADER: &str = "Vmodel.h";
 
 pub type LayOut<'l> = &'l (dyn Fn(&[PortInfo]) -> Result<BatchLayout> + Sync);
 
+/// What a model is compiled for. The C++ compiler's time grows faster than the size of a function.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// Functions are split into small ones.
+    ShortRun,
+    /// A batch is one function.
+    LongRun,
+    /// Functions stay whole, since splitting makes their temporaries part of the state.
+    Search,
+}
+
 pub struct Build<'b> {
     pub files: &'b [GeneratedFile],
     pub top: &'b str,
@@ -42,6 +53,7 @@ pub struct Build<'b> {
     pub clock: Option<&'b str>,
     /// Whether delays count, as in a design that drives itself.
     pub is_timed: bool,
+    pub purpose: Purpose,
     /// C and C++ files, by their absolute paths.
     pub dpi: &'b [PathBuf],
     /// What a batch plays, given the ports, and a text that differs wherever that does.
@@ -114,6 +126,7 @@ impl Build<'_> {
             .split_whitespace()
             .chain([self.top])
             .chain(timing.split(' '))
+            .chain(["--output-split-cfuncs", if self.purpose == Purpose::ShortRun { "2000" } else { "50000" }])
             .chain(self.flags.iter().map(String::as_str));
         named.chain(self.files.iter().map(|file| file.name.as_str())).map(str::to_owned).collect()
     }
@@ -146,7 +159,9 @@ impl Build<'_> {
         batch.iter().try_for_each(|batch| directory.write("batch.inc", batch.text(&ports)))?;
         let inputs = ports.iter().filter(|port| port.is_input).map(|port| &*port.member).collect();
         let taped = batch.map(|batch| batch.taped(&ports));
-        generated.write_units(&directory, saving, &Driving { clock, inputs, taped, is_timed: self.is_timed })?;
+        let is_long = self.purpose == Purpose::LongRun;
+        let driving = Driving { clock, inputs, taped, is_timed: self.is_timed, is_long };
+        generated.write_units(&directory, saving, &driving)?;
 
         let standard: &[&str] = if self.is_timed { &["-std=c++20"] } else { &[] };
         let own = [&["-include", HOOKS.0, "-DRTLMON_GENERATED"], standard].concat();

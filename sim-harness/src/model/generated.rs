@@ -33,6 +33,8 @@ pub(super) struct Driving<'d> {
     /// The inputs that change within a batch, if there are batches.
     pub taped: Option<Vec<&'d str>>,
     pub is_timed: bool,
+    /// Whether the run is long enough to repay compiling a batch as one function.
+    pub is_long: bool,
 }
 
 pub(super) struct Generated {
@@ -171,15 +173,16 @@ impl Generated {
 
     /// Writes `hot.cpp` and `cold.cpp`, which are all that is compiled.
     pub fn write_units(&self, directory: &Workshop, saving: Saving, driving: &Driving) -> Result<()> {
-        let Driving { clock, ref inputs, ref taped, is_timed } = *driving;
+        let Driving { clock, ref inputs, ref taped, is_timed, is_long } = *driving;
         let direct_clock =
             clock.and_then(|clock| self.direct_clocking(clock, inputs, taped.as_deref().unwrap_or_default()));
+        let is_flattened = is_long && self.hot.len() <= MAX_FLATTENED;
         let facts = [
             (saving == Saving::Copied, "COPIED"),
             (saving == Saving::Streamed, "STREAMED"),
             (self.code_matches("VL_U?RANDOM"), "DRAWS_NUMBERS"),
             (!self.calls_c() && !self.code_matches("VL_FINISH"), "ENDLESS"),
-            (taped.is_some(), if self.hot.len() <= MAX_FLATTENED { "BATCHED [[gnu::flatten]]" } else { "BATCHED" }),
+            (taped.is_some(), if is_flattened { "BATCHED [[gnu::flatten]]" } else { "BATCHED" }),
             (self.calls_c(), "CALLS_C"),
             (self.classes.contains("__VicoDidInit"), "HAS_INPUT_TRIGGERS"),
             (self.has_trigger_functions(), "HAS_TRIGGER_FUNCTIONS"),

@@ -21,7 +21,7 @@ use bindings::{
     Api, RTLMON_CAN_SAVE, RTLMON_FINISHED, RTLMON_HAS_BATCH, RTLMON_IS_DIRECT, RTLMON_IS_RANDOM, RTLMON_READS_TIME,
     RTLMON_RUNNING, RtlmonBatch, RtlmonModel, RtlmonStatus, RtlmonTape,
 };
-pub use build::{Build, LayOut, locate_memory_file};
+pub use build::{Build, LayOut, Purpose, locate_memory_file};
 pub use ports::{PortInfo, find_port, words_of};
 
 pub struct Library {

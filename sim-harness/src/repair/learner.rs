@@ -5,7 +5,7 @@ use rand_xoshiro::SplitMix64;
 use rtlmon_frontend::{Diagnostic, Result};
 use rtlmon_monitor_gen::{Learning, Strategy, learner_files};
 
-use crate::model::{Build, Library, Model, Port};
+use crate::model::{Build, Library, Model, Port, Purpose};
 
 /// `rtlmon_learner`, compiled for one table.
 pub struct LearnerModel {
@@ -39,6 +39,7 @@ impl LearnerModel {
             flags,
             clock: Some("clk"),
             is_timed: false,
+            purpose: Purpose::ShortRun,
             dpi: &[],
             batch: None,
         };
