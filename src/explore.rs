@@ -112,7 +112,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let build = |options| Simulator::new(&design, &plan, options, None, note_build);
     let options = arguments.monitors.options();
     let simulator = build(Options { optimize: false, ram_from: None, ..options }).or_else(|_| build(options))?;
-    report::note_silent(&design, simulator.silent());
+    report::note_hardware(&design, simulator.attached());
     interrupt::catch();
     let bar = ProgressBar::no_length()
         .with_style(ProgressStyle::with_template("{human_pos} states, depth {msg}").expect("valid"));

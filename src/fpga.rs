@@ -59,7 +59,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let directory = arguments.sources.directory();
     let attached = attach_for_chip(&design, &directory, options, repair.as_ref(), status.as_ref())?;
     let unrepaired = attach(&design, options, Additions::default())?;
-    report::note_silent(&design, &attached.silent);
+    report::note_hardware(&design, &attached);
     eprintln!("Synthesizing and placing `{}`, with its monitors and without.", design.top().name);
     let built = build([&attached, &unrepaired], &design.top().name, &directory, &target)?;
     let costs = monitor_costs(&design, options)?;
@@ -97,7 +97,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         .into());
     }
     if target.pins.is_none() {
-        eprintln!("note: no bitstream is written without --pins, since its pins would be arbitrary");
+        eprintln!("note: no bitstream is written or kept without --pins, since its pins would be arbitrary");
         return Ok(Outcome::Holds);
     }
     write_file(&bitstream, &built.bitstream)?;

@@ -95,7 +95,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         attached.note("proved", serde_json::json!({"names": proved, "assumptions": assumptions, "start": start}));
     }
     attached.write(&arguments.output)?;
-    report::note_silent(&design, &attached.silent);
+    report::note_hardware(&design, &attached);
 
     let mut text = format!(
         "Wrote {} for `{}`, listed in {}\n",

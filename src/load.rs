@@ -133,5 +133,8 @@ pub fn finish(elaborator: Elaborator) -> Result<Design, Errors> {
     if !design.skipped.is_empty() {
         eprintln!("note: --skip leaves out {}", report::some_of(&design.skipped));
     }
+    if !design.unreached.is_empty() {
+        eprintln!("note: with these parameters, no process reaches {}", report::some_of(&design.unreached));
+    }
     Ok(design)
 }

@@ -84,6 +84,8 @@ pub struct Assertion {
     pub schedule: Schedule,
     /// The `disable iff` condition, or 0.
     pub disable: Expr,
+    /// Its alternatives that read current values, and those that call `$sampled`.
+    pub disable_parts: [Expr; 2],
     pub property: Property,
     /// The property as the user wrote it.
     pub text: String,

@@ -114,6 +114,8 @@ pub struct Design<'a> {
     pub top_parameters: Vec<TopParameter<'a>>,
     /// The names of the assertions that the user left out.
     pub skipped: Vec<String>,
+    /// The names of those under a condition of their process that is false for these parameters.
+    pub unreached: Vec<String>,
     /// The positions of the assertions that the user has made assumptions.
     pub assumed: Vec<usize>,
     /// Clocks whose period the bounds of an `.mtl` file were computed from, with the period in femtoseconds.

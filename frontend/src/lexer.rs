@@ -221,3 +221,19 @@ pub fn one_line(tokens: &[Token]) -> String {
     }
     line
 }
+
+/// The comments, attributes and directives before a token.
+pub fn lead_pieces(mut lead: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let (start, rest) = lead.trim_start().split_at_checked(2)?;
+        let closer = match start {
+            "/*" => "*/",
+            "(*" => "*)",
+            _ => "\n",
+        };
+        let length = rest.find(closer).map_or(rest.len(), |at| at + closer.len());
+        let piece;
+        (piece, lead) = lead.trim_start().split_at(start.len() + length);
+        Some(piece.trim_end())
+    })
+}

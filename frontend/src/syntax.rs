@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::ast::{self, Extent, Item, ItemKind, MtlSection, Name, Unit};
-use crate::lexer::{Token, lex, one_line};
+use crate::lexer::{Token, is_name_char, lead_pieces, lex, one_line};
 use crate::parser::{Parser, place_of};
 use crate::preprocess::{Files, Variant, Visibility, preprocess};
 use crate::{Diagnostic, Place, Result, SourceFile, Sources};
@@ -150,6 +150,16 @@ impl Syntax {
 
     pub fn place(&self, at: Extent) -> Place {
         place_of(&self.tokens, &self.files, at)
+    }
+
+    /// Whether a declaration has one of some attributes, as in `(* keep *)`.
+    pub fn has_attribute(&self, declaration: &ast::Declaration, names: &[&str]) -> bool {
+        // A direction and a net type may stand before the type.
+        let start = declaration.data_type.at.start as usize;
+        let pieces = self.tokens[start.saturating_sub(2)..=start].iter().flat_map(|token| lead_pieces(&token.lead));
+        let mut words =
+            pieces.filter(|piece| piece.starts_with("(*")).flat_map(|piece| piece.split(|c| !is_name_char(c)));
+        words.any(|word| names.contains(&word))
     }
 
     /// Also of a token that only a [`Variant`] has.

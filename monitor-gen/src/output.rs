@@ -36,7 +36,7 @@ fn is_ours(path: &Path) -> bool {
 fn check_replaceable(path: &Path, is_ours: bool) -> Result<()> {
     if !is_absent(path) && !is_ours {
         let error = Diagnostic::new(format!("{} exists, and rtlmon did not write it", path.display()));
-        return Err(error.help("choose another directory with -o"));
+        return Err(error.help("move it away, or choose another place for the output"));
     }
     Ok(())
 }

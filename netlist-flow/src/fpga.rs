@@ -68,7 +68,9 @@ pub fn place_and_route(workshop: &Workshop, design: &Hdl, prepare: &str, target:
     nextpnr.arg(format!("--{}", target.device)).arg(format!("--freq={}", target.megahertz));
     nextpnr.args(target.package.iter().map(|package| format!("--package={package}")));
     if let Some(pins) = &target.pins {
-        workshop.write("pins.pcf", pins)?;
+        // nextpnr knows a port of one bit only by its bare name, and passes over a name that it does not know.
+        let bare = pins.lines().filter(|line| line.contains("rtlmon_") && line.contains("[0]"));
+        workshop.write("pins.pcf", format!("{pins}\n{}\n", bare.map(|line| line.replace("[0]", "")).join("\n")))?;
         nextpnr.args(["--pcf", "pins.pcf"]);
     }
     workshop.run(&mut nextpnr, "nextpnr-ice40")?;
@@ -96,6 +98,10 @@ pub fn build([attached, plain]: [&Attached; 2], top: &str, directory: &Path, tar
         .collect_vec();
     let unpinned =
         added_ports.iter().filter(|port| target.pins.is_some() && !words.contains(&port.as_str())).collect_vec();
+    let is_of_status = |port: &&&String| ["rtlmon_uart", "rtlmon_axi"].iter().any(|start| port.starts_with(start));
+    if let Some(port) = unpinned.iter().find(is_of_status) {
+        return Err(Diagnostic::new(format!("the pin file does not place `{port}`, which the status block needs")));
+    }
     // Monitors that steer a repair stay without any pin.
     if unpinned.len() == added_ports.len() && added_ports.iter().all(|port| port != Repair::MOVE_PORT) {
         let error =

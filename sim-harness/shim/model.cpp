@@ -18,6 +18,7 @@ namespace {
 struct Context final : VerilatedContext {
     Context() {
         threads(1);
+        commandArgs(0, static_cast<const char**>(nullptr));
         traceEverOn(true);
         Verilated::threadContextp(this);
     }

@@ -61,7 +61,9 @@ pub struct Simulator<'d, 'a> {
     pub(crate) domains: Vec<Domain>,
     /// For each assumption that steers, the free inputs that it reads.
     pub(crate) steered: IndexMap<usize, Vec<usize>>,
-    /// The words of those inputs.
+    /// Those of them that read no input, which earlier inputs can leave no way to meet.
+    pub(crate) foreseen: Vec<usize>,
+    /// The words of the steered inputs.
     pub(crate) steered_words: Vec<(Port, usize)>,
     /// Each word of an output that tells of an assertion, with the mask of those bits.
     pub(crate) watched: Vec<(Port, usize, u64)>,
@@ -152,6 +154,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
             clocks,
             domains: Vec::new(),
             steered: IndexMap::new(),
+            foreseen: Vec::new(),
             steered_words: Vec::new(),
             watched: Vec::new(),
             main_domain: 0,
@@ -174,6 +177,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
                 |port: Port| read.iter().any(|name| this.library.ports[port.0].name.split('[').next() == Some(name));
             // One that reads inputs only through logic may depend on any.
             let reads_none = !this.data_inputs().any(is_read);
+            this.foreseen.extend((reads_none && this.library.can_save).then_some(index));
             this.steered
                 .insert(index, this.program.free.iter().positions(|input| reads_none || is_read(input.port)).collect());
         }
@@ -186,13 +190,12 @@ impl<'d, 'a> Simulator<'d, 'a> {
             this.library.words_of(this.steered.values().flatten().unique().map(|&input| this.program.free[input].port));
         let is_clocked = |domain: &Domain| matches!(domain.trigger, Trigger::Driven(..) | Trigger::Derived(..));
         this.main_domain = this.domains.iter().position(is_clocked).unwrap_or(0);
-        for bits in this
-            .domains
-            .iter()
-            .flat_map(|domain| [&domain.fires, &domain.overflows, &domain.engages, &domain.constraints])
-            .flatten()
-        {
-            this.watched.extend(bits.words.iter().map(|&(index, mask)| (bits.port, index, mask)));
+        for domain in &this.domains {
+            let buses = [&domain.engages, &domain.fires, &domain.overflows, &domain.constraints];
+            // The first cycle is looked into anyway.
+            for bits in buses.into_iter().take(if domain.trigger == Trigger::Once { 1 } else { 4 }).flatten() {
+                this.watched.extend(bits.words.iter().map(|&(index, mask)| (bits.port, index, mask)));
+            }
         }
         this.is_simple =
             this.clocks.len() == 1 && this.domains.iter().any(is_clocked) && this.domains.iter().all(is_plain);
@@ -312,8 +315,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
             && self.design.assertions[assertion].property.longest().is_none()
     }
 
-    /// The assertions that can never fire in a two-state simulation.
-    pub fn silent(&self) -> &[usize] {
-        &self.attached.silent
+    pub fn attached(&self) -> &Attached {
+        &self.attached
     }
 }

@@ -28,6 +28,8 @@ enum Start {
     Initial,
 }
 
+const DEFAULT_TIMEOUT: u32 = 60;
+
 /// Prove the assertions for every run, or find a shortest run that fails
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  rtlmon prove fifo.sv\n  rtlmon prove bench.toml -G DEPTH=4 --timeout 600")]
@@ -36,7 +38,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "DIR", default_value = "rtlmon-out")]
     output: PathBuf,
     /// How long the engines may take in all
-    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
     /// Where runs start [default: reset, if the design has one]
     #[arg(long, value_enum)]
@@ -116,6 +118,7 @@ impl Arguments {
             self.from.map(|from| format!("--from={}", if from == Start::Reset { "reset" } else { "initial" })),
             self.reset_cycles.map(|cycles| format!("--reset-cycles={cycles}")),
             self.reset_once.then(|| "--reset-once".to_owned()),
+            (self.timeout > DEFAULT_TIMEOUT).then(|| format!("--timeout={}", self.timeout)),
         ];
         let words = ["rtlmon", "prove"].map(String::from).into_iter().chain(self.sources.as_words());
         report::command_line(words.chain(flags.into_iter().flatten()))

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Result};
+use rtlmon_frontend::{Assertion, Kind, Result, Schedule};
 use rtlmon_sim_harness::Stored;
 use rtlmon_trace_check::{Explanation, Failure, TermValue, Verdict, Wave};
 use serde::{Deserialize, Serialize};
@@ -122,11 +122,18 @@ impl Finding {
     pub(super) fn new(results: &Results, assertion: &Assertion, verdict: &Verdict) -> Self {
         let (explanation, lead) = (verdict.explanation.as_ref(), results.lead(assertion));
         let failure = explanation.map(|explanation| explanation.failure).or(verdict.failures.first().copied());
-        let mut lines = vec![format!("{} property ({})", assertion.kind.keyword(), assertion.text)];
+        let form = if matches!(assertion.schedule, Schedule::Clocked(_)) { " property" } else { "" };
+        let mut lines = vec![format!("{}{form} ({})", assertion.kind.keyword(), assertion.text)];
         lines.extend(failure.map(|first| format!("fails first on {}", moment(&first, results.timescale))));
         if let Some(Explanation { message, terms, .. }) = explanation {
             lines.extend(message.iter().map(|message| format!("{}: {message}", assertion.severity)));
             lines.extend(terms.iter().map(reason));
+        }
+        if matches!(assertion.kind, Kind::Assume | Kind::Restrict) && lead.is_some() {
+            let way_out = command_line(["--assume".to_owned(), assertion.name.clone()]);
+            lines.push(format!(
+                "it reads no input, so it is checked; to keep only the runs on which it holds, pass {way_out}"
+            ));
         }
         let cycles = (verdict.failures.len() > 1).then(|| ("failing cycles", failing_cycles(verdict)));
         let leads = cycles.into_iter().chain(lead.into_iter().flat_map(leads));

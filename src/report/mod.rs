@@ -163,13 +163,19 @@ pub fn print_warnings(warnings: &[Diagnostic]) {
     warnings.iter().for_each(|warning| eprintln!("warning: {}", one_line(warning)));
 }
 
-/// Says which assertions no two-state run can make fail.
-pub fn note_silent(design: &Design, silent: &[usize]) {
+/// Says which assertions no two-state run can make fail, and which values only a proof leaves open.
+pub fn note_hardware(design: &Design, attached: &rtlmon_monitor_gen::Attached) {
+    if !attached.symbolic.is_empty() {
+        eprintln!("note: only `prove` tries every value of {}; here each is 0", some_of(&attached.symbolic));
+    }
     let (covers, others): (Vec<_>, Vec<_>) =
-        silent.iter().map(|&index| &design.assertions[index]).partition(|assertion| assertion.kind.is_cover());
+        attached.silent.iter().map(|&index| &design.assertions[index]).partition(|assertion| assertion.kind.is_cover());
     for (group, what) in [(others, "fail"), (covers, "be hit")].into_iter().filter(|(group, _)| !group.is_empty()) {
         let names = group.iter().map(|assertion| &assertion.name).collect_vec();
-        eprintln!("note: {} can never {what} in hardware, which has no X or Z, and no start or end", some_of(&names));
+        eprintln!(
+            "note: {} can never {what} in hardware: it is constant, or needs X, Z, or a start or end",
+            some_of(&names)
+        );
     }
 }
 

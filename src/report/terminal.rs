@@ -36,6 +36,10 @@ pub fn render(results: &Results, findings: &[Finding]) -> String {
         let detail = verdict.conclusion.as_ref().map_or(&detail, |(_, detail)| detail);
         text += &status_line(status, results.pending_fails, &assertion.name, detail);
     }
+    if statuses.len() > LONGEST_LIST && statuses.iter().any(|status| matches!(status, Status::Passed | Status::Covered))
+    {
+        text += "Those that pass or are covered are listed by --json and --html.\n";
+    }
     for finding in findings {
         text += &format!("\n{}", finding.text());
     }

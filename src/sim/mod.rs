@@ -147,7 +147,7 @@ impl Point<'_> {
             eprintln!("note: [[environment]] is for `explore`; here its inputs are random");
         }
         let simulator = Simulator::new(&design, &plan, arguments.monitors.options(), None, note_build)?;
-        report::note_silent(&design, simulator.silent());
+        report::note_hardware(&design, simulator.attached());
 
         interrupt::catch();
         let style = ProgressStyle::with_template("{wide_bar} {human_pos} cycles, {eta} left").expect("valid");

@@ -142,7 +142,7 @@ fn fpga_finds_memory_files_and_leaves_no_earlier_bitstream() {
       always_ff @(posedge clk) q <= rom[at];
       p: assert property (@(posedge clk) q != 9);
     endmodule";
-    let ports = ["clk", "at[0]", "at[1]", "q[0]", "q[1]", "q[2]", "q[3]", "rtlmon_fail"];
+    let ports = ["clk", "at[0]", "at[1]", "q[0]", "q[1]", "q[2]", "q[3]", "rtlmon_fail[0]"];
     let pins: String =
         ports.iter().zip([21, 1, 2, 3, 4, 7, 8, 9]).map(|(port, pin)| format!("set_io {port} {pin}\n")).collect();
     let scratch = Scratch::with(&[("a b/top.sv", top), ("a b/rom.hex", "1\n2\n9\n4\n"), ("pins.pcf", &pins)]);
@@ -156,6 +156,8 @@ fn fpga_finds_memory_files_and_leaves_no_earlier_bitstream() {
     scratch.write("a b/rom.hex", "1\n2\n9\n6\n");
     assert_ne!(build("--pins pins.pcf"), bitstream);
     assert_eq!(build(""), None);
+    let unplaced = "fpga 'a b/bench.toml' --pins pins.pcf --status uart --clock-mhz 12";
+    scratch.rtlmon(unplaced).exits(2).says(&["does not place `rtlmon_uart_tx`"]);
 }
 
 const THREE_CLOCKS: &str = "module top (input logic fast, slow, stopped, rst, early);

@@ -30,7 +30,7 @@ fn faults_in_the_source() {
             "`ifdef FORMAL\nassert property (@(posedge clk) req);\n`endif",
             &["there is no property", "`FORMAL` at top.sv:2"],
         ),
-        ("p: assert property (req);", &["top.p: this property has no clock"]),
+        ("p: assert property (req |-> ack);", &["top.p: this property has no clock"]),
         (
             "p: assert property (@(posedge clk) req |=> @(posedge clk2) ack);",
             &["top.p: this property spans several clocks", "--skip 'top.p'"],
@@ -107,6 +107,11 @@ fn faults_in_the_trace() {
         .rtlmon("check top.sv --trace none.vcd")
         .exits(2)
         .says(&["cannot read none.vcd"]);
+    let bound = "module p (input clk, req); assert property (@(posedge clk) req); endmodule bind top p u (.*);";
+    Scratch::with(&[("top.sv", &(module("") + bound)), ("trace.vcd", &good.replace("1 s0 req", "2 s0 req"))])
+        .rtlmon("check top.sv --trace trace.vcd --scope tb")
+        .exits(2)
+        .says(&["`tb.req` has 2 bits in the trace, but 1 in the source"]);
 }
 
 #[test]

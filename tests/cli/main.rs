@@ -21,3 +21,4 @@ mod stimulus;
 mod support;
 mod tables;
 mod waveforms;
+mod yosys_style;

@@ -191,3 +191,22 @@ fn a_wide_vector_may_be_given_by_a_few_digits() {
         .failing_cycles();
     assert_eq!([&failing["high"][..], &failing["low"], &failing["same"]], [&[1, 4, 5][..], &[0, 1, 2, 3], &[3, 5]]);
 }
+
+#[test]
+fn a_sampled_disable_condition_holds_through_the_step_in_which_it_falls() {
+    let top = "module top (input logic clk, rst, clear, a);
+      current: assert property (@(posedge clk) disable iff (rst) a);
+      sampled: assert property (@(posedge clk) disable iff ($sampled(rst)) a);
+      mixed: assert property (@(posedge clk) disable iff (clear || $sampled(rst)) a);
+    endmodule";
+    // `rst` falls with edge 1 and rises with edge 3, and `clear` rises with edge 2 and falls before the next.
+    let trace = "$scope module top $end $var wire 1 c clk $end $var wire 1 r rst $end $var wire 1 l clear $end
+      $var wire 1 a a $end $upscope $end $enddefinitions $end
+      #0 0c 1r 0l 0a #5 1c #10 0c #15 1c 0r #20 0c #25 1c 1l #30 0c 0l #35 1c 1r #40 0c #45 1c\n";
+    let scratch = Scratch::with(&[("top.sv", top), ("trace.vcd", trace)]);
+    let report = scratch.rtlmon("check top.sv --trace trace.vcd --json").exits(1).properties();
+    for (name, expected) in [("current", &[1, 2][..]), ("sampled", &[2, 3]), ("mixed", &[3])] {
+        let failures = report[name]["failures"].as_array().unwrap();
+        assert_eq!(failures.iter().map(|failure| failure["cycle"].as_u64().unwrap()).collect::<Vec<_>>(), expected);
+    }
+}

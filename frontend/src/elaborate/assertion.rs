@@ -49,6 +49,8 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(super) fn add_assertion(&mut self, written: &'a ast::Assertion, env: EnvId) {
+        self.note_met(written);
+
         self.add_lowered(written, env, |this, kind| this.lower_statement(written, env, kind));
         self.refuse_nested(written, env);
     }
@@ -57,6 +59,7 @@ impl<'a> Elaborator<'a> {
         for statement in outer.on_pass.iter().chain(&outer.on_fail).flat_map(ast::Statement::descendants) {
             let ast::StatementKind::Assertion(inner) = &statement.kind else { continue };
             let error = self.error(inner.at, "this assertion stands in an action block, and those are not run");
+            self.note_met(inner);
             self.refuse(self.assertion_name(inner, env).0, error.help("move it out, under an `if` or after `|->`"));
             self.refuse_nested(inner, env);
         }
@@ -100,8 +103,12 @@ impl<'a> Elaborator<'a> {
         };
         let scope = self.home_scope(env);
         let (severity, message) = self.action(written, env, &name);
-        let (text, place) = (self.syntax.text(written.body.at), self.syntax.place(written.at));
-        let (disable, terms) = (lowering.disable.unwrap_or(Expr::FALSE), lowering.terms);
+        let guards = self.guards_of(written.at);
+        let (text, place) =
+            (format!("{}{}", guards.text, self.syntax.text(written.body.at)), self.syntax.place(written.at));
+        let (disable_parts, mut terms) = (lowering.disable.unwrap_or([Expr::FALSE; 2]), lowering.terms);
+        terms.splice(..0, Some(guards).filter(|guards| !guards.probes.is_empty()));
+        let disable = self.either(disable_parts);
         self.design.assumed.extend((is_assumed && !kind.is_cover()).then_some(self.design.assertions.len()));
         self.design.assertions.push(Assertion {
             name,
@@ -110,6 +117,7 @@ impl<'a> Elaborator<'a> {
             scope,
             schedule,
             disable,
+            disable_parts,
             property,
             text,
             place,
@@ -153,16 +161,16 @@ impl<'a> Elaborator<'a> {
             }
             let runs = runs?;
             if runs.is_none() {
-                let first_tick = self.graph().past(Expr::FALSE, 1, Expr::TRUE, Expr::TRUE);
+                let first_tick = self.first_tick();
                 enable = self.graph().and(enable, first_tick);
             }
             let inferred = runs.and_then(|runs| if let Schedule::Clocked(clock) = runs { Some(clock) } else { None });
-            let ((clock, property), captures) =
+            let ((schedule, property), captures) =
                 self.capturing(written.body.at, env, |this| this.lower_concurrent(written, env, inferred))?;
             let property = captures
                 .into_iter()
                 .fold(property, |property, first| self.started_by(first, property, kind, written.at));
-            (Schedule::Clocked(clock), property)
+            (schedule, property)
         };
         let property = match enable {
             Expr::TRUE => property,
@@ -171,7 +179,8 @@ impl<'a> Elaborator<'a> {
         let graph = &self.design.graph;
         let remembers = |&expr: &Expr| matches!(graph[expr].op, Op::Past { .. } | Op::Triggered(_));
         if !matches!(schedule, Schedule::Clocked(_)) && graph.cone(property.exprs()).iter().any(remembers) {
-            return Err(self.error(written.body.at, "this looks at earlier cycles, but has no clock"));
+            let error = self.error(written.body.at, "this looks at earlier cycles, but has no clock");
+            return Err(error.help("give it one; an assumption that the run starts in reset is not needed"));
         }
         Ok((schedule, property))
     }
@@ -197,7 +206,7 @@ impl<'a> Elaborator<'a> {
         written: &'a ast::Assertion,
         env: EnvId,
         inferred: Option<Clock>,
-    ) -> Result<(Clock, Property)> {
+    ) -> Result<(Schedule, Property)> {
         let property = self.top_property(&written.body, env, written.form == AssertionForm::Sequence)?;
         if self.lowering().disable.is_none() {
             self.lowering().disable = Some(self.default_disable(env)?);
@@ -206,26 +215,48 @@ impl<'a> Elaborator<'a> {
             let default = inferred.map(Ok).or_else(|| self.default_clock(env)).transpose()?;
             default.into_iter().try_for_each(|clock| self.use_clock(clock, written.body.at))?;
         }
-        let clock = self.lowering().clock.ok_or_else(|| {
+        // The standard has no such property, but Yosys takes it as an immediate assertion.
+        let is_immediate = matches!(property, Property::Sequence { sequence: Sequence::Boolean(_), .. })
+            && self.lowering().disable == Some([Expr::FALSE; 2])
+            && self.process.is_none();
+        let schedule = self.lowering().clock.map(Schedule::Clocked).or(is_immediate.then_some(Schedule::Continuous));
+        let schedule = schedule.ok_or_else(|| {
             let error = self.error(written.body.at, "this property has no clock");
             error.help("begin it with `@(posedge clk)`, or declare a `default clocking`")
         })?;
-        Ok((clock, property))
+        Ok((schedule, property))
     }
 
-    pub(super) fn default_disable(&mut self, env: EnvId) -> Result<Expr> {
+    pub(super) fn default_disable(&mut self, env: EnvId) -> Result<[Expr; 2]> {
         let callers = std::iter::successors(Some(env), |&env| Some(self.env(env).instantiated?.1));
         let written =
             self.enclosing(callers.last().unwrap_or(env)).find_map(|env| Some((self.env(env).default_disable?, env)));
-        written.map_or(Ok(Expr::FALSE), |(condition, env)| self.disable_condition(condition, env))
+        written.map_or(Ok([Expr::FALSE; 2]), |(condition, env)| self.disable_condition(condition, env))
     }
 
-    pub(super) fn disable_condition(&mut self, written: &'a ast::Expr, env: EnvId) -> Result<Expr> {
+    /// Its alternatives that read current values, and those that call `$sampled`.
+    pub(super) fn disable_condition(&mut self, written: &'a ast::Expr, env: EnvId) -> Result<[Expr; 2]> {
+        let earlier = self.sampled_calls;
         let condition = self.truth(written, env)?;
         if !self.design.graph.locals([condition]).is_empty() {
             return Err(self.error(written.at, "a disable condition cannot read a local variable"));
         }
-        Ok(condition)
+        Ok(match &written.kind {
+            _ if self.sampled_calls == earlier => [condition, Expr::FALSE],
+            ExprKind::Binary(operator, left, right) if operator == "||" => {
+                let (left, right) = (self.disable_condition(left, env)?, self.disable_condition(right, env)?);
+                [0, 1].map(|part| self.either([left[part], right[part]]))
+            }
+            _ => [Expr::FALSE, condition],
+        })
+    }
+
+    /// A lone condition stays the very signal that it is, so that it is known as a reset.
+    pub(super) fn either(&mut self, conditions: [Expr; 2]) -> Expr {
+        match conditions {
+            [only, Expr::FALSE] | [Expr::FALSE, only] => only,
+            [first, second] => self.graph().or(first, second),
+        }
     }
 
     pub(super) fn default_clock(&mut self, env: EnvId) -> Option<Result<Clock>> {

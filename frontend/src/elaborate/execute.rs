@@ -175,16 +175,21 @@ impl<'a> Elaborator<'a> {
             }
             S::Expr(expr) => self.effect(expr, env)?,
             S::If(condition, then, otherwise) => {
-                let first = (self.condition(condition, env)?, &**then);
-                let arms: Vec<_> =
-                    [first].into_iter().chain(otherwise.as_deref().map(|arm| (Expr::TRUE, arm))).collect();
-                self.branch(&arms, env, jumps)?;
+                let choose = |this: &mut Self| Ok(vec![this.condition(condition, env)?]);
+                self.run_guarded(statement, choose, |this, conditions| {
+                    let otherwise = otherwise.as_deref().map(|arm| (Expr::TRUE, arm));
+                    this.branch(&Vec::from_iter([(conditions[0], &**then)].into_iter().chain(otherwise)), env, jumps)
+                })?;
             }
             S::Case(keyword, subject, written) => {
-                let conditions = self.case_conditions(keyword, subject, written, env)?;
-                let mut arms: Vec<_> = conditions.into_iter().zip(written.iter().map(|(_, arm)| arm)).collect();
-                arms.extend(written.iter().filter(|(labels, _)| labels.is_empty()).map(|(_, arm)| (Expr::TRUE, arm)));
-                self.branch(&arms, env, jumps)?;
+                let choose = |this: &mut Self| this.case_conditions(keyword, subject, written, env);
+                self.run_guarded(statement, choose, |this, conditions| {
+                    let mut arms: Vec<_> = conditions.into_iter().zip(written.iter().map(|(_, arm)| arm)).collect();
+                    arms.extend(
+                        written.iter().filter(|(labels, _)| labels.is_empty()).map(|(_, arm)| (Expr::TRUE, arm)),
+                    );
+                    this.branch(&arms, env, jumps)
+                })?;
             }
             S::Loop { condition, steps, tests_first, body } => self.run_loop(body, jumps, |this, iteration| {
                 if iteration > 0 {

@@ -10,6 +10,7 @@ mod capture;
 mod ctl;
 mod data_type;
 mod execute;
+mod guard;
 mod hierarchy;
 mod message;
 mod mtl;
@@ -75,6 +76,8 @@ pub struct Elaborator<'a> {
     probes: Option<Vec<Probe>>,
     /// Only types are wanted, so functions are not run.
     is_sizing: bool,
+    /// How often `$sampled` has been lowered.
+    sampled_calls: u64,
     steps: u64,
     depth: u32,
     refusals: Vec<Diagnostic>,
@@ -97,6 +100,7 @@ impl<'a> Elaborator<'a> {
                 references: Vec::new(),
                 top_parameters: Vec::new(),
                 skipped: Vec::new(),
+                unreached: Vec::new(),
                 assumed: Vec::new(),
                 periods: Vec::new(),
                 largest_array: 0,
@@ -119,6 +123,7 @@ impl<'a> Elaborator<'a> {
             lowering: None,
             probes: None,
             is_sizing: false,
+            sampled_calls: 0,
             steps: 0,
             depth: 0,
             refusals: Vec::new(),

@@ -85,10 +85,11 @@ impl<'a> Elaborator<'a> {
         let clock = section.clock.as_ref().map(|event| self.clock(event, env)).or_else(|| self.default_clock(env));
         let no_clock = || self.error(formula.at, "this formula has no clock").help("add `clock posedge clk;` above it");
         let clock = clock.ok_or_else(no_clock)??;
-        let reset = section.reset.as_ref().map_or(Ok(Expr::FALSE), |reset| self.disable_condition(reset, env))?;
+        let parts = section.reset.as_ref().map_or(Ok([Expr::FALSE; 2]), |reset| self.disable_condition(reset, env))?;
+        let reset = self.either(parts);
         let is_reset = self.graph().holds(reset);
         let running = self.graph().not(is_reset);
-        self.lowering().disable = Some(reset);
+        self.lowering().disable = Some(parts);
         self.lowering().mtl = Some(Section {
             clock,
             period: section.period.or(self.syntax.sources.period),

@@ -1,6 +1,7 @@
 //! Assertions inside `always`, `initial` and `final` blocks: their clock, and the condition under which they run.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::Elaborator;
 use super::execute::{Jumps, Path};
@@ -22,6 +23,9 @@ pub(super) struct Process<'a> {
     pub timing_lost_at: Option<Extent>,
     /// A wait has been passed that can make the process miss its own events.
     stalled_at: Option<Extent>,
+    /// The assertions that have been added, skipped or refused.
+    met: FxHashSet<Extent>,
+    pub guards: Vec<super::guard::Guard<'a>>,
     /// Why it is not known whether a jump has been taken.
     pub lost_jump: Option<Diagnostic>,
     /// The events of an `always` block that lists signals without edges.
@@ -52,6 +56,8 @@ impl<'a> Elaborator<'a> {
             call_depth: 0,
             timing_lost_at: None,
             stalled_at: None,
+            met: FxHashSet::default(),
+            guards: Vec::new(),
             lost_jump: None,
             sensitivity: None,
         });
@@ -87,6 +93,8 @@ impl<'a> Elaborator<'a> {
             }
             let earlier = this.design.assertions.len();
             _ = this.execute(body, env, &mut Jumps::default());
+            this.note_unreached(body, env);
+
             if let Some(at) = this.process.as_ref().and_then(|process| process.stalled_at).filter(|_| repeats) {
                 let names = this.design.assertions[earlier..].iter().map(|assertion| assertion.name.clone());
                 for name in names.collect_vec() {
@@ -95,6 +103,21 @@ impl<'a> Elaborator<'a> {
                 }
             }
         });
+    }
+
+    pub(super) fn note_met(&mut self, written: &ast::Assertion) {
+        self.process.iter_mut().for_each(|process| _ = process.met.insert(written.at));
+    }
+
+    fn note_unreached(&mut self, body: &'a Statement, env: EnvId) {
+        let met = self.process.as_mut().map(|process| std::mem::take(&mut process.met)).unwrap_or_default();
+        for statement in body.descendants() {
+            if let StatementKind::Assertion(written) = &statement.kind
+                && !met.contains(&written.at)
+            {
+                self.design.unreached.push(self.assertion_name(written, env).0);
+            }
+        }
     }
 
     /// A process that reads its own clock sees the level after the edge, not the sampled one.
@@ -264,6 +287,7 @@ impl<'a> Elaborator<'a> {
         for inner in statement.descendants() {
             match &inner.kind {
                 StatementKind::Assertion(assertion) => {
+                    self.note_met(assertion);
                     self.refuse(self.assertion_name(assertion, env).0, error.clone())
                 }
                 StatementKind::Opaque(_) if self.relevance.asserts(inner.at) => {

@@ -78,6 +78,10 @@ impl<'a> Elaborator<'a> {
         if let Some(&known) = self.signals.get(&key) {
             return Ok(known);
         }
+        if declared.is_some_and(|(declaration, _)| self.syntax.has_attribute(declaration, &["gclk"])) {
+            let error = self.error(read_at, format!("`{name}` is Yosys's global clock, which is not supported"));
+            return Err(error.help("put the assertion on one of the design's clocks"));
+        }
         if let (false, Ok(Meaning::Storage(whole))) = (steps.is_empty(), self.resolve_entry(env, &name, read_at)) {
             self.design.largest_array = self.design.largest_array.max((whole.ty.width / ty.width.max(1)).into());
         }

@@ -21,7 +21,8 @@ impl<'a> Elaborator<'a> {
         match name {
             // No run has plusargs.
             "$test$plusargs" => return flag(Expr::FALSE),
-            "$inferred_disable" => return flag(self.default_disable(env)?),
+            "$initstate" => return flag(self.first_tick()),
+            "$inferred_disable" => return flag(self.default_disable(env).map(|parts| self.either(parts))?),
             "$time" | "$realtime" | "$stime" => {
                 let error = self.error(at, format!("{name} has no form in hardware"));
                 return Err(error.help("count cycles, or bound by time in an .mtl file"));
@@ -156,6 +157,8 @@ impl<'a> Elaborator<'a> {
         let given = |index: usize| arguments.get(index).and_then(|argument| argument.value.as_ref());
         let now = self.as_sampled(|this| this.value(operand, env))?;
         if name == "$sampled" {
+            self.sampled_calls += 1;
+
             return Ok(now);
         }
         if let Some(clock) = given(if name == "$past" { 3 } else { 1 }) {
@@ -188,6 +191,10 @@ impl<'a> Elaborator<'a> {
             if name == "$stable" { same } else { graph.not(same) }
         };
         Ok(Typed { expr, ty: Type::BIT })
+    }
+
+    pub(super) fn first_tick(&mut self) -> Expr {
+        self.graph().past(Expr::FALSE, 1, Expr::TRUE, Expr::TRUE)
     }
 
     /// Before the first tick, an expression has the value that its variables' initial values give it.

@@ -19,7 +19,7 @@ pub(super) struct Lowering {
     is_clocked: bool,
     /// Only clocks and names have been passed so far, so `disable iff` may come.
     is_outermost: bool,
-    pub disable: Option<Expr>,
+    pub disable: Option<[Expr; 2]>,
     pub terms: Vec<Term>,
     assigned_locals: Vec<u32>,
     pub mtl: Option<super::mtl::Section>,
@@ -36,6 +36,7 @@ impl Lowering {
             is_clocked: false,
             is_outermost: true,
             disable: None,
+
             terms: Vec::new(),
             assigned_locals: Vec::new(),
             mtl: None,

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rtlmon_frontend::Result;
 use rtlmon_frontend::ast::{Extent, Item, ItemKind, Unit};
-use rtlmon_frontend::lexer::Kind;
+use rtlmon_frontend::lexer::{Kind, lead_pieces};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::GeneratedFile;
@@ -13,21 +13,8 @@ use super::render::{Edits, Renderer};
 use crate::MARKER;
 use crate::verilog::{comment, identifier};
 
-/// The directives before a token, but not what only looks like one inside a comment or an attribute.
-fn directives(mut lead: &str) -> impl Iterator<Item = &str> {
-    let pieces = std::iter::from_fn(move || {
-        let (start, rest) = lead.trim_start().split_at_checked(2)?;
-        let closer = match start {
-            "/*" => "*/",
-            "(*" => "*)",
-            _ => "\n",
-        };
-        let length = rest.find(closer).map_or(rest.len(), |at| at + closer.len());
-        let piece;
-        (piece, lead) = lead.trim_start().split_at(start.len() + length);
-        Some(piece.trim_end())
-    });
-    pieces.filter(|piece| piece.starts_with('`'))
+fn directives(lead: &str) -> impl Iterator<Item = &str> {
+    lead_pieces(lead).filter(|piece| piece.starts_with('`'))
 }
 
 impl<'a> Layout<'_, 'a> {

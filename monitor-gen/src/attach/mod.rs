@@ -14,6 +14,7 @@ mod observe;
 mod render;
 mod repair;
 mod strip;
+mod symbolic;
 mod taps;
 mod template;
 mod top;
@@ -42,6 +43,8 @@ pub struct Attached {
     pub bits: Vec<MonitorBits>,
     /// The assertions that can never fire in hardware.
     pub silent: Vec<usize>,
+    /// The symbolic values that are 0 here, each with its place.
+    pub symbolic: Vec<String>,
     /// The names of the top's added ports.
     pub ports: Vec<String>,
     /// The signals that reach the top, each with its lowest bit there.
@@ -89,10 +92,11 @@ fn anchor(design: &Design, scope: ScopeId) -> ScopeId {
 pub fn attach(design: &Design, options: Options, additions: Additions) -> Result<Attached, Vec<Diagnostic>> {
     let mut probes = additions.status.map(|status| status.probes.clone()).unwrap_or_default();
     let chip = match additions.repair {
-        Some((repair, Chooser::Chip(_))) => Some(Chip::new(design, repair, &mut probes).map_err(|error| vec![error])?),
+        Some((repair, Chooser::Chip(_))) => Some(Chip::new(design, repair, &mut probes)?),
         _ => None,
     };
     let monitors = monitors::compile(design, options, additions, &Vec::from_iter(probes.0))?;
-    let layout = layout::Layout::new(design, monitors, additions);
-    layout.and_then(|layout| layout.finish(chip.as_ref())).map_err(|error| vec![error])
+    let mut layout = layout::Layout::new(design, monitors, additions)?;
+    let symbolic = symbolic::tie_to_zero(design, &mut layout.common);
+    Ok(Attached { symbolic, ..layout.finish(chip.as_ref())? })
 }

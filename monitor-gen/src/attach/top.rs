@@ -92,7 +92,15 @@ impl Layout<'_, '_> {
         }
         let signal = |(wire, low, _)| if let Wire::Signal(signal) = wire { Some((signal, low)) } else { None };
         let exported = placed(&buses, Bus::Export).filter_map(signal).collect();
-        Ok(Attached { files, bits, silent, exported, ports: ports.into_iter().map(|port| port.2).collect(), manifest })
+        Ok(Attached {
+            files,
+            bits,
+            silent,
+            symbolic: Vec::new(),
+            exported,
+            ports: ports.into_iter().map(|port| port.2).collect(),
+            manifest,
+        })
     }
 
     fn turnaround(&self, buses: &Buses) -> String {

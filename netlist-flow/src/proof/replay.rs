@@ -70,7 +70,8 @@ impl Prover<'_, '_> {
         };
         let vars = |lits: &[Lit]| lits.iter().map(|lit| lit.var()).sorted().collect_vec();
         let mut needs = Vec::new();
-        needs.extend(is_needed(&vars(&model.later_resets)).then(|| "a second reset".to_owned()));
+        let when = if model.stepping == Stepping::Instants { ", which may fall between two edges" } else { "" };
+        needs.extend(is_needed(&vars(&model.later_resets)).then(|| format!("a second reset{when}")));
         if is_needed(&model.registers.iter().copied().sorted().collect_vec()) {
             let named = model.names.iter().filter(|(latch, _)| first_ones.contains(latch));
             let by_name = named
@@ -173,6 +174,13 @@ impl Prover<'_, '_> {
             });
         }
         verdict.failures.drain(..verdict.failures.len().saturating_sub(1));
+        if !is_clocked && self.model.stepping != Stepping::Instants {
+            // The checker was given no clock, so it has counted changes.
+            let explained = verdict.explanation.as_mut().map(|explanation| &mut explanation.failure);
+            for failure in verdict.failures.iter_mut().chain(explained) {
+                (failure.cycle, failure.start_cycle) = (cycle, Some(cycle));
+            }
+        }
         if ending != Ending::Fires {
             let restart = |failure: &mut Failure| failure.start_cycle = started;
             verdict.failures.iter_mut().for_each(restart);

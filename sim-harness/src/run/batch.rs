@@ -30,7 +30,10 @@ impl Run<'_, '_, '_> {
     /// Runs at least one cycle, and none from `end` on. Covers that are hit go to `firings` or are added to `counts`.
     #[inline]
     pub fn cycles(&mut self, end: u64, counts: &mut [u64]) -> Result<(), End> {
-        let is_steady = self.is_direct && matches!(self.driver, Driver::Random) && self.progress.stimulus.is_flowing();
+        let is_steady = self.is_direct
+            && self.simulator.foreseen.is_empty()
+            && matches!(self.driver, Driver::Random)
+            && self.progress.stimulus.is_flowing();
         if let Some(layout) = self
             .simulator
             .library

@@ -117,6 +117,10 @@ pub(crate) struct Run<'s, 'd, 'a> {
     /// The last cycle's values of [`Simulator::steered_words`].
     previous: Vec<u64>,
     batching: batch::Batching,
+    /// Changes this cycle's random numbers.
+    salt: u64,
+    scout: Option<Box<Self>>,
+    is_scout: bool,
 }
 
 /// Calls `visit` with the assertion of each bit that is set.
@@ -159,6 +163,9 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
             has_overflowed: vec![false; count],
             watched: Vec::new(),
             batching: Default::default(),
+            salt: 0,
+            scout: None,
+            is_scout: false,
             previous: vec![0; simulator.steered_words.len()],
         };
         this.watch_for_engagement();
@@ -238,6 +245,9 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
     /// Runs up to and through the next rising edge of the first clock. `before_edge` sees the model just before it.
     #[inline]
     pub fn cycle(&mut self, before_edge: impl FnOnce(&Self)) -> Result<(), End> {
+        if !self.simulator.foreseen.is_empty() {
+            self.avoid_dead_ends()?;
+        }
         if self.simulator.is_simple { self.simple_cycle(before_edge) } else { self.general_cycle(before_edge) }?;
         self.progress.cycle += 1;
         Ok(())
@@ -256,7 +266,7 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
             Driver::Recorded(script) => return script.drive(self.progress.cycle, &mut self.model),
             Driver::Caller => return,
         };
-        self.progress.stimulus.drive(&self.simulator.program, number, &mut self.model);
+        self.progress.stimulus.drive(&self.simulator.program, number ^ self.salt, &mut self.model);
     }
 
     /// The inputs change with the falling edge, so a cycle takes two evaluations.

@@ -3,16 +3,21 @@
 use itertools::Itertools;
 
 use super::{Driver, End, Run, for_each_set};
-use crate::simulator::Domain;
+use crate::simulator::{Domain, Trigger};
 
 /// How often inputs are drawn again on one cycle.
 const MAX_REDRAWS: u32 = 4_000;
+/// How many draws of a cycle are tried ahead.
+const MAX_LOOKS: u64 = 64;
 
 impl Run<'_, '_, '_> {
     fn broken_constraints(&self, may_tick: &impl Fn(&Domain) -> bool) -> Vec<usize> {
         let mut broken = Vec::new();
-        for domain in self.simulator.domains.iter().filter(|domain| !domain.constraints.is_empty() && may_tick(domain))
-        {
+        let applies = |domain: &&Domain| match domain.trigger {
+            Trigger::Once => self.progress.time == 0,
+            _ => may_tick(domain),
+        };
+        for domain in self.simulator.domains.iter().filter(|domain| !domain.constraints.is_empty()).filter(applies) {
             for_each_set(&self.model, &domain.constraints, |assumption| broken.push(assumption));
         }
         broken
@@ -34,11 +39,40 @@ impl Run<'_, '_, '_> {
         }
     }
 
+    /// Finds random numbers for this cycle that leave the next a way to meet the assumptions, such as one that counts
+    /// stalls. A second model runs ahead, so that this one's outputs and waveform show nothing of it.
+    #[inline(never)]
+    pub(super) fn avoid_dead_ends(&mut self) -> Result<(), End> {
+        if self.is_scout || matches!(self.driver, Driver::Recorded(_) | Driver::Caller) {
+            return Ok(());
+        }
+        let new_scout = || Run::new(self.simulator, 0, Driver::Random).map(Box::new);
+        let mut scout = self.scout.take().map_or_else(new_scout, Ok).map_err(|error| End::Error(error.into()))?;
+        scout.model.mute();
+        (scout.is_scout, self.salt) = (true, 0);
+        let here = self.checkpoint();
+        for salt in (0..MAX_LOOKS).map(|look| look << 56) {
+            scout.roll_back(&here);
+            (scout.driver, scout.salt) = (self.driver, salt);
+            let ahead = scout.cycle(|_| ()).and_then(|()| {
+                (scout.driver, scout.salt) = (Driver::Random, 0);
+                scout.cycle(|_| ())
+            });
+            if !matches!(ahead, Err(End::Voided(broken)) if self.simulator.foreseen.contains(&broken)) {
+                self.salt = salt;
+                break;
+            }
+        }
+        self.scout = Some(scout);
+        Ok(())
+    }
+
     pub(super) fn meet_constraints(&mut self, may_tick: impl Fn(&Domain) -> bool) -> Result<(), End> {
+        let redraws = if self.is_scout { MAX_REDRAWS / 32 } else { MAX_REDRAWS };
         for attempt in 0.. {
             let broken = self.broken_constraints(&may_tick);
             let Some(&first) = broken.first() else { break };
-            if attempt == MAX_REDRAWS
+            if attempt == redraws
                 || matches!(self.driver, Driver::Recorded(_) | Driver::Caller)
                 || !self.redraw(&broken)
             {

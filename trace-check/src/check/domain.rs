@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, Expr, Result, Schedule};
 use rustc_hash::FxHashMap;
 
@@ -105,6 +106,10 @@ fn cuts(
         }
         (Disable::Always(condition) | Disable::OnEdges(condition), _) => {
             merged(holding(steps.settled.column(condition)).map(of_step))
+        }
+        (Disable::WithSampled([current, sampled]), _) => {
+            let holding = holding(steps.settled.column(current)).merge(holding(steps.sampled.column(sampled)));
+            merged(holding.dedup().map(of_step))
         }
         (Disable::OnTicks(condition), _) => merged(holding(context.column(condition)).map(|tick| tick..tick + 1)),
         (Disable::Never, _) => Vec::new(),

@@ -17,6 +17,8 @@ pub(super) enum Disable {
     Never,
     /// An unsampled expression, on the settled values of each time step.
     Always(Expr),
+    /// One of those, or else another on the values before each time step.
+    WithSampled([Expr; 2]),
     /// An unsampled expression, before each edge of the clock, as hardware does.
     OnEdges(Expr),
     /// One of the domain's expressions.

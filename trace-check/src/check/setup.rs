@@ -125,6 +125,9 @@ impl<'d> Setup<'_, '_, 'd, '_> {
             _ if self.options.as_hardware && domain.pulse.is_some() => {
                 Disable::OnEdges(self.import_unsampled(assertion.disable))
             }
+            _ if assertion.disable_parts[1] != Expr::FALSE && !self.rows_are_cycles => {
+                Disable::WithSampled(assertion.disable_parts.map(|part| self.import_unsampled(part)))
+            }
             _ => Disable::Always(self.import_unsampled(assertion.disable)),
         };
         let history = design.history(exprs);
