@@ -109,7 +109,7 @@ fn faults_in_the_trace() {
         .says(&["cannot read none.vcd"]);
     let bound = "module p (input clk, req); assert property (@(posedge clk) req); endmodule bind top p u (.*);";
     Scratch::with(&[("top.sv", &(module("") + bound)), ("trace.vcd", &good.replace("1 s0 req", "2 s0 req"))])
-        .rtlmon("check top.sv --trace trace.vcd --scope tb")
+        .rtlmon("check top.sv --trace trace.vcd")
         .exits(2)
         .says(&["`tb.req` has 2 bits in the trace, but 1 in the source"]);
 }

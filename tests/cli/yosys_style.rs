@@ -93,8 +93,8 @@ fn a_design_may_ask_for_plusargs() {
 fn a_failure_shows_the_conditions_around_its_assertion() {
     let scratch = module(
         "reg [1:0] phase = 0; always @(posedge clk) phase <= phase + 1;
-         always @(posedge clk) if (rst) ; else if (1) case (phase) 0: ; 1, 2: if ($past(a)) held: assert (a); endcase",
+         always @(posedge clk) if (rst) ; else if (1) case (phase) 0: ; 1, 2: if (($past(a))) held: assert (a); endcase",
     );
-    let text = "assert property (if (!(rst)) case (phase) 1, 2: if ($past(a)) a)";
+    let text = "assert property (if (!(rst)) case (phase) 1, 2: if (($past(a))) a)";
     scratch.rtlmon("prove top.sv").exits(1).says(&[text, "\n     phase  ", "\n  $past(a)  "]);
 }

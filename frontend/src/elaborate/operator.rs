@@ -271,7 +271,10 @@ impl<'a> Elaborator<'a> {
             && self.design.graph.value(typed.expr).is_none()
             && probes.iter().all(|probe| probe.expr != typed.expr)
         {
-            probes.push(Probe { text: self.syntax.text(at), expr: typed.expr, ty: typed.ty.clone() });
+            // A name or a call begins with no bracket of its own.
+            let around = self.syntax.tokens_at(at).iter().take_while(|token| token.is("(")).count() as u32;
+            let text = self.syntax.text(Extent { start: at.start + around, end: at.end - around });
+            probes.push(Probe { text, expr: typed.expr, ty: typed.ty.clone() });
         }
         typed
     }

@@ -109,22 +109,24 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
     fn find_scope(&mut self, scopes: &[&str], needed: &[u32]) -> Result<String> {
         let top = &self.design.top().name;
         let is_named_as_top = |scope: &str| scope.rsplit('.').next() == Some(top);
-        let mut sources_in = |scope: &str, stops_early: bool| {
+        let mut sources_in = |scope: &str| {
             self.scope = scope.to_owned();
-            let sources = needed.iter().map(|&signal| self.source(signal));
-            if stops_early { sources.while_some().collect_vec() } else { sources.flatten().collect_vec() }
+            needed.iter().map_while(|&signal| self.source(signal)).collect_vec()
         };
         let mut fitting = scopes
             .iter()
-            .map(|&scope| (scope, sources_in(scope, true)))
+            .map(|&scope| (scope, sources_in(scope)))
             .filter(|fit| fit.1.len() == needed.len())
             .collect_vec();
         if fitting.is_empty() {
             // The nearest miss gives the most useful error.
-            let nearest = scopes
-                .iter()
-                .take(2_000)
-                .min_by_key(|scope| Reverse((sources_in(scope, false).len(), is_named_as_top(scope))));
+            let origins = self.design.origins(needed.iter().filter_map(|&signal| self.design.signal(signal).source));
+            let nearest = scopes.iter().take(2_000).min_by_key(|scope| {
+                self.scope = scope.to_string();
+                let is_named = |signal: &&u32| !self.variables(&self.path(**signal)).is_empty();
+                let found = needed.iter().filter(|&&signal| self.source(signal).is_some()).count();
+                Reverse((found, needed.iter().chain(&origins).filter(is_named).count(), is_named_as_top(scope)))
+            });
             return Ok(nearest.map_or(String::new(), |scope| scope.to_string()));
         }
         if fitting.iter().any(|fit| is_named_as_top(fit.0)) {
