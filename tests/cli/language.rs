@@ -436,3 +436,123 @@ fn a_bind_beside_the_top_is_not_dropped_in_silence() {
         .exits(0)
         .says(&["`watcher` is not bound anywhere under the top", "top.sv:2"]);
 }
+
+#[test]
+fn local_variables_as_arguments_and_across_operands() {
+    let body = "default clocking @(posedge clk); endclocking
+        property grows_p(local input logic [3:0] x); ##1 v > x; endproperty
+        sequence grows_s(local input logic [3:0] x); ##1 v > x; endsequence
+        property holds; logic [3:0] x; (a, x = v) |-> v >= x throughout b[->1]; endproperty
+        sequence apart_s; logic [3:0] x; (a, x = v) ##0 ((##1 (1, x = x + 1) ##1 1) and (##2 v == x + 2)); endsequence
+        in_property: assert property (a |-> grows_p(v));
+        in_sequence: assert property (a |-> grows_s(v));
+        held: assert property (holds);
+        apart: assert property (a |-> apart_s);";
+    checks_in_hardware_too(
+        "",
+        body,
+        &[("in_property", &[5]), ("in_sequence", &[5]), ("held", &[5]), ("apart", &[4, 6])],
+    );
+}
+
+#[test]
+fn aborts_and_alternatives_that_differ_in_their_condition() {
+    let body = "default clocking @(posedge clk); endclocking
+        accepted: assert property (accept_on (v == 3) a |=> a);
+        rejected: assert property (reject_on (v == 8) a |=> 1);
+        earlier: assert property (disable iff ($past(b)) a);
+        first: assert property (v == 2 |-> (a throughout ##1 1) or (b throughout ##1 1));
+        second: assert property (v == 4'ha |=> (a throughout 1) or (b throughout ##1 1));
+        third: assert property (v == 3 |-> (v[1] throughout ##1 1) or (b throughout ##1 1));";
+    let expected: &[(&str, &[u64])] = &[
+        ("accepted", &[5]),
+        ("rejected", &[5]),
+        ("earlier", &[0, 5]),
+        ("first", &[]),
+        ("second", &[]),
+        ("third", &[]),
+    ];
+    checks_in_hardware_too("", body, expected);
+}
+
+#[test]
+fn an_abort_sees_a_pulse_between_two_edges_unless_it_is_synchronous() {
+    let body = "default clocking @(posedge clk); endclocking
+        accepted: assert property (accept_on (b) a |=> a);  sync_accepted: assert property (sync_accept_on (b) a |=> a);
+        rejected: assert property (reject_on (b) a |=> 1);  sync_rejected: assert property (sync_reject_on (b) a |=> 1);
+        begins_later: assert property (reject_on (b) 1);";
+    let trace = Stimulus::of(&[("a", "01001000"), ("b", "00000000")]).vcd().replace("#20\n", "#17\nb1 s1\n#20\n");
+    let scratch = Scratch::with(&[("top.sv", &format!("{HEADER} {body} endmodule")), ("trace.vcd", &trace)]);
+    let failing = scratch.rtlmon("check top.sv --trace trace.vcd --json").failing_cycles();
+    let names = ["accepted", "sync_accepted", "rejected", "sync_rejected", "begins_later"];
+    assert_eq!(names.map(|name| failing[name].clone()), [vec![5], vec![2, 5], vec![2], vec![], vec![]]);
+}
+
+#[test]
+fn each_way_to_give_a_clock() {
+    let checker = "module two_state (input bit clk, a); p: assert property (@(posedge clk) a); endmodule";
+    let body = "clocking named @(posedge clk); endclocking default clocking named;
+        property inferred(x, c = $inferred_clock); @c x; endproperty
+        by_default: assert property (a);
+        by_name: assert property (@(named) b);
+        by_argument: assert property (inferred(a));
+        always @(posedge clk or posedge b) if (b) ; else beside_reset: assert property (a);
+        bind top two_state u (.clk, .a);";
+    let (no_a, no_b): (&[u64], &[u64]) = (&[0, 3, 5, 6], &[0, 1, 4, 6]);
+    let expected =
+        [("by_default", no_a), ("by_name", no_b), ("by_argument", no_a), ("beside_reset", &[0, 6]), ("u.p", no_a)];
+    checks_in_hardware_too(checker, body, &expected);
+}
+
+#[test]
+fn initial_listed_and_continuous_code_is_checked_when_it_runs() {
+    let body = "clocked: assert property (@(posedge clk) a || !a);
+        initial begin right: assert (!a); wrong: assert (b); end
+        always @(a or b) listed: assert (a || !b);
+        function automatic logic f(logic x); called: assert (x); return x; endfunction
+        wire w; assign w = f(v != 8);";
+    let expected: &[(&str, &[u64])] =
+        &[("clocked", &[]), ("right", &[]), ("wrong", &[0]), ("listed", &[3, 5]), ("f.called", &[5])];
+    checks("", body, expected);
+}
+
+#[test]
+fn generate_case_else_if_and_a_bind_to_one_instance() {
+    let modules = "module leaf (input logic clk, x); endmodule
+        module watch (input logic clk, x); p: assert property (@(posedge clk) x); endmodule";
+    let body = "localparam int Mode = 2;
+        case (Mode) 0, 1: begin : low p: assert property (@(posedge clk) a); end
+          2: begin : two p: assert property (@(posedge clk) b); end
+          default: begin : rest p: assert property (@(posedge clk) a); end endcase
+        case (Mode) 0: ; default: begin : other p: assert property (@(posedge clk) v != 1); end endcase
+        if (Mode == 0) begin : zero end else if (Mode == 2) begin : chained p: assert property (@(posedge clk) v != 2); end
+        leaf first (clk, a); leaf second (clk, b);
+        bind top.second watch u (.*);";
+    let no_b: &[u64] = &[0, 1, 4, 6];
+    checks_in_hardware_too(
+        modules,
+        body,
+        &[("two.p", no_b), ("other.p", &[1]), ("chained.p", &[2]), ("second.u.p", no_b)],
+    );
+}
+
+#[test]
+fn signed_windows_and_a_period_that_is_rounded() {
+    let formulas = "clock posedge clk;
+        assert least: always (min[2]($signed(v + 4'd1)) >= 1);  assert most: always (max[2]($signed(v + 4'd1)) >= 0);
+        assert timed: always (a -> eventually[50ns:150ns] b);";
+    // Each period is 100 ns, but for two that are 1 ns off.
+    let slower = stimulus()
+        .vcd()
+        .lines()
+        .map(|line| format!("{line}{}\n", if line.starts_with('#') { "0" } else { "" }))
+        .collect::<String>();
+    let scratch = Scratch::with(&[("top.sv", &format!("{HEADER} endmodule")), ("top.mtl", formulas)]);
+    let check = |edge: &str| {
+        scratch.write("trace.vcd", slower.replace("#350\n", edge));
+        scratch.rtlmon("check top.sv top.mtl --trace trace.vcd --json")
+    };
+    let failing = check("#351\n").failing_cycles();
+    assert_eq!(["least", "most", "timed"].map(|name| failing[name].clone()), [vec![4, 5, 6, 7], vec![6], vec![]]);
+    check("#352\n").exits(2).says(&["has a period of 102 units, not 100"]);
+}

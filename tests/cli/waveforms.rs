@@ -210,3 +210,45 @@ fn a_sampled_disable_condition_holds_through_the_step_in_which_it_falls() {
         assert_eq!(failures.iter().map(|failure| failure["cycle"].as_u64().unwrap()).collect::<Vec<_>>(), expected);
     }
 }
+
+#[test]
+fn the_scope_is_chosen_only_if_it_is_the_one_that_fits() {
+    let top = "module top (input logic clk, a); p: assert property (@(posedge clk) a); endmodule";
+    let scope = |name, code| {
+        format!("$scope module {name} $end $var wire 1 c clk $end $var wire 1 {code} a $end $upscope $end\n")
+    };
+    let trace =
+        |second| format!("{}{}$enddefinitions $end #0 0c 0{second} 1x #5 1c\n", scope("u0", "x"), scope("u1", second));
+    let scratch = Scratch::with(&[("top.sv", top), ("alike.vcd", &trace("x")), ("unlike.vcd", &trace("y"))]);
+    scratch.rtlmon("check top.sv --trace alike.vcd").exits(0);
+    scratch
+        .rtlmon("check top.sv --trace unlike.vcd")
+        .exits(2)
+        .says(&["2 scopes of the trace have all the signals: u0, u1"]);
+    scratch.rtlmon("check top.sv --trace unlike.vcd --scope u0").exits(0);
+    scratch.rtlmon("check top.sv --trace unlike.vcd --scope u1").exits(1);
+    scratch.rtlmon("check top.sv --trace unlike.vcd --scope u2").exits(2).says(&["the trace has no scope `u2`"]);
+}
+
+#[test]
+fn verdicts_hold_when_a_trace_reaches_more_states_than_are_kept() {
+    use rand::{Rng, SeedableRng};
+    const CYCLES: usize = 60_000;
+    let mut random = rand_xoshiro::SplitMix64::seed_from_u64(1);
+    let [a, b, c] = [0.2, 0.5, 0.1].map(|chance| (0..CYCLES).map(|_| random.random_bool(chance)).collect::<Vec<_>>());
+    let row = |cycle: usize| format!("{},{},{}\n", u8::from(a[cycle]), u8::from(b[cycle]), u8::from(c[cycle]));
+    let top = "module top (input logic clk, a, b, c);
+        p: assert property (@(posedge clk) a |-> ##[1:30] b ##24 c); endmodule";
+    let table = format!("a,b,c\n{}", (0..CYCLES).map(row).collect::<String>());
+    let scratch = Scratch::with(&[("top.sv", top), ("trace.csv", &table)]);
+    // An attempt fails when its range is over and its last `b` has had no `c`.
+    let failure = |start: usize| {
+        let mut tries = (start + 1..=start + 30).filter(|&at| b[at]);
+        let end = tries.clone().next_back().map_or(0, |last| last + 24).max(start + 30);
+        (a[start] && !tries.any(|at| c[at + 24])).then_some(end as u64)
+    };
+    let settled = |cycle: &u64| *cycle < CYCLES as u64 - 60;
+    let expected: std::collections::BTreeSet<u64> = (0..CYCLES - 55).filter_map(failure).filter(settled).collect();
+    let found = scratch.rtlmon("check top.sv --trace trace.csv --json --max-failures all").exits(1).failing_cycles();
+    assert!(expected.len() > 500 && found["p"].iter().copied().filter(settled).eq(expected));
+}
