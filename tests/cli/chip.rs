@@ -116,6 +116,11 @@ fn the_uart_reports_the_bug_and_only_to_its_own_build() {
         "on cycle 21 of posedge",
     ];
     scratch.rtlmon("decode bug1/monitors.json bug1.txt").exits(1).says(&said);
+    let stream = scratch.read("bug1.txt");
+    let words = stream.lines().last().unwrap().split('=').next().unwrap().split(' ');
+    let bytes: Vec<u8> = words.flat_map(|word| u32::from_str_radix(word, 16).unwrap().to_le_bytes()).collect();
+    scratch.write("bug1.bin", bytes);
+    scratch.shell("rtlmon decode bug1 - < bug1.bin").exits(1).says(&said);
     scratch.rtlmon("decode bug0 bug1.txt").exits(2).says(&["the data is from build"]);
     scratch.write("noise.txt", scratch.read("bug1.txt").replace(" c0", " 80"));
     scratch.rtlmon("decode bug1 noise.txt").exits(2).says(&["no whole line with the right sum"]);

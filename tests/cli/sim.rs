@@ -168,3 +168,31 @@ fn a_failure_on_the_last_edge_is_reproduced_and_an_endless_set_up_is_an_error() 
     scratch.rtlmon("sim top.sv --seeds 1").exits(1).says(&["--cycles=101", "`now != 100` is false"]);
     scratch.rtlmon("sim bench.toml --cycles 50").exits(2).says(&["this set-up step has waited for 50 cycles"]);
 }
+
+#[test]
+fn a_final_block_is_judged_on_the_last_values_alone() {
+    let top = "module top (input logic clk);
+      int ticks = 0; always @(posedge clk) ticks <= ticks + 1;
+      clocked: assert property (@(posedge clk) ticks >= 0);
+      final begin many: assert (ticks > 50); few: assert (ticks < 50); end
+    endmodule";
+    let report = Scratch::with(&[("top.sv", top)]).rtlmon("sim top.sv --seeds 1 --cycles 100 --json").exits(1);
+    assert_eq!(["many", "few"].map(|name| report.properties()[name]["status"].clone()), ["passed", "failed"]);
+}
+
+#[test]
+fn a_record_must_fit_the_design_and_keep_its_assumptions() {
+    let top = |ports: &str, more: &str| {
+        format!("module top (input logic clk, {ports}); p: assert property (@(posedge clk) !a); {more} endmodule")
+    };
+    let scratch = Scratch::with(&[("top.sv", &top("a, b", ""))]);
+    scratch.rtlmon("sim top.sv --seeds 1 --cycles 100").exits(1);
+    for (changed, said) in [
+        (top("a", ""), "drives `b`, which is no input"),
+        (top("a, b, c", ""), "no values for the input `c`"),
+        (top("a, b", "calm: assume property (@(posedge clk) !a);"), "top.calm: the record breaks this assumption"),
+    ] {
+        scratch.write("top.sv", changed);
+        scratch.rtlmon("sim top.sv --replay rtlmon-out/top.p.json").exits(2).says(&[said]);
+    }
+}

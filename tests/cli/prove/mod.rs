@@ -272,3 +272,20 @@ fn deep_failures_are_shortest_under_every_engine() {
         );
     }
 }
+
+#[test]
+fn a_proof_ends_with_its_memory_file_and_an_export_has_the_same_verdict() {
+    let body = "reg [3:0] rom [2]; initial $readmemh(\"rom.hex\", rom); small_enough: assert property (rom[at] < 9);";
+    let scratch = design("input at", body);
+    let by_abc = |finding: &str| {
+        scratch.rtlmon("prove top.sv --aiger -o exported").exits(0);
+        scratch.tool("exported", "yosys-abc -q 'read top.small_enough.aig; pdr'").says(&[finding]);
+    };
+    scratch.write("rom.hex", "1\n2\n");
+    scratch.rtlmon("prove top.sv -o proofs").exits(0);
+    scratch.rtlmon("gen top.sv --proved proofs -o out").exits(0);
+    by_abc("Property proved");
+    scratch.write("rom.hex", "1\n9\n");
+    scratch.rtlmon("gen top.sv --proved proofs -o out").exits(2).says(&["proved of other sources"]);
+    by_abc("was asserted in frame 0");
+}

@@ -192,3 +192,11 @@ fn too_many_combinations_are_refused() {
         .exits(2)
         .says(&["table.toml:2", "limit of 2048 moves"]);
 }
+
+#[test]
+fn a_move_that_stops_the_design_or_never_comes_back_loses() {
+    let source = decade("clocked").replace("endmodule", "always @(posedge clk) if (digit == 15) $fatal; endmodule");
+    let table = decade_table("clocked", "moves = [\"15\", \"9\", \"0\"]");
+    let scratch = Scratch::with(&[("decade.sv", &source), ("table.toml", &table)]);
+    scratch.rtlmon("repair decade.sv --table table.toml").exits(0).says(&["Repaired: write `digit <= 0` at"]);
+}
