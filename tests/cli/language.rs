@@ -461,16 +461,16 @@ fn aborts_and_alternatives_that_differ_in_their_condition() {
         accepted: assert property (accept_on (v == 3) a |=> a);
         rejected: assert property (reject_on (v == 8) a |=> 1);
         earlier: assert property (disable iff ($past(b)) a);
-        first: assert property (v == 2 |-> (a throughout ##1 1) or (b throughout ##1 1));
-        second: assert property (v == 4'ha |=> (a throughout 1) or (b throughout ##1 1));
-        third: assert property (v == 3 |-> (v[1] throughout ##1 1) or (b throughout ##1 1));";
+        first: assert property (v == 2 |-> weak(v[1] throughout ##2 1) or weak(b throughout ##2 1));
+        second: assert property (v == 2 |-> weak(b throughout ##2 1) or weak(v[1] throughout ##2 1));
+        third: assert property (v == 2 |-> weak(v[1] throughout ##2 1) and weak(b throughout ##2 1));";
     let expected: &[(&str, &[u64])] = &[
         ("accepted", &[5]),
         ("rejected", &[5]),
         ("earlier", &[0, 5]),
         ("first", &[]),
         ("second", &[]),
-        ("third", &[]),
+        ("third", &[4]),
     ];
     checks_in_hardware_too("", body, expected);
 }

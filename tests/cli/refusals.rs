@@ -12,12 +12,14 @@ fn properties() {
     let declared = "default clocking @(posedge clk); endclocking logic queue [$]; logic [3:0] big [70000];
         localparam int Loop = Loop + 1; sequence s; a ##1 b; endsequence sequence one(x); x; endsequence
         sequence keeps; int x; (a, x = v) ##1 v == x; endsequence sequence gives(local output int x); a; endsequence
+        sequence writes; int x; (a, x = v); endsequence
         property early; int x; x == 1; endproperty property old; int x; (a, x = v) |=> $past(x); endproperty
         property stops; int x; disable iff (x) (a, x = v) |=> b; endproperty
         function automatic int spins(int x); while (x != v) x++; return x; endfunction";
     for (property, said) in [
         ("s.matched", "`.matched` is not supported"),
         ("keeps.triggered", "a sequence with local variables"),
+        ("writes.triggered", "a sequence with local variables"),
         ("a && s", "cannot stand inside an expression"),
         ("(a |-> b) ##1 a", "a sequence must stand here"),
         ("s[->2]", "a Boolean expression must stand here"),
