@@ -463,6 +463,9 @@ fn aborts_and_alternatives_that_differ_in_their_condition() {
         earlier: assert property (disable iff ($past(b)) a);
         first: assert property (v == 2 |-> weak(v[1] throughout ##2 1) or weak(b throughout ##2 1));
         second: assert property (v == 2 |-> weak(b throughout ##2 1) or weak(v[1] throughout ##2 1));
+        repeated: assert property (v == 2 |-> weak(v[1][*3:$]) or weak(b[*3:$]));
+        swapped: assert property (v == 2 |-> weak(b[*3:$]) or weak(v[1][*3:$]));
+        both: assert property (v == 2 |-> weak(b[*3:$]) and weak(v[1][*3:$]));
         third: assert property (v == 2 |-> weak(v[1] throughout ##2 1) and weak(b throughout ##2 1));";
     let expected: &[(&str, &[u64])] = &[
         ("accepted", &[5]),
@@ -471,6 +474,9 @@ fn aborts_and_alternatives_that_differ_in_their_condition() {
         ("first", &[]),
         ("second", &[]),
         ("third", &[4]),
+        ("repeated", &[]),
+        ("swapped", &[]),
+        ("both", &[4]),
     ];
     checks_in_hardware_too("", body, expected);
 }
