@@ -68,3 +68,18 @@ fn event_traces_and_their_properties() {
     let all = PROPERTIES.map(|(name, text)| read(name, text.as_bytes()).unwrap());
     survive("t.seq", SEQUENCE.as_bytes(), 300, &|bytes| checks(&all, bytes));
 }
+
+#[test]
+fn an_fst_index_cannot_ask_for_a_billion_signals() {
+    let mut fst = to_fst(Waveform::of(&in_memory("t.vcd", VCD)).unwrap(), "test").unwrap();
+    let number = |at: usize| u64::from_be_bytes(fst[at..at + 8].try_into().unwrap()) as usize;
+    let after = |block: &usize| Some(block + 1 + number(block + 1));
+    let values = std::iter::successors(Some(0), after).find(|&block| fst[block] == 8).unwrap();
+    let end = after(&values).unwrap();
+    let index_end = end - 32 - number(end - 16);
+    let index = index_end - number(index_end);
+    fst[values] = 1;
+    fst[index..index + 5].copy_from_slice(&[0xf0, 0xff, 0xff, 0xff, 0x0f]);
+    let error = Waveform::of(&in_memory("t.fst", &fst)).err().unwrap();
+    assert!(error.message.contains("has an impossible type or size"), "{}", error.message);
+}

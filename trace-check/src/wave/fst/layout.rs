@@ -9,7 +9,8 @@ const BLACKOUT: u8 = 2;
 const GEOMETRY: u8 = 3;
 const LZ4_TWICE: u8 = 7;
 const NAMES: [u8; 3] = [4, 6, LZ4_TWICE];
-const VALUES: [u8; 3] = [1, 5, 8];
+const LATEST_VALUES: u8 = 8;
+const VALUES: [u8; 3] = [1, 5, LATEST_VALUES];
 pub const WRAPPER: u8 = 254;
 const UNFINISHED: u8 = 255;
 /// None of FST's codecs shrinks data further in one pass.
@@ -66,6 +67,20 @@ impl Fields {
         leb128::read::unsigned(&mut self.0).map_err(io::Error::other)
     }
 
+    /// How many signals an index of the older kind leaves out. The library keeps an entry for each.
+    fn skipped(&mut self, length: u64) -> io::Result<u64> {
+        let (mut index, mut skipped) = ((&mut self.0).take(length), 0u64);
+        while index.limit() > 0 {
+            match leb128::read::unsigned(&mut index).map_err(io::Error::other)? {
+                // The number of an alias follows.
+                0 => _ = leb128::read::unsigned(&mut index).map_err(io::Error::other)?,
+                entry if entry & 1 == 0 => skipped = skipped.saturating_add(entry >> 1),
+                _ => {}
+            }
+        }
+        Ok(skipped)
+    }
+
     /// Whether the sizes in the block, whose length stands at `start`, can be true.
     fn is_sound(&mut self, kind: u8, start: u64, length: u64, layout: &mut Layout) -> io::Result<bool> {
         let unpacked = length.saturating_mul(BEST_RATIO).min(LARGEST_PART);
@@ -89,11 +104,13 @@ impl Fields {
                 let signals = self.at(after_frame)?.varint()?;
                 let (times, packed_times, steps) =
                     (self.at(start + length - 24)?.number()?, self.number()?, self.number()?);
-                let index = self.at(start + length - 32 - packed_times.min(length - 32))?.number()?;
+                let index_end = start + length - 32 - packed_times.min(length - 32);
+                let index = self.at(index_end)?.number()?;
                 [packed_frame, packed_times, index].iter().all(|&packed| packed < length)
                     && frame.max(times) <= unpacked
                     && steps <= times
                     && signals <= unpacked.max(1 << 20)
+                    && (kind == LATEST_VALUES || self.at(index_end.saturating_sub(index))?.skipped(index)? <= signals)
             }
             _ => false,
         })
