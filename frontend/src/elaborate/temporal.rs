@@ -256,6 +256,9 @@ impl<'a> Elaborator<'a> {
 
     fn lower_operator(&mut self, temporal: &'a Temporal, at: Extent, env: EnvId) -> Result<Lowered> {
         match temporal {
+            Temporal::Clocked(events, body) if events.is_empty() => {
+                return Err(self.error(body.at, "this property's clock must be one edge of one signal, not `@*`"));
+            }
             Temporal::Clocked(events, body) => return self.under_clock(events, env, |this| this.lower(body, env)),
             Temporal::Abort(keyword, condition, body) if keyword == "disable" => {
                 if !self.lowering().is_outermost || self.lowering().disable.is_some() {

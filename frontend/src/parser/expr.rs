@@ -345,7 +345,7 @@ impl Parser<'_> {
             "," | ")" => return Ok(None),
             "posedge" | "negedge" | "edge" => self.event()?,
             "(" if matches!(&*self.peek_at(1).text, "posedge" | "negedge") => self.between("(", ")", Self::event)?,
-            "@" if self.peek_at(self.past_brackets(1)).is(")") => self.events()?.swap_remove(0),
+            "@" if self.peek_at(self.past_brackets(1)).is(")") => self.clocking_event()?,
             _ => return self.property().map(Some),
         };
         Ok(Some(self.finish(start, ExprKind::Event(event.into()))))
@@ -358,6 +358,12 @@ impl Parser<'_> {
         let edge = self.eat_any(&["posedge", "negedge", "edge"]);
         let signal = self.expression()?;
         Ok(Event { edge, signal, enable: self.eat("iff").then(|| self.expression()).transpose()? })
+    }
+
+    fn clocking_event(&mut self) -> Result<Event> {
+        let (start, events) = (self.position(), <[Event; 1]>::try_from(self.events()?));
+        let [event] = events.map_err(|_| self.error_at(self.since(start), "a clock must be one edge of one signal"))?;
+        Ok(event)
     }
 
     /// `@name`, `@(a or b)`, or `@*`, which gives no events.
