@@ -56,11 +56,12 @@ pub fn cost_of(verilog: &str, top: &str) -> Result<Cost> {
 pub fn monitor_costs(design: &Design, options: Options) -> Result<Vec<Cost>> {
     let text = |index| {
         let monitor = Standalone::new(design, index, options, false)?;
-        Ok((!monitor.inputs.is_empty()).then(|| monitor.module("monitor") + &Standalone::support()))
+        Ok((!monitor.inputs.is_empty()).then(|| monitor.module("monitor")))
     };
     let texts: Vec<Option<String>> = (0..design.assertions.len()).into_par_iter().map(text).collect::<Result<_>>()?;
     let distinct: HashSet<&String> = texts.iter().flatten().collect();
-    let costs: HashMap<_, _> =
-        distinct.into_par_iter().map(|text| Ok((text, cost_of(text, "monitor")?))).collect::<Result<_>>()?;
+    let support = Standalone::support();
+    let cost = |text| Ok((text, cost_of(&format!("{text}{support}"), "monitor")?));
+    let costs: HashMap<_, _> = distinct.into_par_iter().map(cost).collect::<Result<_>>()?;
     Ok(texts.iter().map(|text| text.as_ref().map_or(Cost { cells: 0, rams: 0 }, |text| costs[text])).collect())
 }

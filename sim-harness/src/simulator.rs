@@ -191,9 +191,10 @@ impl<'d, 'a> Simulator<'d, 'a> {
         let is_clocked = |domain: &Domain| matches!(domain.trigger, Trigger::Driven(..) | Trigger::Derived(..));
         this.main_domain = this.domains.iter().position(is_clocked).unwrap_or(0);
         for domain in &this.domains {
-            let buses = [&domain.engages, &domain.fires, &domain.overflows, &domain.constraints];
             // The first cycle is looked into anyway.
-            for bits in buses.into_iter().take(if domain.trigger == Trigger::Once { 1 } else { 4 }).flatten() {
+            let outcomes =
+                (domain.trigger != Trigger::Once).then_some([&domain.fires, &domain.overflows, &domain.constraints]);
+            for bits in domain.engages.iter().chain(outcomes.into_iter().flatten().flatten()) {
                 this.watched.extend(bits.words.iter().map(|&(index, mask)| (bits.port, index, mask)));
             }
         }

@@ -20,10 +20,11 @@ pub(super) fn totals(statuses: impl Iterator<Item = Status>) -> impl Iterator<It
 
 pub fn render(results: &Results, findings: &[Finding]) -> String {
     let statuses = results.entries.iter().map(|(assertion, verdict)| verdict.status(assertion.kind)).collect_vec();
+    let is_left_out = |status| statuses.len() > LONGEST_LIST && matches!(status, Status::Passed | Status::Covered);
     let mut text = String::new();
     for ((assertion, verdict), &status) in results.entries.iter().zip(&statuses) {
         let detail = match status {
-            Status::Passed | Status::Covered if statuses.len() > LONGEST_LIST => continue,
+            _ if is_left_out(status) => continue,
             Status::Failed | Status::Covered => format!("on {}", count(verdict.count as usize, "cycle")),
             Status::Pending => {
                 let attempt = verdict.pending_since.map(|start| format!(", in the attempt from cycle {start}"));
@@ -36,8 +37,7 @@ pub fn render(results: &Results, findings: &[Finding]) -> String {
         let detail = verdict.conclusion.as_ref().map_or(&detail, |(_, detail)| detail);
         text += &status_line(status, results.pending_fails, &assertion.name, detail);
     }
-    if statuses.len() > LONGEST_LIST && statuses.iter().any(|status| matches!(status, Status::Passed | Status::Covered))
-    {
+    if statuses.iter().copied().any(is_left_out) {
         text += "Those that pass or are covered are listed by --json and --html.\n";
     }
     for finding in findings {

@@ -204,10 +204,9 @@ fn a_sampled_disable_condition_holds_through_the_step_in_which_it_falls() {
       $var wire 1 a a $end $upscope $end $enddefinitions $end
       #0 0c 1r 0l 0a #5 1c #10 0c #15 1c 0r #20 0c #25 1c 1l #30 0c 0l #35 1c 1r #40 0c #45 1c\n";
     let scratch = Scratch::with(&[("top.sv", top), ("trace.vcd", trace)]);
-    let report = scratch.rtlmon("check top.sv --trace trace.vcd --json").exits(1).properties();
+    let failing = scratch.rtlmon("check top.sv --trace trace.vcd --json").exits(1).failing_cycles();
     for (name, expected) in [("current", &[1, 2][..]), ("sampled", &[2, 3]), ("mixed", &[3])] {
-        let failures = report[name]["failures"].as_array().unwrap();
-        assert_eq!(failures.iter().map(|failure| failure["cycle"].as_u64().unwrap()).collect::<Vec<_>>(), expected);
+        assert_eq!(failing[name], expected);
     }
 }
 

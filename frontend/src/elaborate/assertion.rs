@@ -50,7 +50,6 @@ impl<'a> Elaborator<'a> {
 
     pub(super) fn add_assertion(&mut self, written: &'a ast::Assertion, env: EnvId) {
         self.note_met(written);
-
         self.add_lowered(written, env, |this, kind| this.lower_statement(written, env, kind));
         self.refuse_nested(written, env);
     }

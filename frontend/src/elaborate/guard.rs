@@ -24,9 +24,7 @@ impl<'a> Elaborator<'a> {
         if self.process.is_none() || self.lowering.is_some() {
             return choose(self).and_then(|conditions| run(self, conditions));
         }
-        let outer = self.probes.replace(Vec::new());
-        let conditions = choose(self);
-        let (probes, conditions) = (std::mem::replace(&mut self.probes, outer).unwrap_or_default(), conditions?);
+        let (conditions, probes) = self.probing(choose)?;
         if conditions.iter().all(|&condition| self.design.graph.value(condition).is_some()) {
             return run(self, conditions);
         }

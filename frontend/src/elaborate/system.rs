@@ -158,7 +158,6 @@ impl<'a> Elaborator<'a> {
         let now = self.as_sampled(|this| this.value(operand, env))?;
         if name == "$sampled" {
             self.sampled_calls += 1;
-
             return Ok(now);
         }
         if let Some(clock) = given(if name == "$past" { 3 } else { 1 }) {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::names::{Closure, EnvId, Meaning};
 use super::{Elaborator, Typed};
 use crate::ast::{self, Argument, Bounds, ExprKind, Extent, Temporal};
-use crate::{Clock, Expr, Op, Property, Range, Result, Sequence, Term, Type};
+use crate::{Clock, Expr, Op, Probe, Property, Range, Result, Sequence, Term, Type};
 
 const MAX_BOUND: i64 = 1 << 30;
 
@@ -36,7 +36,6 @@ impl Lowering {
             is_clocked: false,
             is_outermost: true,
             disable: None,
-
             terms: Vec::new(),
             assigned_locals: Vec::new(),
             mtl: None,
@@ -63,12 +62,18 @@ impl<'a> Elaborator<'a> {
         Ok(Property::Sequence { sequence: self.sequence(written, env)?, strong: true })
     }
 
+    /// Does some work, and gives the signals that it read too.
+    pub(super) fn probing<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, Vec<Probe>)> {
+        let outer = self.probes.replace(Vec::new());
+        let result = work(self);
+        let probes = std::mem::replace(&mut self.probes, outer).unwrap_or_default();
+        Ok((result?, probes))
+    }
+
     /// A Boolean expression, noted for the explanation of failures.
     pub(super) fn term(&mut self, written: &'a ast::Expr, env: EnvId) -> Result<Expr> {
         let (written, env) = self.actual_of(written, env);
-        let outer = self.probes.replace(Vec::new());
-        let expr = self.truth(written, env);
-        let (probes, expr) = (std::mem::replace(&mut self.probes, outer).unwrap_or_default(), expr?);
+        let (expr, probes) = self.probing(|this| this.truth(written, env))?;
         self.check_locals(expr, written.at)?;
         let text = self.syntax.text(written.at);
         let lowering = self.lowering();

@@ -103,8 +103,7 @@ pub(super) fn compile(
             sections.push(Section { name: assertion.label.clone(), heading, assignments });
         }
         for (index, &probe) in probes.iter().enumerate().filter(|_| home == ScopeId::TOP) {
-            let assignments =
-                vec![(format!("probe_o[{index}]"), circuit.import(probe, None).map_err(|error| vec![error])?)];
+            let assignments = vec![(format!("probe_o[{index}]"), circuit.import(probe, None)?)];
             outputs.entry(Bus::Probe).or_default().push((Wire::Probe, 1));
             sections.push(Section { name: "probe".to_owned(), heading: Vec::new(), assignments });
         }

@@ -93,7 +93,7 @@ impl ProofMonitors {
             assignments.len() - 1
         };
         let conditions = conditions.iter().map(|&condition| circuit.import(condition, None).map(&mut output));
-        let conditions = conditions.try_collect().map_err(|error| vec![error])?;
+        let conditions = conditions.collect::<Result<_, _>>()?;
         for (index, assertion) in design.assertions.iter().enumerate() {
             match circuit.watch(index, constrains[index], &mut feeds) {
                 Ok(watch) => watches.push(watch.map(&mut output)),

@@ -7,6 +7,8 @@ use crate::simulator::{Domain, Trigger};
 
 /// How often inputs are drawn again on one cycle.
 const MAX_REDRAWS: u32 = 4_000;
+/// The same in the model that runs ahead, which meets dead ends often.
+const MAX_SCOUT_REDRAWS: u32 = MAX_REDRAWS / 32;
 /// How many draws of a cycle are tried ahead.
 const MAX_LOOKS: u64 = 64;
 
@@ -68,7 +70,7 @@ impl Run<'_, '_, '_> {
     }
 
     pub(super) fn meet_constraints(&mut self, may_tick: impl Fn(&Domain) -> bool) -> Result<(), End> {
-        let redraws = if self.is_scout { MAX_REDRAWS / 32 } else { MAX_REDRAWS };
+        let redraws = if self.is_scout { MAX_SCOUT_REDRAWS } else { MAX_REDRAWS };
         for attempt in 0.. {
             let broken = self.broken_constraints(&may_tick);
             let Some(&first) = broken.first() else { break };

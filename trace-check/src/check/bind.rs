@@ -237,11 +237,6 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
     fn missing(&self, index: u32) -> Diagnostic {
         let (signal, path) = (self.design.signal(index), self.path(index));
         let place = self.design.syntax.place(signal.read_at);
-        let drivers = self.design.origins(signal.source);
-        let is_unlike = |&driver: &u32| self.source(driver).is_none() && !self.variables(&self.path(driver)).is_empty();
-        if let Some(driver) = drivers.into_iter().find(is_unlike).filter(|_| self.variables(&path).is_empty()) {
-            return self.missing(driver);
-        }
         match self.variables(&path).first() {
             Some(found) if found.holds == Holds::Real => place
                 .error(format!("`{path}` is a real in the trace, but bits in the source"))
@@ -253,6 +248,12 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
                 .error(format!("`{path}` has {} bits in the trace, but {} in the source", found.width, signal.ty.width))
                 .help("if the trace was made with other parameters, set them with -G"),
             None => {
+                let drivers = self.design.origins(signal.source);
+                let is_unlike =
+                    |&driver: &u32| self.source(driver).is_none() && !self.variables(&self.path(driver)).is_empty();
+                if let Some(driver) = drivers.into_iter().find(is_unlike) {
+                    return self.missing(driver);
+                }
                 let (scope, name) = path.rsplit_once('.').unwrap_or(("", &path));
                 let beside = self
                     .header
