@@ -1,7 +1,8 @@
 RTLMON := target/release/rtlmon
+RTLMON_DEBUG := cargo run --quiet --locked --
 INSTALL := scripts/install-tools
 
-.PHONY: build demo test lint soak bench fpga repair explore prove yosys bless
+.PHONY: build demo test lint soak bench fpga repair explore prove tools bless
 
 build:
 	cargo build --release --locked
@@ -11,43 +12,55 @@ demo:
 	@$(MAKE) --no-print-directory build
 	@scripts/demo $(RTLMON)
 
-test: lint
-	@scripts/install-yosys --if-possible
+# The pinned Verilator and Yosys
+tools:
+	@$(INSTALL) python3 perl
+	$(RTLMON_DEBUG) doctor --install
+
+# Everything under the pinned tools, and then what simulates under the distribution's Verilator
+test: lint tools
 	cargo test --workspace --locked
+	scripts/test-verilator verilator
 
 lint:
-	@$(INSTALL) verilator g++ yosys iverilog libclang-dev shellcheck chromium npm gtkwave xvfb xauth nextpnr-ice40 fpga-icestorm
+	@$(INSTALL) verilator g++ yosys iverilog libclang-dev shellcheck python3-venv chromium npm gtkwave xvfb xauth nextpnr-ice40 fpga-icestorm
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings cargo doc --workspace --no-deps --locked
 	shellcheck .ci/run scripts/*
 	scripts/lint-rtl
 	scripts/lint-page
+	scripts/lint-python
 
-# A regression on a private Slurm, and 100,000 random properties
-soak:
+# A regression on a private Slurm, 100,000 random properties, and what simulates under other distributions' Verilators
+soak: tools
 	@$(INSTALL) iverilog verilator g++ yosys slurmctld slurmd slurm-client munge
 	@$(MAKE) --no-print-directory build
 	scripts/slurm-soak $(RTLMON)
 	RTLMON_ROUNDS=20 cargo test --release --locked -p rtlmon --test traces --test damaged
 	RTLMON_BATCHES=0..500 cargo test --release --locked -p rtlmon --test random -- --nocapture
 	RTLMON_MACHINES=300 cargo test --release --locked -p rtlmon --test cli prove::machines -- --nocapture
+	for version in 5.020 5.032; do \
+	  program=$$($(RTLMON) doctor --install-verilator $$version) && scripts/test-verilator "$$program" || exit; \
+	done
 
-bench:
+bench: tools
 	@$(INSTALL) yosys nextpnr-ice40 verilator g++ iverilog gtkwave python3-dev jq
 	cargo bench --locked
 	scripts/time-commands $(RTLMON)
 
 fpga:
-	@$(INSTALL) yosys nextpnr-ice40 fpga-icestorm iverilog
+	@$(INSTALL) python3 perl g++ nextpnr-ice40 fpga-icestorm iverilog
 	@$(MAKE) --no-print-directory build
+	@$(RTLMON) doctor --install >/dev/null
 	@scripts/fpga-demo $(RTLMON)
 
 # The case studies of self-repair. STUDIES=paper runs one.
 STUDIES ?= paper scaling two-faults robot chip
 repair:
-	@$(INSTALL) verilator g++ yosys nextpnr-ice40 fpga-icestorm
+	@$(INSTALL) python3 perl g++ nextpnr-ice40 fpga-icestorm
 	@$(MAKE) --no-print-directory build
+	@$(RTLMON) doctor --install >/dev/null
 	@scripts/repair-studies $(RTLMON) $(STUDIES)
 
 # The robot controller in every state, and then with its planted race, which must fail.
@@ -60,14 +73,10 @@ explore:
 # The case studies of proofs. PROOFS=pdr times ABC's PDR beside them, and PROOFS=partial measures look-ahead and pruning.
 PROOFS ?= paper filter adaptive
 prove:
-	@$(INSTALL) yosys $(if $(filter partial,$(PROOFS)),verilator g++ jq)
+	@$(INSTALL) python3 perl g++ $(if $(filter partial,$(PROOFS)),jq)
 	@$(MAKE) --no-print-directory build
+	@$(RTLMON) doctor --install >/dev/null
 	@scripts/proof-studies $(RTLMON) $(PROOFS)
-
-# A Yosys that reads more SystemVerilog than Debian's.
-yosys:
-	@scripts/install-yosys
-	@echo "For proofs: export RTLMON_YOSYS=$(CURDIR)/target/yosys/bin/yosys"
 
 # Writes the committed generated files anew.
 bless:

@@ -26,4 +26,4 @@ pub use prune::{Finding, Pruning, Tried, prune};
 pub use record::{Record, check_derived};
 pub use shadow::attach_for_chip;
 pub use verify::{Proof, compare, verify};
-pub use yosys::Hdl;
+pub use yosys::{Hdl, has_slang};

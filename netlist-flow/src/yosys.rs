@@ -21,6 +21,11 @@ static HAS_SLANG: LazyLock<bool> = LazyLock::new(|| {
     help.is_ok_and(|help| help.contains("--top"))
 });
 
+/// Whether the Yosys in use has `read_slang`.
+pub fn has_slang() -> bool {
+    *HAS_SLANG
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reader {
     Verilog,

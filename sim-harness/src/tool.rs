@@ -1,5 +1,7 @@
 //! Runs outside tools.
 
+pub mod pinned;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -22,19 +24,21 @@ pub fn is_supported_verilator(banner: &str) -> bool {
         .is_none_or(|version| version >= OLDEST_VERILATOR)
 }
 
-/// The program that an environment variable names, or else the usual one.
-fn program(variable: &str, usual: &str) -> PathBuf {
-    let program = PathBuf::from(std::env::var_os(variable).unwrap_or(usual.into()));
+/// The program that an environment variable names, or else the pinned one if it is installed, or else the one on `PATH`.
+fn program(variable: &str, pinned: pinned::Package) -> PathBuf {
+    let Some(named) = std::env::var_os(variable).filter(|named| !named.is_empty()).map(PathBuf::from) else {
+        return pinned.installed().unwrap_or(pinned.name.into());
+    };
     // Tools run in other directories.
-    if program.components().count() > 1 { std::path::absolute(&program).unwrap_or(program) } else { program }
+    if named.components().count() > 1 { std::path::absolute(&named).unwrap_or(named) } else { named }
 }
 
 pub fn verilator() -> PathBuf {
-    program("RTLMON_VERILATOR", "verilator")
+    program("RTLMON_VERILATOR", pinned::VERILATOR)
 }
 
 pub fn yosys() -> PathBuf {
-    program("RTLMON_YOSYS", "yosys")
+    program("RTLMON_YOSYS", pinned::YOSYS)
 }
 
 /// The ABC that comes with Yosys.
@@ -48,8 +52,11 @@ fn name_of(command: &Command) -> String {
 
 fn not_runnable(name: &str, package: &str) -> impl Fn(std::io::Error) -> Diagnostic {
     move |cause| {
-        Diagnostic::new(format!("cannot run `{name}`: {cause}"))
-            .help(format!("install it; on Debian or Ubuntu: apt-get install {package}"))
+        let help = match package {
+            "verilator" | "yosys" => "`rtlmon doctor --install` installs it".to_owned(),
+            _ => format!("install it; on Debian or Ubuntu: apt-get install {package}"),
+        };
+        Diagnostic::new(format!("cannot run `{name}`: {cause}")).help(help)
     }
 }
 

@@ -159,6 +159,6 @@ fn faults_in_a_repair_table() {
 #[test]
 fn a_missing_tool_is_named_with_its_package() {
     let scratch = Scratch::with(&[("top.sv", &module(GOOD))]);
-    let output = scratch.finish(scratch.command("sim top.sv").env("PATH", "").env_remove("RTLMON_VERILATOR"));
-    output.exits(2).says(&["cannot run `verilator`", "apt-get install verilator"]);
+    let output = scratch.finish(scratch.command("sim top.sv").env("PATH", "").env("RTLMON_VERILATOR", "verilator"));
+    output.exits(2).says(&["cannot run `verilator`", "rtlmon doctor --install"]);
 }

@@ -4,6 +4,8 @@ use itertools::Itertools;
 
 use crate::support::{Scratch, in_repository};
 
+const INSTALLING: [&str; 4] = ["make ", "cargo ", "sudo ", "rtlmon doctor --install"];
+
 /// Saves each source block under the name before it, runs each shell line that does not build or install, and looks for
 /// each line of a text block in what the last shell block printed.
 fn follow(page: &str) -> usize {
@@ -14,10 +16,7 @@ fn follow(page: &str) -> usize {
         match language {
             "sh" => {
                 printed.clear();
-                for line in body
-                    .lines()
-                    .filter(|line| ["make ", "cargo ", "sudo "].iter().all(|start| !line.starts_with(start)))
-                {
+                for line in body.lines().filter(|line| INSTALLING.iter().all(|start| !line.starts_with(start))) {
                     let status = line.split_once("exits with ").map_or(0, |(_, status)| status[..1].parse().unwrap());
                     printed += &scratch.shell(line).exits(status).stdout;
                     commands += 1;
@@ -70,8 +69,46 @@ fn doctor_and_sim_name_a_missing_or_old_verilator() {
     scratch
         .shell("RTLMON_VERILATOR=absent rtlmon doctor")
         .exits(1)
-        .says(&["`absent` is not found", "apt-get install verilator"]);
+        .says(&["`absent` is not found", "rtlmon doctor --install"]);
     scratch.write("old", "#!/bin/sh\necho Verilator 4.038 2020-07-11");
     scratch.shell("chmod +x old; RTLMON_VERILATOR=./old rtlmon doctor").exits(1).says(&["older than 5.006"]);
     scratch.shell("RTLMON_VERILATOR=./old rtlmon sim top.sv").exits(2).says(&["4.038", "needs 5.006"]);
+}
+
+/// Stands in for Python and so for the download. It installs programs that say their name, and then fails if asked to.
+const PYTHON: &str = r#"#!/bin/sh
+[ "$1" = install.py ] || exit 0
+name=${4%=*}
+echo "$name" >>"$XDG_DATA_HOME/log"
+mkdir -p "$2/bin"
+printf '#!/bin/sh\necho "Pinned-%s 5.052"\n' "$name" >"$2/bin/$name"
+chmod +x "$2/bin/$name"
+[ "$name" != "$CUT" ] || { echo "connection lost" >&2; exit 1; }
+"#;
+
+#[test]
+fn an_install_counts_once_it_has_finished() {
+    let scratch = Scratch::with(&[("bin/python3", PYTHON)]);
+    let shell = |line: &str| {
+        let setup = "chmod +x bin/python3; export PATH=$PWD/bin:$PATH XDG_DATA_HOME=$PWD/data";
+        scratch.shell(&format!("{setup}; unset RTLMON_VERILATOR RTLMON_YOSYS; {line}"))
+    };
+
+    shell("CUT=verilator rtlmon doctor --install").exits(2).says(&["verilator=5.052", "connection lost"]);
+    let listed = shell("rtlmon doctor").says(&["on PATH"]).stdout;
+    assert!(!listed.contains("Pinned-"), "{listed}");
+
+    shell("rtlmon doctor --install").exits(0).says(&["Pinned-verilator", "Pinned-yosys", "installed by rtlmon"]);
+    shell("rtlmon doctor --install").exits(0);
+    assert_eq!(scratch.read("data/log"), "verilator\nverilator\nyosys\n");
+
+    let listed = shell("RTLMON_VERILATOR=verilator rtlmon doctor").says(&["named by RTLMON_VERILATOR"]).stdout;
+    assert!(!listed.contains("Pinned-verilator"), "{listed}");
+}
+
+#[test]
+fn doctor_says_whether_yosys_can_prove() {
+    let scratch = Scratch::with(&[("old", "#!/bin/sh\necho Yosys 0.23")]);
+    scratch.rtlmon("doctor").exits(0).says(&["ok       read_slang"]);
+    scratch.shell("chmod +x old; RTLMON_YOSYS=./old rtlmon doctor").says(&["MISSING  read_slang", "doctor --install"]);
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{expect, prove};
-use crate::support::{Output, Scratch, in_repository};
+use crate::support::{Output, Scratch};
 
 /// It makes its own stimulus. `seen` gathers all that it computes.
 const MIXED: &str = "module mixed (input clk, output [95:0] seen);
@@ -145,16 +145,11 @@ fn an_input_that_clocks_something_may_outrun_the_clock() {
     expect(&prove("input strobe", body, ""), &[("failed", "slow")]);
 }
 
-/// `make test` installs this Yosys where it can.
 #[test]
 fn a_yosys_with_slang_reads_more() {
-    let yosys = in_repository("target/yosys/bin/yosys");
-    if !std::path::Path::new(&yosys).exists() {
-        return eprintln!("skipped: {yosys} is not there");
-    }
     let run = |scratch: &Scratch, arguments: &str| {
         scratch.write("a b/keep", "");
-        scratch.finish(scratch.command(arguments).env("RTLMON_YOSYS", &yosys).env("TMPDIR", scratch.path("a b")))
+        scratch.finish(scratch.command(arguments).env("TMPDIR", scratch.path("a b")))
     };
     let text = "package p; typedef struct packed { logic valid; logic [3:0] data; } entry_t; endpackage
         interface link; logic valid; p::entry_t entry; endinterface
@@ -172,7 +167,7 @@ fn a_yosys_with_slang_reads_more() {
     let output = run(&Scratch::with(&[("top.sv", text)]), "prove top.sv --json");
     expect(&output, &[("proved", "in_order newest"), ("failed", "empty")]);
     let scratch = Scratch::with(&[("top.sv", text)]);
-    let built = scratch.finish(scratch.command("fpga top.sv").env("RTLMON_YOSYS", &yosys)).exits(0).stdout;
+    let built = scratch.rtlmon("fpga top.sv").exits(0).stdout;
     let cells = |row: &str| built.split_once(row).unwrap().1.trim().split_once('/').unwrap().0.parse::<u32>().unwrap();
     assert!(cells("with monitors") > cells("without monitors") + 10, "{built}");
     let free = "module top (input logic clk); (* anyconst *) logic [2:0] k; logic [2:0] u;
