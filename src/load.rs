@@ -12,7 +12,7 @@ use crate::{Errors, report};
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Sources")]
 pub struct SourceArguments {
-    /// Verilog, SystemVerilog and .mtl files, +incdir+ and +define+ words, or a bench.toml
+    /// Verilog, SystemVerilog and .mtl files, +incdir+ and +define+ words, +PLUSARG=VALUE, or a bench.toml
     #[arg(value_name = "SOURCES", required_unless_present = "lists")]
     pub words: Vec<String>,
     /// The top module [default: the one that nothing instantiates]
@@ -49,6 +49,10 @@ pub fn has_extension(path: impl AsRef<Path>, extension: &str) -> bool {
     path.as_ref().extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
+fn is_bench(word: &str) -> bool {
+    has_extension(word, "toml") && !word.starts_with('+')
+}
+
 pub struct Project {
     pub bench: Bench,
     pub syntax: Syntax,
@@ -57,7 +61,7 @@ pub struct Project {
 impl SourceArguments {
     /// The bench, and its sources with the flags on top.
     pub fn resolve(&self) -> Result<(Bench, Sources)> {
-        let (benches, words): (Vec<_>, Vec<_>) = self.words.iter().partition(|word| has_extension(word, "toml"));
+        let (benches, words): (Vec<_>, Vec<_>) = self.words.iter().partition(|word| is_bench(word));
         let bench = match benches[..] {
             [] => Bench::default(),
             [path] => Bench::read(path.as_ref())?,
@@ -66,7 +70,10 @@ impl SourceArguments {
         let mut sources = bench.sources()?;
         sources.include_dirs.splice(..0, self.include_dirs.iter().cloned());
         self.lists.iter().try_for_each(|list| sources.add_list(list))?;
+        // The first plusarg of a name wins, so the command line's go before those of files.
+        let in_files = std::mem::take(&mut sources.plusargs);
         words.iter().for_each(|word| sources.add_word(word, |path| path.into()));
+        sources.plusargs.extend(in_files);
         self.defines.iter().for_each(|definition| sources.define(definition));
         self.parameters.iter().try_for_each(|setting| sources.set_parameter(setting))?;
         sources.skip.extend_from_slice(&self.skip);
@@ -83,7 +90,7 @@ impl SourceArguments {
 
     /// Where the files are that the design itself reads: beside the bench, or else here.
     pub fn directory(&self) -> PathBuf {
-        let bench = self.words.iter().find(|word| has_extension(word, "toml"));
+        let bench = self.words.iter().find(|word| is_bench(word));
         Path::new(".").join(bench.and_then(|path| Path::new(path).parent()).unwrap_or(Path::new("")))
     }
 

@@ -6,6 +6,13 @@ use crate::{Diagnostic, Result, SourceFile};
 
 const MAX_LIST_DEPTH: usize = 32;
 
+/// Options of other simulators, which file lists are full of. A word that could be meant for the design is not here,
+/// since a plusarg that nothing asks for does no harm.
+const TOOL_OPTIONS: [&str; 8] =
+    ["liborder", "librescan", "libverbose", "maxdelays", "mindelays", "nospecify", "notimingchecks", "v2k"];
+const TOOL_OPTION_PREFIXES: [&str; 8] =
+    ["libext+", "systemverilogext+", "verilog1995ext+", "verilog2001ext+", "1364-", "1800-", "vcs+", "access+"];
+
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
     /// SystemVerilog, Verilog and `.mtl` files, in compile order.
@@ -15,6 +22,8 @@ pub struct Sources {
     pub defines: Vec<(String, String)>,
     /// Values for the top's parameters, as SystemVerilog expressions. The last for a name wins.
     pub parameters: Vec<(String, String)>,
+    /// For `$test$plusargs` and `$value$plusargs`, without their pluses. The first that fits wins.
+    pub plusargs: Vec<String>,
     pub top: Option<String>,
     /// Patterns for assertions to leave out. `*` stands for any text.
     pub skip: Vec<String>,
@@ -41,14 +50,18 @@ impl Sources {
         Ok(())
     }
 
-    /// Adds a file, or the directories or macros of a `+incdir+` or `+define+` word.
+    /// Adds a file, a plusarg, or the directories or macros of a `+incdir+` or `+define+` word.
     pub fn add_word(&mut self, word: &str, resolve: impl Fn(&str) -> PathBuf) {
         let parts = |list| str::split(list, '+').filter(|part| !part.is_empty());
         if let Some(list) = word.strip_prefix("+incdir+") {
             self.include_dirs.extend(parts(list).map(resolve));
         } else if let Some(list) = word.strip_prefix("+define+") {
             parts(list).for_each(|definition| self.define(definition));
-        } else if !word.starts_with('+') {
+        } else if let Some(plusarg) = word.strip_prefix('+') {
+            let is_option =
+                TOOL_OPTIONS.contains(&plusarg) || TOOL_OPTION_PREFIXES.iter().any(|start| plusarg.starts_with(start));
+            self.plusargs.extend((!is_option).then(|| plusarg.to_owned()));
+        } else {
             self.files.push(resolve(word));
         }
     }
@@ -91,7 +104,7 @@ impl Sources {
                 _ if word.starts_with("-D") => self.define(&word[2..]),
                 _ if word.starts_with("-G") => self.set_parameter(&word[2..]).map_err(|error| error.at(&place))?,
                 _ if word.starts_with('-') => {
-                    let known = "a file list may hold paths, +incdir+, +define+, -I, -D, -G, -y, -v, -f, -F and --top";
+                    let known = "a file list may hold paths, plusargs, +incdir+, +define+, -I, -D, -G, -y, -v, -f, -F and --top";
                     return Err(place.error(format!("unknown option `{word}`")).help(known));
                 }
                 _ if !word.starts_with('+') && !resolve(&word).is_file() => {

@@ -2,7 +2,7 @@
 //
 // Verilator computes logic that depends on inputs after an edge, and again after new inputs. Here one follows the other
 // in a single function, so the compiler drops the first. src/model/batch.rs writes batch.inc, which names the ports.
-#if defined(RTLMON_CLOCK_TRIGGERS) && defined(RTLMON_BATCHED)
+#ifdef RTLMON_BATCHED
 
 constexpr bool HAS_BATCH = true;
 
@@ -86,9 +86,12 @@ RTLMON_BATCHED static void run_batch(RtlmonModel* model, Vmodel___024root* __res
     }
 }
 
+static void end_batch(Vmodel___024root* root) { root->rtlmon_is_engaged = false; }
+
 #else
 
 constexpr bool HAS_BATCH = false;
 static void run_batch(RtlmonModel*, Vmodel___024root*, RtlmonBatch&) { std::abort(); }
+static void end_batch(Vmodel___024root*) {}
 
 #endif

@@ -1,4 +1,4 @@
-// Clocks a model by calling its regions in turn. src/model/generated.rs defines RTLMON_CLOCK_TRIGGERS only where every
+// Clocks a model by calling its regions in turn. src/model/verilated/ defines RTLMON_CLOCK_TRIGGERS only where every
 // trigger is an edge of an input, so that one pass over each region is all that the scheduler would make.
 #ifdef RTLMON_CLOCK_TRIGGERS
 

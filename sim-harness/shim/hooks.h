@@ -6,15 +6,19 @@
 #define VL_USER_FINISH
 #define VL_USER_STOP
 #define VL_USER_FATAL
+#define VL_USER_WARN
 #define VL_PRINTF rtlmon_printf
 
 int rtlmon_printf(const char* format, ...);
 uint64_t rtlmon_random();
+void rtlmon_reseed(uint32_t seed);
 // A process with delays may loop for ever, so its turns count only within one time step.
 void rtlmon_timed_turn();
 [[noreturn]] void rtlmon_hang();
 
 #ifdef RTLMON_GENERATED
+#include <functional>
+
 #include "verilated.h"
 #include "verilated_save.h"
 
@@ -38,6 +42,9 @@ inline void rtlmon_turn(uint32_t& turns) {
     if (VL_UNLIKELY(++turns > 1u << 27)) rtlmon_hang();
 }
 
+// Notes which DPI function is running, and gives the one that was. Either may be null.
+const char* rtlmon_enter_dpi(const char* function);
+
 // Goes into the class that holds the state. With its padding zeroed, two new models differ only in their pointers.
 #define RTLMON_ZEROED_ALLOCATION                                      \
     static void* operator new(size_t size) {                          \
@@ -48,12 +55,32 @@ inline void rtlmon_turn(uint32_t& turns) {
     }                                                                 \
     static void operator delete(void* memory) { ::operator delete(memory, std::align_val_t{64}); }
 
-// Verilator's own random state belongs to the thread, and is in no checkpoint.
+// Verilator's own random state belongs to the thread, and is in no checkpoint. Its runtime is patched to draw from
+// rtlmon_random too, which covers randomize and shuffle.
 #define VL_RANDOM_I() static_cast<IData>(rtlmon_random())
 #define VL_RANDOM_Q() rtlmon_random()
 #define VL_URANDOM_RANGE_I(a, b) rtlmon_random_between(a, b)
+#define VL_URANDOM_SEEDED_II(seed) (rtlmon_reseed(seed), VL_RANDOM_I())
+// The standard gives $random(seed) an algorithm, whose only state is the variable.
+#define VL_RANDOM_SEEDED_II(seed) VL_DIST_UNIFORM(seed, 0x80000000u, 0x7fffffffu)
 
-inline IData rtlmon_random_between(uint64_t a, uint64_t b) {
-    return std::min(a, b) + rtlmon_random() % (std::max(a, b) - std::min(a, b) + 1);
+inline IData rtlmon_random_between(IData a, IData b) {
+    return std::min(a, b) + rtlmon_random() % (uint64_t{std::max(a, b) - std::min(a, b)} + 1);
 }
+
+// Finds a memory file, and has `read` read it by its path.
+void rtlmon_read_memory(const std::string& name, const std::function<void(const std::string&)>& read);
+
+template <class... Rest>
+void rtlmon_readmem(bool is_hex, int bits, QData depth, int lowest, const std::string& name, Rest&&... rest) {
+    rtlmon_read_memory(name, [&](auto& path) { VL_READMEM_N(is_hex, bits, depth, lowest, path, rest...); });
+}
+
+// The same for an associative array.
+template <class... Rest>
+void rtlmon_readmem(bool is_hex, int bits, const std::string& name, Rest&&... rest) {
+    rtlmon_read_memory(name, [&](auto& path) { VL_READMEM_N(is_hex, bits, path, rest...); });
+}
+
+#define VL_READMEM_N rtlmon_readmem
 #endif

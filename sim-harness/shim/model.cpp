@@ -1,24 +1,31 @@
 // Wraps one Verilated class, Vmodel, in the interface of model.h.
 #include "model.h"
 
+#include <sys/stat.h>
+
+#include <atomic>
 #include <cerrno>
 #include <cmath>
 #include <cstdarg>
 #include <cstring>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "Vmodel.h"
 #include "Vmodel__Syms.h"
 #include "verilated_vcd_c.h"
-#include "watchdog.h"
+
+// Each of these uses the ones before it.
+#include "host.h"
+#include "foreign.h"
 
 namespace {
 
 struct Context final : VerilatedContext {
-    Context() {
+    explicit Context(const RtlmonSetup& setup = {}) {
         threads(1);
-        commandArgs(0, static_cast<const char**>(nullptr));
+        commandArgs(setup.plusarg_count, const_cast<const char**>(setup.plusargs));
         traceEverOn(true);
         Verilated::threadContextp(this);
     }
@@ -38,29 +45,25 @@ struct TraceFile final : VerilatedVcdFile {
     }
 };
 
-constexpr size_t OUTPUT_KEPT = 1024;
-thread_local RtlmonModel* running = nullptr;
-
 }  // namespace
 
-struct RtlmonModel {
+struct RtlmonModel : Host {
     Context context;
     Vmodel top{&context};
     Vmodel___024root* const root = top.rootp;
     double ticks_per_picosecond = std::pow(10.0, -12 - context.timeprecision());
-    uint64_t random = 0;
-    uint32_t turns = 0;
-    bool echoes = true;
-    std::string output;
     std::string stop_reason;
     State state{top};
-    Watchdog watchdog;
+    Guard guard;
     TraceFile trace_file;
     std::unique_ptr<VerilatedVcdC> trace;
 
+    explicit RtlmonModel(const RtlmonSetup& setup) : Host{setup}, context{setup}, guard{setup} {}
+
     RtlmonModel* enter() {
         Verilated::threadContextp(&context);
-        return running = this;
+        running = this;
+        return this;
     }
 
     void set_time([[maybe_unused]] uint64_t picoseconds) {
@@ -78,45 +81,7 @@ struct RtlmonModel {
     }
 };
 
-int rtlmon_printf(const char* format, ...) {
-    char text[OUTPUT_KEPT];
-    va_list arguments;
-    va_start(arguments, format);
-    const int length = std::vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    va_start(arguments, format);
-    if (running && running->echoes) std::vfprintf(stderr, format, arguments);
-    va_end(arguments);
-    if (running) running->output = text;
-    return length;
-}
-
-// SplitMix64
-uint64_t rtlmon_random() {
-    uint64_t mixed = running->random += 0x9e3779b97f4a7c15;
-    mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
-    mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
-    return mixed ^ mixed >> 31;
-}
-
-void rtlmon_timed_turn() { rtlmon_turn(running->turns); }
-
-void rtlmon_hang() { throw std::runtime_error{"a loop in the design does not end"}; }
-
-void vl_finish(const char*, int, const char*) { Verilated::threadContextp()->gotFinish(true); }
-
-// A handler that returned would leave Verilator looping.
-void vl_fatal(const char*, int, const char*, const char* message) { throw std::runtime_error{message}; }
-
-void vl_stop(const char*, int, const char*) {
-    throw std::runtime_error{running->output.empty() ? "$stop" : running->output};
-}
-
-RtlmonModel* rtlmon_new(uint64_t seed) {
-    RtlmonModel* model = new RtlmonModel;
-    model->random = seed;
-    return model->enter();
-}
+RtlmonModel* rtlmon_new(const RtlmonSetup* setup) { return (new RtlmonModel{*setup})->enter(); }
 
 void rtlmon_delete(RtlmonModel* model) {
     model->enter()->trace.reset();
@@ -132,22 +97,41 @@ void* rtlmon_port(RtlmonModel* model, uint32_t index) {
     return ports[index];
 }
 
+// Says what the exception that is being handled means.
+[[gnu::cold]] static RtlmonStatus halt(RtlmonModel* model) {
+    try {
+        throw;
+    } catch (const SetupError& error) {
+        model->stop_reason = error.what();
+        return RTLMON_FAILED;
+    } catch (const Stop& stop) {
+        model->stop_reason = stop.what();
+    } catch (const std::exception& error) {
+        model->stop_reason = culprit() + " threw an exception: " + error.what();
+    } catch (...) {
+        model->stop_reason = culprit() + " threw an exception";
+    }
+    return RTLMON_STOPPED;
+}
+
 template <class Step>
 static inline RtlmonStatus guarded(RtlmonModel* model, uint64_t time, Step step) {
     try {
         model->set_time(time);
         step(model->root);
         return model->has_finished() ? RTLMON_FINISHED : RTLMON_RUNNING;
-    } catch (const std::exception& error) {
-        model->stop_reason = error.what();
-        return RTLMON_STOPPED;
+    } catch (...) {
+        return halt(model);
     }
 }
 
 RtlmonStatus rtlmon_eval(RtlmonModel* model, uint64_t time) {
     if (running != model) model->enter();
     model->turns = 0;
-    return guarded(model, time, [=](auto) { model->watchdog.run([=] { model->top.eval(); }); });
+    return guarded(model, time, [=](auto) {
+        if (lacks_solver.load(std::memory_order_relaxed)) throw SetupError{NO_SOLVER};
+        model->guard.run([=] { model->top.eval(); });
+    });
 }
 
 #include "direct.h"
@@ -166,7 +150,7 @@ RtlmonStatus rtlmon_pulse(RtlmonModel* model, uint64_t time) {
 RtlmonStatus rtlmon_play(RtlmonModel* model, RtlmonBatch* batch) {
     if (running != model) model->enter();
     const RtlmonStatus status = guarded(model, batch->time, [=](auto root) { run_batch(model, root, *batch); });
-    model->root->rtlmon_is_engaged = false;
+    end_batch(model->root);
     return status;
 }
 
@@ -175,6 +159,9 @@ uint32_t rtlmon_traits() {
     if (HAS_BATCH) traits |= RTLMON_HAS_BATCH;
 #ifdef RTLMON_DRAWS_NUMBERS
     traits |= RTLMON_IS_RANDOM;
+#endif
+#ifdef RTLMON_CALLS_C
+    traits |= RTLMON_RUNS_C;
 #endif
 #ifdef RTLMON_COMPUTES_WITH_TIME
     traits |= RTLMON_READS_TIME;

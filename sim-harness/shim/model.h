@@ -12,7 +12,8 @@ extern "C" {
 
 typedef struct RtlmonModel RtlmonModel;
 
-typedef enum RtlmonStatus { RTLMON_RUNNING, RTLMON_FINISHED, RTLMON_STOPPED } RtlmonStatus;
+/* A stop is the design's fault, and ends a seed. A failure is not, as with a missing file, and ends the run. */
+typedef enum RtlmonStatus { RTLMON_RUNNING, RTLMON_FINISHED, RTLMON_STOPPED, RTLMON_FAILED } RtlmonStatus;
 
 typedef enum RtlmonTrait {
     /* rtlmon_settle and rtlmon_pulse are exact. */
@@ -23,12 +24,27 @@ typedef enum RtlmonTrait {
     RTLMON_HAS_BATCH = 8,
     /* It does more with $time than print it. */
     RTLMON_READS_TIME = 16,
+    /* It calls the user's C code, so its models need the key that rtlmon_catch_crashes gives. */
+    RTLMON_RUNS_C = 32,
 } RtlmonTrait;
 
 uint32_t rtlmon_traits(void);
 
-/* `seed` is for $random and $urandom. */
-RtlmonModel* rtlmon_new(uint64_t seed);
+/* Installs signal handlers for the whole process. It is called once, in any one library that runs C code. */
+uint32_t rtlmon_catch_crashes(void);
+
+typedef struct RtlmonSetup {
+    /* For $random and its kin. */
+    uint64_t seed;
+    /* Each begins with its plus. */
+    const char* const* plusargs;
+    uint32_t plusarg_count;
+    uint32_t guard_key;
+    /* Where memory files are looked for before the working directory. It may be empty. */
+    const char* directory;
+} RtlmonSetup;
+
+RtlmonModel* rtlmon_new(const RtlmonSetup* setup);
 void rtlmon_delete(RtlmonModel* model);
 
 /* Where a port's value lies, by its position in the model's header. */

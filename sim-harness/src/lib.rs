@@ -5,9 +5,11 @@
 
 mod bench;
 mod clocking;
+mod cross_check;
 mod effort;
 mod explore;
 mod model;
+mod pcap;
 mod plan;
 mod record;
 mod regression;

@@ -34,8 +34,10 @@ pub struct Plan {
     /// Whether the design makes its own clock, with delays.
     pub(crate) is_timed: bool,
     pub(crate) dpi: Vec<PathBuf>,
-    /// Each as the design names it, and where it is.
-    pub(crate) memory_files: Vec<(String, PathBuf)>,
+    /// Those that the bench lists.
+    pub(crate) memory_files: Vec<PathBuf>,
+    /// The bench's, where memory files are looked for first.
+    pub(crate) directory: PathBuf,
     pub(crate) verilator_flags: Vec<String>,
     /// The bench's text.
     pub(crate) text: String,
@@ -84,17 +86,16 @@ impl Plan {
                 .filter(|path| path.is_file())
                 .map_or(word.clone(), |path| absolute(path).display().to_string())
         };
+        let timing = clocks.iter().map(|clock| &clock.port).chain(resets.iter().map(|reset| &reset.port));
+        let streams = resolver.streams(&timing.collect_vec())?;
         Ok(Self {
             reset_chance: contents.reset_every.map_or(0, |mean| (1 << 32) / u64::from(mean.get())),
             hints,
             inouts,
             is_timed,
             dpi: contents.dpi.iter().map(located).try_collect()?,
-            memory_files: contents
-                .memory_files
-                .iter()
-                .map(|path| located(path).map(|found| (path.get_ref().clone(), found)))
-                .try_collect()?,
+            memory_files: contents.memory_files.iter().map(located).try_collect()?,
+            directory: bench.file.0.path.parent().map(PathBuf::from).unwrap_or_default(),
             verilator_flags: contents.verilator_flags.iter().map(flag).collect(),
             text: bench.file.0.text().to_owned(),
             environment: contents
@@ -106,7 +107,7 @@ impl Plan {
             resets,
             inputs: resolver.drives(&contents.inputs, None)?,
             setup: resolver.setup()?,
-            streams: contents.stream.iter().map(|stream| resolver.stream(stream)).try_collect()?,
+            streams,
             events: resolver.events()?,
             main_clock,
             purpose: Purpose::ShortRun,
@@ -133,8 +134,10 @@ impl Plan {
     /// What each input is driven as, but not with which random values.
     pub(crate) fn roles(&self) -> String {
         let constants = self.inputs.iter().filter(|input| matches!(input.1, Distribution::Exactly(_)));
-        let streams =
-            self.streams.iter().map(|stream| (&stream.valid, &stream.ready, &stream.data, &stream.last, &stream.keep));
+        let streams = self
+            .streams
+            .iter()
+            .map(|stream| (&stream.valid, &stream.ready, &stream.data, &stream.last, &stream.keep, &stream.side));
         let resets = self.resets.iter().map(|reset| (&reset.port, reset.is_active_high));
         format!("{:?}", (constants.collect_vec(), streams.collect_vec(), resets.collect_vec()))
     }

@@ -228,7 +228,7 @@ impl Simulator<'_, '_> {
             }
         }
         let progress = run.progress.clone();
-        run.model.start_trace(raw.path(), if self.time_unit == 1 { c"1ps" } else { c"1ns" })?;
+        run.start_trace(raw.path())?;
         loop {
             match run.cycle(|_| ()) {
                 Err(End::Error(error)) => return Err(*error),

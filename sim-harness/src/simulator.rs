@@ -2,11 +2,11 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Expr, Result, Schedule, SourceFile};
+use rtlmon_frontend::{Design, Diagnostic, Expr, Result, Schedule};
 use rtlmon_monitor_gen::{Additions, Attached, Bus, Chooser, Options, Repair, attach};
 
 use crate::Plan;
-use crate::model::{BatchLayout, Build, LayOut, Library, Port, PortInfo, locate_memory_file};
+use crate::model::{BatchLayout, Build, LayOut, Library, Port, PortInfo, Surroundings, likely_memory_files};
 use crate::stimulus::Program;
 
 /// Verilator leaves larger arrays out of a waveform unless it is told otherwise.
@@ -52,7 +52,7 @@ pub struct Simulator<'d, 'a> {
     pub(crate) design: &'d Design<'a>,
     pub(crate) plan: &'d Plan,
     pub(crate) attached: Attached,
-    /// Of the attached design and its memory files, before this machine's paths went into it.
+    /// Of the attached design, its plusargs and its memory files.
     design_text: blake3::Hash,
     pub(crate) library: Library,
     pub(crate) program: Program,
@@ -75,6 +75,8 @@ pub struct Simulator<'d, 'a> {
     pub(crate) sample: Option<Port>,
     /// Everything ticks on the rising edge of the only clock.
     pub(crate) is_simple: bool,
+    /// Whether a short cut is left unused, because it disagreed with `eval()`.
+    pub has_disagreed: bool,
     /// The picoseconds in a unit of a waveform's time.
     pub(crate) time_unit: u64,
 }
@@ -105,13 +107,12 @@ impl<'d, 'a> Simulator<'d, 'a> {
         ]
         .concat();
         let repair = repair.map(|repair| (repair, Chooser::Host));
-        let mut attached = attach(design, options, Additions { repair, status: None, simulation: Some(&probes) })?;
+        let attached = attach(design, options, Additions { repair, status: None, simulation: Some(&probes) })?;
         let mut hasher = blake3::Hasher::new();
         attached.files.iter().for_each(|file| _ = hasher.update(file.text.as_bytes()));
-        for (name, path) in &plan.memory_files {
-            let contents = SourceFile::read(path)?;
-            hasher.update(contents.text().as_bytes());
-            locate_memory_file(&mut attached.files, name, &contents)?;
+        hasher.update(design.syntax.sources.plusargs.iter().map(|plusarg| format!("+{plusarg}\0")).join("").as_bytes());
+        for path in plan.memory_files.iter().chain(&likely_memory_files(design, &plan.directory)) {
+            hasher.update(&std::fs::read(path).map_err(Diagnostic::io("read", path))?);
         }
         let design_text = hasher.finalize();
         Ok(Self::compile(design, plan, (attached, design_text), &probes, on_build)?)
@@ -134,13 +135,14 @@ impl<'d, 'a> Simulator<'d, 'a> {
         let library = Build {
             files: &attached.files,
             top,
-            inputs: &crate::clocking::inputs(design).collect_vec(),
+            ports: &design.top_ports(),
             flags,
             clock,
             is_timed: plan.is_timed,
             purpose: plan.purpose,
             dpi: &plan.dpi,
             batch: Some((&lay_out as LayOut, plan.roles())),
+            surroundings: Surroundings::new(&design.syntax.sources.plusargs, &plan.directory)?,
         }
         .load(on_build)?;
         let clock =
@@ -163,6 +165,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
             nonvacuous: library.port(&Bus::Nonvacuous.port()),
             sample: library.port("rtlmon_sample"),
             is_simple: false,
+            has_disagreed: false,
             attached,
             design_text,
             library,
@@ -173,8 +176,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
                 .into_iter()
                 .map(|signal| &design.signal(signal).name)
                 .collect_vec();
-            let is_read =
-                |port: Port| read.iter().any(|name| this.library.ports[port.0].name.split('[').next() == Some(name));
+            let is_read = |port: Port| read.iter().any(|name| this.library.ports[port.0].declared == **name);
             // One that reads inputs only through logic may depend on any.
             let reads_none = !this.data_inputs().any(is_read);
             this.foreseen.extend((reads_none && this.library.can_save).then_some(index));
@@ -200,6 +202,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
         }
         this.is_simple =
             this.clocks.len() == 1 && this.domains.iter().any(is_clocked) && this.domains.iter().all(is_plain);
+        this.cross_check()?;
         Ok(this)
     }
 
@@ -277,8 +280,11 @@ impl<'d, 'a> Simulator<'d, 'a> {
     }
 
     pub(crate) fn check_can_save(&self) -> Result<()> {
-        let error =
-            || Diagnostic::new("this design cannot be rolled back: it uses DPI, files, delays, classes or queues");
+        let cause = match self.has_disagreed {
+            true => "a run that goes on from a checkpoint differs from one that does not",
+            false => "it uses DPI, files, delays, classes or queues",
+        };
+        let error = || Diagnostic::new(format!("this design cannot be rolled back: {cause}"));
         self.library.can_save.then_some(()).ok_or_else(error)
     }
 

@@ -1,19 +1,20 @@
 //! A bench's `[[stream]]` entries, tied to a design.
 
-use std::path::Path;
-
 use itertools::Itertools;
-use pcap_file::pcap::PcapReader;
 use rtlmon_frontend::ast::Name;
 use rtlmon_frontend::{Design, Result};
 use toml::Spanned;
 
 use crate::bench::StreamEntry;
+use crate::pcap::read_packets;
 use crate::plan::Resolver;
 use crate::stimulus::{Distribution, Stream, Traffic};
 
 /// With more symbols than this, a repeat count cannot depend on the symbol.
 const MAX_INDEXED_SYMBOLS: u64 = 1 << 16;
+
+/// What AXI-Stream sends with a beat, beside its data and its framing.
+const AXIS_SIDE_SIGNALS: [&str; 4] = ["tuser", "tdest", "tid", "tstrb"];
 
 /// The prefix of a port that is named as AXI-Stream's `signal` is, such as `s_axis` of `s_axis_tvalid_i`.
 pub(crate) fn axis_prefix<'n>(port: &'n str, signal: &str) -> Option<&'n str> {
@@ -32,14 +33,41 @@ fn axis_port(design: &Design, prefix: &Spanned<String>, signal: &str) -> Option<
         .map(|name| Spanned::new(prefix.span(), name.into()))
 }
 
-fn read_capture(path: &Path) -> Result<Vec<Vec<u8>>, Box<dyn std::error::Error>> {
-    let packets = PcapReader::new(std::fs::File::open(path)?)?.into_iter().map_ok(|packet| packet.data().to_vec());
-    let packets: Vec<Vec<u8>> = packets.filter_ok(|packet| !packet.is_empty()).try_collect()?;
-    if packets.is_empty() { Err("it has no packets".into()) } else { Ok(packets) }
+/// The inputs that go with the AXI-Stream port of a prefix: its usual side signals, and with `is_wide` all others
+/// that begin with it, unless they belong to a port with a longer prefix.
+fn axis_side_signals(design: &Design, prefix: &str, is_wide: bool) -> Vec<Name> {
+    let is_under = |name: &str, prefix: &str| name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with('_'));
+    let ports = design.top_ports();
+    let others = ports.iter().filter_map(|port| axis_prefix(&port.name, "tvalid"));
+    let longer = others.filter(|other| is_under(other, prefix)).collect_vec();
+
+    let is_side = |name: &Name| {
+        let is_usual = AXIS_SIDE_SIGNALS.iter().any(|signal| axis_prefix(name, signal) == Some(prefix));
+        let is_other =
+            !prefix.is_empty() && is_under(name, prefix) && !longer.iter().any(|other| is_under(name, other));
+        is_usual || is_wide && is_other
+    };
+    crate::clocking::inputs(design).filter(is_side).collect()
 }
 
 impl Resolver<'_, '_> {
-    pub fn stream(&mut self, spanned: &Spanned<StreamEntry>) -> Result<Stream<Name>> {
+    /// The bench's streams. `timing` are the clocks and resets, which go with no stream whatever their names.
+    pub fn streams(&mut self, timing: &[&Name]) -> Result<Vec<Stream<Name>>> {
+        let entries = &self.bench.contents.stream;
+        let mut streams: Vec<_> = entries.iter().map(|entry| self.stream(entry)).try_collect()?;
+        let mut taken = streams.iter().flat_map(Stream::inputs).chain(timing.iter().copied()).cloned().collect_vec();
+
+        for (stream, entry) in streams.iter_mut().zip(entries) {
+            let Some(prefix) = axis_prefix(&stream.valid, "tvalid") else { continue };
+            let mut found = axis_side_signals(self.elaborator.design(), prefix, entry.get_ref().side.is_none());
+            found.retain(|name| !taken.contains(name));
+            taken.extend_from_slice(&found);
+            stream.side.extend(found);
+        }
+        Ok(streams)
+    }
+
+    fn stream(&mut self, spanned: &Spanned<StreamEntry>) -> Result<Stream<Name>> {
         let (bench, entry) = (self.bench, spanned.get_ref());
         let fault = |message: &str| bench.file.place(spanned).error(message);
         let [valid, ready, data, last, keep] = [
@@ -93,9 +121,7 @@ impl Resolver<'_, '_> {
             packets = vec![(1, Vec::new())];
         }
         let capture = |path: &Spanned<String>| {
-            let unreadable = |cause| bench.file.place(path).error(format!("cannot read this as a pcap file: {cause}"));
-            read_capture(&bench.existing(path)?)
-                .map_err(|cause| unreadable(cause).help("`editcap -F pcap` converts pcapng"))
+            read_packets(&bench.existing(path)?).map_err(|error| error.at(&bench.file.place(path)))
         };
         let mut count = |amount: &Option<_>, least| {
             amount
@@ -120,6 +146,7 @@ impl Resolver<'_, '_> {
             packets,
             captured: entry.pcap.as_ref().map_or(Ok(Vec::new()), capture)?.into(),
         };
+        let side = entry.side.iter().flatten().map(|name| self.input(name).map(|input| input.0)).try_collect()?;
         let mut bit = |name: Spanned<String>| match self.input(&name)? {
             (port, 1) => Ok(port),
             (port, width) => Err(bench.file.place(&name).error(format!("`{port}` has {width} bits, not 1"))),
@@ -130,6 +157,7 @@ impl Resolver<'_, '_> {
             ready: ready.map(|ready| self.output(&ready)).transpose()?,
             data,
             keep: keep.map(|keep| keep.0),
+            side,
             traffic,
         })
     }

@@ -28,8 +28,9 @@ impl Plan {
             format!("version = 1\ntop = {}\n{}", quoted(&design.top().name), paths("sources", &sources.files));
         text += &(paths("include_dirs", &sources.include_dirs) + &list("skip", sources.skip.iter().cloned()));
         text += &list("assume", sources.assume.iter().cloned());
+        text += &list("plusargs", sources.plusargs.iter().map(|plusarg| format!("+{plusarg}")));
         text += &(table("defines", &sources.defines) + &table("parameters", &sources.parameters));
-        text += "\n# dpi = [\"model.c\"]         # C and C++ sources\n# memory_files = [\"rom.hex\"] # what $readmemh reads\n";
+        text += "\n# dpi = [\"model.c\"]         # C and C++ sources\n";
         text += "# reset_every = 5000        # reset again, after this many cycles on average\n";
         text += "# sweep = { DEPTH = [2, 16] } # run with each value of a parameter\n";
         for clock in &self.clocks {

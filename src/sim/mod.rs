@@ -148,6 +148,9 @@ impl Point<'_> {
         }
         let simulator = Simulator::new(&design, &plan, arguments.monitors.options(), None, note_build)?;
         report::note_hardware(&design, simulator.attached());
+        if simulator.has_disagreed {
+            eprintln!("note: a short cut disagreed with Verilator's eval() on this design, so the run does without it");
+        }
 
         interrupt::catch();
         let style = ProgressStyle::with_template("{wide_bar} {human_pos} cycles, {eta} left").expect("valid");

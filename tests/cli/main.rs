@@ -12,6 +12,7 @@ mod failures;
 mod language;
 mod live;
 mod manual;
+mod model;
 mod outputs;
 mod prove;
 mod refusals;
@@ -19,6 +20,7 @@ mod regression;
 mod repair;
 mod sim;
 mod stimulus;
+mod streams;
 #[path = "../support/mod.rs"]
 mod support;
 mod tables;

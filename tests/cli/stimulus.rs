@@ -141,7 +141,10 @@ fn a_hang_in_a_dpi_function_ends_its_own_seed_alone() {
     let mut command = scratch.command("sim bench.toml --seeds 1..4 --cycles 100 --json");
     let report = scratch.finish(command.env("RTLMON_DPI_SECONDS", "1")).exits(1).json();
     let stops = report["stops"].as_array().unwrap();
-    assert!((1..4).contains(&stops.len()) && stops[0]["reason"] == "a DPI function does not return", "{report}");
+    assert!(
+        (1..4).contains(&stops.len()) && stops[0]["reason"] == "the DPI function `work` does not return",
+        "{report}"
+    );
     assert_eq!(report["cycles"], 400 - 91 * stops.len());
 }
 

@@ -19,8 +19,7 @@ impl<'a> Elaborator<'a> {
         let given = |index: usize| arguments.get(index).and_then(|argument| argument.value.as_ref());
         let flag = |expr| Ok(Typed { expr, ty: Type::BIT });
         match name {
-            // No run has plusargs.
-            "$test$plusargs" => return flag(Expr::FALSE),
+            "$test$plusargs" if self.syntax.sources.plusargs.is_empty() => return flag(Expr::FALSE),
             "$initstate" => return flag(self.first_tick()),
             "$inferred_disable" => return flag(self.default_disable(env).map(|parts| self.either(parts))?),
             "$time" | "$realtime" | "$stime" => {
@@ -52,6 +51,11 @@ impl<'a> Elaborator<'a> {
                 let (base, exponent) = (self.operand(first, env)?, given(1).ok_or_else(|| unsupported(self))?);
                 let exponent = self.operand(exponent, env)?;
                 return self.real_binary("**", base, exponent, at);
+            }
+            "$test$plusargs" => {
+                let text = self.value(first, env)?.expr;
+                let start = self.constant_value(text, first.at)?.to_text();
+                return flag(self.syntax.sources.plusargs.iter().any(|plusarg| plusarg.starts_with(&start)).into());
             }
             "$isunbounded" => return flag(self.is_unbounded(first, env).into()),
             "$clog2" => return self.ceiling_log2(first, env),

@@ -8,13 +8,44 @@ pub struct RtlmonModel {
 pub const RTLMON_RUNNING: RtlmonStatus = 0;
 pub const RTLMON_FINISHED: RtlmonStatus = 1;
 pub const RTLMON_STOPPED: RtlmonStatus = 2;
+pub const RTLMON_FAILED: RtlmonStatus = 3;
 pub type RtlmonStatus = ::std::os::raw::c_uint;
 pub const RTLMON_IS_DIRECT: RtlmonTrait = 1;
 pub const RTLMON_CAN_SAVE: RtlmonTrait = 2;
 pub const RTLMON_IS_RANDOM: RtlmonTrait = 4;
 pub const RTLMON_HAS_BATCH: RtlmonTrait = 8;
 pub const RTLMON_READS_TIME: RtlmonTrait = 16;
+pub const RTLMON_RUNS_C: RtlmonTrait = 32;
 pub type RtlmonTrait = ::std::os::raw::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct RtlmonSetup {
+    pub seed: u64,
+    pub plusargs: *const *const ::std::os::raw::c_char,
+    pub plusarg_count: u32,
+    pub guard_key: u32,
+    pub directory: *const ::std::os::raw::c_char,
+}
+#[allow(clippy::unnecessary_operation, clippy::identity_op)]
+const _: () = {
+    ["Size of RtlmonSetup"][::std::mem::size_of::<RtlmonSetup>() - 32usize];
+    ["Alignment of RtlmonSetup"][::std::mem::align_of::<RtlmonSetup>() - 8usize];
+    [
+        "Offset of field: RtlmonSetup::seed",
+    ][::std::mem::offset_of!(RtlmonSetup, seed) - 0usize];
+    [
+        "Offset of field: RtlmonSetup::plusargs",
+    ][::std::mem::offset_of!(RtlmonSetup, plusargs) - 8usize];
+    [
+        "Offset of field: RtlmonSetup::plusarg_count",
+    ][::std::mem::offset_of!(RtlmonSetup, plusarg_count) - 16usize];
+    [
+        "Offset of field: RtlmonSetup::guard_key",
+    ][::std::mem::offset_of!(RtlmonSetup, guard_key) - 20usize];
+    [
+        "Offset of field: RtlmonSetup::directory",
+    ][::std::mem::offset_of!(RtlmonSetup, directory) - 24usize];
+};
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct RtlmonTape {
@@ -84,7 +115,8 @@ const _: () = {
 pub struct Api {
     __library: ::libloading::Library,
     pub rtlmon_traits: unsafe extern "C" fn() -> u32,
-    pub rtlmon_new: unsafe extern "C" fn(seed: u64) -> *mut RtlmonModel,
+    pub rtlmon_catch_crashes: unsafe extern "C" fn() -> u32,
+    pub rtlmon_new: unsafe extern "C" fn(setup: *const RtlmonSetup) -> *mut RtlmonModel,
     pub rtlmon_delete: unsafe extern "C" fn(model: *mut RtlmonModel),
     pub rtlmon_port: unsafe extern "C" fn(
         model: *mut RtlmonModel,
@@ -148,6 +180,9 @@ impl Api {
     {
         let __library = library.into();
         let rtlmon_traits = __library.get(b"rtlmon_traits\0").map(|sym| *sym)?;
+        let rtlmon_catch_crashes = __library
+            .get(b"rtlmon_catch_crashes\0")
+            .map(|sym| *sym)?;
         let rtlmon_new = __library.get(b"rtlmon_new\0").map(|sym| *sym)?;
         let rtlmon_delete = __library.get(b"rtlmon_delete\0").map(|sym| *sym)?;
         let rtlmon_port = __library.get(b"rtlmon_port\0").map(|sym| *sym)?;
@@ -166,6 +201,7 @@ impl Api {
         Ok(Api {
             __library,
             rtlmon_traits,
+            rtlmon_catch_crashes,
             rtlmon_new,
             rtlmon_delete,
             rtlmon_port,
@@ -186,8 +222,11 @@ impl Api {
     pub unsafe fn rtlmon_traits(&self) -> u32 {
         (self.rtlmon_traits)()
     }
-    pub unsafe fn rtlmon_new(&self, seed: u64) -> *mut RtlmonModel {
-        (self.rtlmon_new)(seed)
+    pub unsafe fn rtlmon_catch_crashes(&self) -> u32 {
+        (self.rtlmon_catch_crashes)()
+    }
+    pub unsafe fn rtlmon_new(&self, setup: *const RtlmonSetup) -> *mut RtlmonModel {
+        (self.rtlmon_new)(setup)
     }
     pub unsafe fn rtlmon_delete(&self, model: *mut RtlmonModel) {
         (self.rtlmon_delete)(model)

@@ -6,41 +6,26 @@
 mod bindings;
 mod batch;
 mod build;
-mod generated;
+mod library;
 mod ports;
+mod surroundings;
 mod toolchain;
+mod verilated;
 
 use std::ffi::{CStr, CString};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rtlmon_frontend::{Diagnostic, Result};
 use smallvec::SmallVec;
 
 pub use batch::{BatchLayout, Cue, Tape, Track};
 use bindings::{
-    Api, RTLMON_CAN_SAVE, RTLMON_FINISHED, RTLMON_HAS_BATCH, RTLMON_IS_DIRECT, RTLMON_IS_RANDOM, RTLMON_READS_TIME,
-    RTLMON_RUNNING, RtlmonBatch, RtlmonModel, RtlmonStatus, RtlmonTape,
+    Api, RTLMON_FAILED, RTLMON_FINISHED, RTLMON_RUNNING, RtlmonBatch, RtlmonModel, RtlmonStatus, RtlmonTape,
 };
-pub use build::{Build, LayOut, Purpose, locate_memory_file};
+pub use build::{Build, LayOut, Purpose};
+pub use library::{Library, ShortCuts};
 pub use ports::{PortInfo, find_port, words_of};
-
-pub struct Library {
-    api: &'static Api,
-    /// The library's file, if each model needs a copy of its own, as the global variables of DPI code do.
-    private: Option<PathBuf>,
-    /// Of each DPI source, with its headers.
-    pub dpi_hashes: Vec<String>,
-    pub ports: Vec<PortInfo>,
-    /// Whether [`Model::settle`] and [`Model::pulse`] may be used.
-    pub is_direct: bool,
-    pub can_save: bool,
-    /// Whether the design draws random numbers.
-    pub is_random: bool,
-    /// Whether it does more with `$time` than print it.
-    pub reads_time: bool,
-    /// What [`Model::play`] plays, if it may be used.
-    pub batch: Option<BatchLayout>,
-}
+pub use surroundings::{Surroundings, likely_memory_files};
 
 /// How far a batch got: the cycles whose outputs were logged, and those whose edge has passed too.
 pub struct Played {
@@ -56,8 +41,16 @@ pub struct Port(pub usize);
 #[derive(Debug, Clone)]
 pub enum Halt {
     Finished,
-    /// `$fatal`, `$error`, `$stop`, or a loop that does not settle or end.
+    /// `$fatal`, `$error`, `$stop`, a loop that does not settle or end, or a fault in DPI code.
     Stopped(Box<str>),
+}
+
+/// Why an evaluation did not leave the model running.
+#[derive(Debug)]
+pub enum Interruption {
+    Halted(Halt),
+    /// Something that the design needs is missing or damaged, such as a memory file.
+    Error(Box<Diagnostic>),
 }
 
 pub struct Model {
@@ -68,68 +61,6 @@ pub struct Model {
     pub is_tracing: bool,
     saved_size: usize,
     watched: Vec<(*const u8, u8)>,
-}
-
-/// A library is never unloaded, because threads that ran it keep destructors in it.
-fn open(path: &Path) -> Result<&'static Api> {
-    // SAFETY: `Build` made this library from shim/model.cpp, so it has the functions of shim/model.h.
-    let api = unsafe { Api::new(path) }
-        .map_err(|cause| Diagnostic::new(format!("cannot load {}: {cause}", path.display())))?;
-    Ok(Box::leak(api.into()))
-}
-
-impl Library {
-    fn load(path: PathBuf, ports: Vec<PortInfo>, dpi_hashes: Vec<String>, batch: Option<BatchLayout>) -> Result<Self> {
-        let api = open(&path)?;
-        // SAFETY: it takes nothing, and gives a constant.
-        let traits = unsafe { api.rtlmon_traits() };
-        let [is_direct, can_save, is_random, reads_time] =
-            [RTLMON_IS_DIRECT, RTLMON_CAN_SAVE, RTLMON_IS_RANDOM, RTLMON_READS_TIME].map(|bit| traits & bit != 0);
-        Ok(Self {
-            api,
-            private: (!dpi_hashes.is_empty()).then_some(path),
-            dpi_hashes,
-            ports,
-            is_direct,
-            can_save,
-            is_random,
-            reads_time,
-            batch: batch.filter(|_| traits & RTLMON_HAS_BATCH != 0),
-        })
-    }
-
-    pub fn port(&self, name: &str) -> Option<Port> {
-        find_port(&self.ports, name)
-    }
-
-    /// Each word of some ports.
-    pub fn words_of(&self, ports: impl Iterator<Item = Port>) -> Vec<(Port, usize)> {
-        words_of(&self.ports, ports)
-    }
-
-    pub fn is_private(&self) -> bool {
-        self.private.is_some()
-    }
-
-    pub fn instantiate(&self, seed: u64) -> Result<Model> {
-        let copy = |path: &PathBuf| {
-            let directory = crate::tool::Workshop::within(path.parent().unwrap_or(path))?;
-            std::fs::copy(path, directory.path("copy.so")).map_err(Diagnostic::io("copy", path))?;
-            open(&directory.path("copy.so"))
-        };
-        let api = self.private.as_ref().map_or(Ok(self.api), copy)?;
-        // SAFETY: the model is fresh, and `ports.inc` was written from `self.ports`, so each index is in range.
-        let raw = unsafe { api.rtlmon_new(seed) };
-        let place = |(index, port): (u32, &PortInfo)| (unsafe { api.rtlmon_port(raw, index) }.cast(), port.bytes());
-        Ok(Model {
-            api,
-            raw,
-            storage: (0..).zip(&self.ports).map(place).collect(),
-            is_tracing: false,
-            saved_size: 0,
-            watched: Vec::new(),
-        })
-    }
 }
 
 // SAFETY, for each call below: `raw` is live until `drop`, and a `Model` never leaves its thread.
@@ -203,19 +134,19 @@ impl Model {
     }
 
     #[inline]
-    pub fn eval(&mut self, picoseconds: u64) -> Result<(), Halt> {
+    pub fn eval(&mut self, picoseconds: u64) -> Result<(), Interruption> {
         self.outcome(unsafe { self.api.rtlmon_eval(self.raw, picoseconds) })
     }
 
     /// Lets new inputs take effect, in a direct model that has been evaluated with its clock low.
     #[inline]
-    pub fn settle(&mut self, picoseconds: u64) -> Result<(), Halt> {
+    pub fn settle(&mut self, picoseconds: u64) -> Result<(), Interruption> {
         self.outcome(unsafe { self.api.rtlmon_settle(self.raw, picoseconds) })
     }
 
     /// Raises and lowers the clock of a direct model. It follows `eval` or `settle` at once.
     #[inline]
-    pub fn pulse(&mut self, picoseconds: u64) -> Result<(), Halt> {
+    pub fn pulse(&mut self, picoseconds: u64) -> Result<(), Interruption> {
         self.outcome(unsafe { self.api.rtlmon_pulse(self.raw, picoseconds) })
     }
 
@@ -227,7 +158,7 @@ impl Model {
         tapes: &mut [Tape],
         cue: Cue,
         log: &mut Vec<u64>,
-    ) -> (Played, Result<(), Halt>) {
+    ) -> (Played, Result<(), Interruption>) {
         let Cue { masks, is_engaged, time, half_period } = cue;
         let is_whole = |(tape, &stride): (&Tape, &usize)| {
             !tape.has_ended() && (tape.words.len() - tape.next).is_multiple_of(stride)
@@ -262,14 +193,18 @@ impl Model {
     }
 
     #[inline]
-    fn outcome(&self, status: RtlmonStatus) -> Result<(), Halt> {
+    fn outcome(&self, status: RtlmonStatus) -> Result<(), Interruption> {
         if status == RTLMON_RUNNING { Ok(()) } else { Err(self.halt(status)) }
     }
 
     #[cold]
-    fn halt(&self, status: RtlmonStatus) -> Halt {
-        let reason = unsafe { CStr::from_ptr(self.api.rtlmon_stop_reason(self.raw)) };
-        if status == RTLMON_FINISHED { Halt::Finished } else { Halt::Stopped(reason.to_string_lossy().trim().into()) }
+    fn halt(&self, status: RtlmonStatus) -> Interruption {
+        let reason = unsafe { CStr::from_ptr(self.api.rtlmon_stop_reason(self.raw)) }.to_string_lossy();
+        match status {
+            RTLMON_FINISHED => Interruption::Halted(Halt::Finished),
+            RTLMON_FAILED => Interruption::Error(Diagnostic::new(reason).into()),
+            _ => Interruption::Halted(Halt::Stopped(reason.trim().into())),
+        }
     }
 
     /// When a delay in the design next ends.

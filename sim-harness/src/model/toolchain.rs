@@ -8,6 +8,7 @@ use std::process::Command;
 
 use rtlmon_frontend::{Diagnostic, Result};
 
+use super::verilated::Dialect;
 use crate::tool::{OLDEST_VERILATOR, Workshop, is_supported_verilator, run};
 
 pub(super) const HOOKS: (&str, &str) = ("hooks.h", include_str!("../../shim/hooks.h"));
@@ -36,6 +37,7 @@ pub(super) fn cached(kind: &str, key: &[&str], fill: impl FnOnce(&Workshop) -> R
 pub(super) struct Toolchain {
     compiler: cc::Tool,
     include: PathBuf,
+    pub dialect: &'static Dialect,
     /// The versions of both tools, and the compiler's flags.
     pub identity: String,
 }
@@ -74,20 +76,34 @@ impl Toolchain {
             build.try_get_compiler().map_err(|cause| Diagnostic::new(format!("there is no C++ compiler: {cause}")))?;
         let identity =
             format!("{version} {} {:?}", run(Command::new(compiler.path()).arg("--version"), "g++")?, compiler.args());
-        Ok(Self { compiler, include, identity })
+        Ok(Self { compiler, include, dialect: Dialect::of(&version), identity })
     }
 
     pub fn command(&self) -> Command {
         self.compiler.to_command()
     }
 
+    /// The text of verilated.cpp, patched to draw its random numbers from the model, if it can be.
+    pub fn seeded_runtime(&self) -> Result<Option<String>> {
+        let path = self.include.join("verilated.cpp");
+        Ok(self.dialect.seeded_runtime(&std::fs::read_to_string(&path).map_err(Diagnostic::io("read", &path))?))
+    }
+
     /// The object of one file of Verilator's runtime.
     pub fn runtime(&self, name: &str, flags: &[&str]) -> Result<PathBuf> {
-        let entry = cached("runtime", &[&[&self.identity, HOOKS.1, name], flags].concat(), |directory| {
+        let file = format!("{name}.cpp");
+        let patched = if name == "verilated" { self.seeded_runtime()? } else { None };
+        let key = [&[&self.identity, HOOKS.1, name, patched.as_deref().unwrap_or_default()], flags].concat();
+
+        let entry = cached("runtime", &key, |directory| {
             directory.write(HOOKS.0, HOOKS.1)?;
+            let source = match &patched {
+                Some(text) => directory.write(&file, text).map(|()| directory.path(&file))?,
+                None => self.include.join(&file),
+            };
             let mut command = self.command();
             command.args(["-include", HOOKS.0, "-c", "-o", "runtime.o"]).args(flags);
-            directory.run(command.arg(self.include.join(format!("{name}.cpp"))), "g++").map(drop)
+            directory.run(command.arg(source), "g++").map(drop)
         })?;
         Ok(entry.join("runtime.o"))
     }

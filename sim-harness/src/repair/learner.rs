@@ -35,13 +35,14 @@ impl LearnerModel {
         let build = Build {
             files: &files,
             top: "rtlmon_learner",
-            inputs: &[],
+            ports: &[],
             flags,
             clock: Some("clk"),
             is_timed: false,
             purpose: Purpose::ShortRun,
             dpi: &[],
             batch: None,
+            surroundings: Default::default(),
         };
         Ok(Self { library: build.load(on_build)?, learning: learning.clone() })
     }

@@ -13,7 +13,7 @@ use rtlmon_trace_check::Verdict;
 use smallvec::{SmallVec, smallvec};
 
 use crate::Simulator;
-use crate::model::{Halt, Model, Port, Saved};
+use crate::model::{Halt, Interruption, Model, Port, Saved};
 use crate::record::Script;
 use crate::simulator::{Bits, Trigger};
 use crate::stimulus::Stimulus;
@@ -38,6 +38,15 @@ pub(crate) enum End {
 impl From<Halt> for End {
     fn from(halt: Halt) -> Self {
         End::Halted(halt)
+    }
+}
+
+impl From<Interruption> for End {
+    fn from(interruption: Interruption) -> Self {
+        match interruption {
+            Interruption::Halted(halt) => End::Halted(halt),
+            Interruption::Error(error) => End::Error(error),
+        }
     }
 }
 
@@ -207,6 +216,19 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
         self.is_direct = false;
     }
 
+    /// Both runs must be rolled back before they go on.
+    pub fn exchange_models(&mut self, other: &mut Self) {
+        std::mem::swap(&mut self.model, &mut other.model);
+        self.model.watch(&self.watched);
+        other.model.watch(&other.watched);
+    }
+
+    /// A traced model is evaluated by the scheduler.
+    pub fn start_trace(&mut self, path: &std::path::Path) -> Result<()> {
+        self.is_direct = false;
+        self.model.start_trace(path, if self.simulator.time_unit == 1 { c"1ps" } else { c"1ns" })
+    }
+
     /// `counts` are the cycles on which each assertion has fired.
     pub fn verdicts(&self, counts: &[u64]) -> Vec<Verdict> {
         let verdict = |(&count, &is_nonvacuous, &has_overflowed)| Verdict {
@@ -233,7 +255,7 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
     }
 
     #[inline]
-    fn settle(&mut self) -> Result<(), Halt> {
+    fn settle(&mut self) -> Result<(), Interruption> {
         if self.is_direct { self.model.settle(self.progress.time) } else { self.model.eval(self.progress.time) }
     }
 

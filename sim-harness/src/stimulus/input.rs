@@ -31,6 +31,7 @@ pub(super) fn phase(seed: Draws, cycle: u64) -> Draws {
     draws
 }
 
+#[derive(Clone)]
 pub(crate) struct FreeInput {
     pub port: Port,
     pub width: u32,
@@ -49,6 +50,11 @@ pub(super) struct Bias {
 
 impl Bias {
     pub const UNIFORM: Self = Self { chance: CERTAIN, random: !0, ones: 0 };
+
+    /// The same for a vector that never keeps its value.
+    pub fn on_every_draw(self) -> Self {
+        Self { chance: CERTAIN, ..self }
+    }
 
     pub fn draw(width: u32, draws: &mut Draws) -> Self {
         if width == 1 {

@@ -3,6 +3,7 @@
 mod draws;
 mod hints;
 mod input;
+mod side;
 mod source;
 mod tapes;
 
@@ -13,11 +14,13 @@ use smallvec::SmallVec;
 
 use crate::model::{Model, Port, PortInfo, find_port, words_of};
 use crate::plan::{Plan, SetupStep};
+use crate::streams::axis_prefix;
 pub(crate) use draws::Distribution;
 use draws::Draws;
 pub(crate) use hints::Hints;
 pub(crate) use input::mask;
 use input::{Bias, FreeInput, SHORTEST_PHASE, phase};
+use side::SideSignals;
 use source::Source;
 pub(crate) use source::{Stream, Traffic};
 pub(crate) use tapes::Tapes;
@@ -31,11 +34,14 @@ pub(crate) struct Program {
     resets: Vec<(Port, bool, u64)>,
     reset_cycles: u64,
     reset_chance: u64,
-    /// The first `varying` are drawn on each cycle, and the others are constant.
+    /// The first `varying` are drawn on each cycle. Constants follow, and from `first_side` on the side signals.
     pub free: Vec<FreeInput>,
     varying: usize,
+    first_side: usize,
     setup: Vec<SetupStep<Port>>,
     streams: Vec<Stream<Port>>,
+    /// For each stream.
+    sides: Vec<SideSignals>,
     widths: Vec<u32>,
     /// The words of a row, for the inputs that vary and then for each stream.
     taped: Vec<Vec<(Port, usize)>>,
@@ -82,6 +88,7 @@ impl Program {
                 data,
                 last: optional(&stream.last)?,
                 keep: optional(&stream.keep)?,
+                side: Vec::new(),
                 traffic,
             })
         };
@@ -96,6 +103,10 @@ impl Program {
         if let Some(twice) = taken.iter().copied().chain(plan.inputs.iter().map(|input| &input.0)).duplicates().next() {
             return Err(Diagnostic::new(format!("the bench drives `{twice}` in two ways")));
         }
+        let in_sides = plan.streams.iter().flat_map(|stream| &stream.side).collect_vec();
+        if let Some(twice) = taken.iter().chain(&in_sides).duplicates().next() {
+            return Err(Diagnostic::new(format!("the bench drives `{twice}` in two ways")));
+        }
         let free = ports.iter().enumerate().filter(|(_, port)| {
             port.is_input && !port.name.starts_with("rtlmon_") && taken.iter().all(|name| **name != port.name)
         });
@@ -104,7 +115,11 @@ impl Program {
             free.map(|(index, port)| FreeInput { port: Port(index), width: port.width, stated: stated(&port.name) });
         let (fixed, varying): (Vec<_>, Vec<_>) =
             free.partition(|input| matches!(input.stated, Some(Distribution::Exactly(_))));
+        let (side, varying): (Vec<_>, Vec<_>) =
+            varying.into_iter().partition(|input| in_sides.iter().any(|name| **name == ports[input.port.0].declared));
         let mut this = Self {
+            sides: Vec::new(),
+            first_side: varying.len() + fixed.len(),
             taped: Vec::new(),
             reset_chance: plan.reset_chance,
             varying: varying.len(),
@@ -114,13 +129,29 @@ impl Program {
                 .map(|reset| Ok((port(&reset.port)?, reset.is_active_high, reset.cycles)))
                 .collect::<Result<_>>()?,
             reset_cycles: plan.resets.iter().map(|reset| reset.cycles).max().unwrap_or(0),
-            free: varying.into_iter().chain(fixed).collect(),
+            free: varying.into_iter().chain(fixed).chain(side).collect(),
             setup: plan.setup.iter().map(step).collect::<Result<_>>()?,
             streams: plan.streams.iter().map(stream).collect::<Result<_>>()?,
             widths: ports.iter().map(|port| port.width).collect(),
         };
+        this.add_side_signals(plan, ports);
         this.taped = this.tracks().into_iter().map(|track| words_of(ports, track.ports)).collect();
         Ok(this)
+    }
+
+    fn add_side_signals(&mut self, plan: &Plan, ports: &[PortInfo]) {
+        for (stream, written) in self.streams.iter_mut().zip(&plan.streams) {
+            let is_own = |input: &&FreeInput| written.side.iter().any(|name| *name == ports[input.port.0].declared);
+            let inputs = self.free[self.first_side..].iter().filter(is_own).cloned().collect_vec();
+            let is_strobe = |input: &FreeInput| {
+                let fits_keep = stream.keep.is_some_and(|keep| ports[keep.0].width == input.width);
+                fits_keep && input.stated.is_none() && axis_prefix(&ports[input.port.0].name, "tstrb").is_some()
+            };
+
+            let strobe = inputs.iter().position(is_strobe);
+            stream.side = inputs.iter().map(|input| input.port).collect();
+            self.sides.push(SideSignals::new(inputs, strobe));
+        }
     }
 }
 
@@ -155,10 +186,12 @@ impl Stimulus {
         })
     }
 
-    /// The ports that the set-up sequence holds on this cycle.
+    /// Whether the set-up sequence or a stalled stream holds a port on this cycle.
     pub fn is_directed(&self, program: &Program, port: Port) -> bool {
-        self.age >= program.reset_cycles
-            && program.setup.get(self.step).is_some_and(|step| step.drives.iter().any(|drive| drive.0 == port))
+        let is_set_up = self.age >= program.reset_cycles
+            && program.setup.get(self.step).is_some_and(|step| step.drives.iter().any(|drive| drive.0 == port));
+        let mut streams = program.streams.iter().zip(&self.sources);
+        is_set_up || streams.any(|(stream, source)| source.is_stalled && stream.side.contains(&port))
     }
 
     /// Sets the inputs for the coming cycle, from the random numbers of cycle `number`.
@@ -177,10 +210,14 @@ impl Stimulus {
         }
         self.draws = self.seed.branch(number).branch(1 << 40);
         if self.is_flowing || self.prepare(program, self.draws.branch(1 << 40), model) {
-            for (index, source) in self.sources.iter_mut().enumerate().filter(|(_, source)| !source.is_offering) {
+            for (index, source) in self.sources.iter_mut().enumerate() {
+                source.is_stalled = source.is_offering;
+                if source.is_stalled {
+                    continue;
+                }
                 let words = &program.taped[1 + index];
                 let mut row: SmallVec<[u64; 8]> = words.iter().map(|&(port, index)| model.word(port, index)).collect();
-                source.next_row(&program.streams[index], &mut row);
+                source.advance(&program.streams[index], &program.sides[index], &mut row);
                 words.iter().zip(row).for_each(|(&(port, index), word)| model.set_word(port, index, word));
             }
         }

@@ -1,7 +1,10 @@
 //! Packets on a valid/ready port.
 
+use smallvec::SmallVec;
+
 use super::draws::{Distribution, Draws};
 use super::input::mask;
+use super::side::SideSignals;
 use crate::model::Port;
 
 /// What the bench says, with ports as `P`: first by name, then as the model's.
@@ -11,6 +14,8 @@ pub(crate) struct Stream<P> {
     pub data: P,
     pub last: Option<P>,
     pub keep: Option<P>,
+    /// Other inputs that get a value for each beat, and hold it until the beat is taken.
+    pub side: Vec<P>,
     pub traffic: Traffic,
 }
 
@@ -45,12 +50,14 @@ pub(super) struct Source {
     /// How many packets have been begun.
     count: usize,
     pub is_offering: bool,
+    /// Whether this cycle's beat was on offer on the last one too.
+    pub is_stalled: bool,
 }
 
-impl Stream<Port> {
-    /// The inputs, in the order of a row.
-    pub fn ports(&self) -> impl Iterator<Item = Port> {
-        [self.valid].into_iter().chain(self.last).chain([self.data]).chain(self.keep)
+impl<P> Stream<P> {
+    /// In the order of a row.
+    pub fn inputs(&self) -> impl Iterator<Item = &P> {
+        [&self.valid].into_iter().chain(&self.last).chain([&self.data]).chain(&self.keep).chain(&self.side)
     }
 }
 
@@ -63,7 +70,16 @@ impl Traffic {
 
 impl Source {
     pub fn new(seed: Draws) -> Self {
-        Self { seed, slot: 0, symbols_left: 0, gap_left: 0, repeated: None, count: 0, is_offering: false }
+        Self {
+            seed,
+            slot: 0,
+            symbols_left: 0,
+            gap_left: 0,
+            repeated: None,
+            count: 0,
+            is_offering: false,
+            is_stalled: false,
+        }
     }
 
     /// As after a reset, which ends the packet in progress.
@@ -130,9 +146,9 @@ impl Source {
         }
     }
 
-    /// Turns the last slot's row into the next one's. An idle cycle changes nothing but `valid`.
+    /// Turns the last slot's row into the next one's, up to the side signals. An idle cycle changes only `valid`.
     #[inline(always)]
-    pub fn next_row(&mut self, stream: &Stream<Port>, row: &mut [u64]) {
+    fn next_row(&mut self, stream: &Stream<Port>, row: &mut [u64]) {
         let (traffic, draws) = (&stream.traffic, &mut self.seed.branch(self.slot));
         self.slot += 1;
         self.is_offering = self.gap_left == 0 && !draws.happens(traffic.idle);
@@ -165,22 +181,36 @@ impl Source {
     }
 
     /// Writes each row of `words` after the first.
-    pub fn fill(&mut self, stream: &Stream<Port>, stride: usize, words: &mut [u64]) {
+    #[inline]
+    pub fn fill(&mut self, stream: &Stream<Port>, side: &SideSignals, stride: usize, words: &mut [u64]) {
+        let first = self.slot;
+
         // With its length known, a row stays in registers.
-        match stride {
-            2 => self.fill_from::<[u64; 2]>(stream, words[..2].try_into().expect("it has two"), words),
-            3 => self.fill_from::<[u64; 3]>(stream, words[..3].try_into().expect("it has three"), words),
-            4 => self.fill_from::<[u64; 4]>(stream, words[..4].try_into().expect("it has four"), words),
-            _ => self.fill_from(stream, words[..stride].to_vec(), words),
+        match stride - side.words() {
+            2 => self.fill_from::<[u64; 2]>(stream, words[..2].try_into().expect("it has two"), stride, words),
+            3 => self.fill_from::<[u64; 3]>(stream, words[..3].try_into().expect("it has three"), stride, words),
+            4 => self.fill_from::<[u64; 4]>(stream, words[..4].try_into().expect("it has four"), stride, words),
+            own => self.fill_from(stream, SmallVec::<[u64; 16]>::from_slice(&words[..own]), stride, words),
         }
+        side.fill(self.seed, first, stride, words);
     }
 
-    fn fill_from<R: AsMut<[u64]>>(&mut self, stream: &Stream<Port>, mut row: R, words: &mut [u64]) {
+    #[inline]
+    fn fill_from<R: AsMut<[u64]>>(&mut self, stream: &Stream<Port>, mut row: R, stride: usize, words: &mut [u64]) {
         let mut source = *self;
-        for place in words.chunks_exact_mut(row.as_mut().len()).skip(1) {
+        for place in words.chunks_exact_mut(stride).skip(1) {
             source.next_row(stream, row.as_mut());
-            place.iter_mut().zip(row.as_mut()).for_each(|(place, word)| *place = *word);
+            place[..row.as_mut().len()].copy_from_slice(row.as_mut());
         }
         *self = source;
+    }
+
+    /// The same for one row, in its place.
+    #[inline(always)]
+    pub fn advance(&mut self, stream: &Stream<Port>, side: &SideSignals, row: &mut [u64]) {
+        let slot = self.slot;
+        let own = row.len() - side.words();
+        self.next_row(stream, &mut row[..own]);
+        side.advance(self.seed, slot, row);
     }
 }

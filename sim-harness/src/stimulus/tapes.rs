@@ -19,13 +19,13 @@ impl Program {
     pub fn steady(&self) -> Vec<(Port, u64)> {
         let constant = |input: &FreeInput| Some((input.port, input.stated.as_ref()?.extremes()[0] & mask(input.width)));
         let resets = self.resets.iter().map(|&(port, level, _)| (port, u64::from(!level)));
-        resets.chain(self.free[self.varying..].iter().filter_map(constant)).collect()
+        resets.chain(self.free[self.varying..self.first_side].iter().filter_map(constant)).collect()
     }
 
     pub fn tracks(&self) -> Vec<Track> {
         let free = Track { ports: self.free[..self.varying].iter().map(|input| input.port).collect(), handshake: None };
         let streams = self.streams.iter().map(|stream| Track {
-            ports: stream.ports().collect(),
+            ports: stream.inputs().copied().collect(),
             handshake: stream.ready.map(|ready| (stream.valid, ready)),
         });
         std::iter::once(free).chain(streams).collect()
@@ -66,7 +66,7 @@ impl Stimulus {
             // What is left over at the end is wasted, and back-pressure may leave much.
             let (stride, words) = (tape.stride, tape.renew((cycles / 2).clamp(4, LONGEST) as usize));
             tapes.sources[index] = self.sources[index];
-            self.sources[index].fill(&program.streams[index], stride, words);
+            self.sources[index].fill(&program.streams[index], &program.sides[index], stride, words);
         }
         true
     }
@@ -101,6 +101,7 @@ impl Stimulus {
                 self.sources[index] = tapes.sources[index];
                 self.sources[index].fill(
                     &program.streams[index],
+                    &program.sides[index],
                     tape.stride,
                     &mut tape.words[..tape.last + tape.stride],
                 );

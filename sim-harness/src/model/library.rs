@@ -1,0 +1,151 @@
+//! A compiled model in the cache, loaded, from which running copies are made.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use itertools::Itertools;
+use rtlmon_frontend::{Diagnostic, Result};
+use serde::{Deserialize, Serialize};
+
+use super::bindings::{
+    Api, RTLMON_CAN_SAVE, RTLMON_HAS_BATCH, RTLMON_IS_DIRECT, RTLMON_IS_RANDOM, RTLMON_READS_TIME, RTLMON_RUNS_C,
+    RtlmonSetup,
+};
+use super::build::LIBRARY;
+use super::{BatchLayout, Model, Port, PortInfo, Surroundings, find_port, words_of};
+use crate::tool::Workshop;
+
+/// What `rtlmon_catch_crashes` gave.
+static GUARD_KEY: OnceLock<u32> = OnceLock::new();
+
+/// The ways in which a model is run other than by `eval()` alone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ShortCuts {
+    /// Direct clocking, and with it batches.
+    pub clocking: bool,
+    pub checkpoints: bool,
+}
+
+impl ShortCuts {
+    pub const NONE: Self = Self { clocking: false, checkpoints: false };
+}
+
+pub struct Library {
+    api: &'static Api,
+    /// Its directory in the cache.
+    entry: PathBuf,
+    traits: u32,
+    surroundings: Surroundings,
+    /// Of each DPI source, with its headers.
+    pub dpi_hashes: Vec<String>,
+    pub ports: Vec<PortInfo>,
+    /// Whether [`Model::settle`] and [`Model::pulse`] may be used.
+    pub is_direct: bool,
+    pub can_save: bool,
+    /// Whether the design draws random numbers.
+    pub is_random: bool,
+    /// Whether it does more with `$time` than print it.
+    pub reads_time: bool,
+    /// What [`Model::play`] plays, where the model is direct.
+    pub batch: Option<BatchLayout>,
+}
+
+/// A library is never unloaded, because threads that ran it keep destructors in it.
+fn open(path: &Path) -> Result<&'static Api> {
+    // SAFETY: `Build` made this library from shim/model.cpp, so it has the functions of shim/model.h.
+    let api = unsafe { Api::new(path) }
+        .map_err(|cause| Diagnostic::new(format!("cannot load {}: {cause}", path.display())))?;
+    Ok(Box::leak(api.into()))
+}
+
+impl Library {
+    pub(super) fn load(
+        entry: PathBuf,
+        ports: Vec<PortInfo>,
+        dpi_hashes: Vec<String>,
+        batch: Option<BatchLayout>,
+        surroundings: Surroundings,
+    ) -> Result<Self> {
+        let api = open(&entry.join(LIBRARY))?;
+        // SAFETY: it takes nothing, and gives a constant.
+        let traits = unsafe { api.rtlmon_traits() };
+        if traits & RTLMON_RUNS_C != 0 {
+            // SAFETY: it is called once, and the library that holds the handlers stays loaded.
+            GUARD_KEY.get_or_init(|| unsafe { api.rtlmon_catch_crashes() });
+        }
+
+        Ok(Self {
+            api,
+            entry,
+            traits,
+            surroundings,
+            dpi_hashes,
+            ports,
+            is_direct: traits & RTLMON_IS_DIRECT != 0,
+            can_save: traits & RTLMON_CAN_SAVE != 0,
+            is_random: traits & RTLMON_IS_RANDOM != 0,
+            reads_time: traits & RTLMON_READS_TIME != 0,
+            batch: batch.filter(|_| traits & RTLMON_HAS_BATCH != 0),
+        })
+    }
+
+    /// Limits the short cuts that it has to some.
+    pub fn allow(&mut self, short_cuts: ShortCuts) {
+        self.is_direct = short_cuts.clocking && self.traits & RTLMON_IS_DIRECT != 0;
+        self.can_save = short_cuts.checkpoints && self.traits & RTLMON_CAN_SAVE != 0;
+    }
+
+    fn note_path(&self, identity: &str) -> PathBuf {
+        self.entry.join(format!("sound-{identity}.json"))
+    }
+
+    /// The short cuts that an earlier run with this identity found sound.
+    pub fn recall(&self, identity: &str) -> Option<ShortCuts> {
+        serde_json::from_slice(&std::fs::read(self.note_path(identity)).ok()?).ok()
+    }
+
+    /// A note that cannot be written, or is read half written, only means that they are checked again.
+    pub fn remember(&self, identity: &str, sound: ShortCuts) {
+        _ = std::fs::write(self.note_path(identity), serde_json::json!(sound).to_string());
+    }
+
+    pub fn port(&self, name: &str) -> Option<Port> {
+        find_port(&self.ports, name)
+    }
+
+    /// Each word of some ports.
+    pub fn words_of(&self, ports: impl Iterator<Item = Port>) -> Vec<(Port, usize)> {
+        words_of(&self.ports, ports)
+    }
+
+    /// Whether each model needs a copy of the library, as the global variables of DPI code do.
+    pub fn is_private(&self) -> bool {
+        !self.dpi_hashes.is_empty()
+    }
+
+    fn open_copy(&self) -> Result<&'static Api> {
+        let directory = Workshop::within(&self.entry)?;
+        let original = self.entry.join(LIBRARY);
+        std::fs::copy(&original, directory.path("copy.so")).map_err(Diagnostic::io("copy", &original))?;
+        open(&directory.path("copy.so"))
+    }
+
+    pub fn instantiate(&self, seed: u64) -> Result<Model> {
+        let api = if self.is_private() { self.open_copy()? } else { self.api };
+        let plusargs = self.surroundings.plusargs.iter().map(|plusarg| plusarg.as_ptr()).collect_vec();
+        let setup = RtlmonSetup {
+            seed,
+            plusargs: plusargs.as_ptr(),
+            plusarg_count: plusargs.len() as u32,
+            guard_key: GUARD_KEY.get().copied().unwrap_or_default(),
+            directory: self.surroundings.directory.as_ptr(),
+        };
+
+        // SAFETY: the strings outlive the call, which copies them.
+        let raw = unsafe { api.rtlmon_new(&setup) };
+        // SAFETY: the model is fresh, and `ports.inc` was written from `self.ports`, so each index is in range.
+        let place = |(index, port): (u32, &PortInfo)| (unsafe { api.rtlmon_port(raw, index) }.cast(), port.bytes());
+        let storage = (0..).zip(&self.ports).map(place).collect();
+        Ok(Model { api, raw, storage, is_tracing: false, saved_size: 0, watched: Vec::new() })
+    }
+}

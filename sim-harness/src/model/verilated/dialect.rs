@@ -1,0 +1,56 @@
+//! What differs between the versions of Verilator.
+
+use super::patch::Patch;
+
+/// How a version's scheduler is divided into functions, each way with its half of shim/direct.h.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Regions {
+    /// One function finds a region's triggers, and another runs it.
+    TriggersApart,
+    /// One function does both. The input region has a trigger for each input.
+    TriggersWithin,
+}
+
+#[derive(Debug)]
+pub struct Dialect {
+    version: &'static str,
+    /// `None` where the regions may only be run by `eval()`.
+    pub(super) regions: Option<Regions>,
+    /// Whether its code has been studied, so that what is not found in it can be taken not to be there.
+    pub(super) is_known: bool,
+    /// Makes the runtime draw its random numbers from the model.
+    pub(super) random_source: Patch,
+}
+
+const RANDOM_FUNCTION: Patch = Patch { after: "uint64_t vl_rand64() VL_MT_SAFE {", insert: "return rtlmon_random();" };
+
+/// The thread's generator is filled anew for each use, so it keeps nothing that a checkpoint would miss.
+const RANDOM_CLASS: Patch = Patch {
+    after: "VlRNG& VlRNG::vl_thread_rng() VL_MT_SAFE {",
+    insert: "{ static thread_local VlRNG filled{0}; \
+             filled.m_state[0] = rtlmon_random(); filled.m_state[1] = rtlmon_random() | 1; return filled; }",
+};
+
+const UNKNOWN: Dialect = Dialect { version: "", regions: None, is_known: false, random_source: RANDOM_CLASS };
+
+const DIALECTS: [Dialect; 4] = [
+    Dialect { version: "5.006", regions: Some(Regions::TriggersApart), is_known: true, random_source: RANDOM_FUNCTION },
+    Dialect { version: "5.020", is_known: true, ..UNKNOWN },
+    Dialect { version: "5.032", is_known: true, ..UNKNOWN },
+    Dialect { version: "5.052", regions: Some(Regions::TriggersWithin), is_known: true, ..UNKNOWN },
+];
+
+impl Dialect {
+    /// `banner` is what `verilator --version` prints.
+    pub fn of(banner: &str) -> &'static Self {
+        let version = banner.split_whitespace().nth(1);
+        DIALECTS.iter().find(|dialect| Some(dialect.version) == version).unwrap_or(&UNKNOWN)
+    }
+
+    /// The text of verilated.cpp with its random numbers taken from the model, or `None` if this version's has no
+    /// place for that.
+    pub fn seeded_runtime(&self, text: &str) -> Option<String> {
+        let guess = || RANDOM_FUNCTION.apply(text).filter(|_| !self.is_known);
+        self.random_source.apply(text).or_else(guess)
+    }
+}
