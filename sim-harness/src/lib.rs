@@ -33,7 +33,8 @@ pub use plan::Plan;
 pub use record::Record;
 pub use regression::{Regression, RegressionOptions, Stop};
 pub use repair::{
-    Cause, Confirmation, Diagnosis, Divergence, Episode, Learner, LearnerModel, RepairStudy, Repairer, SeedRepair,
+    Cause, Confirmation, Diagnosis, Divergence, Episode, Learner, LearnerModel, Rejection, RepairStudy, Repairer,
+    SeedRepair,
 };
 pub use replay::Window;
 pub use rtlmon_frontend::{Diagnostic, Sources};

@@ -42,6 +42,10 @@ impl Findings<'_> {
         let scaling =
             self.scaling.iter().map(|(count, studies)| json!({"moves": count, "strategies": summaries(studies)}));
         let episodes = first.seeds.iter().flat_map(|seed| &seed.episodes);
+        let rejected = self.rejections.iter().map(|rejection| {
+            let [vacuous, uncovered] = self.silenced(rejection);
+            json!({"move": rejection.chosen, "vacuous": vacuous, "uncovered": uncovered})
+        });
         json!({
             "version": 1,
             "strategy": name_of(first.strategy),
@@ -51,6 +55,7 @@ impl Findings<'_> {
             "confirmed": self.best.failed_rounds == 0 && !self.is_undecided(),
             "fresh_seeds": {"as_written": fresh(&self.as_written), "best": fresh(&self.best)},
             "other_failures": self.best.others.iter().map(|&index| &self.design.assertions[index].name).collect_vec(),
+            "rejected": rejected.collect_vec(),
             "patch": self.patch.as_ref().map(|patch| patch.0.to_string_lossy()),
             "diagnosis": episodes.filter_map(|episode| episode.diagnosis.as_ref()).next().map(|diagnosis| self.diagnosis(diagnosis)),
             "strategies": summaries(&self.studies),

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Elaborator};
 use rtlmon_monitor_gen::{MARKER, Patch, Repair, Strategy, remove_file, write_file};
-use rtlmon_sim_harness::{Confirmation, LearnerModel, Plan, RepairStudy, Repairer, Simulator};
+use rtlmon_sim_harness::{Confirmation, LearnerModel, Plan, Rejection, RepairStudy, Repairer, Simulator};
 
 use crate::arguments::{MonitorArguments, parse_seeds};
 use crate::load::{self, SourceArguments};
@@ -71,11 +71,21 @@ struct Findings<'f> {
     scaling: Vec<(usize, Vec<RepairStudy>)>,
     as_written: Confirmation,
     best: Confirmation,
+    rejections: Vec<Rejection>,
     /// With the file that it is in.
     patch: Option<(PathBuf, Patch)>,
 }
 
 impl Findings<'_> {
+    /// The names of the assertions that a move leaves vacuous, and of the covers that it never hits.
+    fn silenced(&self, rejection: &Rejection) -> [Vec<&String>; 2] {
+        let properties = rejection.silenced.iter().map(|&index| &self.design.assertions[index]);
+        [false, true].map(|is_cover| {
+            let own = properties.clone().filter(|property| property.kind.is_cover() == is_cover);
+            own.map(|property| &property.name).collect()
+        })
+    }
+
     /// The design as written failed while the learner ran, and yet no move does better on fresh seeds.
     fn is_undecided(&self) -> bool {
         let has_failed = self.studies.iter().flat_map(|study| &study.seeds).any(|seed| !seed.episodes.is_empty());
@@ -115,7 +125,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let repairer = Repairer::new(&simulator, &repair, learner?, arguments.seeds.clone(), arguments.rounds)?;
     let studies: Vec<_> = strategies.iter().map(|&strategy| repairer.study(strategy)).try_collect()?;
     let as_written = repairer.confirm(0)?;
-    let best = repairer.best(&studies, as_written.clone())?;
+    let (best, rejections) = repairer.best(&studies, &as_written)?;
     let counts = std::iter::successors(Some(FEWEST_MOVES), |count| Some(2 * count))
         .take_while(|&count| count < repair.moves.len());
     let mut scaling = Vec::new();
@@ -134,7 +144,8 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     } else {
         None
     };
-    let findings = Findings { arguments, design: &design, repair: &repair, studies, scaling, as_written, best, patch };
+    let findings =
+        Findings { arguments, design: &design, repair: &repair, studies, scaling, as_written, best, rejections, patch };
     arguments.html.iter().try_for_each(|path| findings.page().write(path))?;
     report::print(&if arguments.json { format!("{:#}\n", findings.json()) } else { findings.text() })?;
     Ok(Outcome::of(findings.best.failed_rounds > 0, findings.is_undecided()))

@@ -1,7 +1,7 @@
 //! The report of a repair run, for a terminal.
 
 use itertools::Itertools;
-use rtlmon_sim_harness::{Cause, Episode, RepairStudy};
+use rtlmon_sim_harness::{Cause, Episode, Rejection, RepairStudy};
 
 use super::{Findings, name_of};
 use crate::arguments::show_seeds;
@@ -9,6 +9,7 @@ use crate::report::{command_line, count, some_of};
 
 /// How many of the moves that seeds ended on are listed.
 const ENDINGS_SHOWN: usize = 3;
+const REJECTIONS_SHOWN: usize = 5;
 
 impl Findings<'_> {
     fn name(&self, number: usize) -> String {
@@ -113,6 +114,9 @@ impl Findings<'_> {
                 let changes = self.repair.moves[chosen].0.iter().map(change).join(" and ");
                 format!("Repaired: write {changes}.\nWith that, all {fresh} pass; without it, {before} fail.\n")
             }
+            (failed, 0) if !self.rejections.is_empty() => {
+                format!("No move fixes the design, which fails {failed} of {fresh}.\n")
+            }
             (failed, 0) => format!(
                 "No move fixes the design, and none does better than the design as written, which fails {failed} of {fresh}.\n"
             ),
@@ -125,6 +129,26 @@ impl Findings<'_> {
         if !best.others.is_empty() {
             let names = best.others.iter().map(|&index| &self.design.assertions[index].name).collect_vec();
             text += &format!("Outside the table's `properties`, these still fail: {}.\n", some_of(&names));
+        }
+        text + &self.rejections()
+    }
+
+    fn rejection(&self, rejection: &Rejection) -> String {
+        let [vacuous, uncovered] = self.silenced(rejection);
+        let vacuous = (!vacuous.is_empty()).then(|| format!("leaves {} vacuous", some_of(&vacuous)));
+        let uncovered = (!uncovered.is_empty()).then(|| format!("never hits {}", some_of(&uncovered)));
+        let reasons = vacuous.into_iter().chain(uncovered).join(" and ");
+        format!("Rejected {}: it passes, but unlike the design as written it {reasons}.\n", self.name(rejection.chosen))
+    }
+
+    fn rejections(&self) -> String {
+        let mut text =
+            self.rejections.iter().take(REJECTIONS_SHOWN).map(|rejection| self.rejection(rejection)).join("");
+        if let Some(rest) = self.rejections.len().checked_sub(REJECTIONS_SHOWN).filter(|&rest| rest > 0) {
+            text += &format!("Rejected {} more for such reasons; --json lists them.\n", count(rest, "move"));
+        }
+        if !self.rejections.is_empty() && self.best.failed_rounds > 0 {
+            text += "If only the fault itself reaches such a property, leave it out with --skip.\n";
         }
         text
     }

@@ -1,5 +1,6 @@
 //! Repair runs. The harness only rolls back and replays; the generated learner keeps the weights and draws the move.
 
+mod best;
 mod learner;
 mod rounds;
 mod search;
@@ -15,6 +16,7 @@ use rtlmon_frontend::Result;
 use rtlmon_monitor_gen::{Repair, Strategy};
 
 use crate::Simulator;
+pub use best::{Confirmation, Rejection};
 pub use learner::{Learner, LearnerModel};
 pub(crate) use rounds::probes;
 pub use rounds::{Cause, Divergence};
@@ -24,9 +26,6 @@ use search::Search;
 
 /// How many of a seed's mistakes are kept in full.
 const EPISODES_KEPT: usize = 8;
-/// How many of the moves that did best are tried alone, and on how many fresh seeds.
-const FINALISTS: usize = 8;
-const FRESH_SEEDS: u64 = 8;
 
 /// One round that failed, or was steered.
 #[derive(Debug, Clone)]
@@ -57,18 +56,6 @@ pub struct SeedRepair {
 pub struct RepairStudy {
     pub strategy: Strategy,
     pub seeds: Vec<SeedRepair>,
-}
-
-/// One move, alone on seeds that no learner has seen.
-#[derive(Debug, Clone)]
-pub struct Confirmation {
-    pub chosen: usize,
-    pub rounds: u64,
-    pub failed_rounds: u64,
-    /// Why the first of them failed.
-    pub cause: Option<Cause>,
-    /// The assertions that failed, though the table does not count them.
-    pub others: Vec<usize>,
 }
 
 pub struct Repairer<'s, 'd, 'a> {
@@ -195,88 +182,5 @@ impl<'s, 'd, 'a> Repairer<'s, 'd, 'a> {
         let recovery = if passing.contains(&drawn) { drawn } else { passing.first().copied().unwrap_or(current) };
         let is_stuck = search.player.play(recovery, Goal::Live)?.is_stuck;
         Ok((Episode { round: 0, cause, diagnosis, replays: search.replays, passing: passing.len(), drawn }, is_stuck))
-    }
-
-    /// Runs a move alone on one fresh seed, until `most` rounds have failed.
-    fn run_alone(&self, chosen: usize, offset: u64, most: u64) -> Result<Confirmation> {
-        let mut player = self.player(self.seeds.end().wrapping_add(offset))?;
-        let mut tried = Confirmation { chosen, rounds: self.rounds, failed_rounds: 0, cause: None, others: Vec::new() };
-        for round in 0..self.rounds {
-            let played = player.play(chosen, Goal::Live)?;
-            tried.failed_rounds += if played.is_stuck { self.rounds - round } else { u64::from(!played.passes()) };
-            tried.cause = tried.cause.or(played.cause());
-            if played.is_stuck || tried.failed_rounds >= most {
-                break;
-            }
-        }
-        Ok(Confirmation { others: player.others, ..tried })
-    }
-
-    pub fn confirm(&self, chosen: usize) -> Result<Confirmation> {
-        let runs: Vec<_> = (1..=FRESH_SEEDS)
-            .into_par_iter()
-            .map(|offset| self.run_alone(chosen, offset, u64::MAX))
-            .collect::<Result<_>>()?;
-        Ok(Confirmation {
-            chosen,
-            rounds: FRESH_SEEDS * self.rounds,
-            failed_rounds: runs.iter().map(|run| run.failed_rounds).sum(),
-            cause: runs.iter().find_map(|run| run.cause.clone()),
-            others: runs.into_iter().flat_map(|run| run.others).sorted().dedup().collect(),
-        })
-    }
-
-    /// The first move under which no round of the fresh seeds fails. A wrong one seldom lasts long.
-    fn first_fix(&self) -> Result<Option<usize>> {
-        let is_fix = |number: usize| {
-            (1..=FRESH_SEEDS)
-                .try_fold(true, |holds, offset| Ok(holds && self.run_alone(number, offset, 1)?.failed_rounds == 0))
-        };
-        (1..self.repair.moves.len())
-            .into_par_iter()
-            .find_map_first(|number| is_fix(number).map(|holds: bool| holds.then_some(number)).transpose())
-            .transpose()
-    }
-
-    /// Of the moves that the seeds ended on or passed most rounds under, the one that fails least on fresh seeds. A
-    /// change that it does not need is left out.
-    pub fn best(&self, studies: &[RepairStudy], as_written: Confirmation) -> Result<Confirmation> {
-        let (moves, seeds) = (&self.repair.moves, || studies.iter().flat_map(|study| &study.seeds));
-        let passed = |number: usize| seeds().map(|seed| seed.passed_rounds[number]).sum::<u64>();
-        let ranked =
-            (0..moves.len()).map(|number| (std::cmp::Reverse(passed(number)), number)).sorted().map(|entry| entry.1);
-        let endings = seeds()
-            .map(|seed| seed.final_move)
-            .sorted()
-            .dedup_with_count()
-            .sorted_by_key(|ending| std::cmp::Reverse(ending.0));
-        // A fault may be too rare to show on the fresh seeds.
-        let has_failed = self.repair.learning.first_move() == 0 && seeds().any(|seed| !seed.episodes.is_empty());
-        let mut best = as_written;
-        for finalist in
-            endings.map(|ending| ending.1).interleave(ranked).filter(|&number| number != 0).unique().take(FINALISTS)
-        {
-            let rank = |tried: &Confirmation| {
-                (tried.failed_rounds, has_failed && tried.chosen == 0 && tried.failed_rounds == 0)
-            };
-            if rank(&best) > (0, false) {
-                best = std::cmp::min_by_key(best, self.confirm(finalist)?, rank);
-            }
-        }
-        // The learner may never have come to the fix.
-        if best.failed_rounds > 0
-            && let Some(fix) = self.first_fix()?
-        {
-            best = self.confirm(fix)?;
-        }
-        let changes = &moves[best.chosen].0;
-        for smaller in (1..best.chosen).filter(|&number| moves[number].0.iter().all(|change| changes.contains(change)))
-        {
-            let tried = self.confirm(smaller)?;
-            if tried.failed_rounds <= best.failed_rounds {
-                return Ok(tried);
-            }
-        }
-        Ok(best)
     }
 }

@@ -87,6 +87,8 @@ pub(super) struct Player<'s, 'd, 'a> {
     length: u64,
     /// The assertions that have failed, though they define no failure.
     pub others: Vec<usize>,
+    /// For each property, whether it has failed or been hit.
+    has_fired: Vec<bool>,
 }
 
 impl Played {
@@ -132,7 +134,29 @@ impl<'s, 'd, 'a> Player<'s, 'd, 'a> {
         let [move_port, steered_port] =
             [Repair::MOVE_PORT, Repair::STEERED_PORT].map(|name| simulator.library.port(name));
         let move_port = move_port.expect("the design is attached for a host");
-        Ok(Self { repair, run, is_judged, move_port, steered_port, was_at_start: true, length: 0, others: Vec::new() })
+        let has_fired = vec![false; is_judged.len()];
+        Ok(Self {
+            repair,
+            run,
+            has_fired,
+            is_judged,
+            move_port,
+            steered_port,
+            was_at_start: true,
+            length: 0,
+            others: Vec::new(),
+        })
+    }
+
+    /// For each property, whether it is an assertion that has engaged or a cover that has been hit. A rollback does not
+    /// take that back.
+    pub fn exercised(&self) -> impl Iterator<Item = bool> {
+        let properties =
+            itertools::izip!(&self.run.simulator.design.assertions, &self.run.has_engaged, &self.has_fired);
+        properties.map(|(property, &has_engaged, &has_fired)| match property.kind {
+            Kind::Assert => has_engaged || has_fired,
+            kind => kind.is_cover() && has_fired,
+        })
     }
 
     pub fn mark(&mut self) -> Mark {
@@ -177,6 +201,7 @@ impl<'s, 'd, 'a> Player<'s, 'd, 'a> {
                 }
             });
             for firing in self.run.firings.drain(..) {
+                self.has_fired[firing.assertion] = true;
                 if self.is_judged[firing.assertion] {
                     played.failure.get_or_insert((Cause::Fails(firing.assertion), cycle));
                 } else if is_live

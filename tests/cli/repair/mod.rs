@@ -2,6 +2,7 @@
 
 mod chip;
 mod harness;
+mod silencing;
 mod studies;
 
 use crate::support::in_repository;
