@@ -47,7 +47,8 @@ fn status(monitor: &MonitorStatus) -> Status {
         (false, Some(1..)) => Status::Failed,
         _ if monitor.count.is_none() || monitor.has_overflowed => Status::Undecided,
         (true, _) => Status::Uncovered,
-        (false, _) => Status::Passed,
+        (false, _) if monitor.was_enabled => Status::Passed,
+        (false, _) => Status::Vacuous,
     }
 }
 
@@ -58,7 +59,12 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     decoded.silences.iter().for_each(|silence| eprintln!("warning: {silence}"));
     report::print(&if arguments.json { as_json(&decoded) } else { as_text(&decoded) })?;
     let statuses = decoded.monitors.iter().map(status).collect_vec();
-    Ok(Outcome::of(statuses.contains(&Status::Failed), statuses.contains(&Status::Undecided)))
+    let [has_failed, has_passed] = [Status::Failed, Status::Passed].map(|status| statuses.contains(&status));
+    let is_untested = statuses.contains(&Status::Vacuous) && !has_failed && !has_passed;
+    if is_untested {
+        eprintln!("warning: no assertion has been enabled; is the design held in reset?");
+    }
+    Ok(Outcome::of(has_failed, is_untested || statuses.contains(&Status::Undecided)))
 }
 
 fn as_text(decoded: &Decoded) -> String {
@@ -88,7 +94,8 @@ fn as_text(decoded: &Decoded) -> String {
     }
     for (position, first) in decoded.first_failures.iter().enumerate() {
         let which = if position == 0 { "\nThe first failure" } else { "The first on another clock" };
-        text += &format!("{which} was {}, on cycle {} of {} after reset.\n", first.name, first.cycle, first.clock);
+        let start = if first.is_after_reset { "reset" } else { "power-up" };
+        text += &format!("{which} was {}, on cycle {} of {} after {start}.\n", first.name, first.cycle, first.clock);
     }
     if let Some(repair) = &decoded.repair {
         let scored = report::count(repair.scored_rounds as usize, "scored round");
@@ -114,7 +121,7 @@ fn as_json(decoded: &Decoded) -> String {
             "status": status(entry).name(),
             if monitor.kind == "cover" { "hit_count" } else { "failure_count" }: count,
             "saturated": entry.is_saturated,
-            "failures": first.map(|first| json!({"cycle": first.cycle})).collect_vec(),
+            "failures": first.map(|first| json!({"cycle": first.cycle, "after_reset": first.is_after_reset})).collect_vec(),
             "source": monitor.source,
             "severity": monitor.severity,
             "message": monitor.message,

@@ -14,7 +14,7 @@ macro_rules! modules {
 }
 
 /// Each comes before those that it instantiates.
-const MODULES: [(&str, &str); 20] = modules![
+const MODULES: [(&str, &str); 21] = modules![
     "" "rtlmon_shadow",
     "" "rtlmon_shadow_register",
     "" "rtlmon_shadow_memory",
@@ -23,6 +23,7 @@ const MODULES: [(&str, &str); 20] = modules![
     "" "rtlmon_learner",
     "" "rtlmon_status_repair",
     "" "rtlmon_status_domain",
+    "" "rtlmon_status_gate",
     "" "rtlmon_status_crossing",
     "" "rtlmon_status_map",
     "" "rtlmon_status_axi",

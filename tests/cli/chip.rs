@@ -169,7 +169,7 @@ const THREE_CLOCKS: &str = "module top (input logic fast, slow, stopped, rst, ea
   logic [7:0] f = 0, s = 0;
   always_ff @(posedge fast) f <= rst ? 0 : f + 1;
   always_ff @(negedge slow) s <= rst ? 0 : s + 1;
-  before_reset: assert property (@(posedge fast) !early);
+  before_reset: assert property (@(posedge fast) disable iff (rst) !early);
   late: assert property (@(posedge fast) disable iff (rst) f < 100);
   soon: assert property (@(negedge slow) disable iff (rst) s != 3 && s != 9);
   never_clocked: assert property (@(posedge stopped) early);

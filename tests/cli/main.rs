@@ -19,6 +19,7 @@ mod refusals;
 mod regression;
 mod repair;
 mod sim;
+mod status;
 mod stimulus;
 mod streams;
 #[path = "../support/mod.rs"]

@@ -6,14 +6,18 @@ use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, Result, SourceFile};
 use serde::Deserialize;
 
-use super::{DOMAIN_WORDS, HEADER_WORDS, REPAIR_WORDS};
+use super::{DOMAIN_WORDS, HEADER_WORDS, LAYOUT, REPAIR_WORDS};
 
 const MAGIC: u32 = u32::from_be_bytes(*b"RTLM");
 const ANSWERED: u32 = 1 << 31;
 /// In the header and in a domain's state, something has failed. In a monitor's word, it has fired.
 const FLAGGED: u32 = 1 << 30;
-/// In a domain's state, it is armed. In a monitor's word, it has overflowed.
-const SECOND_FLAG: u32 = 1 << 29;
+/// In a domain's state.
+const LEFT_RESET: u32 = 1 << 29;
+const SAW_RESET: u32 = 1 << 28;
+/// In a monitor's word, above its count.
+const OVERFLOWED: u32 = 1 << 29;
+const WAS_ENABLED: u32 = 1 << 28;
 
 #[derive(Deserialize)]
 struct Manifest {
@@ -30,6 +34,8 @@ struct DescribedMove {
 
 #[derive(Deserialize)]
 struct Map {
+    /// The first layout has no number.
+    layout: Option<u32>,
     build: String,
     words: usize,
     count_bits: u32,
@@ -41,6 +47,8 @@ struct Map {
 struct DomainMap {
     clock: String,
     word: usize,
+    #[serde(default)]
+    has_reset: bool,
     monitors: Vec<String>,
 }
 
@@ -57,8 +65,9 @@ pub struct Described {
 
 pub struct MonitorStatus {
     pub monitor: Described,
-    /// The cycles on which it fired. `None` if its clock did not answer, or has not been armed.
+    /// The cycles on which it fired. `None` if its clock did not answer, or it still waits for the first reset.
     pub count: Option<u32>,
+    pub was_enabled: bool,
     pub is_saturated: bool,
     pub has_overflowed: bool,
 }
@@ -67,8 +76,9 @@ pub struct MonitorStatus {
 pub struct FirstFailure {
     pub name: String,
     pub clock: String,
-    /// Counted from the end of the first reset.
+    /// Counted from the end of the first reset if it came after that, and otherwise from power-up.
     pub cycle: u64,
+    pub is_after_reset: bool,
 }
 
 /// What a design that repairs itself has learned.
@@ -127,12 +137,68 @@ fn last_reading(data: &[u8]) -> Result<Vec<u32>, &'static str> {
         .to_vec())
 }
 
+/// The words of one clock.
+struct DomainReading<'r> {
+    map: &'r Map,
+    domain: &'r DomainMap,
+    words: &'r [u32],
+}
+
+impl DomainReading<'_> {
+    fn has_answered(&self) -> bool {
+        self.words.iter().all(|word| word & ANSWERED != 0)
+    }
+
+    fn waits_for_reset(&self) -> bool {
+        match self.map.layout {
+            None => self.words[0] & LEFT_RESET == 0,
+            Some(_) => self.domain.has_reset && self.words[0] & SAW_RESET == 0,
+        }
+    }
+
+    /// Why some of its monitors have nothing to say.
+    fn silence(&self) -> String {
+        let cause = match self.has_answered() {
+            true => "has not been through a reset, which some of its monitors wait for",
+            false => "did not answer, so it is not running",
+        };
+        format!("{} {cause}", self.domain.clock)
+    }
+
+    fn first_failure(&self) -> Option<FirstFailure> {
+        let [state, low, high] = *self.words.first_chunk()?;
+        let name = self.domain.monitors.get(state as usize & 0xffff)?;
+        (self.has_answered() && state & FLAGGED != 0).then(|| FirstFailure {
+            name: name.clone(),
+            clock: self.domain.clock.clone(),
+            cycle: u64::from(high & 0xff_ffff) << 24 | u64::from(low & 0xff_ffff),
+            is_after_reset: state & LEFT_RESET != 0,
+        })
+    }
+
+    fn monitor(&self, monitor: &Described, word: u32) -> MonitorStatus {
+        let count = word & (WAS_ENABLED - 1);
+        let was_enabled = if self.map.layout.is_some() { word & WAS_ENABLED != 0 } else { !self.waits_for_reset() };
+        let is_recorded = self.has_answered() && (was_enabled || !self.waits_for_reset());
+        MonitorStatus {
+            monitor: monitor.clone(),
+            count: (is_recorded || count > 0).then_some(count),
+            was_enabled,
+            is_saturated: count.count_ones() == self.map.count_bits,
+            has_overflowed: word & OVERFLOWED != 0,
+        }
+    }
+}
+
 /// `manifest` is the build's `monitors.json`.
 pub fn decode(manifest: &Path, data: &[u8]) -> Result<Decoded> {
     let unusable = |cause: &dyn std::fmt::Display| Diagnostic::new(format!("{}: {cause}", manifest.display()));
     let Manifest { monitors, status, moves } =
         serde_json::from_str(SourceFile::read(manifest)?.text()).map_err(|cause| unusable(&cause))?;
     let map = status.ok_or_else(|| unusable(&"this build has no status block").help("generate it with --status"))?;
+    if map.layout.is_some_and(|layout| layout > LAYOUT) {
+        return Err(unusable(&"it is from a later rtlmon, whose status block has another layout"));
+    }
     let words = last_reading(data)
         .map_err(|cause| Diagnostic::new(format!("this is no reading of a status block: {cause}")))?;
     if let Some(build) = words.get(1).map(|build| format!("{build:08x}")).filter(|build| *build != map.build) {
@@ -156,37 +222,22 @@ pub fn decode(manifest: &Path, data: &[u8]) -> Result<Decoded> {
     for (index, domain) in map.domains.iter().enumerate() {
         let own = words.get(domain.word..).and_then(|own| own.get(..DOMAIN_WORDS + domain.monitors.len()));
         let own = own.ok_or_else(|| unusable(&"its register map is not consistent"))?;
-        let silence = match (own.iter().all(|word| word & ANSWERED != 0), own[0] & SECOND_FLAG != 0) {
-            (false, _) => Some("did not answer, so it is not running"),
-            (true, false) => Some("has not been through a reset, so nothing is recorded yet"),
-            (true, true) => None,
+        let reading = DomainReading { map: &map, domain, words: own };
+
+        let describe = |name: &String| {
+            described.get(&**name).copied().ok_or_else(|| unusable(&format!("it does not describe {name}")))
         };
-        decoded.silences.extend(silence.map(|silence| format!("{} {silence}", domain.clock)));
-        if let Some(name) =
-            domain.monitors.get(own[0] as usize & 0xffff).filter(|_| silence.is_none() && own[0] & FLAGGED != 0)
-        {
-            let cycle = u64::from(own[2] & 0xff_ffff) << 24 | u64::from(own[1] & 0xff_ffff);
-            let place = if words[3] & FLAGGED != 0 && words[3] as usize & 0xffff == index {
-                0
-            } else {
-                decoded.first_failures.len()
-            };
-            decoded
-                .first_failures
-                .insert(place, FirstFailure { name: name.clone(), clock: domain.clock.clone(), cycle });
+        let monitors = domain.monitors.iter().zip(&own[DOMAIN_WORDS..]);
+        let monitors: Vec<_> =
+            monitors.map(|(name, &word)| describe(name).map(|monitor| reading.monitor(monitor, word))).try_collect()?;
+        if monitors.iter().any(|monitor| monitor.count.is_none()) {
+            decoded.silences.push(reading.silence());
         }
-        for (name, word) in domain.monitors.iter().zip(&own[DOMAIN_WORDS..]) {
-            let (monitor, count) = (
-                described.get(&**name).ok_or_else(|| unusable(&format!("it does not describe {name}")))?,
-                word & (SECOND_FLAG - 1),
-            );
-            decoded.monitors.push(MonitorStatus {
-                monitor: Described::clone(monitor),
-                count: (silence.is_none() || count > 0).then_some(count),
-                is_saturated: count.count_ones() == map.count_bits,
-                has_overflowed: word & SECOND_FLAG != 0,
-            });
-        }
+        decoded.monitors.extend(monitors);
+
+        let is_first = words[3] & FLAGGED != 0 && words[3] as usize & 0xffff == index;
+        let place = if is_first { 0 } else { decoded.first_failures.len() };
+        decoded.first_failures.splice(place..place, reading.first_failure());
     }
     let own = map.repair_word.and_then(|word| words.get(word..)?.get(..REPAIR_WORDS + moves.len()));
     if let Some(own) =

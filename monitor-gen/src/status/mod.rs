@@ -3,19 +3,23 @@
 //! Monitors are grouped by clock. Each group records on its own clock, and is read a word at a time by a handshake.
 
 mod decode;
+mod gate;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Expr, Result, Schedule};
 use serde_json::{Value, json};
 
 use crate::bus::concatenation;
 use crate::library::instance;
-use crate::probes::{Probes, usual_reset};
+use crate::probes::Probes;
 use crate::repair::Chip;
 use crate::{Bus, MonitorBits, Repair};
 pub use decode::{Decoded, FirstFailure, MonitorStatus, RepairStatus, decode};
+use gate::{Gate, any, usual_reset};
 
+/// Of the words. In layout 1, a clock recorded all its monitors or none, and none said whether it had been enabled.
+const LAYOUT: u32 = 2;
 const HEADER_WORDS: usize = 4;
 const DOMAIN_WORDS: usize = 3;
 const REPAIR_WORDS: usize = 2;
@@ -43,6 +47,46 @@ struct Domain {
     reset: Option<String>,
     /// Those that can fail come first.
     monitors: Vec<usize>,
+    gates: IndexSet<Gate>,
+    /// For each monitor, its position in `gates`.
+    gate_of: Vec<Option<usize>>,
+}
+
+impl Domain {
+    fn reset_net(&self) -> String {
+        any(self.reset.as_slice())
+    }
+
+    /// The text of its gates, and the connections that carry their outputs to its monitors.
+    fn gates(&self, number: usize) -> (String, [(&'static str, String); 2]) {
+        let net = |output: &str, gate: usize| format!("rtlmon_domain{number}_{output}{gate}");
+        let outputs = ["armed", "was_enabled"];
+
+        let mut text = String::new();
+        for (position, gate) in self.gates.iter().enumerate() {
+            let waits = self.reset.is_some() && !gate.disabled.is_empty();
+            let inputs = [
+                ("clk", self.clock.clone()),
+                ("reset", self.reset_net()),
+                ("disabled", any(&gate.disabled)),
+                ("ticks", format!("!({})", any(&gate.stopped))),
+            ];
+            let connections = inputs.into_iter().chain(outputs.map(|output| (output, net(output, position))));
+            let name = format!("domain{number}_gate{position}");
+
+            text += &format!("\n\n  wire {};", outputs.map(|output| net(output, position)).join(", "));
+            text += &instance("status_gate", &[("WAITS", u8::from(waits).to_string())], &name, connections);
+        }
+
+        let gather = |output: &'static str| {
+            let runs = self.gate_of.iter().rev().dedup_with_count().map(|(count, gate)| {
+                let bit = gate.map_or("1'b1".to_owned(), |gate| net(output, gate));
+                if count == 1 { bit } else { format!("{{{count}{{{bit}}}}}") }
+            });
+            (output, format!("{{{}}}", runs.format(", ")))
+        };
+        (text, outputs.map(gather))
+    }
 }
 
 pub struct Status {
@@ -93,14 +137,14 @@ impl Status {
         let anywhere = usual_reset(design, 0..design.assertions.len());
         let domain = |(clock, (name, mut monitors)): (String, (String, Vec<usize>))| {
             monitors.sort_by_key(|&index| design.assertions[index].kind.is_cover());
-            Domain {
-                name,
-                clock,
-                reset: usual_reset(design, monitors.iter().copied())
-                    .or(anywhere)
-                    .map(|reset| probes.net(design, reset)),
-                monitors,
-            }
+            let reset = usual_reset(design, monitors.iter().copied()).or(anywhere);
+            let reset = reset.map(|reset| reset.net(design, &mut probes));
+
+            let mut gates = IndexSet::new();
+            let gate_of =
+                |&index: &usize| Some(gates.insert_full(Gate::of(design, &design.assertions[index], &mut probes)?).0);
+            let gate_of = monitors.iter().map(gate_of).collect();
+            Domain { name, clock, reset, monitors, gates, gate_of }
         };
         let domains = groups.into_iter().map(domain).collect();
         Ok(Self { options, domains, uart_clock: own, moves: repair.map(|repair| repair.moves.len()), probes })
@@ -194,22 +238,23 @@ impl Status {
                 ("MONITORS", domain.monitors.len()),
                 ("CHECKED", checked),
                 ("COUNT_W", self.options.count_bits as usize),
-                ("HAS_RESET", domain.reset.is_some().into()),
                 ("BASE", base),
             ];
             let connections = [
                 ("clk", domain.clock.clone()),
-                ("reset", domain.reset.clone().unwrap_or("1'b0".to_owned())),
+                ("reset", domain.reset_net()),
                 ("fires", gather(&|bits| Some(bits.verdict()))),
                 ("overflows", gather(&|bits| Some((Bus::Overflow, bits.on(Bus::Overflow)?)))),
                 ("failed", format!("rtlmon_failed[{index}]")),
                 ("failed_for_reader", format!("rtlmon_domain_failed[{index}]")),
             ];
+            let (gates, from_gates) = domain.gates(index);
+            text += &gates;
             text += &instance(
                 "domain",
                 &parameters,
                 &format!("domain{index}"),
-                [&connections[..], &answers(index)].concat(),
+                [&connections[..], &from_gates, &answers(index)].concat(),
             );
         }
         if let (Some(chip), Some(moves), index) = (chip, self.moves, self.domains.len()) {
@@ -254,9 +299,17 @@ impl Status {
     pub(crate) fn describe(&self, design: &Design, build: u32) -> Value {
         let domain = |(domain, base): (&Domain, usize)| {
             let monitors = domain.monitors.iter().map(|&monitor| &design.assertions[monitor].name).collect_vec();
-            json!({"clock": domain.name, "word": base, "monitors": monitors})
+            json!({"clock": domain.name, "word": base, "has_reset": domain.reset.is_some(), "monitors": monitors})
         };
         let domains = self.domains.iter().zip(self.bases()).map(domain).collect_vec();
-        json!({"interface": self.interface_name(), "build": format!("{build:08x}"), "words": self.words(), "count_bits": self.options.count_bits, "domains": domains, "repair_word": self.moves.map(|_| self.repair_base())})
+        json!({
+            "layout": LAYOUT,
+            "interface": self.interface_name(),
+            "build": format!("{build:08x}"),
+            "words": self.words(),
+            "count_bits": self.options.count_bits,
+            "domains": domains,
+            "repair_word": self.moves.map(|_| self.repair_base()),
+        })
     }
 }

@@ -1,0 +1,77 @@
+//! When each monitor is enabled, as nets in the top.
+//!
+//! The monitors of one clock need not share a disable condition, so no one condition may hold back the record of all.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use rtlmon_frontend::{Assertion, Binary, Design, Expr, Op, Schedule, Unary};
+
+use crate::probes::Probes;
+
+/// One alternative of a disable condition, by its outermost name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Alternative {
+    expr: Expr,
+    is_negated: bool,
+}
+
+impl Alternative {
+    pub fn net(self, design: &Design, probes: &mut Probes) -> String {
+        let net = if self.expr == Expr::FALSE { "1'b0".to_owned() } else { probes.net(design, self.expr) };
+        format!("{}{net}", if self.is_negated { "!" } else { "" })
+    }
+}
+
+/// The alternatives of a condition, or of its negation. A probe has no history, so a delayed condition counts from the
+/// cycle on which it arises, and any other that looks back is left out.
+fn alternatives(design: &Design, condition: Expr, is_negated: bool) -> Vec<Alternative> {
+    let expr = design.alias(condition);
+    let node = &design.graph[expr];
+    let of = |operand: usize, is_negated| alternatives(design, node.operands[operand], is_negated);
+    match (&node.op, is_negated) {
+        (Op::Constant(value), _) if value.is_true() == is_negated => Vec::new(),
+        (Op::Unary(Unary::Not), _) => of(0, !is_negated),
+        (Op::Binary(Binary::Or), false) | (Op::Binary(Binary::And), true) => {
+            [of(0, is_negated), of(1, is_negated)].concat()
+        }
+        (Op::Past { .. }, _) => of(0, is_negated),
+        _ if design.history([expr]) == Some(0) => vec![Alternative { expr, is_negated }],
+        _ => Vec::new(),
+    }
+}
+
+fn disabling(design: &Design, assertion: &Assertion) -> Vec<Alternative> {
+    alternatives(design, assertion.disable, false).into_iter().sorted().dedup().collect()
+}
+
+/// The alternative that disables most of some assertions.
+pub(super) fn usual_reset(design: &Design, members: impl Iterator<Item = usize>) -> Option<Alternative> {
+    let all = members.flat_map(|index| disabling(design, &design.assertions[index]));
+    let counts = all.filter(|alternative| design.graph.value(alternative.expr).is_none()).counts();
+    counts.into_iter().max_by_key(|&(reset, count)| (count, Reverse(reset))).map(|(reset, _)| reset)
+}
+
+/// The inputs of an `rtlmon_status_gate`.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Gate {
+    /// Each disables its monitors.
+    pub disabled: Vec<String>,
+    /// Each keeps their clock from ticking.
+    pub stopped: Vec<String>,
+}
+
+impl Gate {
+    /// A monitor that is always enabled has none.
+    pub fn of(design: &Design, assertion: &Assertion, probes: &mut Probes) -> Option<Self> {
+        let ticks = if let Schedule::Clocked(clock) = assertion.schedule { clock.enable } else { Expr::TRUE };
+        let [disabled, stopped] = [disabling(design, assertion), alternatives(design, ticks, true)]
+            .map(|alternatives| alternatives.iter().map(|alternative| alternative.net(design, probes)).collect_vec());
+        (!disabled.is_empty() || !stopped.is_empty()).then_some(Self { disabled, stopped })
+    }
+}
+
+/// The text of a net that is 1 when any of some nets is.
+pub(super) fn any(nets: &[String]) -> String {
+    if nets.is_empty() { "1'b0".to_owned() } else { nets.join(" || ") }
+}
