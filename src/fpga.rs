@@ -43,6 +43,20 @@ pub struct Arguments {
     repair: ChipArguments,
 }
 
+fn check_timing(placed: &Placed) -> Result<(), Diagnostic> {
+    if placed.too_slow.is_empty() {
+        return Ok(());
+    }
+
+    let describe =
+        |(net, achieved, needed): &(String, f64, f64)| format!("`{net}` reaches {achieved:.1} MHz, not {needed:.1}");
+    let error =
+        Diagnostic::new(format!("{}, so no bitstream is written", placed.too_slow.iter().map(describe).join("; ")));
+    Err(error.help(
+        "each clock must reach --clock-mhz, which is 12 by default, or its own `set_frequency NET MHZ` in the pin file",
+    ))
+}
+
 pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let (mut project, options) = (arguments.sources.load()?, arguments.monitors.options());
     if options.family != Family::Ice40 {
@@ -88,14 +102,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         text += &format!("{:>5}{:>5}  {}\n", cost.cells, cost.rams, assertion.name);
     }
     report::print(&text)?;
-    if let Some((net, speed)) = built.with_monitors.clocks.iter().find(|clock| {
-        arguments.status.clock_mhz.is_some_and(|wanted| clock.1 < wanted) && built.with_monitors.clocks.len() == 1
-    }) {
-        return Err(Diagnostic::new(format!(
-            "`{net}` reaches {speed:.1} MHz, not {megahertz}, so no bitstream is written"
-        ))
-        .into());
-    }
+    check_timing(&built.with_monitors)?;
     if target.pins.is_none() {
         eprintln!("note: no bitstream is written or kept without --pins, since its pins would be arbitrary");
         return Ok(Outcome::Holds);

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 pub type Var = usize;
 
 /// A node or its negation.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Lit(u32);
 
 impl Lit {
@@ -52,7 +52,7 @@ impl Not for Lit {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Node {
     False,
     Input,
@@ -175,6 +175,11 @@ impl Aig {
                 self.or(set, clear)
             }
         }
+    }
+
+    /// One of two words.
+    pub fn choose(&mut self, select: Lit, if_set: &[Lit], if_clear: &[Lit]) -> Vec<Lit> {
+        if_set.iter().zip(if_clear).map(|(&set, &clear)| self.mux(select, set, clear)).collect()
     }
 
     pub fn all(&mut self, lits: impl IntoIterator<Item = Lit>) -> Lit {

@@ -8,7 +8,8 @@ use rtlmon_frontend::{Diagnostic, Result};
 use rtlmon_monitor_gen::{Attached, MARKER, Repair};
 use rtlmon_sim_harness::tool::Workshop;
 
-use crate::yosys::{Hdl, Reader, quoted, read_json};
+use crate::source::Source;
+use crate::yosys::{Hdl, Reader, has_slang, members, quoted, read_json, require_slang};
 
 pub struct Target {
     /// As nextpnr names it, such as `hx8k`.
@@ -26,6 +27,8 @@ pub struct Placed {
     pub rams: (u64, u64),
     /// Each clock's net and the most MHz that it can run at.
     pub clocks: Vec<(String, f64)>,
+    /// Each clock that fails timing, with the MHz that it reaches and those that it must.
+    pub too_slow: Vec<(String, f64, f64)>,
 }
 
 pub struct Built {
@@ -43,17 +46,31 @@ const WITHOUT_DATA_PINS: &str = "\
     select -set pinned t:* @fabric %d %x1 @fabric %x1:+[C,RCLK,RCLKN,WCLK,WCLKN,CLOCK,CLK]\n\
     delete -port x:* @pinned %d";
 
+/// Yosys's own reader is the usual one for iCE40, and gets plain Verilog. All else needs `read_slang`.
+fn synthesize(workshop: &Workshop, design: &Hdl, script: &str) -> Result<()> {
+    let run = |reader| design.run(workshop, reader, "read_verilog -lib +/ice40/cells_sim.v", script);
+    if let Some(feature) = Source::new(design.files)?.beyond_plain_verilog() {
+        require_slang(&format!("the design has {feature}, which Yosys's own reader may get wrong"))?;
+        return run(Reader::Slang(""));
+    }
+
+    match run(Reader::Verilog) {
+        Err(_) if has_slang() => run(Reader::Slang("")),
+        result => result.map_err(|error| error.help("`rtlmon doctor --install` gives a Yosys that reads more")),
+    }
+}
+
 /// Synthesizes with `prepare` run on the elaborated design, and places the result. Its files stay in the workshop.
 pub fn place_and_route(workshop: &Workshop, design: &Hdl, prepare: &str, target: &Target) -> Result<Placed> {
     let (top, [json, verilog]) = (design.top, ["netlist.json", "netlist.out"].map(|name| quoted(workshop, name)));
     let unpin = if target.pins.is_none() { WITHOUT_DATA_PINS } else { "" };
     // Later versions of Yosys leave a cell for each flattened scope, which earlier ones of nextpnr refuse.
-    design.run(workshop, &[Reader::Verilog, Reader::Slang], |_, read| {
-        format!(
-            "read_verilog -lib +/ice40/cells_sim.v\n{read}\nhierarchy -check -top {top}\n{prepare}\nsynth_ice40 -top {top}\n\
-             delete t:$scopeinfo\nwrite_verilog -noattr {verilog}\n{unpin}\nwrite_json {json}"
-        )
-    })?;
+    let script = format!(
+        "hierarchy -top {top}\n{prepare}\nsynth_ice40 -top {top}\n\
+         delete t:$scopeinfo\nwrite_verilog -noattr {verilog}\n{unpin}\nwrite_json {json}"
+    );
+    synthesize(workshop, design, &script)?;
+
     let mut nextpnr = Command::new("nextpnr-ice40");
     nextpnr.args([
         "--quiet",
@@ -77,11 +94,17 @@ pub fn place_and_route(workshop: &Workshop, design: &Hdl, prepare: &str, target:
     let report: serde_json::Value = read_json(workshop, "report.json")?;
     let usage =
         |kind: &str| ["used", "available"].map(|key| report["utilization"][kind][key].as_u64().unwrap_or(0)).into();
-    let clock = |(net, speed): (&String, &serde_json::Value)| {
-        Some((net.split('$').next()?.to_owned(), speed["achieved"].as_f64()?))
-    };
-    let clocks = report["fmax"].as_object().into_iter().flatten().filter_map(clock).collect();
-    Ok(Placed { cells: usage("ICESTORM_LC"), rams: usage("ICESTORM_RAM"), clocks })
+
+    let mut clocks = Vec::new();
+    let mut too_slow = Vec::new();
+    for (net, speeds) in members(&report["fmax"]) {
+        let name = net.split('$').find(|part| !part.is_empty()).unwrap_or(net);
+        let achieved = speeds["achieved"].as_f64().unwrap_or(0.0);
+        let needed = speeds["constraint"].as_f64().unwrap_or(target.megahertz);
+        clocks.push((name.to_owned(), achieved));
+        too_slow.extend((achieved < needed).then(|| (name.to_owned(), achieved, needed)));
+    }
+    Ok(Placed { cells: usage("ICESTORM_LC"), rams: usage("ICESTORM_RAM"), clocks, too_slow })
 }
 
 /// An added port that has no pin is left out, so that nothing drives a pin of the board by chance.
@@ -110,7 +133,7 @@ pub fn build([attached, plain]: [&Attached; 2], top: &str, directory: &Path, tar
             .help(format!("give a pin to one of {}; `--status uart` needs only one", added_ports.iter().join(", "))));
     }
     let without = |ports: &[&String]| ports.iter().map(|port| format!("delete -port {top}/{port}\n")).join("");
-    let bare = format!("{}setattr -unset keep rtlmon_*", without(&plain.ports.iter().collect_vec()));
+    let bare = format!("{}setattr -unset keep rtlmon_* w:*u_rtlmon*", without(&plain.ports.iter().collect_vec()));
     let (monitored, original) = (Workshop::new()?, Workshop::new()?);
     let (with_monitors, without_monitors) = rayon::join(
         || place_and_route(&monitored, &Hdl { files: &attached.files, top, directory }, &without(&unpinned), target),

@@ -12,6 +12,7 @@ mod prune;
 mod record;
 mod sat;
 mod shadow;
+mod source;
 mod symbolic;
 mod trace;
 mod verify;

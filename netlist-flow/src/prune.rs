@@ -73,6 +73,10 @@ pub fn prune(design: &Design, harness: &Harness, repair: &Repair, limit: Duratio
             findings[number] = trials.run(number, share)?;
         }
     }
+    if findings.iter().any(|finding| !matches!(finding, Finding::Open { .. })) {
+        trials.model.cross_check(design, harness)?;
+    }
+
     let moves = findings
         .into_iter()
         .enumerate()

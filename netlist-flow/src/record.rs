@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Harness, Proofs};
 
 const FILE: &str = "proofs.json";
+const READER: &str = "read_slang";
 
 /// In a source that rtlmon has derived from the others, this comes before their fingerprint.
 pub(crate) const DERIVED_FROM: &str = "// rtlmon derived this from the sources ";
@@ -76,6 +77,8 @@ pub struct Record {
     /// Where the runs start, in words.
     pub start: String,
     resets_once: bool,
+    /// What read the design. A record that does not say may come from Yosys's own reader.
+    reader: Option<String>,
     pub assumptions: Vec<String>,
     pub proved: Vec<String>,
 }
@@ -93,6 +96,7 @@ impl Record {
             sources: fingerprint(design, Some(&harness.directory)),
             start: harness.describe(),
             resets_once: harness.resets_once,
+            reader: Some(READER.to_owned()),
             assumptions: proofs.assumptions.iter().copied().map(name).collect(),
             proved: proved.map(name).collect(),
         }
@@ -107,6 +111,10 @@ impl Record {
         let path = if path.is_dir() { path.join(FILE) } else { path.to_owned() };
         let refusal = |cause: String| Diagnostic::new(format!("{} {cause}", path.display()));
         let record = Self::load(&path).map_err(|error| error.help(format!("`rtlmon prove` writes {FILE}")))?;
+        if record.reader.as_deref() != Some(READER) {
+            let error = refusal("comes from an earlier rtlmon, whose reading of a design could be wrong".to_owned());
+            return Err(error.help("run `rtlmon prove` again for a new proof"));
+        }
         if record.sources != fingerprint(design, Some(memory_files)) {
             let error = refusal("was proved of other sources, macros, parameters or assumptions".to_owned());
             return Err(error.help("run `rtlmon prove` again, with the sources and flags that `gen` has"));

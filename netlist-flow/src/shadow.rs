@@ -14,10 +14,11 @@ use rtlmon_monitor_gen::{
 use rtlmon_sim_harness::tool::Workshop;
 use serde_json::{Map, Value, json};
 
+use crate::source::Source;
 use crate::yosys::{self, Hdl, Reader, elements, members, quoted, read_json};
 
 /// Resets become logic, and a memory with several write ports becomes flip-flops, so that two kinds of state remain.
-const FLATTEN: &str = "hierarchy -check; proc; flatten; setattr -unset keep; opt -nosdff; wreduce; async2sync
+const FLATTEN: &str = "hierarchy; proc; flatten; setattr -unset keep; opt -nosdff; wreduce; async2sync
 memory_share -nowiden; opt -nosdff; memory_collect; memory_map t:$mem_v2 r:WR_PORTS>1 %i; opt -nosdff
 dffunmap -srst-only; opt_clean -purge";
 
@@ -48,18 +49,27 @@ pub fn attach_for_chip(
 }
 
 fn split(design: &Hdl) -> Result<Core> {
-    let (workshop, top) = (Workshop::new()?, design.top);
-    let choose =
-        format!("hierarchy -top {top}\nsetattr -mod -unset top\nsetattr -mod -set top 1 a:{SHADOWED_ATTRIBUTE} %M");
-    // Slang would flatten the instance into the top.
-    design.run(&workshop, &[Reader::Verilog], |_, read| {
-        format!("{read}\n{choose}\n{FLATTEN}\nwrite_json {}", quoted(&workshop, "flat.json"))
-    })?;
+    yosys::require_slang("Yosys's own reader may misread the design")?;
+    let workshop = Workshop::new()?;
+    let choose = format!("setattr -mod -unset top\nsetattr -mod -set top 1 a:{SHADOWED_ATTRIBUTE} %M");
+    let script = format!("{choose}\n{FLATTEN}\nwrite_json {}", quoted(&workshop, "flat.json"));
+    design.run(&workshop, Reader::Slang("--best-effort-hierarchy"), "", &script)?;
+
     let flat: Value = read_json(&workshop, "flat.json")?;
-    let module =
-        members(&flat["modules"]).map(|(_, module)| module).find(|module| !module["attributes"]["top"].is_null());
-    let (mut core, logic) =
-        Cutter::new(module.ok_or_else(|| Diagnostic::new("synthesis does not see the instance"))?)?.cut()?;
+    let mut modules = members(&flat["modules"]);
+    let (name, module) = modules
+        .find(|(_, module)| !module["attributes"]["top"].is_null())
+        .ok_or_else(|| Diagnostic::new("synthesis does not see the instance"))?;
+    let (mut core, logic) = Cutter::new(module)?.cut()?;
+
+    // The instance may be connected by position. `read_slang` puts its path after the module's name.
+    let source = Source::new(design.files)?;
+    let declared = source.ports_of(name.rsplit_once('$').map_or(name, |(module, _)| module));
+    core.ports.sort_by_key(|port| declared.iter().position(|(name, _)| port.name == *name));
+    for port in &mut core.ports {
+        port.is_signed |= declared.contains(&(&port.name, true));
+    }
+
     workshop.write("core.json", json!({"modules": {SHADOW_CORE: logic}}).to_string())?;
     yosys::run(&workshop, "read_json core.json; opt_clean -purge; write_verilog -noattr core.v")?;
     let text = workshop.read_text("core.v")?;

@@ -1,4 +1,4 @@
-//! Runs Yosys on a design, with whichever of its readers takes that.
+//! Runs Yosys on a design.
 
 use std::fs::File;
 use std::path::Path;
@@ -12,9 +12,15 @@ use rtlmon_sim_harness::tool::{self, Workshop};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::source::Source;
+
 const SCRIPT: &str = "script.ys";
 const LOG: &str = "log";
 const LIST: &str = "sources.list";
+const SLANG_OPTIONS: &str = "-j 1 --single-unit --ignore-timing --ignore-assertions --allow-use-before-declare \
+    --relax-enum-conversions --allow-dual-edge-ff --timescale 1ns/1ps --unroll-limit 1000000 -Wno-everything";
+/// The warning that is all that Yosys's own reader says of a member or a hierarchical name that it cannot find.
+const MISREAD_NAME: &str = "Identifier .*[.[].* is implicitly declared";
 
 static HAS_SLANG: LazyLock<bool> = LazyLock::new(|| {
     let help = tool::run(Command::new(tool::yosys()).args(["-h", "read_slang"]), "yosys");
@@ -28,8 +34,10 @@ pub fn has_slang() -> bool {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reader {
+    /// Yosys's own, which makes new wires of some names that it does not understand.
     Verilog,
-    Slang,
+    /// `read_slang`, with more of its options.
+    Slang(&'static str),
 }
 
 /// Verilog for Yosys to read.
@@ -44,7 +52,7 @@ pub struct Hdl<'h> {
 fn command(workshop: &Workshop, script: &str) -> Result<Command> {
     workshop.write(SCRIPT, format!("{script}\n"))?;
     let mut command = Command::new(tool::yosys());
-    command.args(["-q", "-w", ".*", "-l"]).arg(workshop.path(LOG)).arg("-s").arg(workshop.path(SCRIPT));
+    command.args(["-q", "-e", MISREAD_NAME, "-l"]).arg(workshop.path(LOG)).arg("-s").arg(workshop.path(SCRIPT));
     Ok(command)
 }
 
@@ -71,43 +79,47 @@ pub fn elements(array: &Value) -> &[Value] {
     array.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// An error unless Yosys runs and has `read_slang`. `reason` says what needs it.
+pub fn require_slang(reason: &str) -> Result<()> {
+    if has_slang() {
+        return Ok(());
+    }
+    let version = tool::run(Command::new(tool::yosys()).arg("-V"), "yosys")?;
+    let name = version.split(" (").next().unwrap_or_default();
+
+    let error = Diagnostic::new(format!("{reason}, and {name} has no `read_slang`"));
+    let is_named = std::env::var_os("RTLMON_YOSYS").is_some_and(|named| !named.is_empty());
+    let unset = if is_named { ", and unset RTLMON_YOSYS" } else { "" };
+    Err(error.help(format!("run `rtlmon doctor --install`{unset}")))
+}
+
 impl Hdl<'_> {
-    /// Tries the readers in turn. `script` gets one, with the commands that read the design with it.
-    pub(crate) fn run(
-        &self,
-        workshop: &Workshop,
-        readers: &[Reader],
-        script: impl Fn(Reader, &str) -> String,
-    ) -> Result<()> {
+    /// Reads the design between two scripts.
+    pub(crate) fn run(&self, workshop: &Workshop, reader: Reader, before: &str, after: &str) -> Result<()> {
         let top = self.top;
         if !top.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
             return Err(Diagnostic::new(format!("the top's name, `{top}`, is not one that Yosys scripts can hold")));
         }
-        self.files.iter().try_for_each(|file| workshop.write(&file.name, &file.text))?;
+
         let paths = self.files.iter().map(|file| quoted(workshop, &file.name)).collect_vec();
-        workshop.write(LIST, paths.join("\n"))?;
-        let mut errors = Vec::new();
-        for &reader in readers.iter().filter(|&&reader| reader == Reader::Verilog || *HAS_SLANG) {
-            let read = match reader {
-                Reader::Verilog => paths.iter().map(|path| format!("read_verilog -sv -defer {path}")).join("\n"),
-                // Its arguments cannot hold a space, so the list comes as standard input.
-                Reader::Slang => format!(
-                    "read_slang -j 1 --single-unit --top {top} --ignore-timing --ignore-assertions --allow-use-before-declare \
-                     --relax-enum-conversions --timescale 1ns/1ps --unroll-limit 1000000 -Wno-everything -f /dev/stdin"
-                ),
-            };
-            let list = File::open(workshop.path(LIST)).map_err(Diagnostic::io("read", &workshop.path(LIST)))?;
-            match tool::run(command(workshop, &script(reader, &read))?.current_dir(self.directory).stdin(list), "yosys")
-            {
-                Ok(_) => return Ok(()),
-                Err(error) => errors.push((reader, explained(error, workshop))),
+        let write = |files: &[GeneratedFile]| files.iter().try_for_each(|file| workshop.write(&file.name, &file.text));
+        let read = match reader {
+            Reader::Verilog => {
+                write(self.files)?;
+                paths.iter().map(|path| format!("read_verilog -sv -defer {path}")).join("\n")
             }
-        }
-        let advice =
-            "for SystemVerilog that it cannot read, set RTLMON_YOSYS to a Yosys with `read_slang`, such as 0.69";
-        // Slang knows the language better, so its complaint is the likelier to be the real one.
-        let (_, error) = errors.into_iter().max_by_key(|error| error.0 == Reader::Slang).expect("a reader was tried");
-        Err(if *HAS_SLANG || !readers.contains(&Reader::Slang) { error } else { error.help(advice) })
+            // Its arguments cannot hold a space, so the list comes as standard input.
+            Reader::Slang(options) => {
+                write(&Source::new(self.files)?.for_slang()?)?;
+                format!("read_slang {SLANG_OPTIONS} {options} --top {top} -f /dev/stdin")
+            }
+        };
+        workshop.write(LIST, paths.join("\n"))?;
+
+        let list = File::open(workshop.path(LIST)).map_err(Diagnostic::io("read", &workshop.path(LIST)))?;
+        let mut yosys = command(workshop, &format!("{before}\n{read}\n{after}"))?;
+        let finished = tool::run(yosys.current_dir(self.directory).stdin(list), "yosys");
+        finished.map(drop).map_err(|error| explained(error, workshop))
     }
 }
 

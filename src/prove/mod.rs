@@ -43,7 +43,7 @@ pub struct Arguments {
     /// Where runs start [default: reset, if the design has one]
     #[arg(long, value_enum)]
     from: Option<Start>,
-    /// The length of the first reset [default: what the bench says, or 1]
+    /// The length of the first reset [default: what the bench says, or until each of the design's clocks has ticked]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096))]
     reset_cycles: Option<u32>,
     /// Keep the reset inactive after the first
@@ -70,6 +70,9 @@ pub struct Arguments {
     /// Prove nothing, and write each safety property and cover as DIR/NAME.aig for another model checker
     #[arg(long)]
     aiger: bool,
+    /// Believe Yosys's netlist without comparing it with Verilator's model of the design
+    #[arg(long)]
+    no_cross_check: bool,
     #[command(flatten)]
     report: ReportArguments,
     #[command(flatten)]
@@ -97,7 +100,9 @@ impl Arguments {
             clocks: plan.clock_ports(),
             resets,
             reset_cycles: self.reset_cycles.or(stated).unwrap_or(1),
+            stretches_reset: self.reset_cycles.or(stated).is_none(),
             resets_once: self.reset_once,
+            skips_cross_check: self.no_cross_check,
             directory: self.sources.directory(),
             ..Harness::default()
         })
@@ -143,7 +148,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let repair = table.as_ref().map(|table| table.resolve(&mut elaborator)).transpose()?;
     let stall = stall.map(|stall| elaborator.condition_at_top(stall)).transpose()?;
     let mut design = load::finish(elaborator)?;
-    let harness = arguments.harness(&design, &project.bench, &plan?)?;
+    let mut harness = arguments.harness(&design, &project.bench, &plan?)?;
     if arguments.aiger {
         return write_aiger(arguments, &design, &harness);
     }
@@ -158,6 +163,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let spinner = spinner.with_message(arguments.timeout.to_string()).with_finish(ProgressFinish::AndClear);
     spinner.enable_steady_tick(Duration::from_millis(200));
     let proofs = prove(&mut design, &harness, share(&[arguments.look_ahead, arguments.prune]))?;
+    harness.reset_cycles = proofs.reset_cycles;
     Record::new(&design, &harness, &proofs).write(&arguments.output)?;
     let mut appendix = Appendix::default();
     if arguments.look_ahead {
@@ -207,6 +213,7 @@ fn publish(
     let extent = [
         Some(harness.describe()),
         (!proofs.steps_are_cycles).then(|| "each clock edge is a step of its own".to_owned()),
+        harness.skips_cross_check.then(|| "not cross-checked with Verilator".to_owned()),
         (!labels.is_empty()).then(|| format!("assuming {}", report::some_of(&labels))),
         (witnesses > 0)
             .then(|| format!("{} of covers in {}", count(witnesses, "waveform"), arguments.output.display())),

@@ -33,12 +33,14 @@ fn run_batch(flavour: Flavour, seed: u64) -> [usize; 2] {
         letters.format(" ")
     );
     scratch.write("top.sv", format!("{player}\n{}", scratch.read("top.sv").split_once('\n').unwrap().1));
-    let mut output = scratch.rtlmon(&format!("prove {sources} --json"));
+    let mut output = scratch.rtlmon(&format!("prove {sources} --json --no-cross-check"));
     if output.status == 2 {
         assert!(output.stderr.contains("limit"), "{}", output.stderr);
         let refused = (0..BATCH).filter(|index| output.stderr.contains(&format!("top.p{index}: ")));
-        output = scratch
-            .rtlmon(&format!("prove {sources} --json {}", refused.map(|index| format!("--skip p{index}")).join(" ")));
+        output = scratch.rtlmon(&format!(
+            "prove {sources} --json --no-cross-check {}",
+            refused.map(|index| format!("--skip p{index}")).join(" ")
+        ));
     }
     let (proved, mut counts) = (output.properties(), [0; 2]);
     for (index, case) in cases.iter().enumerate() {

@@ -83,6 +83,10 @@ pub fn look_ahead(
         let doomed = doomed(design, &model, &checker, index, question.clone(), share);
         leads.push(doomed.map(|doomed| checker.add(index, &doomed, harness)));
     }
+    if leads.iter().any(Result::is_ok) {
+        model.cross_check(design, harness)?;
+    }
+
     let verilog = leads.iter().any(Result::is_ok).then(|| checker.text(harness));
     Ok(LookAhead { leads, verilog })
 }

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::parts::{Parts, net};
 use super::timing::Timer;
+use super::transients::{Load, may_load_between_cycles};
 use super::{Model, Stepping};
 use crate::aig::{Lit, Node, Var};
 use crate::netlist::{Net, Resolved};
@@ -23,8 +24,11 @@ struct Layout {
     clocks: Vec<Lit>,
     /// There is one, and no other input can make an edge.
     has_lone_clock: bool,
+    /// Only what is loaded between the edges keeps a step from being a cycle. With the level that rises on each.
+    single_edge: Option<Lit>,
     /// For each assertion, whether it reads a register that has no initial value.
     reads_unset: Vec<bool>,
+    reset_cycles: u32,
 }
 
 /// The parts under some layout. The literals are those of the netlist, before it is resolved.
@@ -65,11 +69,22 @@ impl Timed {
 }
 
 impl Parts<'_> {
-    pub fn model(&self) -> Result<Model> {
+    pub fn model(self) -> Result<Model> {
         let clocks = self.harness.clocks.iter().filter_map(|name| net(&self.nets, name).first().copied()).collect();
         let reads_unset = vec![false; self.watches.len()];
-        let guess = Layout { stepping: Stepping::Cycles(None), clocks, has_lone_clock: false, reads_unset };
-        let layout = self.layout(&mut self.timed(&guess)?, guess.clocks);
+        let reset_cycles = self.harness.reset_cycles;
+        let guess = Layout {
+            stepping: Stepping::Cycles(None),
+            clocks,
+            has_lone_clock: false,
+            single_edge: None,
+            reads_unset,
+            reset_cycles,
+        };
+        let mut first_try = self.timed(&guess)?;
+        let mut layout = self.layout(&mut first_try, guess.clocks);
+        layout.reset_cycles = reset_cycles.max(self.cycles_to_reset(&first_try, &layout.clocks));
+
         let mut timed = self.timed(&layout)?;
         // The clock's node is the same wire's, but may have another number now.
         let stepping = if layout.stepping == Stepping::Instants {
@@ -77,15 +92,58 @@ impl Parts<'_> {
         } else {
             self.layout(&mut timed, Vec::new()).stepping
         };
-        Ok(self.finish(timed, stepping))
+        Ok(self.finish(timed, stepping, layout.reset_cycles))
+    }
+
+    /// How long the first reset must be to reach the registers on gated and divided clocks.
+    fn cycles_to_reset(&self, timed: &Timed, clocks: &[Lit]) -> u32 {
+        let inputs = self.inputs(timed);
+        let flops = self.netlist.flops[..self.design_flops].iter().zip(&timed.states);
+        let synchronous =
+            flops.filter(|(flop, state)| flop.loads.is_empty() && timed.matters(timed.copy(**state).var()));
+        let all_clocks = synchronous.filter_map(|(flop, _)| Some(flop.clocked?.1));
+        let derived = all_clocks.filter(|&clock| !inputs.contains_key(&timed.copy(clock).var())).unique().collect_vec();
+
+        let is_fixed = !self.harness.stretches_reset || self.harness.resets.is_empty();
+        if is_fixed || derived.is_empty() { 0 } else { self.cycles_to_tick(clocks, &derived) }
+    }
+
+    fn loads_between_cycles(&self, timed: &mut Timed) -> bool {
+        let mut loads = Vec::new();
+        let mut registers = Vec::new();
+        for (flop, &state) in self.netlist.flops[..self.design_flops].iter().zip(&timed.states) {
+            let state = timed.copy(state).var();
+            registers.extend(flop.clocked.map(|_| state));
+            loads.extend(flop.loads.iter().filter(|_| timed.matters(state)).map(|&(condition, value)| Load {
+                condition: timed.copy(condition),
+                followed: flop.clocked.is_none().then(|| timed.copy(value)),
+            }));
+        }
+
+        let others = timed.later_resets.iter().chain(&self.netlist.outside).map(|&input| timed.copy(input).var());
+        let inputs = self.inputs(timed).into_keys().chain(others).collect_vec();
+        may_load_between_cycles(&mut timed.resolved.aig, &loads, &inputs, &registers)
+    }
+
+    fn data_inputs(&self, clocks: &[Lit]) -> Vec<Lit> {
+        let wires = self.nets.iter().filter(|net| net.is_input).flat_map(|net| &net.bits).copied();
+        wires.filter(|wire| !clocks.contains(wire) && self.netlist.driver(wire.var()).is_none()).collect()
+    }
+
+    pub fn time_flops(&self, timer: &mut Timer) -> Vec<Lit> {
+        let inputs = self.nets.iter().filter(|net| net.is_input).flat_map(|net| &net.bits);
+        timer.flops(&self.netlist.flops, self.design_flops, &inputs.chain(&self.netlist.outside).copied().collect_vec())
     }
 
     fn timed(&self, layout: &Layout) -> Result<Timed> {
         let mut timer = Timer::new(self.netlist.clone(), layout.stepping != Stepping::Instants);
         let clock_edges = timer.run_clocks(&layout.clocks, layout.has_lone_clock);
-        let (starting, later_resets) = timer.reset(self, &layout.clocks);
+        if let Some(edge) = layout.single_edge {
+            timer.change_once_a_cycle(&self.data_inputs(&layout.clocks), edge);
+        }
+        let (starting, later_resets) = timer.reset(self, &layout.clocks, layout.reset_cycles);
         let resetting = timer.netlist.aig.any(later_resets.iter().copied().chain([starting]));
-        let states = (0..self.netlist.flops.len()).map(|index| timer.flop(index)).collect();
+        let states = self.time_flops(&mut timer);
         // A path of CTL has no reset on it. Other assertions wait only for the first, and only if they would see noise.
         let unchecked = self.design.assertions.iter().enumerate().map(|(index, assertion)| match assertion.schedule {
             _ if self.constrains[index] => Lit::FALSE,
@@ -126,7 +184,9 @@ impl Parts<'_> {
     }
 
     fn layout(&self, timed: &mut Timed, named_clocks: Vec<Lit>) -> Layout {
-        let (aig, inputs) = (&timed.resolved.aig, self.inputs(timed));
+        let has_transients = self.loads_between_cycles(timed);
+        let aig = &timed.resolved.aig;
+        let inputs = self.inputs(timed);
         let sampled = self
             .watches
             .iter()
@@ -139,6 +199,12 @@ impl Parts<'_> {
             [edge] if inputs.contains_key(&edge.var()) && !timed.matters(edge.var()) => Stepping::Cycles(Some(edge)),
             _ => Stepping::Instants,
         };
+        let single_edge = match stepping {
+            Stepping::Cycles(Some(edge)) if has_transients => Some(inputs[&edge.var()].negated_if(edge.is_negated())),
+            _ => None,
+        };
+        let stepping = if single_edge.is_some() { Stepping::Instants } else { stepping };
+
         let clocks = named_clocks
             .into_iter()
             .chain(edges.iter().filter_map(|edge| inputs.get(&edge.var()).copied()))
@@ -157,10 +223,11 @@ impl Parts<'_> {
         let has_lone_clock = stepping == Stepping::Instants
             && clocks.len() == 1
             && timed.resolved.aig.ignores(&edges, &others, PATIENCE);
-        Layout { stepping, clocks, has_lone_clock, reads_unset }
+        let single_edge = single_edge.filter(|_| has_lone_clock);
+        Layout { stepping, clocks, has_lone_clock, single_edge, reads_unset, reset_cycles: self.harness.reset_cycles }
     }
 
-    fn finish(&self, timed: Timed, stepping: Stepping) -> Model {
+    fn finish(self, timed: Timed, stepping: Stepping, reset_cycles: u32) -> Model {
         let (aig, by_cycles) = (&timed.resolved.aig, stepping != Stepping::Instants);
         let strays = self.clocked(&timed).filter(|flop| by_cycles && stepping != Stepping::Cycles(Some(flop.1)));
         let is_untrue =
@@ -168,8 +235,14 @@ impl Parts<'_> {
         let state_of: FxHashMap<Lit, Lit> =
             self.netlist.flops.iter().map(|flop| flop.output).zip(timed.copies(&timed.states)).collect();
         let (unknowns, later_resets) = (timed.copies(&self.netlist.unknowns), timed.copies(&timed.later_resets));
-        let explained: FxHashSet<Var> =
-            unknowns.iter().chain(&later_resets).map(|bit| bit.var()).chain(self.inputs(&timed).into_keys()).collect();
+        let outside = timed.copies(&self.netlist.outside);
+        let explained: FxHashSet<Var> = unknowns
+            .iter()
+            .chain(&later_resets)
+            .chain(&outside)
+            .map(|bit| bit.var())
+            .chain(self.inputs(&timed).into_keys())
+            .collect();
         let is_undriven =
             |bit: &Lit| aig[bit.var()] == Node::Input && timed.matters(bit.var()) && !explained.contains(&bit.var());
         let (mut nets, mut names, mut undriven) = (Vec::new(), FxHashMap::<Var, Vec<_>>::default(), Vec::new());
@@ -187,7 +260,7 @@ impl Parts<'_> {
             nets.push(Net { bits, ..net.clone() });
         }
         let registers = timed.states[..self.design_flops].iter().map(|&state| timed.copy(state).var());
-        let reset_cycles = if self.harness.resets.is_empty() { 0 } else { self.harness.reset_cycles as usize };
+        let starting_steps = if self.harness.resets.is_empty() { 0 } else { reset_cycles as usize };
         Model {
             stepping,
             watches: timed.watches.iter().map(|watch| watch.map(|bit| timed.copy(bit))).collect(),
@@ -195,7 +268,8 @@ impl Parts<'_> {
             unchecked: timed.copies(&timed.unchecked),
             conditions: timed.copies(&self.conditions),
             starting: timed.copy(timed.starting),
-            starting_steps: by_cycles.then_some(reset_cycles),
+            starting_steps: by_cycles.then_some(starting_steps),
+            reset_cycles,
             later_resets,
             clock_edges: timed.copies(&timed.clock_edges),
             signals: self.signals.iter().map(|(&signal, bits)| (signal, timed.copies(bits))).collect(),
@@ -214,6 +288,7 @@ impl Parts<'_> {
             moves: timed.copies(&self.moves),
             undriven,
             aig: timed.resolved.aig,
+            reading: self.reading,
         }
     }
 }

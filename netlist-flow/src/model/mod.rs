@@ -3,9 +3,13 @@
 //! Where everything that the properties depend on ticks on one edge of one input, a step of the graph is a cycle.
 //! Otherwise a step is any instant at which inputs change, clocks among them, and each flip-flop looks for its own edge.
 
+mod cross_check;
+mod derived;
 mod join;
 mod parts;
 mod timing;
+mod transients;
+mod waves;
 
 use std::path::PathBuf;
 
@@ -16,6 +20,7 @@ use rustc_hash::FxHashMap;
 
 use crate::aig::{Aig, Lit, Var};
 use crate::netlist::{Net, Table};
+use cross_check::Reading;
 use parts::Parts;
 
 /// What surrounds the design.
@@ -26,10 +31,14 @@ pub struct Harness {
     /// The inputs that are resets, each with its active level. Without any, runs start from initial values.
     pub resets: Vec<(String, bool)>,
     pub reset_cycles: u32,
+    /// The first reset lasts longer if a clock that the design makes needs that to tick.
+    pub stretches_reset: bool,
     /// No reset comes after the first.
     pub resets_once: bool,
     /// Monitors stay exact after a failure, at which a proof ends.
     pub flags_every_failure: bool,
+    /// The netlist is believed without a comparison with Verilator.
+    pub skips_cross_check: bool,
     /// Where the files are that the design reads.
     pub directory: PathBuf,
     /// One-bit expressions that an analysis needs beside the properties.
@@ -73,6 +82,8 @@ pub struct Model {
     pub starting: Lit,
     /// The steps that it takes, where that is fixed.
     pub starting_steps: Option<usize>,
+    /// Its cycles, which may be more than the harness has.
+    pub reset_cycles: u32,
     /// The inputs that ask for a later reset.
     pub later_resets: Vec<Lit>,
     /// Each is high infinitely often in a run whose clocks do not stop.
@@ -91,6 +102,7 @@ pub struct Model {
     pub moves: Vec<Lit>,
     /// Nets that a property depends on and that nothing drives.
     pub undriven: Vec<String>,
+    reading: Reading,
 }
 
 impl Model {

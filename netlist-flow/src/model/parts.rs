@@ -1,12 +1,13 @@
 //! Has Yosys read the design and the monitors, and connects the two.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Kind};
+use rtlmon_frontend::{Assertion, Design, Diagnostic, Kind};
 use rtlmon_monitor_gen::{Attached, Detect, Feed, ProofMonitors, Repair, Watch, observe};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Harness;
-use crate::aig::{Lit, Node};
+use super::cross_check::Reading;
+use crate::aig::{Lit, Node, Var};
 use crate::netlist::{Net, Netlist, read_design, read_monitors};
 use crate::yosys::Hdl;
 
@@ -24,15 +25,54 @@ pub struct Parts<'p> {
     pub disables: Vec<Option<Lit>>,
     pub constrains: Vec<bool>,
     pub moves: Vec<Lit>,
+    pub reading: Reading,
 }
 
 pub fn net<'n>(nets: &'n [Net], name: &str) -> &'n [Lit] {
     nets.iter().find(|net| net.name == name.trim_start_matches('\\')).map_or(&[], |net| &net.bits)
 }
 
+/// For each assertion, whether it limits the runs. Beside an assumption on an input, one on a symbolic constant or on a
+/// net without a driver can hide no bug.
+fn constraints(
+    design: &Design,
+    harness: &Harness,
+    netlist: &Netlist,
+    nets: &[Net],
+    signals: &FxHashMap<u32, Vec<Lit>>,
+) -> Vec<bool> {
+    // An assumption does not become one about the inputs by standing under a reset.
+    let controls = harness.clocks.iter().chain(harness.resets.iter().map(|reset| &reset.0));
+    let controls = controls.flat_map(|name| net(nets, name)).copied();
+    let driven = netlist.flops.iter().map(|flop| flop.output).chain(netlist.unknowns.iter().copied());
+    let bound: FxHashSet<Var> = driven.chain(controls).map(Lit::var).collect();
+    let open = netlist.symbols.iter().flatten().copied().chain(netlist.inouts.iter().map(|&wire| netlist.source(wire)));
+    let open: FxHashSet<Var> = open.map(Lit::var).collect();
+
+    let is_free = |&bit: &Lit| {
+        let source = netlist.source(bit).var();
+        open.contains(&source) || netlist.aig[source] == Node::Input && !bound.contains(&source)
+    };
+    let reads_free = |assertion: &Assertion| {
+        // Whether an input counts is the design's to say, so that a simulation agrees.
+        let read = design.signals_read(assertion.property.exprs()).into_iter();
+        let mut inner = read.filter(|&signal| !is_top_input(design, signal));
+        inner.any(|signal| signals[&signal].iter().any(is_free))
+    };
+    let constrains = |(index, assertion): (usize, &Assertion)| {
+        design.is_constraint(index) || matches!(assertion.kind, Kind::Assume | Kind::Restrict) && reads_free(assertion)
+    };
+    design.assertions.iter().enumerate().map(constrains).collect()
+}
+
+fn is_top_input(design: &Design, signal: u32) -> bool {
+    let signal = design.signal(signal);
+    signal.is_top_input || signal.source.is_some_and(|source| design.top_input(source).is_some())
+}
+
 impl<'p> Parts<'p> {
     pub fn read(design: &'p Design, harness: &'p Harness, repair: Option<&Repair>) -> Result<Self, Vec<Diagnostic>> {
-        let shown = |assertion: &'p rtlmon_frontend::Assertion| {
+        let shown = |assertion: &'p Assertion| {
             let terms =
                 assertion.terms.iter().flat_map(|term| term.probes.iter().map(|probe| probe.expr).chain([term.expr]));
             assertion
@@ -54,6 +94,8 @@ impl<'p> Parts<'p> {
                 .ok_or(Diagnostic::new("Yosys's netlist lacks a port that was added"))
         };
         let signals: FxHashMap<u32, Vec<Lit>> = attached.exported.iter().map(bits).try_collect()?;
+        let reading = Reading { attached, netlist: netlist.clone(), nets: nets.clone() };
+
         let moves = net(&nets, Repair::MOVE_PORT).iter().filter(|wire| wire.var() != 0).map(|&wire| {
             let latch = netlist.aig.latch(None);
             netlist.force(wire, latch);
@@ -61,21 +103,7 @@ impl<'p> Parts<'p> {
         });
         let (moves, design_flops) = (moves.collect_vec(), netlist.flops.len());
 
-        // An assumption on a symbolic constant, or on any net without a driver, can hide no bug.
-        let driven: FxHashSet<Lit> =
-            netlist.flops.iter().map(|flop| flop.output).chain(netlist.unknowns.iter().copied()).collect();
-        let is_free = |&bit: &Lit| {
-            let source = netlist.source(bit);
-            netlist.symbols.iter().flatten().contains(&source)
-                || netlist.aig[source.var()] == Node::Input && !driven.contains(&Lit::of(source.var()))
-        };
-        let constrains = design.assertions.iter().enumerate().map(|(index, assertion)| {
-            let reads_free = || {
-                design.signals_read(assertion.property.exprs()).iter().any(|signal| signals[signal].iter().any(is_free))
-            };
-            design.is_constraint(index) || matches!(assertion.kind, Kind::Assume | Kind::Restrict) && reads_free()
-        });
-        let constrains = constrains.collect_vec();
+        let constrains = constraints(design, harness, &netlist, &nets, &signals);
 
         let detect = if harness.flags_every_failure { Detect::Every } else { Detect::First };
         let monitors = ProofMonitors::new(design, &constrains, &harness.conditions, detect)?;
@@ -106,6 +134,7 @@ impl<'p> Parts<'p> {
             disables,
             constrains,
             moves,
+            reading,
         })
     }
 }

@@ -1,181 +1,256 @@
-//! Yosys's cells to gates.
+//! Yosys's combinational cells to gates, as its manual defines them.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
-use super::json::{Bit, Cell, Module, constant};
-use super::{Flop, Net, Netlist};
-use crate::aig::Lit;
+use super::drivers::Driver;
+use super::json::{Bit, Cell};
+use super::reader::Reader;
+use crate::aig::{Aig, Lit};
 
-/// The cells that Yosys is to leave as they are. Its mapping of the last two would settle an X.
-pub const KEPT: [&str; 11] =
-    ["$not", "$and", "$or", "$xor", "$mux", "$*ff*", "$*latch*", "$sr", "$mem_v2", "$pmux", "$shiftx"];
-
-pub(super) struct Reader<'n> {
-    pub netlist: &'n mut Netlist,
-    wires: FxHashMap<u64, Lit>,
-    initial: FxHashMap<u64, bool>,
+/// The operand at a width.
+fn extended(cell: &Cell, name: &str, width: usize) -> Vec<Bit> {
+    let mut bits = cell.port(name).to_vec();
+    let sign = bits.last().copied().filter(|_| is_signed(cell, name));
+    bits.resize(width, sign.unwrap_or(Bit::Constant(Some(false))));
+    bits
 }
 
-impl Netlist {
-    /// Adds a flat module, and gives its named nets.
-    pub fn add(&mut self, module: &Module) -> Vec<Net> {
-        let mut reader = Reader { netlist: self, wires: FxHashMap::default(), initial: FxHashMap::default() };
-        for wire in module.netnames.values() {
-            let digits = wire.attributes.init.iter().flat_map(|digits| digits.chars().rev().map(constant));
-            for pair in wire.bits.iter().zip(digits) {
-                if let (&Bit::Net(net), Some(value)) = pair {
-                    reader.initial.insert(net, value);
-                }
-            }
+fn is_signed(cell: &Cell, name: &str) -> bool {
+    cell.flag(&format!("{name}_SIGNED"))
+}
+
+/// The drivers of a cell that only routes bits.
+fn routed(cell: &Cell) -> Option<Vec<Driver>> {
+    let width = cell.port("Y").len();
+    let [a, b, selects] = ["A", "B", "S"].map(|name| cell.port(name));
+    let choice = |otherwise, select, data| Driver::Choice { otherwise, arms: vec![(select, data)] };
+
+    Some(match cell.kind.as_str() {
+        "$buf" | "$_BUF_" | "$pos" => extended(cell, "A", width).into_iter().map(Driver::copy).collect(),
+        "$bwmux" => (0..width).map(|bit| choice(a[bit], selects[bit], b[bit])).collect(),
+        "$tribuf" => a.iter().map(|&data| choice(Bit::Constant(None), cell.port("EN")[0], data)).collect(),
+        "$_TBUF_" => vec![choice(Bit::Constant(None), cell.port("E")[0], a[0])],
+        // The last select stands for the first arm of a `case`, which wins as it does in a simulator.
+        "$mux" | "$_MUX_" | "$pmux" => {
+            let arms = |bit| selects.iter().enumerate().map(|(arm, &select)| (select, b[arm * width + bit])).collect();
+            (0..width).map(|bit| Driver::Choice { otherwise: a[bit], arms: arms(bit) }).collect()
         }
-        let (memories, cells): (Vec<_>, Vec<_>) = module.cells.values().partition(|cell| cell.kind == "$mem_v2");
-        cells.into_iter().for_each(|cell| reader.cell(cell));
-        let mut nets = memories.into_iter().flat_map(|cell| reader.memory(cell)).collect_vec();
-        let is_input = |name| module.ports.get(name).is_some_and(|port| port.direction == "input");
-        for (name, wire) in module.netnames.iter().filter(|(_, wire)| wire.hide_name == 0) {
-            let bits = reader.bits(&wire.bits);
-            let is_undriven = |bit: &Lit| bit.var() != 0 && !reader.netlist.drivers.contains_key(&bit.var());
-            if wire.attributes.anyconst.is_some() && bits.iter().all(is_undriven) {
-                reader.netlist.make_symbolic(&bits);
-            }
-            nets.push(Net { name: name.clone(), bits, is_input: is_input(name) });
-        }
-        nets
-    }
+        _ => return None,
+    })
 }
 
 impl Reader<'_> {
-    fn bit(&mut self, bit: Bit) -> Lit {
-        match bit {
-            Bit::Net(net) => *self.wires.entry(net).or_insert_with(|| self.netlist.aig.input()),
-            Bit::Constant(value) => value.map_or_else(|| self.netlist.unknown(), Lit::from),
+    pub(super) fn cell(&mut self, cell: &Cell) {
+        let outputs = cell.port("Y");
+        match cell.kind.as_str() {
+            kind if !kind.starts_with('$') => self.black_box(cell),
+            "$anyconst" => self.make_symbolic(outputs),
+            "$anyseq" => {}
+            _ => {
+                let gates = |bits: Vec<Lit>| {
+                    bits.into_iter().pad_using(outputs.len(), |_| Lit::FALSE).map(Driver::Gate).collect()
+                };
+                match routed(cell).or_else(|| self.word(cell).or_else(|| Some(vec![self.flag(cell)?])).map(gates)) {
+                    Some(drivers) => self.drive(outputs, drivers),
+                    None => self.refuse_cell(cell),
+                }
+            }
         }
     }
 
-    pub fn bits(&mut self, bits: &[Bit]) -> Vec<Lit> {
-        bits.iter().map(|&bit| self.bit(bit)).collect()
+    pub(super) fn refuse_cell(&mut self, cell: &Cell) {
+        for (name, _) in cell.port_directions.iter().filter(|(_, direction)| *direction != "input") {
+            self.refuse(cell.port(name), &format!("is driven by a `{}` cell, which has no model", cell.kind));
+        }
     }
 
-    pub fn port(&mut self, cell: &Cell, name: &str) -> Vec<Lit> {
-        cell.connections.get(name).map_or(Vec::new(), |bits| self.bits(bits))
+    /// Its outputs are free, and it may drive its inouts or leave them.
+    fn black_box(&mut self, cell: &Cell) {
+        for (name, direction) in cell.port_directions.iter().filter(|(_, direction)| *direction != "input") {
+            for &bit in cell.port(name) {
+                let value = Bit::Net(self.new_net());
+                let driver = match direction.as_str() {
+                    "inout" => {
+                        Driver::Choice { otherwise: Bit::Constant(None), arms: vec![(Bit::Net(self.new_net()), value)] }
+                    }
+                    _ => Driver::copy(value),
+                };
+                self.drive(&[bit], [driver]);
+            }
+        }
     }
 
     fn operand(&mut self, cell: &Cell, name: &str, width: usize) -> Vec<Lit> {
-        let mut bits = self.port(cell, name);
-        let sign = bits.last().copied().filter(|_| cell.flag(&format!("{name}_SIGNED")));
-        bits.resize(width, sign.unwrap_or(Lit::FALSE));
-        bits
+        self.bits(&extended(cell, name, width))
     }
 
-    /// A control port, high where it is active.
-    fn control(&mut self, cell: &Cell, name: &str) -> Vec<Lit> {
-        let is_active_low = !cell.flag(&format!("{name}_POLARITY"));
-        self.port(cell, name).into_iter().map(|bit| bit.negated_if(is_active_low)).collect()
-    }
-
-    fn cell(&mut self, cell: &Cell) {
-        let outputs = self.port(cell, "Y");
-        let (kind, width) = (cell.kind.as_str(), outputs.len());
-        let values = match kind {
-            "$not" | "$_NOT_" | "$buf" | "$_BUF_" | "$and" | "$_AND_" | "$or" | "$_OR_" | "$xor" | "$_XOR_"
-            | "$_XNOR_" => {
-                let (a, b) = (self.operand(cell, "A", width), self.operand(cell, "B", width));
-                let aig = &mut self.netlist.aig;
-                let gate = |(a, b): (Lit, Lit)| match kind {
-                    "$not" | "$_NOT_" => !a,
-                    "$buf" | "$_BUF_" => a,
-                    "$and" | "$_AND_" => aig.and(a, b),
-                    "$or" | "$_OR_" => aig.or(a, b),
-                    _ => aig.xor(a, b).negated_if(kind == "$_XNOR_"),
-                };
-                a.into_iter().zip(b).map(gate).collect()
-            }
-            // The last select stands for the first arm of a `case`, which wins as it does in a simulator.
-            "$mux" | "$_MUX_" | "$pmux" => {
-                let [otherwise, arms, selects] = ["A", "B", "S"].map(|name| self.port(cell, name));
-                let arms = selects.into_iter().zip(arms.chunks(width.max(1)));
-                arms.fold(otherwise, |rest, (select, arm)| self.choose(select, arm, &rest))
-            }
-            "$shiftx" => self.part_select(cell, width),
-            "$anyconst" => return self.netlist.make_symbolic(&outputs),
-            "$anyseq" => return,
-            "$dff" | "$adff" | "$aldff" | "$dffsr" | "$dlatch" | "$adlatch" | "$dlatchsr" | "$sr" => {
-                return self.flops(cell);
-            }
-            // What a black box drives is free.
-            _ if !kind.starts_with('$') => return,
-            _ => {
-                for (name, _) in cell.port_directions.iter().filter(|(_, direction)| *direction != "input") {
-                    for wire in self.port(cell, name) {
-                        self.netlist
-                            .faults
-                            .insert(wire.var(), format!("is driven by a `{kind}` cell, which has no model"));
-                    }
-                }
-                return;
-            }
-        };
-        let driven = outputs.into_iter().zip(values).filter(|(wire, _)| wire.var() != 0);
-        driven.for_each(|(wire, value)| self.netlist.drive(wire, value));
-    }
-
-    pub fn choose(&mut self, select: Lit, if_set: &[Lit], if_clear: &[Lit]) -> Vec<Lit> {
-        if_set.iter().zip(if_clear).map(|(&set, &clear)| self.netlist.aig.mux(select, set, clear)).collect()
-    }
-
-    /// `A[B +: width]`, which is X outside `A`.
-    fn part_select(&mut self, cell: &Cell, width: usize) -> Vec<Lit> {
-        let (whole, mut position) = (self.port(cell, "A"), self.port(cell, "B"));
-        let is_negative = cell.flag("B_SIGNED").then(|| position.pop()).flatten();
-        // The offset of a window into `whole` is a tree of choices, cut where it can only lie outside.
-        let lowest = is_negative.map(|sign| (sign, -(1i128 << position.len().min(100))));
-        let mut bit = |index: i128| {
-            let positive = self.pick(&whole, &position, index);
-            let Some((sign, lowest)) = lowest else { return positive };
-            let negative = self.pick(&whole, &position, index + lowest);
-            self.netlist.aig.mux(sign, negative, positive)
-        };
-        (0..width as i128).map(&mut bit).collect()
-    }
-
-    /// The bit at `base` plus the unsigned `position`.
-    fn pick(&mut self, whole: &[Lit], position: &[Lit], base: i128) -> Lit {
-        let span = 1i128 << position.len().min(100);
-        match position.split_last() {
-            _ if base >= whole.len() as i128 || base + span <= 0 => self.netlist.unknown(),
-            None => whole[base as usize],
-            Some((&Lit::FALSE, rest)) => self.pick(whole, rest, base),
-            Some((&top, rest)) => {
-                let (upper, lower) = (self.pick(whole, rest, base + span / 2), self.pick(whole, rest, base));
-                self.netlist.aig.mux(top, upper, lower)
-            }
+    /// The output of a cell that gives one bit.
+    fn flag(&mut self, cell: &Cell) -> Option<Lit> {
+        let kind = cell.kind.as_str();
+        let width = cell.port("A").len().max(cell.port("B").len());
+        if matches!(kind, "$eqx" | "$nex") {
+            return Some(self.identical(cell, width).negated_if(kind == "$nex"));
         }
+
+        let is_comparison = matches!(kind, "$eq" | "$ne" | "$lt" | "$le" | "$gt" | "$ge");
+        let [a, b] =
+            ["A", "B"].map(|name| if is_comparison { self.operand(cell, name, width) } else { self.port(cell, name) });
+        let signed = is_signed(cell, "A") && is_signed(cell, "B");
+        let aig = &mut self.netlist.aig;
+        Some(match kind {
+            "$eq" => aig.equal(&a, &b),
+            "$ne" => !aig.equal(&a, &b),
+            "$lt" => aig.less(&a, &b, signed),
+            "$gt" => aig.less(&b, &a, signed),
+            "$le" => !aig.less(&b, &a, signed),
+            "$ge" => !aig.less(&a, &b, signed),
+            "$reduce_and" => aig.all(a),
+            "$reduce_or" | "$reduce_bool" => aig.any(a),
+            "$logic_not" => !aig.any(a),
+            "$reduce_xor" | "$reduce_xnor" => {
+                let parity = a.into_iter().tree_reduce(|a, b| aig.xor(a, b));
+                parity.unwrap_or(Lit::FALSE).negated_if(kind == "$reduce_xnor")
+            }
+            "$logic_and" => {
+                let sides = [aig.any(a), aig.any(b)];
+                aig.all(sides)
+            }
+            "$logic_or" => aig.any(a.into_iter().chain(b)),
+            _ => return None,
+        })
     }
 
-    fn flops(&mut self, cell: &Cell) {
-        let [outputs, data, loaded] = ["Q", "D", "AD"].map(|name| self.port(cell, name));
-        let [clock, enable, reset, load, set, clear] =
-            ["CLK", "EN", "ARST", "ALOAD", "SET", "CLR"].map(|name| self.control(cell, name));
-        let reset_values = cell.digits("ARST_VALUE").map(|value| self.bit(Bit::Constant(value))).collect_vec();
-        for (index, &output) in outputs.iter().enumerate() {
-            let loads = [
-                enable.first().map(|&enable| (enable, data[index])),
-                load.first().map(|&load| (load, loaded[index])),
-                reset.first().map(|&reset| (reset, reset_values[index])),
-                set.get(index).map(|&set| (set, Lit::TRUE)),
-                clear.get(index).map(|&clear| (clear, Lit::FALSE)),
-            ];
-            let Bit::Net(net) = cell.connections["Q"][index] else { continue };
-            let (value, initial) = (self.netlist.aig.input(), self.initial.get(&net).copied());
-            self.netlist.drive(output, value);
-            let clocked = clock.first().map(|&clock| (data[index], clock));
-            self.netlist.flops.push(Flop {
-                output: value,
-                clocked,
-                loads: loads.into_iter().flatten().collect(),
-                initial,
+    /// No 0 or 1 is identical to an X or a Z. A net that floats may be, since `read_slang` gives both as X.
+    fn identical(&mut self, cell: &Cell, width: usize) -> Lit {
+        let mut agree = Vec::new();
+        for pair in extended(cell, "A", width).into_iter().zip(extended(cell, "B", width)) {
+            agree.push(match pair {
+                (Bit::Constant(None), other) | (other, Bit::Constant(None)) => {
+                    let floats = Bit::Net(self.new_net());
+                    self.drive(&[floats], [Driver::Floats(other)]);
+                    let both = self.bits(&[floats, Bit::Constant(None)]);
+                    let may_agree = self.netlist.aig.all(both);
+                    self.netlist.doubtful(may_agree, Lit::TRUE)
+                }
+                (a, b) => {
+                    let bits = self.bits(&[a, b]);
+                    !self.netlist.aig.xor(bits[0], bits[1])
+                }
             });
         }
+        self.netlist.aig.all(agree)
+    }
+
+    /// The output of a cell that gives a word. It may be wider than the port.
+    fn word(&mut self, cell: &Cell) -> Option<Vec<Lit>> {
+        let kind = cell.kind.as_str();
+        let width = cell.port("Y").len();
+        match kind {
+            "$shl" | "$sshl" | "$shr" | "$sshr" | "$shift" | "$shiftx" => return Some(self.shift(cell, width)),
+            "$div" | "$mod" => return Some(self.division(cell, width)),
+            "$pow" => return Some(self.power(cell, width)),
+            "$bmux" => return Some(self.pick_word(cell)),
+            "$demux" => return Some(self.scatter(cell)),
+            "$not" | "$_NOT_" | "$and" | "$or" | "$xor" | "$xnor" | "$neg" | "$add" | "$sub" | "$mul" => {}
+            _ => return None,
+        }
+
+        let [a, b] = ["A", "B"].map(|name| self.operand(cell, name, width));
+        let aig = &mut self.netlist.aig;
+        let mut bitwise =
+            |gate: fn(&mut Aig, Lit, Lit) -> Lit| a.iter().zip(&b).map(|(&a, &b)| gate(aig, a, b)).collect();
+        Some(match kind {
+            "$not" | "$_NOT_" => bitwise(|_, a, _| !a),
+            "$and" => bitwise(Aig::and),
+            "$or" => bitwise(Aig::or),
+            "$xor" => bitwise(Aig::xor),
+            "$xnor" => bitwise(|aig, a, b| !aig.xor(a, b)),
+            "$neg" => aig.negative(&a),
+            "$add" => aig.sum(&a, &b, Lit::FALSE),
+            "$sub" => aig.difference(&a, &b),
+            _ => aig.product(&a, &b),
+        })
+    }
+
+    fn unknowns(&mut self, width: usize) -> Vec<Lit> {
+        (0..width).map(|_| self.netlist.unknown()).collect()
+    }
+
+    fn shift(&mut self, cell: &Cell, width: usize) -> Vec<Lit> {
+        let kind = cell.kind.as_str();
+        let own_width = cell.port("A").len();
+        let whole = self.operand(cell, "A", if kind == "$shiftx" { own_width } else { own_width.max(width) });
+        let amount = self.port(cell, "B");
+        let fill = whole.last().copied().filter(|_| kind == "$sshr" && is_signed(cell, "A")).unwrap_or(Lit::FALSE);
+        let aig = &mut self.netlist.aig;
+        match kind {
+            "$shl" | "$sshl" => return aig.shifted_up(&whole[..width], &amount),
+            "$shr" | "$sshr" => return aig.window(&whole, &amount, false, width, fill),
+            "$shift" => return aig.window(&whole, &amount, is_signed(cell, "B"), width, fill),
+            _ => {}
+        }
+
+        // A part select, which is X outside the word. Verilator may also spoil the bits of such a one that are inside.
+        let signed = is_signed(cell, "B");
+        let bits = aig.window(&whole, &amount, signed, width, Lit::FALSE);
+        let known = cell.port("A").iter().map(|&bit| Lit::from(bit != Bit::Constant(None))).collect_vec();
+        let inside = aig.window(&known, &amount, signed, width, Lit::FALSE);
+        let overhangs = !aig.all(inside.iter().copied());
+
+        let select = |(bit, is_inside): (Lit, Lit)| {
+            let outside = self.netlist.unknown();
+            let bit = self.netlist.aig.mux(is_inside, bit, outside);
+            self.netlist.doubtful(bit, overhangs)
+        };
+        bits.into_iter().zip(inside).map(select).collect()
+    }
+
+    /// A division by zero is X.
+    fn division(&mut self, cell: &Cell, width: usize) -> Vec<Lit> {
+        let width = width.max(cell.port("A").len()).max(cell.port("B").len());
+        let [a, b] = ["A", "B"].map(|name| self.operand(cell, name, width));
+        let undefined = self.unknowns(width);
+
+        let aig = &mut self.netlist.aig;
+        let (quotient, remainder) = aig.division(&a, &b, is_signed(cell, "A") && is_signed(cell, "B"));
+        let is_defined = aig.any(b);
+        aig.choose(is_defined, if cell.kind == "$div" { &quotient } else { &remainder }, &undefined)
+    }
+
+    /// For a negative exponent, see table 11-4 of IEEE 1800-2017.
+    fn power(&mut self, cell: &Cell, width: usize) -> Vec<Lit> {
+        let width = width.max(cell.port("A").len());
+        let base = self.operand(cell, "A", width);
+        let exponent = self.port(cell, "B");
+        let undefined = self.unknowns(width);
+
+        let aig = &mut self.netlist.aig;
+        let power = aig.power(&base, &exponent);
+        let Some(&is_negative) = exponent.last().filter(|_| is_signed(cell, "B")) else { return power };
+
+        let is_zero = !aig.any(base.iter().copied());
+        let is_one = aig.all(base.iter().enumerate().map(|(position, bit)| bit.negated_if(position > 0)));
+        let is_minus_one = aig.all(base.iter().copied().chain([is_signed(cell, "A").into()]));
+        let is_unit = aig.or(is_one, is_minus_one);
+
+        let fraction = aig.choose(is_unit, &power, &vec![Lit::FALSE; width]);
+        let fraction = aig.choose(is_zero, &undefined, &fraction);
+        aig.choose(is_negative, &fraction, &power)
+    }
+
+    fn pick_word(&mut self, cell: &Cell) -> Vec<Lit> {
+        let [words, selects] = ["A", "S"].map(|name| self.port(cell, name));
+        selects.into_iter().rev().fold(words, |words, select| {
+            let (lower, upper) = words.split_at(words.len() / 2);
+            self.netlist.aig.choose(select, upper, lower)
+        })
+    }
+
+    fn scatter(&mut self, cell: &Cell) -> Vec<Lit> {
+        let [word, selects] = ["A", "S"].map(|name| self.port(cell, name));
+        selects.into_iter().fold(word, |words, select| {
+            let halves = [!select, select].into_iter().cartesian_product(&words);
+            halves.map(|(is_chosen, &bit)| self.netlist.aig.and(is_chosen, bit)).collect()
+        })
     }
 }

@@ -13,6 +13,12 @@ pub enum Bit {
     Constant(Option<bool>),
 }
 
+impl Bit {
+    pub fn net(self) -> Option<u64> {
+        if let Bit::Net(net) = self { Some(net) } else { None }
+    }
+}
+
 pub fn constant(digit: char) -> Option<bool> {
     digit.to_digit(2).map(|digit| digit == 1)
 }
@@ -49,11 +55,15 @@ pub struct Module {
     pub(super) ports: BTreeMap<String, Port>,
     pub(super) cells: BTreeMap<String, Cell>,
     pub(super) netnames: BTreeMap<String, Wire>,
+    /// Whether the source has a Z anywhere. `read_slang` gives one as an X.
+    #[serde(skip)]
+    pub(super) has_tri_state: bool,
 }
 
 #[derive(Deserialize)]
 pub struct Port {
     pub direction: String,
+    pub bits: Vec<Bit>,
 }
 
 #[derive(Deserialize)]
@@ -61,12 +71,17 @@ pub struct Cell {
     #[serde(rename = "type")]
     pub kind: String,
     pub parameters: BTreeMap<String, Value>,
+    pub attributes: Attributes,
     #[serde(default)]
     pub port_directions: BTreeMap<String, String>,
     pub connections: BTreeMap<String, Vec<Bit>>,
 }
 
 impl Cell {
+    pub fn port(&self, name: &str) -> &[Bit] {
+        self.connections.get(name).map_or(&[], Vec::as_slice)
+    }
+
     /// A parameter's bits, the least significant first.
     pub fn digits(&self, name: &str) -> impl Iterator<Item = Option<bool>> {
         self.parameters.get(name).and_then(Value::as_str).unwrap_or_default().chars().rev().map(constant)
@@ -92,4 +107,9 @@ pub struct Wire {
 pub struct Attributes {
     pub init: Option<String>,
     pub anyconst: Option<Value>,
+    pub anyseq: Option<Value>,
+    /// These three mark wires that rtlmon has added to the source.
+    pub rtlmon_fault: Option<String>,
+    pub rtlmon_races: Option<Value>,
+    pub rtlmon_weak: Option<Value>,
 }

@@ -5,121 +5,182 @@
 
 use itertools::Itertools;
 
-use super::cells::Reader;
-use super::json::{Bit, Cell};
+use super::drivers::Driver;
+use super::json::Cell;
+use super::reader::Reader;
 use super::{Flop, Net, Table, WritePort};
-use crate::aig::Lit;
+use crate::aig::{Aig, Lit};
 
 const MAX_BITS: u64 = 1 << 20;
+/// An address of this width is signed. A narrower one is a plain number.
+const SIGNED_WIDTH: usize = 64;
 
 struct Word {
-    address: u64,
+    index: i64,
     bits: Vec<Lit>,
+}
+
+/// The indices of a memory.
+struct Indices {
+    first: i64,
+    size: i64,
+    /// This many low bits tell them apart.
+    width: usize,
+}
+
+impl Indices {
+    fn of(cell: &Cell) -> Self {
+        let first = i64::from(cell.number("OFFSET") as i32);
+        let size = cell.number("SIZE") as i64;
+        let magnitude = (first + size - 1).max(!first).max(0);
+        let width = (i64::BITS - magnitude.leading_zeros()) as usize + usize::from(first < 0);
+        Self { first, size, width }
+    }
+
+    /// The low bits of an address, and whether it is no more than those.
+    fn narrow(&self, aig: &mut Aig, address: &[Lit]) -> (Vec<Lit>, Lit) {
+        let mut low = address.to_vec();
+        low.resize(low.len().max(SIGNED_WIDTH), Lit::FALSE);
+        let high = low.split_off(self.width);
+        let sign = if self.first < 0 { low[self.width - 1] } else { Lit::FALSE };
+        let fits = aig.equal(&high, &vec![sign; high.len()]);
+        (low, fits)
+    }
 }
 
 impl Reader<'_> {
     /// Gives a net for each word.
     pub(super) fn memory(&mut self, cell: &Cell) -> Vec<Net> {
-        let [size, width, address_bits, offset] = ["SIZE", "WIDTH", "ABITS", "OFFSET"].map(|name| cell.number(name));
-        let [read_addresses, outputs, clocks, addresses, data, enables] =
-            ["RD_ADDR", "RD_DATA", "WR_CLK", "WR_ADDR", "WR_DATA", "WR_EN"].map(|name| self.port(cell, name));
-        let edge = |((clock, is_rising), is_clocked): ((&Lit, Option<bool>), Option<bool>)| {
-            (is_clocked == Some(true)).then(|| clock.negated_if(is_rising != Some(true)))
-        };
-        let edges = clocks.iter().zip(cell.digits("WR_CLK_POLARITY")).zip(cell.digits("WR_CLK_ENABLE")).map(edge);
-        let clock = match edges.unique().at_most_one() {
-            _ if size * width > MAX_BITS => {
-                Err(format!("is read from a memory of more than the limit of {MAX_BITS} bits"))
-            }
-            Ok(clock) if !cell.flag("RD_CLK_ENABLE") && address_bits < 64 => Ok(clock.flatten()),
-            _ => Err("is read from a memory that is written on several clocks".to_owned()),
-        };
-        let clock = match clock {
+        let clock = match self.write_clock(cell) {
             Ok(clock) => clock,
             Err(fault) => {
-                self.netlist.faults.extend(outputs.iter().map(|wire| (wire.var(), fault.clone())));
+                self.refuse(cell.port("RD_DATA"), &fault);
                 return Vec::new();
             }
         };
-        let (width, address_bits, offset) = (width as usize, address_bits as usize, offset as i32);
-        let port = |all: &[Lit], width: usize, number: usize| all[number * width..][..width].to_vec();
-        let (mut initial, mut words) = (cell.digits("INIT"), Vec::new());
-        for index in (0..size as i64).map(|position| position + i64::from(offset)) {
-            let (aig, address) = (&mut self.netlist.aig, index as u64);
-            let matches = |number| {
-                let bits = port(&addresses, address_bits, number).into_iter().enumerate();
-                let fits = index < 0 || address >> address_bits == 0;
-                aig.all(bits.map(|(position, bit)| bit.negated_if(address >> position & 1 == 0)).chain([fits.into()]))
-            };
-            let selects = (0..clocks.len()).map(matches).collect_vec();
-            let mut bits = Vec::new();
-            for bit in 0..width {
-                let (output, aig) = (self.netlist.aig.input(), &mut self.netlist.aig);
-                let write =
-                    |(number, &select)| (aig.and(select, enables[number * width + bit]), data[number * width + bit]);
-                let mut loads = selects.iter().enumerate().map(write).collect_vec();
-                let clocked = clock.map(|clock| {
-                    (loads.drain(..).fold(output, |rest, (writes, data)| aig.mux(writes, data, rest)), clock)
-                });
-                bits.push(match initial.next().flatten() {
-                    Some(value) if clocks.is_empty() => value.into(),
-                    initial => {
-                        self.netlist.flops.push(Flop { output, clocked, loads, initial });
-                        output
-                    }
-                });
-            }
-            words.push(Word { address, bits });
-        }
-        let reachable = words.iter().filter(|word| (word.address as i64) < 1 << address_bits);
-        let reachable = reachable.sorted_by_key(|word| word.address & !(!0 << address_bits)).collect_vec();
-        for (number, wires) in outputs.chunks(width.max(1)).enumerate() {
-            let value = self.read(&reachable, &port(&read_addresses, address_bits, number), width);
-            wires
-                .iter()
-                .zip(value)
-                .filter(|(wire, _)| wire.var() != 0)
-                .for_each(|(&wire, bit)| self.netlist.drive(wire, bit));
-        }
-        if clock.is_some() && offset == 0 && size <= 1 << address_bits {
-            let write = |number| WritePort {
-                address: port(&addresses, address_bits, number),
-                enables: port(&enables, width, number),
-                data: port(&data, width, number),
-            };
-            let read = |number| (port(&read_addresses, address_bits, number), port(&outputs, width, number));
-            let reads = (0..outputs.len() / width.max(1))
-                .map(read)
-                .filter(|(address, _)| address.iter().any(|bit| bit.var() != 0));
-            let words = words.iter().map(|word| word.bits.clone()).collect();
+
+        let indices = Indices::of(cell);
+        let writes = self.write_ports(cell);
+        let words = self.words(cell, &indices, &writes, clock);
+        let reads = self.read_ports(cell, &indices, &words);
+        if clock.is_some() && indices.first == 0 {
             self.netlist.tables.push(Table {
-                words,
-                writes: (0..clocks.len()).map(write).collect(),
-                reads: reads.collect(),
+                words: words.iter().map(|word| word.bits.clone()).collect(),
+                writes,
+                reads,
             });
         }
+
         let name = cell.parameters.get("MEMID").and_then(|name| name.as_str()).unwrap_or("$").trim_start_matches('\\');
-        words
-            .into_iter()
-            .map(|word| Net { name: format!("{name}[{}]", word.address as i64), bits: word.bits, is_input: false })
+        let net = |word: Word| Net { name: format!("{name}[{}]", word.index), bits: word.bits, is_input: false };
+        words.into_iter().map(net).collect()
+    }
+
+    /// The level on whose rise the memory is written, or why it has no model.
+    fn write_clock(&mut self, cell: &Cell) -> Result<Option<Lit>, String> {
+        if cell.number("SIZE") * cell.number("WIDTH") > MAX_BITS {
+            return Err(format!("is read from a memory of more than the limit of {MAX_BITS} bits"));
+        }
+
+        let ports =
+            self.port(cell, "WR_CLK").into_iter().zip(cell.digits("WR_CLK_POLARITY")).zip(cell.digits("WR_CLK_ENABLE"));
+        let edges = ports.map(|((clock, is_rising), is_clocked)| {
+            (is_clocked == Some(true)).then(|| clock.negated_if(is_rising != Some(true)))
+        });
+        match edges.unique().at_most_one() {
+            Ok(clock) if !cell.flag("RD_CLK_ENABLE") => Ok(clock.flatten()),
+            _ => Err("is read from a memory that is written on several clocks".to_owned()),
+        }
+    }
+
+    /// One of a memory's ports, cut into the parts of its `count` read or write ports.
+    fn parts(&mut self, cell: &Cell, name: &str, count: &str) -> Vec<Vec<Lit>> {
+        let bits = self.port(cell, name);
+        let count = cell.number(count) as usize;
+        (0..count).map(|number| bits[number * bits.len() / count..][..bits.len() / count].to_vec()).collect()
+    }
+
+    fn write_ports(&mut self, cell: &Cell) -> Vec<WritePort> {
+        let [addresses, enables, data] = ["WR_ADDR", "WR_EN", "WR_DATA"].map(|name| self.parts(cell, name, "WR_PORTS"));
+        itertools::izip!(addresses, enables, data)
+            .map(|(address, enables, data)| WritePort { address, enables, data })
             .collect()
     }
 
-    /// The words are sorted, and agree on the bits of their addresses above these.
-    fn read(&mut self, words: &[&Word], address: &[Lit], width: usize) -> Vec<Lit> {
-        let Some((&top, rest)) = address.split_last().filter(|_| !words.is_empty()) else {
-            return words
-                .first()
-                .map_or_else(|| self.bits(&vec![Bit::Constant(None); width]), |word| word.bits.clone());
-        };
-        let (lower, upper) = words.split_at(words.partition_point(|word| word.address >> rest.len() & 1 == 0));
-        match top {
-            Lit::FALSE => self.read(lower, rest, width),
-            Lit::TRUE => self.read(upper, rest, width),
-            _ => {
-                let (upper, lower) = (self.read(upper, rest, width), self.read(lower, rest, width));
-                self.choose(top, &upper, &lower)
+    fn words(&mut self, cell: &Cell, indices: &Indices, writes: &[WritePort], clock: Option<Lit>) -> Vec<Word> {
+        let addresses = writes.iter().map(|port| indices.narrow(&mut self.netlist.aig, &port.address)).collect_vec();
+        let mut initial = cell.digits("INIT").map(|value| value.filter(|_| cell.attributes.anyconst.is_none()));
+
+        let mut words = Vec::new();
+        for index in indices.first..indices.first + indices.size {
+            let selects = addresses.iter().map(|(low, fits)| {
+                let matches = low.iter().enumerate().map(|(position, bit)| bit.negated_if(index >> position & 1 == 0));
+                self.netlist.aig.all(matches.chain([*fits]))
+            });
+            let selects = selects.collect_vec();
+
+            let bit = |position: usize| match initial.next().flatten() {
+                _ if writes.is_empty() && cell.attributes.anyseq.is_some() => self.netlist.aig.input(),
+                Some(value) if writes.is_empty() => value.into(),
+                initial => {
+                    let aig = &mut self.netlist.aig;
+                    let load = |(port, &select): (&WritePort, &Lit)| {
+                        (aig.and(select, port.enables[position]), port.data[position])
+                    };
+                    let loads = writes.iter().zip(&selects).map(load).collect();
+                    self.storage(loads, clock, initial)
+                }
+            };
+            words.push(Word { index, bits: (0..cell.number("WIDTH") as usize).map(bit).collect() });
+        }
+        words
+    }
+
+    fn storage(&mut self, mut loads: Vec<(Lit, Lit)>, clock: Option<Lit>, initial: Option<bool>) -> Lit {
+        let aig = &mut self.netlist.aig;
+        let output = aig.input();
+        let clocked = clock
+            .map(|clock| (loads.drain(..).fold(output, |rest, (writes, data)| aig.mux(writes, data, rest)), clock));
+        self.netlist.flops.push(Flop::new(output, clocked, loads, initial));
+        output
+    }
+
+    /// Gives the address and the data of each port whose address is not constant.
+    fn read_ports(&mut self, cell: &Cell, indices: &Indices, words: &[Word]) -> Vec<(Vec<Lit>, Vec<Lit>)> {
+        let width = cell.number("WIDTH") as usize;
+        let sorted = words.iter().sorted_by_key(|word| word.index & !(!0 << indices.width)).collect_vec();
+
+        let mut reads = Vec::new();
+        for (address, outputs) in
+            self.parts(cell, "RD_ADDR", "RD_PORTS").into_iter().zip(cell.port("RD_DATA").chunks(width.max(1)))
+        {
+            let (low, fits) = indices.narrow(&mut self.netlist.aig, &address);
+            let outside = (0..width).map(|_| self.netlist.unknown()).collect_vec();
+            let inside = read(&mut self.netlist.aig, &sorted, &low, &outside);
+            let data = self.netlist.aig.choose(fits, &inside, &outside);
+            self.drive(outputs, data.into_iter().map(Driver::Gate));
+
+            if address.iter().any(|bit| bit.var() != 0) {
+                reads.push((address, self.bits(outputs)));
             }
+        }
+        reads
+    }
+}
+
+/// The words are sorted, and agree on the bits of their indices above these.
+fn read(aig: &mut Aig, words: &[&Word], address: &[Lit], outside: &[Lit]) -> Vec<Lit> {
+    let Some((&top, rest)) = address.split_last().filter(|_| !words.is_empty()) else {
+        return words.first().map_or(outside, |word| &word.bits).to_vec();
+    };
+    let (lower, upper) = words.split_at(words.partition_point(|word| word.index >> rest.len() & 1 == 0));
+    match top {
+        Lit::FALSE => read(aig, lower, rest, outside),
+        Lit::TRUE => read(aig, upper, rest, outside),
+        _ => {
+            let upper = read(aig, upper, rest, outside);
+            let lower = read(aig, lower, rest, outside);
+            aig.choose(top, &upper, &lower)
         }
     }
 }

@@ -1,21 +1,26 @@
 //! Verilog to gates and flip-flops, through Yosys.
 //!
-//! Yosys elaborates and maps arithmetic, and optimises nothing. Its optimiser may give an X whichever value suits it,
-//! and a proof of the result would hold for that choice alone. Here each X is an input that takes any value.
+//! Yosys elaborates, and neither maps nor optimises. Its optimiser may give an X whichever value suits it, and a proof
+//! of the result would hold for that choice alone. It also joins nets that share a wire, so two drivers of one net would
+//! become a short circuit between their inputs. Here each X is an input that takes any value.
 
+mod arithmetic;
 mod cells;
+mod drivers;
 mod flatten;
+mod flops;
 mod json;
 mod loops;
 mod memory;
+mod reader;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::aig::{Aig, Lit, Node, Var};
 pub use flatten::{read_design, read_monitors};
 
 /// One bit of state.
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 pub struct Flop {
     pub output: Lit,
     /// What it takes, and the level whose rise makes it. A transparent latch has neither.
@@ -23,6 +28,16 @@ pub struct Flop {
     /// Conditions under which it takes a value at once, the strongest last.
     pub loads: Vec<(Lit, Lit)>,
     pub initial: Option<bool>,
+    /// The signals on whose rise a simulator runs the loads of a clocked one.
+    pub triggers: Vec<Lit>,
+    /// The wire on which the loads read its value of the step before.
+    pub previous: Option<Lit>,
+}
+
+impl Flop {
+    fn new(output: Lit, clocked: Option<(Lit, Lit)>, loads: Vec<(Lit, Lit)>, initial: Option<bool>) -> Self {
+        Self { output, clocked, loads, initial, triggers: Vec::new(), previous: None }
+    }
 }
 
 #[derive(Clone)]
@@ -78,6 +93,13 @@ pub struct Netlist {
     pub unknowns: Vec<Lit>,
     /// Each symbolic constant's latches.
     pub symbols: Vec<Vec<Lit>>,
+    /// The top's inout ports, and the inputs that stand for what drives them from outside.
+    pub inouts: Vec<Lit>,
+    pub outside: Vec<Lit>,
+    /// The variables that a clocked process writes with `=`, which another may read before or after that.
+    pub raced: Vec<Lit>,
+    /// Where it is set, a value that simulators differ on is inverted. It is 0 in a proof.
+    pub doubt: Lit,
 }
 
 impl Netlist {
@@ -98,15 +120,34 @@ impl Netlist {
         std::iter::successors(Some(lit), step).take(self.drivers.len() + 1).last().unwrap_or(lit)
     }
 
-    fn unknown(&mut self) -> Lit {
-        self.unknowns.push(self.aig.input());
-        self.unknowns[self.unknowns.len() - 1]
+    /// What drives a wire, if it has a model.
+    pub fn driver(&self, wire: Var) -> Option<Lit> {
+        self.drivers.get(&wire).copied().filter(|_| !self.faults.contains_key(&wire))
     }
 
-    fn make_symbolic(&mut self, wires: &[Lit]) {
-        let latches: Vec<Lit> = wires.iter().map(|_| self.aig.latch(None)).collect();
-        wires.iter().zip(&latches).for_each(|(&wire, &latch)| self.drive(wire, latch));
-        self.symbols.push(latches);
+    /// All that the roots are computed from. It ends at the flip-flops for as long as those have no meaning.
+    pub fn sources(&self, roots: impl IntoIterator<Item = Lit>) -> FxHashSet<Var> {
+        let mut seen = FxHashSet::default();
+        let mut pending: Vec<Lit> = roots.into_iter().collect();
+        while let Some(lit) = pending.pop() {
+            match self.aig[lit.var()] {
+                _ if !seen.insert(lit.var()) => {}
+                Node::And(a, b) => pending.extend([a, b]),
+                _ => pending.extend(self.driver(lit.var())),
+            }
+        }
+        seen
+    }
+
+    /// The value, which is in doubt where `is_unclear` holds.
+    pub fn doubtful(&mut self, value: Lit, is_unclear: Lit) -> Lit {
+        let inverts = self.aig.and(self.doubt, is_unclear);
+        self.aig.xor(inverts, value)
+    }
+
+    pub fn unknown(&mut self) -> Lit {
+        self.unknowns.push(self.aig.input());
+        self.unknowns[self.unknowns.len() - 1]
     }
 
     /// The graph without its wires. A wire that has no driver is an input, and so is one that cannot be modelled.

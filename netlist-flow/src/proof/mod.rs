@@ -52,6 +52,8 @@ pub struct Proofs {
     pub assumptions: Vec<usize>,
     /// Whether a step is a cycle, and not any change of a clock.
     pub steps_are_cycles: bool,
+    /// The length of the first reset.
+    pub reset_cycles: u32,
     /// One unit of the waveforms' time, in femtoseconds.
     pub timescale: u64,
     pub warnings: Vec<Diagnostic>,
@@ -71,12 +73,21 @@ pub fn prove(design: &mut Design, harness: &Harness, limit: Duration) -> Result<
     let rules = Rules::new(&mut model);
     let questions = Questions::new(design, &mut model, &rules);
     let system = questions.system(&mut model, &rules);
-    Ok(Prover { design, model, system, rules }.conclude(&questions, limit)?)
+    let mut prover = Prover { design, model, system, rules };
+    let mut proofs = prover.conclude(&questions, limit)?;
+
+    // These speak of every run, and so come with none that the user could look at.
+    let is_claim = |status| matches!(status, Status::Proved | Status::Uncovered | Status::Vacuous);
+    if proofs.conclusions.iter().filter_map(Conclusion::status).any(is_claim) {
+        proofs.warnings.extend(prover.model.cross_check(prover.design, harness)?);
+    }
+    Ok(proofs)
 }
 
 /// Each safety property and cover with its cone of influence, in AIGER, for other model checkers.
 pub fn export(design: &Design, harness: &Harness) -> Result<Vec<(usize, Vec<u8>)>, Vec<Diagnostic>> {
     let mut model = Model::new(design, harness, None)?;
+    model.cross_check(design, harness)?;
     let rules = Rules::new(&mut model);
     let is_legal = model.aig.so_far(rules.constraint);
     let is_plain = |&index: &usize| {
@@ -93,7 +104,7 @@ pub fn export(design: &Design, harness: &Harness) -> Result<Vec<(usize, Vec<u8>)
 }
 
 impl Prover<'_, '_> {
-    fn conclude(mut self, questions: &Questions, limit: Duration) -> Result<Proofs> {
+    fn conclude(&mut self, questions: &Questions, limit: Duration) -> Result<Proofs> {
         let (deadline, count) = (Instant::now() + limit, self.design.assertions.len());
         let assumptions = self.model.constrains.iter().positions(|&constrains| constrains).collect_vec();
         let is_branching = |index: usize| !self.model.constrains[index] && questions.of[index].is_none();
@@ -124,7 +135,14 @@ impl Prover<'_, '_> {
             _ => {}
         }
         let steps_are_cycles = self.model.stepping != Stepping::Instants;
-        Ok(Proofs { conclusions, assumptions, steps_are_cycles, timescale: waveform::scale(self.design).0, warnings })
+        Ok(Proofs {
+            conclusions,
+            assumptions,
+            steps_are_cycles,
+            reset_cycles: self.model.reset_cycles,
+            timescale: waveform::scale(self.design).0,
+            warnings,
+        })
     }
 
     fn steps(&self, count: usize) -> String {

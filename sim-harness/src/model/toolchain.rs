@@ -18,7 +18,7 @@ pub(super) fn verilator() -> Command {
 }
 
 /// The cache's entry for `key`, which `fill` makes if it is not there.
-pub(super) fn cached(kind: &str, key: &[&str], fill: impl FnOnce(&Workshop) -> Result<()>) -> Result<PathBuf> {
+pub fn cached(kind: &str, key: &[&str], fill: impl FnOnce(&Workshop) -> Result<()>) -> Result<PathBuf> {
     let home = std::env::var_os("RTLMON_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("rtlmon")));
     let home = home.ok_or_else(|| Diagnostic::new("there is no cache directory").help("set RTLMON_CACHE"))?;
     let home = std::path::absolute(&home).map_err(Diagnostic::io("find", &home))?;

@@ -1,6 +1,6 @@
 //! Random small machines, on which `prove` must agree with the naive checker.
 //!
-//! `RTLMON_MACHINES=N` sets how many each test takes.
+//! `RTLMON_MACHINES=N` sets how many each test takes. These test the engines, and so spare themselves Verilator's builds.
 
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
@@ -180,8 +180,10 @@ fn ctl_with_fairness() {
         text +=
             &formulas.iter().enumerate().map(|(index, formula)| format!("assert f{index}: {};\n", formula.0)).join("");
         let scratch = Scratch::with(&[("top.v", &machine.verilog("")), ("top.mtl", &text)]);
-        let (results, fair) =
-            (scratch.rtlmon("prove top.v top.mtl --json").properties(), kripke.for_ever(&vec![true; STATES * INPUTS]));
+        let (results, fair) = (
+            scratch.rtlmon("prove top.v top.mtl --json --no-cross-check").properties(),
+            kripke.for_ever(&vec![true; STATES * INPUTS]),
+        );
         for (index, (_, formula)) in formulas.iter().enumerate() {
             let satisfying = kripke.satisfying(formula, &machine.atoms);
             let holds = kripke.initial.iter().all(|&state| satisfying[state] || !fair[state]);
@@ -219,7 +221,7 @@ fn liveness_under_assumptions() {
             "default clocking @(posedge clk); endclocking\nassume property ({assumed});\n{}",
             asserted.format("\n")
         ));
-        let results = Scratch::with(&[("top.sv", &text)]).rtlmon("prove top.sv --json").properties();
+        let results = Scratch::with(&[("top.sv", &text)]).rtlmon("prove top.sv --json --no-cross-check").properties();
         for (index, (_, formula)) in formulas.iter().enumerate() {
             let holds = !machine.kripke(|_| true).has_path(&refuting(formula), &machine.atoms);
             tally.agree(&results[&format!("f{index}")], holds, &format!("seed {seed}\n{text}"));
@@ -239,7 +241,7 @@ fn counterexamples_and_witnesses_are_shortest() {
             )
         };
         let text = machine.verilog(&(0..STATES).map(line).join("\n"));
-        let results = Scratch::with(&[("top.sv", &text)]).rtlmon("prove top.sv --json").properties();
+        let results = Scratch::with(&[("top.sv", &text)]).rtlmon("prove top.sv --json --no-cross-check").properties();
         for s in 0..STATES {
             let goal = (0..STATES * INPUTS).map(|state| state / INPUTS == s && !machine.atoms[2][state]).collect();
             let (distance, result) = (machine.kripke(|_| true).distance(&goal), &results[&format!("f{s}")]);
@@ -282,7 +284,7 @@ fn actl_under_a_maximal_environment() {
         let text =
             format!("clock posedge clk;\nassume AF AG i[0];\n{}", formulas.iter().map(|formula| &formula.0).join(""));
         let results = Scratch::with(&[("top.v", &machine.verilog("")), ("top.mtl", &text)])
-            .rtlmon("prove top.v top.mtl --json")
+            .rtlmon("prove top.v top.mtl --json --no-cross-check")
             .properties();
         for (index, (_, formula)) in formulas.iter().enumerate() {
             let satisfying = kripke.satisfying(formula, &atoms);
@@ -320,8 +322,10 @@ fn look_ahead_flags_exactly_the_doomed_states() {
             .map(|s| s as u64)
             .collect_vec();
         let scratch = Scratch::with(&[("top.sv", &text)]);
-        let report = scratch
-            .rtlmon(&format!("prove top.sv --look-ahead --json {}", if stalls { "--stall 'i == 0'" } else { "" }));
+        let report = scratch.rtlmon(&format!(
+            "prove top.sv --look-ahead --json --no-cross-check {}",
+            if stalls { "--stall 'i == 0'" } else { "" }
+        ));
         if report.properties()["safe"]["status"] != "failed" {
             continue;
         }

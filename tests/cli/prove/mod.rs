@@ -1,10 +1,13 @@
 //! `rtlmon prove`
 
+mod cross_check;
 mod examples;
 mod explicit;
 mod machines;
 mod netlists;
 mod partial;
+mod reading;
+mod tools;
 
 use std::collections::BTreeMap;
 

@@ -1,0 +1,78 @@
+//! Simulation with a third value, X, for all that is not known.
+
+use std::ops::Not;
+
+use crate::aig::{Aig, Lit, Node, Var};
+
+/// One bit in each of 64 runs. Where it is neither high nor low, it is X.
+#[derive(Clone, Copy, Default)]
+pub struct Ternary {
+    pub high: u64,
+    pub low: u64,
+}
+
+impl Ternary {
+    pub fn known(bits: u64) -> Self {
+        Self { high: bits, low: !bits }
+    }
+}
+
+impl Not for Ternary {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self { high: self.low, low: self.high }
+    }
+}
+
+pub struct TernarySimulator {
+    values: Vec<Ternary>,
+    gates: Vec<(Var, Lit, Lit)>,
+    latches: Vec<(Var, Lit)>,
+}
+
+impl TernarySimulator {
+    /// Follows what the roots depend on. Inputs start as X, and so do latches without an initial value.
+    pub fn new(aig: &Aig, roots: impl IntoIterator<Item = Lit>) -> Self {
+        let mut this = Self { values: vec![Ternary::default(); aig.size()], gates: Vec::new(), latches: Vec::new() };
+        this.values[0] = Ternary::known(0);
+        for var in aig.support(roots) {
+            match aig[var] {
+                Node::And(a, b) => this.gates.push((var, a, b)),
+                Node::Latch { next, initial } => {
+                    this.values[var] =
+                        initial.map_or_else(Ternary::default, |bit| Ternary::known(u64::from(bit).wrapping_neg()));
+                    this.latches.push((var, next));
+                }
+                Node::False | Node::Input => {}
+            }
+        }
+        this
+    }
+
+    pub fn size(&self) -> usize {
+        self.gates.len() + self.latches.len()
+    }
+
+    pub fn get(&self, lit: Lit) -> Ternary {
+        let value = self.values[lit.var()];
+        if lit.is_negated() { !value } else { value }
+    }
+
+    pub fn set(&mut self, input: Lit, bits: u64) {
+        self.values[input.var()] = Ternary::known(bits);
+    }
+
+    pub fn settle(&mut self) {
+        for index in 0..self.gates.len() {
+            let (var, a, b) = self.gates[index];
+            let [a, b] = [a, b].map(|operand| self.get(operand));
+            self.values[var] = Ternary { high: a.high & b.high, low: a.low | b.low };
+        }
+    }
+
+    pub fn advance(&mut self) {
+        let next: Vec<Ternary> = self.latches.iter().map(|&(_, next)| self.get(next)).collect();
+        self.latches.iter().zip(next).for_each(|(&(var, _), value)| self.values[var] = value);
+    }
+}
