@@ -12,6 +12,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <iostream>
+
 // The linker sends the library's calls of each of these to its __wrap_ twin; see WRAPPED in src/model/build.rs.
 extern "C" {
 [[noreturn]] void __real_exit(int), __real__exit(int), __real_quick_exit(int), __real_abort();
@@ -214,7 +216,13 @@ void __wrap___assert_fail(const char* condition, const char* file, unsigned line
 
 }  // extern "C"
 
-uint32_t rtlmon_catch_crashes() {
+uint32_t rtlmon_host_c_code() {
+    // The report goes to standard output, and may be JSON.
+#ifdef __GLIBC__
+    stdout = stderr;
+#endif
+    std::cout.rdbuf(std::cerr.rdbuf());
+
     pthread_key_t key;
     pthread_key_create(&key, nullptr);
     guard_key = key;
@@ -241,6 +249,6 @@ struct Guard {
 
 }  // namespace
 
-uint32_t rtlmon_catch_crashes() { return 0; }
+uint32_t rtlmon_host_c_code() { return 0; }
 
 #endif

@@ -142,6 +142,9 @@ void vl_warn(const char* file, int line, const char*, const char* message) {
         lacks_solver = true;
         throw SetupError{NO_SOLVER};
     }
+    if (std::strstr(message, "Encountered #0 delay")) {
+        throw SetupError{"this Verilator resumes too early after `#0`; `rtlmon doctor --install` installs one that does not"};
+    }
     if (file && *file) {
         rtlmon_printf("%%Warning: %s:%d: %s\n", file, line, message);
     } else {

@@ -19,6 +19,7 @@
 // Each of these uses the ones before it.
 #include "host.h"
 #include "foreign.h"
+#include "c_random.h"
 
 namespace {
 

@@ -24,14 +24,15 @@ typedef enum RtlmonTrait {
     RTLMON_HAS_BATCH = 8,
     /* It does more with $time than print it. */
     RTLMON_READS_TIME = 16,
-    /* It calls the user's C code, so its models need the key that rtlmon_catch_crashes gives. */
+    /* It calls the user's C code, so its models need the key that rtlmon_host_c_code gives. */
     RTLMON_RUNS_C = 32,
 } RtlmonTrait;
 
 uint32_t rtlmon_traits(void);
 
-/* Installs signal handlers for the whole process. It is called once, in any one library that runs C code. */
-uint32_t rtlmon_catch_crashes(void);
+/* Installs signal handlers, and sends what C code prints to standard error, for the whole process. It is called once,
+   in any one library that runs C code. */
+uint32_t rtlmon_host_c_code(void);
 
 typedef struct RtlmonSetup {
     /* For $random and its kin. */

@@ -8,6 +8,16 @@ use serde_json::Value;
 
 use crate::support::{Output, Scratch};
 
+fn verilator_version() -> f64 {
+    let banner = Scratch::with(&[]).tool(".", &format!("{:?} --version", rtlmon_sim_harness::tool::verilator())).stdout;
+    banner.split(' ').nth(1).unwrap().parse().unwrap()
+}
+
+/// Whether the Verilator that the tests run is one whose models may be clocked directly.
+pub fn can_clock_directly() -> bool {
+    [5.006, 5.052].contains(&verilator_version())
+}
+
 /// Runs rtlmon with a Verilator whose C++ has been through a `sed` script, and which may claim another version.
 fn with_altered_verilator(scratch: &Scratch, script: &str, version: Option<&str>, arguments: &str) -> Output {
     let real = rtlmon_sim_harness::tool::verilator();
@@ -197,8 +207,7 @@ fn every_kind_of_random_number_follows_the_seed() {
         by_the_standard: assert property (now > 0 |-> standard == -2147414528 && uniform inside {[10:20]});
       endmodule";
     let scratch = Scratch::with(&[("top.sv", top)]);
-    let version = scratch.tool(".", &format!("{:?} --version", rtlmon_sim_harness::tool::verilator())).stdout;
-    let scoped = if version.as_str() >= "Verilator 5.052" { "-D SCOPED" } else { "" };
+    let scoped = if verilator_version() >= 5.052 { "-D SCOPED" } else { "" };
     let sim = |flags: &str| {
         let output = scratch.rtlmon(&format!("sim top.sv {scoped} --cycles 100 --max-failures all --json {flags}"));
         assert!(!output.stderr.contains("warning"), "{}", output.stderr);
@@ -218,7 +227,9 @@ fn every_kind_of_random_number_follows_the_seed() {
 }
 
 const FAULTS: &str = r#"#include <cassert>
+#include <cstdio>
 #include <cstdlib>
+#include <iostream>
 #include <stdexcept>
 #include <unistd.h>
 
@@ -228,7 +239,14 @@ static int deeper(volatile char* outer) {
     return deeper(frame) + frame[0];
 }
 
-extern "C" int healthy(int value) { return value; }
+extern "C" int healthy(int value) {
+    static const int first = (srand(5), rand());
+    if (value == 0) printf("chatter\n"), std::cout << "more chatter" << std::endl;
+    // No other seed draws in between.
+    srand(5);
+    usleep(10);
+    return rand() == first ? value : -9;
+}
 
 extern "C" int faulty(int fault) {
     volatile int zero = 0;
@@ -292,4 +310,90 @@ fn a_fault_in_dpi_code_ends_its_own_seed_by_name() {
             assert!(!alone.stderr.contains("warning"), "{}", alone.stderr);
         }
     }
+}
+
+#[test]
+fn an_unknown_verilator_gets_plain_evaluation_and_can_still_explore() {
+    let top = "module top (input logic clk, up);
+        logic [2:0] count = 0;
+        always_ff @(posedge clk) count <= count == 5 ? 0 : count + 3'(up);
+        bounded: assert property (@(posedge clk) count < 6);
+        full: cover property (@(posedge clk) count == 5);
+      endmodule";
+    let scratch = Scratch::with(&[("top.sv", top)]);
+    let run = |arguments: &str| with_altered_verilator(&scratch, "", Some("5.999"), arguments).exits(0);
+
+    let simulated = run("sim top.sv --cycles 2000 --json");
+    assert_eq!(simulated.json()["direct"], false);
+    assert_eq!(simulated.properties()["full"]["status"], "covered");
+    assert_eq!(run("explore top.sv --json").properties()["bounded"]["status"], "proved");
+}
+
+#[test]
+fn qualifiers_and_comments_for_verilator_do_not_change_the_design() {
+    let top = "module top (input logic clk, input logic [1:0] op);
+        /* verilator tracing_off */
+        logic [3:0] first = 0, matched = 0, now = 0;
+        always_ff @(posedge clk) begin
+          {first, matched, now} <= {4'd9, 4'd9, now + 4'd1};
+          unique /* overlapping */ if (op[0]) first <= 1; else if (op[1]) first <= 2;
+          unique case (op) 0: matched <= 1; 1: matched <= 2; endcase
+        end
+        default clocking @(posedge clk); endclocking
+        first_wins: assert property (op == 3 |=> first == 1);
+        none_runs: assert property (op == 2 |=> matched == 9);
+        hidden: assert property (now != 15);
+      endmodule";
+    let output = Scratch::with(&[("top.sv", top)]).rtlmon("sim top.sv --cycles 200 --json").exits(1);
+    let statuses = ["first_wins", "none_runs", "hidden"].map(|name| output.properties()[name]["status"].clone());
+    assert_eq!(statuses, ["passed", "passed", "failed"]);
+    assert_eq!(output.json()["cycles"], 8 * 200);
+}
+
+#[test]
+fn what_verilator_would_simulate_otherwise_is_refused() {
+    let top = |body: &str| {
+        format!(
+            "module top (input logic clk, a, output logic [31:0] q);\n{body}\n\
+             p: assert property (@(posedge clk) q != 7 || a);\nendmodule"
+        )
+    };
+    let cases = [
+        ("initial begin q = 0; /* end */ #100; if (a) begin end q = 7; end", "-Wno-STMTDLY"),
+        ("initial #1000 $finish;", "-Wno-STMTDLY"),
+        ("always #5 q = ~q;", "-Wno-STMTDLY"),
+        ("shortreal f = 0.5; assign q = $shortrealtobits(f);", "use `real`"),
+    ];
+    let scratch = Scratch::with(&[]);
+    for (body, advice) in cases {
+        scratch.write("top.sv", top(body));
+        scratch.rtlmon("sim top.sv").exits(2).says(&[
+            "something else than is written",
+            "top.sv:1",
+            &body[..16],
+            advice,
+        ]);
+    }
+
+    let harmless =
+        "initial begin #1 $display(\"x = 1\"); if (1 == 0) #1 $finish; end always @(posedge clk) #1 q <= #1 1;";
+    scratch.write("top.sv", top(harmless));
+    scratch.rtlmon("sim top.sv --cycles 20").exits(0);
+}
+
+#[test]
+fn a_constraint_that_cannot_be_solved_here_is_an_error() {
+    let top = "class Item; rand bit [7:0] value; constraint low { value < 3; } endclass
+      module top (input logic clk);
+        Item item;
+        logic [7:0] drawn = 9;
+        int now = 0;
+        initial item = new;
+        always @(posedge clk) begin void'(item.randomize()); drawn <= item.value; now <= now + 1; end
+        kept: assert property (@(posedge clk) now > 0 |-> drawn < 3);
+      endmodule";
+    let scratch = Scratch::with(&[("top.sv", top)]);
+    let output = scratch.finish(scratch.command("sim top.sv --cycles 20").env("VERILATOR_SOLVER", "no-such-solver"));
+    let said = &output.exits(2).stderr;
+    assert!(said.contains("needs the solver z3") || said.contains("something else than is written"), "{said}");
 }

@@ -5,6 +5,7 @@ use std::process::Stdio;
 
 use rtlmon_sim_harness::{Compiled, Status};
 
+use crate::model::can_clock_directly;
 use crate::support::{Scratch, in_repository};
 
 fn fifo(flags: &str) -> String {
@@ -184,7 +185,7 @@ fn every_way_of_clocking_agrees_with_plain_evaluation() {
             scratch.rtlmon("check top.sv --trace rtlmon-out/top.last.vcd --as-hardware --max-failures all --json");
         assert_eq!(run.failing_cycles(), checked.failing_cycles(), "{logic}");
         assert!((20..590).contains(&run.failing_cycles()["sample"].len()), "{logic} does not move");
-        assert_eq!(run.json()["direct"], is_direct, "{logic}");
+        assert_eq!(run.json()["direct"], is_direct && can_clock_directly(), "{logic}");
     }
 }
 
@@ -276,7 +277,7 @@ stream = [
     let scratch = Scratch::with(&[("mixer.sv", MIXER), ("bench.toml", bench)]);
     let [batched, single] = ["", "-D SLOW"]
         .map(|flags| scratch.rtlmon(&format!("sim bench.toml --seeds 1..12 --cycles 20000 --json {flags}")).exits(1));
-    assert_eq!((&batched.json()["direct"], &single.json()["direct"]), (&true.into(), &false.into()));
+    assert_eq!((&batched.json()["direct"], &single.json()["direct"]), (&can_clock_directly().into(), &false.into()));
     let summary = |output: &crate::support::Output| {
         let counts = output
             .properties()
@@ -300,7 +301,7 @@ fn a_long_run_agrees_with_a_short_one_whose_functions_are_split() {
     let failures = |cycles: u64| {
         let flags = format!("-G TIMERS=12 -G BUG=1 --skip in_range --seeds 1 --cycles {cycles} --json");
         let report = scratch.rtlmon(&format!("sim {bench:?} {flags}")).exits(1);
-        assert_eq!(report.json()["direct"], true);
+        assert_eq!(report.json()["direct"], can_clock_directly());
         report.properties().into_values().map(|property| property["failures"].clone()).collect::<Vec<_>>()
     };
     assert_eq!(failures(10_000_000), failures(2_000));

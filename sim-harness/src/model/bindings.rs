@@ -115,7 +115,7 @@ const _: () = {
 pub struct Api {
     __library: ::libloading::Library,
     pub rtlmon_traits: unsafe extern "C" fn() -> u32,
-    pub rtlmon_catch_crashes: unsafe extern "C" fn() -> u32,
+    pub rtlmon_host_c_code: unsafe extern "C" fn() -> u32,
     pub rtlmon_new: unsafe extern "C" fn(setup: *const RtlmonSetup) -> *mut RtlmonModel,
     pub rtlmon_delete: unsafe extern "C" fn(model: *mut RtlmonModel),
     pub rtlmon_port: unsafe extern "C" fn(
@@ -180,9 +180,7 @@ impl Api {
     {
         let __library = library.into();
         let rtlmon_traits = __library.get(b"rtlmon_traits\0").map(|sym| *sym)?;
-        let rtlmon_catch_crashes = __library
-            .get(b"rtlmon_catch_crashes\0")
-            .map(|sym| *sym)?;
+        let rtlmon_host_c_code = __library.get(b"rtlmon_host_c_code\0").map(|sym| *sym)?;
         let rtlmon_new = __library.get(b"rtlmon_new\0").map(|sym| *sym)?;
         let rtlmon_delete = __library.get(b"rtlmon_delete\0").map(|sym| *sym)?;
         let rtlmon_port = __library.get(b"rtlmon_port\0").map(|sym| *sym)?;
@@ -201,7 +199,7 @@ impl Api {
         Ok(Api {
             __library,
             rtlmon_traits,
-            rtlmon_catch_crashes,
+            rtlmon_host_c_code,
             rtlmon_new,
             rtlmon_delete,
             rtlmon_port,
@@ -222,8 +220,8 @@ impl Api {
     pub unsafe fn rtlmon_traits(&self) -> u32 {
         (self.rtlmon_traits)()
     }
-    pub unsafe fn rtlmon_catch_crashes(&self) -> u32 {
-        (self.rtlmon_catch_crashes)()
+    pub unsafe fn rtlmon_host_c_code(&self) -> u32 {
+        (self.rtlmon_host_c_code)()
     }
     pub unsafe fn rtlmon_new(&self, setup: *const RtlmonSetup) -> *mut RtlmonModel {
         (self.rtlmon_new)(setup)

@@ -8,15 +8,18 @@ use rtlmon_frontend::ast::Direction;
 use rtlmon_frontend::{Diagnostic, Result};
 use rtlmon_monitor_gen::GeneratedFile;
 
+use super::source::for_verilator;
 use super::toolchain::{HOOKS, Toolchain, cached, language_of, verilator};
 use super::verilated::{self, Driving, Generated, Saving, read_ports, unfamiliar};
+use super::warnings::{check_no_constraints, check_warnings};
 use super::{BatchLayout, Library, PortInfo, Surroundings};
 use crate::tool::Workshop;
 
-const SHIM: [(&str, &str); 9] = [
+const SHIM: [(&str, &str); 10] = [
     HOOKS,
     ("host.h", include_str!("../../shim/host.h")),
     ("foreign.h", include_str!("../../shim/foreign.h")),
+    ("c_random.h", include_str!("../../shim/c_random.h")),
     ("batch.h", include_str!("../../shim/batch.h")),
     ("model.h", include_str!("../../shim/model.h")),
     ("state.h", include_str!("../../shim/state.h")),
@@ -25,9 +28,15 @@ const SHIM: [(&str, &str); 9] = [
     ("model.vlt", "`verilator_config\ntracing_off -file \"*rtlmon_*\"\n"),
 ];
 /// How a model is built is part of it too.
-const RECIPE: [&str; 2] = [include_str!("batch.rs"), include_str!("build.rs")];
+const RECIPE: [&str; 4] =
+    [include_str!("batch.rs"), include_str!("build.rs"), include_str!("source.rs"), include_str!("warnings.rs")];
 /// The C library's functions that shim/foreign.h stands in for.
 const WRAPPED: [&str; 8] = ["exit", "_exit", "_Exit", "quick_exit", "err", "errx", "abort", "__assert_fail"];
+/// The same for shim/c_random.h.
+const WRAPPED_RANDOM: [&str; 8] = ["rand", "random", "srand", "srandom", "drand48", "lrand48", "mrand48", "srand48"];
+/// What Verilator prints, and how many lines of it are shown.
+const LOG: &str = "verilator.log";
+const LINES_SHOWN: usize = 30;
 pub(super) const LIBRARY: &str = "model.so";
 const HEADER: &str = "Vmodel.h";
 
@@ -67,7 +76,7 @@ impl Build<'_> {
     /// `on_build` is called before a build that the cache cannot spare.
     pub fn load(self, on_build: impl FnOnce()) -> Result<Library> {
         let toolchain = Toolchain::find()?;
-        let arguments = self.arguments();
+        let arguments = self.arguments(&toolchain);
         let dpi_hashes: Vec<String> = self.dpi.iter().map(|source| toolchain.with_headers(source)).try_collect()?;
         let outside = self.flags.iter().filter_map(|flag| std::fs::read_to_string(flag).ok()).collect_vec();
 
@@ -102,33 +111,40 @@ impl Build<'_> {
         self.batch.as_ref().map(|batch| batch.0(ports)).transpose()
     }
 
-    fn arguments(&self) -> Vec<String> {
-        // The monitors check assertions, and `unique` and `priority` too. Verilator's own checks would stop the seed.
+    fn arguments(&self, toolchain: &Toolchain) -> Vec<String> {
+        // The monitors check assertions. Verilator's own checks would stop the seed.
         let fixed = "--cc --prefix Vmodel --Mdir . -O3 --x-assign 0 --x-initial 0 --no-assert -Wno-fatal -Wno-lint \
                      -Wno-style --trace --trace-underscore --no-trace-params --trace-max-width 1048576 \
-                     --output-split 0 model.vlt --top-module";
-        // Verilator 5.006 runs `<=` in an initial block as `=`, which races with the clock.
-        let timing = if self.is_timed { "--timing -Werror-INITIALDLY" } else { "--no-timing" };
-        let named = fixed
-            .split_whitespace()
-            .chain([self.top])
-            .chain(timing.split(' '))
-            .chain(["--output-split-cfuncs", if self.purpose == Purpose::ShortRun { "2000" } else { "50000" }])
-            .chain(self.flags.iter().map(String::as_str));
-        named.chain(self.files.iter().map(|file| file.name.as_str())).map(str::to_owned).collect()
+                     --output-split 0 model.vlt";
+        let arguments = itertools::chain!(
+            fixed.split_whitespace(),
+            toolchain.dialect.warnings.iter().copied(),
+            ["--top-module", self.top, if self.is_timed { "--timing" } else { "--no-timing" }],
+            ["--output-split-cfuncs", if self.purpose == Purpose::ShortRun { "2000" } else { "50000" }],
+            self.flags.iter().map(String::as_str),
+            self.files.iter().map(|file| file.name.as_str()),
+        );
+        arguments.map(str::to_owned).collect()
     }
 
     fn verilate(&self, toolchain: &Toolchain, entry: &Workshop, arguments: &[String]) -> Result<(Workshop, Generated)> {
+        let dialect = toolchain.dialect;
         let directory = Workshop::within(&entry.path(""))?;
-        let sources = self.files.iter().map(|file| (file.name.as_str(), file.text.as_str()));
-        sources.chain(SHIM).try_for_each(|(name, text)| directory.write(name, text))?;
-        directory
-            .run(verilator().args(arguments), "verilator")
-            .map_err(|error| match error.message.contains("%Error-INITIALDLY") {
-                true => error.help("this Verilator gets `<=` in an initial block wrong; drive from an always block, or use Verilator 5.052"),
-                false => error.help("its places are in the attached design, which `rtlmon gen` writes"),
-            })?;
-        let generated = Generated::read(&directory, toolchain.dialect)?;
+        self.files.iter().try_for_each(|file| directory.write(&file.name, for_verilator(&file.text)))?;
+        SHIM.iter().try_for_each(|(name, text)| directory.write(name, text))?;
+
+        let log = std::fs::File::create(directory.path(LOG)).map_err(Diagnostic::io("write", &directory.path(LOG)))?;
+        let result = directory.run(verilator().args(arguments).stderr(log), "verilator");
+        let log = directory.read_text(LOG)?;
+        if let Err(error) = result {
+            return Err(if log.is_empty() { error } else { dialect.advise(failure(&log)) });
+        }
+
+        check_warnings(&log, self.files, self.is_timed).map_err(|error| dialect.advise(error))?;
+        if dialect.drops_constraints {
+            check_no_constraints(self.files).map_err(|error| dialect.advise(error))?;
+        }
+        let generated = Generated::read(&directory, dialect)?;
         Ok((directory, generated))
     }
 
@@ -188,6 +204,13 @@ impl Build<'_> {
     }
 }
 
+/// Verilator's errors, without the warnings before them.
+fn failure(log: &str) -> Diagnostic {
+    let first = log.lines().position(|line| line.starts_with("%Error")).unwrap_or(0);
+    Diagnostic::new(format!("`verilator` failed:\n{}", log.lines().skip(first).take(LINES_SHOWN).join("\n")))
+        .help("its places are in the attached design, which `rtlmon gen` writes")
+}
+
 fn link(
     toolchain: &Toolchain,
     directory: &Workshop,
@@ -199,7 +222,8 @@ fn link(
     command.args(["-shared", "-pthread", "-o"]).arg(entry.path(LIBRARY)).args(objects);
     if cfg!(target_os = "linux") {
         command.args(["-Wl,-z,defs", "-lrt"]);
-        command.args(WRAPPED.iter().filter(|_| generated.calls_c()).map(|name| format!("-Wl,--wrap={name}")));
+        let wrapped = WRAPPED.iter().chain(WRAPPED_RANDOM.iter().filter(|_| cfg!(target_env = "gnu")));
+        command.args(wrapped.filter(|_| generated.calls_c()).map(|name| format!("-Wl,--wrap={name}")));
     }
 
     let explain = |error: Diagnostic| match generated.calls_dpi() {

@@ -15,7 +15,7 @@ use super::build::LIBRARY;
 use super::{BatchLayout, Model, Port, PortInfo, Surroundings, find_port, words_of};
 use crate::tool::Workshop;
 
-/// What `rtlmon_catch_crashes` gave.
+/// What `rtlmon_host_c_code` gave.
 static GUARD_KEY: OnceLock<u32> = OnceLock::new();
 
 /// The ways in which a model is run other than by `eval()` alone.
@@ -71,7 +71,7 @@ impl Library {
         let traits = unsafe { api.rtlmon_traits() };
         if traits & RTLMON_RUNS_C != 0 {
             // SAFETY: it is called once, and the library that holds the handlers stays loaded.
-            GUARD_KEY.get_or_init(|| unsafe { api.rtlmon_catch_crashes() });
+            GUARD_KEY.get_or_init(|| unsafe { api.rtlmon_host_c_code() });
         }
 
         Ok(Self {

@@ -8,9 +8,11 @@ mod batch;
 mod build;
 mod library;
 mod ports;
+mod source;
 mod surroundings;
 mod toolchain;
 mod verilated;
+mod warnings;
 
 use std::ffi::{CStr, CString};
 use std::path::Path;

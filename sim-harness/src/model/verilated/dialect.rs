@@ -1,5 +1,7 @@
 //! What differs between the versions of Verilator.
 
+use rtlmon_frontend::Diagnostic;
+
 use super::patch::Patch;
 
 /// How a version's scheduler is divided into functions, each way with its half of shim/direct.h.
@@ -18,6 +20,10 @@ pub struct Dialect {
     pub(super) regions: Option<Regions>,
     /// Whether its code has been studied, so that what is not found in it can be taken not to be there.
     pub(super) is_known: bool,
+    /// Whether it leaves out constraints with no warning.
+    pub drops_constraints: bool,
+    /// Turn on the warnings of a changed meaning that it counts as lint.
+    pub warnings: &'static [&'static str],
     /// Makes the runtime draw its random numbers from the model.
     pub(super) random_source: Patch,
 }
@@ -31,13 +37,30 @@ const RANDOM_CLASS: Patch = Patch {
              filled.m_state[0] = rtlmon_random(); filled.m_state[1] = rtlmon_random() | 1; return filled; }",
 };
 
-const UNKNOWN: Dialect = Dialect { version: "", regions: None, is_known: false, random_source: RANDOM_CLASS };
+const UNKNOWN: Dialect = Dialect {
+    version: "",
+    regions: None,
+    is_known: false,
+    drops_constraints: false,
+    warnings: &[],
+    random_source: RANDOM_CLASS,
+};
 
+const RECENT: Dialect = Dialect { is_known: true, warnings: &["-Wwarn-STATICVAR", "-Wwarn-SIDEEFFECT"], ..UNKNOWN };
+
+/// The last is the one that `rtlmon doctor --install` installs.
 const DIALECTS: [Dialect; 4] = [
-    Dialect { version: "5.006", regions: Some(Regions::TriggersApart), is_known: true, random_source: RANDOM_FUNCTION },
-    Dialect { version: "5.020", is_known: true, ..UNKNOWN },
-    Dialect { version: "5.032", is_known: true, ..UNKNOWN },
-    Dialect { version: "5.052", regions: Some(Regions::TriggersWithin), is_known: true, ..UNKNOWN },
+    Dialect {
+        version: "5.006",
+        regions: Some(Regions::TriggersApart),
+        is_known: true,
+        drops_constraints: true,
+        warnings: &[],
+        random_source: RANDOM_FUNCTION,
+    },
+    Dialect { version: "5.020", ..RECENT },
+    Dialect { version: "5.032", ..RECENT },
+    Dialect { version: "5.052", regions: Some(Regions::TriggersWithin), ..RECENT },
 ];
 
 impl Dialect {
@@ -45,6 +68,17 @@ impl Dialect {
     pub fn of(banner: &str) -> &'static Self {
         let version = banner.split_whitespace().nth(1);
         DIALECTS.iter().find(|dialect| Some(dialect.version) == version).unwrap_or(&UNKNOWN)
+    }
+
+    /// Adds to a refusal that the pinned version may not make it.
+    pub fn advise(&self, error: Diagnostic) -> Diagnostic {
+        let [.., Dialect { version, .. }] = DIALECTS;
+        match self.version == version {
+            true => error,
+            false => {
+                error.help(format!("Verilator {version}, which `rtlmon doctor --install` installs, may accept it"))
+            }
+        }
     }
 
     /// The text of verilated.cpp with its random numbers taken from the model, or `None` if this version's has no
