@@ -128,6 +128,9 @@ pub struct ReportArguments {
     /// Also write one self-contained web page: summary, coverage, and a waveform of each failure
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
+    /// Also exit with 1 on a vacuous, uncovered or pending property, a run that is cut short, or a `unique` violation
+    #[arg(long)]
+    pub strict: bool,
     /// How many failures of each property to list
     #[arg(long, value_name = "N|all", default_value = "10", value_parser = |text: &str| number_or(text, "all").map(|most| most.unwrap_or(usize::MAX)))]
     pub max_failures: usize,

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rtlmon_frontend::{Assertion, Diagnostic, Schedule};
 use rtlmon_monitor_gen::Options;
 use rtlmon_sim_harness::{
-    Ending, Exploration, ExploreOptions, Purpose, Record, Regression, RegressionOptions, Simulator, Stop, Stored,
+    Ending, Exploration, ExploreOptions, Plan, Record, Regression, RegressionOptions, Simulator, Stop, Stored,
 };
 use rtlmon_trace_check::{Status, Verdict};
 use serde_json::json;
@@ -35,6 +35,9 @@ pub struct Arguments {
     /// Go on after the first failure, to decide the other properties too
     #[arg(long)]
     keep_going: bool,
+    /// Try no reset after the first
+    #[arg(long)]
+    reset_once: bool,
     /// The directory for the waveforms and records of failures
     #[arg(short, long, value_name = "DIR", default_value = "rtlmon-out")]
     output: PathBuf,
@@ -48,13 +51,19 @@ pub struct Arguments {
 
 /// Stores a run, and simulates it again with a waveform.
 fn replay(simulator: &Simulator, record: &Record, path: &Path) -> Result<Regression, Diagnostic> {
-    record.save(path)?;
+    report::or_warn(record.save(path));
     let (seeds, cycles) = (record.seed..=record.seed, record.cycles());
     simulator.regress(&RegressionOptions { seeds, cycles, max_failures: 1, record: Some(record), go_on: &|_| true })
 }
 
 /// What the search says of an assertion that it did not make fail.
-fn conclusion(simulator: &Simulator, found: &Exploration, index: usize, assertion: &Assertion) -> (Status, String) {
+fn conclusion(
+    simulator: &Simulator,
+    found: &Exploration,
+    index: usize,
+    gap: Option<&str>,
+    assertion: &Assertion,
+) -> (Status, String) {
     let (reach, is_cover) = (&found.assertions[index], assertion.kind.is_cover());
     let (status, detail) = match &reach.run {
         Some(run) => {
@@ -75,7 +84,11 @@ fn conclusion(simulator: &Simulator, found: &Exploration, index: usize, assertio
         None if found.miss_chance.is_some() => (Status::Passed, "in every state that was told apart"),
         None => (Status::Proved, "in every state"),
     };
-    (status, detail.to_owned())
+    match (status, gap) {
+        (Status::Proved, Some(gap)) => (Status::Passed, format!("{detail} that was reached with {gap}")),
+        (Status::Uncovered | Status::Vacuous, Some(gap)) => (status, format!("{detail}, with {gap}")),
+        _ => (status, detail.to_owned()),
+    }
 }
 
 fn extent(found: &Exploration) -> String {
@@ -102,12 +115,13 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
             .help("give its parameters with -G")
             .into());
     }
-    let (design, mut plan) = project.plan()?;
-    plan.purpose = Purpose::Search;
+    let (design, plan) = project.plan(|bench, elaborator| {
+        let plan = Plan::for_search(bench, elaborator)?;
+        elaborator.watch_hazards(|_| true);
+        Ok(plan)
+    })?;
+    report::print_warnings(&plan.warnings);
     eprintln!("Exploring `{}`: {}.", design.top().name, plan.describe());
-    if plan.has_streams() {
-        eprintln!("note: [[stream]] is for `sim`; here its ports are inputs like any other");
-    }
     // A small monitor may have a timer that runs freely, and would multiply the states by its period.
     let build = |options| Simulator::new(&design, &plan, options, None, note_build);
     let options = arguments.monitors.options();
@@ -122,13 +136,15 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         !interrupt::has_come()
     };
     let (max_depth, max_bytes) = (arguments.depth.unwrap_or(u64::MAX), (arguments.memory as usize) << 20);
-    let found = simulator.explore(&ExploreOptions {
+    let options = ExploreOptions {
         compact: arguments.compact,
         keep_going: arguments.keep_going,
+        reset_once: arguments.reset_once,
         max_depth,
         max_bytes,
         go_on: &go_on,
-    });
+    };
+    let found = simulator.explore(&options);
     bar.finish_and_clear();
     let found = found?;
     if found.dead_ends > 0 {
@@ -138,13 +154,15 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         );
     }
 
+    let gaps = simulator.gaps(&options);
     let (mut verdicts, mut leads) = (Vec::new(), HashMap::new());
     for (index, assertion) in design.assertions.iter().enumerate() {
         let Some(run) = found.assertions[index].run.as_ref().filter(|_| !assertion.kind.is_cover()) else {
-            let conclusion = Some(conclusion(&simulator, &found, index, assertion));
+            let conclusion = Some(conclusion(&simulator, &found, index, gaps[index].as_deref(), assertion));
             verdicts.push(Verdict {
                 conclusion,
                 count: found.assertions[index].run.is_some().into(),
+                is_only_in_reset: !found.assertions[index].is_tested,
                 ..Verdict::default()
             });
             continue;
@@ -163,8 +181,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
                 .windows
                 .iter()
                 .find(|window| window.assertion == index)
-                .map(|window| keeper.store(window, &design))
-                .transpose()?,
+                .and_then(|window| report::or_warn(keeper.store(window, &design))),
         );
         let conclusion =
             Some((Status::Failed, format!("the shortest failing run has {}", count(run.cycles() as usize, "cycle"))));
@@ -173,10 +190,12 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         verdict.failures.iter_mut().chain(explained).for_each(|failure| failure.seed = None);
         verdicts.push(verdict);
     }
+    simulator.discount(&mut verdicts);
+
     let mut stops = Vec::new();
     if let Some((run, reason)) = &found.stop {
         let path = arguments.output.join("stop.json");
-        run.save(&path)?;
+        report::or_warn(run.save(&path));
         stops.push(Stop {
             seed: 0,
             cycle: run.cycles() - 1,
@@ -184,6 +203,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         });
     }
     let results = Results {
+        design: &design,
         entries: design.assertions.iter().zip(&verdicts).collect_vec(),
         extent: extent(&found),
         timescale: Some(simulator.timescale()),

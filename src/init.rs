@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use rtlmon_frontend::Diagnostic;
 
+use rtlmon_sim_harness::Plan;
+
 use crate::load::SourceArguments;
 use crate::{Errors, Outcome, report};
 
@@ -20,7 +22,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let (mut project, output) = (arguments.sources.load()?, &arguments.output);
-    let (design, plan) = project.plan()?;
+    let (design, plan) = project.plan(Plan::new)?;
 
     let home = Path::new(".").join(output.parent().unwrap_or(Path::new("")));
     let home = home.canonicalize().map_err(Diagnostic::io("find", &home))?;

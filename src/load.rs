@@ -124,12 +124,25 @@ impl SourceArguments {
 
 impl Project {
     /// The design, and the bench tied to it. Faults in the design are reported first.
-    pub fn plan(&mut self) -> Result<(Design<'_>, Plan), Errors> {
+    pub fn plan(
+        &mut self,
+        make: impl FnOnce(&Bench, &mut Elaborator) -> Result<Plan>,
+    ) -> Result<(Design<'_>, Plan), Errors> {
         self.bench.parse_expressions(&mut self.syntax)?;
         let mut elaborator = Elaborator::new(&self.syntax, &[])?;
-        let plan = Plan::new(&self.bench, &mut elaborator);
+        let plan = make(&self.bench, &mut elaborator);
         Ok((finish(elaborator)?, plan?))
     }
+}
+
+/// The plan for random runs, with a word on what they leave out or cannot show.
+pub fn plan_random_runs(bench: &Bench, elaborator: &mut Elaborator) -> Result<Plan> {
+    let (plan, restrictions) = Plan::for_random_runs(bench, elaborator)?;
+    if !restrictions.is_empty() {
+        eprintln!("note: `restrict` only limits proofs, so this run is not held to {}", report::some_of(&restrictions));
+    }
+    report::print_warnings(&plan.warnings);
+    Ok(plan)
 }
 
 /// Ends elaboration, and says what was left out.
@@ -137,6 +150,7 @@ pub fn finish(elaborator: Elaborator) -> Result<Design, Errors> {
     report::print_warnings(&elaborator.design().warnings);
     let design = elaborator.finish()?;
     rtlmon_netlist_flow::check_derived(&design)?;
+    report::print_warnings(&design.clocking().warnings);
     if !design.skipped.is_empty() {
         eprintln!("note: --skip leaves out {}", report::some_of(&design.skipped));
     }

@@ -52,6 +52,16 @@ impl Kind {
     }
 }
 
+/// Whether the user wrote an assertion, or why it was added.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Stated,
+    /// A cover that is hit where the hazard happens.
+    Hazard(crate::drivers::HazardKind),
+    /// A cover that is hit on each cycle out of reset.
+    OutOfReset,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Severity {
     Info,
@@ -80,6 +90,7 @@ pub struct Assertion {
     pub name: String,
     pub label: String,
     pub kind: Kind,
+    pub role: Role,
     pub scope: ScopeId,
     pub schedule: Schedule,
     /// The `disable iff` condition, or 0.

@@ -247,6 +247,8 @@ pub enum StatementKind {
     Disable(Name),
     Continue,
     Assertion(Box<Assertion>),
+    /// A call of `$error` or `$fatal`, as the assertion that it is never reached. The call is its action block.
+    Report(Box<Assertion>),
     /// `@(events)`; none for `@*`.
     OnEvents(Vec<Event>, Box<Statement>),
     /// A delay or a `wait`.
@@ -264,6 +266,7 @@ impl Statement {
             S::Case(_, _, arms) => arms.iter().map(|(_, arm)| arm).collect(),
             S::Loop { body, .. } | S::Repeat(_, body) | S::Foreach(_, _, body) => vec![body],
             S::OnEvents(_, body) | S::Delayed(body) => vec![body],
+            S::Report(report) => report.on_fail.iter().collect(),
             _ => Vec::new(),
         }
     }
@@ -335,13 +338,19 @@ impl Expr {
 #[derive(Debug)]
 pub struct Assertion {
     pub label: Option<Name>,
-    /// `assert`, `assume`, `cover`, `restrict` or `expect`.
+    /// `assert`, `assume`, `cover`, `restrict` or `expect`; for a [report](StatementKind::Report), `error` or `fatal`.
     pub keyword: Name,
     pub form: AssertionForm,
     pub body: Expr,
     pub on_pass: Option<Statement>,
     pub on_fail: Option<Statement>,
     pub at: Extent,
+}
+
+impl Assertion {
+    pub fn is_report(&self) -> bool {
+        self.keyword == "error" || self.keyword == "fatal"
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -468,6 +477,8 @@ pub enum ItemKind {
     Assign(Vec<Expr>),
     Defparam(Vec<Expr>),
     Instantiation(Instantiation),
+    /// Primitives of one kind, each with its terminals as connections.
+    Gates(Name, Vec<Instance>),
     Generate(Generate),
     Bind(Box<Bind>),
     Clocking {

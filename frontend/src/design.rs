@@ -1,12 +1,15 @@
 //! The elaborated design: the part of the hierarchy that properties live in or read, and the properties.
 
+use std::collections::BTreeMap;
 use std::ops::Index;
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::ast::{self, Direction, Extent, Name};
-use crate::{Assertion, Clock, Diagnostic, Expr, Graph, Op, Schedule, Sequence, Syntax, Type, Value};
+use crate::drivers::{DriverGraph, NetId, NetKind};
+use crate::{Assertion, Clock, Clocking, Diagnostic, Expr, Graph, Op, Schedule, Sequence, Syntax, Type, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ScopeId(pub(crate) u32);
@@ -97,6 +100,25 @@ pub struct TopParameter<'a> {
     pub matters: bool,
 }
 
+/// A value that the design leaves open: an `anyconst`, an `anyseq`, or a variable that only assumptions speak of.
+#[derive(Debug)]
+pub struct Symbol {
+    pub net: NetId,
+    pub scope: ScopeId,
+    pub site: SymbolSite,
+    pub width: u32,
+    /// It has one value for a whole run.
+    pub is_constant: bool,
+}
+
+#[derive(Debug)]
+pub enum SymbolSite {
+    /// A variable, or one packed part of it. Its initializer, with the `=`, does not count.
+    Variable { name: Name, selects: String, initializer: Option<Extent> },
+    /// `$anyconst` or `$anyseq`.
+    Call(Extent),
+}
+
 #[derive(Debug, Clone)]
 pub struct Port {
     pub name: Name,
@@ -123,7 +145,15 @@ pub struct Design<'a> {
     /// The most elements of any unpacked array that is read.
     pub largest_array: u64,
     pub warnings: Vec<Diagnostic>,
+    /// The values that a simulation chooses, once [`Elaborator::list_symbols`](crate::Elaborator) has listed them.
+    pub symbols: Vec<Symbol>,
+    /// The calls of `$error` and `$fatal` that are taken as assertions.
+    pub reports: FxHashSet<Extent>,
+    /// Those that cannot be, in some instance or in all, each with the reason.
+    pub unmonitored: BTreeMap<Extent, Diagnostic>,
     pub(crate) scopes: Vec<Scope<'a>>,
+    pub(crate) drivers: OnceLock<Arc<DriverGraph>>,
+    pub(crate) clocking: OnceLock<Clocking>,
 }
 
 impl<'a> Index<ScopeId> for Design<'a> {
@@ -135,6 +165,15 @@ impl<'a> Index<ScopeId> for Design<'a> {
 }
 
 impl<'a> Design<'a> {
+    /// It is built when it is first asked for.
+    pub fn drivers(&self) -> &Arc<DriverGraph> {
+        self.drivers.get_or_init(|| DriverGraph::new(self.syntax).into())
+    }
+
+    pub fn clocking(&self) -> &Clocking {
+        self.clocking.get_or_init(|| Clocking::infer(self))
+    }
+
     /// Every scope, each after its parent.
     pub fn scopes(&self) -> impl DoubleEndedIterator<Item = ScopeId> + use<> {
         (0..self.scopes.len() as u32).map(ScopeId)
@@ -184,12 +223,37 @@ impl<'a> Design<'a> {
         parts.map(|part| part.trim_start_matches('\\')).join(".")
     }
 
-    /// Whether an assumption steers: one that reads no input could hide a bug, so it is checked unless the user says.
+    /// Whether an assertion limits the runs.
+    ///
+    /// An assumption that reads nothing free could hide a bug, so it is checked unless the user says. A reset or a clock
+    /// beside the design's own signals does not make it one about the inputs.
     pub fn is_constraint(&self, index: usize) -> bool {
         let assertion = &self.assertions[index];
-        let is_free = |signal| self.signal(signal).is_top_input;
-        matches!(assertion.kind, crate::Kind::Assume | crate::Kind::Restrict)
-            && (self.assumed.contains(&index) || self.origins(assertion.property.exprs()).into_iter().any(is_free))
+        match assertion.kind {
+            crate::Kind::Assume if !self.assumed.contains(&index) => {}
+            kind => return matches!(kind, crate::Kind::Assume | crate::Kind::Restrict),
+        }
+
+        let is_timing = |&signal: &u32| {
+            let signal = self.signal(signal);
+            signal.is_top_input && self.clocking().is_timing(&signal.name)
+        };
+        let (timing, others): (Vec<u32>, Vec<u32>) =
+            self.origins(assertion.property.exprs()).into_iter().partition(is_timing);
+        others.iter().any(|&signal| self.free_net(signal).is_some()) || others.is_empty() && !timing.is_empty()
+    }
+
+    /// The net from which a signal has its value, if the design does not decide that value.
+    pub fn free_net(&self, signal: u32) -> Option<NetId> {
+        let drivers = self.drivers();
+        let (net, low) = drivers.locate(self, signal)?;
+        if matches!(drivers[net].kind, NetKind::Input | NetKind::Inout) || drivers.is_undriven(net) {
+            return Some(net);
+        }
+
+        let whole = drivers[net].expr;
+        let origin = drivers.net_of(drivers.origin(whole, low.min(drivers.graph.width(whole).checked_sub(1)?)).expr)?;
+        matches!(drivers[origin].kind, NetKind::Symbol { .. }).then_some(origin)
     }
 
     /// Leaves out the assertions that `keeps` does not accept.

@@ -68,6 +68,10 @@ impl Token {
         self.text == text
     }
 
+    pub(crate) fn starts_report(&self) -> bool {
+        self.is("$error") || self.is("$fatal")
+    }
+
     pub(crate) fn starts_assertion(&self) -> bool {
         self.kind == Kind::Keyword && matches!(&*self.text, "assert" | "assume" | "cover" | "restrict" | "expect")
     }

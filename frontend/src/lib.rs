@@ -6,8 +6,10 @@
 mod assertion;
 pub mod ast;
 mod branching;
+mod clocking;
 mod design;
 mod diagnostic;
+pub mod drivers;
 mod elaborate;
 mod expr;
 pub mod lexer;
@@ -15,15 +17,19 @@ mod message;
 mod parser;
 mod preprocess;
 mod property;
+mod refutable;
 mod sources;
 mod syntax;
 mod toml_file;
 mod types;
 mod writes;
 
-pub use assertion::{Assertion, Clock, Kind, Schedule, Severity, Term};
+pub use assertion::{Assertion, Clock, Kind, Role, Schedule, Severity, Term};
 pub use branching::{Branching, Ctl, Path};
-pub use design::{Design, Port, Reference, Scope, ScopeId, ScopeKind, Signal, Site, Step, TopParameter};
+pub use clocking::{Clocking, Level, StatedClocking};
+pub use design::{
+    Design, Port, Reference, Scope, ScopeId, ScopeKind, Signal, Site, Step, Symbol, SymbolSite, TopParameter,
+};
 pub use diagnostic::{Diagnostic, Place, Result, SourceFile};
 pub use elaborate::{Choice, Elaborator, Located, is_among};
 pub use expr::{Binary, Bit, Expr, Graph, Node, Op, Real, Unary, Value};

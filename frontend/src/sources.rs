@@ -33,6 +33,7 @@ pub struct Sources {
     pub period: Option<u64>,
     /// Properties may read `real` signals, because no hardware is to be made of them.
     pub reads_reals: bool,
+    pub clocking: crate::StatedClocking,
 }
 
 impl Sources {

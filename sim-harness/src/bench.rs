@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use rtlmon_frontend::{Formula, Place, Result, Snippet, SourceFile, Sources, Syntax, TomlFile, parse_time};
+use rtlmon_frontend::{
+    Formula, Place, Result, Snippet, SourceFile, Sources, StatedClocking, Syntax, TomlFile, parse_time,
+};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -226,12 +228,33 @@ impl Bench {
                 _ => None,
             },
             reads_reals: false,
+            clocking: self.clocking(),
         };
         contents.file_lists.iter().try_for_each(|list| sources.add_list(&self.existing(list)?))?;
         for path in &contents.sources {
             sources.files.push(self.existing(path)?);
         }
         Ok(sources)
+    }
+
+    pub(crate) fn clocking(&self) -> StatedClocking {
+        let contents = &self.contents;
+        let name = |port: &Spanned<String>| port.get_ref().into();
+        let level = |reset: &ResetEntry| rtlmon_frontend::Level {
+            port: name(&reset.port),
+            is_high: reset.active == Level::High,
+        };
+
+        let steps = contents.environment.iter().flat_map(|process| process.steps.get_ref());
+        let streams = contents.stream.iter().map(Spanned::get_ref);
+        let streamed = streams.flat_map(|stream| [&stream.valid, &stream.data, &stream.last, &stream.keep]).flatten();
+        let data = contents.inputs.keys().chain(steps.flat_map(|step| step.drive.keys())).chain(streamed);
+
+        StatedClocking {
+            clocks: contents.clock.iter().map(|clock| name(&clock.port)).collect(),
+            resets: contents.reset.iter().map(level).collect(),
+            data: data.map(name).collect(),
+        }
     }
 
     /// In femtoseconds.

@@ -1,9 +1,11 @@
-//! Which inputs are clocks and resets: as the bench says, or as the properties and the ports' names show.
+//! The periods of the clocks and the length of the first reset. The design's `Clocking` says which inputs they are.
 
+use itertools::Itertools;
 use rtlmon_frontend::ast::{Direction, Name};
-use rtlmon_frontend::{Design, Diagnostic, Expr, Op, Result, Schedule, Value};
+use rtlmon_frontend::drivers::Trigger;
+use rtlmon_frontend::{Design, Diagnostic, Level, Result, Schedule};
 
-use crate::bench::{Bench, Level};
+use crate::bench::Bench;
 
 /// In picoseconds. Inferred clocks get periods with no small common multiple, so that every phase comes up.
 const PERIODS: [u64; 6] = [10_000, 14_000, 22_000, 26_000, 34_000, 38_000];
@@ -20,31 +22,8 @@ pub(crate) struct ClockPlan {
 pub(crate) struct ResetPlan {
     pub port: Name,
     pub is_active_high: bool,
+    /// Of the first clock.
     pub cycles: u64,
-}
-
-/// Whether one of the words in a name is among `words`, with or without an `a` before it or an `n` after it.
-fn is_called(name: &str, words: &[&str]) -> bool {
-    let is_word = |word: &str| {
-        words.iter().any(|known| {
-            ["", "a", "n", "h", "p", "s"].iter().any(|prefix| {
-                word.strip_prefix(prefix)
-                    .and_then(|rest| rest.strip_prefix(known))
-                    .is_some_and(|rest| matches!(rest, "" | "n" | "b" | "ni") || rest.parse::<u8>().is_ok())
-            })
-        })
-    };
-    let lower = name.to_lowercase();
-    lower.split('_').any(is_word)
-        && !lower
-            .split('_')
-            .any(|word| matches!(word, "en" | "enable" | "sel" | "div" | "req" | "gate" | "value" | "val"))
-}
-
-fn looks_active_low(name: &str) -> bool {
-    name.to_lowercase().split('_').any(|word| {
-        matches!(word, "n" | "ni" | "b" | "l" | "nrst" | "nreset") || word.ends_with("tn") || word.ends_with("tb")
-    })
 }
 
 pub(crate) fn inputs<'d>(design: &'d Design) -> impl Iterator<Item = Name> + 'd {
@@ -67,86 +46,77 @@ pub(crate) fn drives_itself(design: &Design) -> bool {
     inputs(design).next().is_none()
 }
 
-/// The first clock is the one whose cycles are counted. `bit_inputs` are the top's inputs of one bit.
-pub(crate) fn clocks(
-    bench: &Bench,
-    design: &Design,
-    bit_inputs: &[Name],
-    resets: &[ResetPlan],
-) -> Result<Vec<ClockPlan>> {
-    let mut named: Vec<(Name, Option<u64>)> = Vec::new();
-    for entry in &bench.contents.clock {
-        named.push((check_input(bench, design, &entry.port)?, bench.period(entry)?));
-    }
-    let mut add = |port: &Name, period: Option<u64>| match named.iter_mut().find(|known| known.0 == *port) {
-        Some(known) => known.1 = known.1.or(period),
-        None if resets.iter().any(|reset| reset.port == *port) => {}
-        None => named.push((port.clone(), period)),
-    };
-    for assertion in &design.assertions {
-        let Schedule::Clocked(clock) = assertion.schedule else { continue };
-        let period = design.periods.iter().find(|period| period.0 == clock).map(|period| period.1);
-        design.top_input(clock.signal).into_iter().for_each(|input| add(&input.name, period));
-    }
-    if bench.contents.clock.is_empty() {
-        bit_inputs.iter().filter(|name| is_called(name, &["clk", "clock"])).for_each(|name| add(name, None));
-    }
-    if named.is_empty()
-        && !drives_itself(design)
-        && design.assertions.iter().any(|assertion| matches!(assertion.schedule, Schedule::Clocked(_)))
-    {
+/// In femtoseconds: the bench's, or the one that the bounds of an `.mtl` file rest on.
+fn stated_period(bench: &Bench, design: &Design, port: &Name) -> Result<Option<u64>> {
+    let entry = bench.contents.clock.iter().find(|entry| port == entry.port.get_ref());
+    let in_bench = entry.map(|entry| bench.period(entry)).transpose()?.flatten();
+
+    let mut bounded = design.periods.iter();
+    let bounded = bounded.find(|(clock, _)| design.top_input(clock.signal).is_some_and(|input| input.name == *port));
+    Ok(in_bench.or(bounded.map(|(_, period)| *period)))
+}
+
+/// The first clock is the one whose cycles are counted.
+pub(crate) fn clocks(bench: &Bench, design: &Design) -> Result<Vec<ClockPlan>> {
+    bench.contents.clock.iter().try_for_each(|entry| check_input(bench, design, &entry.port).map(drop))?;
+
+    let ports = &design.clocking().clocks;
+    let needs_one = design.assertions.iter().any(|assertion| matches!(assertion.schedule, Schedule::Clocked(_)));
+    if ports.is_empty() && needs_one && !drives_itself(design) {
         let error = Diagnostic::new(format!("cannot tell which input of `{}` is its clock", design.top().name));
         return Err(error.help("name it in a bench file: [[clock]] port = \"...\""));
     }
-    let plan = |((port, period), default): ((Name, Option<u64>), &u64)| ClockPlan {
-        port,
-        half_period: period.map_or(*default, |period| period / 1_000) / 2,
+
+    let plan = |(port, usual): (&Name, &u64)| {
+        let period = stated_period(bench, design, port)?.map_or(*usual, |period| period / 1_000);
+        Ok(ClockPlan { port: port.clone(), half_period: period / 2 })
     };
-    Ok(named.into_iter().zip(PERIODS.iter().cycle()).map(plan).collect())
+    ports.iter().zip(PERIODS.iter().cycle()).map(plan).collect()
 }
 
-/// The value of an expression if one top-level input is `level` and every other signal is unknown.
-fn value_with(design: &Design, root: Expr, input: &Name, level: bool) -> Value {
-    design.graph.evaluate(root, |_, node| {
-        let unknown = Value::filled(node.width, rtlmon_frontend::Bit::X);
-        match &node.op {
-            Op::Constant(value) => value.clone(),
-            &Op::Signal(signal) => match design.signal(signal) {
-                signal if signal.is_top_input && signal.name == *input => Value::new(node.width, level.into()),
-                signal => signal.source.map_or(unknown, |source| value_with(design, source, input, level)),
-            },
-            _ => unknown,
+/// The cycles of the first clock within which a reset gets everywhere, however slow the other clocks are.
+fn needed_cycles(design: &Design, clocks: &[ClockPlan]) -> u64 {
+    let first = clocks.first().map_or(1, |clock| clock.half_period);
+    let slowest = clocks.iter().map(|clock| clock.half_period).max().unwrap_or(1);
+    let ticks = design.clocking().reset_ticks.max(1) + 1;
+    ticks.saturating_mul(slowest).div_ceil(first)
+}
+
+pub(crate) fn usual_reset_cycles(design: &Design, clocks: &[ClockPlan]) -> u64 {
+    needed_cycles(design, clocks).max(RESET_CYCLES)
+}
+
+pub(crate) fn resets(bench: &Bench, design: &Design, clocks: &[ClockPlan]) -> Result<Vec<ResetPlan>> {
+    let clocking = design.clocking();
+    for entry in &bench.contents.reset {
+        let port = check_input(bench, design, &entry.port)?;
+        if clocking.inverted.contains(&port) {
+            let error = bench.file.place(&entry.port).error(format!("`{port}` resets the design at its other level"));
+            return Err(error.help("this run would hold the design in reset; change `active`"));
         }
-    })
+    }
+
+    let plan = |reset: &Level| {
+        let entry = bench.contents.reset.iter().find(|entry| reset.port == entry.port.get_ref());
+        let cycles = match entry.and_then(|entry| entry.cycles) {
+            Some(stated) if stated == 0 || clocks.len() < 2 => stated,
+            Some(stated) => stated.max(needed_cycles(design, clocks)),
+            None => usual_reset_cycles(design, clocks),
+        };
+        ResetPlan { port: reset.port.clone(), is_active_high: reset.is_high, cycles }
+    };
+    Ok(clocking.resets.iter().map(plan).collect())
 }
 
-pub(crate) fn resets(bench: &Bench, design: &Design, bit_inputs: &[Name]) -> Result<Vec<ResetPlan>> {
-    let stated = bench.contents.reset.iter().map(|entry| {
-        let (is_active_high, cycles) = (entry.active == Level::High, entry.cycles.unwrap_or(RESET_CYCLES));
-        Ok(ResetPlan { port: check_input(bench, design, &entry.port)?, is_active_high, cycles })
+/// The inputs that set or clear a register with no clock, each at the level at which it does.
+pub(crate) fn asynchronous_inputs(design: &Design) -> Vec<Level> {
+    let drivers = design.drivers();
+    let edges = drivers.processes().flat_map(|process| match &process.trigger {
+        Trigger::Clocked { resets, .. } => &resets[..],
+        _ => &[],
     });
-    if !bench.contents.reset.is_empty() {
-        return stated.collect();
-    }
-    let conditions: std::collections::BTreeSet<Expr> =
-        design.assertions.iter().map(|assertion| assertion.disable).collect();
-    let disabling_level = |name: &Name| {
-        let only = |&condition: &Expr| {
-            let [low, high] = [false, true].map(|level| value_with(design, condition, name, level).is_true());
-            (low != high).then(|| (high, design.origins([condition]).len() == 1))
-        };
-        conditions.iter().filter_map(only).max_by_key(|(_, is_alone)| *is_alone)
-    };
-    let is_named = |name: &Name| is_called(name, &["rst", "reset"]);
-    let has_named = bit_inputs.iter().any(is_named);
-    let inferred = |name: &Name| {
-        let is_active_high = match disabling_level(name) {
-            Some((level, is_alone)) if is_named(name) || is_alone && !has_named => level,
-            _ if is_named(name) => !looks_active_low(name),
-            _ => return None,
-        };
-        Some(ResetPlan { port: name.clone(), is_active_high, cycles: RESET_CYCLES })
-    };
-    let is_free = |name: &&Name| bench.contents.inputs.keys().all(|stated| stated.get_ref() != name.as_str());
-    Ok(bit_inputs.iter().filter(is_free).filter_map(inferred).collect())
+    let levels =
+        edges.filter_map(|edge| drivers.input_behind(edge.signal).map(|(net, flips)| (net, edge.rising != flips)));
+    let levels = levels.unique().filter(|&(net, _)| drivers[net].ty.width == 1);
+    levels.map(|(net, is_high)| Level { port: drivers[net].name.clone(), is_high }).collect()
 }

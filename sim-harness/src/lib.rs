@@ -17,6 +17,7 @@ mod regression;
 mod repair;
 mod replay;
 mod run;
+mod sections;
 mod shrink;
 mod simulator;
 mod stimulus;

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Direction, Name};
-use rtlmon_frontend::{Clock, Diagnostic, Elaborator, Expr, Message, Piece, Place, Result};
+use rtlmon_frontend::{Clock, Diagnostic, Elaborator, Expr, Level, Message, Piece, Place, Result};
+use rtlmon_monitor_gen::free_port_name;
 use rtlmon_trace_check::Event;
 use toml::Spanned;
 
@@ -30,7 +31,13 @@ pub struct Plan {
     /// The chance of a new reset on each cycle of traffic, out of 2^32.
     pub(crate) reset_chance: u64,
     pub(crate) hints: Hints,
-    inouts: Vec<Name>,
+    /// The data inputs that the first reset holds, and how long it lasts.
+    pub(crate) held: Vec<Level>,
+    pub(crate) reset_cycles: u64,
+    /// The data inputs that must mostly be inactive for a run to get far.
+    pub(crate) clears: Vec<Level>,
+    /// Of what a two-state model cannot show truly.
+    pub warnings: Vec<Diagnostic>,
     /// Whether the design makes its own clock, with delays.
     pub(crate) is_timed: bool,
     pub(crate) dpi: Vec<PathBuf>,
@@ -63,17 +70,48 @@ impl Plan {
         self.clocks.iter().position(|driven| driven.port == input.name)
     }
 
+    /// For random runs. Gives the plan, and the names of the `restrict` statements, which such runs leave out.
+    pub fn for_random_runs(bench: &Bench, elaborator: &mut Elaborator) -> Result<(Self, Vec<String>)> {
+        let dropped = elaborator.drop_restrictions();
+
+        let plan = Self::for_model(bench, elaborator)?;
+        plan.check_for_random_runs(bench)?;
+        Ok((plan, dropped))
+    }
+
+    pub(crate) fn for_caller(bench: &Bench, elaborator: &mut Elaborator) -> Result<Self> {
+        elaborator.drop_restrictions();
+        Self::for_model(bench, elaborator)
+    }
+
+    pub fn for_search(bench: &Bench, elaborator: &mut Elaborator) -> Result<Self> {
+        let plan = Self::for_model(bench, elaborator)?;
+        plan.check_for_search(bench)?;
+        Ok(Self { purpose: Purpose::Search, ..plan })
+    }
+
+    fn for_model(bench: &Bench, elaborator: &mut Elaborator) -> Result<Self> {
+        elaborator.list_symbols();
+        elaborator.disable_from_power_up();
+
+        let warnings = elaborator.design().check_drivers()?;
+        Ok(Self { warnings, ..Self::new(bench, elaborator)? })
+    }
+
     pub fn new(bench: &Bench, elaborator: &mut Elaborator) -> Result<Self> {
-        let mut bit_inputs = clocking::inputs(elaborator.design()).collect_vec();
-        bit_inputs.retain(|name| elaborator.port(name).is_ok_and(|port| port.ty.width == 1));
-        let resets = clocking::resets(bench, elaborator.design(), &bit_inputs)?;
-        let clocks = clocking::clocks(bench, elaborator.design(), &bit_inputs, &resets)?;
+        let design = elaborator.design();
+        let clocks = clocking::clocks(bench, design)?;
+        let resets = clocking::resets(bench, design, &clocks)?;
+        let held = design.clocking().held_at_start.clone();
+        let clears = design.clocking().clears.clone();
+        let for_held = (!held.is_empty()).then(|| clocking::usual_reset_cycles(design, &clocks));
+        let reset_cycles = resets.iter().map(|reset| reset.cycles).max().or(for_held).unwrap_or(0);
+
         let main_clock = clocks.first().map(|clock| elaborator.port(&clock.port)).transpose()?;
         let main_clock = main_clock.map(|port| Clock { signal: port.expr, rising: true, enable: Expr::TRUE });
         let (hints, is_timed) =
             (Hints::find(elaborator), clocks.is_empty() && clocking::drives_itself(elaborator.design()));
-        let inouts = elaborator.design().top_ports().into_iter().filter(|port| port.direction == Direction::Inout);
-        let inouts = inouts.map(|port| port.name).collect();
+
         let (contents, mut resolver) = (&bench.contents, Resolver { bench, elaborator });
         if contents.reset_every.is_some() && resets.is_empty() {
             return Err(Diagnostic::new("`reset_every` needs a reset").help("name one: [[reset]] port = \"...\""));
@@ -91,7 +129,10 @@ impl Plan {
         Ok(Self {
             reset_chance: contents.reset_every.map_or(0, |mean| (1 << 32) / u64::from(mean.get())),
             hints,
-            inouts,
+            held,
+            reset_cycles,
+            clears,
+            warnings: Vec::new(),
             is_timed,
             dpi: contents.dpi.iter().map(located).try_collect()?,
             memory_files: contents.memory_files.iter().map(located).try_collect()?,
@@ -116,19 +157,6 @@ impl Plan {
 
     pub fn clock_ports(&self) -> Vec<String> {
         self.clocks.iter().map(|clock| clock.port.to_string()).collect()
-    }
-
-    /// Each with its active level.
-    pub fn reset_ports(&self) -> Vec<(String, bool)> {
-        self.resets.iter().map(|reset| (reset.port.to_string(), reset.is_active_high)).collect()
-    }
-
-    pub fn has_streams(&self) -> bool {
-        !self.streams.is_empty()
-    }
-
-    pub fn has_environment(&self) -> bool {
-        !self.environment.is_empty()
     }
 
     /// What each input is driven as, but not with which random values.
@@ -162,12 +190,15 @@ impl Plan {
             .iter()
             .map(|reset| format!("reset {} (active {}, {} cycles)", reset.port, level(reset), reset.cycles));
         let timing = self.is_timed.then(|| "it makes its own clock".to_owned());
-        let undriven = self.inouts.iter().map(|name| format!("inout {name} not driven"));
+        let held = self
+            .held
+            .iter()
+            .map(|held| format!("{} {} for {} cycles and then random", held.port, held.word(), self.reset_cycles));
         clocks
             .chain(timing)
             .chain(resets)
-            .chain(undriven)
-            .chain((self.resets.is_empty() && !self.is_timed).then(|| "no reset".to_owned()))
+            .chain(held)
+            .chain((self.resets.is_empty() && self.held.is_empty() && !self.is_timed).then(|| "no reset".to_owned()))
             .join(", ")
     }
 }
@@ -224,6 +255,11 @@ impl Resolver<'_, '_> {
     }
 
     pub fn input(&mut self, name: &Spanned<String>) -> Result<(Name, u32)> {
+        let mut ports = self.elaborator.design().top_ports().into_iter();
+        if let Some(inout) = ports.find(|port| port.direction == Direction::Inout && port.name == name.get_ref()) {
+            return Ok((free_port_name(&inout.name).into(), self.elaborator.port(&inout.name)?.ty.width));
+        }
+
         let name = check_input(self.bench, self.elaborator.design(), name)?;
         let port = self.elaborator.port(&name)?;
         Ok((name, port.ty.width))

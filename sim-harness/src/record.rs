@@ -65,7 +65,8 @@ impl Record {
             simulator.data_inputs().find(|port| library.ports[port.0].name == *name).ok_or_else(|| unknown(name))
         };
         let ports: Vec<Port> = self.inputs.iter().map(port).try_collect()?;
-        if let Some(missing) = simulator.data_inputs().find(|port| !ports.contains(port)) {
+        let is_added = |port: &Port| library.ports[port.0].name.starts_with(rtlmon_monitor_gen::FREE_PREFIX);
+        if let Some(missing) = simulator.data_inputs().find(|port| !ports.contains(port) && !is_added(port)) {
             return Err(Diagnostic::new(format!(
                 "the record has no values for the input `{}`",
                 library.ports[missing.0].name

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rtlmon_frontend::{Assertion, Diagnostic, Result};
+use rtlmon_frontend::{Assertion, Diagnostic, Result, Role};
 use rtlmon_trace_check::{Failure, Verdict};
 
 use crate::effort::{Effort, Objection};
@@ -49,8 +49,11 @@ pub struct Regression {
     pub cycles: u64,
     /// How many seeds ran to their end. Fewer than all do if the run is interrupted.
     pub finished_seeds: u64,
+    /// How many were still running when their cycles ran out.
+    pub cut_seeds: u64,
     /// To be judged before a pass is believed.
     pub effort: Effort,
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// What some seeds found.
@@ -64,6 +67,7 @@ struct Tally {
     voided: Vec<(usize, Stop)>,
     cycles: u64,
     finished_seeds: u64,
+    cut_seeds: u64,
 }
 
 impl Tally {
@@ -72,6 +76,7 @@ impl Tally {
         for (own, other) in self.verdicts.iter_mut().zip(later.verdicts) {
             own.count += other.count;
             own.is_nonvacuous |= other.is_nonvacuous;
+            own.is_only_in_reset &= other.is_only_in_reset;
             own.is_pending |= other.is_pending;
             own.has_overflowed |= other.has_overflowed;
         }
@@ -83,6 +88,7 @@ impl Tally {
         self.voided.extend(later.voided);
         self.cycles += later.cycles;
         self.finished_seeds += later.finished_seeds;
+        self.cut_seeds += later.cut_seeds;
         self
     }
 }
@@ -119,12 +125,21 @@ impl Simulator<'_, '_> {
             unmet: tally.voided.first().map(unmet),
             idle_clocks: self.domains.iter().zip(&tally.ticks).map(idle).collect(),
         };
-        let Tally { mut verdicts, listed, stops, voided, cycles, finished_seeds, .. } = tally;
-        let replayed: Vec<_> =
-            listed.into_par_iter().enumerate().map(|(index, listed)| self.replay_all(driver, index, listed)).collect();
+        let Tally { mut verdicts, listed, stops, voided, cycles, finished_seeds, cut_seeds, .. } = tally;
+        self.discount(&mut verdicts);
+        let replay = |(index, listed): (usize, Vec<Listed>)| {
+            let failures = listed.iter().map(|listed| listed.failure).collect_vec();
+            self.replay_all(driver, index, listed).map_err(|error| (failures, error))
+        };
+        let replayed: Vec<_> = listed.into_par_iter().enumerate().map(replay).collect();
         let mut windows = Vec::new();
+        let mut warnings = Vec::new();
         for (verdict, replayed) in verdicts.iter_mut().zip(replayed) {
-            let (failures, first) = replayed?;
+            // A failure stands, also where there is no room for its waveform.
+            let (failures, first) = replayed.unwrap_or_else(|(failures, error)| {
+                warnings.push(error.context("a failure has no waveform"));
+                (failures, None)
+            });
             verdict.failures = failures.into_iter().take(options.max_failures).collect();
             if let Some((window, explanation)) = first {
                 windows.push(window);
@@ -132,13 +147,15 @@ impl Simulator<'_, '_> {
             }
         }
         let voided = voided.into_iter().map(|(_, stop)| stop).collect();
-        Ok(Regression { verdicts, windows, stops, voided, cycles, finished_seeds, effort })
+        Ok(Regression { verdicts, windows, stops, voided, cycles, finished_seeds, cut_seeds, effort, warnings })
     }
 
     /// The error for a domain whose clock never ticks.
     fn idle(&self, domain: &Domain) -> Option<Diagnostic> {
         let clock = domain.names.first()?;
-        let is_on_it = |assertion: &&Assertion| self.design.describe(assertion.schedule).as_ref() == Some(clock);
+        let is_on_it = |assertion: &&Assertion| {
+            assertion.role == Role::Stated && self.design.describe(assertion.schedule).as_ref() == Some(clock)
+        };
         let Assertion { name, place, .. } = self.design.assertions.iter().find(is_on_it)?;
         let error = place.error(format!("{name}: its clock, {clock}, never ticks"));
         Some(error.help(format!("run more cycles, name the clock in a bench file, or pass --skip '{name}'")))
@@ -202,6 +219,15 @@ impl Simulator<'_, '_> {
             run.progress.stimulus.check_wait(&self.program, cycles / 2 + 1)?;
         }
         let (verdicts, ticks) = (run.verdicts(&counts), run.progress.ticks.to_vec());
-        Ok(Tally { verdicts, listed, ticks, stops, voided, cycles, finished_seeds: is_finished.into() })
+        Ok(Tally {
+            verdicts,
+            listed,
+            ticks,
+            stops,
+            voided,
+            cycles,
+            finished_seeds: is_finished.into(),
+            cut_seeds: (is_finished && !has_halted).into(),
+        })
     }
 }

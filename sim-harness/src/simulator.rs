@@ -3,7 +3,9 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Expr, Result, Schedule};
-use rtlmon_monitor_gen::{Additions, Attached, Bus, Chooser, Options, Repair, attach};
+use rtlmon_monitor_gen::{AWAKE_PORT, Additions, Attached, Bus, Chooser, Options, Repair, attach};
+
+use rtlmon_trace_check::{Status, Verdict};
 
 use crate::Plan;
 use crate::model::{BatchLayout, Build, LayOut, Library, Port, PortInfo, Surroundings, likely_memory_files};
@@ -11,6 +13,7 @@ use crate::stimulus::Program;
 
 /// Verilator leaves larger arrays out of a waveform unless it is told otherwise.
 const USUAL_TRACED_ARRAY: u64 = 32;
+const SAMPLE_PORT: &str = "rtlmon_sample";
 
 /// What makes a group of assertions tick.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -73,6 +76,9 @@ pub struct Simulator<'d, 'a> {
     pub(crate) probe: Option<Port>,
     pub(crate) nonvacuous: Option<Port>,
     pub(crate) sample: Option<Port>,
+    pub(crate) awake: Option<Port>,
+    /// The inputs that set or clear with no clock, each with its active level.
+    pub(crate) asynchronous: Vec<(Port, bool)>,
     /// Everything ticks on the rising edge of the only clock.
     pub(crate) is_simple: bool,
     /// Whether a short cut is left unused, because it disagreed with `eval()`.
@@ -127,9 +133,10 @@ impl<'d, 'a> Simulator<'d, 'a> {
     ) -> Result<Self> {
         let flags = vec!["--trace-max-array".to_owned(), design.largest_array.max(USUAL_TRACED_ARRAY).to_string()];
         let (flags, top) = ([flags, plan.verilator_flags.clone()].concat(), &design.top().name);
-        let clock = plan.clocks.iter().exactly_one().ok().map(|clock| &*clock.port);
+        let holds_signals = attached.ports.iter().any(|port| port == SAMPLE_PORT);
+        let clock = plan.clocks.iter().exactly_one().ok().filter(|_| !holds_signals).map(|clock| &*clock.port);
         let lay_out = |ports: &[PortInfo]| {
-            Program::new(plan, ports)
+            Program::new(plan, ports, &attached.free)
                 .map(|program| BatchLayout::new(program.tracks(), program.steady(), !plan.hints.bits.is_empty(), ports))
         };
         let library = Build {
@@ -148,10 +155,11 @@ impl<'d, 'a> Simulator<'d, 'a> {
         let clock =
             |clock: &crate::clocking::ClockPlan| library.port(&clock.port).map(|port| (port, clock.half_period));
         let clocks = plan.clocks.iter().filter_map(clock).collect_vec();
+        let asynchronous = crate::clocking::asynchronous_inputs(design);
         let mut this = Self {
             design,
             plan,
-            program: Program::new(plan, &library.ports)?,
+            program: Program::new(plan, &library.ports, &attached.free)?,
             time_unit: if !plan.is_timed && clocks.iter().all(|clock| clock.1 % 1_000 == 0) { 1_000 } else { 1 },
             clocks,
             domains: Vec::new(),
@@ -163,7 +171,12 @@ impl<'d, 'a> Simulator<'d, 'a> {
             first_hint_probe: (probes.len() - plan.hints.bits.len()) as u32,
             probe: library.port(&Bus::Probe.port()),
             nonvacuous: library.port(&Bus::Nonvacuous.port()),
-            sample: library.port("rtlmon_sample"),
+            sample: library.port(SAMPLE_PORT),
+            awake: library.port(AWAKE_PORT),
+            asynchronous: asynchronous
+                .iter()
+                .filter_map(|input| Some((library.port(&input.port)?, input.is_high)))
+                .collect(),
             is_simple: false,
             has_disagreed: false,
             attached,
@@ -171,12 +184,11 @@ impl<'d, 'a> Simulator<'d, 'a> {
             library,
         };
         for index in (0..design.assertions.len()).filter(|&index| design.is_constraint(index)) {
-            let read = design
-                .origins(design.assertions[index].property.exprs())
-                .into_iter()
-                .map(|signal| &design.signal(signal).name)
-                .collect_vec();
-            let is_read = |port: Port| read.iter().any(|name| this.library.ports[port.0].declared == **name);
+            let origins = design.origins(design.assertions[index].property.exprs());
+            let nets = origins.into_iter().filter_map(|signal| design.free_net(signal)).collect_vec();
+            let added = this.attached.free.iter().filter(|port| nets.contains(&port.net)).map(|port| &*port.name);
+            let read = nets.iter().map(|&net| &*design.drivers()[net].name).chain(added).collect_vec();
+            let is_read = |port: Port| read.contains(&&*this.library.ports[port.0].declared);
             // One that reads inputs only through logic may depend on any.
             let reads_none = !this.data_inputs().any(is_read);
             this.foreseen.extend((reads_none && this.library.can_save).then_some(index));
@@ -272,7 +284,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
     /// Whether a port is an input that the stimulus sets.
     pub(crate) fn is_data_input(&self, port: Port) -> bool {
         let info = &self.library.ports[port.0];
-        info.is_input && !info.name.starts_with("rtlmon_") && self.clocks.iter().all(|clock| clock.0 != port)
+        info.takes_stimulus() && self.clocks.iter().all(|clock| clock.0 != port)
     }
 
     pub(crate) fn data_inputs(&self) -> impl Iterator<Item = Port> {
@@ -320,6 +332,28 @@ impl<'d, 'a> Simulator<'d, 'a> {
     pub fn can_stay_pending(&self, assertion: usize) -> bool {
         self.attached.bits[assertion].on(Bus::Pending).is_some()
             && self.design.assertions[assertion].property.longest().is_none()
+    }
+
+    /// Makes vacuous each pass of an assertion that no run of this model could fail.
+    pub fn discount(&self, verdicts: &mut [Verdict]) {
+        for (index, (assertion, verdict)) in self.design.assertions.iter().zip(verdicts).enumerate() {
+            if self.steers(index) {
+                continue;
+            }
+            verdict.discount(self.design, assertion, true);
+
+            let is_silent =
+                self.attached.silent.contains(&index) && self.attached.bits[index].on(Bus::Pending).is_none();
+            let has_passed = matches!(verdict.status(assertion.kind), Status::Passed | Status::Proved);
+            if is_silent && has_passed && !self.design.is_constant(assertion) {
+                verdict.conclusion = Some((Status::Vacuous, "no run in two states can make it fail".to_owned()));
+            }
+        }
+    }
+
+    /// Whether the design drives itself, and says somewhere that it is done.
+    pub fn is_testbench(&self) -> bool {
+        self.plan.is_timed && self.attached.files.iter().any(|file| file.text.contains("$finish"))
     }
 
     pub fn attached(&self) -> &Attached {

@@ -69,11 +69,11 @@ impl Compiled {
     /// Of the bench, the clocks and what goes into the model count. [`Bench::sources`] gives its sources.
     pub fn new(sources: &Sources, mut bench: Bench) -> Result<Self> {
         let compile = || {
-            let mut syntax = Syntax::load(sources)?;
+            let mut syntax = Syntax::load(&Sources { clocking: bench.clocking(), ..sources.clone() })?;
             bench.parse_expressions(&mut syntax)?;
             let first = |mut errors: Vec<Diagnostic>| errors.swap_remove(0);
             let mut elaborator = Elaborator::new(forever(syntax), &[])?;
-            let plan = forever(Plan::new(&bench, &mut elaborator)?);
+            let plan = forever(Plan::for_caller(&bench, &mut elaborator)?);
             let design = forever(elaborator.finish().map_err(first)?);
             Ok(Self(forever(Simulator::new(design, plan, Default::default(), None, || ()).map_err(first)?)))
         };
@@ -105,7 +105,7 @@ impl Testbench {
 
     /// The least significant word comes first. Words that are left out are 0.
     pub fn set_words(&mut self, input: &str, words: &[u64]) -> Result<()> {
-        let (port, width) = self.port(input)?;
+        let (port, width) = self.port(&rtlmon_monitor_gen::free_port_name(input)).or_else(|_| self.port(input))?;
         if !self.run.simulator.is_data_input(port) {
             return Err(Diagnostic::new(format!("`{input}` is an output or a clock, and cannot be set")));
         }
@@ -186,6 +186,7 @@ impl Testbench {
         self.run.roll_back(&checkpoint.run);
         self.counts.copy_from_slice(&checkpoint.counts);
         self.run.has_engaged.copy_from_slice(&checkpoint.flags[0]);
+        self.run.is_tested.fill(false);
         self.run.has_overflowed.copy_from_slice(&checkpoint.flags[1]);
         self.run.watch_for_engagement();
         self.is_settled = false;
@@ -193,7 +194,10 @@ impl Testbench {
 
     /// Each assertion's full name, its status, and the cycles on which it has failed or been hit.
     pub fn verdicts(&self) -> Vec<(&'static str, Status, u64)> {
-        let verdicts = self.run.simulator.design.assertions.iter().zip(self.run.verdicts(&self.counts));
+        let mut verdicts = self.run.verdicts(&self.counts);
+        self.run.simulator.discount(&mut verdicts);
+
+        let verdicts = self.run.simulator.design.assertions.iter().zip(verdicts);
         verdicts.map(|(assertion, verdict)| (&*assertion.name, verdict.status(assertion.kind), verdict.count)).collect()
     }
 

@@ -1,7 +1,8 @@
 //! Assertions over a waveform.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Elaborator, Result, SourceFile, Sources, Syntax};
+use rtlmon_frontend::drivers::HazardKind;
+use rtlmon_frontend::{Design, Elaborator, Kind, Result, SourceFile, Sources, Syntax};
 use rtlmon_trace_check::{CheckOptions, Source, Verdict, Waveform, check_aloud, clock_period};
 use serde_json::json;
 
@@ -18,13 +19,17 @@ pub fn run(arguments: &Arguments, mut sources: Sources, source: &Source) -> Resu
     sources.reads_reals = !arguments.as_hardware;
     loop {
         let syntax = load_syntax(&sources, source, &options)?;
-        let elaborator = Elaborator::new(&syntax, &[])?;
+        let mut elaborator = Elaborator::new(&syntax, &[])?;
         // Bounds in time become cycles, so a period that is not stated is measured first.
         if let Some(clock) = elaborator.unmeasured_clock() {
             sources.period = clock_period(elaborator.design(), Waveform::preview(source)?, &options, clock)?;
             if sources.period.is_some() {
                 continue;
             }
+        }
+        elaborator.watch_reset();
+        if arguments.report.strict {
+            elaborator.watch_hazards(HazardKind::is_violation);
         }
         return judge(arguments, &load::finish(elaborator)?, source, &options);
     }
@@ -48,9 +53,11 @@ fn load_syntax(sources: &Sources, source: &Source, options: &CheckOptions) -> Re
 }
 
 fn judge(arguments: &Arguments, design: &Design, source: &Source, options: &CheckOptions) -> Result<Outcome, Errors> {
+    report::warn_of_unmonitored(design);
     let waveform = Waveform::of(source)?;
     let timescale = waveform.header.timescale;
     let results = |entries| Results {
+        design,
         entries,
         extent: String::new(),
         timescale,
@@ -69,11 +76,11 @@ fn judge(arguments: &Arguments, design: &Design, source: &Source, options: &Chec
     let verdicts = design.assertions.iter().zip(&checked.verdicts);
     let unchecked = verdicts
         .clone()
-        .filter(|(_, verdict)| verdict.is_none())
+        .filter(|(assertion, _)| assertion.kind == Kind::Restrict)
         .map(|(restriction, _)| &restriction.name)
         .collect_vec();
     if !unchecked.is_empty() {
-        eprintln!("note: `restrict` only limits stimulus, so no trace is held to {}", report::some_of(&unchecked));
+        eprintln!("note: `restrict` only limits proofs, so no trace is held to {}", report::some_of(&unchecked));
     }
     let extent = format!(
         "{} of {}{}{}",

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use itertools::Itertools;
+use rtlmon_frontend::drivers::HazardKind;
 use rtlmon_frontend::{Design, Diagnostic, Elaborator, SourceFile};
 use rtlmon_monitor_gen::{MARKER, RepairTable, write_file};
 use rtlmon_netlist_flow::{Harness, LookAheadLimits, Proofs, Record, export, prove};
@@ -81,8 +82,15 @@ pub struct Arguments {
 
 impl Arguments {
     fn harness(&self, design: &Design, bench: &Bench, plan: &Plan) -> Result<Harness, Diagnostic> {
-        let resets = if self.from == Some(Start::Initial) { Vec::new() } else { plan.reset_ports() };
-        if resets.is_empty() && (self.from == Some(Start::Reset) || self.reset_cycles.is_some() || self.reset_once) {
+        let clocking = design.clocking();
+        let [resets, held] = [&clocking.resets, &clocking.held_at_start].map(|levels| {
+            let levels = levels.iter().filter(|_| self.from != Some(Start::Initial));
+            levels.map(|level| (level.port.to_string(), level.is_high)).collect_vec()
+        });
+        if resets.is_empty()
+            && held.is_empty()
+            && (self.from == Some(Start::Reset) || self.reset_cycles.is_some() || self.reset_once)
+        {
             let error = Diagnostic::new("these flags need a run that starts from reset");
             return Err(
                 error.help("leave out --from initial, or name the reset in a bench file: [[reset]] port = \"...\"")
@@ -99,7 +107,8 @@ impl Arguments {
         Ok(Harness {
             clocks: plan.clock_ports(),
             resets,
-            reset_cycles: self.reset_cycles.or(stated).unwrap_or(1),
+            held,
+            reset_cycles: self.reset_cycles.or(stated).unwrap_or(clocking.reset_ticks.clamp(1, 4096) as u32),
             stretches_reset: self.reset_cycles.or(stated).is_none(),
             resets_once: self.reset_once,
             skips_cross_check: self.no_cross_check,
@@ -147,7 +156,11 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let plan = Plan::new(&project.bench, &mut elaborator);
     let repair = table.as_ref().map(|table| table.resolve(&mut elaborator)).transpose()?;
     let stall = stall.map(|stall| elaborator.condition_at_top(stall)).transpose()?;
+    if arguments.report.strict {
+        elaborator.watch_hazards(HazardKind::is_violation);
+    }
     let mut design = load::finish(elaborator)?;
+    report::warn_of_unmonitored(&design);
     let mut harness = arguments.harness(&design, &project.bench, &plan?)?;
     if arguments.aiger {
         return write_aiger(arguments, &design, &harness);
@@ -162,9 +175,14 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         .with_style(ProgressStyle::with_template("{spinner} {elapsed} of {msg} s").expect("valid"));
     let spinner = spinner.with_message(arguments.timeout.to_string()).with_finish(ProgressFinish::AndClear);
     spinner.enable_steady_tick(Duration::from_millis(200));
-    let proofs = prove(&mut design, &harness, share(&[arguments.look_ahead, arguments.prune]))?;
+    let mut proofs = prove(&mut design, &harness, share(&[arguments.look_ahead, arguments.prune]))?;
     harness.reset_cycles = proofs.reset_cycles;
-    Record::new(&design, &harness, &proofs).write(&arguments.output)?;
+    for (index, conclusion) in proofs.conclusions.iter_mut().enumerate() {
+        if conclusion.status().is_some() && !proofs.assumptions.contains(&index) {
+            conclusion.verdict.discount(&design, &design.assertions[index], true);
+        }
+    }
+    let recorded = Record::new(&design, &harness, &proofs).write(&arguments.output);
     let mut appendix = Appendix::default();
     if arguments.look_ahead {
         let harness = Harness { conditions: stall.into_iter().collect(), ..harness.clone() };
@@ -176,7 +194,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     }
     spinner.finish_and_clear();
     report::print_warnings(&proofs.warnings);
-    publish(arguments, &design, &harness, &proofs, appendix)
+    report::unless_failed(publish(arguments, &design, &harness, &proofs, appendix)?, recorded)
 }
 
 fn write_aiger(arguments: &Arguments, design: &Design, harness: &Harness) -> Result<Outcome, Errors> {
@@ -201,7 +219,9 @@ fn publish(
     for (assertion, conclusion) in &concluded {
         let Some(vcd) = &conclusion.waveform else { continue };
         let waveform = arguments.path(&assertion.name, "vcd");
-        write_file(&waveform, vcd.as_bytes())?;
+        if report::or_warn(write_file(&waveform, vcd.as_bytes())).is_none() {
+            continue;
+        }
         leads.insert(
             &*assertion.name,
             Lead { waveform, first_cycle: 0, events: None, command: arguments.command(), shrunk: None },
@@ -219,6 +239,7 @@ fn publish(
             .then(|| format!("{} of covers in {}", count(witnesses, "waveform"), arguments.output.display())),
     ];
     let results = Results {
+        design,
         entries: concluded.iter().map(|&(assertion, conclusion)| (assertion, &conclusion.verdict)).collect(),
         extent: extent.into_iter().flatten().join("; "),
         timescale: Some(proofs.timescale),
@@ -237,7 +258,7 @@ fn publish(
     }
     let extra = json!({
         "properties": properties,
-        "start": if harness.resets.is_empty() { "initial" } else { "reset" },
+        "start": if harness.starts_in_reset() { "reset" } else { "initial" },
         "step": if proofs.steps_are_cycles { "cycle" } else { "clock change" },
         "assumptions": assumptions.iter().map(|assumption| &assumption.name).collect_vec(),
     });

@@ -120,7 +120,9 @@ impl ChipArguments {
     ) -> Result<(Design<'a>, Option<Repair>), Errors> {
         let mut elaborator = Elaborator::new(&project.syntax, &table.map(RepairTable::modules).unwrap_or_default())?;
         let repair = self.resolve(table, &mut elaborator)?;
-        Ok((load::finish(elaborator)?, repair))
+        let design = load::finish(elaborator)?;
+        crate::report::warn_of_unmonitored(&design);
+        Ok((design, repair))
     }
 
     fn resolve(&self, table: Option<&RepairTable>, elaborator: &mut Elaborator) -> Result<Option<Repair>> {

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Elaborator};
 use rtlmon_monitor_gen::{MARKER, Patch, Repair, Strategy, remove_file, write_file};
-use rtlmon_sim_harness::{Confirmation, LearnerModel, Plan, Rejection, RepairStudy, Repairer, Simulator};
+use rtlmon_sim_harness::{Confirmation, LearnerModel, Rejection, RepairStudy, Repairer, Simulator};
 
 use crate::arguments::{MonitorArguments, parse_seeds};
 use crate::load::{self, SourceArguments};
@@ -103,7 +103,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let table = arguments.table.read(&mut project)?.ok_or_else(arguments::no_table)?;
     let mut elaborator = Elaborator::new(&project.syntax, &table.modules())?;
     let (repair, plan) =
-        (arguments.table.resolve(&table, &mut elaborator)?, Plan::new(&project.bench, &mut elaborator));
+        (arguments.table.resolve(&table, &mut elaborator)?, load::plan_random_runs(&project.bench, &mut elaborator));
     let (design, plan) = (load::finish(elaborator)?, plan?);
     repair.judged(&design)?;
     let strategies = arguments.strategy.iter().map(|&strategy| Strategy::from(strategy)).unique().collect_vec();

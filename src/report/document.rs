@@ -1,4 +1,4 @@
-//! What is made of `sim`'s JSON: the joining of sweeps and shards, a summary, JUnit XML, and the exit status.
+//! What is made of `sim`'s JSON: the joining of sweeps and shards, a summary, and JUnit XML.
 
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use super::finding::printable;
 use super::{LONGEST_LIST, count};
-use crate::Outcome;
 
 /// Over several seeds, a property has the first of these that it has in any.
 const PRECEDENCE: [&str; 7] = ["failed", "covered", "undecided", "pending", "passed", "vacuous", "uncovered"];
@@ -35,6 +34,13 @@ fn append(into: &mut Value, other: &Value, key: &str, most: usize) {
 fn add_totals(into: &mut Value, other: &Value) {
     add(into, other, "cycles");
     ["stops", "voided"].iter().for_each(|key| append(into, other, key, usize::MAX));
+
+    if other["hazards"].is_array() {
+        into["hazards"] = list(into, "hazards").iter().chain(list(other, "hazards")).unique().cloned().collect();
+    }
+    if other["cut_off"] == true {
+        into["cut_off"] = true.into();
+    }
 }
 
 /// The points of a sweep as one document. Each entry gets its point's title as `parameters`.
@@ -70,19 +76,14 @@ pub fn end_to_end<'v>(mut shards: impl Iterator<Item = &'v Value>, max_failures:
             own["status"] =
                 json!(PRECEDENCE.iter().find(|status| own["status"] == **status || other["status"] == **status));
             own["pending"] = (own["pending"] == true || other["pending"] == true).into();
+            if other["tested"] == true {
+                own["tested"] = true.into();
+            }
             ["failure_count", "hit_count"].iter().for_each(|key| add(own, other, key));
             append(own, other, "failures", max_failures);
         }
         all
     })
-}
-
-pub fn outcome(document: &Value) -> Outcome {
-    let has = |status: &str| list(document, "properties").iter().any(|property| property["status"] == status);
-    Outcome::of(
-        has("failed") || !list(document, "stops").is_empty(),
-        has("undecided") || document["interrupted"] == true,
-    )
 }
 
 pub(super) fn title(property: &Value) -> String {

@@ -152,10 +152,13 @@ impl EventResults<'_> {
         let mut document = json!({"version": 1, "properties": properties});
         extra.as_object().into_iter().flatten().for_each(|(key, value)| document[key] = value.clone());
         print(&if flags.json { format!("{document:#}\n") } else { self.text(&findings) })?;
+        Finding::mark_earlier(self.directory);
         store_or_warn(&findings);
-        if let Some(path) = &flags.html {
-            Page::new("rtlmon check", &self.extent).results(&document, &findings).write(path)?;
-        }
-        Ok(Outcome::of(!findings.is_empty(), false))
+
+        let outcome = super::outcome(&document, !findings.is_empty(), flags.strict);
+        let page = |path: &std::path::PathBuf| {
+            Page::new("rtlmon check", &self.extent).results(&document, &findings).write(path)
+        };
+        super::unless_failed(outcome, flags.html.iter().try_for_each(page))
     }
 }

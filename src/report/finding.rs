@@ -34,6 +34,9 @@ pub struct Finding {
     pub leads: Vec<(String, String)>,
     /// The whole waveform. In the file, it is relative to the file.
     pub waveform: Option<PathBuf>,
+    /// A later run has written to its directory, and has not stored it again.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_earlier: bool,
     /// Where it is stored.
     #[serde(skip)]
     pub path: Option<PathBuf>,
@@ -123,7 +126,9 @@ impl Finding {
         let (explanation, lead) = (verdict.explanation.as_ref(), results.lead(assertion));
         let failure = explanation.map(|explanation| explanation.failure).or(verdict.failures.first().copied());
         let form = if matches!(assertion.schedule, Schedule::Clocked(_)) { " property" } else { "" };
-        let mut lines = vec![format!("{}{form} ({})", assertion.kind.keyword(), assertion.text)];
+        let is_report = results.design.reports.contains(&assertion.at);
+        let stated = format!("{}{form} ({})", assertion.kind.keyword(), assertion.text);
+        let mut lines = vec![if is_report { assertion.text.clone() } else { stated }];
         lines.extend(failure.map(|first| format!("fails first on {}", moment(&first, results.timescale))));
         if let Some(Explanation { message, terms, .. }) = explanation {
             lines.extend(message.iter().map(|message| format!("{}: {message}", assertion.severity)));
@@ -149,6 +154,7 @@ impl Finding {
             events: Vec::new(),
             leads: leads.map(|(heading, text)| (heading.to_owned(), text)).collect(),
             waveform: lead.map(|lead| lead.waveform.as_path()).or(results.trace).map(Path::to_owned),
+            is_earlier: false,
             path: results.stored_path(assertion),
         }
     }
@@ -161,6 +167,31 @@ impl Finding {
         };
         let waveform = self.waveform.as_ref().and_then(relative).map(|path| path.display().to_string().into());
         File { finding: Self { waveform, ..self.clone() } }.save(path)
+    }
+
+    /// The stored failures in a directory, and in those of its shards and of the points of its sweep.
+    pub fn paths_under(directory: &Path) -> Vec<PathBuf> {
+        fn under(directory: &Path, levels: usize) -> Vec<PathBuf> {
+            let entries = std::fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path());
+            let stored = |path: PathBuf| match levels {
+                _ if path.to_string_lossy().ends_with(Finding::ENDING) => vec![path],
+                0 => Vec::new(),
+                _ => under(&path, levels - 1),
+            };
+            entries.sorted().flat_map(stored).collect()
+        }
+        under(directory, 2)
+    }
+
+    pub(super) fn mark_earlier(directory: &Path) {
+        for path in Self::paths_under(directory) {
+            if let Ok(File { finding }) = File::load(&path)
+                && !finding.is_earlier
+            {
+                // Where this cannot be written, neither can the new failures, and that is reported.
+                _ = File { finding: Self { is_earlier: true, ..finding } }.save(&path);
+            }
+        }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -196,6 +227,7 @@ impl Finding {
         lines.extend(self.events.iter().map(|(line, label)| format!("  line {line}: \"{label}\"")));
         lines.extend(self.all_leads().map(|(heading, text)| format!("{:<10} {text}", heading + ":")));
         let body = lines.iter().map(|line| format!("  {line}").trim_end().to_owned() + "\n").join("");
-        printable(&format!("{} failed ({})\n{body}", self.name, self.source))
+        let age = if self.is_earlier { ", in an earlier run and not in the latest" } else { "" };
+        printable(&format!("{} failed ({}){age}\n{body}", self.name, self.source))
     }
 }

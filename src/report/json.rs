@@ -1,7 +1,8 @@
 //! The `--json` report.
 
 use itertools::Itertools;
-use rtlmon_frontend::Assertion;
+use rtlmon_frontend::drivers::HazardKind;
+use rtlmon_frontend::{Assertion, Kind, Role};
 use rtlmon_trace_check::{Failure, Status, TermValue, Verdict};
 use serde_json::{Value, json};
 
@@ -64,10 +65,49 @@ fn property(results: &Results, assertion: &Assertion, verdict: &Verdict) -> Valu
     object
 }
 
+fn is_tested(results: &Results, assertion: &Assertion, verdict: &Verdict) -> bool {
+    match verdict.status(assertion.kind) {
+        Status::Vacuous | Status::Uncovered | Status::Undecided => false,
+        Status::Failed | Status::Covered => true,
+        Status::Passed | Status::Pending | Status::Proved => {
+            !verdict.is_only_in_reset || results.design.is_constant(assertion)
+        }
+    }
+}
+
+fn hazard(assertion: &Assertion, verdict: &Verdict) -> Option<Value> {
+    let Role::Hazard(kind) = assertion.role else { return None };
+    let text = &assertion.text;
+    let message = match kind {
+        HazardKind::NoMatch => format!("no arm of this `{text}` statement matches, on some cycle out of reset"),
+        HazardKind::Overlap => format!("several arms of this `{text}` statement match, on some cycle out of reset"),
+        HazardKind::ReadOutOfRange => format!("`{text}` is read out of range, which gives X; here it gives one value"),
+        HazardKind::WriteOutOfRange => {
+            format!("`{text}` is written out of range, which changes nothing; synthesis may write another element")
+        }
+    };
+
+    let hazard = json!({"source": assertion.place.to_string(), "message": message, "violation": kind.is_violation()});
+    (verdict.status(assertion.kind) == Status::Covered).then_some(hazard)
+}
+
 pub fn render(results: &Results, extra: Value) -> Value {
-    let properties =
-        results.entries.iter().map(|(assertion, verdict)| property(results, assertion, verdict)).collect_vec();
+    // A run is about its assertions. Covers, assumptions and checks of parameters count only where there are no others.
+    let is_subject = |assertion: &Assertion| assertion.kind == Kind::Assert && !results.design.is_constant(assertion);
+    let has_subjects = results.stated().any(|(assertion, _)| is_subject(assertion));
+
+    let entry = |(assertion, verdict): &(&Assertion, &Verdict)| {
+        let mut object = property(results, assertion, verdict);
+        object["tested"] = (is_tested(results, assertion, verdict) && (is_subject(assertion) || !has_subjects)).into();
+        object
+    };
+    let properties = results.stated().map(entry).collect_vec();
     let mut object = json!({"version": 1, "properties": properties, "time_unit_fs": results.timescale});
+    let hazards =
+        results.entries.iter().filter_map(|(assertion, verdict)| hazard(assertion, verdict)).unique().collect_vec();
+    if !hazards.is_empty() {
+        object["hazards"] = hazards.into();
+    }
     if !results.stops.is_empty() {
         object["stops"] = results
             .stops

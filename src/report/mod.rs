@@ -4,6 +4,7 @@ mod document;
 mod events;
 mod finding;
 mod json;
+mod outcome;
 mod page;
 mod terminal;
 mod wave;
@@ -14,15 +15,16 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use miette::{GraphicalReportHandler, GraphicalTheme};
-use rtlmon_frontend::{Assertion, Design, Diagnostic};
+use rtlmon_frontend::{Assertion, Design, Diagnostic, Role};
 use rtlmon_sim_harness::Stop;
 use rtlmon_trace_check::{Status, Verdict};
 
 use crate::arguments::ReportArguments;
 use crate::{Errors, Outcome};
-pub use document::{end_to_end, junit, outcome, side_by_side, summary};
+pub use document::{end_to_end, junit, side_by_side, summary};
 pub use events::EventResults;
 pub use finding::{Finding, file_name, show_time};
+pub use outcome::{is_open, outcome};
 pub use page::Page;
 
 /// Longer lists are cut.
@@ -48,6 +50,7 @@ pub struct Shrunk {
 }
 
 pub struct Results<'r> {
+    pub design: &'r Design<'r>,
     pub entries: Vec<(&'r Assertion, &'r Verdict)>,
     /// What was run or read, in words.
     pub extent: String,
@@ -73,6 +76,17 @@ impl Results<'_> {
         json::render(self, extra)
     }
 
+    /// The properties that the user wrote.
+    fn stated(&self) -> impl Iterator<Item = &(&Assertion, &Verdict)> + Clone {
+        self.entries.iter().filter(|(assertion, _)| assertion.role == Role::Stated)
+    }
+
+    /// Stores this run's failures, and marks those that are there from earlier runs.
+    pub fn store(&self, findings: &[Finding]) {
+        self.directory.into_iter().for_each(Finding::mark_earlier);
+        store_or_warn(findings);
+    }
+
     /// One for each failed property.
     pub fn findings(&self) -> Vec<Finding> {
         let failed =
@@ -95,13 +109,13 @@ impl Results<'_> {
     pub fn publish(&self, title: &str, flags: &ReportArguments, extra: serde_json::Value) -> Result<Outcome, Errors> {
         let (document, findings) = (self.json(extra), self.findings());
         print(&if flags.json { format!("{document:#}\n") } else { self.text(&findings) })?;
-        store_or_warn(&findings);
-        if let Some(path) = &flags.html {
-            Page::new(title, &self.extent).results(&document, &findings).write(path)?;
-        }
-        let has = |status| self.entries.iter().any(|(assertion, verdict)| verdict.status(assertion.kind) == status);
-        let fails = has(Status::Failed) || self.pending_fails && has(Status::Pending) || !self.stops.is_empty();
-        Ok(Outcome::of(fails, has(Status::Undecided)))
+        self.store(&findings);
+
+        let is_pending =
+            |(assertion, verdict): &(&Assertion, &Verdict)| verdict.status(assertion.kind) == Status::Pending;
+        let outcome = outcome(&document, self.pending_fails && self.stated().any(is_pending), flags.strict);
+        let page = |path: &PathBuf| Page::new(title, &self.extent).results(&document, &findings).write(path);
+        unless_failed(outcome, flags.html.iter().try_for_each(page))
     }
 
     fn stored_path(&self, assertion: &Assertion) -> Option<PathBuf> {
@@ -111,6 +125,25 @@ impl Results<'_> {
     fn lead(&self, assertion: &Assertion) -> Option<&Lead> {
         self.leads.get(&*assertion.name)
     }
+}
+
+/// A file that cannot be written is an error, unless that would hide a failure.
+pub fn unless_failed(outcome: Outcome, written: Result<(), Diagnostic>) -> Result<Outcome, Errors> {
+    match written {
+        Err(error) if outcome == Outcome::Fails => print_errors(&[error]),
+        written => written?,
+    }
+    Ok(outcome)
+}
+
+/// The files of a failure, or a warning that they could not be written.
+pub fn or_warn<T>(written: Result<T, Diagnostic>) -> Option<T> {
+    written.map_err(|error| print_warnings(&[error.context("a failure's files are not written")])).ok()
+}
+
+/// Names the calls of `$error` and `$fatal` that only a simulator runs.
+pub fn warn_of_unmonitored(design: &Design) {
+    print_warnings(&design.unmonitored.values().cloned().collect_vec());
 }
 
 /// A verdict stands also where nothing can be written.
@@ -166,10 +199,14 @@ pub fn print_warnings(warnings: &[Diagnostic]) {
 /// Says which assertions no two-state run can make fail, and which values only a proof leaves open.
 pub fn note_hardware(design: &Design, attached: &rtlmon_monitor_gen::Attached) {
     if !attached.symbolic.is_empty() {
-        eprintln!("note: only `prove` tries every value of {}; here each is 0", some_of(&attached.symbolic));
+        eprintln!("note: nothing here chooses a value for {}, so each is 0", some_of(&attached.symbolic));
     }
-    let (covers, others): (Vec<_>, Vec<_>) =
-        attached.silent.iter().map(|&index| &design.assertions[index]).partition(|assertion| assertion.kind.is_cover());
+    let (covers, others): (Vec<_>, Vec<_>) = attached
+        .silent
+        .iter()
+        .map(|&index| &design.assertions[index])
+        .filter(|assertion| assertion.role == Role::Stated)
+        .partition(|assertion| assertion.kind.is_cover());
     for (group, what) in [(others, "fail"), (covers, "be hit")].into_iter().filter(|(group, _)| !group.is_empty()) {
         let names = group.iter().map(|assertion| &assertion.name).collect_vec();
         eprintln!(

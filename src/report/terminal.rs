@@ -19,16 +19,19 @@ pub(super) fn totals(statuses: impl Iterator<Item = Status>) -> impl Iterator<It
 }
 
 pub fn render(results: &Results, findings: &[Finding]) -> String {
-    let statuses = results.entries.iter().map(|(assertion, verdict)| verdict.status(assertion.kind)).collect_vec();
+    let statuses = results.stated().map(|(assertion, verdict)| verdict.status(assertion.kind)).collect_vec();
     let is_left_out = |status| statuses.len() > LONGEST_LIST && matches!(status, Status::Passed | Status::Covered);
     let mut text = String::new();
-    for ((assertion, verdict), &status) in results.entries.iter().zip(&statuses) {
+    for ((assertion, verdict), &status) in results.stated().zip(&statuses) {
         let detail = match status {
             _ if is_left_out(status) => continue,
             Status::Failed | Status::Covered => format!("on {}", count(verdict.count as usize, "cycle")),
             Status::Pending => {
                 let attempt = verdict.pending_since.map(|start| format!(", in the attempt from cycle {start}"));
                 format!("a strong obligation is open at the end{}", attempt.unwrap_or_default())
+            }
+            Status::Passed if verdict.is_only_in_reset && !results.design.is_constant(assertion) => {
+                "only in reset".to_owned()
             }
             Status::Vacuous => "no attempt got past its antecedent".to_owned(),
             Status::Undecided => "attempts were lost for want of slots; raise --slots".to_owned(),

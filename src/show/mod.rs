@@ -33,28 +33,15 @@ pub struct Arguments {
 }
 
 const DIRECTORY: &str = "rtlmon-out";
-/// Shards and the points of a sweep each add a level.
-const LEVELS: usize = 2;
-
 fn stem(path: &Path) -> Option<&str> {
     path.file_name()?.to_str()?.strip_suffix(Finding::ENDING)
-}
-
-fn stored_under(directory: &Path, levels: usize) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path()).sorted();
-    let stored = |path: PathBuf| match stem(&path) {
-        Some(_) => vec![path],
-        None if levels > 0 => stored_under(&path, levels - 1),
-        None => Vec::new(),
-    };
-    entries.flat_map(stored).collect()
 }
 
 /// The stored failures that the user's word stands for.
 fn find(given: &Path) -> Result<Vec<PathBuf>> {
     let name = given.file_name().unwrap_or_default().to_string_lossy();
     let found = if given.is_dir() {
-        stored_under(given, LEVELS)
+        Finding::paths_under(given)
     } else if given.exists() {
         let stems = name.rmatch_indices('.').take(2).map(|(dot, _)| &name[..dot]);
         let mut beside = stems.map(|stem| given.with_file_name(format!("{stem}{}", Finding::ENDING)));
@@ -66,7 +53,7 @@ fn find(given: &Path) -> Result<Vec<PathBuf>> {
         let is_named = |path: &PathBuf| {
             stem(path).is_some_and(ends) || Finding::read(path).is_ok_and(|finding| ends(&finding.name))
         };
-        stored_under(directory, LEVELS).into_iter().filter(is_named).collect()
+        Finding::paths_under(directory).into_iter().filter(is_named).collect()
     };
     if found.is_empty() {
         let error = Diagnostic::new(format!("there is no stored failure at {}", given.display()));

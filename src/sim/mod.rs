@@ -29,6 +29,7 @@ pub enum Format {
 
 /// The cycles from which a model is compiled for speed.
 const LONG_RUN: u64 = 10_000_000;
+const USUAL_CYCLES: u64 = 100_000;
 
 /// Simulate the design and its monitors under Verilator, with seeded random stimulus
 #[derive(clap::Args)]
@@ -37,9 +38,9 @@ pub struct Arguments {
     /// One seed, or a range that includes both ends
     #[arg(long, value_name = "N|A..B", default_value = "1..8", value_parser = parse_seeds)]
     seeds: RangeInclusive<u64>,
-    /// Cycles of the first clock for each seed, reset included
-    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(1..))]
-    cycles: u64,
+    /// Cycles of the first clock for each seed, reset included [default: 100000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    cycles: Option<u64>,
     /// Run the stimulus of a failure record in the place of random seeds
     #[arg(long, value_name = "FILE", conflicts_with_all = ["seeds", "cycles", "shard", "slurm"])]
     replay: Option<PathBuf>,
@@ -64,6 +65,12 @@ pub struct Arguments {
     sources: SourceArguments,
     #[command(flatten)]
     monitors: MonitorArguments,
+}
+
+impl Arguments {
+    fn cycles(&self) -> u64 {
+        self.cycles.unwrap_or(USUAL_CYCLES)
+    }
 }
 
 pub fn note_build() {
@@ -114,20 +121,43 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     if interrupt::has_come() {
         document["interrupted"] = true.into();
     }
-    arguments.shard.map_or(Ok(()), |shard| shard.store(&document, efforts, arguments))?;
-    conclude(&document, arguments.report.json, arguments.junit.as_deref(), arguments.report.html.as_deref())
+    let stored = arguments.shard.map_or(Ok(()), |shard| shard.store(&document, efforts, arguments));
+
+    let ReportArguments { json, strict, ref html, .. } = arguments.report;
+    let ending = Ending {
+        as_json: json,
+        is_strict: strict && arguments.shard.is_none(),
+        junit: arguments.junit.as_deref(),
+        html: html.as_deref(),
+    };
+    let outcome = match ending.conclude(&document)? {
+        // Whether anything was tested is for `merge` to judge.
+        Outcome::Undecided if arguments.shard.is_some() && !report::is_open(&document) => Outcome::Holds,
+        outcome => outcome,
+    };
+    report::unless_failed(outcome, stored)
 }
 
-fn conclude(document: &Value, as_json: bool, junit: Option<&Path>, html: Option<&Path>) -> Result<Outcome, Errors> {
-    if let Some(path) = html {
+/// What becomes of the JSON of a whole run.
+struct Ending<'e> {
+    as_json: bool,
+    is_strict: bool,
+    junit: Option<&'e Path>,
+    html: Option<&'e Path>,
+}
+
+impl Ending<'_> {
+    fn conclude(&self, document: &Value) -> Result<Outcome, Errors> {
+        if self.as_json {
+            report::print(&format!("{document:#}\n"))?;
+        }
+
         let extent = format!("{} cycles in all", document["cycles"]);
-        Page::new("rtlmon sim", &extent).results(document, &Finding::stored_in(document)).write(path)?;
+        let page = |path| Page::new("rtlmon sim", &extent).results(document, &Finding::stored_in(document)).write(path);
+        let junit = |path| rtlmon_monitor_gen::write_file(path, report::junit(document).as_bytes());
+        let written = self.html.map_or(Ok(()), page).and(self.junit.map_or(Ok(()), junit));
+        report::unless_failed(report::outcome(document, false, self.is_strict), written)
     }
-    junit.iter().try_for_each(|path| rtlmon_monitor_gen::write_file(path, report::junit(document).as_bytes()))?;
-    if as_json {
-        report::print(&format!("{document:#}\n"))?;
-    }
-    Ok(report::outcome(document))
 }
 
 impl Point<'_> {
@@ -137,15 +167,16 @@ impl Point<'_> {
         let record = arguments.replay.as_deref().map(Record::read).transpose()?;
         let (seeds, cycles) = record
             .as_ref()
-            .map_or((seeds.clone(), arguments.cycles), |record| (record.seed..=record.seed, record.cycles()));
+            .map_or((seeds.clone(), arguments.cycles()), |record| (record.seed..=record.seed, record.cycles()));
         let mut project = self.sources.load()?;
-        let (design, mut plan) = project.plan()?;
+        let (design, mut plan) = project.plan(|bench, elaborator| {
+            let plan = crate::load::plan_random_runs(bench, elaborator)?;
+            elaborator.watch_hazards(|_| true);
+            Ok(plan)
+        })?;
         let cycles_in_all = (seeds.end() - seeds.start()).saturating_add(1).saturating_mul(cycles);
         plan.purpose = if cycles_in_all < LONG_RUN { Purpose::ShortRun } else { Purpose::LongRun };
         eprintln!("Simulating `{}`: {}.", design.top().name, plan.describe());
-        if plan.has_environment() && record.is_none() {
-            eprintln!("note: [[environment]] is for `explore`; here its inputs are random");
-        }
         let simulator = Simulator::new(&design, &plan, arguments.monitors.options(), None, note_build)?;
         report::note_hardware(&design, simulator.attached());
         if simulator.has_disagreed {
@@ -169,6 +200,7 @@ impl Point<'_> {
         });
         bar.finish_and_clear();
         let regression = regression?;
+        report::print_warnings(&regression.warnings);
         if arguments.shard.is_none() {
             regression.effort.judge()?;
         }
@@ -191,22 +223,30 @@ impl Point<'_> {
             replay: arguments.replay.as_deref(),
         };
         let results = Results {
+            design: &design,
             entries: design.assertions.iter().zip(&regression.verdicts).collect(),
             extent: format!("{ran}, {} in all", report::count(regression.cycles as usize, "cycle")),
             timescale: Some(simulator.timescale()),
             pending_fails: false,
-            leads: regression.windows.iter().map(|window| keeper.store(window, &design)).try_collect()?,
+            leads: regression
+                .windows
+                .iter()
+                .filter_map(|window| report::or_warn(keeper.store(window, &design)))
+                .collect(),
             stops: &regression.stops,
             directory: Some(&self.directory),
             trace: None,
         };
         let findings = results.findings();
-        findings.iter().try_for_each(Finding::store)?;
+        results.store(&findings);
         let voided = regression
             .voided
             .iter()
             .map(|stop| json!({"seed": stop.seed, "cycle": stop.cycle, "assumption": stop.reason}));
-        let extra = json!({"cycles": regression.cycles, "voided": voided.collect_vec(), "build": simulator.identity(), "direct": simulator.is_direct()});
+        let mut extra = json!({"cycles": regression.cycles, "voided": voided.collect_vec(), "build": simulator.identity(), "direct": simulator.is_direct()});
+        if simulator.is_testbench() && regression.cut_seeds > 0 && arguments.cycles.is_none() && record.is_none() {
+            extra["cut_off"] = true.into();
+        }
         Ok((results.text(&findings), results.json(extra), regression.effort.clone()))
     }
 }

@@ -9,7 +9,7 @@ use rtlmon_sim_harness::{Effort, Stored};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Arguments, conclude};
+use super::{Arguments, Ending};
 use crate::{Errors, Outcome, report};
 
 /// Join the results of `sim --shard`
@@ -22,6 +22,9 @@ pub struct MergeArguments {
     /// Print one JSON object in the place of the report
     #[arg(long)]
     pub json: bool,
+    /// Also exit with 1 on a vacuous, uncovered or pending property, a run that is cut short, or a `unique` violation
+    #[arg(long)]
+    pub strict: bool,
     /// Also write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
@@ -98,7 +101,7 @@ impl Shard {
         let run = Whole {
             shards: self.count,
             seeds,
-            cycles: arguments.cycles,
+            cycles: arguments.cycles(),
             max_failures,
             build: results["build"].clone(),
         };
@@ -157,5 +160,11 @@ pub fn merge(arguments: &MergeArguments) -> Result<Outcome, Errors> {
     if !arguments.json {
         report::print(&report::summary(&merged, &crate::arguments::show_seeds(&run.seeds)))?;
     }
-    conclude(&merged, arguments.json, arguments.junit.as_deref(), arguments.html.as_deref())
+    let ending = Ending {
+        as_json: arguments.json,
+        is_strict: arguments.strict,
+        junit: arguments.junit.as_deref(),
+        html: arguments.html.as_deref(),
+    };
+    ending.conclude(&merged)
 }

@@ -19,14 +19,19 @@ pub(super) fn run(arguments: &Arguments, count: u64) -> Result<Outcome, Errors> 
         std::env::current_exe().map_err(|cause| Diagnostic::new(format!("cannot find this program: {cause}")))?;
     let own = [
         format!("--seeds={}..{}", seeds.start(), seeds.end()),
-        format!("--cycles={}", arguments.cycles),
         format!("--max-failures={}", arguments.report.max_failures),
         format!("--waves={}", if arguments.waves == Format::Fst { "fst" } else { "vcd" }),
         format!("--output={}", directory.display()),
     ];
+    let cycles = arguments.cycles.map(|cycles| format!("--cycles={cycles}"));
     let start = [program.display().to_string(), "sim".to_owned()];
-    let command =
-        command_line(itertools::chain!(start, arguments.sources.as_words(), arguments.monitors.as_words(), own));
+    let command = command_line(itertools::chain!(
+        start,
+        arguments.sources.as_words(),
+        arguments.monitors.as_words(),
+        own,
+        cycles
+    ));
     let script = directory.join("slurm.sh");
     // A failing property is a result, and no fault of the task.
     let text = format!(
@@ -43,6 +48,7 @@ pub(super) fn run(arguments: &Arguments, count: u64) -> Result<Outcome, Errors> 
     merge(&MergeArguments {
         shards,
         json: arguments.report.json,
+        strict: arguments.report.strict,
         junit: arguments.junit.clone(),
         html: arguments.report.html.clone(),
     })

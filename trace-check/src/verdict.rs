@@ -1,6 +1,6 @@
 //! What a run found out about one assertion.
 
-use rtlmon_frontend::Kind;
+use rtlmon_frontend::{Assertion, Design, Kind};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -96,6 +96,8 @@ pub struct Verdict {
     /// The first of them.
     pub failures: Vec<Failure>,
     pub is_nonvacuous: bool,
+    /// No attempt got past its antecedent once the reset was over.
+    pub is_only_in_reset: bool,
     pub is_pending: bool,
     /// The cycle on which the oldest attempt began that has a strong obligation open, if that is known.
     pub pending_since: Option<u64>,
@@ -107,6 +109,21 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// Makes a pass or a proof vacuous if the assertion could not have failed while the design ran.
+    pub fn discount(&mut self, design: &Design, assertion: &Assertion, has_two_states: bool) {
+        let reason = match self.status(assertion.kind) {
+            Status::Passed | Status::Proved | Status::Vacuous if design.clocking().contradicts(assertion) => {
+                "it is disabled whenever the design is out of reset"
+            }
+            Status::Passed | Status::Proved if design.cannot_fail(assertion, false) => "no trace can make it fail",
+            Status::Passed | Status::Proved if design.cannot_fail(assertion, has_two_states) => {
+                "only an X or a Z could make it fail, and this run has two states"
+            }
+            _ => return,
+        };
+        self.conclusion = Some((Status::Vacuous, reason.to_owned()));
+    }
+
     pub fn status(&self, kind: Kind) -> Status {
         if let Some((status, _)) = self.conclusion {
             return status;

@@ -98,6 +98,7 @@ impl<'a> Elaborator<'a> {
         let lowering = std::mem::replace(&mut self.lowering, outer).expect("set above");
         let (schedule, property) = match lowered {
             Ok(lowered) => lowered,
+            Err(error) if written.is_report() => return self.leave_to_simulator(written, error),
             Err(error) => return self.refuse(name, error),
         };
         let scope = self.home_scope(env);
@@ -106,6 +107,7 @@ impl<'a> Elaborator<'a> {
         let (text, place) =
             (format!("{}{}", guards.text, self.syntax.text(written.body.at)), self.syntax.place(written.at));
         let (disable_parts, mut terms) = (lowering.disable.unwrap_or([Expr::FALSE; 2]), lowering.terms);
+
         terms.splice(..0, Some(guards).filter(|guards| !guards.probes.is_empty()));
         let disable = self.either(disable_parts);
         self.design.assumed.extend((is_assumed && !kind.is_cover()).then_some(self.design.assertions.len()));
@@ -113,6 +115,7 @@ impl<'a> Elaborator<'a> {
             name,
             label,
             kind,
+            role: crate::Role::Stated,
             scope,
             schedule,
             disable,
@@ -139,7 +142,7 @@ impl<'a> Elaborator<'a> {
         let process = self.process.as_ref().map(|process| (process.schedule.clone(), process.timing_lost_at));
         let (runs, timing_lost_at) = process.unwrap_or((Ok(Some(Schedule::Continuous)), None));
         let (schedule, property) = if written.form == AssertionForm::Immediate {
-            let holds = self.term(&written.body, env)?;
+            let mut holds = self.term(&written.body, env)?;
             self.check_sensitivity([holds, enable], written.body.at)?;
             let is_constant = [holds, enable].iter().all(|&expr| self.design.graph.value(expr).is_some());
             // A check of parameters is the same at any time, but `assert (0)` asks whether a wait ends.
@@ -152,6 +155,13 @@ impl<'a> Elaborator<'a> {
             };
             if let Schedule::Clocked(clock) = schedule {
                 self.use_clock(clock, written.body.at)?;
+            }
+
+            // `if (c) assert (0)` is put to the test on every cycle, and not only when it fails.
+            if holds == Expr::FALSE && kind == Kind::Assert {
+                let reached = std::mem::replace(&mut enable, Expr::TRUE);
+                holds = self.graph().not(reached);
+                self.lowering().terms.clear();
             }
             (schedule, Property::Sequence { sequence: Sequence::Boolean(holds), strong: kind.is_cover() })
         } else {

@@ -97,7 +97,7 @@ impl<'a> Elaborator<'a> {
             for (formal, actual, env) in outputs {
                 let (value, target) = (self.read(Meaning::Storage(formal), at)?, self.type_of(actual, env)?);
                 let value = self.convert(value.into(), &target, at)?;
-                self.store(actual, env, value)?;
+                self.assign(actual, env, value, actual.at)?;
             }
             self.read_storage(&result, at)
         });

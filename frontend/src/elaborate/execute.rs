@@ -43,6 +43,10 @@ impl Path {
         self.values.insert((storage.env, storage.name.clone()), (storage.ty.clone(), value));
     }
 
+    pub fn variables(&self) -> impl Iterator<Item = (EnvId, &Name)> {
+        self.values.keys().map(|(env, name)| (*env, name))
+    }
+
     pub fn forget(&mut self, env: EnvId) {
         self.values.retain(|(owner, _), _| *owner != env);
     }
@@ -142,6 +146,9 @@ impl<'a> Elaborator<'a> {
     }
 
     fn condition(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<Expr> {
+        if self.is_tracing() && self.process.is_some() {
+            return Ok(self.trace_condition(expr, env));
+        }
         let truth = self.truth(expr, env)?;
         Ok(self.graph().holds(truth))
     }
@@ -177,6 +184,7 @@ impl<'a> Elaborator<'a> {
             S::If(condition, then, otherwise) => {
                 let choose = |this: &mut Self| Ok(vec![this.condition(condition, env)?]);
                 self.run_guarded(statement, choose, |this, conditions| {
+                    this.note_violations(statement, &conditions, env);
                     let otherwise = otherwise.as_deref().map(|arm| (Expr::TRUE, arm));
                     this.branch(&Vec::from_iter([(conditions[0], &**then)].into_iter().chain(otherwise)), env, jumps)
                 })?;
@@ -184,6 +192,8 @@ impl<'a> Elaborator<'a> {
             S::Case(keyword, subject, written) => {
                 let choose = |this: &mut Self| this.case_conditions(keyword, subject, written, env);
                 self.run_guarded(statement, choose, |this, conditions| {
+                    this.note_violations(statement, &conditions, env);
+                    conditions.iter().for_each(|&condition| this.note_tested(condition));
                     let mut arms: Vec<_> = conditions.into_iter().zip(written.iter().map(|(_, arm)| arm)).collect();
                     arms.extend(
                         written.iter().filter(|(labels, _)| labels.is_empty()).map(|(_, arm)| (Expr::TRUE, arm)),
@@ -228,6 +238,8 @@ impl<'a> Elaborator<'a> {
             }
             S::Break => jumps.broke.push(self.split_off(Expr::TRUE)),
             S::Continue => jumps.continued.push(self.split_off(Expr::TRUE)),
+            S::Assertion(_) | S::Report(_) if self.is_tracing() => {}
+            S::Report(report) => self.add_report(report, env),
             S::Assertion(assertion) if self.process.is_some() => self.add_assertion(assertion, env),
             S::Assertion(assertion) => self.pass_assertion(assertion, env),
             S::Disable(name) => {
@@ -292,6 +304,7 @@ impl<'a> Elaborator<'a> {
         let outer = (std::mem::take(&mut jumps.broke), std::mem::take(&mut jumps.continued));
         let (before, returns, mut open) = (self.path.reach, jumps.far_count(), 0);
         for iteration in 0.. {
+            self.check_loop_steps(body.at)?;
             let (condition, env) = self.descend(body.at, |this| enter(this, iteration))?;
             if condition == Expr::FALSE {
                 break;
@@ -321,13 +334,14 @@ impl<'a> Elaborator<'a> {
     /// Runs an assignment or a call. A nonblocking assignment changes nothing that later statements see.
     fn effect(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<()> {
         match &expr.kind {
+            ExprKind::Assign { is_blocking: false, .. } if self.is_tracing() => self.trace_assignment(expr, env, false),
             ExprKind::Assign { target, value: Some(value), is_blocking: false, .. } => {
                 target.operands().into_iter().chain([&**value]).try_for_each(|part| self.side_effects(part, env))
             }
             ExprKind::Assign { target, .. } => {
                 let ty = self.type_of(target, env)?;
                 let value = self.assignment_value(expr, env, &ty)?;
-                self.store(target, env, value)
+                self.assign(target, env, value, expr.at)
             }
             ExprKind::SystemCall(task, _) if ASSERTION_CONTROLS.contains(&&**task) => {
                 let error = self.error(expr.at, format!("`{task}` is not supported: monitors are always on"));
@@ -366,7 +380,17 @@ impl<'a> Elaborator<'a> {
         self.convert(result, ty, assignment.at)
     }
 
-    pub(super) fn store(&mut self, target: &'a ast::Expr, env: EnvId, value: Expr) -> Result<()> {
+    /// A blocking assignment.
+    pub(super) fn assign(&mut self, target: &'a ast::Expr, env: EnvId, value: Expr, at: Extent) -> Result<()> {
+        if !self.is_tracing() || self.process.is_none() {
+            return self.store(target, env, value);
+        }
+
+        let is_to_memory = self.trace_write(target, env, value, at, true)?;
+        if is_to_memory { Ok(()) } else { self.without_hazards(|this| this.store(target, env, value)) }
+    }
+
+    fn store(&mut self, target: &'a ast::Expr, env: EnvId, value: Expr) -> Result<()> {
         match &target.kind {
             ExprKind::Concat(parts) => {
                 let mut low = 0;

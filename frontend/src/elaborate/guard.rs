@@ -21,7 +21,7 @@ impl<'a> Elaborator<'a> {
         choose: impl FnOnce(&mut Self) -> Result<Vec<Expr>>,
         run: impl FnOnce(&mut Self, Vec<Expr>) -> Result<()>,
     ) -> Result<()> {
-        if self.process.is_none() || self.lowering.is_some() {
+        if self.process.is_none() || self.lowering.is_some() || self.is_tracing() {
             return choose(self).and_then(|conditions| run(self, conditions));
         }
         let (conditions, probes) = self.probing(choose)?;

@@ -227,7 +227,8 @@ impl<'a> Elaborator<'a> {
         if let Some(built) = self.built.get(&(env, item.at.start)) {
             return Ok(built.clone());
         }
-        let built = self.generate_construct(env, construct, number, !self.relevance.matters(item))?;
+        let is_on_demand = !self.relevance.matters(item) && !self.relevance.may_report(item);
+        let built = self.generate_construct(env, construct, number, is_on_demand)?;
         self.built.insert((env, item.at.start), built.clone());
         Ok(built)
     }

@@ -21,12 +21,15 @@ mod process;
 mod query;
 mod real;
 mod relevance;
+mod report;
 mod select;
 mod signal;
 mod site;
 mod system;
 mod temporal;
+mod trace;
 mod walk;
+mod watch;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -84,11 +87,23 @@ pub struct Elaborator<'a> {
     refused: FxHashSet<String>,
     /// The clock that an `.mtl` bound needs the period of.
     unmeasured: Option<crate::Clock>,
+    /// What is collected for the driver graph, if this elaborator builds that.
+    tracer: Option<trace::Tracer>,
 }
 
 impl<'a> Elaborator<'a> {
     /// Elaborates every assertion under the top. Instances of the modules in `wanted` are built too.
     pub fn new(syntax: &'a Syntax, wanted: &[&'a str]) -> Result<Self> {
+        let mut this = Self::with_top(syntax, wanted, None)?;
+        this.note_other_branches();
+        this.note_classes();
+
+        this.walk_design()?;
+        this.design.top_parameters = this.top_parameters()?;
+        Ok(this)
+    }
+
+    fn with_top(syntax: &'a Syntax, wanted: &[&'a str], tracer: Option<trace::Tracer>) -> Result<Self> {
         let mut this = Self {
             syntax,
             design: Design {
@@ -106,6 +121,11 @@ impl<'a> Elaborator<'a> {
                 largest_array: 0,
                 warnings: Vec::new(),
                 scopes: Vec::new(),
+                symbols: Vec::new(),
+                reports: Default::default(),
+                unmonitored: Default::default(),
+                drivers: Default::default(),
+                clocking: Default::default(),
             },
             units: FxHashMap::default(),
             packages: FxHashMap::default(),
@@ -129,15 +149,13 @@ impl<'a> Elaborator<'a> {
             refusals: Vec::new(),
             refused: FxHashSet::default(),
             unmeasured: None,
+            tracer,
         };
-        this.note_other_branches();
+
         this.declare_units()?;
         let top = this.choose_top()?;
         this.check_syntax(top)?;
-        this.note_classes();
         this.build_top(top)?;
-        this.walk_design()?;
-        this.design.top_parameters = this.top_parameters()?;
         Ok(this)
     }
 
@@ -155,7 +173,7 @@ impl<'a> Elaborator<'a> {
         if !self.refusals.is_empty() {
             return Err(self.refusals);
         }
-        if self.design.assertions.is_empty() {
+        if self.design.assertions.iter().all(|assertion| assertion.role != crate::Role::Stated) {
             return Err(vec![self.nothing_found()]);
         }
         // An assertion in a procedural loop, or twice on a line without a label, comes more than once.

@@ -200,8 +200,8 @@ impl<'a> Elaborator<'a> {
         for item in items {
             let names: Vec<&Name> = match &item.kind {
                 ItemKind::Assign(assignments) => assignments.iter().flat_map(ast::Expr::assigned_names).collect(),
-                ItemKind::Instantiation(instantiation) => {
-                    let connections = instantiation.instances.iter().flat_map(|instance| &instance.connections);
+                ItemKind::Instantiation(ast::Instantiation { instances, .. }) | ItemKind::Gates(_, instances) => {
+                    let connections = instances.iter().flat_map(|instance| &instance.connections);
                     let bare =
                         |value: &'a ast::Expr| if let ExprKind::Name(name) = &value.kind { Some(name) } else { None };
                     connections.filter_map(|connection| bare(connection.value.as_ref()?)).collect()

@@ -162,6 +162,9 @@ impl<'a> Elaborator<'a> {
     /// An expression as it is assigned to something of type `target`.
     pub(super) fn assigned(&mut self, expr: &'a ast::Expr, env: EnvId, target: &Type) -> Result<Expr> {
         self.check_width(target.width.into(), expr.at)?;
+        if let Some(symbol) = self.symbol_call(expr, Some(target.width), env) {
+            return Ok(symbol);
+        }
         if let Some(aggregate) = self.aggregate(expr, env, target)? {
             return Ok(aggregate);
         }
@@ -216,7 +219,10 @@ impl<'a> Elaborator<'a> {
                 Meaning::Value(method) if arguments.is_empty() => method,
                 _ => return Err(self.error(callee.at, "this cannot be called")),
             },
-            ExprKind::SystemCall(name, arguments) => self.system_call(name, arguments, env, expr.at)?,
+            ExprKind::SystemCall(name, arguments) => match self.symbol_call(expr, None, env) {
+                Some(symbol) => Typed { expr: symbol, ty: Type::vector(self.design.graph.width(symbol), false, false) },
+                None => self.system_call(name, arguments, env, expr.at)?,
+            },
             ExprKind::Unary(operator, operand) => return self.unary(operator, operand, env),
             ExprKind::Binary(operator, left, right) if matches!(&**operator, "&&" | "||" | "->" | "<->") => {
                 Typed { expr: self.logical(operator, left, right, env)?, ty: Type::LOGIC }

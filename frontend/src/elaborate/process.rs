@@ -46,7 +46,7 @@ fn jumps_out(statement: &Statement, is_in_loop: bool, labels: &[&Name]) -> bool 
 }
 
 impl<'a> Elaborator<'a> {
-    fn as_process(&mut self, env: EnvId, schedule: Result<Option<Schedule>>, run: impl FnOnce(&mut Self)) {
+    pub(super) fn as_process(&mut self, env: EnvId, schedule: Result<Option<Schedule>>, run: impl FnOnce(&mut Self)) {
         let scope = self.scope_around(env).unwrap_or(ScopeId::TOP);
         self.process = Some(Process {
             scope,
@@ -96,11 +96,8 @@ impl<'a> Elaborator<'a> {
             this.note_unreached(body, env);
 
             if let Some(at) = this.process.as_ref().and_then(|process| process.stalled_at).filter(|_| repeats) {
-                let names = this.design.assertions[earlier..].iter().map(|assertion| assertion.name.clone());
-                for name in names.collect_vec() {
-                    let error = this.error(at, "the assertion's block waits here, so it has no fixed clock");
-                    this.refuse(name, error.help("move the assertion to a block of its own"));
-                }
+                let error = this.error(at, "the assertion's block waits here, so it has no fixed clock");
+                this.refuse_from(earlier, &error.help("move the assertion to a block of its own"));
             }
         });
     }
@@ -153,7 +150,9 @@ impl<'a> Elaborator<'a> {
     pub(super) fn run_continuous(&mut self, expr: &'a ast::Expr, env: EnvId) {
         let read = if let ExprKind::Assign { value: Some(value), .. } = &expr.kind { value } else { expr };
         self.as_process(env, Ok(Some(Schedule::Continuous)), |this| {
-            if let Err(error) = this.value(read, env) {
+            if let Err(error) = this.value(read, env)
+                && this.relevance.asserts(expr.at)
+            {
                 this.refuse_call(expr.at, error);
             }
         });
@@ -281,6 +280,9 @@ impl<'a> Elaborator<'a> {
             return Err(error);
         }
         self.path.reach = reach;
+        if self.is_tracing() {
+            self.trace_unreadable(statement, env);
+        }
         if let Some(process) = self.process.as_mut().filter(|_| jumps_out(statement, false, &[])) {
             process.lost_jump.get_or_insert(error.clone());
         }
@@ -290,6 +292,7 @@ impl<'a> Elaborator<'a> {
                     self.note_met(assertion);
                     self.refuse(self.assertion_name(assertion, env).0, error.clone())
                 }
+                StatementKind::Report(report) => self.leave_to_simulator(report, error.clone()),
                 StatementKind::Opaque(_) if self.relevance.asserts(inner.at) => {
                     self.refuse_call(inner.at, error.clone())
                 }

@@ -1,5 +1,6 @@
 //! Which modules and items may lead to an assertion, and which code may wait, judged from their names alone.
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Syntax;
@@ -18,6 +19,21 @@ pub(super) struct Relevance<'a> {
     modules: FxHashSet<&'a str>,
     functions: FxHashSet<&'a str>,
     waiting_tasks: FxHashSet<&'a str>,
+    /// Where processes and functions call `$error` or `$fatal`, in order.
+    reports: Vec<u32>,
+    reporting_functions: FxHashSet<&'a str>,
+    reporting_modules: FxHashSet<&'a str>,
+}
+
+/// Where an item's own statements call `$error` or `$fatal`, outside action blocks.
+fn reports_in(item: &Item) -> Vec<u32> {
+    let bodies = match &item.kind {
+        ItemKind::Process(_, body) => std::slice::from_ref(body),
+        ItemKind::Function(function) => &function.body,
+        _ => &[],
+    };
+    let statements = bodies.iter().flat_map(Statement::descendants);
+    statements.filter(|inner| matches!(inner.kind, StatementKind::Report(_))).map(|report| report.at.start).collect()
 }
 
 /// The seeds and all that `next` leads to from them.
@@ -46,17 +62,22 @@ impl<'a> Relevance<'a> {
             modules: FxHashSet::default(),
             functions: FxHashSet::default(),
             waiting_tasks: FxHashSet::default(),
+            reports: items.iter().flat_map(|item| reports_in(item)).sorted().collect(),
+            reporting_functions: FxHashSet::default(),
+            reporting_modules: FxHashSet::default(),
         };
 
         let mut callers: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
         let (mut asserting, mut waiting, mut targets) =
             (Vec::new(), Vec::new(), FxHashSet::from_iter(wanted.iter().copied()));
         targets.extend(syntax.mtl.iter().filter_map(|section| Some(&*section.module.as_ref()?.0)));
+        let mut reporting = Vec::new();
         for item in &items {
             match &item.kind {
                 ItemKind::Function(function) => {
                     names_in(item.at).for_each(|name| callers.entry(name).or_default().push(&function.name));
                     asserting.extend(this.asserts(item.at).then_some(&*function.name));
+                    reporting.extend(this.reports(item.at).then_some(&*function.name));
                     let mut statements = function.body.iter().flat_map(Statement::descendants);
                     waiting.extend(statements.any(|inner| this.wait_in(inner).is_some()).then_some(&*function.name));
                 }
@@ -68,8 +89,8 @@ impl<'a> Relevance<'a> {
                 _ => {}
             }
         }
-        [this.functions, this.waiting_tasks] =
-            [asserting, waiting].map(|seeds| closure(seeds, |name| callers.get(name).cloned().unwrap_or_default()));
+        [this.functions, this.waiting_tasks, this.reporting_functions] = [asserting, waiting, reporting]
+            .map(|seeds| closure(seeds, |name| callers.get(name).cloned().unwrap_or_default()));
 
         let unit_name = |item: &'a Item| match &item.kind {
             ItemKind::Unit(unit) => Some(&*unit.name),
@@ -86,7 +107,9 @@ impl<'a> Relevance<'a> {
                 targets.insert(&unit.name);
             }
         }
-        this.modules = closure(targets, |name| users.get(name).cloned().unwrap_or_default());
+        let reporting = syntax.units().filter(|unit| this.reports(unit.at)).map(|unit| &*unit.name).collect();
+        [this.modules, this.reporting_modules] =
+            [targets, reporting].map(|seeds| closure(seeds, |name| users.get(name).cloned().unwrap_or_default()));
         this
     }
 
@@ -111,6 +134,23 @@ impl<'a> Relevance<'a> {
             Kind::SystemName => ASSERTION_CONTROLS.contains(&&*token.text),
             _ => token.starts_assertion(),
         })
+    }
+
+    /// Whether the tokens call `$error` or `$fatal`, or a function that does.
+    pub fn reports(&self, at: Extent) -> bool {
+        let next = self.reports.get(self.reports.partition_point(|&report| report < at.start));
+        next.is_some_and(|&report| report < at.end) || self.names_one_of(&self.reporting_functions, at)
+    }
+
+    /// Whether an item must be elaborated to find every such call.
+    pub fn may_report(&self, item: &Item) -> bool {
+        let is_structure = matches!(item.kind, ItemKind::Generate(_) | ItemKind::Instantiation(_));
+        self.reports(item.at) || is_structure && self.names_one_of(&self.reporting_modules, item.at)
+    }
+
+    fn names_one_of(&self, names: &FxHashSet<&str>, at: Extent) -> bool {
+        let is_one = |token: &crate::lexer::Token| token.kind == Kind::Name && names.contains(&*token.text);
+        !names.is_empty() && self.syntax.tokens_at(at).iter().any(is_one)
     }
 
     /// The token at which a statement itself may make its process wait, other than in a task.

@@ -12,10 +12,18 @@ const MAX_ELEMENTS: u64 = 65_536;
 pub(super) struct Part {
     pub ty: Type,
     /// The lowest element, counted from the padded value's lowest.
-    position: Expr,
-    in_range: Expr,
+    pub position: Expr,
+    pub in_range: Expr,
     element_width: u32,
     padding: u32,
+}
+
+impl Part {
+    /// The lowest bit, if it is constant and the whole part is in range.
+    pub fn constant_low(&self, graph: &crate::Graph) -> Option<u32> {
+        let position = graph.value(self.position)?.to_u64().filter(|_| self.in_range == Expr::TRUE)?;
+        u32::try_from(position).ok()?.checked_mul(self.element_width)?.checked_sub(self.padding)
+    }
 }
 
 impl<'a> Elaborator<'a> {
@@ -88,8 +96,11 @@ impl<'a> Elaborator<'a> {
             (Meaning::Type(element), ExprKind::PartSelect(_, _, left, right)) => {
                 Ok(Meaning::Type(Type::array(element, self.integer(left, env)?, self.integer(right, env)?, true)))
             }
+            (Meaning::Storage(storage), _) if self.is_tracing() && crate::drivers::is_memory(&storage.ty) => {
+                self.memory_part(storage, expr, env)
+            }
             (Meaning::Storage(storage), ExprKind::Member(..) | ExprKind::Index(..))
-                if storage.ty.is_unpacked() && !self.path.holds(&storage) =>
+                if storage.ty.is_unpacked() && !self.path.holds(&storage) && !self.is_tracing() =>
             {
                 self.unpacked_part(storage, expr, env)
             }
@@ -104,6 +115,7 @@ impl<'a> Elaborator<'a> {
                     return Ok(Meaning::Value(result));
                 }
                 let part = self.part(&base.ty, expr, env)?;
+                self.note_far_read(&part, expr.at);
                 Ok(Meaning::Value(Typed { expr: self.extract(base.expr, &part), ty: part.ty }))
             }
         }

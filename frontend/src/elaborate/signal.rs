@@ -26,6 +26,11 @@ impl<'a> Elaborator<'a> {
         if let Some(assigned) = self.path.value_of(storage) {
             return assigned;
         }
+        if self.is_tracing()
+            && let Some(net) = self.read_net(storage, at)
+        {
+            return net;
+        }
         self.check_width(storage.ty.width.into(), at)?;
         let steps: Vec<(Step, Type)> = match &storage.ty.shape {
             Shape::Array { element, is_packed: false, .. } => {
@@ -65,7 +70,7 @@ impl<'a> Elaborator<'a> {
             Shape::String => false,
             _ => true,
         };
-        let Some(scope) = self.env(env).scope.filter(|_| is_traced) else {
+        let Some(scope) = self.env(env).scope.filter(|_| is_traced && !self.is_tracing()) else {
             return match initializer.filter(|_| is_const()) {
                 Some(value) => self.assigned(value, env, &ty),
                 None if ty.is_real() => {

@@ -202,6 +202,9 @@ impl<'a> Elaborator<'a> {
 
     /// Before the first tick, an expression has the value that its variables' initial values give it.
     pub(super) fn past(&mut self, operand: Expr, depth: i64, enable: Expr, at: Extent) -> Result<Expr> {
+        if self.is_tracing() {
+            return Err(self.error(at, "the driver graph holds no history"));
+        }
         let (graph, signals) = (&mut self.design.graph, &self.design.signals);
         if !graph.locals([operand, enable]).is_empty() {
             return Err(self.error(at, "a local variable has no past value"));

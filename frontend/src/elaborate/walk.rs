@@ -26,6 +26,13 @@ fn binds<'a>(items: impl IntoIterator<Item = &'a Item>) -> impl Iterator<Item = 
 
 impl<'a> Elaborator<'a> {
     pub(super) fn walk_design(&mut self) -> Result<()> {
+        self.build_scopes()?;
+        self.check_mtl_targets()?;
+        self.visit(ScopeId::TOP);
+        Ok(())
+    }
+
+    pub(super) fn build_scopes(&mut self) -> Result<()> {
         let outside = self.syntax.units().filter(|unit| only_binds(unit)).flat_map(|unit| binds(&unit.items));
         let top = self.env_of(ScopeId::TOP);
         let mut pending = binds(&self.syntax.items).chain(outside).map(|(bind, at)| (bind, at, top)).collect_vec();
@@ -49,8 +56,6 @@ impl<'a> Elaborator<'a> {
             let message = format!("`{}` is not bound anywhere under the top", bind.instantiation.module);
             self.warn(self.error(at, message));
         }
-        self.check_mtl_targets()?;
-        self.visit(ScopeId::TOP);
         Ok(())
     }
 
@@ -74,6 +79,8 @@ impl<'a> Elaborator<'a> {
                     constructs += 1;
                     if self.relevance.matters(item) {
                         self.generate(env, item, constructs)?;
+                    } else if self.is_tracing() || self.relevance.may_report(item) {
+                        _ = self.generate(env, item, constructs);
                     }
                 }
                 ItemKind::Instantiation(instantiation) if !self.units.contains_key(&*instantiation.module) => {
@@ -81,9 +88,16 @@ impl<'a> Elaborator<'a> {
                         format!("`{}` is not among the sources, so nothing in it is checked", instantiation.module);
                     self.warn(self.error(Extent::token(item.at.start), message));
                 }
-                ItemKind::Instantiation(instantiation) if self.relevance.module_matters(&instantiation.module) => {
-                    for instance in &instantiation.instances {
-                        self.instance(env, Site { instantiation, instance, item: item.at, is_bound: false })?;
+                ItemKind::Instantiation(instantiation) => {
+                    let is_needed = self.relevance.module_matters(&instantiation.module);
+                    let is_wanted = is_needed || self.is_tracing() || self.relevance.may_report(item);
+
+                    for instance in instantiation.instances.iter().filter(|_| is_wanted) {
+                        let built =
+                            self.instance(env, Site { instantiation, instance, item: item.at, is_bound: false });
+                        if is_needed {
+                            built?;
+                        }
                     }
                 }
                 _ => {}
@@ -170,7 +184,7 @@ impl<'a> Elaborator<'a> {
                 return self.refuse(format!("{}.{}", self.design.path(scope), nested.name), error);
             }
             ItemKind::Process(keyword, body) => {
-                if self.relevance.matters(item) {
+                if self.relevance.matters(item) || self.relevance.may_report(item) {
                     self.run_process(keyword, body, env);
                 }
                 let statements = body.descendants().into_iter().flat_map(ast::Statement::exprs);
@@ -187,7 +201,7 @@ impl<'a> Elaborator<'a> {
             _ => return,
         };
         for expr in exprs {
-            if self.relevance.asserts(expr.at) {
+            if self.relevance.asserts(expr.at) || self.relevance.reports(expr.at) {
                 self.run_continuous(expr, env);
             }
             self.find_references(expr, env);

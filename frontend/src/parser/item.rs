@@ -116,7 +116,7 @@ impl Parser<'_> {
             ("typedef", "class" | "interface") => self.skip_through(";")?,
             ("typedef", _) if self.peek_at(2).is(";") => self.skip_through(";")?,
             ("typedef", "enum" | "struct" | "union") if self.peek_at(3).is(";") => self.skip_through(";")?,
-            _ if crate::lexer::GATES.contains(&first) => self.skip_through(";")?,
+
             (_, "(") | (_, ";") if self.peek().kind == Kind::SystemName => self.skip_through(";")?,
             _ => return Ok(false),
         }
@@ -163,6 +163,7 @@ impl Parser<'_> {
                 let only = if self.eat(":") { self.separated(Self::expression)? } else { Vec::new() };
                 ItemKind::Bind(Bind { target, only, instantiation: self.instantiation()? }.into())
             }
+            keyword if crate::lexer::GATES.contains(&keyword) => self.gates()?,
             _ if self.at_instantiation() => ItemKind::Instantiation(self.instantiation()?),
             _ if self.at_declaration() => return Ok(ItemKind::Declaration(self.declaration()?)),
             _ if self.at_name_then(":") && self.peek_at(2).is("begin") => {
@@ -213,18 +214,31 @@ impl Parser<'_> {
             false => Vec::new(),
         };
         let head = self.since(start);
-        let instances = self.separated(|this| {
-            let start = this.position();
-            let name = if this.at("(") { Default::default() } else { this.name()? };
-            let dimensions = this.dimensions()?;
-            if !this.at("(") {
-                return Err(this.expected("`(`"));
-            }
-            let (open, connections) = (this.position(), this.optional_arguments()?);
-            let connections_at = crate::ast::Extent { start: open + 1, end: this.position() - 1 };
-            Ok(Instance { name, dimensions, connections, connections_at, at: this.since(start) })
-        })?;
-        Ok(Instantiation { module, parameters, instances, head })
+        Ok(Instantiation { module, parameters, instances: self.separated(Self::instance)?, head })
+    }
+
+    fn gates(&mut self) -> Result<ItemKind> {
+        let keyword = self.bump();
+        let strength = self.peek_at(1).text.trim_end_matches(['0', '1']);
+        if self.at("(") && matches!(strength, "supply" | "strong" | "pull" | "weak" | "highz") {
+            self.skip_group();
+        }
+        self.skip_delay()?;
+        Ok(ItemKind::Gates(keyword, self.separated(Self::instance)?))
+    }
+
+    fn instance(&mut self) -> Result<Instance> {
+        let start = self.position();
+        let name = if self.at("(") { Default::default() } else { self.name()? };
+        let dimensions = self.dimensions()?;
+        if !self.at("(") {
+            return Err(self.expected("`(`"));
+        }
+
+        let open = self.position();
+        let connections = self.optional_arguments()?;
+        let connections_at = crate::ast::Extent { start: open + 1, end: self.position() - 1 };
+        Ok(Instance { name, dimensions, connections, connections_at, at: self.since(start) })
     }
 
     fn generate(&mut self) -> Result<Generate> {

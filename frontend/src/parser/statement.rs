@@ -1,9 +1,11 @@
 //! Procedural statements, assertions among them.
 
 use super::Parser;
-use crate::Result;
-use crate::ast::{Assertion, AssertionForm, Declares, Expr, ExprKind, Item, ItemKind, Name, Statement, StatementKind};
+use crate::ast::{
+    Assertion, AssertionForm, Declares, Expr, ExprKind, Extent, Item, ItemKind, Name, Statement, StatementKind,
+};
 use crate::lexer::Kind;
+use crate::{Result, Value};
 
 impl Parser<'_> {
     pub(super) fn statement(&mut self) -> Result<Statement> {
@@ -31,6 +33,9 @@ impl Parser<'_> {
         self.eat_any(&["unique", "unique0", "priority"]);
         if self.peek().starts_assertion() {
             return Ok(S::Assertion(self.assertion(start, label)?.into()));
+        }
+        if self.peek().starts_report() {
+            return Ok(S::Report(self.report(start, label)?.into()));
         }
         if self.at("@") {
             return Ok(S::OnEvents(self.events()?, self.inner()?));
@@ -197,6 +202,24 @@ impl Parser<'_> {
         let on_pass = (!ends_here && !self.at("else")).then(|| self.action()).transpose()?;
         let on_fail = (!ends_here && keyword != "cover" && self.eat("else")).then(|| self.action()).transpose()?;
         Ok(Assertion { label, keyword, form, body, on_pass, on_fail, at: self.since(start) })
+    }
+
+    fn report(&mut self, start: u32, label: Option<Name>) -> Result<Assertion> {
+        let task = Extent::token(self.position());
+        let keyword = self.text()[1..].into();
+        let call = self.statement_expression()?;
+        self.expect(";")?;
+
+        let never = ExprKind::Number { value: Value::new(1, 0), signed: false, sized: true };
+        Ok(Assertion {
+            label,
+            keyword,
+            form: AssertionForm::Immediate,
+            body: Expr { kind: never, at: task },
+            on_pass: None,
+            on_fail: Some(Statement { kind: StatementKind::Expr(call), at: self.since(task.start) }),
+            at: self.since(start),
+        })
     }
 
     /// An action block. Its reporting macros need not be defined, since it is never run.

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rtlmon_frontend::ast::{
     self, Direction, ExprKind, Extent, Item, ItemKind, Statement, StatementKind, TypeKind, Unit,
 };
-use rtlmon_frontend::lexer::{GATES, Kind};
+use rtlmon_frontend::lexer::Kind;
 use rtlmon_frontend::{Syntax, Visibility, Writes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -102,10 +102,8 @@ impl<'a> Exposure<'a> {
                     assignments.iter().flat_map(ast::Expr::assigned_names).map(|name| &**name).collect()
                 }
                 ItemKind::Instantiation(instantiation) => self.driven_by(instantiation),
-                ItemKind::SteppedOver
-                    if self.syntax.tokens[item.at.start as usize].is("genvar")
-                        || GATES.contains(&&*self.syntax.tokens[item.at.start as usize].text) =>
-                {
+                ItemKind::Gates(..) => self.names_in(item.at).collect(),
+                ItemKind::SteppedOver if self.syntax.tokens[item.at.start as usize].is("genvar") => {
                     self.names_in(item.at).collect()
                 }
                 _ => continue,

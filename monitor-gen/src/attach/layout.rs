@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Block, Extent, Unit};
-use rtlmon_frontend::{Design, Op, Reference, Result, ScopeId, ScopeKind};
+use rtlmon_frontend::{Design, Op, Reference, Result, ScopeId, ScopeKind, SymbolSite};
 use rustc_hash::FxHashMap;
 
 use super::expose::Exposure;
@@ -53,6 +53,8 @@ pub(super) struct Layout<'d, 'a> {
     pub additions: Additions<'d>,
     pub exposure: Exposure<'a>,
     pub common: Edits,
+    /// Whether the copy reads [`AWAKE_PORT`](super::AWAKE_PORT).
+    pub needs_awake: bool,
     /// The signals that each scope sends up.
     pub exports: FxHashMap<ScopeId, IndexSet<u32>>,
     pub references: FxHashMap<ScopeId, Vec<&'d Reference>>,
@@ -116,6 +118,20 @@ impl<'a> Layout<'_, 'a> {
                 draft.references.entry(reference.at).or_default().push((iteration.clone(), text));
             }
         }
+        for (index, symbol) in design.symbols.iter().enumerate().filter(|(_, symbol)| symbol.scope == scope) {
+            let mut value = Template::default();
+            draft.buses.connect(Bus::Control, &[(Wire::Symbol(index), symbol.width)], &mut value);
+            match &symbol.site {
+                SymbolSite::Call(at) => draft.references.entry(*at).or_default().push((iteration.clone(), value)),
+                SymbolSite::Variable { name, selects, .. } => {
+                    // The braces let it be an enum.
+                    ending.push(&format!("\n  assign {{{}{selects}}} = ", crate::verilog::closed(name)));
+                    ending.append(value);
+                    ending.push(";");
+                }
+            }
+        }
+
         let by_source = |&child: &ScopeId| match design[child].kind {
             ScopeKind::Block { block, .. } => (false, block.at.start),
             ScopeKind::Instance { site, .. } => site.map_or((false, 0), |site| (site.is_bound, site.instance.at.start)),

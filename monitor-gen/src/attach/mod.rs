@@ -13,6 +13,7 @@ mod monitors;
 mod observe;
 mod render;
 mod repair;
+mod simulation;
 mod strip;
 mod symbolic;
 mod taps;
@@ -26,6 +27,7 @@ use rtlmon_frontend::{Design, Diagnostic, Expr, ScopeId};
 use crate::repair::Chip;
 use crate::{Bus, Chooser, GeneratedFile, MonitorBits, Options, Repair, Status};
 pub use observe::observe;
+pub use simulation::{AWAKE_PORT, FREE_PREFIX, FreePort, free_port_name};
 
 /// What goes into the design beside the monitors.
 #[derive(Default, Clone, Copy)]
@@ -47,6 +49,8 @@ pub struct Attached {
     pub symbolic: Vec<String>,
     /// The names of the top's added ports.
     pub ports: Vec<String>,
+    /// Those of them that take stimulus.
+    pub free: Vec<FreePort>,
     /// The signals that reach the top, each with its lowest bit there.
     pub exported: Vec<(u32, u32)>,
     /// The contents of `monitors.json`.
@@ -80,6 +84,8 @@ enum Wire {
     Site(usize),
     Shadow,
     Sample,
+    /// One of the design's symbols.
+    Symbol(usize),
 }
 
 /// The module or generate block whose text a scope's monitors and taps go into. An interface has none of its own.

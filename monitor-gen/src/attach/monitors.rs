@@ -68,8 +68,10 @@ pub(super) fn compile(
         homes.entry(ScopeId::TOP).or_default();
     }
     let (mut monitors, mut refusals, mut clones) = (Monitors::default(), Vec::new(), BTreeMap::<String, u32>::new());
+    let early = if simulation.is_some() { design.early_signals() } else { Vec::new() };
     for (home, members) in homes {
         let (mut circuit, mut sections) = (Circuit::new(design, options), Vec::new());
+        circuit.hold_signals(&early);
         let mut outputs: BTreeMap<Bus, Vec<(Wire, u32)>> = BTreeMap::new();
         for index in members {
             let assertion = &design.assertions[index];

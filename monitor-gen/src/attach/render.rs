@@ -41,7 +41,7 @@ impl Edits {
     }
 
     /// The longest replacement that starts at a token and ends by `limit`.
-    fn replacement(&self, start: u32, limit: u32) -> Option<(&Extent, &String)> {
+    pub fn replacement(&self, start: u32, limit: u32) -> Option<(&Extent, &String)> {
         self.0.range(Extent::token(start)..=Extent { start, end: limit }).next_back()
     }
 

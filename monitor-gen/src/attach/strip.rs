@@ -1,17 +1,34 @@
 //! Takes assertions, and what only they use, out of every module.
 
 use itertools::Itertools;
-use rtlmon_frontend::Syntax;
 use rtlmon_frontend::ast::{self, Assertion, Extent, Item, ItemKind, Name, Statement, StatementKind};
 use rtlmon_frontend::lexer::Kind;
+use rtlmon_frontend::{Design, Syntax};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::render::Edits;
 use crate::verilog::identifier;
 
-pub(super) fn strip(syntax: &Syntax) -> Edits {
+pub(super) fn strip(design: &Design, is_simulated: bool) -> Edits {
+    let syntax = design.syntax;
     let mut edits = Edits::default();
     strip_items(syntax, &names_in_logic(syntax), &syntax.items, false, &mut edits);
+
+    // One in a function stays, since the function may be called from code that is not followed.
+    for item in syntax.all_items() {
+        let ItemKind::Process(_, body) = &item.kind else { continue };
+        let is_clocked =
+            matches!(&body.kind, StatementKind::OnEvents(events, _) if events.iter().any(|event| event.edge.is_some()));
+
+        for statement in body.descendants() {
+            let StatementKind::Report(report) = &statement.kind else { continue };
+            let is_monitored = design.reports.contains(&report.at) && !design.unmonitored.contains_key(&report.at);
+            let ends_the_seed = is_simulated && is_clocked && report.keyword == "fatal";
+            if let Some(call) = report.on_fail.as_ref().filter(|_| is_monitored && !ends_the_seed) {
+                edits.replace(Extent { end: call.at.end - 1, ..call.at }, note(report));
+            }
+        }
+    }
     edits
 }
 

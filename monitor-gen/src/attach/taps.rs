@@ -3,18 +3,27 @@
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rtlmon_frontend::ast::Extent;
-use rtlmon_frontend::{Design, Result, ScopeId, ScopeKind};
+use rtlmon_frontend::{Design, Result, ScopeId, ScopeKind, SymbolSite};
 
 use super::expose::Exposure;
 use super::layout::Layout;
 use super::monitors::Monitors;
-use super::{Additions, anchor};
+use super::{Additions, anchor, simulation};
 use crate::circuit::Input;
 use crate::verilog::closed;
 
 impl<'d, 'a> Layout<'d, 'a> {
     pub fn new(design: &'d Design<'a>, monitors: Monitors, additions: Additions<'d>) -> Result<Self> {
-        let (exposure, common) = (Exposure::new(design.syntax), super::strip::strip(design.syntax));
+        let exposure = Exposure::new(design.syntax);
+        let is_simulated = additions.simulation.is_some();
+        let mut common = super::strip::strip(design, is_simulated);
+
+        let needs_awake = is_simulated && simulation::wake_resets(design, &mut common);
+        if is_simulated {
+            let sites = additions.repair.iter().flat_map(|(repair, _)| &repair.sites);
+            simulation::guard_writes(design, |at| sites.clone().any(|site| at.contains(site.value)), &mut common);
+        }
+
         let (exports, references) = Default::default();
         let mut this = Self {
             design,
@@ -22,6 +31,7 @@ impl<'d, 'a> Layout<'d, 'a> {
             additions,
             exposure,
             common,
+            needs_awake,
             exports,
             references,
             clones: IndexSet::new(),
@@ -45,10 +55,16 @@ impl<'d, 'a> Layout<'d, 'a> {
             .keys()
             .copied()
             .chain(design.assertions.iter().map(|assertion| assertion.scope))
+            .chain(design.symbols.iter().map(|symbol| symbol.scope))
             .unique()
             .collect_vec()
         {
             this.open(home)?;
+        }
+        for symbol in &design.symbols {
+            if let SymbolSite::Variable { name, .. } = &symbol.site {
+                this.exposure.need(design.instance_of(symbol.scope).1, name);
+            }
         }
         let mut waiting = design
             .references

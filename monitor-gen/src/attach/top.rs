@@ -10,6 +10,7 @@ use super::instances::{add_ports, range_of_bus};
 use super::layout::{Buses, Layout};
 use super::manifest::manifest;
 use super::render::Edits;
+use super::simulation::{AWAKE_PORT, FreePort, drive_inouts, free_ports};
 use super::{Additions, Attached, Bus, MonitorBits, Wire};
 use crate::repair::{Chip, SHADOWED_MODULE};
 use crate::verilog::{closed, identifier, number, range, string};
@@ -41,8 +42,11 @@ impl Layout<'_, '_> {
         let (outer, inner): (Vec<_>, Vec<_>) = buses.widths.iter().partition(|(bus, _)| **bus < first_inner);
         let mut ports = outer.into_iter().map(|(bus, &width)| (false, range_of_bus(width), bus.port())).collect_vec();
         let sample = needs_sample.then(|| (true, 1, "rtlmon_sample".to_owned()));
+        let free = if simulation.is_some() { free_ports(design) } else { Vec::new() };
         let others = sample
             .into_iter()
+            .chain(self.needs_awake.then(|| (true, 1, AWAKE_PORT.to_owned())))
+            .chain(free.iter().map(|port| (true, port.width, port.name.clone())))
             .chain(repair.iter().flat_map(|(repair, _)| repair.ports(chip.is_none())))
             .chain(status.iter().flat_map(|status| status.ports()));
         ports.extend(others.map(|(is_input, width, name)| (is_input, range(width), name)));
@@ -55,7 +59,10 @@ impl Layout<'_, '_> {
                 .filter_map(|(wire, low, _)| if let Wire::Site(site) = wire { Some((site, low)) } else { None });
             edits.insert(top.end, &repair.selectors(&broken.collect_vec(), chip.is_none()));
         }
-        edits.insert(top.end, &self.turnaround(&buses));
+        edits.insert(top.end, &self.turnaround(&buses, &free));
+        if simulation.is_some() {
+            drive_inouts(design, &mut edits);
+        }
         design.top_parameters.iter().for_each(|parameter| self.fix_parameter(parameter, &mut edits));
 
         let mut bits = vec![MonitorBits::default(); design.assertions.len()];
@@ -98,12 +105,13 @@ impl Layout<'_, '_> {
             silent,
             symbolic: Vec::new(),
             exported,
+            free,
             ports: ports.into_iter().map(|port| port.2).collect(),
             manifest,
         })
     }
 
-    fn turnaround(&self, buses: &Buses) -> String {
+    fn turnaround(&self, buses: &Buses, free: &[FreePort]) -> String {
         let exported: FxHashMap<Wire, u32> = placed(buses, Bus::Export).map(|(wire, low, _)| (wire, low)).collect();
         let mut text = String::new();
         for bus in [Bus::Import, Bus::Control] {
@@ -117,6 +125,7 @@ impl Layout<'_, '_> {
                     Wire::Site(site) => {
                         self.additions.repair.map_or(String::new(), |(repair, _)| repair.choice_net(site))
                     }
+                    Wire::Symbol(symbol) => free[symbol].name.clone(),
                     _ => "rtlmon_sample".to_owned(),
                 };
                 _ = write!(text, "\n  assign {}[{low} +: {width}] = {source};", bus.port());

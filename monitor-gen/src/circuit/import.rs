@@ -7,7 +7,7 @@ use super::{Circuit, Family, Input, Timing};
 use crate::automaton::Goal;
 use crate::machine::Target;
 
-impl Circuit<'_, '_> {
+impl<'d> Circuit<'d, '_> {
     /// The circuit's copy of an expression that is sampled on the design's `clock`, if on any.
     pub fn import(&mut self, root: Expr, clock: Option<Clock>) -> Result<Expr> {
         let source = &self.design.graph;
@@ -54,14 +54,27 @@ impl Circuit<'_, '_> {
         self.held_clocks.insert(clock);
     }
 
+    /// The same for signals that would race with any clock, as one that is assigned with `=` on its edge does.
+    pub fn hold_signals(&mut self, is_held: &'d [bool]) {
+        self.held_signals = is_held;
+    }
+
     fn signal(&mut self, signal: u32, width: u32, clock: Option<Clock>) -> Expr {
         let input = self.input(Input::Signal(signal), width);
-        if !clock.is_some_and(|clock| self.held_clocks.contains(&clock)) {
+        let is_early = self.held_signals.get(signal as usize) == Some(&true);
+        if !clock.is_some_and(|clock| is_early || self.held_clocks.contains(&clock)) {
             return input;
         }
-        let strobe = Clock { signal: self.input(Input::Sample, 1), rising: true, enable: Expr::TRUE };
-        let zero = self.graph.number(width, 0);
-        self.past(input, 1, strobe, zero)
+
+        let is_moving = self.input(Input::Sample, 1);
+        let open = Clock { signal: Expr::FALSE, rising: true, enable: self.graph.not(is_moving) };
+        self.share("held", Timing { clock: open, disable: Expr::FALSE }, &[input], |this| {
+            let held = this.register("held", width, open);
+            let latch = this.register_mut(held);
+            latch.is_latch = true;
+            latch.next = input;
+            held
+        })
     }
 
     /// The circuit's copy of one of the design's clocks.

@@ -81,7 +81,7 @@ pub enum Input {
     Signal(u32),
     /// A signal as a clock, which must reach the registers untouched.
     Clock(u32),
-    /// The simulator's strobe, which comes just before every clock edge.
+    /// High during each time step in which the simulator moves a clock.
     Sample,
     /// A bit that a prover drives.
     Free(u32),
@@ -101,6 +101,8 @@ struct Register {
     memory: Option<Memory>,
     /// It is only a name for `next`, which closes a loop through other registers.
     is_wire: bool,
+    /// It has no clock, and follows `next` while `enable` holds.
+    is_latch: bool,
 }
 
 struct Memory {
@@ -125,6 +127,8 @@ pub struct Circuit<'d, 'a> {
     imported: FxHashMap<Option<Clock>, FxHashMap<Expr, Expr>>,
     /// Clocks that the design derives, whose monitors read values held by [`Input::Sample`].
     held_clocks: FxHashSet<Clock>,
+    /// For each of the design's signals, whether it is held on any clock.
+    held_signals: &'d [bool],
     /// Registers and chains that a later property can share.
     shared: FxHashMap<(&'static str, Timing, Vec<Expr>), Expr>,
     /// What the user calls a node, and how they wrote it.
@@ -145,6 +149,7 @@ impl<'d, 'a> Circuit<'d, 'a> {
             registers: Vec::new(),
             imported: FxHashMap::default(),
             held_clocks: FxHashSet::default(),
+            held_signals: &[],
             shared: FxHashMap::default(),
             labels: FxHashMap::default(),
             kept: FxHashSet::default(),
@@ -172,6 +177,7 @@ impl<'d, 'a> Circuit<'d, 'a> {
             next: expr,
             memory: None,
             is_wire: false,
+            is_latch: false,
         });
         expr
     }

@@ -166,6 +166,10 @@ impl Printer<'_, '_, '_> {
         if register.is_wire {
             return self.line(format!("assign {name} = {next};"), None);
         }
+        if register.is_latch {
+            let enable = self.bare(register.enable);
+            return self.line(format!("always @* if ({enable}) {name} = {next};"), None);
+        }
         let always = format!(
             "always @({} {})",
             if register.clock.1 { "posedge" } else { "negedge" },

@@ -21,7 +21,7 @@ impl Parts<'_> {
     pub(super) fn cycles_to_tick(&self, inputs: &[Lit], derived: &[Lit]) -> u32 {
         let mut timer = Timer::new(self.netlist.clone(), false);
         inputs.iter().for_each(|&clock| _ = timer.run_clocks(&[clock], true));
-        for (name, is_active_high) in &self.harness.resets {
+        for (name, is_active_high) in self.harness.resets.iter().chain(&self.harness.held) {
             net(&self.nets, name).iter().for_each(|&wire| timer.netlist.force(wire, (*is_active_high).into()));
         }
         self.time_flops(&mut timer);

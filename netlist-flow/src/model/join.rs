@@ -40,6 +40,7 @@ struct Timed {
     states: Vec<Lit>,
     starting: Lit,
     later_resets: Vec<Lit>,
+    held: Vec<Lit>,
     clock_edges: Vec<Lit>,
     /// What the properties depend on, in the resolved graph.
     support: Vec<Var>,
@@ -104,7 +105,7 @@ impl Parts<'_> {
         let all_clocks = synchronous.filter_map(|(flop, _)| Some(flop.clocked?.1));
         let derived = all_clocks.filter(|&clock| !inputs.contains_key(&timed.copy(clock).var())).unique().collect_vec();
 
-        let is_fixed = !self.harness.stretches_reset || self.harness.resets.is_empty();
+        let is_fixed = !self.harness.stretches_reset || !self.harness.starts_in_reset();
         if is_fixed || derived.is_empty() { 0 } else { self.cycles_to_tick(clocks, &derived) }
     }
 
@@ -120,7 +121,12 @@ impl Parts<'_> {
             }));
         }
 
-        let others = timed.later_resets.iter().chain(&self.netlist.outside).map(|&input| timed.copy(input).var());
+        let others = timed
+            .later_resets
+            .iter()
+            .chain(&timed.held)
+            .chain(&self.netlist.outside)
+            .map(|&input| timed.copy(input).var());
         let inputs = self.inputs(timed).into_keys().chain(others).collect_vec();
         may_load_between_cycles(&mut timed.resolved.aig, &loads, &inputs, &registers)
     }
@@ -142,6 +148,7 @@ impl Parts<'_> {
             timer.change_once_a_cycle(&self.data_inputs(&layout.clocks), edge);
         }
         let (starting, later_resets) = timer.reset(self, &layout.clocks, layout.reset_cycles);
+        let held = std::mem::take(&mut timer.held);
         let resetting = timer.netlist.aig.any(later_resets.iter().copied().chain([starting]));
         let states = self.time_flops(&mut timer);
         // A path of CTL has no reset on it. Other assertions wait only for the first, and only if they would see noise.
@@ -157,7 +164,7 @@ impl Parts<'_> {
         let resolved = timer.netlist.resolve();
         let roots = watches.iter().flat_map(outputs).chain(self.conditions.iter().copied());
         let support = resolved.aig.support(roots.map(|lit| lit.through(&resolved.copies)));
-        let timed = Timed { resolved, watches, unchecked, states, starting, later_resets, clock_edges, support };
+        let timed = Timed { resolved, watches, unchecked, states, starting, later_resets, held, clock_edges, support };
 
         let name_of = |wire: Var| self.nets.iter().find(|net| is_users(net) && net.bits.contains(&Lit::of(wire)));
         let faults = timed.resolved.faults.iter().filter(|fault| timed.matters(fault.0)).take(64);
@@ -239,6 +246,7 @@ impl Parts<'_> {
         let explained: FxHashSet<Var> = unknowns
             .iter()
             .chain(&later_resets)
+            .chain(&timed.copies(&timed.held))
             .chain(&outside)
             .map(|bit| bit.var())
             .chain(self.inputs(&timed).into_keys())
@@ -260,7 +268,7 @@ impl Parts<'_> {
             nets.push(Net { bits, ..net.clone() });
         }
         let registers = timed.states[..self.design_flops].iter().map(|&state| timed.copy(state).var());
-        let starting_steps = if self.harness.resets.is_empty() { 0 } else { reset_cycles as usize };
+        let starting_steps = if self.harness.starts_in_reset() { reset_cycles as usize } else { 0 };
         Model {
             stepping,
             watches: timed.watches.iter().map(|watch| watch.map(|bit| timed.copy(bit))).collect(),

@@ -30,6 +30,8 @@ pub struct Harness {
     pub clocks: Vec<String>,
     /// The inputs that are resets, each with its active level. Without any, runs start from initial values.
     pub resets: Vec<(String, bool)>,
+    /// The data inputs that the first reset holds, each with its level. They are free after it.
+    pub held: Vec<(String, bool)>,
     pub reset_cycles: u32,
     /// The first reset lasts longer if a clock that the design makes needs that to tick.
     pub stretches_reset: bool,
@@ -46,14 +48,19 @@ pub struct Harness {
 }
 
 impl Harness {
+    pub fn starts_in_reset(&self) -> bool {
+        !self.resets.is_empty() || !self.held.is_empty()
+    }
+
     /// Where the runs start, in words.
     pub fn describe(&self) -> String {
-        if self.resets.is_empty() {
+        if !self.starts_in_reset() {
             return "from initial values".to_owned();
         }
         let levels = self
             .resets
             .iter()
+            .chain(&self.held)
             .map(|(name, is_high)| format!("{name} {}", if *is_high { "high" } else { "low" }))
             .join(" and ");
         let (cycles, later) = (self.reset_cycles, if self.resets_once { "never again" } else { "at any time after" });

@@ -12,6 +12,8 @@ use crate::netlist::{Flop, Netlist};
 
 pub struct Timer {
     pub netlist: Netlist,
+    /// The later values of the inputs that the first reset holds.
+    pub held: Vec<Lit>,
     by_cycles: bool,
     /// Whatever simulators may differ on is left open.
     pub doubts: bool,
@@ -21,7 +23,7 @@ pub struct Timer {
 impl Timer {
     pub fn new(mut netlist: Netlist, by_cycles: bool) -> Self {
         netlist.force(netlist.doubt, Lit::FALSE);
-        Self { netlist, by_cycles, doubts: false, earlier: FxHashMap::default() }
+        Self { netlist, held: Vec::new(), by_cycles, doubts: false, earlier: FxHashMap::default() }
     }
 
     /// For a comparison with a simulator, in which each change of an input is a step.
@@ -30,7 +32,7 @@ impl Timer {
             let either = netlist.unknown();
             netlist.force(wire, either);
         }
-        Self { netlist, by_cycles: false, doubts: true, earlier: FxHashMap::default() }
+        Self { netlist, held: Vec::new(), by_cycles: false, doubts: true, earlier: FxHashMap::default() }
     }
 
     pub fn before(&mut self, value: Lit, initial: bool) -> Lit {
@@ -87,7 +89,7 @@ impl Timer {
     pub fn reset(&mut self, parts: &Parts, clocks: &[Lit], cycles: u32) -> (Lit, Vec<Lit>) {
         let (harness, mut starting, mut later) = (parts.harness, Lit::FALSE, Vec::new());
         let clocks = if self.by_cycles || clocks.is_empty() { &[Lit::TRUE] } else { clocks };
-        for &clock in clocks.iter().filter(|_| !harness.resets.is_empty()) {
+        for &clock in clocks.iter().filter(|_| harness.starts_in_reset()) {
             let edges = if clock == Lit::TRUE { vec![clock] } else { vec![self.rises(clock), self.rises(!clock)] };
             let aig = &mut self.netlist.aig;
             let is_over = (0..cycles).flat_map(|_| &edges).fold(Lit::TRUE, |is_due, &edge| {
@@ -103,6 +105,15 @@ impl Timer {
                 .iter()
                 .for_each(|&wire| self.netlist.force(wire, is_active.negated_if(!is_active_high)));
             later.extend((asks != Lit::FALSE).then_some(asks));
+        }
+
+        for (name, is_high) in &harness.held {
+            for &wire in net(&parts.nets, name) {
+                let free = self.netlist.aig.input();
+                let value = self.netlist.aig.mux(starting, (*is_high).into(), free);
+                self.netlist.force(wire, value);
+                self.held.push(free);
+            }
         }
         (starting, later)
     }

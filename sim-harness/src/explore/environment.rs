@@ -43,7 +43,10 @@ pub(super) struct Environment<'s, 'd, 'a> {
     processes: Vec<Vec<Step<Port>>>,
     /// The inputs that are chosen anew on each cycle.
     free: Vec<(Port, Option<Distribution>)>,
-    resets: Vec<(Port, bool, u64)>,
+    /// Those that are chosen once, on the first.
+    constants: Vec<Port>,
+    /// Whether the resets are chosen too, after the first.
+    resets_again: bool,
     pub reset_cycles: u64,
 }
 
@@ -59,7 +62,7 @@ impl Position {
 }
 
 impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
-    pub fn new(simulator: &'s Simulator<'d, 'a>) -> Result<Self> {
+    pub fn new(simulator: &'s Simulator<'d, 'a>, resets_again: bool) -> Result<Self> {
         let (plan, library) = (simulator.plan, &simulator.library);
         let port = |name: &Name| {
             library
@@ -81,16 +84,12 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
             .chain(&plan.environment)
             .map(|steps| steps.iter().map(step).collect())
             .collect::<Result<_>>()?;
-        let resets: Vec<_> = plan
-            .resets
-            .iter()
-            .map(|reset| Ok((port(&reset.port)?, reset.is_active_high, reset.cycles)))
-            .collect::<Result<_>>()?;
+        let resets: Vec<Port> = plan.resets.iter().map(|reset| port(&reset.port)).try_collect()?;
         let driven = processes[1..]
             .iter()
             .flat_map(|steps| steps.iter().flat_map(|step| &step.drives).map(|drive| drive.0.0).unique());
         let taken = driven
-            .chain(resets.iter().map(|reset| reset.0.0))
+            .chain(resets.iter().map(|reset| reset.0))
             .chain(simulator.clocks.iter().map(|clock| clock.0.0))
             .collect_vec();
         if let Some(&twice) = taken.iter().duplicates().next() {
@@ -99,10 +98,11 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
         let stated = |port: Port| {
             plan.inputs.iter().find(|input| input.0 == library.ports[port.0].name).map(|input| input.1.clone())
         };
-        let free =
-            simulator.data_inputs().filter(|port| !taken.contains(&port.0)).map(|port| (port, stated(port))).collect();
-        let reset_cycles = resets.iter().map(|reset| reset.2).max().unwrap_or(0);
-        Ok(Self { simulator, processes, free, resets, reset_cycles })
+        let is_free = |port: &Port| !taken.contains(&port.0) || resets.contains(port);
+        let free = simulator.data_inputs().filter(is_free).map(|port| (port, stated(port))).collect();
+        let constants =
+            simulator.program.free.iter().filter(|input| input.is_constant).map(|input| input.port).collect();
+        Ok(Self { simulator, processes, free, constants, resets_again, reset_cycles: plan.reset_cycles })
     }
 
     pub fn start(&self) -> Positions {
@@ -199,8 +199,10 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
 
     /// Always in the same order, so that a position in the list stands for a choice.
     pub fn choices(&self, positions: &Positions, cycle: u64) -> Result<Vec<Choice>> {
-        let resets: Values =
-            self.resets.iter().map(|&(port, level, cycles)| (port, (level == (cycle < cycles)).into())).collect();
+        let are_given = cycle < self.reset_cycles || !self.resets_again;
+        let resets: Values = self.simulator.program.start_levels(cycle).filter(|_| are_given).collect();
+        let is_open =
+            |port: Port| resets.iter().all(|reset| reset.0 != port) && (cycle == 0 || !self.constants.contains(&port));
         let resting = |position: Position| vec![(position, Values::new())];
         let setup = if cycle < self.reset_cycles {
             resting(positions[0])
@@ -213,7 +215,7 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
                 Position::In { step, .. } => &self.processes[0][step as usize].drives[..],
                 _ => &[],
             };
-            let free = self.free.iter().filter(|input| held.iter().all(|drive| drive.0 != input.0));
+            let free = self.free.iter().filter(|input| is_open(input.0) && held.iter().all(|drive| drive.0 != input.0));
             let free = self.combinations(free.map(|input| (input.0, input.1.as_ref())))?;
             let ways = |(steps, &position): (&Vec<_>, _)| {
                 if in_setup == Position::Ended { self.ways(steps, position) } else { Ok(resting(position)) }

@@ -5,6 +5,7 @@
 //! results are taken in order, so nothing depends on how many there are.
 
 mod environment;
+mod gaps;
 mod program;
 mod visited;
 
@@ -29,6 +30,8 @@ pub struct ExploreOptions<'o> {
     pub compact: bool,
     /// Go on after the level on which something first fails.
     pub keep_going: bool,
+    /// Try no reset after the first.
+    pub reset_once: bool,
     pub max_depth: u64,
     pub max_bytes: usize,
     /// Hears the states and the depth so far, and says whether to go on.
@@ -51,6 +54,8 @@ pub struct Reach {
     /// A shortest run that ends with its failure, or with its hit.
     pub run: Option<Record>,
     pub has_engaged: bool,
+    /// Whether it has engaged out of reset.
+    pub is_tested: bool,
     pub has_overflowed: bool,
 }
 
@@ -95,6 +100,7 @@ struct Expanded {
     broken: Option<usize>,
     progress: Option<Progress>,
     engaged: Vec<bool>,
+    tested: Vec<bool>,
     overflowed: Vec<bool>,
 }
 
@@ -163,7 +169,7 @@ impl Search<'_, '_, '_> {
             }
             expanded.dead_ends += u64::from(expanded.transitions == before);
         }
-        Ok(Expanded { engaged: run.has_engaged, overflowed: run.has_overflowed, ..expanded })
+        Ok(Expanded { engaged: run.has_engaged, tested: run.is_tested, overflowed: run.has_overflowed, ..expanded })
     }
 
     /// Runs from the start through a link, and keeps the inputs.
@@ -190,9 +196,10 @@ impl Search<'_, '_, '_> {
         found.transitions += expanded.transitions;
         found.dead_ends += expanded.dead_ends;
         self.has_returned |= expanded.has_returned;
-        for (reach, engaged, overflowed) in
-            itertools::izip!(&mut found.assertions, expanded.engaged, expanded.overflowed)
+        for (reach, engaged, tested, overflowed) in
+            itertools::izip!(&mut found.assertions, expanded.engaged, expanded.tested, expanded.overflowed)
         {
+            reach.is_tested |= tested;
             reach.has_engaged |= engaged;
             reach.has_overflowed |= overflowed;
         }
@@ -284,7 +291,7 @@ impl Simulator<'_, '_> {
         let clock_cycle = self.clocks.iter().fold(first, |all, clock| num_integer::lcm(all, clock.1)) / first;
         let mut search = Search {
             simulator: self,
-            environment: Environment::new(self)?,
+            environment: Environment::new(self, !options.reset_once && self.plan.can_reset_again())?,
             visited: Visited::new(options.compact),
             links: Vec::new(),
             has_returned: false,

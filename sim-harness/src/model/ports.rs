@@ -15,6 +15,11 @@ pub struct PortInfo {
 }
 
 impl PortInfo {
+    /// Whether it is an input that is the design's own, or that stands for a value which the design leaves open.
+    pub fn takes_stimulus(&self) -> bool {
+        self.is_input && (!self.name.starts_with("rtlmon_") || self.name.starts_with(rtlmon_monitor_gen::FREE_PREFIX))
+    }
+
     pub fn words(&self) -> usize {
         self.width.div_ceil(64) as usize
     }

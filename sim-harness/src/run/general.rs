@@ -24,6 +24,9 @@ struct DerivedTick {
 impl Run<'_, '_, '_> {
     /// Lets the inputs that the owner has set take effect.
     pub fn take_inputs(&mut self) -> Result<(), End> {
+        if !self.progress.is_powered {
+            self.power_up()?;
+        }
         let derived = if self.progress.cycle == 0 { SmallVec::new() } else { self.derived_ticks() };
         self.move_clocks(self.progress.time, &[], derived)
     }
@@ -49,17 +52,15 @@ impl Run<'_, '_, '_> {
                 Trigger::Driven(clock, rising) => moving.contains(&(clock, rising)),
                 trigger => trigger != Trigger::Final,
             };
+            if simulator.sample.is_some_and(|sample| self.model.bit(sample, 0)) {
+                self.hold_samples(false);
+                self.settle()?;
+            }
             if !simulator.steered.is_empty() {
                 self.meet_constraints(may_tick)?;
             }
             self.dump();
             let is_last = moving.is_empty() || moving.contains(&(0, true));
-            if let Some(sample) = simulator.sample {
-                // It falls with the evaluation that moves the clocks.
-                self.model.set_bit(sample, true);
-                self.settle()?;
-                self.model.set_bit(sample, false);
-            }
             let derived = self.derived_ticks();
             let is_quiet = !self.model.is_any_watched_set();
             for (index, domain) in simulator.domains.iter().enumerate() {
@@ -72,6 +73,7 @@ impl Run<'_, '_, '_> {
                     _ => {}
                 }
             }
+            self.hold_samples(true);
             if let Some(next_delay) = next_delay {
                 // A design that drives itself ends when it has nothing more to do, and counts its first clock.
                 self.move_clocks(next_delay.ok_or(Halt::Finished)?, &[], derived)?;
@@ -137,7 +139,7 @@ impl Run<'_, '_, '_> {
             for_each_set(&self.model, buses, |assertion| set.push(assertion));
             set
         });
-        outputs[2].retain(|&assertion| !self.has_engaged[assertion]);
+        outputs[2].retain(|&assertion| !self.is_tested[assertion]);
         outputs
     }
 

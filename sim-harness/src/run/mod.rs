@@ -4,6 +4,7 @@
 
 mod batch;
 mod general;
+mod start;
 mod steer;
 
 use itertools::Itertools;
@@ -83,6 +84,8 @@ pub(crate) struct Progress {
     /// The assertions without a clock that were false on the last settled values.
     false_when_settled: Vec<usize>,
     past_probes: Vec<u64>,
+    /// Whether the model has been through its power-up.
+    is_powered: bool,
 }
 
 #[derive(Clone)]
@@ -95,7 +98,8 @@ pub(crate) struct Checkpoint {
 impl Progress {
     /// `other` is of the same simulator. A derived `clone_from` would build each list anew.
     fn copy_from(&mut self, other: &Self) {
-        let Self { stimulus, cycle, time, edges, ticks, false_when_settled, past_probes } = other;
+        let Self { stimulus, cycle, time, edges, ticks, false_when_settled, past_probes, is_powered } = other;
+        self.is_powered = *is_powered;
         (self.cycle, self.time) = (*cycle, *time);
         self.stimulus.copy_from(stimulus);
         self.edges.iter_mut().zip(edges).chain(self.ticks.iter_mut().zip(ticks)).for_each(|(own, other)| *own = *other);
@@ -120,6 +124,8 @@ pub(crate) struct Run<'s, 'd, 'a> {
     /// What has fired since the owner last took it.
     pub firings: Vec<Firing>,
     pub has_engaged: Vec<bool>,
+    /// For each assertion, whether it has engaged out of reset.
+    pub is_tested: Vec<bool>,
     pub has_overflowed: Vec<bool>,
     /// The output bits that need looking into when they are 1: all but those of assertions that have engaged.
     watched: Vec<(Port, usize, u64)>,
@@ -130,6 +136,8 @@ pub(crate) struct Run<'s, 'd, 'a> {
     salt: u64,
     scout: Option<Box<Self>>,
     is_scout: bool,
+    /// Whether steering may change a symbolic constant.
+    may_choose_constants: bool,
 }
 
 /// Calls `visit` with the assertion of each bit that is set.
@@ -148,6 +156,12 @@ pub(crate) fn for_each_set(model: &Model, buses: &[Bits], mut visit: impl FnMut(
 
 impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
     pub fn new(simulator: &'s Simulator<'d, 'a>, seed: u64, driver: Driver<'s>) -> Result<Self> {
+        let mut this = Self::unstarted(simulator, seed, driver)?;
+        this.choose_constants(seed)?;
+        Ok(this)
+    }
+
+    fn unstarted(simulator: &'s Simulator<'d, 'a>, seed: u64, driver: Driver<'s>) -> Result<Self> {
         let (stimulus, count) = (Stimulus::new(&simulator.program, seed), simulator.design.assertions.len());
         let hinted_words = simulator
             .probe
@@ -166,15 +180,18 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
                 ticks: smallvec![0; simulator.domains.len()],
                 false_when_settled: Vec::new(),
                 past_probes: vec![0; hinted_words],
+                is_powered: false,
             },
             firings: Vec::new(),
             has_engaged: vec![false; count],
+            is_tested: vec![false; count],
             has_overflowed: vec![false; count],
             watched: Vec::new(),
             batching: Default::default(),
             salt: 0,
             scout: None,
             is_scout: false,
+            may_choose_constants: false,
             previous: vec![0; simulator.steered_words.len()],
         };
         this.watch_for_engagement();
@@ -231,13 +248,14 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
 
     /// `counts` are the cycles on which each assertion has fired.
     pub fn verdicts(&self, counts: &[u64]) -> Vec<Verdict> {
-        let verdict = |(&count, &is_nonvacuous, &has_overflowed)| Verdict {
+        let verdict = |(index, &count): (usize, &u64)| Verdict {
             count,
-            is_nonvacuous,
-            has_overflowed,
+            is_nonvacuous: self.has_engaged[index],
+            is_only_in_reset: !self.is_tested[index],
+            has_overflowed: self.has_overflowed[index],
             ..Verdict::default()
         };
-        let mut verdicts = itertools::izip!(counts, &self.has_engaged, &self.has_overflowed).map(verdict).collect_vec();
+        let mut verdicts = counts.iter().enumerate().map(verdict).collect_vec();
         let ongoing =
             self.simulator.design.assertions.iter().positions(|assertion| assertion.schedule != Schedule::Final);
         for_each_set(&self.model, &self.simulator.bits(&[Bus::Pending], &ongoing.collect_vec()), |index| {
@@ -299,6 +317,10 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
         self.progress.time = self.progress.cycle * 2 * half_period;
         if !self.is_direct {
             self.model.set(clock, 0);
+            self.hold_samples(false);
+            if !self.progress.is_powered {
+                self.power_up()?;
+            }
         }
         self.settle()?;
         if self.model.is_any_watched_set() || self.progress.cycle == 0 {
@@ -314,9 +336,16 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
             return Ok(self.model.pulse(self.progress.time)?);
         }
         self.model.set(clock, 1);
+        self.hold_samples(true);
         let result = self.settle();
         self.dump();
         Ok(result?)
+    }
+
+    /// While this is on, monitors see the values from before it went on.
+    #[inline]
+    fn hold_samples(&mut self, is_on: bool) {
+        self.simulator.sample.into_iter().for_each(|port| self.model.set_bit(port, is_on));
     }
 
     #[inline(never)]
@@ -364,9 +393,14 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
         }
     }
 
-    /// Notes that an assertion is not vacuous, and stops watching for that.
+    /// Notes that an assertion is not vacuous, and stops watching for that once it has been so out of reset.
     fn engage(&mut self, assertion: usize) {
         self.has_engaged[assertion] = true;
+        if self.simulator.program.is_in_reset(&self.model) {
+            return;
+        }
+
+        self.is_tested[assertion] = true;
         let Some(bit) = self.simulator.attached.bits[assertion].on(Bus::Nonvacuous) else { return };
         let place = (self.simulator.nonvacuous, bit as usize / 64);
         self.watched.iter_mut().filter(|own| (Some(own.0), own.1) == place).for_each(|own| own.2 &= !(1 << (bit % 64)));

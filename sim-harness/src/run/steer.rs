@@ -94,6 +94,7 @@ impl Run<'_, '_, '_> {
         let inputs = read
             .map(|&input| &program.free[input])
             .filter(|input| !stimulus.is_directed(program, input.port))
+            .filter(|input| !input.is_constant || self.may_choose_constants)
             .collect_vec();
         let (draws, can_hold) = (&mut stimulus.draws, self.progress.cycle > 0);
         let holds_all = can_hold && draws.coin();

@@ -36,6 +36,20 @@ pub(crate) struct FreeInput {
     pub port: Port,
     pub width: u32,
     pub stated: Option<Distribution>,
+    /// It keeps one value for a whole run.
+    pub is_constant: bool,
+    /// The level at which it clears the design, or disables assertions, if it does.
+    pub clears_at: Option<bool>,
+}
+
+/// The chances that such an input is active, for a phase.
+const CLEAR_CHANCES: [u64; 8] =
+    [0, 0, CERTAIN >> 8, CERTAIN >> 6, CERTAIN >> 6, CERTAIN >> 3, CERTAIN >> 3, CERTAIN >> 1];
+
+/// Whether no input clears the design on a cycle. These stretches grow with the run, so that it gets ever deeper.
+fn is_undisturbed(cycle: u64) -> bool {
+    const FIRST: u32 = 12;
+    cycle.checked_ilog2().is_some_and(|octave| octave >= FIRST && (octave % 2 == 1 || cycle >> (octave - 3) != 8))
 }
 
 /// How an input leans for a phase.
@@ -73,6 +87,23 @@ impl Bias {
 impl FreeInput {
     pub fn words(&self) -> usize {
         self.width.div_ceil(64) as usize
+    }
+
+    pub(super) fn lean(&self, cycle: u64, draws: &mut Draws) -> Bias {
+        let Some(is_high) = self.clears_at else { return Bias::draw(self.width, draws) };
+        let drawn = CLEAR_CHANCES[draws.below(CLEAR_CHANCES.len() as u64) as usize];
+        let active = if is_undisturbed(cycle) { 0 } else { drawn };
+
+        match self.width {
+            1 => Bias { chance: if is_high { active } else { CERTAIN - active }, ..Bias::UNIFORM },
+            _ if active >= CERTAIN >> 3 => Bias::UNIFORM,
+            _ => Bias { random: 0, ones: if is_high { 0 } else { !0 }, ..Bias::UNIFORM },
+        }
+    }
+
+    /// An index or an address that is far from 0 is seldom used, so half the draws of a wide one are sparse.
+    pub fn draw_constant(&self, draws: &mut Draws, model: &mut Model) {
+        if self.width > 8 && draws.coin() { self.draw_sparse(draws, model) } else { self.draw(draws, model) }
     }
 
     /// Writes one of its words for each cycle from `first` on. `previous` is that word on the cycle before.

@@ -10,6 +10,7 @@ mod tapes;
 use itertools::Itertools;
 use rtlmon_frontend::ast::Name;
 use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_monitor_gen::FreePort;
 use smallvec::SmallVec;
 
 use crate::model::{Model, Port, PortInfo, find_port, words_of};
@@ -33,6 +34,8 @@ pub(crate) struct Program {
     /// Each with its active level and its length in cycles.
     resets: Vec<(Port, bool, u64)>,
     reset_cycles: u64,
+    /// The data inputs that a reset holds at a level.
+    held: Vec<(Port, bool)>,
     reset_chance: u64,
     /// The first `varying` are drawn on each cycle. Constants follow, and from `first_side` on the side signals.
     pub free: Vec<FreeInput>,
@@ -66,7 +69,7 @@ pub(crate) struct Stimulus {
 }
 
 impl Program {
-    pub fn new(plan: &Plan, ports: &[PortInfo]) -> Result<Self> {
+    pub fn new(plan: &Plan, ports: &[PortInfo], added: &[FreePort]) -> Result<Self> {
         let port = |name: &Name| {
             find_port(ports, name)
                 .ok_or_else(|| Diagnostic::new(format!("the port `{name}` has a type that `sim` cannot drive")))
@@ -107,14 +110,20 @@ impl Program {
         if let Some(twice) = taken.iter().chain(&in_sides).duplicates().next() {
             return Err(Diagnostic::new(format!("the bench drives `{twice}` in two ways")));
         }
-        let free = ports.iter().enumerate().filter(|(_, port)| {
-            port.is_input && !port.name.starts_with("rtlmon_") && taken.iter().all(|name| **name != port.name)
-        });
+        let free = ports
+            .iter()
+            .enumerate()
+            .filter(|(_, port)| port.takes_stimulus() && taken.iter().all(|name| **name != port.name));
         let stated = |name: &str| plan.inputs.iter().find(|input| input.0 == name).map(|input| input.1.clone());
-        let free =
-            free.map(|(index, port)| FreeInput { port: Port(index), width: port.width, stated: stated(&port.name) });
+        let free = free.map(|(index, port)| FreeInput {
+            port: Port(index),
+            width: port.width,
+            stated: stated(&port.name),
+            is_constant: added.iter().any(|added| added.is_constant && added.name == port.name),
+            clears_at: plan.clears.iter().find(|clear| clear.port == port.name).map(|clear| clear.is_high),
+        });
         let (fixed, varying): (Vec<_>, Vec<_>) =
-            free.partition(|input| matches!(input.stated, Some(Distribution::Exactly(_))));
+            free.partition(|input| input.is_constant || matches!(input.stated, Some(Distribution::Exactly(_))));
         let (side, varying): (Vec<_>, Vec<_>) =
             varying.into_iter().partition(|input| in_sides.iter().any(|name| **name == ports[input.port.0].declared));
         let mut this = Self {
@@ -128,7 +137,8 @@ impl Program {
                 .iter()
                 .map(|reset| Ok((port(&reset.port)?, reset.is_active_high, reset.cycles)))
                 .collect::<Result<_>>()?,
-            reset_cycles: plan.resets.iter().map(|reset| reset.cycles).max().unwrap_or(0),
+            reset_cycles: plan.reset_cycles,
+            held: plan.held.iter().map(|held| Ok((port(&held.port)?, held.is_high))).collect::<Result<_>>()?,
             free: varying.into_iter().chain(fixed).chain(side).collect(),
             setup: plan.setup.iter().map(step).collect::<Result<_>>()?,
             streams: plan.streams.iter().map(stream).collect::<Result<_>>()?,
@@ -137,6 +147,17 @@ impl Program {
         this.add_side_signals(plan, ports);
         this.taped = this.tracks().into_iter().map(|track| words_of(ports, track.ports)).collect();
         Ok(this)
+    }
+
+    /// The values of the resets on a cycle since one began, and of the inputs that it holds for as long as it does.
+    pub fn start_levels(&self, age: u64) -> impl Iterator<Item = (Port, u64)> {
+        let resets = self.resets.iter().map(move |&(port, level, cycles)| (port, level == (age < cycles)));
+        let held = self.held.iter().copied().filter(move |_| age < self.reset_cycles);
+        resets.chain(held).map(|(port, is_high)| (port, if is_high { mask(self.widths[port.0]) } else { 0 }))
+    }
+
+    pub fn is_in_reset(&self, model: &Model) -> bool {
+        self.resets.iter().any(|&(port, level, _)| model.bit(port, 0) == level)
     }
 
     fn add_side_signals(&mut self, plan: &Plan, ports: &[PortInfo]) {
@@ -171,6 +192,11 @@ impl Stimulus {
         self.held.clone_from(held);
         self.sources.copy_from_slice(sources);
         self.biases.clone_from(biases);
+    }
+
+    pub fn draw_constants(&self, program: &Program, model: &mut Model) {
+        let mut draws = self.seed.fork(1 << 40);
+        program.free.iter().filter(|input| input.is_constant).for_each(|input| input.draw_constant(&mut draws, model));
     }
 
     /// Whether reset and set-up are over.
@@ -256,7 +282,7 @@ impl Stimulus {
         }
         self.biases.clear();
         let mut draws = phase(self.seed, number);
-        self.biases.extend(program.free[..program.varying].iter().map(|input| Bias::draw(input.width, &mut draws)));
+        self.biases.extend(program.free[..program.varying].iter().map(|input| input.lean(number, &mut draws)));
     }
 
     #[cold]
@@ -271,8 +297,11 @@ impl Stimulus {
     /// Drives the resets and the set-up sequence, and says whether they are over.
     #[cold]
     fn prepare(&mut self, program: &Program, mut draws: Draws, model: &mut Model) -> bool {
-        program.free[program.varying..].iter().for_each(|input| input.draw(&mut draws, model));
-        program.resets.iter().for_each(|&(port, level, cycles)| model.set(port, (level == (self.age < cycles)).into()));
+        program.free[program.varying..]
+            .iter()
+            .filter(|input| !input.is_constant)
+            .for_each(|input| input.draw(&mut draws, model));
+        program.start_levels(self.age).for_each(|(port, value)| model.set(port, value));
         if let Some(step) = program.setup.get(self.step).filter(|_| self.age >= program.reset_cycles) {
             if self.waited == 0 {
                 self.held = step

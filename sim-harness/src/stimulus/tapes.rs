@@ -18,7 +18,7 @@ impl Program {
     /// The resets, inactive, and the constants.
     pub fn steady(&self) -> Vec<(Port, u64)> {
         let constant = |input: &FreeInput| Some((input.port, input.stated.as_ref()?.extremes()[0] & mask(input.width)));
-        let resets = self.resets.iter().map(|&(port, level, _)| (port, u64::from(!level)));
+        let resets = self.start_levels(u64::MAX);
         resets.chain(self.free[self.varying..self.first_side].iter().filter_map(constant)).collect()
     }
 

@@ -24,7 +24,7 @@ mod since;
 mod table;
 mod transitions;
 
-use rtlmon_frontend::{Clock, Design, Diagnostic, Expr, Kind, Message, Result, Schedule};
+use rtlmon_frontend::{Clock, Design, Diagnostic, Expr, Kind, Message, Result, Role, Schedule};
 
 use crate::{Block, Header, Resources, Verdict, Waveform};
 pub(crate) use checker::Checker;
@@ -93,7 +93,23 @@ pub fn check_aloud(
     mut listener: Option<Listener>,
 ) -> Result<Report> {
     let Waveform { header, path, body } = waveform;
-    let mut checker = Checker::new(design, &header, options, &options.chosen(design), None)?;
+    let mut chosen = options.chosen(design);
+    let mut checker = Checker::new(design, &header, options, &chosen, None);
+
+    // What is only watched beside the properties gives way, if the trace lacks its signals.
+    let mut unwatched = None;
+    for dropped in [|role| matches!(role, Role::Hazard(_)), |role| role == Role::OutOfReset] {
+        let count = chosen.len();
+        if let Err(error) = &checker {
+            chosen.retain(|&index| !dropped(design.assertions[index].role));
+            unwatched = unwatched.or(Some((error.clone(), chosen.len() < count)));
+        }
+        if chosen.len() < count {
+            checker = Checker::new(design, &header, options, &chosen, None);
+        }
+    }
+
+    let mut checker = checker?;
     let (wanted, mut told) = (checker.wanted.clone(), vec![None; design.assertions.len()]);
     let mut take = |block: &Block| {
         checker.take(block)?;
@@ -101,7 +117,29 @@ pub fn check_aloud(
     };
     let is_cut = body.read(&wanted, options.resources, &mut take)?;
     checker.end_trace()?;
-    checker.report(design, &header, &path.display().to_string(), is_cut)
+
+    let mut report = checker.report(design, &header, &path.display().to_string(), is_cut)?;
+    if let Some((cause, true)) = unwatched {
+        report.warnings.push(cause.context("`unique` and `priority` are not checked"));
+    }
+    if options.only.is_none() {
+        report.discount(design, options.as_hardware);
+    }
+    Ok(report)
+}
+
+impl Report {
+    /// Says of each pass whether the trace has put it to the test.
+    fn discount(&mut self, design: &Design, has_two_states: bool) {
+        let mut watched = design.assertions.iter().zip(&self.verdicts).filter(|one| one.0.role == Role::OutOfReset);
+        let stays_in_reset = watched.any(|(_, verdict)| verdict.as_ref().is_some_and(|verdict| verdict.count == 0));
+
+        for (assertion, verdict) in design.assertions.iter().zip(&mut self.verdicts) {
+            let Some(verdict) = verdict else { continue };
+            verdict.is_only_in_reset = stays_in_reset && assertion.disable == Expr::FALSE;
+            verdict.discount(design, assertion, has_two_states);
+        }
+    }
 }
 
 /// The labels of the events in a waveform, each with its cycle of `clock`.
@@ -191,7 +229,8 @@ impl Checker<'_, '_, '_> {
         let (mut verdicts, mut cycles) = (vec![None; design.assertions.len()], 0);
         for domain in self.domains {
             if let Some(clock) = design.describe(domain.schedule) {
-                if domain.tick_count == 0 && !is_window {
+                let is_only_watched = domain.monitors.first().is_some_and(|first| first.assertion.role != Role::Stated);
+                if domain.tick_count == 0 && !is_window && !is_only_watched {
                     let message = format!("its clock, {clock}, never ticks in {name}");
                     let Some(assertion) = domain.monitors.first().map(|monitor| monitor.assertion) else {
                         return Err(Diagnostic::new(message).context("the bench").help("check --scope"));

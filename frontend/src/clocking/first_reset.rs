@@ -1,0 +1,122 @@
+//! How long the first reset must last, and what it needs in order to take effect.
+
+use itertools::Itertools;
+
+use super::Hold;
+use super::effect::Effects;
+use super::resets::Choice;
+use crate::drivers::{NetId, Simulation, Trigger};
+use crate::{Binary, Bit, Expr, Op, Value};
+
+/// The most cycles for which a derived clock is waited for.
+const LONGEST_WAIT: u64 = 4_096;
+/// The most inputs that are tried as enables of a gated clock.
+const MOST_ENABLES: usize = 16;
+
+pub(super) struct FirstReset {
+    pub held: Vec<Hold>,
+    pub ticks: u64,
+    /// The registers that it puts to a constant, in order.
+    pub reached: Vec<NetId>,
+    /// The disable conditions that become true only in its course.
+    pub delayed: Vec<Expr>,
+}
+
+/// A register with the value that the reset gives it. Some bits may be X.
+type Outcome = (NetId, Value);
+
+/// Whether `value` has every bit that `wanted` knows.
+fn has_reached(value: &Value, wanted: &Value) -> bool {
+    let either = Value::filled(1, Bit::X);
+    let merged = Op::Mux.apply(value.width(), 3, |index| [&either, value, wanted][index]);
+    Op::Binary(Binary::Identical).apply(1, 2, |index| [&merged, wanted][index]).is_true()
+}
+
+/// Runs the reset with real clocks. Gives the cycles until it got no further, and the registers that it did not reach.
+fn run_clocks(effects: &mut Effects, clocks: &[NetId], holds: &[Hold], wanted: &[Outcome]) -> (u64, Vec<NetId>) {
+    effects.simulation.trial(|simulation| {
+        simulation.power_up();
+        holds.iter().for_each(|hold| hold.apply(simulation));
+        clocks.iter().for_each(|&clock| simulation.hold(clock, false));
+
+        let mut missing = wanted.iter().map(|outcome| outcome.0).collect_vec();
+        let mut needed = 0;
+        for cycle in 1..=LONGEST_WAIT {
+            let changes = simulation.move_clocks(clocks, true) | simulation.move_clocks(clocks, false);
+            let left = wanted.iter().filter(|(net, value)| !has_reached(simulation.value(*net), value));
+            let left = left.map(|outcome| outcome.0).collect_vec();
+
+            if left != missing {
+                needed = cycle;
+                missing = left;
+            }
+            if !changes || missing.is_empty() {
+                break;
+            }
+        }
+        (needed, missing)
+    })
+}
+
+/// The clocks that the design derives for a register that has no asynchronous reset.
+fn derived_clocks(effects: &Effects, register: NetId) -> Vec<Expr> {
+    let drivers = effects.drivers;
+    let edges = drivers[register].drivers.iter().flat_map(|driver| match &drivers[driver.process].trigger {
+        Trigger::Clocked { clocks, resets } if resets.is_empty() => &clocks[..],
+        _ => &[],
+    });
+    edges.map(|edge| edge.signal).dedup().filter(|&signal| drivers.input_behind(signal).is_none()).collect()
+}
+
+/// Adds the inputs that let gated clocks tick, and gives the cycles that the reset then takes.
+fn open_gates(
+    effects: &mut Effects,
+    clocks: &[NetId],
+    holds: &mut Vec<Hold>,
+    wanted: &[Outcome],
+    open: &[NetId],
+) -> u64 {
+    let drivers = effects.drivers;
+    let mut best = run_clocks(effects, clocks, holds, wanted);
+
+    let stopped = best.1.iter().flat_map(|&register| derived_clocks(effects, register)).collect_vec();
+    let behind = drivers.fan_in(stopped, |_| true).into_iter();
+    let enables = behind.filter(|net| open.contains(net) && drivers[*net].ty.width == 1).take(MOST_ENABLES);
+
+    for (input, is_high) in enables.cartesian_product([true, false]) {
+        if best.1.is_empty() || holds.iter().any(|hold| hold.input == input) {
+            continue;
+        }
+        holds.push(Hold { input, is_high });
+        match run_clocks(effects, clocks, holds, wanted) {
+            better if better.1.len() < best.1.len() => best = better,
+            _ => _ = holds.pop(),
+        }
+    }
+    best.0
+}
+
+pub(super) fn follow(effects: &mut Effects, clocks: &[NetId], choice: &Choice, open: &[NetId]) -> FirstReset {
+    let mut holds = [&choice.resets[..], &choice.held].concat();
+
+    let (mut ticks, wanted, delayed) = effects.simulation.trial(|simulation| {
+        holds.iter().for_each(|hold| hold.apply(simulation));
+        let is_true = |simulation: &Simulation, condition| simulation.evaluate(effects.design, condition).is_true();
+        let mut delayed = effects.conditions.iter().copied().filter(|&one| !is_true(simulation, one)).collect_vec();
+
+        // A register that flushes itself need not be waited for.
+        let ticks = simulation.tick_until_steady(|net| effects.needs_reset[net.index()]);
+        delayed.retain(|&condition| is_true(simulation, condition));
+        let wanted = simulation.changed_registers().into_iter().map(|net| (net, simulation.value(net).clone()));
+        (ticks, wanted.collect_vec(), delayed)
+    });
+
+    let behind_derived =
+        wanted.iter().filter(|(net, _)| !derived_clocks(effects, *net).is_empty()).cloned().collect_vec();
+    if !behind_derived.is_empty() {
+        ticks = ticks.max(open_gates(effects, clocks, &mut holds, &behind_derived, open));
+    }
+
+    let reached = wanted.into_iter().filter(|(_, value)| value.is_known()).map(|outcome| outcome.0).collect();
+    FirstReset { held: holds.split_off(choice.resets.len()), ticks, reached, delayed }
+}

@@ -1,0 +1,166 @@
+//! Which inputs are clocks and resets, by what they do in the driver graph.
+//!
+//! Taking data for a reset holds it still and hides the bugs behind it, and taking a reset for data leaves the design
+//! in a state that it never has. So an input that may be either is asserted at the start and is random after it.
+
+mod clocks;
+mod effect;
+mod first_reset;
+mod names;
+mod resets;
+
+use itertools::Itertools;
+
+use crate::ast::Name;
+use crate::drivers::{DriverGraph, NetId, NetKind, Simulation};
+use crate::{Assertion, Design, Diagnostic, Expr};
+use effect::Effects;
+
+/// What a bench says of the inputs.
+#[derive(Debug, Clone, Default)]
+pub struct StatedClocking {
+    pub clocks: Vec<Name>,
+    pub resets: Vec<Level>,
+    /// Those that it gives values to.
+    pub data: Vec<Name>,
+}
+
+/// An input with all its bits at one level.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Level {
+    pub port: Name,
+    pub is_high: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Clocking {
+    /// The first is the one whose cycles are counted.
+    pub clocks: Vec<Name>,
+    /// Each at its active level.
+    pub resets: Vec<Level>,
+    /// Data inputs that the first reset holds too: those that may be resets, and enables that let it take effect.
+    pub held_at_start: Vec<Level>,
+    /// Data inputs that clear the design or disable assertions, at the level at which they do.
+    pub clears: Vec<Level>,
+    /// How often each clock must tick until the first reset has reached all that it can.
+    pub reset_ticks: u64,
+
+    pub warnings: Vec<Diagnostic>,
+    /// The resets that the bench states at a level at which they do not reset, though they do at the other.
+    pub inverted: Vec<Name>,
+    /// The disable conditions that hold out of reset, and not in it.
+    contradicted: Vec<Expr>,
+    /// Those that a reset makes true only some ticks after it has begun.
+    delayed: Vec<Expr>,
+    /// The registers that the first reset puts to a constant, in order.
+    reached: Vec<NetId>,
+}
+
+/// An input at one level, as the graph has it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct Hold {
+    input: NetId,
+    is_high: bool,
+}
+
+impl Hold {
+    fn opposite(self) -> Self {
+        Self { is_high: !self.is_high, ..self }
+    }
+
+    fn apply(self, simulation: &mut Simulation) {
+        simulation.hold(self.input, self.is_high);
+    }
+}
+
+fn levels(drivers: &DriverGraph, holds: &[Hold]) -> Vec<Level> {
+    holds.iter().map(|hold| Level { port: drivers[hold.input].name.clone(), is_high: hold.is_high }).collect()
+}
+
+impl Clocking {
+    pub(crate) fn infer(design: &Design) -> Self {
+        let drivers = design.drivers();
+        let stated = &design.syntax.sources.clocking;
+        let is_stated =
+            |name: &Name| stated.data.contains(name) || stated.resets.iter().any(|reset| reset.port == *name);
+        let is_input = |&net: &NetId| drivers[net].kind == NetKind::Input && !drivers[net].ty.is_unpacked();
+        let ports = design.top_ports().into_iter().filter_map(|port| drivers.port(&port.name));
+        let open = ports.filter(is_input).filter(|&net| !is_stated(&drivers[net].name)).unique().collect_vec();
+
+        let clocks = clocks::find(design, &open);
+        let open = open.into_iter().filter(|input| !clocks.contains(input)).collect_vec();
+
+        let mut effects = Effects::new(design);
+        let choice = match stated.resets.is_empty() {
+            true => resets::choose(&mut effects, &open),
+            false => resets::check_stated(&mut effects, &stated.resets),
+        };
+        let first = first_reset::follow(&mut effects, &clocks, &choice, &open);
+
+        let mut this = Self {
+            clocks: clocks.iter().map(|&clock| drivers[clock].name.clone()).collect(),
+            resets: levels(drivers, &choice.resets),
+            held_at_start: levels(drivers, &first.held),
+            clears: levels(drivers, &choice.clears),
+            reset_ticks: first.ticks,
+            reached: first.reached,
+            warnings: choice.warnings,
+            inverted: choice.inverted.iter().map(|&net| drivers[net].name.clone()).collect(),
+            contradicted: effects.contradicted(&choice.resets),
+            delayed: first.delayed,
+        };
+        this.warn_of_contradictions(design);
+        this
+    }
+
+    fn warn_of_contradictions(&mut self, design: &Design) {
+        let contradicted = design.assertions.iter().filter(|assertion| self.contradicts(assertion));
+        let warning = |assertion: &Assertion| {
+            let resets = self.resets.iter().map(|reset| format!("`{}` is active {}", reset.port, reset.word()));
+            assertion.place.error(format!(
+                "{}: its `disable iff` holds whenever the design is out of reset, so it is checked only in reset: {}",
+                assertion.name,
+                resets.format(" and ")
+            ))
+        };
+        let warnings = contradicted.unique_by(|assertion| assertion.at).map(warning).collect_vec();
+        self.warnings.extend(warnings);
+    }
+
+    /// Whether an assertion is disabled all the time that the design runs.
+    pub fn contradicts(&self, assertion: &Assertion) -> bool {
+        self.contradicted.contains(&assertion.disable)
+    }
+
+    /// Whether the first reset disables an assertion only once it has come through a synchroniser.
+    pub(crate) fn disables_late(&self, assertion: &Assertion) -> bool {
+        self.delayed.contains(&assertion.disable)
+    }
+
+    /// The registers and latches whose first value is not given, and may matter after a reset of so many ticks.
+    pub fn left_unset(&self, drivers: &DriverGraph, ticks: u64) -> Vec<NetId> {
+        drivers.left_unset(|net| self.is_reset(net), ticks)
+    }
+
+    /// Whether the first reset puts all of a register to a constant.
+    pub fn is_reset(&self, register: NetId) -> bool {
+        self.reached.binary_search(&register).is_ok()
+    }
+
+    /// Whether an input is a clock, a reset, or what may be a reset.
+    pub fn is_timing(&self, port: &str) -> bool {
+        let mut resets = self.resets.iter().chain(self.possible_resets());
+        self.clocks.iter().any(|clock| clock == port) || resets.any(|reset| reset.port == port)
+    }
+
+    /// The data inputs that may be resets.
+    pub fn possible_resets(&self) -> impl Iterator<Item = &Level> {
+        self.held_at_start.iter().filter(|held| self.clears.contains(held))
+    }
+}
+
+impl Level {
+    pub fn word(&self) -> &'static str {
+        if self.is_high { "high" } else { "low" }
+    }
+}

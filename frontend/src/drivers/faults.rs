@@ -1,0 +1,79 @@
+//! What in a design leaves a two-state simulator a choice that the standard does not give it, or does not settle.
+
+use itertools::Itertools;
+
+use super::{DriverGraph, NetId, ProcessId, Trigger};
+use crate::{Design, Diagnostic};
+
+impl Design<'_> {
+    /// The nets that the user's assertions depend on, over any number of cycles.
+    fn checked_nets(&self) -> Vec<NetId> {
+        let stated = self.assertions.iter().filter(|assertion| assertion.role == crate::Role::Stated);
+        let drivers = self.drivers();
+        drivers.cone(&drivers.nets_read(self, stated.flat_map(|assertion| assertion.exprs())))
+    }
+
+    /// For each signal, whether it can change between a clock's edge and the moment when flip-flops read it.
+    pub fn early_signals(&self) -> Vec<bool> {
+        let drivers = self.drivers();
+        let clocks = self.clocking().clocks.iter().filter_map(|clock| drivers.port(clock)).collect_vec();
+        let is_early = drivers.changes_early(&clocks);
+
+        let signals = 0..self.signals.len() as u32;
+        signals.map(|signal| drivers.locate(self, signal).is_none_or(|(net, _)| is_early[net.index()])).collect()
+    }
+
+    /// An error if a verdict would depend on a net with two drivers. Otherwise, the warnings for a simulation.
+    pub fn check_drivers(&self) -> Result<Vec<Diagnostic>, Diagnostic> {
+        let drivers = self.drivers();
+        let checked = self.checked_nets();
+        let mut warnings = Vec::new();
+
+        for conflict in drivers.conflicts() {
+            let [first, second] = conflict.places;
+            let name = drivers.path(conflict.net);
+            let fault = format!("`{name}` has two drivers, here and at {}", self.syntax.place(first));
+            if checked.binary_search(&conflict.net).is_ok() {
+                let error = self.syntax.error(second, format!("{fault}, and a property depends on it"));
+                return Err(error.help("where they differ it is X; take one out, or let each give 'z in turn"));
+            }
+            warnings.push(self.syntax.error(second, fault));
+        }
+
+        let is_chosen = |net: NetId| self.symbols.iter().any(|symbol| symbol.net == net);
+        for &net in checked.iter().filter(|&&net| drivers.is_undriven(net) && !is_chosen(net)) {
+            let message = format!("nothing drives `{}`, which a property depends on; here it is 0", drivers.path(net));
+            warnings.push(self.syntax.error(drivers[net].at, message));
+        }
+
+        warnings.extend(checked.iter().filter_map(|&net| self.race_on(drivers, net)));
+        Ok(warnings.into_iter().unique_by(|warning| warning.place.as_ref().map(ToString::to_string)).collect())
+    }
+
+    /// One process writes a variable with `=` on the edge on which another reads it.
+    fn race_on(&self, drivers: &DriverGraph, net: NetId) -> Option<Diagnostic> {
+        let clocks = |process: ProcessId| match &drivers[process].trigger {
+            Trigger::Clocked { clocks, .. } => {
+                clocks.iter().map(|edge| (drivers.origin(edge.signal, 0), edge.rising)).collect()
+            }
+            _ => Vec::new(),
+        };
+        let writer =
+            drivers[net].drivers.iter().find(|driver| driver.is_blocking && !clocks(driver.process).is_empty())?;
+        let edges = clocks(writer.process);
+
+        let others = drivers.readers()[net.index()].iter().flat_map(|&reader| &drivers[reader].drivers);
+        let mut others = others.filter(|other| drivers[net].drivers.iter().all(|own| own.process != other.process));
+        let reader = others.find(|other| {
+            clocks(other.process).iter().any(|edge| edges.contains(edge))
+                && drivers.fan_in(other.reads(), |_| false).contains(&net)
+        })?;
+
+        let message = format!(
+            "`{}` is written with `=` on the edge on which {} reads it; that is a race, so write `<=`",
+            drivers.path(net),
+            self.syntax.place(reader.at)
+        );
+        Some(self.syntax.error(writer.at, message))
+    }
+}

@@ -1,0 +1,303 @@
+//! The driver graph: for each signal of the whole design, the assignments that write it.
+//!
+//! A [`Design`] holds only what its properties read. This holds all the rest, so that questions about clocks, resets and
+//! races are put to the design and not to its names. Code that cannot be read becomes an opaque net, which has any
+//! value and depends on all that the code mentions.
+
+mod cone;
+mod conflict;
+mod faults;
+mod origin;
+mod start;
+mod ternary;
+
+use std::ops::{Index, Range};
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::ast::{Extent, Name};
+use crate::{Design, Expr, Graph, Op, Shape, Step, Type};
+pub use conflict::Conflict;
+pub use origin::Origin;
+pub(crate) use ternary::Simulation;
+
+/// An unpacked variable with more bits than this is a memory, whose words are not told apart.
+const LARGEST_FLAT_ARRAY: u32 = 1 << 14;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NetId(pub(crate) u32);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ProcessId(pub(crate) u32);
+
+/// An instance or a generate block, among all those of the design.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BlockId(pub(crate) u32);
+
+#[derive(Debug)]
+pub struct Block {
+    /// With its indices, as in `lane[2]`.
+    pub name: String,
+    pub parent: Option<BlockId>,
+    /// Whether monitors may be put into it: every tool sees it, and it is in no array of instances.
+    pub is_plain: bool,
+}
+
+/// A whole variable or net. Its value in the graph is `Op::Signal` of its number.
+#[derive(Debug)]
+pub struct Net {
+    pub block: BlockId,
+    pub name: Name,
+    pub ty: Type,
+    pub kind: NetKind,
+    pub expr: Expr,
+    pub at: Extent,
+    /// Those of one process are in the order in which they run.
+    pub drivers: Vec<Driver>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum NetKind {
+    Plain,
+    /// A port of the top.
+    Input,
+    Inout,
+    /// It may have several drivers, or none: a `wand`, a pulled net, or one on an `inout` port.
+    Resolved,
+    /// An `anyconst` or an `anyseq`.
+    Symbol {
+        is_constant: bool,
+    },
+    /// A word of a memory, with the memory and the address.
+    Word(Vec<Expr>),
+    /// The result of code that cannot be read, with what that code mentions.
+    Opaque(Vec<Expr>),
+}
+
+/// One assignment, or one connection to a port.
+#[derive(Debug, Clone)]
+pub struct Driver {
+    pub process: ProcessId,
+    pub at: Extent,
+    pub bits: Range<u32>,
+    /// The indices that choose, at run time, which of the bits get the value.
+    pub indices: Vec<Expr>,
+    /// When it happens, given that its process runs.
+    pub condition: Expr,
+    pub value: Expr,
+    pub is_blocking: bool,
+}
+
+#[derive(Debug)]
+pub struct Process {
+    pub at: Extent,
+    pub trigger: Trigger,
+}
+
+/// When a process runs.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Trigger {
+    /// An `assign`, a gate or a port.
+    Continuous,
+    Combinational,
+    Latch,
+    /// `resets` are the edges whose level the process tests.
+    Clocked {
+        clocks: Vec<Edge>,
+        resets: Vec<Edge>,
+    },
+    Initial,
+    /// It waits, or cannot be read.
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Edge {
+    pub signal: Expr,
+    pub rising: bool,
+    /// The expression after `posedge` or `negedge`.
+    pub at: Extent,
+}
+
+/// Something that the standard reports or leaves undefined, and that tools treat each in their own way.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum HazardKind {
+    /// No arm of a `unique` or `priority` statement matches.
+    NoMatch,
+    /// Several arms of a `unique` statement match.
+    Overlap,
+    ReadOutOfRange,
+    WriteOutOfRange,
+}
+
+#[derive(Debug)]
+pub struct Hazard {
+    pub kind: HazardKind,
+    pub block: BlockId,
+    pub process: ProcessId,
+    pub at: Extent,
+    /// When it happens, given that its process runs.
+    pub condition: Expr,
+}
+
+/// An index that may lie outside its array, in the target of an assignment.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FarWrite {
+    pub assignment: Extent,
+    pub array: Extent,
+    pub index: Extent,
+    pub is_signed: bool,
+}
+
+#[derive(Debug)]
+pub struct DriverGraph {
+    pub graph: Graph,
+    pub hazards: Vec<Hazard>,
+    pub far_writes: Vec<FarWrite>,
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) nets: Vec<Net>,
+    pub(crate) processes: Vec<Process>,
+    pub(crate) by_name: FxHashMap<(BlockId, Name), NetId>,
+    pub(crate) children: FxHashMap<(BlockId, String), BlockId>,
+    pub(crate) readers: OnceLock<Vec<Vec<NetId>>>,
+}
+
+impl Index<NetId> for DriverGraph {
+    type Output = Net;
+
+    fn index(&self, net: NetId) -> &Net {
+        &self.nets[net.index()]
+    }
+}
+
+impl Index<ProcessId> for DriverGraph {
+    type Output = Process;
+
+    fn index(&self, process: ProcessId) -> &Process {
+        &self.processes[process.0 as usize]
+    }
+}
+
+impl Index<BlockId> for DriverGraph {
+    type Output = Block;
+
+    fn index(&self, block: BlockId) -> &Block {
+        &self.blocks[block.0 as usize]
+    }
+}
+
+impl NetId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl BlockId {
+    pub const TOP: Self = Self(0);
+}
+
+impl HazardKind {
+    /// Whether the standard itself calls it a violation.
+    pub fn is_violation(self) -> bool {
+        matches!(self, Self::NoMatch | Self::Overlap)
+    }
+}
+
+pub(crate) fn is_memory(ty: &Type) -> bool {
+    ty.is_unpacked() && ty.width > LARGEST_FLAT_ARRAY
+}
+
+impl Driver {
+    pub fn reads(&self) -> impl Iterator<Item = Expr> {
+        self.indices.iter().copied().chain([self.condition, self.value])
+    }
+}
+
+impl DriverGraph {
+    pub fn nets(&self) -> impl Iterator<Item = NetId> + use<> {
+        (0..self.nets.len() as u32).map(NetId)
+    }
+
+    pub fn processes(&self) -> impl Iterator<Item = &Process> {
+        self.processes.iter()
+    }
+
+    /// The net that a node is, if it is one.
+    pub fn net_of(&self, expr: Expr) -> Option<NetId> {
+        if let Op::Signal(net) = self.graph[expr].op { Some(NetId(net)) } else { None }
+    }
+
+    pub fn port(&self, name: &Name) -> Option<NetId> {
+        self.by_name.get(&(BlockId::TOP, name.clone())).copied()
+    }
+
+    /// The blocks from the top down to this one, without the top.
+    pub fn descent(&self, block: BlockId) -> Vec<BlockId> {
+        let ancestry = std::iter::successors(Some(block), |&block| self[block].parent);
+        let mut blocks: Vec<BlockId> = ancestry.filter(|&block| block != BlockId::TOP).collect();
+        blocks.reverse();
+        blocks
+    }
+
+    /// A net's name below the top.
+    pub fn path(&self, net: NetId) -> String {
+        let blocks: String =
+            self.descent(self[net].block).iter().map(|&block| self[block].name.clone() + ".").collect();
+        format!("{blocks}{}", self[net].name)
+    }
+
+    /// The net that holds one of the design's signals, and the signal's lowest bit in it.
+    pub fn locate(&self, design: &Design, signal: u32) -> Option<(NetId, u32)> {
+        let signal = design.signal(signal);
+        let scopes: Vec<_> = design.ancestry(signal.scope).collect();
+        let mut names = scopes.into_iter().rev().skip(1).map(|scope| design[scope].name.clone());
+        let block = names.try_fold(BlockId::TOP, |block, name| self.children.get(&(block, name)).copied())?;
+        let net = *self.by_name.get(&(block, signal.name.clone()))?;
+
+        let mut ty = self[net].ty.clone();
+        let mut low = 0u32;
+        for step in &signal.steps {
+            let (inner, offset) = match (step, &ty.shape) {
+                (Step::Member(name), Shape::Struct { members, .. }) => {
+                    members.iter().find(|member| member.name == *name).map(|member| (member.ty.clone(), member.low))?
+                }
+                (Step::Index(index), Shape::Array { element, right, .. }) => {
+                    (Type::clone(element), element.width.saturating_mul(index.abs_diff(*right) as u32))
+                }
+                _ => return None,
+            };
+            ty = inner;
+            low = low.saturating_add(offset);
+        }
+        Some((net, low))
+    }
+
+    /// The nets that some of the design's expressions read.
+    pub fn nets_read(&self, design: &Design, exprs: impl IntoIterator<Item = Expr>) -> Vec<NetId> {
+        let signals = design.signals_read(exprs).into_iter();
+        signals.filter_map(|signal| Some(self.locate(design, signal)?.0)).collect()
+    }
+
+    fn triggers(&self, net: NetId) -> impl Iterator<Item = &Trigger> {
+        self[net].drivers.iter().map(|driver| &self[driver.process].trigger)
+    }
+
+    pub fn is_register(&self, net: NetId) -> bool {
+        self.triggers(net).any(|trigger| matches!(trigger, Trigger::Clocked { .. }))
+    }
+
+    /// Whether it keeps its value from one time step to the next.
+    pub fn is_state(&self, net: NetId) -> bool {
+        self.triggers(net).any(|trigger| matches!(trigger, Trigger::Clocked { .. } | Trigger::Latch))
+    }
+
+    /// A variable of two states starts at 0.
+    pub fn has_initial_value(&self, net: NetId) -> bool {
+        !self[net].ty.four_state || self.triggers(net).any(|trigger| *trigger == Trigger::Initial)
+    }
+
+    pub fn is_undriven(&self, net: NetId) -> bool {
+        self[net].kind == NetKind::Plain && self[net].drivers.is_empty()
+    }
+}

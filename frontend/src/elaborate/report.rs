@@ -1,0 +1,45 @@
+//! `$error` and `$fatal` in a design. Each is the assertion that it is never reached.
+//!
+//! Testbench code calls them too, after waits and on values with no form in hardware. Such a call is no reason to
+//! refuse the design: it stays where it is, and a simulator runs it.
+
+use itertools::Itertools;
+
+use super::Elaborator;
+use super::names::EnvId;
+use crate::{Diagnostic, ast};
+
+impl<'a> Elaborator<'a> {
+    pub(super) fn add_report(&mut self, report: &'a ast::Assertion, env: EnvId) {
+        // A constant function, or one that a property calls, reports to no one.
+        if self.process.is_some() && self.lowering.is_none() {
+            self.design.reports.insert(report.at);
+            self.add_assertion(report, env);
+        }
+    }
+
+    pub(super) fn leave_to_simulator(&mut self, report: &ast::Assertion, cause: Diagnostic) {
+        self.leave_at(report.at, &cause);
+    }
+
+    fn leave_at(&mut self, at: ast::Extent, cause: &Diagnostic) {
+        let message = format!("only `sim` and `explore` heed this call: {}", cause.message);
+        self.design.unmonitored.entry(at).or_insert_with(|| self.syntax.error(at, message));
+    }
+
+    /// Refuses the assertions from a position on.
+    pub(super) fn refuse_from(&mut self, first: usize, cause: &Diagnostic) {
+        let later = self.design.assertions[first..].iter().map(|assertion| (assertion.name.clone(), assertion.at));
+        let mut left = Vec::new();
+
+        for (name, at) in later.collect_vec() {
+            if self.design.reports.contains(&at) {
+                self.leave_at(at, cause);
+                left.push(at);
+            } else {
+                self.refuse(name, cause.clone());
+            }
+        }
+        self.design.retain_assertions(|assertion| !left.contains(&assertion.at));
+    }
+}

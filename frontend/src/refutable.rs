@@ -1,0 +1,60 @@
+//! Whether any trace could make an assertion fail. One that none could has not been put to the test by passing.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use crate::{Assertion, Design, Expr, Graph, Property, Sequence};
+
+/// Whether a weak sequence can always still match.
+fn never_dies(sequence: &Sequence, is_true: &impl Fn(Expr) -> bool) -> bool {
+    match sequence {
+        Sequence::Boolean(expr) => is_true(*expr),
+        Sequence::Goto(..) | Sequence::NonConsecutive(..) => true,
+        Sequence::Delay(left, range, right) => {
+            let starts = left.as_ref().is_none_or(|left| matches!(**left, Sequence::Boolean(expr) if is_true(expr)));
+            starts && (range.max.is_none() || never_dies(right, is_true))
+        }
+        Sequence::Or(left, right) => never_dies(left, is_true) || never_dies(right, is_true),
+        Sequence::Repeat(inner, _) | Sequence::FirstMatch(inner) => never_dies(inner, is_true),
+        _ => false,
+    }
+}
+
+/// It may answer no in error.
+fn always_holds(property: &Property, is_true: &impl Fn(Expr) -> bool) -> bool {
+    match property {
+        Property::Sequence { sequence, strong } => {
+            (!strong || sequence.longest().is_some()) && never_dies(sequence, is_true)
+        }
+        Property::And(left, right) => always_holds(left, is_true) && always_holds(right, is_true),
+        Property::Or(left, right) => always_holds(left, is_true) || always_holds(right, is_true),
+        Property::Implication { consequent: body, .. } | Property::Always { strong: false, body, .. } => {
+            always_holds(body, is_true)
+        }
+        Property::Until { left, strong: false, .. } => always_holds(left, is_true),
+        _ => false,
+    }
+}
+
+impl Design<'_> {
+    /// Whether an assertion only checks parameters.
+    pub fn is_constant(&self, assertion: &Assertion) -> bool {
+        assertion.branching.is_none() && self.signals_read(assertion.property.exprs()).is_empty()
+    }
+
+    /// Whether an assertion about signals holds whatever they do. With `has_two_states`, none is ever X or Z.
+    pub fn cannot_fail(&self, assertion: &Assertion, has_two_states: bool) -> bool {
+        let is_true = |expr: Expr| expr == Expr::TRUE || has_two_states && self.is_true_in_two_states(expr);
+        assertion.branching.is_none() && !self.is_constant(assertion) && always_holds(&assertion.property, &is_true)
+    }
+
+    fn is_true_in_two_states(&self, root: Expr) -> bool {
+        let mut graph = Graph::two_state();
+        let mut copies = FxHashMap::default();
+        for expr in self.graph.cone([root]) {
+            let operands = self.graph[expr].operands.iter().map(|operand| copies[operand]).collect_vec();
+            copies.insert(expr, graph.copy_node(&self.graph, &self.graph[expr], &operands));
+        }
+        copies[&root] == Expr::TRUE
+    }
+}

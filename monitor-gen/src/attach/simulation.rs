@@ -1,0 +1,135 @@
+//! The edits that make a two-state simulator do what the standard says, and that bring free values in from the top.
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+use rtlmon_frontend::ast::{Direction, Extent, ItemKind};
+use rtlmon_frontend::drivers::{FarWrite, NetId, NetKind, Trigger};
+use rtlmon_frontend::{Design, Symbol, SymbolSite};
+
+use super::render::Edits;
+use crate::verilog::{closed, identifier};
+
+/// An input of a simulated top. It rises once, just after power-up.
+pub const AWAKE_PORT: &str = "rtlmon_awake";
+
+/// The start of the names of added inputs that take stimulus.
+pub const FREE_PREFIX: &str = "rtlmon_free_";
+
+/// An added input of a simulated top, which gives its value to an `inout` port or a symbol.
+#[derive(Debug, Clone)]
+pub struct FreePort {
+    pub name: String,
+    pub width: u32,
+    pub net: NetId,
+    pub is_constant: bool,
+}
+
+/// The input through which an `inout` port of the top is driven.
+pub fn free_port_name(port: &str) -> String {
+    format!("{FREE_PREFIX}{}", identifier(port))
+}
+
+/// One for each symbol, in order, and then one for each `inout` port.
+pub(super) fn free_ports(design: &Design) -> Vec<FreePort> {
+    let drivers = design.drivers();
+    let symbols = design.symbols.iter().map(|symbol: &Symbol| {
+        let suffix = match &symbol.site {
+            SymbolSite::Variable { selects, .. } => selects.clone(),
+            SymbolSite::Call(at) => design.syntax.tokens[at.start as usize].text[1..].to_owned(),
+        };
+        let name = free_port_name(&(drivers.path(symbol.net) + &suffix));
+        FreePort { name, width: symbol.width, net: symbol.net, is_constant: symbol.is_constant }
+    });
+    let inouts = inouts(design).map(|net| FreePort {
+        name: free_port_name(&drivers[net].name),
+        width: drivers[net].ty.width,
+        net,
+        is_constant: false,
+    });
+
+    // An `inout` port keeps its plain name, by which a bench finds it.
+    let mut ports = symbols.chain(inouts).collect_vec();
+    let mut taken = IndexSet::new();
+    for port in ports.iter_mut().rev() {
+        let base = port.name.clone();
+        let mut numbered = (2..).map(|number| format!("{base}_{number}"));
+        while !taken.insert(port.name.clone()) {
+            port.name = numbered.next().expect("numbers do not end");
+        }
+    }
+    ports
+}
+
+fn inouts<'d>(design: &'d Design) -> impl Iterator<Item = NetId> + 'd {
+    let drivers = design.drivers();
+    let ports = design.top_ports().into_iter().filter_map(|port| drivers.port(&port.name)).unique();
+    ports.filter(|&net| drivers[net].kind == NetKind::Inout && !drivers[net].ty.is_unpacked())
+}
+
+/// Drives each `inout` port of the top weakly, so that the design wins whenever it drives.
+pub(super) fn drive_inouts(design: &Design, edits: &mut Edits) {
+    let top = design.top();
+    for item in &top.items {
+        let ItemKind::Declaration(port) = &item.kind else { continue };
+        let before = &design.syntax.tokens[..port.data_type.at.start as usize];
+        let keyword = before.iter().rev().take(3).position(|token| token.is("inout"));
+
+        // Verilator leaves the value of a top's `inout` to its caller, and settles that of an output itself.
+        if let Some(back) = keyword.filter(|_| port.direction == Some(Direction::Inout)) {
+            edits.replace(Extent::token((before.len() - 1 - back) as u32), "output");
+        }
+    }
+
+    for net in inouts(design) {
+        let name = &design.drivers()[net].name;
+        edits.insert(top.end, &format!("\n  assign (weak0, weak1) {} = {};", closed(name), free_port_name(name)));
+    }
+}
+
+/// Gives an edge at power-up to each asynchronous reset that the design makes itself. Says whether there is any.
+///
+/// In four states it goes from X to its active level. In two it may start there, and would wait for a clock.
+pub(super) fn wake_resets(design: &Design, edits: &mut Edits) -> bool {
+    let drivers = design.drivers();
+    let edges = drivers.processes().flat_map(|process| match &process.trigger {
+        Trigger::Clocked { resets, .. } => &resets[..],
+        _ => &[],
+    });
+    let is_port = |signal| drivers.input_behind(signal).is_some_and(|(input, _)| drivers[input].ty.width == 1);
+    let derived = edges.filter(|edge| !is_port(edge.signal) && drivers.graph.value(edge.signal).is_none());
+    let derived = derived.unique_by(|edge| edge.at).collect_vec();
+
+    let awake = format!("$root.{}.{AWAKE_PORT}", closed(&design.top().name));
+    for edge in &derived {
+        let gate = if edge.rising { "& " } else { "| !" };
+        edits.replace(edge.at, format!("(({}) {gate}{awake})", closed(&design.syntax.text(edge.at))));
+    }
+    !derived.is_empty()
+}
+
+/// Makes a write out of range change nothing. Verilator would drop the index's upper bits, and write another element.
+///
+/// `is_rewritten` accepts the assignments that something else replaces.
+pub(super) fn guard_writes(design: &Design, is_rewritten: impl Fn(Extent) -> bool, edits: &mut Edits) {
+    let syntax = design.syntax;
+    let in_range = |write: &FarWrite| {
+        let array = closed(&syntax.text(write.array));
+        let index = closed(&syntax.text(write.index));
+        let signed = if write.is_signed { format!("$signed({index})") } else { format!("$signed({{1'b0, {index}}})") };
+        format!("{signed} >= $low({array}) && {signed} <= $high({array})")
+    };
+
+    for writes in design.drivers().far_writes.chunk_by(|first, second| first.assignment == second.assignment) {
+        let at = writes[0].assignment;
+        let is_statement = syntax.tokens[at.end as usize].is(";") && !syntax.tokens[at.start as usize - 1].is("(");
+        let is_of_several = syntax.tokens[at.start as usize].is("{");
+        if !is_statement || is_of_several || is_rewritten(at) {
+            continue;
+        }
+
+        let first = Extent::token(at.start);
+        let condition = writes.iter().map(in_range).join(" && ");
+        edits.replace(first, format!("begin if ({condition}) {}", closed(&syntax.text(first))));
+        edits.replace(Extent::token(at.end), "; end");
+    }
+}
