@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::ast::{self, Extent, Item, ItemKind, MtlSection, Name, Unit};
 use crate::lexer::{Token, is_name_char, lead_pieces, lex, one_line};
 use crate::parser::{Parser, place_of};
-use crate::preprocess::{Files, Variant, Visibility, preprocess};
+use crate::preprocess::{Files, LeftOut, Variant, Visibility, preprocess};
 use crate::{Diagnostic, Place, Result, SourceFile, Sources};
 
 /// An expression from outside the design, such as a bench file, parsed by [`Syntax::snippet`].
@@ -30,7 +30,7 @@ pub struct Syntax {
     pub keeps_branching: bool,
     pub(crate) mtl: Vec<MtlSection>,
     pub(crate) overrides: Vec<(Name, Snippet)>,
-    pub(crate) unused_branches: Vec<(Name, Place)>,
+    pub(crate) left_out: Vec<LeftOut>,
     snippets: Vec<ast::Expr>,
 }
 
@@ -64,7 +64,7 @@ impl Syntax {
                 files: files.files.clone(),
                 mtl: Vec::new(),
                 overrides: Vec::new(),
-                unused_branches: views.unused_branches,
+                left_out: views.left_out,
                 snippets: Vec::new(),
             };
             let found = syntax.files_of_missing_modules().filter(|path| !design.contains(path)).collect_vec();

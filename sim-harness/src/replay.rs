@@ -158,6 +158,7 @@ impl Simulator<'_, '_> {
     fn replay(&self, driver: Driver, assertion: usize, listed: &Listed, main_cycles: u64) -> Result<(Window, Verdict)> {
         let options = CheckOptions {
             as_hardware: true,
+            as_simulation: true,
             max_failures: usize::MAX,
             only: Some(vec![assertion]),
             ..CheckOptions::default()

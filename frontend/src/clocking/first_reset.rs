@@ -111,8 +111,11 @@ pub(super) fn follow(effects: &mut Effects, clocks: &[NetId], choice: &Choice, o
         (ticks, wanted.collect_vec(), delayed)
     });
 
-    let behind_derived =
-        wanted.iter().filter(|(net, _)| !derived_clocks(effects, *net).is_empty()).cloned().collect_vec();
+    let behind_derived = wanted
+        .iter()
+        .filter(|(net, _)| effects.needs_reset[net.index()] && !derived_clocks(effects, *net).is_empty())
+        .cloned()
+        .collect_vec();
     if !behind_derived.is_empty() {
         ticks = ticks.max(open_gates(effects, clocks, &mut holds, &behind_derived, open));
     }

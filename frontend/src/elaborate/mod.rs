@@ -15,6 +15,7 @@ mod hierarchy;
 mod message;
 mod mtl;
 mod names;
+mod omissions;
 mod operator;
 mod pattern;
 mod process;
@@ -95,8 +96,7 @@ impl<'a> Elaborator<'a> {
     /// Elaborates every assertion under the top. Instances of the modules in `wanted` are built too.
     pub fn new(syntax: &'a Syntax, wanted: &[&'a str]) -> Result<Self> {
         let mut this = Self::with_top(syntax, wanted, None)?;
-        this.note_other_branches();
-        this.note_classes();
+        this.note_omissions();
 
         this.walk_design()?;
         this.design.top_parameters = this.top_parameters()?;
@@ -187,27 +187,12 @@ impl<'a> Elaborator<'a> {
         Ok(self.design)
     }
 
-    fn note_other_branches(&mut self) {
-        for variant in &self.syntax.variants {
-            let Some(token) = variant.tokens.iter().find(|token| token.starts_assertion()) else { continue };
-            let name = if variant.for_synthesis { "SYNTHESIS" } else { "VERILATOR" };
-            let warning = self
-                .syntax
-                .place_of(token)
-                .error(format!("assertions that need `{name}` to be defined, as this one does, are not checked"));
-            self.warn(warning.help(format!("to check that branch instead, pass -D {name}")));
-        }
-    }
-
     fn nothing_found(&self) -> Diagnostic {
         let top = self.design.top();
-        let mut error =
+        let error =
             self.error(Extent::token(top.name_at), format!("there is no property in `{}` or under it", top.name));
         if !self.design.skipped.is_empty() {
             return error.help("--skip left out all of them");
-        }
-        for (name, place) in &self.syntax.unused_branches {
-            error = error.help(format!("the branch on `{name}` at {place} holds assertions, but is not taken; see -D"));
         }
         error.help("add `assert property (...)` to the RTL, or list a bound checker or an .mtl file with the sources")
     }
@@ -273,20 +258,6 @@ impl<'a> Elaborator<'a> {
             }
         }
         Ok(())
-    }
-
-    /// A class runs only under a testbench, so its assertions have no monitor and no place in a waveform.
-    fn note_classes(&mut self) {
-        let syntax = self.syntax;
-        for item in syntax.items.iter().chain(syntax.units().flat_map(|unit| &unit.items)) {
-            let tokens = syntax.tokens_at(item.at);
-            let is_class =
-                matches!(item.kind, ItemKind::SteppedOver) && tokens.iter().take(2).any(|token| token.is("class"));
-            if let Some(position) = tokens.iter().position(|token| is_class && token.starts_assertion()) {
-                let at = Extent::token(item.at.start + position as u32);
-                self.warn(self.error(at, "assertions inside classes are testbench code, and are not checked"));
-            }
-        }
     }
 
     fn error(&self, at: Extent, message: impl Into<String>) -> Diagnostic {

@@ -12,7 +12,7 @@ use crate::lexer::{Kind, Token, is_name_char, lex, one_line};
 pub(super) struct Macro {
     /// Each name with its default. `None` for a macro that takes no parentheses.
     formals: Option<Vec<(SmolStr, Option<Vec<Token>>)>>,
-    text: Vec<Token>,
+    pub text: Vec<Token>,
 }
 
 /// Reads up to the parenthesis that closes one already read, splitting at the outermost commas.

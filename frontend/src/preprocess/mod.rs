@@ -4,6 +4,7 @@
 //! it expects. The preprocessor runs once for each [`Reader`], and `views` lines the runs up.
 
 mod expand;
+mod left_out;
 mod views;
 
 use std::hash::BuildHasher;
@@ -18,6 +19,7 @@ use smol_str::SmolStr;
 use crate::lexer::{Kind, Span, Token, tokens};
 use crate::{Diagnostic, Place, Result, SourceFile, Sources};
 use expand::Macro;
+pub(crate) use left_out::{LeftOut, Omission};
 pub(crate) use views::preprocess;
 pub use views::{Variant, Visibility};
 
@@ -86,8 +88,7 @@ struct Run {
     tokens: Vec<Token>,
     /// For each token, whether it stands between `translate_off` and `translate_on`.
     translated_off: Vec<bool>,
-    /// Macros on which a branch depends that was not taken and seems to hold assertions.
-    unused_branches: Vec<(SmolStr, Place)>,
+    left_out: Vec<LeftOut>,
     tests_reader: bool,
 }
 
@@ -103,6 +104,7 @@ struct Preprocessor<'a> {
     lead: String,
     is_translated_off: bool,
     expanded_tokens: usize,
+    skipped: left_out::Skipped,
     run: Run,
 }
 
@@ -122,6 +124,7 @@ impl<'a> Preprocessor<'a> {
             lead: String::new(),
             is_translated_off: false,
             expanded_tokens: 0,
+            skipped: Default::default(),
             run: Run::default(),
         };
         match reader {
@@ -136,7 +139,7 @@ impl<'a> Preprocessor<'a> {
             this.input = this.files.load(path)?.iter().rev().cloned().collect();
             this.drain()?;
         }
-        Ok(this.run)
+        Ok(Run { left_out: this.skipped.left_out, ..this.run })
     }
 
     fn error(&self, token: &Token, message: impl Into<String>) -> Diagnostic {
@@ -157,7 +160,7 @@ impl<'a> Preprocessor<'a> {
             }
             match token.kind {
                 Kind::Directive => self.directive(token)?,
-                _ if !self.is_active() => self.note_unused(&token),
+                _ if !self.is_active() => self.skip(&token),
                 Kind::Unclosed if token.is("\"") => return Err(self.error(&token, "this string is never closed")),
                 Kind::Unclosed => return Err(self.error(&token, "this comment is never closed")),
                 Kind::End if token.depth > 0 => {}
@@ -227,15 +230,6 @@ impl<'a> Preprocessor<'a> {
         Ok(())
     }
 
-    fn note_unused(&mut self, token: &Token) {
-        let suggests_assertion = token.starts_assertion()
-            || token.kind == Kind::Directive && token.text.to_ascii_lowercase().contains("assert");
-        let Some(branch) = self.conditionals.iter().find(|conditional| !conditional.is_active) else { return };
-        if suggests_assertion && self.run.unused_branches.iter().all(|(name, _)| *name != branch.macro_name) {
-            self.run.unused_branches.push((branch.macro_name.clone(), self.files.place(branch.opened_by.span)));
-        }
-    }
-
     fn rest_of_line(&mut self) -> Vec<Token> {
         std::iter::from_fn(|| self.input.pop_if(|token| !token.starts_line)).collect()
     }
@@ -248,8 +242,9 @@ impl<'a> Preprocessor<'a> {
     fn directive(&mut self, token: Token) -> Result<()> {
         match &token.text[1..] {
             "ifdef" | "ifndef" | "elsif" | "else" | "endif" => self.conditional(token)?,
-            "define" if !self.is_active() => self.rest_of_line().iter().for_each(|token| self.note_unused(token)),
-            _ if !self.is_active() => self.note_unused(&token),
+            "define" if !self.is_active() => self.skip_definition(),
+            "include" if !self.is_active() => self.skip_include(&token),
+            _ if !self.is_active() => self.skip(&token),
             "define" => self.define(&token)?,
             "undef" => {
                 let name = self.name_after(&token)?;
@@ -275,7 +270,10 @@ impl<'a> Preprocessor<'a> {
             "resetall" | "celldefine" | "endcelldefine" | "end_keywords" | "nounconnected_drive" => {
                 self.lead += &format!("{}\n", token.text);
             }
-            _ if self.is_macro(&token) => self.expand(token)?,
+            _ if self.is_macro(&token) => {
+                self.note_use(&token);
+                self.expand(token)?
+            }
             _ => self.emit(token)?,
         }
         Ok(())
@@ -316,10 +314,7 @@ impl<'a> Preprocessor<'a> {
             Some(_) => self.rest_of_line().iter().take_while(|token| !token.is(">")).map(|t| &*t.text).collect(),
             None => return Err(self.error(directive, "`include needs a file name in quotes")),
         };
-        let beside = self.files.files[directive.span.file as usize].sibling(&name);
-        let in_directories = self.sources.include_dirs.iter().map(|directory| directory.join(&name));
-        let found = in_directories.chain([beside, PathBuf::from(&name)]).find(|path| path.is_file());
-        let Some(path) = found else {
+        let Some(path) = self.find_include(directive, &name) else {
             // UVM's macros only ever stand in testbench code and action blocks.
             if name == "uvm_macros.svh" {
                 return Ok(());
@@ -329,6 +324,12 @@ impl<'a> Preprocessor<'a> {
         };
         let tokens = self.files.load(&path).map_err(|error| error.at(&self.files.place(directive.span)))?;
         self.push(directive, tokens.to_vec())
+    }
+
+    fn find_include(&self, directive: &Token, name: &str) -> Option<PathBuf> {
+        let beside = self.files.files[directive.span.file as usize].sibling(name);
+        let in_directories = self.sources.include_dirs.iter().map(|directory| directory.join(name));
+        in_directories.chain([beside, PathBuf::from(name)]).find(|path| path.is_file())
     }
 
     /// Makes the result of a macro or an include the next thing to read.

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
-use smol_str::SmolStr;
 
-use super::{Files, Preprocessor, Reader};
+use super::{Files, LeftOut, Preprocessor, Reader};
 use crate::lexer::Token;
-use crate::{Place, Result, Sources};
+use crate::{Result, Sources};
 
 /// Which tools see a token, besides a simulator that defines neither `SYNTHESIS` nor `VERILATOR`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,7 +34,7 @@ pub(crate) struct Views {
     pub tokens: Vec<Token>,
     pub visibility: Vec<Visibility>,
     pub variants: Vec<Variant>,
-    pub unused_branches: Vec<(SmolStr, Place)>,
+    pub left_out: Vec<LeftOut>,
 }
 
 pub(crate) fn preprocess(files: &mut Files, sources: &Sources, paths: &[PathBuf]) -> Result<Views> {
@@ -45,7 +44,7 @@ pub(crate) fn preprocess(files: &mut Files, sources: &Sources, paths: &[PathBuf]
         visibility: run.translated_off.iter().map(visible).collect(),
         tokens: run.tokens,
         variants: Vec::new(),
-        unused_branches: run.unused_branches,
+        left_out: run.left_out,
     };
     if run.tests_reader {
         let index_of = views.tokens.iter().enumerate().map(|(index, token)| (token.identity, index)).collect();

@@ -103,6 +103,8 @@ struct Register {
     is_wire: bool,
     /// It has no clock, and follows `next` while `enable` holds.
     is_latch: bool,
+    /// It takes `cleared` at once while this holds, with no clock.
+    reset: Expr,
 }
 
 struct Memory {
@@ -129,6 +131,8 @@ pub struct Circuit<'d, 'a> {
     held_clocks: FxHashSet<Clock>,
     /// For each of the design's signals, whether it is held on any clock.
     held_signals: &'d [bool],
+    /// For a clock and a disable condition, the part of the condition that also acts between ticks.
+    resets: FxHashMap<(Expr, Expr), Expr>,
     /// Registers and chains that a later property can share.
     shared: FxHashMap<(&'static str, Timing, Vec<Expr>), Expr>,
     /// What the user calls a node, and how they wrote it.
@@ -150,6 +154,7 @@ impl<'d, 'a> Circuit<'d, 'a> {
             imported: FxHashMap::default(),
             held_clocks: FxHashSet::default(),
             held_signals: &[],
+            resets: FxHashMap::default(),
             shared: FxHashMap::default(),
             labels: FxHashMap::default(),
             kept: FxHashSet::default(),
@@ -178,6 +183,7 @@ impl<'d, 'a> Circuit<'d, 'a> {
             memory: None,
             is_wire: false,
             is_latch: false,
+            reset: Expr::FALSE,
         });
         expr
     }
@@ -212,7 +218,9 @@ impl<'d, 'a> Circuit<'d, 'a> {
             }
         }
         let clear = self.graph.or(timing.disable, clear);
+        let reset = self.resets.get(&(timing.clock.signal, timing.disable)).copied().unwrap_or(Expr::FALSE);
         let register = self.register_mut(register);
+        register.reset = reset;
         (register.clear, register.enable, register.next) = (clear, enable, next);
     }
 

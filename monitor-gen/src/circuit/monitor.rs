@@ -46,6 +46,11 @@ impl Circuit<'_, '_> {
     /// `nonvacuous` and `active` are built only `for_simulation`.
     pub fn monitor(&mut self, assertion: &Assertion, for_simulation: bool) -> Result<Outputs> {
         let ((terms, timing), goal) = (self.prepare(assertion)?, Goal::of(assertion));
+        if let Some(between) = for_simulation.then(|| self.design.disable_between_ticks(assertion)).flatten() {
+            let reset = self.import(between, None)?;
+            self.resets.insert((timing.clock.signal, timing.disable), reset);
+        }
+
         let wanted = match (for_simulation, assertion.kind.is_cover()) {
             (true, false) => &[Target::Fire, Target::Pending, Target::Engage, Target::Active][..],
             (false, false) => &[Target::Fire, Target::Pending],

@@ -94,7 +94,9 @@ impl Circuit<'_, '_> {
             Some(wire) if wire.is_wire => vec![wire.next],
             Some(register) => {
                 let addresses = register.memory.iter().flat_map(|memory| [memory.write_address, memory.read_address]);
-                addresses.chain([register.clock.0, register.clear, register.enable, register.next]).collect()
+                addresses
+                    .chain([register.clock.0, register.reset, register.clear, register.enable, register.next])
+                    .collect()
             }
         }
     }
@@ -170,11 +172,16 @@ impl Printer<'_, '_, '_> {
             let enable = self.bare(register.enable);
             return self.line(format!("always @* if ({enable}) {name} = {next};"), None);
         }
-        let always = format!(
-            "always @({} {})",
-            if register.clock.1 { "posedge" } else { "negedge" },
-            self.named(register.clock.0)
-        );
+        let edge = format!("{} {}", if register.clock.1 { "posedge" } else { "negedge" }, self.named(register.clock.0));
+        let always = if register.reset == Expr::FALSE || register.memory.is_some() {
+            format!("always @({edge})")
+        } else {
+            let reset = self.named(register.reset);
+            format!(
+                "always @({edge} or posedge {reset})\n    if ({reset}) {name} <= {};\n    else",
+                number(&register.cleared)
+            )
+        };
         let enable =
             if register.enable == Expr::TRUE { String::new() } else { format!("if ({}) ", self.bare(register.enable)) };
         let text = if let Some(memory) = &register.memory {

@@ -35,6 +35,8 @@ pub struct CheckOptions {
     pub scope: Option<String>,
     /// Two states, and `disable iff` sampled on the clock.
     pub as_hardware: bool,
+    /// With that, as `sim` does: a disable condition that a clock could miss counts between its ticks too.
+    pub as_simulation: bool,
     /// How many failures of each assertion to list.
     pub max_failures: usize,
     /// Check only these assertions.

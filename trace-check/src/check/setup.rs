@@ -122,6 +122,11 @@ impl<'d> Setup<'_, '_, 'd, '_> {
         let disable = match domain.importer.copy_of(assertion.disable) {
             Some(Expr::FALSE) => Disable::Never,
             Some(sampled) if self.looks_back(assertion.disable) => Disable::OnTicks(sampled),
+            _ if self.options.as_simulation && design.disable_between_ticks(assertion).is_some() => {
+                Disable::WithSampled(
+                    [assertion.disable_parts[0], assertion.disable].map(|part| self.import_unsampled(part)),
+                )
+            }
             _ if self.options.as_hardware && domain.pulse.is_some() => {
                 Disable::OnEdges(self.import_unsampled(assertion.disable))
             }
