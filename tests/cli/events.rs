@@ -119,7 +119,7 @@ fn a_model_names_the_first_misfit_and_what_was_never_taken() {
 fn temporal_formulas_start_afresh_in_each_trace() {
     let formulas = "// don't \"mind\" this\nassert closed: always ('OPEN.*' -> eventually 'CLOSE.*');\n\
                     assert once_only: always ('OPEN.*' -> !(previous (once 'OPEN.*')));\n\
-                    assert soon: always (\"OPEN !1\" -> next \"READ !1\" && true);\nassert first: 'OPEN.*';\ncover two: sum[2]('OPEN.*') == 2'd2;\n";
+                    assert soon: always (\"OPEN !1\" -> next (\"READ !1\") && true);\nassert first: initially 'OPEN.*';\ncover two: sum[2]('OPEN.*') == 2'd2;\n";
     let scratch = Scratch::with(&[("f.mtl", formulas), ("run.log", TRACES)]);
     let found = scratch.rtlmon("check f.mtl --trace run.log --json").exits(1).properties();
     let statuses = ["closed", "once_only", "soon", "first", "two"].map(|name| found[name]["status"].as_str().unwrap());

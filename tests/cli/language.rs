@@ -228,7 +228,7 @@ fn each_status_has_its_exit_code() {
 
 #[test]
 fn a_bound_in_time_takes_its_period_from_the_trace() {
-    let formulas = "clock posedge clk;\nassert soon: always (a -> eventually[5ns:19ns] b);\nassert first: !a && next a;\nassert asked: AG (b -> once[0:0.01us] a);";
+    let formulas = "clock posedge clk;\nassert soon: always (a -> eventually[5ns:19ns] b);\nassert first: initially !a && next a;\nassert asked: AG (b -> once[0:0.01us] a);";
     let scratch = Scratch::with(&[
         ("top.sv", &format!("{HEADER} endmodule")),
         ("top.mtl", formulas),

@@ -13,6 +13,7 @@ mod language;
 mod live;
 mod manual;
 mod model;
+mod mtl;
 mod outputs;
 mod prove;
 mod refusals;

@@ -30,7 +30,7 @@ const PROPERTIES: [(&str, &str); 4] = [
     ("f.aut", "des (0, 4, 3)\n(0, \"A !1\", 1)\n(0, \"A !1\", 2)\n(1, i, 2)\n(2, B, 0)\n"),
     (
         "f.mtl",
-        "module m; reset \"R\"; // \"c\nassert a: always ('A.*' -> eventually[1:4] \"B\" && once \"\\\"\");\ncover c: sum[4](\"i\") > 1'd0 until true;\n",
+        "module m; reset \"R\"; // \"c\nassert a: always ('A.*' -> (eventually[1:4] \"B\") && once \"\\\"\");\ncover c: sum[4](\"i\") > 1'd0 until true;\n",
     ),
 ];
 

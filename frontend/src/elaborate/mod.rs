@@ -10,6 +10,7 @@ mod capture;
 mod ctl;
 mod data_type;
 mod execute;
+mod first_cycle;
 mod guard;
 mod hierarchy;
 mod message;

@@ -4,6 +4,7 @@
 //! delayed values. A reset starts their history afresh.
 
 use super::ctl::QUANTIFIED;
+use super::first_cycle::{initial_part, invariants};
 use super::names::EnvId;
 use super::{Elaborator, Typed};
 use crate::ast::{self, Bounds, ExprKind, Extent, MtlSection, Temporal};
@@ -96,6 +97,8 @@ impl<'a> Elaborator<'a> {
             running,
             is_universal: false,
         });
+        let initial = initial_part(formula);
+        let formula = initial.unwrap_or(formula);
         let branching = self.branching(formula, env)?;
         let is_universal = branching.as_ref().is_none_or(|branching| branching.formula.is_universal());
         let is_branching = branching.is_some();
@@ -104,15 +107,18 @@ impl<'a> Elaborator<'a> {
             let error = self.error(formula.at, "an assumption cannot say that some run exists");
             return Err(error.help("an environment is built from `A` operators alone"));
         }
+        if initial.is_none() && !kind.is_cover() {
+            self.check_every_cycle(formula, env)?;
+        }
         if !is_universal {
             return Ok((Schedule::Clocked(clock), Property::boolean(Expr::TRUE)));
         }
         self.lowering().mtl.as_mut().expect("set above").is_universal = is_branching;
         // An outermost `always` is the attempt that starts on every cycle. Without it, only the first cycle counts.
-        let outermost = if let ExprKind::Temporal(temporal) = &formula.kind { Some(&**temporal) } else { None };
-        let property = match outermost {
-            Some(Temporal::Prefix(operator, None, body)) if operator == "always" || operator == "AG" => {
-                self.formula(body, env, false)?
+        let property = match invariants(formula).filter(|bodies| bodies.len() == 1 || !kind.is_cover()) {
+            Some(bodies) => {
+                let parts = bodies.into_iter().map(|body| self.formula(body, env, false));
+                parts.reduce(|all, part| Ok(Property::And(all?.into(), part?.into()))).expect("there is one")?
             }
             _ if kind.is_cover() => self.formula(formula, env, false)?,
             _ => {

@@ -2,12 +2,22 @@
 
 use super::Parser;
 use super::expr::{BITWISE, EXPRESSION};
-use crate::ast::{Assertion, AssertionForm, Expr, ExprKind, MtlSection, Temporal};
-use crate::lexer::Kind;
+use crate::ast::{Assertion, AssertionForm, Expr, ExprKind, Extent, MtlSection, Temporal};
+use crate::lexer::{Kind, one_line};
 use crate::{Result, parse_time};
 
 /// Between `->` and `?:`.
 const UNTIL: u8 = EXPRESSION + 1;
+
+const ALWAYS: [&str; 3] = ["always", "AG", "EG"];
+const EVENTUALLY: [&str; 3] = ["eventually", "AF", "EF"];
+const NEXT: [&str; 3] = ["next", "AX", "EX"];
+const PAST: [&str; 3] = ["previous", "once", "historically"];
+const INFIX: [&str; 4] = ["until", "unless", "release", "since"];
+
+fn looks_ahead(word: &str) -> bool {
+    [ALWAYS, EVENTUALLY, NEXT].as_flattened().contains(&word)
+}
 
 impl Parser<'_> {
     pub fn mtl_file(&mut self) -> Result<Vec<MtlSection>> {
@@ -38,7 +48,8 @@ impl Parser<'_> {
                 }
                 _ => {
                     let label = self.leading_label()?;
-                    let (body, form) = (self.property()?, AssertionForm::Property);
+                    let body = self.whole_formula(&keyword)?;
+                    let form = AssertionForm::Property;
                     let at = self.since(start);
                     section.assertions.push(Assertion { label, keyword, form, body, on_pass: None, on_fail: None, at });
                 }
@@ -49,8 +60,25 @@ impl Parser<'_> {
         Ok(sections)
     }
 
+    /// An `initially` at the start reaches to the end.
+    fn whole_formula(&mut self, keyword: &str) -> Result<Expr> {
+        let start = self.position();
+        if !self.at("initially") || !self.starts_operand(1) {
+            return self.property();
+        }
+
+        let word = self.bump();
+        if keyword == "cover" {
+            return Err(self
+                .error_at(self.since(start), "a cover starts on every cycle")
+                .help("leave out `initially`"));
+        }
+        let formula = Temporal::Prefix(word, None, self.property()?);
+        Ok(self.finish(start, ExprKind::Temporal(formula.into())))
+    }
+
     pub(super) fn mtl_binding(&self) -> Option<u8> {
-        matches!(self.text(), "until" | "unless" | "release" | "since").then_some(UNTIL)
+        INFIX.contains(&self.text()).then_some(UNTIL)
     }
 
     pub(super) fn mtl_infix(&mut self, left: Expr) -> Result<Temporal> {
@@ -100,29 +128,85 @@ impl Parser<'_> {
         if self.at_quantified_until() {
             return self.quantified_until().map(Some);
         }
-        // Most operators are not reserved words: `next` with no operand after it is a signal.
-        let after = self.peek_at(if self.peek_at(1).is("[") { self.past_brackets(1) } else { 1 });
-        let has_operand = match after.kind {
-            Kind::Symbol => matches!(&*after.text, "(" | "!" | "~" | "{"),
-            Kind::End => false,
-            _ => !matches!(&*after.text, "until" | "unless" | "release" | "since" | "in" | "inside"),
-        };
+        let after = if self.peek_at(1).is("[") { self.past_brackets(1) } else { 1 };
         Ok(Some(match self.text() {
             "let" => {
                 self.bump();
                 let name = self.name()?;
                 Temporal::Pivot(name, self.between("=", "in", Self::expression)?, self.property()?)
             }
-            "sum" | "avg" | "min" | "max" if self.peek_at(1).is("[") && after.is("(") => {
+            "sum" | "avg" | "min" | "max" if self.peek_at(1).is("[") && self.peek_at(after).is("(") => {
                 Temporal::Prefix(self.bump(), self.optional_bounds()?, self.parenthesized()?)
             }
-            "always" | "eventually" | "next" | "previous" | "once" | "historically" | "not" | "AG" | "AF" | "AX"
-            | "EG" | "EF" | "EX"
-                if has_operand =>
-            {
-                Temporal::Prefix(self.bump(), self.optional_bounds()?, self.binding_at_least(BITWISE)?)
+            "initially" if self.starts_operand(1) => {
+                let error = self.error_at(Extent::token(self.position()), "`initially` may stand only at the start");
+                return Err(error.help("it speaks of a whole formula, so make this part an assertion of its own"));
+            }
+            word if (looks_ahead(word) || PAST.contains(&word) || word == "not") && self.starts_operand(after) => {
+                self.prefixed()?
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// Most operators are not reserved words: `next` with no operand after it is a signal.
+    fn starts_operand(&self, ahead: usize) -> bool {
+        let token = self.peek_at(ahead);
+        match token.kind {
+            Kind::Symbol => matches!(&*token.text, "(" | "!" | "~" | "{"),
+            Kind::End => false,
+            _ => !INFIX.contains(&&*token.text) && !matches!(&*token.text, "in" | "inside"),
+        }
+    }
+
+    /// A prefix operator with its bounds and its operand.
+    fn prefixed(&mut self) -> Result<Temporal> {
+        let start = self.position();
+        let operator = self.bump();
+        let bounds = self.optional_bounds()?;
+        let head = self.since(start);
+
+        let bracket_end = self.at("(").then(|| self.next + self.past_brackets(0));
+        let body = self.binding_at_least(BITWISE)?;
+        if self.seems_to_reach_on(start, bracket_end == Some(self.next)) {
+            let [operator, operand] = [head, self.since(head.end)].map(|at| one_line(&self.tokens[at.range()]));
+            let joint = self.text();
+            let message = format!("`{operator}` applies only to `{operand}` here, so the `{joint}` needs brackets");
+            return Err(self
+                .error_at(Extent { start, end: self.position() + 1 }, message)
+                .help(format!("to apply it to both sides, write `{operator} ({operand} {joint} ...)`"))
+                .help(format!("to apply it to the left alone, write `({operator} {operand}) {joint} ...`")));
+        }
+        Ok(Temporal::Prefix(operator, bounds, body))
+    }
+
+    /// Whether the prefix operator at `start`, whose operand has just ended, was likely meant to cover what follows.
+    /// It binds tightly, as in temporal logic, while in SVA `always` and `nexttime` take in a whole expression.
+    fn seems_to_reach_on(&self, start: u32, is_bracketed: bool) -> bool {
+        let [before, operator] = [start - 1, start].map(|at| &*self.tokens[at as usize].text);
+        let joint = self.text();
+        let is_junction = matches!(joint, "&&" | "||");
+        let is_until = INFIX.contains(&joint);
+        let is_arrow = matches!(joint, "->" | "<->" | "?");
+        // The outermost of a chain of operators decides.
+        if !(is_junction || is_until || is_arrow) || looks_ahead(before) {
+            return false;
+        }
+
+        // Operators of one kind on both sides, as in `always a && always b`, show that each keeps to its own.
+        let mut ahead = (1..).map(|ahead| &*self.peek_at(ahead).text);
+        let other = ahead.find(|word| !matches!(*word, "(" | "!" | "not")).unwrap_or_default();
+        let is_parallel = is_junction && (looks_ahead(other) || matches!(other, "A" | "E"));
+        match operator {
+            _ if ALWAYS.contains(&operator) => !(is_junction && ALWAYS.contains(&other)),
+            _ if EVENTUALLY.contains(&operator) => !is_parallel,
+            // `next a -> b` is a look ahead, and `next (a) && b` reads as a call does.
+            _ if NEXT.contains(&operator) => !(is_arrow || is_bracketed || is_parallel),
+            // In a condition, `once a && b` means what it says.
+            "once" | "historically" => {
+                before == "->" && is_junction && !(is_bracketed || is_parallel || PAST.contains(&other))
+            }
+            _ => false,
+        }
     }
 }

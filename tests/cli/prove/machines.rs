@@ -99,13 +99,13 @@ fn ctl(random: &mut Random, depth: usize) -> Written {
         2 => (format!("({a} -> {b})"), left.not().or(right)),
         3 => (format!("({a} <-> {b})"), left.clone().and(right.clone()).or(left.not().and(right.not()))),
         4 => (format!("!({b})"), right.not()),
-        5 => (format!("{paths}X ({b})"), quantified(right.next())),
-        6 | 7 => (format!("{paths}F ({b})"), quantified(right.eventually())),
-        8 => (format!("{paths}G ({b})"), quantified(right.always())),
+        5 => (format!("({paths}X ({b}))"), quantified(right.next())),
+        6 | 7 => (format!("({paths}F ({b}))"), quantified(right.eventually())),
+        8 => (format!("({paths}G ({b}))"), quantified(right.always())),
         9 => (format!("{paths}[{a} U {b}]"), quantified(left.until(right))),
         10 => (format!("{paths}({a} W {b})"), quantified(left.unless(right))),
         11 => (format!("{paths}[{a} U{bounds} {b}]"), bounded(&left, &right, false)),
-        _ => (format!("{paths}G{bounds} ({b})"), bounded(&True, &right.not(), true).not()),
+        _ => (format!("({paths}G{bounds} ({b}))"), bounded(&True, &right.not(), true).not()),
     }
 }
 
@@ -177,8 +177,11 @@ fn ctl_with_fairness() {
                 }
             });
         let formulas = formulas.collect_vec();
-        text +=
-            &formulas.iter().enumerate().map(|(index, formula)| format!("assert f{index}: {};\n", formula.0)).join("");
+        text += &formulas
+            .iter()
+            .enumerate()
+            .map(|(index, formula)| format!("assert f{index}: initially {};\n", formula.0))
+            .join("");
         let scratch = Scratch::with(&[("top.v", &machine.verilog("")), ("top.mtl", &text)]);
         let (results, fair) = (
             scratch.rtlmon("prove top.v top.mtl --json --no-cross-check").properties(),
@@ -278,7 +281,7 @@ fn actl_under_a_maximal_environment() {
                 1 => (format!("(AG {a} || AG {b})"), lasting(left).or(lasting(right))),
                 _ => (format!("(AX {a} || AG {b})"), left.next().on_all_paths().or(lasting(right))),
             };
-            (format!("assert f{index}: AF {text};\n"), formula.eventually().on_all_paths())
+            (format!("assert f{index}: initially AF {text};\n"), formula.eventually().on_all_paths())
         });
         let formulas = formulas.collect_vec();
         let text =

@@ -251,7 +251,7 @@ fn gen_leaves_out_what_is_proved_of_the_same_sources() {
 fn a_path_of_ctl_has_no_reset_on_it() {
     let scratch =
         design("input rst", "reg [1:0] s; always @(posedge clk) if (rst) s <= 0; else if (s != 3) s <= s + 1;");
-    let formulas = "assert ends: AF (s == 3); assert goes_on: AG (s == 1 -> AF (s == 3)); assert returns: AG EF (s == 0); assert soon: AX (s == 2);";
+    let formulas = "assert ends: initially AF (s == 3); assert goes_on: AG (s == 1 -> AF (s == 3)); assert returns: AG EF (s == 0); assert soon: initially AX (s == 2);";
     for reset in ["", "reset rst;"] {
         scratch.write("top.mtl", format!("{reset} {formulas}"));
         expect(
