@@ -29,9 +29,12 @@ struct Random {
 struct Host;
 thread_local Host* running = nullptr;
 
-// Verilator tries to start its solver once in a process, and after that fails each randomize in silence.
-std::atomic<bool> lacks_solver{false};
-constexpr char NO_SOLVER[] = "randomize needs the solver z3 for its constraints; put it on the PATH";
+// All models of a library share one solver, which some versions of Verilator do not lock. So they take turns. Once it has
+// failed, Verilator would fail each randomize in silence.
+struct {
+    std::mutex turn;
+    std::string failure;
+} solver;
 
 constexpr size_t OUTPUT_KEPT = 1024;
 
@@ -139,8 +142,10 @@ void vl_stop(const char*, int, const char*) { throw Stop{running->output.empty()
 
 void vl_warn(const char* file, int line, const char*, const char* message) {
     if (std::strstr(message, "Unable to communicate with SAT solver")) {
-        lacks_solver = true;
-        throw SetupError{NO_SOLVER};
+        throw SetupError{solver.failure = "randomize needs the solver z3 for its constraints; put it on the PATH"};
+    }
+    if (std::strstr(message, "Solver ") || std::strstr(message, "solver's response")) {
+        throw SetupError{solver.failure = std::string{"randomize cannot solve its constraints: "} + message};
     }
     if (std::strstr(message, "Encountered #0 delay")) {
         throw SetupError{"this Verilator resumes too early after `#0`; `rtlmon doctor --install` installs one that does not"};

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdarg>
 #include <cstring>
+#include <mutex>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -130,7 +131,10 @@ RtlmonStatus rtlmon_eval(RtlmonModel* model, uint64_t time) {
     if (running != model) model->enter();
     model->turns = 0;
     return guarded(model, time, [=](auto) {
-        if (lacks_solver.load(std::memory_order_relaxed)) throw SetupError{NO_SOLVER};
+#ifdef RTLMON_SOLVES
+        const std::lock_guard<std::mutex> lock{solver.turn};
+        if (!solver.failure.empty()) throw SetupError{solver.failure};
+#endif
         model->guard.run([=] { model->top.eval(); });
     });
 }

@@ -17,6 +17,8 @@ enum Harm {
     IfTimed,
     /// Where a process would do at once what it should do later.
     IfItHurries,
+    /// Drawing a random number twice does no harm, where the statement only uses it once.
+    UnlessRandom,
 }
 
 /// Each warning, with what to write instead.
@@ -28,7 +30,7 @@ const HARMFUL: [(&str, Harm, &str); 9] = [
     ),
     ("RANDC", Harm::Always, "use `rand`"),
     ("SHORTREAL", Harm::Always, "use `real`"),
-    ("SIDEEFFECT", Harm::Always, "put the call's value in a variable first"),
+    ("SIDEEFFECT", Harm::UnlessRandom, "put the call's value in a variable first"),
     ("STATICVAR", Harm::Always, "declare the variable outside the loop"),
     ("IMPURE", Harm::Always, "take out `no_inline_task`"),
     ("INITIALDLY", Harm::IfTimed, "drive the signal from an always block"),
@@ -93,6 +95,15 @@ fn rest_of_process<'c>(before: &str, after: &'c str) -> &'c str {
     &after[..end.map_or(after.len(), |mark| mark.start())]
 }
 
+/// Whether the statement around an offset of some code calls anything but `$random` and its kin, or updates a variable.
+fn has_other_effects(code: &str, offset: usize) -> bool {
+    let start = code[..offset].rfind(';').map_or(0, |end| end + 1);
+    let statement = code[start..].split(';').next().unwrap_or_default();
+    let rest = pattern(r"\$u?random\w*").replace_all(statement, "0");
+    let rest = pattern(r"\b(?:if|case[xz]?|while|repeat)\b|\$(?:un)?signed\b").replace_all(&rest, "");
+    !statement.contains("random") || pattern(r"[A-Za-z_]\w*\s*\(|\+\+|--|[-+*/%&|^]=|<<=|>>=").is_match(&rest)
+}
+
 /// A line of a generated file, and the user's unit that it is from.
 fn quote(file: &GeneratedFile, line: usize) -> String {
     let first = file.text.lines().next().unwrap_or_default();
@@ -112,14 +123,16 @@ pub(super) fn check_warnings(log: &str, files: &[GeneratedFile], is_timed: bool)
         let Some(file) = files.iter().find(|file| file.name == path) else { continue };
         let [line, column] = [line, column].map(|number| number.parse::<usize>().map_or(0, |n| n.saturating_sub(1)));
 
+        let in_code = |is_harmful: fn(&str, usize) -> bool| {
+            let code = code_of(&file.text);
+            let offset = code.split_inclusive('\n').take(line).map(str::len).sum::<usize>() + column;
+            !code.is_char_boundary(offset) || is_harmful(&code, offset)
+        };
         let is_harmful = match harm {
             Harm::Always => true,
             Harm::IfTimed => is_timed,
-            Harm::IfItHurries => {
-                let code = code_of(&file.text);
-                let offset = code.split_inclusive('\n').take(line).map(str::len).sum::<usize>() + column;
-                code.is_char_boundary(offset) && hurries(&code, offset)
-            }
+            Harm::IfItHurries => in_code(hurries),
+            Harm::UnlessRandom => in_code(has_other_effects),
         };
         if is_harmful {
             return Err(refusal(message, file, line)

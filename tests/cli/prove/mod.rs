@@ -202,7 +202,7 @@ fn branching_formulas_are_refused_where_they_have_no_meaning() {
     run("prove", "assert E[a U b;").exits(2).says(&["expected `]`"]);
     run("prove", "assume AF AG a; assert AG EF b;").exits(3).says(&["only ACTL carries over"]);
     run("prove", "assume eventually always a; assert AF AG a;").exits(3).says(&["write it with `A` operators"]);
-    run("prove", "assert AG (A[U] == (a ? a : b)); assert EX E[U U !U]; cover EG a;")
+    run("prove", "assert AG (A[U] == (a ? a : b)); assert initially EX E[U U !U]; cover EG a;")
         .exits(0)
         .says(&["1 covered, 2 proved"]);
 }

@@ -95,9 +95,11 @@ impl Generated {
         self.hot.split(';').any(|statement| read.is_match(statement) && !is_scheduling(statement))
     }
 
-    /// Whether there is work outside the two regions that are called, or C code, which needs the guard around `eval()`.
+    /// Whether there is work outside the two regions that are called, or work that needs the guard or the lock
+    /// around `eval()`.
     fn needs_scheduler(&self) -> bool {
         self.calls_c()
+            || self.solves_constraints()
             || self.code_matches("__Vsampled|__VobsTriggered|__VreactTriggered|_act_sequent|_act_comb")
             || self.code_matches("__Vstrobe|__Vmonitor")
     }

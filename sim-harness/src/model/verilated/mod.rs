@@ -114,6 +114,10 @@ impl Generated {
         self.calls_dpi() || self.code_matches(r"// \$c ")
     }
 
+    fn solves_constraints(&self) -> bool {
+        self.code_matches(r"\.write_var\b")
+    }
+
     /// Whether it has random numbers that only the runtime's own generator gives.
     pub fn draws_from_runtime(&self) -> bool {
         self.code_matches(r"VL_RANDOM_W|VL_RANDOM_RNG|\.shuffle\(")

@@ -50,6 +50,7 @@ impl Generated {
             (self.dialect.is_known && !self.calls_c() && !self.code_matches("VL_FINISH"), "ENDLESS"),
             (is_batched, if is_flattened { "BATCHED [[gnu::flatten]]" } else { "BATCHED" }),
             (self.calls_c(), "CALLS_C"),
+            (self.solves_constraints(), "SOLVES"),
             (!driving.is_timed && !self.calls_c() && !self.code_matches(TIME), "TIMELESS"),
             (self.computes_with_time(), "COMPUTES_WITH_TIME"),
         ];
