@@ -78,6 +78,16 @@ fn a_chip_that_is_held_in_reset_has_passed_nothing() {
 }
 
 #[test]
+fn a_condition_that_most_monitors_share_is_not_taken_for_the_reset() {
+    let scratch = Scratch::with(&[("top.sv", &LINK.replace("rst || !link_up", "test_mode"))]);
+    scratch.rtlmon("gen top.sv -o out --status uart --clock-mhz 4 --baud 1000000 --skip strobed --skip clean").exits(0);
+
+    let output = decode_after(&scratch, "rst = 1; #30 rst = 0; #50 crc_err = 1; #10 crc_err = 0;", "--json").exits(1);
+    assert_eq!(with_status(&output, "failed"), "crc_ok");
+    assert_eq!(output.failing_cycles()["crc_ok"], [5]);
+}
+
+#[test]
 fn a_reading_of_the_first_layout_still_decodes() {
     let monitor = |name: &str| serde_json::json!({"name": name, "label": name, "kind": "assert", "source": "top.sv:1", "property": "a", "severity": "error"});
     let domain = serde_json::json!({"clock": "posedge clk", "word": 4, "monitors": ["top.p", "top.q"]});

@@ -48,7 +48,7 @@ struct DomainMap {
     clock: String,
     word: usize,
     #[serde(default)]
-    has_reset: bool,
+    waits_for_reset: bool,
     monitors: Vec<String>,
 }
 
@@ -152,7 +152,7 @@ impl DomainReading<'_> {
     fn waits_for_reset(&self) -> bool {
         match self.map.layout {
             None => self.words[0] & LEFT_RESET == 0,
-            Some(_) => self.domain.has_reset && self.words[0] & SAW_RESET == 0,
+            Some(_) => self.domain.waits_for_reset && self.words[0] & SAW_RESET == 0,
         }
     }
 

@@ -45,11 +45,23 @@ fn disabling(design: &Design, assertion: &Assertion) -> Vec<Alternative> {
     alternatives(design, assertion.disable, false).into_iter().sorted().dedup().collect()
 }
 
-/// The alternative that disables most of some assertions.
+/// The alternative that disables most of some assertions, which stands for a reset that the design makes itself.
 pub(super) fn usual_reset(design: &Design, members: impl Iterator<Item = usize>) -> Option<Alternative> {
     let all = members.flat_map(|index| disabling(design, &design.assertions[index]));
     let counts = all.filter(|alternative| design.graph.value(alternative.expr).is_none()).counts();
     counts.into_iter().max_by_key(|&(reset, count)| (count, Reverse(reset))).map(|(reset, _)| reset)
+}
+
+/// Nets that are 1 while each of the design's resets is active: those that disable some assertions, or else all.
+pub(super) fn input_resets(design: &Design, members: &[usize]) -> Vec<String> {
+    let origins = design.origins(members.iter().map(|&index| design.assertions[index].disable));
+    let inputs = origins.into_iter().map(|signal| design.signal(signal)).filter(|signal| signal.is_top_input);
+    let read = inputs.map(|signal| &signal.name).collect_vec();
+
+    let all = &design.clocking().resets;
+    let has_own = all.iter().any(|reset| read.contains(&&reset.port));
+    let resets = all.iter().filter(|reset| !has_own || read.contains(&&reset.port));
+    resets.map(|reset| format!("({}{} )", if reset.is_high { "&" } else { "~|" }, reset.port)).collect()
 }
 
 /// The inputs of an `rtlmon_status_gate`.

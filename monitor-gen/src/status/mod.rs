@@ -16,7 +16,7 @@ use crate::probes::Probes;
 use crate::repair::Chip;
 use crate::{Bus, MonitorBits, Repair};
 pub use decode::{Decoded, FirstFailure, MonitorStatus, RepairStatus, decode};
-use gate::{Gate, any, usual_reset};
+use gate::{Gate, any, input_resets, usual_reset};
 
 /// Of the words. In layout 1, a clock recorded all its monitors or none, and none said whether it had been enabled.
 const LAYOUT: u32 = 2;
@@ -44,7 +44,10 @@ struct Domain {
     name: String,
     /// The clock's text in the top, for its rising edge.
     clock: String,
-    reset: Option<String>,
+    /// The cycles are counted from the end of the first time that any of these nets is 1.
+    resets: Vec<String>,
+    /// Whether those are inputs, which may come some time after power-up.
+    waits_for_reset: bool,
     /// Those that can fail come first.
     monitors: Vec<usize>,
     gates: IndexSet<Gate>,
@@ -53,10 +56,6 @@ struct Domain {
 }
 
 impl Domain {
-    fn reset_net(&self) -> String {
-        any(self.reset.as_slice())
-    }
-
     /// The text of its gates, and the connections that carry their outputs to its monitors.
     fn gates(&self, number: usize) -> (String, [(&'static str, String); 2]) {
         let net = |output: &str, gate: usize| format!("rtlmon_domain{number}_{output}{gate}");
@@ -64,10 +63,10 @@ impl Domain {
 
         let mut text = String::new();
         for (position, gate) in self.gates.iter().enumerate() {
-            let waits = self.reset.is_some() && !gate.disabled.is_empty();
+            let waits = self.waits_for_reset && !gate.disabled.is_empty();
             let inputs = [
                 ("clk", self.clock.clone()),
-                ("reset", self.reset_net()),
+                ("reset", any(&self.resets)),
                 ("disabled", any(&gate.disabled)),
                 ("ticks", format!("!({})", any(&gate.stopped))),
             ];
@@ -137,14 +136,18 @@ impl Status {
         let anywhere = usual_reset(design, 0..design.assertions.len());
         let domain = |(clock, (name, mut monitors)): (String, (String, Vec<usize>))| {
             monitors.sort_by_key(|&index| design.assertions[index].kind.is_cover());
-            let reset = usual_reset(design, monitors.iter().copied()).or(anywhere);
-            let reset = reset.map(|reset| reset.net(design, &mut probes));
+            let mut resets = input_resets(design, &monitors);
+            let waits_for_reset = !resets.is_empty();
+            if !waits_for_reset {
+                let usual = usual_reset(design, monitors.iter().copied()).or(anywhere);
+                resets.extend(usual.map(|reset| reset.net(design, &mut probes)));
+            }
 
             let mut gates = IndexSet::new();
             let gate_of =
                 |&index: &usize| Some(gates.insert_full(Gate::of(design, &design.assertions[index], &mut probes)?).0);
             let gate_of = monitors.iter().map(gate_of).collect();
-            Domain { name, clock, reset, monitors, gates, gate_of }
+            Domain { name, clock, resets, waits_for_reset, monitors, gates, gate_of }
         };
         let domains = groups.into_iter().map(domain).collect();
         Ok(Self { options, domains, uart_clock: own, moves: repair.map(|repair| repair.moves.len()), probes })
@@ -242,7 +245,7 @@ impl Status {
             ];
             let connections = [
                 ("clk", domain.clock.clone()),
-                ("reset", domain.reset_net()),
+                ("reset", any(&domain.resets)),
                 ("fires", gather(&|bits| Some(bits.verdict()))),
                 ("overflows", gather(&|bits| Some((Bus::Overflow, bits.on(Bus::Overflow)?)))),
                 ("failed", format!("rtlmon_failed[{index}]")),
@@ -299,7 +302,7 @@ impl Status {
     pub(crate) fn describe(&self, design: &Design, build: u32) -> Value {
         let domain = |(domain, base): (&Domain, usize)| {
             let monitors = domain.monitors.iter().map(|&monitor| &design.assertions[monitor].name).collect_vec();
-            json!({"clock": domain.name, "word": base, "has_reset": domain.reset.is_some(), "monitors": monitors})
+            json!({"clock": domain.name, "word": base, "waits_for_reset": domain.waits_for_reset, "monitors": monitors})
         };
         let domains = self.domains.iter().zip(self.bases()).map(domain).collect_vec();
         json!({
