@@ -1,5 +1,4 @@
 RTLMON := target/release/rtlmon
-RTLMON_DEBUG := cargo run --quiet --locked --
 INSTALL := scripts/install-tools
 
 .PHONY: build demo test lint soak bench fpga repair explore prove tools bless
@@ -13,12 +12,14 @@ demo:
 	@scripts/demo $(RTLMON)
 
 # The pinned Verilator and Yosys
-tools:
-	@$(INSTALL) python3 perl
-	$(RTLMON_DEBUG) doctor --install
+tools: build
+	@$(INSTALL) python3 g++
+	@$(RTLMON) doctor --install >/dev/null
 
 # Everything under the pinned tools, and then what simulates under the distribution's Verilator
-test: lint tools
+test: lint
+	cargo test --workspace --locked --no-run
+	target/debug/rtlmon doctor --install
 	cargo test --workspace --locked
 	scripts/test-verilator verilator
 
@@ -32,14 +33,14 @@ lint:
 	scripts/lint-page
 	scripts/lint-python
 
-# A regression on a private Slurm, 100,000 random properties, and what simulates under other distributions' Verilators
+# A regression on a private Slurm, 100,000 random properties, 2,000 random designs, and other distributions' Verilators
 soak: tools
 	@$(INSTALL) iverilog verilator g++ yosys slurmctld slurmd slurm-client munge
-	@$(MAKE) --no-print-directory build
 	scripts/slurm-soak $(RTLMON)
 	RTLMON_ROUNDS=20 cargo test --release --locked -p rtlmon --test traces --test damaged
 	RTLMON_BATCHES=0..500 cargo test --release --locked -p rtlmon --test random -- --nocapture
 	RTLMON_MACHINES=300 cargo test --release --locked -p rtlmon --test cli prove::machines -- --nocapture
+	RTLMON_DESIGNS=0..2000 cargo test --release --locked -p rtlmon --test designs -- --nocapture
 	for version in 5.020 5.032; do \
 	  program=$$($(RTLMON) doctor --install-verilator $$version) && scripts/test-verilator "$$program" || exit; \
 	done
@@ -49,18 +50,14 @@ bench: tools
 	cargo bench --locked
 	scripts/time-commands $(RTLMON)
 
-fpga:
-	@$(INSTALL) python3 perl g++ nextpnr-ice40 fpga-icestorm iverilog
-	@$(MAKE) --no-print-directory build
-	@$(RTLMON) doctor --install >/dev/null
+fpga: tools
+	@$(INSTALL) nextpnr-ice40 fpga-icestorm iverilog
 	@scripts/fpga-demo $(RTLMON)
 
 # The case studies of self-repair. STUDIES=paper runs one.
 STUDIES ?= paper scaling two-faults robot chip
-repair:
-	@$(INSTALL) python3 perl g++ nextpnr-ice40 fpga-icestorm
-	@$(MAKE) --no-print-directory build
-	@$(RTLMON) doctor --install >/dev/null
+repair: tools
+	@$(INSTALL) nextpnr-ice40 fpga-icestorm
 	@scripts/repair-studies $(RTLMON) $(STUDIES)
 
 # The robot controller in every state, and then with its planted race, which must fail.
@@ -72,10 +69,8 @@ explore:
 
 # The case studies of proofs. PROOFS=pdr times ABC's PDR beside them, and PROOFS=partial measures look-ahead and pruning.
 PROOFS ?= paper filter adaptive
-prove:
-	@$(INSTALL) python3 perl g++ $(if $(filter partial,$(PROOFS)),jq)
-	@$(MAKE) --no-print-directory build
-	@$(RTLMON) doctor --install >/dev/null
+prove: tools
+	@$(INSTALL) $(if $(filter partial,$(PROOFS)),jq)
 	@scripts/proof-studies $(RTLMON) $(PROOFS)
 
 # Writes the committed generated files anew.

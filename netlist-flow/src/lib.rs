@@ -14,6 +14,7 @@ mod sat;
 mod shadow;
 mod source;
 mod symbolic;
+mod ternary;
 mod trace;
 mod verify;
 mod yosys;

@@ -9,12 +9,13 @@ use rtlmon_frontend::ast::Direction;
 use rtlmon_frontend::{Design, Diagnostic, Result};
 use rtlmon_monitor_gen::GeneratedFile;
 
-use crate::model::{Build, Interruption, Library, Model, Port, Purpose, Surroundings, cached, likely_memory_files};
+use crate::model::{
+    Build, Interruption, Library, Model, Port, Purpose, Surroundings, cached, has_tools, likely_memory_files,
+};
 use crate::tool::{Workshop, verilator};
 
 /// Under these Verilator takes more of what a synthesis tool takes.
 const FLAGS: [&str; 3] = ["-Wno-BLKANDNBLK", "--unroll-count", "4096"];
-const NOTE: &str = "note";
 
 pub struct PlainDesign<'p> {
     pub design: &'p Design<'p>,
@@ -25,20 +26,25 @@ pub struct PlainDesign<'p> {
 
 impl PlainDesign<'_> {
     /// Runs `check` on the model, unless that has succeeded before with the same design and `key`. Where Verilator cannot
-    /// build the design, this gives what it says.
-    pub fn check_once(&self, key: &str, check: impl FnOnce(&PlainModel) -> Result<()>) -> Result<Option<String>> {
+    /// build the design, this gives the reason.
+    pub fn check_once(&self, key: &str, check: impl FnOnce(&PlainModel) -> Result<()>) -> Result<Option<Diagnostic>> {
         let hash = |path| std::fs::read(path).map(|bytes| blake3::hash(&bytes).to_string()).unwrap_or_default();
         let memories = likely_memory_files(self.design, self.directory).into_iter().map(hash).join(" ");
         let program = verilator().display().to_string();
         let texts = self.files.iter().map(|file| &*file.text);
 
-        let fill = |entry: &Workshop| match self.build() {
+        let mut is_refused = false;
+        let fill = |_: &Workshop| match self.build() {
             Ok(model) => check(&model),
-            Err(error) if error.message.contains("%Error") => entry.write(NOTE, &error.message),
-            Err(error) => Err(error),
+            Err(error) => {
+                is_refused = has_tools();
+                Err(error)
+            }
         };
-        let entry = cached("agreement", &texts.chain([key, &memories, &program]).collect_vec(), fill)?;
-        Ok(std::fs::read_to_string(entry.join(NOTE)).ok())
+        match cached("agreement", &texts.chain([key, &memories, &program]).collect_vec(), fill) {
+            Err(error) if is_refused => Ok(Some(error)),
+            outcome => outcome.map(|_| None),
+        }
     }
 
     fn build(&self) -> Result<PlainModel> {

@@ -42,7 +42,7 @@ fn constraints(
     signals: &FxHashMap<u32, Vec<Lit>>,
 ) -> Vec<bool> {
     // An assumption does not become one about the inputs by standing under a reset.
-    let controls = harness.clocks.iter().chain(harness.resets.iter().map(|reset| &reset.0));
+    let controls = harness.clocks.iter().chain(harness.resets.iter().chain(&harness.held).map(|reset| &reset.0));
     let controls = controls.flat_map(|name| net(nets, name)).copied();
     let driven = netlist.flops.iter().map(|flop| flop.output).chain(netlist.unknowns.iter().copied());
     let bound: FxHashSet<Var> = driven.chain(controls).map(Lit::var).collect();
@@ -86,7 +86,7 @@ impl<'p> Parts<'p> {
         let attached = observe(design, &read.into_iter().unique().collect_vec(), repair)?;
         let mut netlist = Netlist::default();
         let hdl = Hdl { files: &attached.files, top: &design.top().name, directory: &harness.directory };
-        let nets = netlist.add(&read_design(&hdl)?);
+        let nets = netlist.add(&read_design(&hdl, design.drivers())?);
         let exports = net(&nets, &Attached::export_port());
         let bits = |&(signal, low): &(u32, u32)| {
             let bits = exports.get(low as usize..(low + design.signal(signal).ty.width) as usize);

@@ -213,8 +213,12 @@ impl Reader<'_> {
 
         let aig = &mut self.netlist.aig;
         let (quotient, remainder) = aig.division(&a, &b, is_signed(cell, "A") && is_signed(cell, "B"));
-        let is_defined = aig.any(b);
-        aig.choose(is_defined, if cell.kind == "$div" { &quotient } else { &remainder }, &undefined)
+        let is_defined = aig.any(b.iter().copied());
+        let result = aig.choose(is_defined, if cell.kind == "$div" { &quotient } else { &remainder }, &undefined);
+
+        // Verilator gives 0 for the lowest number over -1, where the processor would trap.
+        let may_overflow = aig.all(b.into_iter().chain([is_signed(cell, "B").into()]));
+        result.into_iter().map(|bit| self.netlist.doubtful(bit, may_overflow)).collect()
     }
 
     /// For a negative exponent, see table 11-4 of IEEE 1800-2017.
@@ -235,7 +239,10 @@ impl Reader<'_> {
 
         let fraction = aig.choose(is_unit, &power, &vec![Lit::FALSE; width]);
         let fraction = aig.choose(is_zero, &undefined, &fraction);
-        aig.choose(is_negative, &fraction, &power)
+        let result = aig.choose(is_negative, &fraction, &power);
+
+        // Simulators differ on whether an unsigned base may be -1.
+        result.into_iter().map(|bit| self.netlist.doubtful(bit, is_negative)).collect()
     }
 
     fn pick_word(&mut self, cell: &Cell) -> Vec<Lit> {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use rtlmon_frontend::drivers::DriverGraph;
 use rtlmon_frontend::{Diagnostic, Result};
 use rtlmon_monitor_gen::GeneratedFile;
 use rtlmon_sim_harness::tool::Workshop;
@@ -14,10 +15,13 @@ use crate::yosys::{Hdl, Reader, quoted, read_json, require_slang};
 const LOWER_PROCESSES: &str = "proc_clean; proc_rmdead; proc_prune; proc_init; proc_mux; proc_clean";
 const FLATTEN: &str = "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy; flatten; memory_collect";
 
-pub fn read_design(design: &Hdl) -> Result<Module> {
+pub fn read_design(design: &Hdl, drivers: &DriverGraph) -> Result<Module> {
     require_slang("a proof cannot rest on Yosys's own reader, which misreads some SystemVerilog")?;
     let module = flatten(design, Reader::Slang("--no-proc"), LOWER_PROCESSES)?;
-    Ok(Module { has_tri_state: Source::new(design.files)?.has_tri_state(), ..module })
+
+    let undriven = drivers.nets().filter(|&net| drivers.is_undriven(net));
+    let undriven = undriven.map(|net| drivers.path(net).replace('\\', "")).collect();
+    Ok(Module { has_tri_state: Source::new(design.files)?.has_tri_state(), undriven, ..module })
 }
 
 /// These are plain Verilog that rtlmon has written.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde::de::{Deserializer, Visitor};
 use serde_json::Value;
@@ -58,6 +59,9 @@ pub struct Module {
     /// Whether the source has a Z anywhere. `read_slang` gives one as an X.
     #[serde(skip)]
     pub(super) has_tri_state: bool,
+    /// The variables that nothing drives. It ties those of two states to 0.
+    #[serde(skip)]
+    pub(super) undriven: FxHashSet<String>,
 }
 
 #[derive(Deserialize)]

@@ -48,6 +48,10 @@ impl Indices {
     }
 }
 
+fn name_of(cell: &Cell) -> &str {
+    cell.parameters.get("MEMID").and_then(|name| name.as_str()).unwrap_or("$").trim_start_matches('\\')
+}
+
 impl Reader<'_> {
     /// Gives a net for each word.
     pub(super) fn memory(&mut self, cell: &Cell) -> Vec<Net> {
@@ -71,7 +75,7 @@ impl Reader<'_> {
             });
         }
 
-        let name = cell.parameters.get("MEMID").and_then(|name| name.as_str()).unwrap_or("$").trim_start_matches('\\');
+        let name = name_of(cell);
         let net = |word: Word| Net { name: format!("{name}[{}]", word.index), bits: word.bits, is_input: false };
         words.into_iter().map(net).collect()
     }
@@ -111,6 +115,8 @@ impl Reader<'_> {
         let addresses = writes.iter().map(|port| indices.narrow(&mut self.netlist.aig, &port.address)).collect_vec();
         let mut initial = cell.digits("INIT").map(|value| value.filter(|_| cell.attributes.anyconst.is_none()));
 
+        let is_free = cell.attributes.anyseq.is_some() || self.module.undriven.contains(name_of(cell));
+
         let mut words = Vec::new();
         for index in indices.first..indices.first + indices.size {
             let selects = addresses.iter().map(|(low, fits)| {
@@ -120,7 +126,7 @@ impl Reader<'_> {
             let selects = selects.collect_vec();
 
             let bit = |position: usize| match initial.next().flatten() {
-                _ if writes.is_empty() && cell.attributes.anyseq.is_some() => self.netlist.aig.input(),
+                _ if writes.is_empty() && is_free => self.netlist.aig.input(),
                 Some(value) if writes.is_empty() => value.into(),
                 initial => {
                     let aig = &mut self.netlist.aig;

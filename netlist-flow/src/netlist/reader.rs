@@ -120,11 +120,11 @@ impl<'n> Reader<'n> {
         }
     }
 
-    /// `read_slang` ties a variable that nothing assigns to its initial value, also where it is declared to be free.
+    /// `read_slang` ties a variable that nothing assigns to its initial value. In a proof it is free.
     fn free_symbols(&mut self) {
-        for wire in self.module.netnames.values() {
+        for (name, wire) in &self.module.netnames {
             let attributes = &wire.attributes;
-            if attributes.anyconst.is_none() && attributes.anyseq.is_none() {
+            if attributes.anyconst.is_none() && attributes.anyseq.is_none() && !self.module.undriven.contains(name) {
                 continue;
             }
 

@@ -7,12 +7,13 @@ mod branching;
 mod conjectures;
 mod goals;
 mod replay;
+mod unknowns;
 mod waveform;
 
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Binary, Design, Diagnostic, Op, Result, Schedule, Unary};
+use rtlmon_frontend::{Design, Diagnostic, Result, Schedule};
 use rtlmon_trace_check::{Status, Verdict};
 
 use crate::aig::Lit;
@@ -97,7 +98,10 @@ pub fn export(design: &Design, harness: &Harness) -> Result<Vec<(usize, Vec<u8>)
             && (assertion.kind.is_cover() || assertion.property.is_safety())
     };
     let file = |index: usize| {
-        let target = model.aig.and(model.watches[index].fire, is_legal);
+        // A monitor that has run out of slots may miss a failure, so a proof must rule that out too.
+        let watch = &model.watches[index];
+        let happens = model.aig.or(watch.fire, watch.overflow);
+        let target = model.aig.and(happens, is_legal);
         (index, crate::engines::abc::aiger(&model.aig, target).0)
     };
     Ok((0..design.assertions.len()).filter(is_plain).collect_vec().into_iter().map(file).collect())
@@ -189,14 +193,8 @@ impl Prover<'_, '_> {
         if overflow.is_some_and(|answer| answer.refuted_by.is_none()) {
             return Ok(Conclusion::of(Status::Undecided, "its attempts may need more slots than there are"));
         }
-        let graph = &self.design.graph;
-        let tests_unknown = graph.cone(assertion.property.exprs()).into_iter().any(|expr| match graph[expr].op {
-            Op::Unary(Unary::UnknownMask | Unary::FloatingMask) => true,
-            Op::Binary(Binary::Identical) => {
-                graph[expr].operands.iter().any(|&side| graph.value(side).is_some_and(|value| !value.is_known()))
-            }
-            _ => false,
-        });
+        let tested_for_x = unknowns::tested_signals(self.design, assertion);
+        let tests_unknown = tested_for_x.is_some();
         let is_trivial = fire == Lit::FALSE && infinite.is_none();
         let conclusion = match tested {
             _ if is_cover => Conclusion::of(Status::Uncovered, format!("no run hits it, by {engine}")),
@@ -206,15 +204,14 @@ impl Prover<'_, '_> {
             Some(Answer { refuted_by: Some(_), .. }) => {
                 Conclusion::of(Status::Vacuous, "no run gets an attempt past its antecedent")
             }
-            _ => {
-                let is_untested = tested.is_some_and(|answer| answer.run.is_none());
-                let remarks = [
-                    (tests_unknown, ", for 0 and 1 only"),
-                    (is_untested, "; it may be vacuous, as no run past its antecedent was found"),
-                ];
-                let remarks = remarks.iter().filter(|remark| remark.0).map(|remark| remark.1).join("");
-                Conclusion::of(Status::Proved, format!("by {engine}{remarks}"))
+            _ if tested_for_x.is_some_and(|signals| unknowns::may_be_unknown(&self.model, &signals)) => {
+                Conclusion::of(Status::Undecided, "it holds for 0 and 1, but what it tests for X or Z may be one")
             }
+            Some(Answer { run: None, .. }) => {
+                let detail = format!("by {engine}; it may be vacuous, as no run past its antecedent was found");
+                Conclusion::of(Status::Proved, detail)
+            }
+            _ => Conclusion::of(Status::Proved, format!("by {engine}")),
         };
         Ok(Conclusion { engine: Some(engine), ..conclusion })
     }

@@ -41,6 +41,7 @@ impl<'f> Source<'f> {
         nets::declare_symbols(&mut patch);
         nets::spell_out_pulls(&mut patch)?;
         indices::keep_signs(&mut patch);
+        indices::spell_out_increments(&mut patch);
         // This copies statements, and so comes after all that changes them.
         resets::merge_triggers(&mut patch);
         Ok(patch.files(self.files))
@@ -50,6 +51,7 @@ impl<'f> Source<'f> {
         let mut patch = Patch::new(&self.syntax);
         processes::simplify(&mut patch);
         nets::tie_symbols(&mut patch);
+        indices::widen(&mut patch);
         indices::guard_writes(&mut patch);
         patch.files(self.files)
     }

@@ -28,7 +28,7 @@ pub(super) fn merge_triggers(patch: &mut Patch) {
 
         let (triggers, others): (Vec<_>, Vec<_>) = events.iter().partition(|event| is_tested(syntax, event, body));
         let [clock] = others[..] else { continue };
-        let statements = innermost(body);
+        let statements = innermost(syntax, body);
         let (Some(first), Some(last)) = (statements.first(), statements.last()) else { continue };
 
         let name = patch.fresh(ASYNCHRONOUS);
@@ -79,11 +79,17 @@ fn is_tested(syntax: &Syntax, event: &Event, body: &Statement) -> bool {
     false
 }
 
+/// Whether a block is only the scope of a `for` loop, and so has no `begin`.
+fn is_loop(syntax: &Syntax, block: &Statement) -> bool {
+    let mut words = syntax.tokens_at(block.at).iter();
+    words.find(|token| token.is("begin") || token.is("for")).is_some_and(|token| token.is("for"))
+}
+
 /// The statements inside the blocks that hold nothing else, whose variables both branches must share.
-fn innermost(statement: &Statement) -> &[Statement] {
+fn innermost<'s>(syntax: &Syntax, statement: &'s Statement) -> &'s [Statement] {
     match &statement.kind {
-        StatementKind::Block { body, .. } => match &body[..] {
-            [only] => innermost(only),
+        StatementKind::Block { body, .. } if !is_loop(syntax, statement) => match &body[..] {
+            [only] => innermost(syntax, only),
             several => several,
         },
         _ => std::slice::from_ref(statement),
@@ -125,8 +131,8 @@ impl Copier<'_> {
                     }
                 }
             }
-            // A label cannot stand twice. The block that holds a loop's variables has no `begin` to rebuild.
-            StatementKind::Block { items, body, .. } if !self.is_loop(statement) => {
+            // A label cannot stand twice.
+            StatementKind::Block { items, body, .. } if !is_loop(self.patch.syntax, statement) => {
                 let items = items.iter().map(|item| self.patch.text(item.at)).join("\n");
                 format!("begin {items} {} end", body.iter().map(|inner| self.copy(inner)).join("\n"))
             }
@@ -137,11 +143,6 @@ impl Copier<'_> {
             }
             _ => self.without_labels(statement.at),
         }
-    }
-
-    fn is_loop(&self, statement: &Statement) -> bool {
-        let mut words = self.patch.syntax.tokens_at(statement.at).iter();
-        words.find(|token| token.is("begin") || token.is("for")).is_some_and(|token| token.is("for"))
     }
 
     fn without_labels(&self, at: Extent) -> String {

@@ -28,7 +28,7 @@ pub use build::{Build, LayOut, Purpose};
 pub use library::{Library, ShortCuts};
 pub use ports::{PortInfo, find_port, words_of};
 pub use surroundings::{Surroundings, likely_memory_files};
-pub use toolchain::cached;
+pub use toolchain::{cached, has_tools};
 
 /// How far a batch got: the cycles whose outputs were logged, and those whose edge has passed too.
 pub struct Played {

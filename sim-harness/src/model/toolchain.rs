@@ -34,6 +34,11 @@ pub fn cached(kind: &str, key: &[&str], fill: impl FnOnce(&Workshop) -> Result<(
     Ok(entry)
 }
 
+/// Whether Verilator and the C++ compiler both run.
+pub fn has_tools() -> bool {
+    Toolchain::find().is_ok()
+}
+
 pub(super) struct Toolchain {
     compiler: cc::Tool,
     include: PathBuf,

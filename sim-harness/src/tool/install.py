@@ -8,9 +8,16 @@ from rattler import Gateway, RepoDataRecord, VirtualPackage, install, solve
 
 CHANNEL = "conda-forge"
 
-# Yosys draws with Graphviz, and Verilator's makefiles name a compiler. rtlmon uses neither, and they are most of the
-# download.
-UNUSED = ("graphviz", "gxx")
+# Yosys draws with Graphviz, and Verilator's makefiles name a compiler and Perl. rtlmon uses none of them, and they are
+# most of the download.
+UNUSED = ("graphviz", "gxx", "perl")
+
+# Verilator's own front needs Perl, fails where its path has a space, and obeys another install's VERILATOR_ROOT.
+VERILATOR_FRONT = """#!/bin/sh
+ulimit -s unlimited 2>/dev/null
+export VERILATOR_ROOT="${0%/*}/../share/verilator"
+exec "${0%/*}/verilator_bin" "$@"
+"""
 
 
 def needed(records: list[RepoDataRecord], specs: list[str]) -> list[RepoDataRecord]:
@@ -33,6 +40,10 @@ async def main(prefix: Path, cache: Path, specs: list[str]) -> None:
     await install(
         needed(records, specs), prefix, cache_dir=cache / "packages", execute_link_scripts=False, show_progress=False
     )
+
+    front = prefix / "bin" / "verilator"
+    if front.exists():
+        front.write_text(VERILATOR_FRONT)
 
 
 if __name__ == "__main__":

@@ -139,7 +139,7 @@ impl Installer {
             .run(&mut python, "python3")
             .map_err(|error| Diagnostic::new(format!("cannot install {spec} from conda-forge: {}", error.message)))?;
 
-        run(Command::new(package.program(&self.home)).arg("--version"), "perl")?;
+        run(Command::new(package.program(&self.home)).arg("--version"), package.name)?;
         std::fs::write(&finished, spec).map_err(Diagnostic::io("write", &finished))
     }
 }

@@ -62,9 +62,21 @@ fn there_is_no_alarm_where_the_standard_allows_both_or_verilator_departs_from_it
         always @(posedge clk) through <= open;
         always @(posedge clk) hold <= d[1];
         always @(posedge clk or posedge hold) if (hold) cleared <= 0; else cleared <= cleared + 1;
-        assign seen = {second, offset, word, part, inverted, cleared, through, ^wide};
+        wire [5:-2] around = {d, ~d}; wire signed [1:0] back = at[1:0];
+        assign seen = {around[back], around[at[0] + 1'b1], second, offset, word, part, inverted, cleared, through, ^wide};
         p: assert property (##1 cleared < 16 || seen[0]);";
-    let output = prove("input [2:0] at, input [3:0] d, output [25:0] seen", body, "");
+    let output = prove("input [2:0] at, input [3:0] d, output [27:0] seen", body, "");
     expect(&output, &[("proved", "p")]);
     assert!(!output.stderr.contains("cross-checked"), "{}", output.stderr);
+}
+
+#[test]
+fn a_design_that_verilator_refuses_is_proved_with_a_warning() {
+    let scratch = design("input a", "reg q = 1; always @(posedge clk) q <= a; p: assert property (a |=> q);");
+    let refusing =
+        format!("case \"$*\" in --cc*) echo unsupported >&2; exit 1;; esac\nexec '{}' \"$@\"", verilator().display());
+    wrap(&scratch, "verilator", &refusing);
+
+    let output = scratch.shell("RTLMON_VERILATOR=./verilator rtlmon prove top.sv");
+    output.exits(0).says(&["1 proved", "was not cross-checked", "unsupported"]);
 }

@@ -85,7 +85,7 @@ fn a_failure_is_explained_and_stored() {
     assert_eq!(scratch.rtlmon("check top.sv --trace out/top.low.vcd --json").failing_cycles()["low"], [8]);
     assert_eq!(scratch.rtlmon("check top.sv --trace out/top.nine.vcd --json").properties()["nine"]["hit_count"], 1);
     scratch.write("mine/proofs.json", "mine");
-    scratch.rtlmon("prove top.sv -o mine").exits(2).says(&["rtlmon did not write it"]);
+    scratch.rtlmon("prove top.sv -o mine").exits(1).says(&["rtlmon did not write it"]);
 }
 
 #[test]

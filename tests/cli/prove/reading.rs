@@ -43,6 +43,8 @@ fn an_index_may_be_negative_or_out_of_range() {
         end
         always @(posedge clk or posedge rst) if (rst) registers <= '{default: 0}; else registers[u] <= d;
         wire [3:0] tap = taps[at], other = few[u], next = few[u[1:0] + 1'b1];
+        logic [3:0] counts [4] = '{default: 0}; always @(posedge clk) counts[u]++;
+        counted: assert property (u == 1 |=> counts[1] == 4'($past(counts[1]) + 1));
         written: assert property (at == -1 |=> taps[-1] == $past(d));
         frozen: assert property (##1 $stable(taps[-1]));
         read_back: assert property (at == -2 |-> tap == taps[-2]);
@@ -55,7 +57,7 @@ fn an_index_may_be_negative_or_out_of_range() {
         lane: assert property (u == 0 |=> word[7:0] == $past({d, d}));
         overhang: assert property (at == 3 |=> bits[3] == $past(d[0]) && $stable(bits[2:-4]));";
     let output = prove("input rst, input signed [2:0] at, input [2:0] u, input [3:0] d", body, "");
-    let proved = "written read_back no_alias kept kept_in_registers kept_in_lanes own_width lane overhang";
+    let proved = "counted written read_back no_alias kept kept_in_registers kept_in_lanes own_width lane overhang";
     expect(&output, &[("failed", "frozen wraps"), ("proved", proved)]);
 }
 
@@ -82,6 +84,9 @@ fn sets_and_resets_have_the_priority_of_the_source() {
         always @(posedge clk or negedge clear_n) if (!clear_n) only_reset <= 1;
         always @(posedge clk or negedge clear_n) if (clear_n) pair[0] <= d; else pair <= 2;
         always @(posedge clk or negedge clear_n) late <= !clear_n || d ? 1'b0 : 1'b1;
+        logic [1:0] words [2]; integer i;
+        always @(posedge clk or negedge clear_n) for (i = 0; i < 2; i++) begin : each if (!clear_n) words[i] <= 2; end
+        in_a_loop: assert property (!clear_n |=> words[1] == 2);
         set_wins: assert property (set && !clear_n |-> q);
         clear_wins: assert property (set && !clear_n |-> !q);
         clears: assert property (!set && $fell(clear_n) |-> !q && !r);
@@ -90,7 +95,7 @@ fn sets_and_resets_have_the_priority_of_the_source() {
         stays_reset: assert property (!clear_n |=> only_reset && pair[1]);
         synchronous_too: assert property (d |=> !late);";
     let output = prove("input set, clear_n, d", body, "--from initial");
-    let proved = "set_wins clears stays_set stays_reset synchronous_too";
+    let proved = "in_a_loop set_wins clears stays_set stays_reset synchronous_too";
     expect(&output, &[("failed", "clear_wins at_once"), ("proved", proved)]);
 }
 
@@ -128,18 +133,23 @@ fn a_tri_state_net_has_the_value_of_what_drives_it() {
 
 #[test]
 fn what_nothing_drives_is_free() {
-    let others = "(* blackbox *) module macro #(parameter W = 4) (input [W-1:0] a, output [W-1:0] y); endmodule";
-    let body = "wire [7:0] y; macro #(.W(8)) u (a, y); boxed: assert property (y == a);
+    let others = "(* blackbox *) module macro #(parameter W = 4) (input [W-1:0] a, output [W-1:0] y); endmodule
+        module defaulted (input clk, input bit low = 0); stays: assert property (@(posedge clk) !low); endmodule";
+    let body = "wire copy; wire [7:0] y; macro #(.W(8)) u (a, y); boxed: assert property (y == a);
         bit [1:0] index; int tied, started; bit counted; assign tied = 0; initial started = 0;
         always @(posedge clk) counted <= counted;
         (* anyconst *) bit [1:0] fixed; (* anyseq *) bit moving; wire [2:0] called = $anyconst;
         logic [2:0] each; assign each = $anyseq;
+        some_index: assert property (index != 3);
         zeros: assert property (tied == 0 && started == 0 && !counted);
+        bit [1:0] words [2]; wire [1:0] word = words[a[0]]; some_word: assert property (word != 3);
+        if (1) begin bit inner; assign copy = inner; end in_a_block: assert property (!copy);
+        defaulted d (.clk);
         any_value: assert property (fixed != 2); any_call: assert property (called != 5);
         keep: assert property (##1 $stable(fixed) && $stable(called));
         moves: assert property (##1 $stable(moving)); call_moves: assert property (##1 $stable(each[2]));";
-    let failed = "boxed any_value any_call moves call_moves";
-    expect(&prove_with(others, "input [7:0] a", body), &[("failed", failed), ("proved", "zeros keep")]);
+    let failed = "boxed some_index some_word in_a_block any_value any_call moves call_moves";
+    expect(&prove_with(others, "input [7:0] a", body), &[("failed", failed), ("proved", "zeros keep d.stays")]);
 }
 
 #[test]
@@ -218,4 +228,13 @@ fn memories_start_with_their_initial_values() {
         endmodule";
     let output = Scratch::with(&[("top.sv", text), ("words.hex", "1 2 3 4\n")]).rtlmon("prove top.sv --json");
     expect(&output, &[("proved", "loaded given"), ("failed", "not_given")]);
+}
+
+#[test]
+fn a_test_for_x_is_proved_only_of_what_cannot_be_x() {
+    let body = "logic cleared, unset; always @(posedge clk) begin cleared <= !rst && d; if (d) unset <= d; end
+        default disable iff (rst);
+        known: assert property (d |=> cleared && !$isunknown(cleared));
+        perhaps: assert property (d |=> cleared && !$isunknown($past(unset)));";
+    expect(&prove("input rst, d", body, ""), &[("proved", "known"), ("undecided", "perhaps")]);
 }

@@ -14,6 +14,16 @@ fn no_verdict_rests_on_the_reader_of_yosys_itself() {
     for flags in ["", "--aiger", "--look-ahead"] {
         without_slang(&scratch, &format!("prove top.sv {flags}")).exits(2).says(&["rtlmon doctor --install"]);
     }
+
+    let counter = "module count (input clk, output reg [1:0] n = 0); always @(posedge clk) n <= n + 1;
+          low: assert property (@(posedge clk) n < 3); endmodule
+        module top (input clk, output [1:0] n); count u (clk, n); endmodule";
+    let table = "[round]\nstart = 'n == 0'\nwithin = 8\n[[site]]\nmodule = 'count'\ntarget = 'n'\nmoves = [0]\n\
+                 [shadow]\ninstance = 'u'";
+    let scratch = Scratch::with(&[("top.sv", counter), ("table.toml", table)]);
+    without_slang(&scratch, "gen top.sv --table table.toml -o out")
+        .exits(2)
+        .says(&["cannot build the shadow", "rtlmon doctor --install"]);
 }
 
 #[test]

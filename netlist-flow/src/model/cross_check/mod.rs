@@ -5,7 +5,6 @@
 //! no initial value, selects out of range, black boxes, races and edges at time 0. Every other bit must agree.
 
 mod stimulus;
-mod ternary;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
@@ -21,8 +20,8 @@ use super::{Harness, Model};
 use crate::aig::{Aig, Lit, Node};
 use crate::netlist::{Net, Netlist, Resolved};
 use crate::source::Source;
+use crate::ternary::TernarySimulator;
 use stimulus::{Role, Stimulus};
-use ternary::TernarySimulator;
 
 const RUNS: usize = u64::BITS as usize;
 /// A small design gets the most cycles, and a large one as many as this many steps of gates allow.
@@ -47,10 +46,8 @@ impl Model {
         let compare = |model: &PlainModel| Comparison::new(design, harness, &self.reading, model).run(model);
 
         let Some(refusal) = plain.check_once(&self.reading.fingerprint(), compare)? else { return Ok(None) };
-        let cause = refusal.lines().find(|line| line.contains("%Error")).unwrap_or_default();
-        Ok(Some(Diagnostic::new(format!(
-            "the netlist was not cross-checked, since Verilator refuses the design: {cause}"
-        ))))
+        let cause = refusal.message.lines().take(2).join(" ");
+        Ok(Some(Diagnostic::new(format!("the netlist was not cross-checked, since no model could be built: {cause}"))))
     }
 }
 
@@ -111,13 +108,9 @@ impl Comparison {
                 continue;
             }
 
-            let is_it = |name: &String| name.trim_start_matches('\\') == port.name;
-            let reset = harness.resets.iter().find(|reset| is_it(&reset.0));
-            let role = |wire: &Lit| match reset {
-                Some(&(_, level)) => Role::Reset(level),
-                None if harness.clocks.iter().any(is_it) => Role::Clock,
-                None if controls.contains(&wire.var()) => Role::Control,
-                None => Role::Data,
+            let role = |wire: &Lit| {
+                let unnamed = if controls.contains(&wire.var()) { Role::Control } else { Role::Data };
+                named_role(harness, &port.name).unwrap_or(unnamed)
             };
             // The elements of an array of clocks would change together.
             if pins.len() == 1 || port.bits.iter().all(|wire| role(wire) == Role::Data) {
@@ -174,6 +167,13 @@ impl Comparison {
         }
         Ok(going)
     }
+}
+
+fn named_role(harness: &Harness, port: &str) -> Option<Role> {
+    let clocks = harness.clocks.iter().map(|name| (name, Role::Clock));
+    let resets = harness.resets.iter().map(|(name, level)| (name, Role::Reset(*level)));
+    let held = harness.held.iter().map(|(name, level)| (name, Role::Held(*level)));
+    clocks.chain(resets).chain(held).find(|(name, _)| name.trim_start_matches('\\') == port).map(|(_, role)| role)
 }
 
 /// What the properties read, and the top's outputs.

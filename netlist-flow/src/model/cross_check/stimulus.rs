@@ -19,6 +19,8 @@ pub enum Role {
     Clock,
     /// With its active level.
     Reset(bool),
+    /// It has this level during the first reset, and any afterwards.
+    Held(bool),
     /// It reaches a clock, an asynchronous load or a latch's enable.
     Control,
     Data,
@@ -42,13 +44,16 @@ pub enum Change {
 impl Stimulus {
     /// A reset starts inactive, since a simulator needs its edge.
     pub fn new(roles: Vec<Role>) -> Self {
-        let levels = roles.iter().map(|&role| if role == Role::Reset(false) { !0 } else { 0 }).collect();
+        let levels = roles
+            .iter()
+            .map(|&role| if matches!(role, Role::Reset(false) | Role::Held(false)) { !0 } else { 0 })
+            .collect();
         Self { roles, levels, random: Xoshiro256PlusPlus::seed_from_u64(1) }
     }
 
     pub fn steps_of(&mut self, cycle: usize) -> Vec<Change> {
         let bits = |wanted: fn(Role) -> bool| self.roles.iter().positions(|&role| wanted(role)).collect_vec();
-        let resets = bits(|role| matches!(role, Role::Reset(_)));
+        let resets = bits(|role| matches!(role, Role::Reset(_) | Role::Held(_)));
         let controls = bits(|role| role == Role::Control);
         let clocks = bits(|role| role == Role::Clock);
 
@@ -73,7 +78,8 @@ impl Stimulus {
                         let is_active = if cycle < RESET_CYCLES { !0 } else { self.rare(6) };
                         if is_active_high { is_active } else { !is_active }
                     }
-                    Role::Control | Role::Data => self.biased(),
+                    Role::Held(is_high) if cycle < RESET_CYCLES => u64::from(is_high).wrapping_neg(),
+                    Role::Held(_) | Role::Control | Role::Data => self.biased(),
                 };
             }
         }

@@ -59,6 +59,11 @@ impl TernarySimulator {
         if lit.is_negated() { !value } else { value }
     }
 
+    /// In every run.
+    pub fn is_known(&self, var: Var) -> bool {
+        self.values[var].high | self.values[var].low == !0
+    }
+
     pub fn set(&mut self, input: Lit, bits: u64) {
         self.values[input.var()] = Ternary::known(bits);
     }
