@@ -17,7 +17,9 @@ mod standalone;
 mod status;
 mod verilog;
 
-pub use attach::{AWAKE_PORT, Additions, Attached, FREE_PREFIX, FreePort, attach, free_port_name, observe};
+pub use attach::{
+    AWAKE_PORT, Additions, Attached, FREE_PREFIX, FreePort, SAMPLE_PORT, attach, free_port_name, observe,
+};
 pub use bus::{Bus, MonitorBits};
 pub use circuit::{Detect, Family, Feed, Options, ProofMonitors, Watch};
 pub use library::learner_files;

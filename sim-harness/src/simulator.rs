@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Expr, Result, Schedule};
-use rtlmon_monitor_gen::{AWAKE_PORT, Additions, Attached, Bus, Chooser, Options, Repair, attach};
+use rtlmon_monitor_gen::{AWAKE_PORT, Additions, Attached, Bus, Chooser, Options, Repair, SAMPLE_PORT, attach};
 
 use rtlmon_trace_check::{Status, Verdict};
 
@@ -13,7 +13,6 @@ use crate::stimulus::Program;
 
 /// Verilator leaves larger arrays out of a waveform unless it is told otherwise.
 const USUAL_TRACED_ARRAY: u64 = 32;
-const SAMPLE_PORT: &str = "rtlmon_sample";
 
 /// What makes a group of assertions tick.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -212,8 +211,10 @@ impl<'d, 'a> Simulator<'d, 'a> {
                 this.watched.extend(bits.words.iter().map(|&(index, mask)| (bits.port, index, mask)));
             }
         }
-        this.is_simple =
-            this.clocks.len() == 1 && this.domains.iter().any(is_clocked) && this.domains.iter().all(is_plain);
+        this.is_simple = this.clocks.len() == 1
+            && !this.attached.delays_latches
+            && this.domains.iter().any(is_clocked)
+            && this.domains.iter().all(is_plain);
         this.cross_check()?;
         Ok(this)
     }

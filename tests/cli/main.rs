@@ -2,6 +2,7 @@
 
 mod attach;
 mod chip;
+mod clocking;
 mod conformance;
 mod errors;
 mod evaluation;
@@ -18,6 +19,7 @@ mod outputs;
 mod prove;
 mod refusals;
 mod regression;
+mod released;
 mod repair;
 mod sim;
 mod status;
@@ -26,5 +28,6 @@ mod streams;
 #[path = "../support/mod.rs"]
 mod support;
 mod tables;
+mod verdicts;
 mod waveforms;
 mod yosys_style;

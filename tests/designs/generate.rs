@@ -39,6 +39,8 @@ impl Reset {
     }
 }
 
+type AddBlock = fn(&mut Builder, &str);
+
 struct Builder {
     random: Xoshiro256PlusPlus,
     clock: &'static str,
@@ -233,7 +235,7 @@ impl Builder {
             self.modules,
             "module {name}_unit #(parameter [1:0] FIRST = 0) (input wire k, r, input wire [1:0] i, output logic [1:0] o);\n  \
              always @(posedge k{edge}) if ({}) o <= FIRST; else if (i != 2'd0) o <= o ^ i;\n\
-             `ifndef __ICARUS__\n  inner: assert property (@(posedge k) disable iff ({0}) i == 2'd0 |=> o != {limit} || $stable(o));\n\
+             `ifndef __ICARUS__\n  inner: assert property (@(posedge k) disable iff ($sampled({0})) i == 2'd0 |=> o != {limit} || $stable(o));\n\
              `endif\nendmodule\n",
             inner.active()
         )
@@ -276,7 +278,9 @@ impl Builder {
         let tap = if text.contains("sync") { "\n  wire inner_reset = sync[1];" } else { "" };
         self.line(format!("{text}{tap}"));
 
-        self.disable = format!(" disable iff ({active} || {})", reset.active());
+        // Monitors and proofs sample a disable condition. The standard does so only if it is asked to.
+        let inner = if tap.is_empty() { reset.active() } else { "$sampled(inner_reset)".to_owned() };
+        self.disable = format!(" disable iff ({active} || {inner})");
         self.reset = Some(reset);
     }
 
@@ -290,7 +294,7 @@ impl Builder {
     }
 
     fn add_block(&mut self, name: String) {
-        let kinds: [(fn(&mut Self, &str), bool); 9] = [
+        let kinds: [(AddBlock, bool); 9] = [
             (Self::add_register, true),
             (Self::add_blocking, false),
             (Self::add_temporary, true),

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{DriverGraph, NetId, ProcessId, Trigger};
+use super::{Driver, DriverGraph, NetId, Process, ProcessId, Trigger};
 use crate::{Design, Diagnostic};
 
 impl Design<'_> {
@@ -13,11 +13,34 @@ impl Design<'_> {
         drivers.cone(&drivers.nets_read(self, stated.flat_map(|assertion| assertion.exprs())))
     }
 
+    pub fn clock_nets(&self) -> Vec<NetId> {
+        self.clocking().clocks.iter().filter_map(|clock| self.drivers().port(clock)).collect()
+    }
+
+    /// The latches that a clock opens, and whose value a flip-flop takes.
+    pub fn latches_before_flip_flops(&self) -> Vec<&Process> {
+        let drivers = self.drivers();
+        let is_logic = |net: NetId| !drivers.is_register(net);
+        let clocks = self.clock_nets();
+        let follows_clock = drivers.influenced_by(|net| clocks.contains(&net), |net| !drivers.is_state(net));
+
+        let of_registers = drivers.nets().filter(|&net| drivers.is_register(net)).flat_map(|net| &drivers[net].drivers);
+        let taken = drivers.fan_in(of_registers.flat_map(Driver::reads), is_logic);
+        let is_opened = |driver: &&Driver| {
+            matches!(drivers[driver.process].trigger, Trigger::Combinational | Trigger::Latch)
+                && drivers.fan_in([driver.condition], |_| false).iter().any(|net| follows_clock[net.index()])
+        };
+
+        let reads_clock =
+            |net: &NetId| drivers.fan_in(drivers.reads(*net), |_| false).iter().any(|read| follows_clock[read.index()]);
+        let latches = taken.into_iter().filter(reads_clock).flat_map(|net| &drivers[net].drivers).filter(is_opened);
+        latches.map(|driver| &drivers[driver.process]).unique_by(|process| process.at).collect()
+    }
+
     /// For each signal, whether it can change between a clock's edge and the moment when flip-flops read it.
     pub fn early_signals(&self) -> Vec<bool> {
         let drivers = self.drivers();
-        let clocks = self.clocking().clocks.iter().filter_map(|clock| drivers.port(clock)).collect_vec();
-        let is_early = drivers.changes_early(&clocks);
+        let is_early = drivers.changes_early(&self.clock_nets());
 
         let signals = 0..self.signals.len() as u32;
         signals.map(|signal| drivers.locate(self, signal).is_none_or(|(net, _)| is_early[net.index()])).collect()

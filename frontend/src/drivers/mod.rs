@@ -92,6 +92,8 @@ pub struct Driver {
 #[derive(Debug)]
 pub struct Process {
     pub at: Extent,
+    /// The same without its event control.
+    pub body: Extent,
     pub trigger: Trigger,
 }
 

@@ -55,6 +55,7 @@ pub(super) struct Layout<'d, 'a> {
     pub common: Edits,
     /// Whether the copy reads [`AWAKE_PORT`](super::AWAKE_PORT).
     pub needs_awake: bool,
+    pub delays_latches: bool,
     /// The signals that each scope sends up.
     pub exports: FxHashMap<ScopeId, IndexSet<u32>>,
     pub references: FxHashMap<ScopeId, Vec<&'d Reference>>,

@@ -27,7 +27,7 @@ use rtlmon_frontend::{Design, Diagnostic, Expr, ScopeId};
 use crate::repair::Chip;
 use crate::{Bus, Chooser, GeneratedFile, MonitorBits, Options, Repair, Status};
 pub use observe::observe;
-pub use simulation::{AWAKE_PORT, FREE_PREFIX, FreePort, free_port_name};
+pub use simulation::{AWAKE_PORT, FREE_PREFIX, FreePort, SAMPLE_PORT, free_port_name};
 
 /// What goes into the design beside the monitors.
 #[derive(Default, Clone, Copy)]
@@ -49,7 +49,9 @@ pub struct Attached {
     pub symbolic: Vec<String>,
     /// The names of the top's added ports.
     pub ports: Vec<String>,
-    /// Those of them that take stimulus.
+    /// Whether latches wait for [`SAMPLE_PORT`] to fall, which it must then do in the time step of each edge.
+    pub delays_latches: bool,
+    /// The added ports that take stimulus.
     pub free: Vec<FreePort>,
     /// The signals that reach the top, each with its lowest bit there.
     pub exported: Vec<(u32, u32)>,

@@ -12,6 +12,9 @@ use crate::verilog::{closed, identifier};
 /// An input of a simulated top. It rises once, just after power-up.
 pub const AWAKE_PORT: &str = "rtlmon_awake";
 
+/// An input of a simulated top. It is high during each time step in which a clock moves.
+pub const SAMPLE_PORT: &str = "rtlmon_sample";
+
 /// The start of the names of added inputs that take stimulus.
 pub const FREE_PREFIX: &str = "rtlmon_free_";
 
@@ -105,6 +108,21 @@ pub(super) fn wake_resets(design: &Design, edits: &mut Edits) -> bool {
         edits.replace(edge.at, format!("(({}) {gate}{awake})", closed(&design.syntax.text(edge.at))));
     }
     !derived.is_empty()
+}
+
+/// Keeps shut, until flip-flops have ticked, each latch that feeds one. Says whether there is any.
+///
+/// Verilator opens a latch before it runs the processes of the same edge, and the new value falls through both.
+pub(super) fn delay_latches(design: &Design, edits: &mut Edits) -> bool {
+    let latches = design.latches_before_flip_flops();
+    let is_moving = format!("$root.{}.{SAMPLE_PORT}", closed(&design.top().name));
+
+    for latch in &latches {
+        let events = if latch.body == latch.at { "" } else { "@* " };
+        let first = closed(&design.syntax.text(Extent::token(latch.body.start)));
+        edits.replace(Extent { end: latch.body.start + 1, ..latch.at }, format!("{events}if (!{is_moving}) {first}"));
+    }
+    !latches.is_empty()
 }
 
 /// Makes a write out of range change nothing. Verilator would drop the index's upper bits, and write another element.

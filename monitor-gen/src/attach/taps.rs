@@ -19,6 +19,7 @@ impl<'d, 'a> Layout<'d, 'a> {
         let mut common = super::strip::strip(design, is_simulated);
 
         let needs_awake = is_simulated && simulation::wake_resets(design, &mut common);
+        let delays_latches = is_simulated && simulation::delay_latches(design, &mut common);
         if is_simulated {
             let sites = additions.repair.iter().flat_map(|(repair, _)| &repair.sites);
             simulation::guard_writes(design, |at| sites.clone().any(|site| at.contains(site.value)), &mut common);
@@ -32,6 +33,7 @@ impl<'d, 'a> Layout<'d, 'a> {
             exposure,
             common,
             needs_awake,
+            delays_latches,
             exports,
             references,
             clones: IndexSet::new(),

@@ -10,7 +10,7 @@ use super::instances::{add_ports, range_of_bus};
 use super::layout::{Buses, Layout};
 use super::manifest::manifest;
 use super::render::Edits;
-use super::simulation::{AWAKE_PORT, FreePort, drive_inouts, free_ports};
+use super::simulation::{AWAKE_PORT, FreePort, SAMPLE_PORT, drive_inouts, free_ports};
 use super::{Additions, Attached, Bus, MonitorBits, Wire};
 use crate::repair::{Chip, SHADOWED_MODULE};
 use crate::verilog::{closed, identifier, number, range, string};
@@ -29,7 +29,7 @@ impl Layout<'_, '_> {
             return Err(design.syntax.error(top.at, "the top must be a module").help("instantiate this in one"));
         }
         let (buses, mut edits) = self.instance(ScopeId::TOP)?;
-        let needs_sample = placed(&buses, Bus::Control).any(|(wire, ..)| wire == Wire::Sample);
+        let needs_sample = self.delays_latches || placed(&buses, Bus::Control).any(|(wire, ..)| wire == Wire::Sample);
         let Additions { repair, status, simulation } = self.additions;
         let is_observed = self.monitors.observed.is_some();
         let first_inner = if is_observed {
@@ -41,7 +41,7 @@ impl Layout<'_, '_> {
         };
         let (outer, inner): (Vec<_>, Vec<_>) = buses.widths.iter().partition(|(bus, _)| **bus < first_inner);
         let mut ports = outer.into_iter().map(|(bus, &width)| (false, range_of_bus(width), bus.port())).collect_vec();
-        let sample = needs_sample.then(|| (true, 1, "rtlmon_sample".to_owned()));
+        let sample = needs_sample.then(|| (true, 1, SAMPLE_PORT.to_owned()));
         let free = if simulation.is_some() { free_ports(design) } else { Vec::new() };
         let others = sample
             .into_iter()
@@ -105,6 +105,7 @@ impl Layout<'_, '_> {
             silent,
             symbolic: Vec::new(),
             exported,
+            delays_latches: self.delays_latches,
             free,
             ports: ports.into_iter().map(|port| port.2).collect(),
             manifest,
@@ -126,7 +127,7 @@ impl Layout<'_, '_> {
                         self.additions.repair.map_or(String::new(), |(repair, _)| repair.choice_net(site))
                     }
                     Wire::Symbol(symbol) => free[symbol].name.clone(),
-                    _ => "rtlmon_sample".to_owned(),
+                    _ => SAMPLE_PORT.to_owned(),
                 };
                 _ = write!(text, "\n  assign {}[{low} +: {width}] = {source};", bus.port());
             }

@@ -33,7 +33,7 @@ impl Simulator<'_, '_> {
         };
         let gaps = drivers.nets().map(gap_at).collect_vec();
 
-        let clocks = clocking.clocks.iter().filter_map(|clock| drivers.port(clock)).collect_vec();
+        let clocks = design.clock_nets();
         let lacks_later_resets = !self.plan.resets.is_empty() && !self.plan.can_reset_again() && !options.reset_once;
         let assumed = self.steered.keys().flat_map(|&index| design.assertions[index].exprs()).collect_vec();
 

@@ -212,7 +212,11 @@ impl<'a> Elaborator<'a> {
 
     /// What stands for the result of code that cannot be read.
     pub(super) fn opaque(&mut self, width: u32, at: Extent, env: EnvId) -> Expr {
-        let reads = self.mentioned(at, env).into_iter().map(|net| self.net_expr(net)).collect();
+        let nets = self.mentioned(at, env);
+        let reads = nets.iter().map(|&net| self.net_expr(net)).collect();
+
+        // It may write its arguments.
+        self.tracer().unread.push((at, nets));
         self.unnamed_net(Type::vector(width, false, true), NetKind::Opaque(reads), at)
     }
 

@@ -13,7 +13,7 @@ const LOOP_STEPS: u64 = 100_000;
 
 impl<'a> Elaborator<'a> {
     pub(super) fn begin_process(&mut self, trigger: Trigger, at: Extent) {
-        self.tracer().processes.push(drivers::Process { at, trigger });
+        self.tracer().processes.push(drivers::Process { at, body: at, trigger });
         self.tracer().tested.push(Vec::new());
     }
 
@@ -51,6 +51,7 @@ impl<'a> Elaborator<'a> {
             _ => Trigger::Combinational,
         };
         self.begin_process(trigger, statement.at);
+        self.tracer().processes.last_mut().expect("it has just begun").body = body.at;
 
         self.in_process(env, |this| match waits {
             true => this.trace_unreadable(body, env),

@@ -192,9 +192,6 @@ impl<'a> Elaborator<'a> {
                     written.extend(self.roots(target, env).into_iter().map(|net| (net, *is_blocking)));
                 }
             }
-            if matches!(inner.kind, ast::StatementKind::Opaque(_)) {
-                self.note_unread(inner.at, env);
-            }
         }
 
         // The rest is written by tasks and functions.
