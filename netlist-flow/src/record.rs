@@ -40,6 +40,8 @@ pub(crate) fn fingerprint(design: &Design, directory: Option<&Path>) -> String {
     let settings = (last_of(&sources.defines), last_of(&sources.parameters), &sources.assume, sources.period);
     let mut hasher = blake3::Hasher::new();
     hasher.update(serde_json::json!([design.top().name.as_str(), settings, texts]).to_string().as_bytes());
+    sources.plusargs.iter().for_each(|plusarg| _ = hasher.update(format!("+{plusarg}\n").as_bytes()));
+
     // The name of a memory file may come through a parameter, so any string that names a file counts.
     let words = syntax.tokens.iter().map(|token| &*token.text).collect_vec();
     if let Some(directory) = directory.filter(|_| words.iter().any(|word| word.starts_with("$readmem"))) {

@@ -98,7 +98,9 @@ pub fn run(arguments: &Arguments, sources: Sources, source: Source) -> Result<Ou
         .map(|line| Diagnostic::new(format!("{} seems to be cut short on line {line}", name.display())));
     let warnings = warnings.collect_vec();
     report::print_warnings(&warnings);
-    flags.witness.iter().try_for_each(|path| store_witness(&verdicts, &source, flags.seqno, path))?;
+    let stored = flags.witness.iter().try_for_each(|path| store_witness(&verdicts, &source, flags.seqno, path));
+    let witness = results.witness.filter(|_| stored.is_ok());
+
     let cut = totals.cut_on.map_or(String::new(), |line| format!(", cut short on line {line}"));
     let extent = format!(
         "{} in {}{cut}",
@@ -107,5 +109,6 @@ pub fn run(arguments: &Arguments, sources: Sources, source: Source) -> Result<Ou
     );
     let warnings = warnings.iter().map(|warning| &warning.message).collect_vec();
     let extra = json!({"events": totals.events, "traces": totals.traces, "cut_short": totals.cut_on.is_some(), "warnings": warnings});
-    EventResults { verdicts: &verdicts, extent, ..results }.publish(&arguments.report, extra)
+    let outcome = EventResults { verdicts: &verdicts, extent, witness, ..results }.publish(&arguments.report, extra)?;
+    report::unless_failed(outcome, stored)
 }

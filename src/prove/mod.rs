@@ -108,7 +108,7 @@ impl Arguments {
             clocks: plan.clock_ports(),
             resets,
             held,
-            reset_cycles: self.reset_cycles.or(stated).unwrap_or(clocking.reset_ticks.clamp(1, 4096) as u32),
+            reset_cycles: self.reset_cycles.or(stated).unwrap_or(clocking.fewest_reset_ticks.clamp(1, 4096) as u32),
             stretches_reset: self.reset_cycles.or(stated).is_none(),
             resets_once: self.reset_once,
             skips_cross_check: self.no_cross_check,

@@ -182,3 +182,29 @@ fn monitors_see_sampled_values() {
         "{flags:?}"
     );
 }
+
+#[test]
+fn a_chip_select_is_neither_a_clock_nor_held_still() {
+    let framed = format!("logic [3:0] last; always @(posedge cs) last <= n; {}", counter(" or posedge cs", "cs"));
+    assert_eq!(resets("cs", &framed), "cs high for 4 cycles and then random");
+}
+
+#[test]
+fn a_proof_waits_for_a_synchroniser_but_not_for_a_pipeline() {
+    let prove = |body: &str| {
+        let text = format!(
+            "module top (input logic clk, rst); logic [3:0] n, late; {body}
+               always @(posedge clk) if (clear || n == 9) n <= 0; else n <= n + 1;
+               always @(posedge clk) late <= n;
+               early: assert property (@(posedge clk) disable iff (rst) n <= 9);
+               delayed: assert property (@(posedge clk) disable iff (rst) late <= 9);
+             endmodule"
+        );
+        Scratch::with(&[("top.sv", &text)]).rtlmon("prove top.sv").exits(1)
+    };
+
+    let verdicts = ["proved    top.early", "FAILED    top.delayed"];
+    prove("wire clear = rst;").says(&verdicts).says(&["rst high for 1 cycle"]);
+    let chain = "logic [1:0] s; always @(posedge clk) s <= {s[0], rst}; wire clear = s[1];";
+    prove(chain).says(&verdicts).says(&["rst high for 3 cycles"]);
+}

@@ -28,7 +28,7 @@ fn faults_in_the_source() {
         ("`include \"none.svh\"", &["top.sv:2:1", "cannot find the included file"]),
         (
             "`ifdef FORMAL\nassert property (@(posedge clk) req);\n`endif",
-            &["there is no property", "`FORMAL` at top.sv:2"],
+            &["there is no property", "top.sv:2: a branch on `FORMAL` is not taken", "the one at top.sv:3"],
         ),
         ("p: assert property (req |-> ack);", &["top.p: this property has no clock"]),
         (

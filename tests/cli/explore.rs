@@ -117,7 +117,8 @@ fn the_environment_does_all_that_its_program_allows_and_no_more() {
         ("listed", "proved"),
         ("live", "undecided"),
         ("never", "uncovered"),
-        ("set_up_first", "proved"),
+        // The bench allows `mode` one value only.
+        ("set_up_first", "passed"),
     ];
     let found = outcomes(&scratch.rtlmon("explore bench.toml --keep-going --json").exits(1));
     assert_eq!(found.iter().map(|(name, outcome)| (&**name, &**outcome)).collect_vec(), expected);
@@ -128,7 +129,7 @@ fn the_environment_does_all_that_its_program_allows_and_no_more() {
         ("go = 0", "go = 0, rst = 1", &["drives `rst` in two ways"]),
     ];
     for (right, wrong, said) in faults {
-        scratch.write("bench.toml", PORT_BENCH.replace(right, wrong));
+        scratch.write("bench.toml", format!("{}\n[[reset]]\nport = 'rst'", PORT_BENCH.replace(right, wrong)));
         scratch.rtlmon("explore bench.toml").exits(2).says(said);
     }
 }
@@ -148,7 +149,8 @@ fn the_phase_of_a_second_clock_is_part_of_a_state() {
     let scratch = Scratch::with(&[("two.sv", source), ("bench.toml", bench)]);
     let simulated = outcomes(&scratch.rtlmon("sim bench.toml --cycles 100 --json").exits(1));
     let explored = outcomes(&scratch.rtlmon("explore bench.toml --keep-going --json").exits(1));
-    assert_eq!((&*explored["four"], &explored["three"]), ("proved", &simulated["three"]));
+    // Another ratio of the clocks could break `four`.
+    assert_eq!((&*explored["four"], &explored["three"]), ("passed", &simulated["three"]));
 }
 
 #[test]

@@ -111,5 +111,5 @@ fn the_page_draws_zooms_and_keeps_text_as_text() {
     let [attempt, closer, all, wheeled] = [0, 1, 2, 3].map(|at| seen["spans"][at].as_f64().unwrap());
     assert!(closer < attempt && all == 157.0 && wheeled < all, "{seen}");
     assert_eq!(seen["readout"], "cycle 139 (1395 ns)");
-    scratch.rtlmon("check top.sv --trace dump.vcd --html top.sv").exits(2).says(&["rtlmon did not write it"]);
+    scratch.rtlmon("check top.sv --trace dump.vcd --html top.sv").exits(1).says(&["rtlmon did not write it"]);
 }

@@ -212,12 +212,12 @@ fn each_status_has_its_exit_code() {
         (output.properties()["p"]["status"].as_str().unwrap().to_owned(), output.status)
     };
     let cases = [
-        ("p: assert property (@(posedge clk) v == 7 |-> b);", "", "vacuous", 0),
+        ("p: assert property (@(posedge clk) v == 7 |-> b);", "", "vacuous", 3),
         ("p: assume property (@(posedge clk) a);", "", "failed", 1),
         ("p: assert property (@(posedge clk) a |=> s_eventually b);", "", "passed", 0),
         ("p: assert property (@(posedge clk) a |-> s_eventually v == 7);", "", "pending", 1),
         ("p: assert property (@(posedge clk) a |-> s_eventually v == 7);", "--open-ended", "pending", 0),
-        ("p: cover property (@(posedge clk) v == 7 |-> b);", "", "uncovered", 0),
+        ("p: cover property (@(posedge clk) v == 7 |-> b);", "", "uncovered", 3),
         ("p: cover property (@(posedge clk) v == 2 |=> b); r: restrict property (@(posedge clk) a);", "", "covered", 0),
         ("final p: assert (!a);", "", "failed", 1),
     ];

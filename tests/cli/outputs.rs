@@ -38,7 +38,12 @@ fn a_full_disk_leaves_each_file_whole_or_absent() {
         "explore top.sv -o out --html out/page.html",
     ];
     for command in commands {
-        assert!(scratch.rtlmon(command).status < 2, "{command}");
+        // A failure that was found decides the status even so.
+        let status = match scratch.rtlmon(command).status {
+            0 => 2,
+            1 => 1,
+            other => panic!("{command} exits with {other}"),
+        };
         let whole = files(&scratch.path("out"));
         for blocks in [0, 1, 4] {
             _ = std::fs::remove_dir_all(scratch.path("out"));
@@ -48,7 +53,7 @@ fn a_full_disk_leaves_each_file_whole_or_absent() {
             assert!(left.iter().all(|(name, contents)| whole.get(name) == Some(contents)), "{command} in {blocks}");
             assert!(left == whole || !left.contains_key(Path::new("files.f")));
             if left != whole || blocks == 0 {
-                cut.exits(2).says(&["cannot write"]);
+                cut.exits(status).says(&["cannot write"]);
             }
         }
         _ = std::fs::remove_dir_all(scratch.path("out"));
@@ -79,7 +84,8 @@ fn no_command_replaces_a_file_of_the_users() {
     for (command, names) in cases {
         for name in names.split(' ') {
             let scratch = Scratch::with(&[("top.sv", TOP), ("b.toml", EVENTS), ("t.vcd", &trace(4)), (name, "mine")]);
-            scratch.rtlmon(command).exits(2).says(&[name]);
+            let finds_failure = command.starts_with("sim") || command.starts_with("prove");
+            scratch.rtlmon(command).exits(if finds_failure { 1 } else { 2 }).says(&[name]);
             assert_eq!(scratch.read(name), "mine");
         }
     }

@@ -289,3 +289,25 @@ fn a_failure_outlives_its_files_and_is_marked_once_it_is_old() {
     scratch.rtlmon("sim top.sv --cycles 8").exits(0);
     scratch.rtlmon("show").exits(0).says(&["in an earlier run and not in the latest"]);
 }
+
+#[test]
+fn an_index_keeps_its_sign_and_drops_its_carry_in_any_range() {
+    let text = "module top (input logic clk, input logic signed [1:0] s, input logic [1:0] a, b, input logic [7:0] d);
+      wire [5:-2] below = d;
+      wire [8:1] above = d;
+      wire [1:0] sum = a + b;
+      logic [7:0] words[-2:5];
+      always @(posedge clk) words[s] <= d;
+      wire signed_bit = below[s];
+      wire [1:0] signed_pair = below[s+:2];
+      wire wrapped_bit = above[a + b];
+      default clocking @(posedge clk); endclocking
+      one: assert property (signed_bit == d[s + 2]);
+      two: assert property (signed_pair == d[s + 2 +: 2]);
+      wrapped: assert property (sum != 0 |-> wrapped_bit == d[sum - 1]);
+      written: assert property (s == -1 |=> words[-1] == $past(d));
+    endmodule";
+    let scratch = Scratch::with(&[("top.sv", text)]);
+    scratch.rtlmon("sim top.sv --cycles 200").exits(0).says(&["4 passed"]);
+    scratch.rtlmon("prove top.sv").exits(0).says(&["4 proved"]);
+}

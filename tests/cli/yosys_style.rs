@@ -22,20 +22,19 @@ fn an_initial_assumption_binds_the_first_cycle_alone() {
 }
 
 #[test]
-fn symbolic_values_are_open_in_a_proof_and_said_to_be_zero_elsewhere() {
+fn symbolic_values_are_open_in_a_proof_random_in_sim_and_zero_on_a_chip() {
     let scratch = module(
         "// (* anyconst *)
          reg plain; always @(posedge clk) plain <= a;
          (* anyconst *) reg [3:0] k; wire [3:0] s = $anyseq;
          always @(posedge clk) begin p: assert (k == 0 || plain); q: assert (s == 0 || plain); end",
     );
-    assert!(scratch.rtlmon("prove top.sv --json").exits(1).properties().values().all(|own| own["status"] == "failed"));
-    for command in ["sim top.sv --cycles 100", "fpga top.sv --device hx1k"] {
-        scratch
-            .rtlmon(command)
-            .exits(0)
-            .says(&["every value of `k` at top.sv:4, `$anyseq` at top.sv:4; here each is 0"]);
+    for command in ["prove top.sv --json", "sim top.sv --cycles 100 --json"] {
+        assert!(scratch.rtlmon(command).exits(1).properties().values().all(|own| own["status"] == "failed"));
     }
+    let said = "a value for `k` at top.sv:4, `$anyseq` at top.sv:4, so each is 0";
+    scratch.rtlmon("fpga top.sv --device hx1k").exits(0).says(&[said]);
+
     let global = module("(* gclk *) reg tick; always @(posedge tick) p: assert (a);");
     global.rtlmon("prove top.sv").exits(2).says(&["top.p: `tick` is Yosys's global clock"]);
 }

@@ -122,5 +122,10 @@ pub(super) fn find(design: &Design, open: &[NetId]) -> Vec<NetId> {
     let unread = drivers.nets().filter(|&net| matches!(drivers[net].kind, NetKind::Opaque(_)));
     let mentioned = unread.flat_map(|net| drivers.reads(net)).filter_map(|read| drivers.input_behind(read));
     clocks.extend(mentioned.map(|(input, _)| input).filter(can_be).filter(is_named));
+
+    // With no edge event at all, the design treats its inputs alike, and cycles are counted by the one so named.
+    if events.is_empty() && clocks.is_empty() {
+        clocks.extend(open.iter().copied().filter(can_be).find(is_named));
+    }
     clocks.into_iter().collect()
 }

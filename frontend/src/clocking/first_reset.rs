@@ -16,6 +16,8 @@ const MOST_ENABLES: usize = 16;
 pub(super) struct FirstReset {
     pub held: Vec<Hold>,
     pub ticks: u64,
+    /// Without the ticks in which it only flushes a pipeline.
+    pub fewest_ticks: u64,
     /// The registers that it puts to a constant, in order.
     pub reached: Vec<NetId>,
     /// The disable conditions that become true only in its course.
@@ -96,10 +98,21 @@ fn open_gates(
     best.0
 }
 
+/// The ticks until a reset has come through its synchronisers: the registers that follow it at either level.
+fn arrival(effects: &mut Effects, holds: &[Hold], resets: &[Hold]) -> u64 {
+    let released = holds.iter().map(|&hold| if resets.contains(&hold) { hold.opposite() } else { hold });
+    let copies = effects.of(&released.collect_vec()).forced.registers().collect_vec();
+
+    effects.simulation.trial(|simulation| {
+        holds.iter().for_each(|hold| hold.apply(simulation));
+        simulation.tick_until_steady(|net| copies.binary_search(&net).is_ok())
+    })
+}
+
 pub(super) fn follow(effects: &mut Effects, clocks: &[NetId], choice: &Choice, open: &[NetId]) -> FirstReset {
     let mut holds = [&choice.resets[..], &choice.held].concat();
 
-    let (mut ticks, wanted, delayed) = effects.simulation.trial(|simulation| {
+    let (steady, wanted, delayed) = effects.simulation.trial(|simulation| {
         holds.iter().for_each(|hold| hold.apply(simulation));
         let is_true = |simulation: &Simulation, condition| simulation.evaluate(effects.design, condition).is_true();
         let mut delayed = effects.conditions.iter().copied().filter(|&one| !is_true(simulation, one)).collect_vec();
@@ -116,10 +129,15 @@ pub(super) fn follow(effects: &mut Effects, clocks: &[NetId], choice: &Choice, o
         .filter(|(net, _)| effects.needs_reset[net.index()] && !derived_clocks(effects, *net).is_empty())
         .cloned()
         .collect_vec();
-    if !behind_derived.is_empty() {
-        ticks = ticks.max(open_gates(effects, clocks, &mut holds, &behind_derived, open));
-    }
+    let gated = match behind_derived.is_empty() {
+        true => 0,
+        false => open_gates(effects, clocks, &mut holds, &behind_derived, open),
+    };
+
+    let resets = holds.iter().copied().filter(|hold| choice.resets.contains(hold) || choice.clears.contains(hold));
+    let fewest_ticks = gated.max(arrival(effects, &holds, &resets.collect_vec()) + 1);
+    let ticks = gated.max(steady);
 
     let reached = wanted.into_iter().filter(|(_, value)| value.is_known()).map(|outcome| outcome.0).collect();
-    FirstReset { held: holds.split_off(choice.resets.len()), ticks, reached, delayed }
+    FirstReset { held: holds.split_off(choice.resets.len()), ticks, fewest_ticks, reached, delayed }
 }

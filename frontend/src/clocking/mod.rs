@@ -44,6 +44,8 @@ pub struct Clocking {
     pub clears: Vec<Level>,
     /// How often each clock must tick until the first reset has reached all that it can.
     pub reset_ticks: u64,
+    /// How often until it has come through synchronisers and derived clocks, and taken effect once.
+    pub fewest_reset_ticks: u64,
 
     pub warnings: Vec<Diagnostic>,
     /// The resets that the bench states at a level at which they do not reset, though they do at the other.
@@ -87,12 +89,15 @@ impl Clocking {
         let ports = design.top_ports().into_iter().filter_map(|port| drivers.port(&port.name));
         let open = ports.filter(is_input).filter(|&net| !is_stated(&drivers[net].name)).unique().collect_vec();
 
-        let clocks = clocks::find(design, &open);
+        let mut effects = Effects::new(design);
+        let edges = clocks::find(design, &open);
+        let is_stated_clock = |net: NetId| stated.clocks.contains(&drivers[net].name);
+        let (framing, clocks): (Vec<_>, Vec<_>) =
+            edges.iter().partition(|&&net| !is_stated_clock(net) && resets::clears_another_clock(&mut effects, net));
         let open = open.into_iter().filter(|input| !clocks.contains(input)).collect_vec();
 
-        let mut effects = Effects::new(design);
         let choice = match stated.resets.is_empty() {
-            true => resets::choose(&mut effects, &open),
+            true => resets::choose(&mut effects, &open, &framing),
             false => resets::check_stated(&mut effects, &stated.resets),
         };
         let first = first_reset::follow(&mut effects, &clocks, &choice, &open);
@@ -103,6 +108,7 @@ impl Clocking {
             held_at_start: levels(drivers, &first.held),
             clears: levels(drivers, &choice.clears),
             reset_ticks: first.ticks,
+            fewest_reset_ticks: first.fewest_ticks,
             reached: first.reached,
             warnings: choice.warnings,
             inverted: choice.inverted.iter().map(|&net| drivers[net].name.clone()).collect(),

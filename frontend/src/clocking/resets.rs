@@ -122,6 +122,18 @@ fn candidate(effects: &mut Effects, input: NetId, bits: &[NetId]) -> Option<Cand
     paired.max_by_key(|paired| paired.forced.count()).or(alone)
 }
 
+/// Whether an input whose edges are events also holds the registers of another clock in reset, as a chip select does.
+/// Were it to tick, they would never get far.
+pub(super) fn clears_another_clock(effects: &mut Effects, input: NetId) -> bool {
+    let drivers = effects.drivers;
+    let Some(candidate) = active_level(both_levels(effects, input, None)) else { return false };
+
+    let is_supported = candidate.support() > 0 && !names::suggests_clock(&drivers[input].name);
+    let own = drivers.origin(drivers[input].expr, 0);
+    let has_other_clock = candidate.clocks.iter().any(|clock| !clock.is_same_wire(own));
+    is_supported && (has_other_clock || candidate.is_named && candidate.disables)
+}
+
 /// Whether a candidate is a reset beyond doubt, given those that are.
 fn is_firm(candidate: &Candidate, all: &[Candidate], firm: &[&Candidate]) -> bool {
     let rivals = || all.iter().filter(|rival| rival.hold != candidate.hold);
@@ -134,9 +146,8 @@ fn is_firm(candidate: &Candidate, all: &[Candidate], firm: &[&Candidate]) -> boo
     if candidate.is_named {
         return candidate.disables || !is_beside_one && !candidate.forced.is_empty();
     }
-    candidate.is_asynchronous()
-        && !is_beside_one
-        && !rivals().any(|rival| rival.is_named && rival.shares_clock(candidate))
+    let could_be_instead = |rival: &Candidate| rival.shares_clock(candidate) && !rival.is_outdone_by(candidate);
+    candidate.is_asynchronous() && !is_beside_one && !rivals().any(|rival| rival.is_named && could_be_instead(rival))
 }
 
 /// Whether another input sets or clears, with no clock, a register that this one does.
@@ -164,7 +175,8 @@ fn is_an_enable(effects: &mut Effects, candidate: &Candidate, partner: Hold) -> 
     is_frozen || candidate.is_asynchronous()
 }
 
-pub(super) fn choose(effects: &mut Effects, open: &[NetId]) -> Choice {
+/// `framing` are the inputs whose edges are events too, so that holding them still would hide what follows those.
+pub(super) fn choose(effects: &mut Effects, open: &[NetId], framing: &[NetId]) -> Choice {
     let drivers = effects.drivers;
     let is_named = |net: NetId| names::suggests_reset(&drivers[net].name);
     let bits = open.iter().copied().filter(|&net| drivers[net].ty.width == 1).collect_vec();
@@ -180,7 +192,8 @@ pub(super) fn choose(effects: &mut Effects, open: &[NetId]) -> Choice {
 
     let mut firm = Vec::new();
     for candidate in &all {
-        if is_firm(candidate, &all, &firm) && (candidate.is_named || !has_asynchronous_twin(effects, candidate)) {
+        let has_other_use = framing.contains(&candidate.hold.input) || has_asynchronous_twin(effects, candidate);
+        if is_firm(candidate, &all, &firm) && (candidate.is_named || !has_other_use) {
             firm.push(candidate);
         }
     }

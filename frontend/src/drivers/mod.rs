@@ -152,11 +152,19 @@ pub struct FarWrite {
     pub is_signed: bool,
 }
 
+/// A narrow index, with a sign or a carry, into a range that does not end at 0.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct OffsetIndex {
+    pub at: Extent,
+    pub is_signed: bool,
+}
+
 #[derive(Debug)]
 pub struct DriverGraph {
     pub graph: Graph,
     pub hazards: Vec<Hazard>,
     pub far_writes: Vec<FarWrite>,
+    pub offset_indices: Vec<OffsetIndex>,
     pub(crate) blocks: Vec<Block>,
     pub(crate) nets: Vec<Net>,
     pub(crate) processes: Vec<Process>,

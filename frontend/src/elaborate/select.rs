@@ -254,7 +254,13 @@ impl<'a> Elaborator<'a> {
             _ => Type::array(element, count - 1, 0, !whole.is_unpacked()),
         };
         let padding = if count > 1 { self.check_width(ty.width.into(), expr.at)? - element_width } else { 0 };
-        let (start, positions) = (self.integral(start, env)?, left.abs_diff(right) + count as u64);
+        let index_at = start.at;
+        let start = self.integral(start, env)?;
+        let positions = left.abs_diff(right) + count as u64;
+        if left.min(right) != 0 {
+            self.note_offset_index(expr, index_at, &start.ty);
+        }
+
         let graph = self.graph();
         let (position, in_range) = if descends && right == 0 && count == 1 && !start.ty.signed {
             let width = start.ty.width;

@@ -151,3 +151,17 @@ pub(super) fn guard_writes(design: &Design, is_rewritten: impl Fn(Extent) -> boo
         edits.replace(Extent::token(at.end), "; end");
     }
 }
+
+/// Makes an `int` of each narrow index into a range that does not end at 0.
+///
+/// Verilator subtracts the bound at the width of the range, and so loses the index's sign and keeps its carry.
+pub(super) fn widen_indices(design: &Design, edits: &mut Edits) {
+    for index in &design.drivers().offset_indices {
+        let before = Extent::token(index.at.start - 1);
+        let after = Extent::token(index.at.end);
+        let (opening, closing) = if index.is_signed { ("int'($signed(", "))") } else { ("int'({1'b0, ", "})") };
+
+        edits.replace(before, design.syntax.text(before) + opening);
+        edits.replace(after, format!("{closing}{}", design.syntax.text(after)));
+    }
+}

@@ -23,6 +23,7 @@ impl<'d, 'a> Layout<'d, 'a> {
         if is_simulated {
             let sites = additions.repair.iter().flat_map(|(repair, _)| &repair.sites);
             simulation::guard_writes(design, |at| sites.clone().any(|site| at.contains(site.value)), &mut common);
+            simulation::widen_indices(design, &mut common);
         }
 
         let (exports, references) = Default::default();

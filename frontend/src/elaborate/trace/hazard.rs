@@ -2,9 +2,9 @@
 
 use super::{Elaborator, EnvId};
 use crate::ast::{self, ExprKind, Extent, Statement, StatementKind};
-use crate::drivers::{FarWrite, HazardKind, Trigger};
+use crate::drivers::{FarWrite, HazardKind, OffsetIndex, Trigger};
 use crate::elaborate::select::Part;
-use crate::{Binary, Expr, Graph, Op, Result};
+use crate::{Binary, Expr, Graph, Op, Result, Type};
 
 /// A bound on an unsigned value, from its form alone.
 fn largest(graph: &Graph, expr: Expr, depth: u32) -> u128 {
@@ -68,6 +68,16 @@ impl<'a> Elaborator<'a> {
         if is_running && is_variable && !is_always_in_range(&self.design.graph, part.in_range) {
             let is_far = self.graph().not(part.in_range);
             self.note_hazard(HazardKind::ReadOutOfRange, at, is_far);
+        }
+    }
+
+    /// `select` is from a range that does not end at 0.
+    pub(in crate::elaborate) fn note_offset_index(&mut self, select: &ast::Expr, at: Extent, ty: &Type) {
+        let is_fixed = matches!(&select.kind, ExprKind::PartSelect(_, operator, ..) if operator == ":");
+        let keeps_its_value = !ty.signed && at.range().len() == 1;
+
+        if self.is_tracing() && self.process.is_some() && ty.width < 32 && !is_fixed && !keeps_its_value {
+            self.tracer().offset_indices.insert(OffsetIndex { at, is_signed: ty.signed });
         }
     }
 

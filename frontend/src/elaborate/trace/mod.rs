@@ -38,6 +38,7 @@ pub(super) struct Tracer {
     block: Option<BlockId>,
     hazards: IndexMap<(HazardKind, BlockId, ProcessId, Extent), Expr>,
     far_writes: Vec<FarWrite>,
+    offset_indices: std::collections::BTreeSet<drivers::OffsetIndex>,
     /// The calls of `$anyconst` and `$anyseq`.
     symbols: FxHashMap<(Option<BlockId>, Extent), Expr>,
     /// Code that cannot be read, with the nets that it mentions. It drives those that nothing else does.
@@ -301,6 +302,7 @@ impl<'a> Elaborator<'a> {
             graph: self.design.graph,
             hazards: hazards.collect(),
             far_writes: tracer.far_writes.into_iter().sorted().dedup().collect(),
+            offset_indices: tracer.offset_indices.into_iter().collect(),
             blocks,
             nets: tracer.nets,
             processes: tracer.processes,

@@ -141,7 +141,15 @@ impl Generated {
             return Saving::None;
         }
 
-        let plain = ["VlWide", "VlUnpacked", "VlTriggerVec", "VlTriggerVector", "std::tie"];
+        let plain = [
+            "VlWide",
+            "VlUnpacked",
+            "VlTriggerVec",
+            "VlTriggerVector",
+            "VlIsCustomStruct",
+            "std::true_type",
+            "std::tie",
+        ];
         let owners = pattern(r"\b(?:std::|Vl)\w+");
         let others = owners.find_iter(&self.classes).map(|found| found.as_str()).filter(|name| !plain.contains(name));
         let has_string_in_struct = || pattern(r"(?s)struct \w+ \{[^}]*std::string").is_match(&self.classes);
