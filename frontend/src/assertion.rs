@@ -60,6 +60,8 @@ pub enum Role {
     Hazard(crate::drivers::HazardKind),
     /// A cover that is hit on each cycle out of reset.
     OutOfReset,
+    /// A cover that is hit once a counter of the design's own has let it out of reset.
+    Released,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

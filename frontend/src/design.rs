@@ -327,14 +327,15 @@ impl<'a> Design<'a> {
         Some(depths.into_values().max().unwrap_or(0))
     }
 
-    /// The part of an assertion's disable condition that can come and go between two ticks of its clock.
+    /// The parts of an assertion's disable condition that can come and go between two ticks of its clock.
     ///
     /// Inputs last for a whole cycle of an only clock. A gated, divided or second clock may miss all of a reset.
-    pub fn disable_between_ticks(&self, assertion: &Assertion) -> Option<Expr> {
-        let Schedule::Clocked(clock) = assertion.schedule else { return None };
-        let current = assertion.disable_parts[0];
+    pub fn disable_between_ticks(&self, assertion: &Assertion) -> Vec<Expr> {
+        let Schedule::Clocked(clock) = assertion.schedule else { return Vec::new() };
         let sees_all = || self.top_input(clock.signal).is_some() && self.clocking().clocks.len() == 1;
-        (self.graph.value(current).is_none() && self.history([current]) == Some(0) && !sees_all()).then_some(current)
+        let can_slip =
+            |&part: &Expr| self.graph.value(part).is_none() && self.history([part]) == Some(0) && !sees_all();
+        assertion.disable_parts.into_iter().filter(can_slip).collect()
     }
 
     /// The clock as in `posedge top.clk`, by its outermost name.

@@ -240,10 +240,7 @@ impl Bench {
     pub(crate) fn clocking(&self) -> StatedClocking {
         let contents = &self.contents;
         let name = |port: &Spanned<String>| port.get_ref().into();
-        let level = |reset: &ResetEntry| rtlmon_frontend::Level {
-            port: name(&reset.port),
-            is_high: reset.active == Level::High,
-        };
+        let level = |reset: &ResetEntry| rtlmon_frontend::Level::whole(name(&reset.port), reset.active == Level::High);
 
         let steps = contents.environment.iter().flat_map(|process| process.steps.get_ref());
         let streams = contents.stream.iter().map(Spanned::get_ref);

@@ -118,5 +118,5 @@ pub(crate) fn asynchronous_inputs(design: &Design) -> Vec<Level> {
     let levels =
         edges.filter_map(|edge| drivers.input_behind(edge.signal).map(|(net, flips)| (net, edge.rising != flips)));
     let levels = levels.unique().filter(|&(net, _)| drivers[net].ty.width == 1);
-    levels.map(|(net, is_high)| Level { port: drivers[net].name.clone(), is_high }).collect()
+    levels.map(|(net, is_high)| Level::whole(drivers[net].name.clone(), is_high)).collect()
 }

@@ -190,10 +190,7 @@ impl Plan {
             .iter()
             .map(|reset| format!("reset {} (active {}, {} cycles)", reset.port, level(reset), reset.cycles));
         let timing = self.is_timed.then(|| "it makes its own clock".to_owned());
-        let held = self
-            .held
-            .iter()
-            .map(|held| format!("{} {} for {} cycles and then random", held.port, held.word(), self.reset_cycles));
+        let held = self.held.iter().map(|held| format!("{held} for {} cycles and then random", self.reset_cycles));
         clocks
             .chain(timing)
             .chain(resets)

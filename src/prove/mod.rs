@@ -83,10 +83,11 @@ pub struct Arguments {
 impl Arguments {
     fn harness(&self, design: &Design, bench: &Bench, plan: &Plan) -> Result<Harness, Diagnostic> {
         let clocking = design.clocking();
-        let [resets, held] = [&clocking.resets, &clocking.held_at_start].map(|levels| {
-            let levels = levels.iter().filter(|_| self.from != Some(Start::Initial));
-            levels.map(|level| (level.port.to_string(), level.is_high)).collect_vec()
-        });
+        let (resets, held) = match self.from {
+            Some(Start::Initial) => Default::default(),
+            _ => (clocking.resets.clone(), clocking.held_at_start.clone()),
+        };
+        let resets = resets.iter().map(|level| (level.port.to_string(), level.is_high)).collect_vec();
         if resets.is_empty()
             && held.is_empty()
             && (self.from == Some(Start::Reset) || self.reset_cycles.is_some() || self.reset_once)

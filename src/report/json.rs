@@ -96,9 +96,14 @@ pub fn render(results: &Results, extra: Value) -> Value {
     let is_subject = |assertion: &Assertion| assertion.kind == Kind::Assert && !results.design.is_constant(assertion);
     let has_subjects = results.stated().any(|(assertion, _)| is_subject(assertion));
 
+    let is_held = results.entries.iter().any(|(assertion, verdict)| {
+        assertion.role == Role::Released && verdict.status(assertion.kind) == Status::Uncovered
+    });
+
     let entry = |(assertion, verdict): &(&Assertion, &Verdict)| {
         let mut object = property(results, assertion, verdict);
-        object["tested"] = (is_tested(results, assertion, verdict) && (is_subject(assertion) || !has_subjects)).into();
+        let counts = !is_held && (is_subject(assertion) || !has_subjects);
+        object["tested"] = (counts && is_tested(results, assertion, verdict)).into();
         object
     };
     let properties = results.stated().map(entry).collect_vec();

@@ -172,6 +172,7 @@ impl Point<'_> {
         let (design, mut plan) = project.plan(|bench, elaborator| {
             let plan = crate::load::plan_random_runs(bench, elaborator)?;
             elaborator.watch_hazards(|_| true);
+            elaborator.watch_own_reset();
             Ok(plan)
         })?;
         let cycles_in_all = (seeds.end() - seeds.start()).saturating_add(1).saturating_mul(cycles);

@@ -208,3 +208,37 @@ fn a_proof_waits_for_a_synchroniser_but_not_for_a_pipeline() {
     let chain = "logic [1:0] s; always @(posedge clk) s <= {s[0], rst}; wire clear = s[1];";
     prove(chain).says(&verdicts).says(&["rst high for 3 cycles"]);
 }
+
+#[test]
+fn what_a_second_input_does_decides_whether_it_is_a_reset() {
+    let button = "logic [4:0] k = 0; always @(posedge clk) if (!rst_btn) k <= 0; else if (k != 31) k <= k + 1;";
+    assert_eq!(resets("rst_btn", &format!("{button} {}", counter("", "k == 31"))), "no reset");
+
+    let shifts = "logic [7:0] word; always @(posedge clk) if (!cs) word <= word + 1;";
+    let body = format!("{shifts} {}", counter(" or posedge cs", "cs"));
+    assert_eq!(resets("cs", &body), "cs high for 4 cycles and then random");
+
+    let bite = "logic bite; always @(posedge clk or negedge rst_n) if (!rst_n) bite <= 0; else bite <= n == 15;";
+    let body = format!("{} {bite}", counter("", "wdt_reset").replace("n;", "n = 0;"));
+    assert_eq!(resets("wdt_reset, rst_n", &body), "reset rst_n (active low, 4 cycles)");
+}
+
+#[test]
+fn a_bit_of_a_vector_may_reset_the_design_while_the_others_move() {
+    for events in ["", " or negedge key[2]"] {
+        let text = format!(
+            "module top (input logic clk, input logic [3:0] key);
+               logic [3:0] ring; logic [10:0] n;
+               always @(posedge clk{events})
+                 if (!key[2]) begin ring <= 1; n <= 0; end
+                 else begin ring <= {{ring[2:0], ring[3]}}; n <= n + (key[0] != key[1]); end
+               one: assert property (@(posedge clk) disable iff (!key[2]) $onehot(ring));
+               deep: assert property (@(posedge clk) disable iff (!key[2]) n != 600);
+             endmodule"
+        );
+        let scratch = Scratch::with(&[("top.sv", &text)]);
+        let simulated = scratch.rtlmon("sim top.sv --cycles 20000").exits(1);
+        simulated.says(&["bit 2 of key low for 4 cycles", "passed    top.one", "FAILED    top.deep"]);
+        scratch.rtlmon("prove top.sv --skip deep").exits(0).says(&["1 proved"]);
+    }
+}

@@ -129,7 +129,10 @@ fn the_environment_does_all_that_its_program_allows_and_no_more() {
         ("go = 0", "go = 0, rst = 1", &["drives `rst` in two ways"]),
     ];
     for (right, wrong, said) in faults {
-        scratch.write("bench.toml", format!("{}\n[[reset]]\nport = 'rst'", PORT_BENCH.replace(right, wrong)));
+        scratch.write(
+            "bench.toml",
+            format!("{}\n[[reset]]\nport = 'rst'\nactive = 'high'", PORT_BENCH.replace(right, wrong)),
+        );
         scratch.rtlmon("explore bench.toml").exits(2).says(said);
     }
 }

@@ -50,7 +50,15 @@ fn a_full_disk_leaves_each_file_whole_or_absent() {
             // A write past this limit fails as one to a full disk does.
             let cut = scratch.shell(&format!("trap '' XFSZ; ulimit -f {blocks}; rtlmon {command}"));
             let left = files(&scratch.path("out"));
-            assert!(left.iter().all(|(name, contents)| whole.get(name) == Some(contents)), "{command} in {blocks}");
+            // A report names only the files that were written, so it is whole if it has its end.
+            let is_whole = |name: &Path, contents: &Vec<u8>| match name.to_string_lossy() {
+                name if name.ends_with(".failure.json") => {
+                    serde_json::from_slice::<serde_json::Value>(contents).is_ok()
+                }
+                name if name.ends_with(".xml") => contents.trim_ascii_end().ends_with(b"</testsuites>"),
+                _ => whole.get(name) == Some(contents),
+            };
+            assert!(left.iter().all(|(name, contents)| is_whole(name, contents)), "{command} in {blocks}");
             assert!(left == whole || !left.contains_key(Path::new("files.f")));
             if left != whole || blocks == 0 {
                 cut.exits(status).says(&["cannot write"]);

@@ -78,6 +78,20 @@ fn a_chip_that_is_held_in_reset_has_passed_nothing() {
 }
 
 #[test]
+fn a_design_that_starts_from_initial_values_needs_no_reset() {
+    let counter = "logic [3:0] n = 0; always @(posedge clk) n <= rst ? 0 : n + 1;
+      low: assert property (@(posedge clk) disable iff (rst) n != 9);
+      unset: assert property (@(posedge clk) disable iff (rst) age != 9);
+      boot_ok:";
+    let scratch = Scratch::with(&[("top.sv", &LINK.replace("boot_ok:", counter))]);
+    scratch.rtlmon("gen top.sv -o out --status uart --clock-mhz 4 --baud 1000000").exits(0);
+
+    let output = decode_after(&scratch, "", "--json").exits(1);
+    assert_eq!(output.failing_cycles()["low"], [9]);
+    assert_eq!(output.properties()["unset"]["status"], "undecided");
+}
+
+#[test]
 fn a_condition_that_most_monitors_share_is_not_taken_for_the_reset() {
     let scratch = Scratch::with(&[("top.sv", &LINK.replace("rst || !link_up", "test_mode"))]);
     scratch.rtlmon("gen top.sv -o out --status uart --clock-mhz 4 --baud 1000000 --skip strobed --skip clean").exits(0);

@@ -311,3 +311,49 @@ fn an_index_keeps_its_sign_and_drops_its_carry_in_any_range() {
     scratch.rtlmon("sim top.sv --cycles 200").exits(0).says(&["4 passed"]);
     scratch.rtlmon("prove top.sv").exits(0).says(&["4 proved"]);
 }
+
+#[test]
+fn an_inout_of_any_form_gives_way_to_the_design() {
+    let text = "module top (input clk, oe, input [3:0] d, inout [3:0] plain, inout wire [3:0] typed, inout one, other);
+      assign plain = oe ? d : 'z, typed = oe ? d : 'z, one = oe ? 1'b0 : 1'bz;
+      bufif1 (other, d[0], oe);
+      driven: assert property (@(posedge clk) oe |-> plain == d && typed == d && !one && other == d[0]);
+      free: assert property (@(posedge clk) !oe |-> !(plain == 5 && typed[0] && one && other));
+    endmodule";
+    let old_style = "module top (clk, oe, d, plain, typed, one, other);
+      input clk, oe; input [3:0] d; inout [3:0] plain, typed; wire [3:0] typed; inout one; inout wire other;";
+
+    for text in [text.to_owned(), old_style.to_owned() + text.split_once('\n').unwrap().1] {
+        let output = Scratch::with(&[("top.sv", &text)]).rtlmon("sim top.sv --cycles 2000 --json").exits(1);
+        assert_statuses(&output, &[("driven", "passed"), ("free", "failed")]);
+    }
+}
+
+#[test]
+fn a_run_goes_on_past_a_far_write_in_a_concatenation_and_an_error_in_a_task() {
+    let scratch = design(
+        "logic [3:0] w = 0; logic x = 0;
+         always @(posedge clk) if (n > 3) {x, w[n]} <= 2'b11;
+         task automatic look(input [3:0] value); if (value == 1) $error(\"one\"); endtask
+         always @(posedge clk) look(n);
+         untouched: assert property (w == 0);
+         written: assert property (!x);",
+    );
+    let output = scratch.rtlmon("sim top.sv --cycles 300 --json").exits(1);
+    assert_statuses(&output, &[("untouched", "passed"), ("written", "failed")]);
+    assert!(output.json()["stops"].is_null(), "{}", output.stdout);
+}
+
+#[test]
+fn a_design_that_holds_itself_in_reset_has_passed_nothing() {
+    let text = "module top (input logic clk, en);
+      logic [9:0] age = 0; logic [3:0] n = 0;
+      always @(posedge clk) if (!age[9]) age <= age + 1;
+      always @(posedge clk) if (!age[9]) n <= 0; else n <= n + en;
+      low: assert property (@(posedge clk) n < 10);
+    endmodule";
+    let scratch = Scratch::with(&[("top.sv", text)]);
+    scratch.rtlmon("sim top.sv --cycles 500").exits(3).says(&["no assertion was put to the test"]);
+    scratch.rtlmon("sim top.sv --cycles 515").exits(0);
+    scratch.rtlmon("sim top.sv --cycles 2000").exits(1);
+}

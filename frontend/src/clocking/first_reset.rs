@@ -89,7 +89,7 @@ fn open_gates(
         if best.1.is_empty() || holds.iter().any(|hold| hold.input == input) {
             continue;
         }
-        holds.push(Hold { input, is_high });
+        holds.push(Hold::whole(input, is_high));
         match run_clocks(effects, clocks, holds, wanted) {
             better if better.1.len() < best.1.len() => best = better,
             _ => _ = holds.pop(),

@@ -8,6 +8,7 @@ mod effect;
 mod first_reset;
 mod names;
 mod resets;
+mod roles;
 
 use itertools::Itertools;
 
@@ -25,10 +26,12 @@ pub struct StatedClocking {
     pub data: Vec<Name>,
 }
 
-/// An input with all its bits at one level.
+/// An input at one level.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Level {
     pub port: Name,
+    /// The one bit that is meant, counted from the lowest, if not all are. Such a bit is never among the resets.
+    pub bit: Option<u32>,
     pub is_high: bool,
 }
 
@@ -62,21 +65,30 @@ pub struct Clocking {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 struct Hold {
     input: NetId,
+    bit: Option<u32>,
     is_high: bool,
 }
 
 impl Hold {
+    fn whole(input: NetId, is_high: bool) -> Self {
+        Self { input, bit: None, is_high }
+    }
+
     fn opposite(self) -> Self {
         Self { is_high: !self.is_high, ..self }
     }
 
     fn apply(self, simulation: &mut Simulation) {
-        simulation.hold(self.input, self.is_high);
+        match self.bit {
+            Some(bit) => simulation.hold_bit(self.input, bit, self.is_high),
+            None => simulation.hold(self.input, self.is_high),
+        }
     }
 }
 
 fn levels(drivers: &DriverGraph, holds: &[Hold]) -> Vec<Level> {
-    holds.iter().map(|hold| Level { port: drivers[hold.input].name.clone(), is_high: hold.is_high }).collect()
+    let level = |&Hold { input, bit, is_high }: &Hold| Level { port: drivers[input].name.clone(), bit, is_high };
+    holds.iter().map(level).collect()
 }
 
 impl Clocking {
@@ -156,7 +168,7 @@ impl Clocking {
     /// Whether an input is a clock, a reset, or what may be a reset.
     pub fn is_timing(&self, port: &str) -> bool {
         let mut resets = self.resets.iter().chain(self.possible_resets());
-        self.clocks.iter().any(|clock| clock == port) || resets.any(|reset| reset.port == port)
+        self.clocks.iter().any(|clock| clock == port) || resets.any(|reset| reset.port == port && reset.bit.is_none())
     }
 
     /// The data inputs that may be resets.
@@ -165,7 +177,23 @@ impl Clocking {
     }
 }
 
+impl std::fmt::Display for Level {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let bit = self.bit.map(|bit| format!("bit {bit} of ")).unwrap_or_default();
+        write!(formatter, "{bit}{} {}", self.port, self.word())
+    }
+}
+
 impl Level {
+    pub fn whole(port: Name, is_high: bool) -> Self {
+        Self { port, bit: None, is_high }
+    }
+
+    /// Its bits within the port's lowest word.
+    pub fn mask(&self) -> u64 {
+        self.bit.map_or(u64::MAX, |bit| 1 << bit)
+    }
+
     pub fn word(&self) -> &'static str {
         if self.is_high { "high" } else { "low" }
     }

@@ -8,12 +8,14 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::effect::{Bits, Effect, Effects};
-use super::{Hold, Level, names};
+use super::{Hold, Level, names, roles};
 use crate::Diagnostic;
 use crate::drivers::{NetId, Origin, Trigger};
 
 /// A vector may hold a reset for each lane.
 const WIDEST_RESET: u32 = 64;
+/// The most bits of other vectors that are tried one by one.
+const MOST_BITS: usize = 1_024;
 
 #[derive(Default)]
 pub(super) struct Choice {
@@ -66,7 +68,9 @@ fn at_level(effects: &Effects, hold: Hold, own: &Effect, opposite: &Effect) -> C
     let is_state = |net: NetId| effects.needs_reset[net.index()] || is_asynchronous(net);
 
     let copies = opposite.forced.of(|net| !is_asynchronous(net));
-    let forced = own.forced.without(&copies);
+    let is_debouncer = roles::only_restarts_a_filter(effects, hold.input, &own.forced);
+    let forced = if is_debouncer { Bits::default() } else { own.forced.without(&copies) };
+
     let state = forced.of(is_state);
     let clears_state = !state.is_empty();
     let forced = if clears_state { state } else { forced };
@@ -83,14 +87,18 @@ fn at_level(effects: &Effects, hold: Hold, own: &Effect, opposite: &Effect) -> C
         clears_state,
         asynchronous: own.asynchronous.clone(),
         disables: own.disables && !opposite.disables,
-        is_named: names::suggests_reset(&drivers[hold.input].name),
+        is_named: hold.bit.is_none() && names::suggests_reset(&drivers[hold.input].name),
         partner: None,
     }
 }
 
 /// An input at each level, low first, with `partner` held too.
 fn both_levels(effects: &mut Effects, input: NetId, partner: Option<Hold>) -> [Candidate; 2] {
-    let holds = [false, true].map(|is_high| Hold { input, is_high });
+    levels_of(effects, Hold::whole(input, false), partner)
+}
+
+fn levels_of(effects: &mut Effects, low: Hold, partner: Option<Hold>) -> [Candidate; 2] {
+    let holds = [low, low.opposite()];
     let found = holds.map(|hold| effects.of(&partner.into_iter().chain([hold]).collect_vec()));
     [0, 1].map(|level| Candidate { partner, ..at_level(effects, holds[level], &found[level], &found[1 - level]) })
 }
@@ -117,9 +125,25 @@ fn candidate(effects: &mut Effects, input: NetId, bits: &[NetId]) -> Option<Cand
 
     // A reset may act only under a clock enable, or outside a test mode.
     let others = bits.iter().filter(|&&other| other != input).cartesian_product([false, true]);
-    let with = |(&other, is_high)| active_level(both_levels(effects, input, Some(Hold { input: other, is_high })));
+    let with = |(&other, is_high)| active_level(both_levels(effects, input, Some(Hold::whole(other, is_high))));
     let paired = others.filter_map(with).filter(|paired| paired.clears_state);
     paired.max_by_key(|paired| paired.forced.count()).or(alone)
+}
+
+/// The bits of vectors and structs that may be resets: any if no input is plainly one, and else the asynchronous ones.
+fn bit_candidates(effects: &mut Effects, open: &[NetId], whole: &[Candidate]) -> Vec<Candidate> {
+    let drivers = effects.drivers;
+    let is_taken = |net: NetId| whole.iter().any(|candidate| candidate.hold.input == net);
+    let vectors = open.iter().copied().filter(|&net| (2..=WIDEST_RESET).contains(&drivers[net].ty.width));
+    let bits = vectors
+        .filter(|&net| !is_taken(net))
+        .flat_map(|input| (0..drivers[input].ty.width).map(move |bit| Hold { input, bit: Some(bit), is_high: false }));
+
+    let has_reset = whole.iter().any(|candidate| candidate.clears_state && candidate.support() > 0);
+    let asynchronous = roles::behind_asynchronous_resets(drivers);
+    let tried = bits.filter(|hold| !has_reset || asynchronous.contains(&hold.input)).take(MOST_BITS);
+    let found = tried.filter_map(|low| active_level(levels_of(effects, low, None)));
+    found.filter(|found| found.clears_state && (!has_reset || found.is_asynchronous())).collect()
 }
 
 /// Whether an input whose edges are events also holds the registers of another clock in reset, as a chip select does.
@@ -185,15 +209,29 @@ pub(super) fn choose(effects: &mut Effects, open: &[NetId], framing: &[NetId]) -
 
     let inputs = bits.iter().copied().chain(vectors).collect_vec();
     let mut all = inputs.iter().filter_map(|&input| candidate(effects, input, &bits)).collect_vec();
+    all.extend(bit_candidates(effects, open, &all));
     all.sort_by_key(|one| {
         let plainness = Reverse(names::length(&drivers[one.hold.input].name));
-        Reverse((one.clears_state && one.support() > 0, one.forced.count(), one.support(), one.is_named, plainness))
+        let is_plain_reset = one.is_named && one.support() > 1;
+        Reverse((
+            is_plain_reset,
+            one.clears_state && one.support() > 0,
+            one.forced.count(),
+            one.support(),
+            one.is_named,
+            plainness,
+        ))
     });
 
     let mut firm = Vec::new();
     for candidate in &all {
-        let has_other_use = framing.contains(&candidate.hold.input) || has_asynchronous_twin(effects, candidate);
-        if is_firm(candidate, &all, &firm) && (candidate.is_named || !has_other_use) {
+        let mut has_other_use = || {
+            candidate.hold.bit.is_some()
+                || framing.contains(&candidate.hold.input)
+                || has_asynchronous_twin(effects, candidate)
+                || roles::is_also_data(drivers, candidate.hold.input, &effects.of(&[candidate.hold]))
+        };
+        if is_firm(candidate, &all, &firm) && (candidate.is_named || !has_other_use()) {
             firm.push(candidate);
         }
     }
@@ -242,7 +280,7 @@ pub(super) fn check_stated(effects: &mut Effects, stated: &[Level]) -> Choice {
     let mut choice = Choice::default();
     for reset in stated {
         let Some(input) = effects.drivers.port(&reset.port) else { continue };
-        choice.resets.push(Hold { input, is_high: reset.is_high });
+        choice.resets.push(Hold::whole(input, reset.is_high));
 
         let levels = both_levels(effects, input, None);
         if levels[usize::from(reset.is_high)].forced.is_empty() && levels[usize::from(!reset.is_high)].clears_state {

@@ -2,8 +2,11 @@
 
 use itertools::Itertools;
 
-use super::{Driver, DriverGraph, NetId, Process, ProcessId, Trigger};
-use crate::{Design, Diagnostic};
+use super::{Driver, DriverGraph, NetId, NetKind, Process, ProcessId, Trigger};
+use crate::{Design, Diagnostic, Expr};
+
+/// A reset that a narrower register makes is over long before a run is.
+const NARROWEST_COUNTER: u32 = 6;
 
 impl Design<'_> {
     /// The nets that the user's assertions depend on, over any number of cycles.
@@ -15,6 +18,47 @@ impl Design<'_> {
 
     pub fn clock_nets(&self) -> Vec<NetId> {
         self.clocking().clocks.iter().filter_map(|clock| self.drivers().port(clock)).collect()
+    }
+
+    /// For each assertion, whether it depends on a register or a latch that has, or else lacks, an initial value.
+    pub fn sees_state(&self, is_initialised: bool) -> Vec<bool> {
+        let drivers = self.drivers();
+        let counts = |net: NetId| drivers.is_state(net) && drivers.has_initial_value(net) == is_initialised;
+        let is_influenced = drivers.influenced_by(counts, |_| true);
+
+        let read = self.assertions.iter().map(|assertion| drivers.nets_read(self, assertion.property.exprs()));
+        read.map(|nets| nets.iter().any(|net| is_influenced[net.index()])).collect()
+    }
+
+    /// The condition under which a counter of the design's own holds most of it in reset, as after power-up.
+    pub(crate) fn own_reset(&self) -> Option<Expr> {
+        let drivers = self.drivers();
+        let is_stimulus = |net: NetId| match drivers[net].kind {
+            NetKind::Input => !self.clocking().is_timing(&drivers[net].name),
+            _ => matches!(drivers[net].kind, NetKind::Inout | NetKind::Symbol { .. }),
+        };
+        let hears_stimulus = drivers.influenced_by(is_stimulus, |_| true);
+
+        let clearing = |register: NetId| {
+            let is_clear = |driver: &&Driver| {
+                drivers.graph.value(driver.value).is_some() && drivers.graph.value(driver.condition).is_none()
+            };
+            drivers[register].drivers.iter().filter(is_clear).map(move |driver| (driver.condition, register))
+        };
+        let clears = drivers.nets().filter(|&net| drivers.is_register(net)).flat_map(clearing).collect_vec();
+        let by_wire = clears.iter().copied().into_group_map_by(|&(condition, _)| drivers.origin(condition, 0));
+        let cleared = clears.iter().map(|clear| clear.1).dedup().collect_vec();
+
+        let holds_most = |clears: &Vec<(Expr, NetId)>| {
+            let behind = drivers.fan_in([clears[0].0], |net| !hears_stimulus[net.index()]);
+            let is_outside = |net: &NetId| behind.binary_search(net).is_err();
+            let held = clears.iter().map(|clear| clear.1).dedup().filter(is_outside).count();
+
+            behind.iter().all(|net| !hears_stimulus[net.index()])
+                && behind.iter().any(|&net| drivers.is_register(net) && drivers[net].ty.width >= NARROWEST_COUNTER)
+                && 2 * held > cleared.iter().copied().filter(is_outside).count()
+        };
+        by_wire.into_values().filter(holds_most).map(|clears| clears[0].0).min()
     }
 
     /// The latches that a clock opens, and whose value a flip-flop takes.

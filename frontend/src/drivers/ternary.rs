@@ -144,6 +144,13 @@ impl<'g> Simulation<'g> {
         self.settle();
     }
 
+    pub fn hold_bit(&mut self, input: NetId, bit: u32, level: bool) {
+        let mut value = self.value(input).clone();
+        value.set_bit(bit, level.into());
+        self.set(input, value);
+        self.settle();
+    }
+
     /// Gives registers the values that a two-state simulator starts them at.
     pub fn power_up(&mut self) {
         for net in self.drivers.nets().filter(|&net| self.drivers.is_register(net)) {

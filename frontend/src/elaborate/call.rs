@@ -68,6 +68,9 @@ impl<'a> Elaborator<'a> {
         if self.is_sizing {
             return Ok(Typed { expr: self.graph().constant(ty.default_value()), ty });
         }
+        self.check_call_budget(function, at)?;
+        let steps_before = self.steps;
+
         let (frame, mut outputs) = (self.new_env(Some(home), None), Vec::new());
         for (declaration, formal, (actual, env)) in
             self.bind_arguments(&function.formals, arguments, (caller, frame), at)?
@@ -93,6 +96,8 @@ impl<'a> Elaborator<'a> {
             Ok(())
         });
         self.probes = probes;
+        self.charge_call(function, self.steps.saturating_sub(steps_before));
+
         let value = ran.and_then(|()| {
             for (formal, actual, env) in outputs {
                 let (value, target) = (self.read(Meaning::Storage(formal), at)?, self.type_of(actual, env)?);

@@ -30,7 +30,7 @@ impl Elaborator<'_> {
         let mut any = Expr::FALSE;
         for level in levels {
             let Ok(port) = self.port(&level.port) else { continue };
-            let bit = self.graph().slice(port.expr, 0, 1);
+            let bit = self.graph().slice(port.expr, level.bit.unwrap_or(0), 1);
             let is_active = if level.is_high { bit } else { self.graph().not(bit) };
             any = self.either([any, is_active]);
         }
@@ -54,18 +54,15 @@ impl Elaborator<'_> {
     /// Until it has, they would judge the zeros that a two-state simulator starts with.
     pub fn disable_from_power_up(&mut self) {
         let design = &self.design;
-        let drivers = design.drivers();
-        let is_unset = |net: NetId| drivers.is_state(net) && !drivers.has_initial_value(net);
-        let sees_unset = std::cell::LazyCell::new(|| drivers.influenced_by(is_unset, |_| true));
-
-        let is_early = |assertion: &Assertion| {
-            let mut read = std::iter::once_with(|| drivers.nets_read(design, assertion.property.exprs())).flatten();
+        let sees_unset = std::cell::LazyCell::new(|| design.sees_state(false));
+        let is_early = |&index: &usize| {
+            let assertion = &design.assertions[index];
             design.clocking().disables_late(assertion)
                 && matches!(assertion.schedule, Schedule::Clocked(_))
-                && read.any(|net| sees_unset[net.index()])
+                && sees_unset[index]
         };
 
-        for index in design.assertions.iter().positions(is_early).collect_vec() {
+        for index in (0..design.assertions.len()).filter(is_early).collect_vec() {
             let disable = self.design.assertions[index].disable;
             let has_come = self.graph().holds(disable);
             let is_awaited = self.graph().past(Expr::FALSE, 1, has_come, Expr::TRUE);
@@ -123,6 +120,18 @@ impl Elaborator<'_> {
         if let Some(schedule) = clocked.map(|one| one.schedule).filter(|_| has_reset) {
             let at = Extent::token(self.design.top().name_at);
             self.add_watch(Role::OutOfReset, ScopeId::TOP, at, schedule, Expr::TRUE);
+        }
+    }
+
+    /// Adds a cover that is hit on each cycle on which the design does not hold itself in reset, if it can.
+    pub fn watch_own_reset(&mut self) {
+        let drivers = self.design.drivers().clone();
+        let is_held = self.design.own_reset().and_then(|condition| self.import(&drivers, condition));
+
+        if let Some((is_held, clock)) = is_held.zip(self.first_clock()) {
+            let at = Extent::token(self.design.top().name_at);
+            let is_released = self.graph().not(is_held);
+            self.add_watch(Role::Released, ScopeId::TOP, at, Schedule::Clocked(clock), is_released);
         }
     }
 

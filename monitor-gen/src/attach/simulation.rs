@@ -4,7 +4,8 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Direction, Extent, ItemKind};
 use rtlmon_frontend::drivers::{FarWrite, NetId, NetKind, Trigger};
-use rtlmon_frontend::{Design, Symbol, SymbolSite};
+use rtlmon_frontend::lexer::Kind;
+use rtlmon_frontend::{Design, Symbol, SymbolSite, Syntax};
 
 use super::render::Edits;
 use crate::verilog::{closed, identifier};
@@ -72,14 +73,35 @@ fn inouts<'d>(design: &'d Design) -> impl Iterator<Item = NetId> + 'd {
 /// Drives each `inout` port of the top weakly, so that the design wins whenever it drives.
 pub(super) fn drive_inouts(design: &Design, edits: &mut Edits) {
     let top = design.top();
-    for item in &top.items {
-        let ItemKind::Declaration(port) = &item.kind else { continue };
-        let before = &design.syntax.tokens[..port.data_type.at.start as usize];
-        let keyword = before.iter().rev().take(3).position(|token| token.is("inout"));
+    let syntax = design.syntax;
+    let declarations = top.items.iter().filter_map(|item| match &item.kind {
+        ItemKind::Declaration(declaration) => Some(declaration),
+        _ => None,
+    });
+    let times_declared = declarations.clone().flat_map(|one| &one.names).map(|name| &name.name).counts();
 
-        // Verilator leaves the value of a top's `inout` to its caller, and settles that of an output itself.
-        if let Some(back) = keyword.filter(|_| port.direction == Some(Direction::Inout)) {
-            edits.replace(Extent::token((before.len() - 1 - back) as u32), "output");
+    // Verilator leaves the value of a top's `inout` to its caller, and settles that of an output itself. It heeds
+    // strengths only on a port that says it is a net.
+    for port in declarations.filter(|port| port.direction == Some(Direction::Inout)) {
+        let Some((first, last)) = port.names.first().zip(port.names.last()) else { continue };
+        let Some(keyword) = syntax.tokens[..first.at.start as usize].iter().rposition(|token| token.is("inout")) else {
+            continue;
+        };
+
+        let next = &syntax.tokens[keyword + 1];
+        let has_net_type =
+            next.kind == Kind::Keyword && ["wire", "tri", "wand", "wor"].iter().any(|net| next.text.starts_with(net));
+        let is_in_header = !syntax.tokens[last.at.end as usize].is(";");
+        edits.replace(
+            Extent::token(keyword as u32),
+            if is_in_header && !has_net_type { "output wire" } else { "output" },
+        );
+
+        if !is_in_header && !has_net_type {
+            let ty = syntax.text(Extent { start: keyword as u32 + 1, end: first.at.start });
+            let bare = port.names.iter().filter(|name| times_declared[&name.name] == 1);
+            let nets = bare.map(|name| format!(" wire {ty} {};", closed(&syntax.text(name.at)))).join("");
+            edits.replace(Extent::token(last.at.end), format!(";{nets}"));
         }
     }
 
@@ -140,16 +162,52 @@ pub(super) fn guard_writes(design: &Design, is_rewritten: impl Fn(Extent) -> boo
     for writes in design.drivers().far_writes.chunk_by(|first, second| first.assignment == second.assignment) {
         let at = writes[0].assignment;
         let is_statement = syntax.tokens[at.end as usize].is(";") && !syntax.tokens[at.start as usize - 1].is("(");
-        let is_of_several = syntax.tokens[at.start as usize].is("{");
-        if !is_statement || is_of_several || is_rewritten(at) {
+        if !is_statement || is_rewritten(at) {
             continue;
         }
 
         let first = Extent::token(at.start);
         let condition = writes.iter().map(in_range).join(" && ");
+        let otherwise = match syntax.tokens[at.start as usize].is("{") {
+            true => format!(" else {}", write_the_rest(syntax, at, writes, &in_range)),
+            false => String::new(),
+        };
         edits.replace(first, format!("begin if ({condition}) {}", closed(&syntax.text(first))));
-        edits.replace(Extent::token(at.end), "; end");
+        edits.replace(Extent::token(at.end), format!(";{otherwise} end"));
     }
+}
+
+/// The element of a concatenation that begins at a token.
+fn element_from(syntax: &Syntax, start: u32) -> Extent {
+    let mut depth = 0;
+    let length = syntax.tokens[start as usize..].iter().position(|token| {
+        depth +=
+            i32::from(["(", "[", "{"].contains(&&*token.text)) - i32::from([")", "]", "}"].contains(&&*token.text));
+        depth < 0 || depth == 0 && token.is(",")
+    });
+    Extent { start, end: start + length.unwrap_or(1) as u32 }
+}
+
+/// An assignment to a concatenation, element by element, so that those in range are still written.
+fn write_the_rest(syntax: &Syntax, at: Extent, writes: &[FarWrite], in_range: &dyn Fn(&FarWrite) -> String) -> String {
+    let text = |at: Extent| closed(&syntax.text(at));
+    let next =
+        |element: &Extent| syntax.tokens[element.end as usize].is(",").then(|| element_from(syntax, element.end + 1));
+    let elements = std::iter::successors(Some(element_from(syntax, at.start + 1)), next).collect_vec();
+    let operator = Extent::token(elements.last().map_or(at.start, |last| last.end) + 1);
+
+    let mut declarations = String::new();
+    let mut copies = String::new();
+    for (number, &element) in elements.iter().enumerate() {
+        let own = writes.iter().filter(|write| element.contains(write.index)).map(in_range);
+        let condition = own.chain(["1".to_owned()]).join(" && ");
+        declarations += &format!("logic [$bits({})-1:0] rtlmon_part{number}; ", text(element));
+        copies += &format!("if ({condition}) {} {} rtlmon_part{number}; ", text(element), text(operator));
+    }
+
+    let parts = (0..elements.len()).map(|number| format!("rtlmon_part{number}")).join(", ");
+    let value = text(Extent { start: operator.end, end: at.end });
+    format!("begin {declarations}{{{parts}}} = {value}; {copies}end")
 }
 
 /// Makes an `int` of each narrow index into a range that does not end at 0.

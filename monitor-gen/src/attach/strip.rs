@@ -14,13 +14,16 @@ pub(super) fn strip(design: &Design, is_simulated: bool) -> Edits {
     let mut edits = Edits::default();
     strip_items(syntax, &names_in_logic(syntax), &syntax.items, false, &mut edits);
 
-    // One in a function stays, since the function may be called from code that is not followed.
+    // A report in a function stays if code that is not followed may call it. In hardware it does no harm.
+    let has_other_callers = syntax.tokens.iter().any(|token| token.is("class") || token.is("export"));
     for item in syntax.all_items() {
-        let ItemKind::Process(_, body) = &item.kind else { continue };
-        let is_clocked =
-            matches!(&body.kind, StatementKind::OnEvents(events, _) if events.iter().any(|event| event.edge.is_some()));
+        let (body, is_clocked) = match &item.kind {
+            ItemKind::Process(_, body) => (std::slice::from_ref(body), has_edge(body)),
+            ItemKind::Function(function) if is_simulated && !has_other_callers => (&function.body[..], true),
+            _ => continue,
+        };
 
-        for statement in body.descendants() {
+        for statement in body.iter().flat_map(Statement::descendants) {
             let StatementKind::Report(report) = &statement.kind else { continue };
             let is_monitored = design.reports.contains(&report.at) && !design.unmonitored.contains_key(&report.at);
             let ends_the_seed = is_simulated && is_clocked && report.keyword == "fatal";
@@ -30,6 +33,10 @@ pub(super) fn strip(design: &Design, is_simulated: bool) -> Edits {
         }
     }
     edits
+}
+
+fn has_edge(body: &Statement) -> bool {
+    matches!(&body.kind, StatementKind::OnEvents(events, _) if events.iter().any(|event| event.edge.is_some()))
 }
 
 fn note(assertion: &Assertion) -> String {

@@ -46,8 +46,9 @@ impl Circuit<'_, '_> {
     /// `nonvacuous` and `active` are built only `for_simulation`.
     pub fn monitor(&mut self, assertion: &Assertion, for_simulation: bool) -> Result<Outputs> {
         let ((terms, timing), goal) = (self.prepare(assertion)?, Goal::of(assertion));
-        if let Some(between) = for_simulation.then(|| self.design.disable_between_ticks(assertion)).flatten() {
-            let reset = self.import(between, None)?;
+        let between = if for_simulation { self.design.disable_between_ticks(assertion) } else { Vec::new() };
+        let between: Vec<Expr> = between.into_iter().map(|part| self.import(part, None)).collect::<Result<_>>()?;
+        if let Some(reset) = between.into_iter().reduce(|either, part| self.graph.or(either, part)) {
             self.resets.insert((timing.clock.signal, timing.disable), reset);
         }
 

@@ -64,6 +64,12 @@ pub(super) fn input_resets(design: &Design, members: &[usize]) -> Vec<String> {
     resets.map(|reset| format!("({}{} )", if reset.is_high { "&" } else { "~|" }, reset.port)).collect()
 }
 
+/// For each assertion, whether it depends on registers, and all of them have initial values.
+pub(super) fn start_from_initial_values(design: &Design) -> Vec<bool> {
+    let pairs = design.sees_state(true).into_iter().zip(design.sees_state(false));
+    pairs.map(|(sees_set, sees_unset)| sees_set && !sees_unset).collect()
+}
+
 /// The inputs of an `rtlmon_status_gate`.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Gate {
@@ -71,15 +77,18 @@ pub(super) struct Gate {
     pub disabled: Vec<String>,
     /// Each keeps their clock from ticking.
     pub stopped: Vec<String>,
+    /// Whether they say nothing until there has been a reset.
+    pub waits: bool,
 }
 
 impl Gate {
     /// A monitor that is always enabled has none.
-    pub fn of(design: &Design, assertion: &Assertion, probes: &mut Probes) -> Option<Self> {
+    pub fn of(design: &Design, assertion: &Assertion, needs_reset: bool, probes: &mut Probes) -> Option<Self> {
         let ticks = if let Schedule::Clocked(clock) = assertion.schedule { clock.enable } else { Expr::TRUE };
         let [disabled, stopped] = [disabling(design, assertion), alternatives(design, ticks, true)]
             .map(|alternatives| alternatives.iter().map(|alternative| alternative.net(design, probes)).collect_vec());
-        (!disabled.is_empty() || !stopped.is_empty()).then_some(Self { disabled, stopped })
+        let waits = needs_reset && !disabled.is_empty();
+        (!disabled.is_empty() || !stopped.is_empty()).then_some(Self { disabled, stopped, waits })
     }
 }
 

@@ -46,8 +46,7 @@ struct Domain {
     clock: String,
     /// The cycles are counted from the end of the first time that any of these nets is 1.
     resets: Vec<String>,
-    /// Whether those are inputs, which may come some time after power-up.
-    waits_for_reset: bool,
+
     /// Those that can fail come first.
     monitors: Vec<usize>,
     gates: IndexSet<Gate>,
@@ -63,7 +62,6 @@ impl Domain {
 
         let mut text = String::new();
         for (position, gate) in self.gates.iter().enumerate() {
-            let waits = self.waits_for_reset && !gate.disabled.is_empty();
             let inputs = [
                 ("clk", self.clock.clone()),
                 ("reset", any(&self.resets)),
@@ -74,7 +72,7 @@ impl Domain {
             let name = format!("domain{number}_gate{position}");
 
             text += &format!("\n\n  wire {};", outputs.map(|output| net(output, position)).join(", "));
-            text += &instance("status_gate", &[("WAITS", u8::from(waits).to_string())], &name, connections);
+            text += &instance("status_gate", &[("WAITS", u8::from(gate.waits).to_string())], &name, connections);
         }
 
         let gather = |output: &'static str| {
@@ -134,20 +132,25 @@ impl Status {
             groups.entry(own.clone()).or_insert((format!("posedge {}", own.trim()), Vec::new())).1.extend(unclocked);
         }
         let anywhere = usual_reset(design, 0..design.assertions.len());
+        let starts_itself = gate::start_from_initial_values(design);
         let domain = |(clock, (name, mut monitors)): (String, (String, Vec<usize>))| {
             monitors.sort_by_key(|&index| design.assertions[index].kind.is_cover());
             let mut resets = input_resets(design, &monitors);
-            let waits_for_reset = !resets.is_empty();
-            if !waits_for_reset {
+            // An input may come some time after power-up, or never.
+            let has_input = !resets.is_empty();
+            if !has_input {
                 let usual = usual_reset(design, monitors.iter().copied()).or(anywhere);
                 resets.extend(usual.map(|reset| reset.net(design, &mut probes)));
             }
 
             let mut gates = IndexSet::new();
-            let gate_of =
-                |&index: &usize| Some(gates.insert_full(Gate::of(design, &design.assertions[index], &mut probes)?).0);
+            let gate_of = |&index: &usize| {
+                let gate =
+                    Gate::of(design, &design.assertions[index], has_input && !starts_itself[index], &mut probes)?;
+                Some(gates.insert_full(gate).0)
+            };
             let gate_of = monitors.iter().map(gate_of).collect();
-            Domain { name, clock, resets, waits_for_reset, monitors, gates, gate_of }
+            Domain { name, clock, resets, monitors, gates, gate_of }
         };
         let domains = groups.into_iter().map(domain).collect();
         Ok(Self { options, domains, uart_clock: own, moves: repair.map(|repair| repair.moves.len()), probes })
@@ -302,7 +305,8 @@ impl Status {
     pub(crate) fn describe(&self, design: &Design, build: u32) -> Value {
         let domain = |(domain, base): (&Domain, usize)| {
             let monitors = domain.monitors.iter().map(|&monitor| &design.assertions[monitor].name).collect_vec();
-            json!({"clock": domain.name, "word": base, "waits_for_reset": domain.waits_for_reset, "monitors": monitors})
+            let waits = domain.gates.iter().any(|gate| gate.waits);
+            json!({"clock": domain.name, "word": base, "waits_for_reset": waits, "monitors": monitors})
         };
         let domains = self.domains.iter().zip(self.bases()).map(domain).collect_vec();
         json!({

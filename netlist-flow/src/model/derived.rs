@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::parts::{Parts, net};
+use super::parts::{Parts, wires};
 use super::timing::Timer;
 use crate::aig::{Lit, Node};
 use crate::trace::Simulator;
@@ -21,8 +21,8 @@ impl Parts<'_> {
     pub(super) fn cycles_to_tick(&self, inputs: &[Lit], derived: &[Lit]) -> u32 {
         let mut timer = Timer::new(self.netlist.clone(), false);
         inputs.iter().for_each(|&clock| _ = timer.run_clocks(&[clock], true));
-        for (name, is_active_high) in self.harness.resets.iter().chain(&self.harness.held) {
-            net(&self.nets, name).iter().for_each(|&wire| timer.netlist.force(wire, (*is_active_high).into()));
+        for level in self.harness.start_levels() {
+            wires(&self.nets, &level).iter().for_each(|&wire| timer.netlist.force(wire, level.is_high.into()));
         }
         self.time_flops(&mut timer);
 

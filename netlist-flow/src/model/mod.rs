@@ -14,7 +14,7 @@ mod waves;
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Expr};
+use rtlmon_frontend::{Design, Diagnostic, Expr, Level};
 use rtlmon_monitor_gen::{Repair, Watch};
 use rustc_hash::FxHashMap;
 
@@ -30,8 +30,8 @@ pub struct Harness {
     pub clocks: Vec<String>,
     /// The inputs that are resets, each with its active level. Without any, runs start from initial values.
     pub resets: Vec<(String, bool)>,
-    /// The data inputs that the first reset holds, each with its level. They are free after it.
-    pub held: Vec<(String, bool)>,
+    /// The data inputs that the first reset holds. They are free after it.
+    pub held: Vec<Level>,
     pub reset_cycles: u32,
     /// The first reset lasts longer if a clock that the design makes needs that to tick.
     pub stretches_reset: bool,
@@ -52,17 +52,18 @@ impl Harness {
         !self.resets.is_empty() || !self.held.is_empty()
     }
 
+    /// All that the first reset holds.
+    fn start_levels(&self) -> impl Iterator<Item = Level> {
+        let resets = self.resets.iter().map(|(name, is_high)| Level::whole(name.into(), *is_high));
+        resets.chain(self.held.iter().cloned())
+    }
+
     /// Where the runs start, in words.
     pub fn describe(&self) -> String {
         if !self.starts_in_reset() {
             return "from initial values".to_owned();
         }
-        let levels = self
-            .resets
-            .iter()
-            .chain(&self.held)
-            .map(|(name, is_high)| format!("{name} {}", if *is_high { "high" } else { "low" }))
-            .join(" and ");
+        let levels = self.start_levels().join(" and ");
         let (cycles, later) = (self.reset_cycles, if self.resets_once { "never again" } else { "at any time after" });
         format!("from reset, with {levels} for {cycles} cycle{} and {later}", if cycles == 1 { "" } else { "s" })
     }

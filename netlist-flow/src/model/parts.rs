@@ -1,7 +1,7 @@
 //! Has Yosys read the design and the monitors, and connects the two.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Design, Diagnostic, Kind};
+use rtlmon_frontend::{Assertion, Design, Diagnostic, Kind, Level};
 use rtlmon_monitor_gen::{Attached, Detect, Feed, ProofMonitors, Repair, Watch, observe};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -32,6 +32,11 @@ pub fn net<'n>(nets: &'n [Net], name: &str) -> &'n [Lit] {
     nets.iter().find(|net| net.name == name.trim_start_matches('\\')).map_or(&[], |net| &net.bits)
 }
 
+pub fn wires<'n>(nets: &'n [Net], level: &Level) -> &'n [Lit] {
+    let all = net(nets, &level.port);
+    level.bit.map_or(all, |bit| all.get(bit as usize..=bit as usize).unwrap_or_default())
+}
+
 /// For each assertion, whether it limits the runs. Beside an assumption on an input, one on a symbolic constant or on a
 /// net without a driver can hide no bug.
 fn constraints(
@@ -42,8 +47,8 @@ fn constraints(
     signals: &FxHashMap<u32, Vec<Lit>>,
 ) -> Vec<bool> {
     // An assumption does not become one about the inputs by standing under a reset.
-    let controls = harness.clocks.iter().chain(harness.resets.iter().chain(&harness.held).map(|reset| &reset.0));
-    let controls = controls.flat_map(|name| net(nets, name)).copied();
+    let clocks = harness.clocks.iter().flat_map(|name| net(nets, name));
+    let controls = clocks.chain(harness.start_levels().flat_map(|level| wires(nets, &level))).copied();
     let driven = netlist.flops.iter().map(|flop| flop.output).chain(netlist.unknowns.iter().copied());
     let bound: FxHashSet<Var> = driven.chain(controls).map(Lit::var).collect();
     let open = netlist.symbols.iter().flatten().copied().chain(netlist.inouts.iter().map(|&wire| netlist.source(wire)));

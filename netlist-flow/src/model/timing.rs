@@ -5,7 +5,7 @@ use rtlmon_frontend::Schedule;
 use rtlmon_monitor_gen::Watch;
 use rustc_hash::FxHashMap;
 
-use super::parts::{Parts, net};
+use super::parts::{Parts, net, wires};
 use super::waves::Waves;
 use crate::aig::Lit;
 use crate::netlist::{Flop, Netlist};
@@ -107,10 +107,10 @@ impl Timer {
             later.extend((asks != Lit::FALSE).then_some(asks));
         }
 
-        for (name, is_high) in &harness.held {
-            for &wire in net(&parts.nets, name) {
+        for level in &harness.held {
+            for &wire in wires(&parts.nets, level) {
                 let free = self.netlist.aig.input();
-                let value = self.netlist.aig.mux(starting, (*is_high).into(), free);
+                let value = self.netlist.aig.mux(starting, level.is_high.into(), free);
                 self.netlist.force(wire, value);
                 self.held.push(free);
             }

@@ -2,6 +2,8 @@
 //!
 //! Uniform values never fill a FIFO or let a timeout expire. So a run has phases, and in each an input leans one way.
 
+use rtlmon_frontend::Level;
+
 use super::draws::{Distribution, Draws};
 use crate::model::{Model, Port};
 
@@ -38,8 +40,25 @@ pub(crate) struct FreeInput {
     pub stated: Option<Distribution>,
     /// It keeps one value for a whole run.
     pub is_constant: bool,
-    /// The level at which it clears the design, or disables assertions, if it does.
-    pub clears_at: Option<bool>,
+    /// The bits that clear the design, or disable assertions.
+    pub clearing: ActiveBits,
+}
+
+/// Some bits of an input's lowest word, by the level at which they are active.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ActiveBits {
+    pub high: u64,
+    low: u64,
+}
+
+impl ActiveBits {
+    pub fn of(levels: &[Level], port: &str) -> Self {
+        let at = |is_high: bool| {
+            let own = levels.iter().filter(|level| level.port == port && level.is_high == is_high);
+            own.fold(0, |bits, level| bits | level.mask())
+        };
+        Self { high: at(true), low: at(false) }
+    }
 }
 
 /// The chances that such an input is active, for a phase.
@@ -90,14 +109,21 @@ impl FreeInput {
     }
 
     pub(super) fn lean(&self, cycle: u64, draws: &mut Draws) -> Bias {
-        let Some(is_high) = self.clears_at else { return Bias::draw(self.width, draws) };
+        let ActiveBits { high, low } = self.clearing;
+        if high | low == 0 {
+            return Bias::draw(self.width, draws);
+        }
+
         let drawn = CLEAR_CHANCES[draws.below(CLEAR_CHANCES.len() as u64) as usize];
         let active = if is_undisturbed(cycle) { 0 } else { drawn };
 
         match self.width {
-            1 => Bias { chance: if is_high { active } else { CERTAIN - active }, ..Bias::UNIFORM },
+            1 => Bias { chance: if high != 0 { active } else { CERTAIN - active }, ..Bias::UNIFORM },
             _ if active >= CERTAIN >> 3 => Bias::UNIFORM,
-            _ => Bias { random: 0, ones: if is_high { 0 } else { !0 }, ..Bias::UNIFORM },
+            _ => {
+                let Bias { random, ones, .. } = Bias::draw(self.width, draws);
+                Bias { random: random & !(high | low), ones: ones & !high | low, ..Bias::UNIFORM }
+            }
         }
     }
 

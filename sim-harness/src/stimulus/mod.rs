@@ -20,7 +20,7 @@ pub(crate) use draws::Distribution;
 use draws::Draws;
 pub(crate) use hints::Hints;
 pub(crate) use input::mask;
-use input::{Bias, FreeInput, SHORTEST_PHASE, phase};
+use input::{ActiveBits, Bias, FreeInput, SHORTEST_PHASE, phase};
 use side::SideSignals;
 use source::Source;
 pub(crate) use source::{Stream, Traffic};
@@ -34,8 +34,8 @@ pub(crate) struct Program {
     /// Each with its active level and its length in cycles.
     resets: Vec<(Port, bool, u64)>,
     reset_cycles: u64,
-    /// The data inputs that a reset holds at a level.
-    held: Vec<(Port, bool)>,
+    /// The data inputs that a reset holds, with their values.
+    held: Vec<(Port, u64)>,
     reset_chance: u64,
     /// The first `varying` are drawn on each cycle. Constants follow, and from `first_side` on the side signals.
     pub free: Vec<FreeInput>,
@@ -120,12 +120,13 @@ impl Program {
             width: port.width,
             stated: stated(&port.name),
             is_constant: added.iter().any(|added| added.is_constant && added.name == port.name),
-            clears_at: plan.clears.iter().find(|clear| clear.port == port.name).map(|clear| clear.is_high),
+            clearing: ActiveBits::of(&plan.clears, &port.name),
         });
         let (fixed, varying): (Vec<_>, Vec<_>) =
             free.partition(|input| input.is_constant || matches!(input.stated, Some(Distribution::Exactly(_))));
         let (side, varying): (Vec<_>, Vec<_>) =
             varying.into_iter().partition(|input| in_sides.iter().any(|name| **name == ports[input.port.0].declared));
+        let held = |name: &Name| Ok((port(name)?, ActiveBits::of(&plan.held, name).high));
         let mut this = Self {
             sides: Vec::new(),
             first_side: varying.len() + fixed.len(),
@@ -138,7 +139,7 @@ impl Program {
                 .map(|reset| Ok((port(&reset.port)?, reset.is_active_high, reset.cycles)))
                 .collect::<Result<_>>()?,
             reset_cycles: plan.reset_cycles,
-            held: plan.held.iter().map(|held| Ok((port(&held.port)?, held.is_high))).collect::<Result<_>>()?,
+            held: plan.held.iter().map(|held| &held.port).unique().map(held).collect::<Result<_>>()?,
             free: varying.into_iter().chain(fixed).chain(side).collect(),
             setup: plan.setup.iter().map(step).collect::<Result<_>>()?,
             streams: plan.streams.iter().map(stream).collect::<Result<_>>()?,
@@ -151,9 +152,10 @@ impl Program {
 
     /// The values of the resets on a cycle since one began, and of the inputs that it holds for as long as it does.
     pub fn start_levels(&self, age: u64) -> impl Iterator<Item = (Port, u64)> {
-        let resets = self.resets.iter().map(move |&(port, level, cycles)| (port, level == (age < cycles)));
+        let is_high = self.resets.iter().map(move |&(port, level, cycles)| (port, level == (age < cycles)));
+        let resets = is_high.map(|(port, is_high)| (port, if is_high { u64::MAX } else { 0 }));
         let held = self.held.iter().copied().filter(move |_| age < self.reset_cycles);
-        resets.chain(held).map(|(port, is_high)| (port, if is_high { mask(self.widths[port.0]) } else { 0 }))
+        resets.chain(held).map(|(port, value)| (port, value & mask(self.widths[port.0])))
     }
 
     pub fn is_in_reset(&self, model: &Model) -> bool {

@@ -122,7 +122,7 @@ impl<'d> Setup<'_, '_, 'd, '_> {
         let disable = match domain.importer.copy_of(assertion.disable) {
             Some(Expr::FALSE) => Disable::Never,
             Some(sampled) if self.looks_back(assertion.disable) => Disable::OnTicks(sampled),
-            _ if self.options.as_simulation && design.disable_between_ticks(assertion).is_some() => {
+            _ if self.options.as_simulation && !design.disable_between_ticks(assertion).is_empty() => {
                 Disable::WithSampled(
                     [assertion.disable_parts[0], assertion.disable].map(|part| self.import_unsampled(part)),
                 )

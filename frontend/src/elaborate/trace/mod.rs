@@ -39,6 +39,8 @@ pub(super) struct Tracer {
     hazards: IndexMap<(HazardKind, BlockId, ProcessId, Extent), Expr>,
     far_writes: Vec<FarWrite>,
     offset_indices: std::collections::BTreeSet<drivers::OffsetIndex>,
+    /// For each function, the steps that its costly calls have taken.
+    call_steps: FxHashMap<*const crate::ast::Function, u64>,
     /// The calls of `$anyconst` and `$anyseq`.
     symbols: FxHashMap<(Option<BlockId>, Extent), Expr>,
     /// Code that cannot be read, with the nets that it mentions. It drives those that nothing else does.

@@ -10,6 +10,8 @@ use crate::{Clock, Expr, Result, Schedule};
 
 /// Past this many steps in one process, a loop is not followed further. Such a loop fills a memory.
 const LOOP_STEPS: u64 = 100_000;
+/// A call of no more steps than this is always followed.
+const CHEAP_CALL: u64 = 5_000;
 
 impl<'a> Elaborator<'a> {
     pub(super) fn begin_process(&mut self, trigger: Trigger, at: Extent) {
@@ -130,6 +132,23 @@ impl<'a> Elaborator<'a> {
         let Some(tested) = self.tracer.as_mut().and_then(|tracer| tracer.tested.last_mut()) else { return };
         if self.design.graph.value(condition).is_none() {
             tested.push(condition);
+        }
+    }
+
+    /// A function that is costly and is called for every bit, as for the masks of a CRC, is opaque after a few calls.
+    pub(in crate::elaborate) fn check_call_budget(&self, function: &ast::Function, at: Extent) -> Result<()> {
+        let spent = self.tracer.as_ref().and_then(|tracer| tracer.call_steps.get(&std::ptr::from_ref(function)));
+        match spent {
+            Some(&spent) if spent > LOOP_STEPS && self.process.is_some() => {
+                Err(self.error(at, "this call is not followed"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(in crate::elaborate) fn charge_call(&mut self, function: &ast::Function, steps: u64) {
+        if let Some(tracer) = self.tracer.as_mut().filter(|_| steps > CHEAP_CALL) {
+            *tracer.call_steps.entry(function).or_default() += steps;
         }
     }
 

@@ -170,9 +170,9 @@ impl Comparison {
 }
 
 fn named_role(harness: &Harness, port: &str) -> Option<Role> {
-    let clocks = harness.clocks.iter().map(|name| (name, Role::Clock));
-    let resets = harness.resets.iter().map(|(name, level)| (name, Role::Reset(*level)));
-    let held = harness.held.iter().map(|(name, level)| (name, Role::Held(*level)));
+    let clocks = harness.clocks.iter().map(|name| (name.as_str(), Role::Clock));
+    let resets = harness.resets.iter().map(|(name, level)| (name.as_str(), Role::Reset(*level)));
+    let held = harness.held.iter().map(|level| (level.port.as_str(), Role::Held(level.is_high)));
     clocks.chain(resets).chain(held).find(|(name, _)| name.trim_start_matches('\\') == port).map(|(_, role)| role)
 }
 
