@@ -53,7 +53,7 @@ impl Design<'_> {
         let mut copies = FxHashMap::default();
         for expr in self.graph.cone([root]) {
             let operands = self.graph[expr].operands.iter().map(|operand| copies[operand]).collect_vec();
-            copies.insert(expr, graph.copy_node(&self.graph, &self.graph[expr], &operands));
+            copies.insert(expr, graph.copy_node(&self.graph, expr, &operands));
         }
         copies[&root] == Expr::TRUE
     }

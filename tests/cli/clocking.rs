@@ -48,6 +48,10 @@ fn the_first_reset_outlasts_synchronisers_and_dividers() {
         "logic [3:0] d = 0, n; always @(posedge clk) d <= d + 1; always @(posedge d[3]) n <= rst ? 1 : n + 1;";
     assert_eq!(resets("rst", divided), "reset rst (active high, 9 cycles)");
 
+    let prescaled = "logic [3:0] d = 0, m, n; always @(posedge clk) begin d <= d + 1; m <= rst ? 0 : m + 1; end
+      always @(posedge clk) if (&d) begin if (rst) n <= 0; else n <= n + 1; end";
+    assert_eq!(resets("rst", prescaled), "reset rst (active high, 17 cycles)");
+
     let gated = "logic [3:0] n; wire g = clk & on; always @(posedge g) n <= rst ? 1 : n + 1;";
     let enabled = "logic [3:0] n; always @(posedge clk) if (on) n <= rst ? 1 : n + 1;";
     for body in [gated, enabled] {
@@ -58,7 +62,7 @@ fn the_first_reset_outlasts_synchronisers_and_dividers() {
 #[test]
 fn what_clears_beside_the_reset_is_data() {
     let only = "reset rst (active high, 4 cycles)";
-    for other in ["preset", "tx_reset_done", "clk_locked", "flush", "soft_rst"] {
+    for other in ["preset", "tx_reset_done", "clk_locked", "flush", "soft_rst", "sw_reset"] {
         assert_eq!(resets(&format!("{other}, rst"), &counter("", &format!("rst || !{other}"))), only, "{other}");
 
         let partial = format!("logic [3:0] m; always @(posedge clk) m <= rst || {other} ? 0 : m + 1;");

@@ -357,3 +357,20 @@ fn a_design_that_holds_itself_in_reset_has_passed_nothing() {
     scratch.rtlmon("sim top.sv --cycles 515").exits(0);
     scratch.rtlmon("sim top.sv --cycles 2000").exits(1);
 }
+
+#[test]
+fn an_x_that_a_property_makes_fails_it_in_every_command() {
+    let text = "module top (input logic clk, input logic [1:0] a);
+      logic [2:0] v = 0;
+      always @(posedge clk) v <= v << a;
+      far: assert property (@(posedge clk) !v[a]);
+      guarded: assert property (@(posedge clk) a == 3 || v[a] == 0);
+      divided: assert property (@(posedge clk) v / a == 0);
+    endmodule";
+    let scratch = Scratch::with(&[("top.sv", text)]);
+
+    for (command, holds) in [("sim --cycles 100", "passed"), ("explore --keep-going", "proved"), ("prove", "proved")] {
+        let output = scratch.rtlmon(&format!("{command} top.sv --json")).exits(1);
+        assert_statuses(&output, &[("far", "failed"), ("guarded", holds), ("divided", "failed")]);
+    }
+}

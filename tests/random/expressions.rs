@@ -66,21 +66,37 @@ fn value(random: &mut Xoshiro256PlusPlus, width: usize, is_defined: bool) -> Str
     format!("{width}'b{}", (0..width).map(|_| char::from(*digits.choose(random).unwrap())).join(""))
 }
 
+/// Where an X may come from.
+#[derive(Clone, Copy, PartialEq)]
+enum Unknowns {
+    Nowhere,
+    /// Results are then compared after a cast to two states, as a condition's truth is.
+    Expressions,
+    VariablesToo,
+}
+
 /// Icarus computes each expression into a register. An assertion then says that the expression equals the register.
-fn run_batch(seed: u64, is_defined: bool) {
+fn run_batch(seed: u64, unknowns: Unknowns) {
+    let is_defined = unknowns != Unknowns::VariablesToo;
+    let is_cast = unknowns == Unknowns::Expressions;
+    let top_bit = |index: usize| [79, 2, 299][index % 7 % 3];
+
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-    let expressions =
-        (0..EXPRESSIONS).map(|index| expression(&mut random, 1 + index as u32 % 3, is_defined)).collect_vec();
+    let expressions = (0..EXPRESSIONS)
+        .map(|index| expression(&mut random, 1 + index as u32 % 3, unknowns == Unknowns::Nowhere))
+        .collect_vec();
     let inputs = VARIABLES
         .iter()
         .map(|(name, ty, _)| format!("{ty} {name}"))
-        .chain((0..EXPRESSIONS).map(|index| format!("[{}:0] r{index}", [79, 2, 299][index % 7 % 3])))
+        .chain((0..EXPRESSIONS).map(|index| format!("[{}:0] r{index}", top_bit(index))))
         .collect_vec();
     let assertions = (0..EXPRESSIONS)
         .map(|index| {
+            let kind = if is_cast { "bit" } else { "logic" };
+            let value = format!("t{index}'($bits(r{index})'({}))", expressions[index]);
             format!(
-                "p{index}: assert property (@(posedge clk) $bits(r{index})'({}) === r{index});\n",
-                expressions[index]
+                "typedef {kind} [{}:0] t{index};\np{index}: assert property (@(posedge clk) {value} === r{index});\n",
+                top_bit(index)
             )
         })
         .join("");
@@ -88,7 +104,10 @@ fn run_batch(seed: u64, is_defined: bool) {
         "module top (input logic clk, {});\n{assertions}endmodule\n",
         inputs.iter().map(|input| format!("input logic {input}")).join(", ")
     );
-    let compute = (0..EXPRESSIONS).map(|index| format!("r{index} = {};\n", expressions[index])).join("");
+    let through = if is_cast { "two_states" } else { "" };
+    let compute = (0..EXPRESSIONS)
+        .map(|index| format!("r{index} = {}; r{index} = {through}(r{index});\n", expressions[index]))
+        .join("");
     let mut cycle = |_| {
         format!(
             "{} step;\n",
@@ -99,7 +118,10 @@ fn run_batch(seed: u64, is_defined: bool) {
         )
     };
     let bench = format!(
-        "module tb;\nreg clk = 0;\n{}\ntop dut (.*, .rtlmon_fail());\ntask step; begin\n{compute}#1 if (dut.rtlmon_fail !== 0) $display(\"fails %b\", dut.rtlmon_fail);\n\
+        "module tb;\nreg clk = 0;\n{}\n\
+         function [299:0] two_states(input [299:0] value);\n\
+         for (int at = 0; at < 300; at++) two_states[at] = value[at] === 1'b1;\nendfunction\n\
+         top dut (.*, .rtlmon_fail());\ntask step; begin\n{compute}#1 if (dut.rtlmon_fail !== 0) $display(\"fails %b\", dut.rtlmon_fail);\n\
          clk = 1; #1 clk = 0; #1; end endtask\ninitial begin $dumpfile(\"../trace.vcd\"); $dumpvars(1, tb);\n{}end\nendmodule\n",
         inputs.iter().map(|input| format!("reg {input};")).join("\n"),
         (0..CYCLES).map(&mut cycle).join("")
@@ -128,10 +150,15 @@ fn run_batch(seed: u64, is_defined: bool) {
 
 #[test]
 fn four_state_values_in_check() {
-    batches(3).take(100).for_each(|seed| run_batch(seed, false));
+    batches(3).take(100).for_each(|seed| run_batch(seed, Unknowns::VariablesToo));
 }
 
 #[test]
 fn two_state_values_in_check_and_in_hardware() {
-    batches(3).take(100).for_each(|seed| run_batch(seed, true));
+    batches(3).take(100).for_each(|seed| run_batch(seed, Unknowns::Nowhere));
+}
+
+#[test]
+fn an_x_that_an_expression_makes_is_the_same_in_hardware() {
+    batches(3).take(100).for_each(|seed| run_batch(seed, Unknowns::Expressions));
 }

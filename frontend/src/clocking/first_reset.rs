@@ -35,9 +35,18 @@ fn has_reached(value: &Value, wanted: &Value) -> bool {
 }
 
 /// Runs the reset with real clocks. Gives the cycles until it got no further, and the registers that it did not reach.
-fn run_clocks(effects: &mut Effects, clocks: &[NetId], holds: &[Hold], wanted: &[Outcome]) -> (u64, Vec<NetId>) {
+///
+/// Those among `unknown` start at X, so that a reset to 0 shows too.
+fn run_clocks(
+    effects: &mut Effects,
+    clocks: &[NetId],
+    holds: &[Hold],
+    wanted: &[Outcome],
+    unknown: &[Outcome],
+) -> (u64, Vec<NetId>) {
     effects.simulation.trial(|simulation| {
         simulation.power_up();
+        unknown.iter().for_each(|outcome| simulation.forget(outcome.0));
         holds.iter().for_each(|hold| hold.apply(simulation));
         clocks.iter().for_each(|&clock| simulation.hold(clock, false));
 
@@ -70,6 +79,30 @@ fn derived_clocks(effects: &Effects, register: NetId) -> Vec<Expr> {
     edges.map(|edge| edge.signal).dedup().filter(|&signal| drivers.input_behind(signal).is_none()).collect()
 }
 
+/// The registers that a reset puts to a constant only under an enable of the design's own, such as a prescaler's.
+fn under_enables(effects: &mut Effects, resets: &[Hold], holds: &[Hold], forced: &[Outcome]) -> Vec<Outcome> {
+    let drivers = effects.drivers;
+    let is_left = |&net: &NetId| {
+        drivers.is_register(net) && !drivers.has_initial_value(net) && forced.iter().all(|outcome| outcome.0 != net)
+    };
+    let clears =
+        drivers.nets().filter(is_left).flat_map(|net| drivers[net].drivers.iter().map(move |driver| (net, driver)));
+    let clears = clears.filter_map(|(net, driver)| {
+        let value = drivers.graph.value(driver.value).filter(|value| value.width() == drivers[net].ty.width)?;
+        Some((driver.condition, (net, value.clone())))
+    });
+
+    let mut clears = clears.collect_vec();
+    let released = resets.iter().map(|reset| reset.opposite()).collect_vec();
+    for (levels, is_kept_if_off) in [(&released[..], true), (holds, false)] {
+        effects.simulation.trial(|simulation| {
+            levels.iter().for_each(|hold| hold.apply(simulation));
+            clears.retain(|&(condition, _)| (simulation.bit(condition) == Bit::Zero) == is_kept_if_off);
+        });
+    }
+    clears.into_iter().map(|clear| clear.1).unique_by(|outcome| outcome.0).collect()
+}
+
 /// Adds the inputs that let gated clocks tick, and gives the cycles that the reset then takes.
 fn open_gates(
     effects: &mut Effects,
@@ -79,7 +112,7 @@ fn open_gates(
     open: &[NetId],
 ) -> u64 {
     let drivers = effects.drivers;
-    let mut best = run_clocks(effects, clocks, holds, wanted);
+    let mut best = run_clocks(effects, clocks, holds, wanted, &[]);
 
     let stopped = best.1.iter().flat_map(|&register| derived_clocks(effects, register)).collect_vec();
     let behind = drivers.fan_in(stopped, |_| true).into_iter();
@@ -90,7 +123,7 @@ fn open_gates(
             continue;
         }
         holds.push(Hold::whole(input, is_high));
-        match run_clocks(effects, clocks, holds, wanted) {
+        match run_clocks(effects, clocks, holds, wanted, &[]) {
             better if better.1.len() < best.1.len() => best = better,
             _ => _ = holds.pop(),
         }
@@ -132,6 +165,12 @@ pub(super) fn follow(effects: &mut Effects, clocks: &[NetId], choice: &Choice, o
     let gated = match behind_derived.is_empty() {
         true => 0,
         false => open_gates(effects, clocks, &mut holds, &behind_derived, open),
+    };
+
+    let enabled = under_enables(effects, &choice.resets, &holds, &wanted);
+    let gated = match enabled.is_empty() {
+        true => gated,
+        false => gated.max(run_clocks(effects, clocks, &holds, &enabled, &enabled).0),
     };
 
     let resets = holds.iter().copied().filter(|hold| choice.resets.contains(hold) || choice.clears.contains(hold));

@@ -108,10 +108,7 @@ impl Clocking {
             edges.iter().partition(|&&net| !is_stated_clock(net) && resets::clears_another_clock(&mut effects, net));
         let open = open.into_iter().filter(|input| !clocks.contains(input)).collect_vec();
 
-        let choice = match stated.resets.is_empty() {
-            true => resets::choose(&mut effects, &open, &framing),
-            false => resets::check_stated(&mut effects, &stated.resets),
-        };
+        let choice = resets::choose_as_stated(&mut effects, &stated.resets, &open, &framing);
         let first = first_reset::follow(&mut effects, &clocks, &choice, &open);
 
         let mut this = Self {

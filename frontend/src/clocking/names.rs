@@ -6,6 +6,9 @@ const STATUS_WORDS: [&str; 22] = [
     "lock", "ok", "ready", "addr", "count", "cnt", "vector", "status",
 ];
 
+/// These say a port's direction or level, and nothing of its job.
+const AFFIXES: [&str; 8] = ["", "i", "in", "n", "ni", "b", "l", "p"];
+
 /// The words of a name in snake case or camel case, in lower case.
 fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
@@ -44,7 +47,7 @@ pub(super) fn suggests_reset(name: &str) -> bool {
 
 /// Fewer words make the plainer name: `rst` before `soft_rst`.
 pub(super) fn length(name: &str) -> usize {
-    words(name).iter().filter(|word| word.len() > 2).count()
+    words(name).iter().filter(|word| !AFFIXES.contains(&word.as_str())).count()
 }
 
 #[cfg(test)]

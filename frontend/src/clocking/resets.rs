@@ -106,10 +106,11 @@ fn levels_of(effects: &mut Effects, low: Hold, partner: Option<Hold>) -> [Candid
 /// The level at which an input does more, if the design tells.
 fn active_level([low, high]: [Candidate; 2]) -> Option<Candidate> {
     let weight = |one: &Candidate| (one.asynchronous.len(), one.clears_state, one.forced.count(), one.disables);
-    let is_a_mode = low.clears_state && high.clears_state && !low.is_named;
+    let both_clear = low.clears_state && high.clears_state && low.is_asynchronous() == high.is_asynchronous();
 
     match weight(&low).cmp(&weight(&high)) {
-        _ if is_a_mode && low.is_asynchronous() == high.is_asynchronous() => None,
+        _ if both_clear && !low.is_named => None,
+        _ if both_clear && low.disables != high.disables => Some(if high.disables { high } else { low }),
         std::cmp::Ordering::Less => Some(high),
         std::cmp::Ordering::Equal => None,
         std::cmp::Ordering::Greater => Some(low),
@@ -200,7 +201,7 @@ fn is_an_enable(effects: &mut Effects, candidate: &Candidate, partner: Hold) -> 
 }
 
 /// `framing` are the inputs whose edges are events too, so that holding them still would hide what follows those.
-pub(super) fn choose(effects: &mut Effects, open: &[NetId], framing: &[NetId]) -> Choice {
+fn choose(effects: &mut Effects, open: &[NetId], framing: &[NetId]) -> Choice {
     let drivers = effects.drivers;
     let is_named = |net: NetId| names::suggests_reset(&drivers[net].name);
     let bits = open.iter().copied().filter(|&net| drivers[net].ty.width == 1).collect_vec();
@@ -275,8 +276,20 @@ pub(super) fn choose(effects: &mut Effects, open: &[NetId], framing: &[NetId]) -
     choice
 }
 
+/// A bench that states just the resets that would be found, as `init` writes it, changes nothing.
+pub(super) fn choose_as_stated(effects: &mut Effects, stated: &[Level], open: &[NetId], framing: &[NetId]) -> Choice {
+    if stated.is_empty() {
+        return choose(effects, open, framing);
+    }
+
+    let checked = check_stated(effects, stated);
+    let inputs = checked.resets.iter().map(|reset| reset.input).chain(open.iter().copied()).collect_vec();
+    let found = choose(effects, &inputs, framing);
+    if found.resets == checked.resets { Choice { warnings: Vec::new(), ..found } } else { checked }
+}
+
 /// Takes the bench's resets, and notes those that the design has the other way round.
-pub(super) fn check_stated(effects: &mut Effects, stated: &[Level]) -> Choice {
+fn check_stated(effects: &mut Effects, stated: &[Level]) -> Choice {
     let mut choice = Choice::default();
     for reset in stated {
         let Some(input) = effects.drivers.port(&reset.port) else { continue };

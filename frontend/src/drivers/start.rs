@@ -1,5 +1,6 @@
 //! How long the value that a register starts at can matter.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Driver, DriverGraph, NetId, Trigger};
@@ -71,14 +72,17 @@ impl DriverGraph {
         }
 
         let clocked = self[net].drivers.iter().filter(|driver| self[driver.process].trigger != Trigger::Initial);
-        let mut by_bits: FxHashMap<_, Vec<Expr>> = FxHashMap::default();
+        let mut by_bits: FxHashMap<std::ops::Range<u32>, Vec<Expr>> = FxHashMap::default();
         for Driver { bits, indices, condition, .. } in clocked {
             if !indices.is_empty() {
                 return true;
             }
             by_bits.entry(bits.clone()).or_default().push(*condition);
         }
-        !by_bits.values().all(|conditions| self.cover_every_case(conditions))
+        let mut ranges = by_bits.keys().sorted_by_key(|bits| bits.start);
+        let covered = ranges.try_fold(0, |end, bits| (bits.start <= end).then_some(end.max(bits.end)));
+        let has_gap = covered.is_none_or(|end| end < self[net].ty.width);
+        has_gap || !by_bits.values().all(|conditions| self.cover_every_case(conditions))
     }
 
     /// Whether one of the conditions always holds. With many variables it answers no.

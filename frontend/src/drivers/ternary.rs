@@ -151,6 +151,10 @@ impl<'g> Simulation<'g> {
         self.settle();
     }
 
+    pub fn forget(&mut self, register: NetId) {
+        self.set(register, unknown(self.value(register).width()));
+    }
+
     /// Gives registers the values that a two-state simulator starts them at.
     pub fn power_up(&mut self) {
         for net in self.drivers.nets().filter(|&net| self.drivers.is_register(net)) {

@@ -52,6 +52,8 @@ pub struct Graph {
     nodes: IndexSet<Node, FxBuildHasher>,
     /// No node is ever X or Z, which allows more simplification.
     two_state: bool,
+    /// For a four-state node and its copy here, the bits that would be X.
+    unknown: rustc_hash::FxHashMap<(Expr, Expr), Expr>,
 }
 
 impl Index<Expr> for Graph {
@@ -65,7 +67,7 @@ impl Index<Expr> for Graph {
 
 impl Graph {
     pub fn four_state() -> Self {
-        let mut graph = Self { nodes: IndexSet::default(), two_state: false };
+        let mut graph = Self { nodes: IndexSet::default(), two_state: false, unknown: Default::default() };
         graph.number(1, 0);
         graph.number(1, 1);
         graph

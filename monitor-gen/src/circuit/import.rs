@@ -35,8 +35,12 @@ impl<'d> Circuit<'d, '_> {
                 }
                 (Op::Unary(Unary::CountOnes), _) => self.count_ones(operands[0], node.width),
                 _ => {
-                    let copy = self.graph.copy_node(source, node, &operands);
-                    self.packed_comparison(copy).unwrap_or(copy)
+                    let copy = self.graph.copy_node(source, expr, &operands);
+                    if self.graph.may_be_unknown(expr, copy) {
+                        copy
+                    } else {
+                        self.packed_comparison(copy).unwrap_or(copy)
+                    }
                 }
             };
             self.imported.entry(clock).or_default().insert(expr, copy);

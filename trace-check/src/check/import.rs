@@ -46,7 +46,7 @@ impl Importer {
                 if design.signal(signal).ty.four_state { value } else { self.graph.unary(Unary::TwoState, value) }
             } else {
                 let operands: Vec<Expr> = node.operands.iter().map(|operand| self.copies[operand]).collect();
-                self.graph.copy_node(&design.graph, node, &operands)
+                self.graph.copy_node(&design.graph, expr, &operands)
             };
             self.copies.insert(expr, copy);
         }
