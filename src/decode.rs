@@ -47,7 +47,7 @@ fn status(monitor: &MonitorStatus) -> Status {
         (false, Some(1..)) => Status::Failed,
         _ if monitor.count.is_none() || monitor.has_overflowed => Status::Undecided,
         (true, _) => Status::Uncovered,
-        (false, _) if monitor.was_enabled => Status::Passed,
+        (false, _) if monitor.was_enabled && monitor.monitor.can_fire != Some(false) => Status::Passed,
         (false, _) => Status::Vacuous,
     }
 }

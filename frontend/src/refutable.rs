@@ -36,6 +36,22 @@ fn always_holds(property: &Property, is_true: &impl Fn(Expr) -> bool) -> bool {
     }
 }
 
+/// A lower bound on the ticks after its first in which an attempt can neither hold nor fail, once past its antecedent.
+fn first_decision(property: &Property) -> u64 {
+    match property {
+        Property::Implication { consequent, .. } => first_decision(consequent),
+        Property::Sequence { sequence: Sequence::Delay(None, range, _), .. } => range.min.into(),
+        _ => 0,
+    }
+}
+
+impl Assertion {
+    /// Whether a run of so many ticks ends before any attempt could have been decided.
+    pub fn outlasts(&self, ticks: u64) -> bool {
+        first_decision(&self.property) >= ticks.max(1)
+    }
+}
+
 impl Design<'_> {
     /// Whether an assertion only checks parameters.
     pub fn is_constant(&self, assertion: &Assertion) -> bool {

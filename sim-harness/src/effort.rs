@@ -55,7 +55,12 @@ impl Effort {
     }
 
     pub fn judge(&self) -> Result<()> {
-        let is_starved = !self.has_failed && self.cycles_run.saturating_mul(LEAST_SHARE) < self.cycles_asked;
+        // An error would hide the failure.
+        if self.has_failed {
+            return Ok(());
+        }
+
+        let is_starved = self.cycles_run.saturating_mul(LEAST_SHARE) < self.cycles_asked;
         let mut objections = self.unmet.iter().filter(|_| is_starved).chain(self.idle_clocks.iter().flatten());
         objections.next().map_or(Ok(()), |objection| Err(objection.0.clone()))
     }

@@ -125,8 +125,14 @@ impl Simulator<'_, '_> {
             unmet: tally.voided.first().map(unmet),
             idle_clocks: self.domains.iter().zip(&tally.ticks).map(idle).collect(),
         };
+        let ticks = tally.ticks.iter().copied().max().unwrap_or(0);
         let Tally { mut verdicts, listed, stops, voided, cycles, finished_seeds, cut_seeds, .. } = tally;
         self.discount(&mut verdicts);
+
+        // One seed's share of the ticks, as long as all ran equally far.
+        if stops.is_empty() && voided.is_empty() && !self.plan.is_timed {
+            self.discount_deadlines(&mut verdicts, ticks.div_ceil(finished_seeds.max(1)));
+        }
         let replay = |(index, listed): (usize, Vec<Listed>)| {
             let failures = listed.iter().map(|listed| listed.failure).collect_vec();
             self.replay_all(driver, index, listed).map_err(|error| (failures, error))

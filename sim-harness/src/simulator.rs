@@ -335,6 +335,16 @@ impl<'d, 'a> Simulator<'d, 'a> {
             && self.design.assertions[assertion].property.longest().is_none()
     }
 
+    /// Makes vacuous each pass of an assertion whose deadline lies past the end of every seed.
+    pub(crate) fn discount_deadlines(&self, verdicts: &mut [Verdict], ticks: u64) {
+        for (assertion, verdict) in self.design.assertions.iter().zip(verdicts) {
+            if verdict.status(assertion.kind) == Status::Passed && assertion.outlasts(ticks) {
+                verdict.conclusion =
+                    Some((Status::Vacuous, "each seed ends before its delay; raise --cycles".to_owned()));
+            }
+        }
+    }
+
     /// Makes vacuous each pass of an assertion that no run of this model could fail.
     pub fn discount(&self, verdicts: &mut [Verdict]) {
         for (index, (assertion, verdict)) in self.design.assertions.iter().zip(verdicts).enumerate() {

@@ -54,7 +54,7 @@ fn a_counterexample_gives_its_lines_is_a_trace_and_can_be_shown_again() {
     scratch.rtlmon("show f").exits(0).says(&said);
     assert!(scratch.read("w.seq").ends_with("-- trace 2, from line 8\n\"OPEN !2\"\n\"OPEN !2\"\n"));
     scratch.rtlmon("check f.mcl --trace w.seq").exits(1).says(&["fails at event 2 of trace 1"]);
-    scratch.rtlmon("check f.mcl --trace t.seq --witness t.seq").exits(2).says(&["is the trace that is being read"]);
+    scratch.rtlmon("check f.mcl --trace t.seq --witness t.seq").exits(1).says(&["is the trace that is being read"]);
 
     let piped = scratch.finish(
         scratch

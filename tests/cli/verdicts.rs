@@ -374,3 +374,32 @@ fn an_x_that_a_property_makes_fails_it_in_every_command() {
         assert_statuses(&output, &[("far", "failed"), ("guarded", holds), ("divided", "failed")]);
     }
 }
+
+#[test]
+fn an_immediate_assertion_is_not_given_old_values_on_a_divided_clock() {
+    let with = |statement: &str| {
+        let clocked =
+            "logic half = 0, own = 0; logic [1:0] k = 0; always @(posedge clk) begin half <= !half; k <= k + 1; end";
+        design(&format!(
+            "{clocked}\nalways @(posedge half) begin own <= !own; {statement} end\nlow: assert property (n < 11);"
+        ))
+    };
+
+    with("assert (!k[0]);").rtlmon("prove top.sv").exits(2).says(&["reads the new value of `k`"]);
+    with("assert (!own);").rtlmon("prove top.sv").exits(1);
+    with("if (k[0]) $error(\"odd\");").rtlmon("sim top.sv --cycles 50").exits(1).says(&["odd"]);
+}
+
+#[test]
+fn a_clock_that_never_ticks_hides_no_failure_and_a_far_deadline_is_no_pass() {
+    let scratch = design(
+        "digit: assert property (disable iff (rst) n < 10);
+         idle: assert property (@(posedge clk iff n == 12) en);
+         far: assert property (disable iff (rst) en |-> ##500 n == 12);",
+    );
+    let output = scratch.rtlmon("sim top.sv --cycles 300 --json").exits(1);
+    assert_statuses(&output, &[("digit", "failed"), ("idle", "vacuous"), ("far", "vacuous")]);
+
+    scratch.write("trace.vcd", Stimulus::of(&[("rst", "1000"), ("en", "0000"), ("n:4", "00aa")]).vcd());
+    assert_statuses(&scratch.rtlmon("check top.sv --trace trace.vcd --json").exits(1), &[("digit", "failed")]);
+}

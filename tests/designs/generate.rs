@@ -262,24 +262,23 @@ impl Builder {
         let (text, reset) = match self.random.random_range(0..7) {
             0 => (format!("wire inner_reset = ~{};", port.net), inverted),
             1 => (format!("wire inner_reset;\n  not (inner_reset, {});", port.net), inverted),
-            2 => (
-                format!("logic [1:0] sync = 2'b11;\n  always @(posedge {clock}) sync <= {{sync[0], {active}}};"),
-                synchronised,
-            ),
+            // Through a wire, its release would race with a divided clock.
+            2 => {
+                let process = format!("always @(posedge {clock}) {{inner_reset, sync}} <= {{sync, {active}}};");
+                (format!("logic inner_reset = 1, sync = 1;\n  {process}"), synchronised)
+            }
             3 => {
-                let process = format!(
-                    "always @(posedge {clock}{}) if ({active}) sync <= 2'b11; else sync <= sync << 1;",
-                    port.edge()
-                );
-                (format!("logic [1:0] sync;\n  {process}"), synchronised)
+                let stages = "{inner_reset, sync}";
+                let body = format!("if ({active}) {stages} <= 2'b11; else {stages} <= {{sync, 1'b0}};");
+                (format!("logic inner_reset, sync;\n  always @(posedge {clock}{}) {body}", port.edge()), synchronised)
             }
             _ => (String::new(), port.clone()),
         };
-        let tap = if text.contains("sync") { "\n  wire inner_reset = sync[1];" } else { "" };
-        self.line(format!("{text}{tap}"));
+        let is_synchronised = text.contains("sync");
+        self.line(text);
 
         // Monitors and proofs sample a disable condition. The standard does so only if it is asked to.
-        let inner = if tap.is_empty() { reset.active() } else { "$sampled(inner_reset)".to_owned() };
+        let inner = if is_synchronised { "$sampled(inner_reset)".to_owned() } else { reset.active() };
         self.disable = format!(" disable iff ({active} || {inner})");
         self.reset = Some(reset);
     }

@@ -155,6 +155,7 @@ impl<'a> Elaborator<'a> {
             };
             if let Schedule::Clocked(clock) = schedule {
                 self.use_clock(clock, written.body.at)?;
+                self.immediates.insert(written.at);
             }
 
             // `if (c) assert (0)` is put to the test on every cycle, and not only when it fails.

@@ -9,6 +9,7 @@ mod call;
 mod capture;
 mod ctl;
 mod data_type;
+mod divided;
 mod execute;
 mod first_cycle;
 mod guard;
@@ -87,6 +88,8 @@ pub struct Elaborator<'a> {
     depth: u32,
     refusals: Vec<Diagnostic>,
     refused: FxHashSet<String>,
+    /// The immediate assertions that have a clock.
+    immediates: rustc_hash::FxHashSet<ast::Extent>,
     /// The clock that an `.mtl` bound needs the period of.
     unmeasured: Option<crate::Clock>,
     /// What is collected for the driver graph, if this elaborator builds that.
@@ -100,6 +103,7 @@ impl<'a> Elaborator<'a> {
         this.note_omissions();
 
         this.walk_design()?;
+        this.refuse_early_reads();
         this.design.top_parameters = this.top_parameters()?;
         Ok(this)
     }
@@ -149,6 +153,7 @@ impl<'a> Elaborator<'a> {
             depth: 0,
             refusals: Vec::new(),
             refused: FxHashSet::default(),
+            immediates: Default::default(),
             unmeasured: None,
             tracer,
         };

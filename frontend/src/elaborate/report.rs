@@ -27,18 +27,21 @@ impl<'a> Elaborator<'a> {
         self.design.unmonitored.entry(at).or_insert_with(|| self.syntax.error(at, message));
     }
 
+    pub(super) fn refuse_or_leave(&mut self, name: String, at: ast::Extent, cause: &Diagnostic) {
+        match self.design.reports.contains(&at) {
+            true => self.leave_at(at, cause),
+            false => self.refuse(name, cause.clone()),
+        }
+    }
+
     /// Refuses the assertions from a position on.
     pub(super) fn refuse_from(&mut self, first: usize, cause: &Diagnostic) {
         let later = self.design.assertions[first..].iter().map(|assertion| (assertion.name.clone(), assertion.at));
         let mut left = Vec::new();
 
         for (name, at) in later.collect_vec() {
-            if self.design.reports.contains(&at) {
-                self.leave_at(at, cause);
-                left.push(at);
-            } else {
-                self.refuse(name, cause.clone());
-            }
+            left.extend(self.design.reports.contains(&at).then_some(at));
+            self.refuse_or_leave(name, at, cause);
         }
         self.design.retain_assertions(|assertion| !left.contains(&assertion.at));
     }

@@ -61,6 +61,7 @@ pub struct Described {
     pub property: String,
     pub severity: String,
     pub message: Option<String>,
+    pub can_fire: Option<bool>,
 }
 
 pub struct MonitorStatus {

@@ -229,6 +229,8 @@ impl Checker<'_, '_, '_> {
             )));
         }
         let (mut verdicts, mut cycles) = (vec![None; design.assertions.len()], 0);
+        let mut monitors = self.domains.iter().flat_map(|domain| &domain.monitors);
+        let has_failed = monitors.any(|monitor| monitor.verdict.count > 0 && !monitor.assertion.kind.is_cover());
         for domain in self.domains {
             if let Some(clock) = design.describe(domain.schedule) {
                 let is_only_watched = domain.monitors.first().is_some_and(|first| first.assertion.role != Role::Stated);
@@ -238,7 +240,12 @@ impl Checker<'_, '_, '_> {
                         return Err(Diagnostic::new(message).context("the bench").help("check --scope"));
                     };
                     let help = format!("check --scope, or leave the assertion out with --skip '{}'", assertion.name);
-                    return Err(assertion.place.error(message).context(&assertion.name).help(help));
+                    let error = assertion.place.error(message).context(&assertion.name).help(help);
+                    // An error would hide the failure.
+                    if !has_failed {
+                        return Err(error);
+                    }
+                    warnings.push(error);
                 }
                 cycles = cycles.max(domain.tick_count);
             }
