@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Direction, Name};
-use rtlmon_frontend::drivers::Trigger;
+
 use rtlmon_frontend::{Design, Diagnostic, Level, Result, Schedule};
 
 use crate::bench::Bench;
@@ -111,10 +111,7 @@ pub(crate) fn resets(bench: &Bench, design: &Design, clocks: &[ClockPlan]) -> Re
 /// The inputs that set or clear a register with no clock, each at the level at which it does.
 pub(crate) fn asynchronous_inputs(design: &Design) -> Vec<Level> {
     let drivers = design.drivers();
-    let edges = drivers.processes().flat_map(|process| match &process.trigger {
-        Trigger::Clocked { resets, .. } => &resets[..],
-        _ => &[],
-    });
+    let edges = drivers.processes().flat_map(|process| process.trigger.resets());
     let levels =
         edges.filter_map(|edge| drivers.input_behind(edge.signal).map(|(net, flips)| (net, edge.rising != flips)));
     let levels = levels.unique().filter(|&(net, _)| drivers[net].ty.width == 1);

@@ -76,10 +76,7 @@ fn at_level(effects: &Effects, hold: Hold, own: &Effect, opposite: &Effect) -> C
     let forced = if clears_state { state } else { forced };
 
     let triggers = forced.registers().flat_map(|net| &drivers[net].drivers).map(|driver| driver.process).unique();
-    let clocks = triggers.flat_map(|process| match &drivers[process].trigger {
-        Trigger::Clocked { clocks, .. } => &clocks[..],
-        _ => &[],
-    });
+    let clocks = triggers.flat_map(|process| drivers[process].trigger.clocks());
     Candidate {
         hold,
         clocks: clocks.map(|edge| edge.signal).unique().map(|signal| drivers.origin(signal, 0)).unique().collect(),

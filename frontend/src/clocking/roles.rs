@@ -10,10 +10,7 @@ const LARGEST_FILTER: u32 = 64;
 
 /// The nets from which logic alone makes an asynchronous reset.
 pub(super) fn behind_asynchronous_resets(drivers: &DriverGraph) -> Vec<NetId> {
-    let edges = drivers.processes().flat_map(|process| match &process.trigger {
-        Trigger::Clocked { resets, .. } => &resets[..],
-        _ => &[],
-    });
+    let edges = drivers.processes().flat_map(|process| process.trigger.resets());
     drivers.fan_in(edges.map(|edge| edge.signal), |net| !drivers.is_state(net))
 }
 

@@ -114,6 +114,16 @@ pub enum Trigger {
     Unknown,
 }
 
+impl Trigger {
+    pub fn clocks(&self) -> &[Edge] {
+        if let Self::Clocked { clocks, .. } = self { clocks } else { &[] }
+    }
+
+    pub fn resets(&self) -> &[Edge] {
+        if let Self::Clocked { resets, .. } = self { resets } else { &[] }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Edge {
     pub signal: Expr,

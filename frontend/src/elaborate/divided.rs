@@ -6,15 +6,11 @@
 use itertools::Itertools;
 
 use super::Elaborator;
-use crate::drivers::{DriverGraph, NetId, NetKind, Origin, Trigger};
+use crate::drivers::{DriverGraph, NetId, NetKind, Origin};
 use crate::{Assertion, Expr, Schedule};
 
 fn clocks_of(drivers: &DriverGraph, register: NetId) -> impl Iterator<Item = Expr> {
-    let triggers = drivers[register].drivers.iter().map(|driver| &drivers[driver.process].trigger);
-    let edges = triggers.flat_map(|trigger| match trigger {
-        Trigger::Clocked { clocks, .. } => &clocks[..],
-        _ => &[],
-    });
+    let edges = drivers[register].drivers.iter().flat_map(|driver| drivers[driver.process].trigger.clocks());
     edges.map(|edge| edge.signal)
 }
 

@@ -47,6 +47,8 @@ pub use site::{Choice, Located};
 
 /// Bounds the statements run and the nodes built, which a loop or nested sequences could make endless.
 const MAX_STEPS: u64 = 2_000_000;
+/// A call of no more steps than this is always followed.
+const CHEAP_CALL: u64 = 5_000;
 const MAX_DEPTH: u32 = 10_000;
 
 /// A value with its type.
@@ -89,7 +91,9 @@ pub struct Elaborator<'a> {
     refusals: Vec<Diagnostic>,
     refused: FxHashSet<String>,
     /// The immediate assertions that have a clock.
-    immediates: rustc_hash::FxHashSet<ast::Extent>,
+    immediates: FxHashSet<ast::Extent>,
+    /// Constants that took long to compute and reached no `$error`. Their other copies are left to a simulator.
+    costly_tables: FxHashSet<ast::Extent>,
     /// The clock that an `.mtl` bound needs the period of.
     unmeasured: Option<crate::Clock>,
     /// What is collected for the driver graph, if this elaborator builds that.
@@ -153,7 +157,8 @@ impl<'a> Elaborator<'a> {
             depth: 0,
             refusals: Vec::new(),
             refused: FxHashSet::default(),
-            immediates: Default::default(),
+            immediates: FxHashSet::default(),
+            costly_tables: FxHashSet::default(),
             unmeasured: None,
             tracer,
         };

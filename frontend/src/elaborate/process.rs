@@ -149,12 +149,20 @@ impl<'a> Elaborator<'a> {
     /// Finds the assertions in functions that a continuous assignment or a port connection calls.
     pub(super) fn run_continuous(&mut self, expr: &'a ast::Expr, env: EnvId) {
         let read = if let ExprKind::Assign { value: Some(value), .. } = &expr.kind { value } else { expr };
-        self.as_process(env, Ok(Some(Schedule::Continuous)), |this| {
-            if let Err(error) = this.value(read, env)
-                && this.relevance.asserts(expr.at)
-            {
-                this.refuse_call(expr.at, error);
+        if self.costly_tables.contains(&expr.at) {
+            return;
+        }
+
+        let asserts = self.relevance.asserts(expr.at);
+        let steps = self.steps;
+        let assertions = self.design.assertions.len();
+        self.as_process(env, Ok(Some(Schedule::Continuous)), |this| match this.value(read, env) {
+            Err(error) if asserts => this.refuse_call(expr.at, error),
+            Ok(value) if !asserts && this.design.graph.value(value.expr).is_some() => {
+                let is_costly = this.steps.saturating_sub(steps) > super::CHEAP_CALL;
+                this.costly_tables.extend((is_costly && this.design.assertions.len() == assertions).then_some(expr.at));
             }
+            _ => {}
         });
     }
 

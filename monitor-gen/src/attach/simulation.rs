@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Direction, Extent, ItemKind};
-use rtlmon_frontend::drivers::{FarWrite, NetId, NetKind, Trigger};
+use rtlmon_frontend::drivers::{FarWrite, NetId, NetKind};
 use rtlmon_frontend::lexer::Kind;
 use rtlmon_frontend::{Design, Symbol, SymbolSite, Syntax};
 
@@ -116,10 +116,7 @@ pub(super) fn drive_inouts(design: &Design, edits: &mut Edits) {
 /// In four states it goes from X to its active level. In two it may start there, and would wait for a clock.
 pub(super) fn wake_resets(design: &Design, edits: &mut Edits) -> bool {
     let drivers = design.drivers();
-    let edges = drivers.processes().flat_map(|process| match &process.trigger {
-        Trigger::Clocked { resets, .. } => &resets[..],
-        _ => &[],
-    });
+    let edges = drivers.processes().flat_map(|process| process.trigger.resets());
     let is_port = |signal| drivers.input_behind(signal).is_some_and(|(input, _)| drivers[input].ty.width == 1);
     let derived = edges.filter(|edge| !is_port(edge.signal) && drivers.graph.value(edge.signal).is_none());
     let derived = derived.unique_by(|edge| edge.at).collect_vec();

@@ -10,8 +10,6 @@ use crate::{Clock, Expr, Result, Schedule};
 
 /// Past this many steps in one process, a loop is not followed further. Such a loop fills a memory.
 const LOOP_STEPS: u64 = 100_000;
-/// A call of no more steps than this is always followed.
-const CHEAP_CALL: u64 = 5_000;
 
 impl<'a> Elaborator<'a> {
     pub(super) fn begin_process(&mut self, trigger: Trigger, at: Extent) {
@@ -147,7 +145,7 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(in crate::elaborate) fn charge_call(&mut self, function: &ast::Function, steps: u64) {
-        if let Some(tracer) = self.tracer.as_mut().filter(|_| steps > CHEAP_CALL) {
+        if let Some(tracer) = self.tracer.as_mut().filter(|_| steps > crate::elaborate::CHEAP_CALL) {
             *tracer.call_steps.entry(function).or_default() += steps;
         }
     }
