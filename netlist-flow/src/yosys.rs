@@ -12,11 +12,12 @@ use rtlmon_sim_harness::tool::{self, Workshop};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::source::Source;
+use crate::source::{Load, Source};
 
 const SCRIPT: &str = "script.ys";
 const LOG: &str = "log";
 const LIST: &str = "sources.list";
+const PRINTS: &str = "prints.json";
 const SLANG_OPTIONS: &str = "-j 1 --single-unit --ignore-timing --ignore-assertions --allow-use-before-declare \
     --relax-enum-conversions --allow-dual-edge-ff --timescale 1ns/1ps --unroll-limit 1000000 -Wno-everything";
 /// The warning that is all that Yosys's own reader says of a member or a hierarchical name that it cannot find.
@@ -96,23 +97,56 @@ pub fn require_slang(reason: &str) -> Result<()> {
 impl Hdl<'_> {
     /// Reads the design between two scripts.
     pub(crate) fn run(&self, workshop: &Workshop, reader: Reader, before: &str, after: &str) -> Result<()> {
+        self.run_loading(workshop, reader, before, after).map(drop)
+    }
+
+    /// Also gives what `read_slang` was told in place of each `$readmemh`.
+    pub(crate) fn run_loading(
+        &self,
+        workshop: &Workshop,
+        reader: Reader,
+        before: &str,
+        after: &str,
+    ) -> Result<Vec<Load>> {
         let top = self.top;
         if !top.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
             return Err(Diagnostic::new(format!("the top's name, `{top}`, is not one that Yosys scripts can hold")));
         }
 
+        match reader {
+            Reader::Verilog => self.read(workshop, reader, before, after).map(|()| Vec::new()),
+            Reader::Slang(_) => {
+                let source = Source::new(self.files)?;
+                let loads = self.loads(&source, workshop, before)?;
+                Hdl { files: &source.for_slang(&loads)?, ..*self }.read(workshop, reader, before, after)?;
+                Ok(loads)
+            }
+        }
+    }
+
+    /// What the design's calls of `$readmemh` load, once it is elaborated.
+    fn loads(&self, source: &Source, workshop: &Workshop, before: &str) -> Result<Vec<Load>> {
+        let Some(files) = source.asking_for_loads()? else { return Ok(Vec::new()) };
+        let script = format!("delete t:* t:$print %d p:* m:*\nwrite_json {}", quoted(workshop, PRINTS));
+        Hdl { files: &files, ..*self }.read(workshop, Reader::Slang("--no-proc"), before, &script)?;
+
+        let document: Value = read_json(workshop, PRINTS)?;
+        let cells = members(&document["modules"]).flat_map(|(_, module)| members(&module["cells"]));
+        let key = |(_, cell): (_, &Value)| -> String {
+            elements(&cell["connections"]["ARGS"]).iter().rev().map(|bit| bit.as_str().unwrap_or("x")).collect()
+        };
+        let prints = cells.filter(|(_, cell)| cell["type"] == "$print");
+        prints.map(key).unique().map(|key| source.load(key, self.directory)).collect()
+    }
+
+    /// Gives Yosys the files as they are.
+    fn read(&self, workshop: &Workshop, reader: Reader, before: &str, after: &str) -> Result<()> {
+        self.files.iter().try_for_each(|file| workshop.write(&file.name, &file.text))?;
         let paths = self.files.iter().map(|file| quoted(workshop, &file.name)).collect_vec();
-        let write = |files: &[GeneratedFile]| files.iter().try_for_each(|file| workshop.write(&file.name, &file.text));
         let read = match reader {
-            Reader::Verilog => {
-                write(self.files)?;
-                paths.iter().map(|path| format!("read_verilog -sv -defer {path}")).join("\n")
-            }
+            Reader::Verilog => paths.iter().map(|path| format!("read_verilog -sv -defer {path}")).join("\n"),
             // Its arguments cannot hold a space, so the list comes as standard input.
-            Reader::Slang(options) => {
-                write(&Source::new(self.files)?.for_slang()?)?;
-                format!("read_slang {SLANG_OPTIONS} {options} --top {top} -f /dev/stdin")
-            }
+            Reader::Slang(options) => format!("read_slang {SLANG_OPTIONS} {options} --top {} -f /dev/stdin", self.top),
         };
         workshop.write(LIST, paths.join("\n"))?;
 

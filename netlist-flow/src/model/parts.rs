@@ -91,7 +91,8 @@ impl<'p> Parts<'p> {
         let attached = observe(design, &read.into_iter().unique().collect_vec(), repair)?;
         let mut netlist = Netlist::default();
         let hdl = Hdl { files: &attached.files, top: &design.top().name, directory: &harness.directory };
-        let nets = netlist.add(&read_design(&hdl, design.drivers())?);
+        let module = read_design(&hdl, design.drivers())?;
+        let nets = netlist.add(&module);
         let exports = net(&nets, &Attached::export_port());
         let bits = |&(signal, low): &(u32, u32)| {
             let bits = exports.get(low as usize..(low + design.signal(signal).ty.width) as usize);
@@ -99,7 +100,7 @@ impl<'p> Parts<'p> {
                 .ok_or(Diagnostic::new("Yosys's netlist lacks a port that was added"))
         };
         let signals: FxHashMap<u32, Vec<Lit>> = attached.exported.iter().map(bits).try_collect()?;
-        let reading = Reading { attached, netlist: netlist.clone(), nets: nets.clone() };
+        let reading = Reading { attached, netlist: netlist.clone(), nets: nets.clone(), loads: module.loads };
 
         let moves = net(&nets, Repair::MOVE_PORT).iter().filter(|wire| wire.var() != 0).map(|&wire| {
             let latch = netlist.aig.latch(None);

@@ -34,8 +34,9 @@ pub fn read_monitors(verilog: &str, top: &str) -> Result<Module> {
 fn flatten(design: &Hdl, reader: Reader, elaborate: &str) -> Result<Module> {
     let workshop = Workshop::new()?;
     let script = format!("{elaborate}\n{FLATTEN}\nwrite_json {}", quoted(&workshop, "netlist.json"));
-    design.run(&workshop, reader, "", &script)?;
+    let loads = design.run_loading(&workshop, reader, "", &script)?;
 
     let mut document: Document = read_json(&workshop, "netlist.json")?;
-    document.modules.remove(design.top).ok_or_else(|| Diagnostic::new("Yosys's netlist has no top"))
+    let module = document.modules.remove(design.top).ok_or_else(|| Diagnostic::new("Yosys's netlist has no top"))?;
+    Ok(Module { loads, ..module })
 }

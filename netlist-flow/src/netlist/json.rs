@@ -7,6 +7,8 @@ use serde::Deserialize;
 use serde::de::{Deserializer, Visitor};
 use serde_json::Value;
 
+use crate::source::Load;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Bit {
     Net(u64),
@@ -62,6 +64,8 @@ pub struct Module {
     /// The variables that nothing drives. It ties those of two states to 0.
     #[serde(skip)]
     pub(super) undriven: FxHashSet<String>,
+    #[serde(skip)]
+    pub loads: Vec<Load>,
 }
 
 #[derive(Deserialize)]

@@ -106,9 +106,35 @@ impl Reader<'_> {
 
     fn write_ports(&mut self, cell: &Cell) -> Vec<WritePort> {
         let [addresses, enables, data] = ["WR_ADDR", "WR_EN", "WR_DATA"].map(|name| self.parts(cell, name, "WR_PORTS"));
-        itertools::izip!(addresses, enables, data)
+        let mut ports = itertools::izip!(addresses, enables, data)
             .map(|(address, enables, data)| WritePort { address, enables, data })
-            .collect()
+            .collect_vec();
+
+        // Only the ports of one process have an order.
+        let overrides = cell.digits("WR_PRIORITY_MASK").collect_vec();
+        for (earlier, later) in (0..ports.len()).tuple_combinations() {
+            if overrides.get(later * ports.len() + earlier) != Some(&Some(true)) {
+                ports[later].data = self.contested(&ports[later], &ports[earlier]);
+            }
+        }
+        ports
+    }
+
+    /// A port's data, with an X for each bit to which its rival writes another value at the same time.
+    fn contested(&mut self, port: &WritePort, rival: &WritePort) -> Vec<Lit> {
+        let is_same_word = self.netlist.aig.equal(&port.address, &rival.address);
+        let bit = |position: usize| {
+            let aig = &mut self.netlist.aig;
+            let differs = aig.xor(port.data[position], rival.data[position]);
+            let collides = aig.all([is_same_word, rival.enables[position], differs]);
+            if collides == Lit::FALSE {
+                return port.data[position];
+            }
+
+            let either = self.netlist.unknown();
+            self.netlist.aig.mux(collides, either, port.data[position])
+        };
+        (0..port.data.len()).map(bit).collect()
     }
 
     fn words(&mut self, cell: &Cell, indices: &Indices, writes: &[WritePort], clock: Option<Lit>) -> Vec<Word> {

@@ -6,12 +6,15 @@
 //! the end of an array wrap round.
 
 mod indices;
+mod loads;
 mod nets;
+mod order;
 mod patch;
 mod processes;
 mod resets;
 
 use std::iter::once;
+use std::path::Path;
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::{self, Declaration, Declarator, Item, ItemKind, Statement, Unit};
@@ -19,6 +22,7 @@ use rtlmon_frontend::lexer::{Kind, Token};
 use rtlmon_frontend::{Result, SourceFile, Syntax};
 use rtlmon_monitor_gen::GeneratedFile;
 
+pub use loads::Load;
 use patch::Patch;
 pub use resets::{ASYNCHRONOUS, TRIGGERS};
 
@@ -34,9 +38,25 @@ impl<'f> Source<'f> {
         Ok(Self { files, syntax: Syntax::from_files(&texts)? })
     }
 
-    pub fn for_slang(&self) -> Result<Vec<GeneratedFile>> {
+    /// The design in which each `$readmemh` only prints a key for [`Self::load`], if it has any.
+    pub fn asking_for_loads(&self) -> Result<Option<Vec<GeneratedFile>>> {
+        loads::refuse_in_functions(&self.syntax)?;
+        loads::has_calls(&self.syntax).then(|| self.for_slang_with(loads::ask)).transpose()
+    }
+
+    pub fn load(&self, key: String, directory: &Path) -> Result<Load> {
+        Load::new(&self.syntax, key, directory)
+    }
+
+    pub fn for_slang(&self, loads: &[Load]) -> Result<Vec<GeneratedFile>> {
+        self.for_slang_with(|patch| loads::spell_out(patch, loads))
+    }
+
+    fn for_slang_with(&self, rewrite_loads: impl Fn(&mut Patch)) -> Result<Vec<GeneratedFile>> {
         let mut patch = Patch::new(&self.syntax);
         processes::simplify(&mut patch);
+        rewrite_loads(&mut patch);
+        order::unify_assignments(&mut patch);
         processes::mark_unreliable(&mut patch)?;
         nets::declare_symbols(&mut patch);
         nets::spell_out_pulls(&mut patch)?;
@@ -47,9 +67,10 @@ impl<'f> Source<'f> {
         Ok(patch.files(self.files))
     }
 
-    pub fn for_verilator(&self) -> Vec<GeneratedFile> {
+    pub fn for_verilator(&self, loads: &[Load]) -> Vec<GeneratedFile> {
         let mut patch = Patch::new(&self.syntax);
         processes::simplify(&mut patch);
+        loads::spell_out_unusual(&mut patch, loads);
         nets::tie_symbols(&mut patch);
         indices::widen(&mut patch);
         indices::guard_writes(&mut patch);

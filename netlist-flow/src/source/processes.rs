@@ -8,6 +8,7 @@ use rtlmon_frontend::lexer::{Kind, Token};
 use rtlmon_frontend::{Diagnostic, Result, Syntax, Writes};
 use rustc_hash::FxHashSet;
 
+use super::order::read_too_early;
 use super::patch::Patch;
 use super::{declarators, statements};
 
@@ -34,7 +35,7 @@ const REPORTING_TASKS: [&str; 19] = [
     "$assert",
 ];
 
-fn reports(statement: &Statement) -> bool {
+pub(super) fn reports(statement: &Statement) -> bool {
     let StatementKind::Expr(Expr { kind: ExprKind::SystemCall(task, _), .. }) = &statement.kind else { return false };
     REPORTING_TASKS.iter().any(|start| task.starts_with(start))
 }
@@ -91,7 +92,7 @@ pub(super) fn mark_unreliable(patch: &mut Patch) -> Result<()> {
     let syntax = patch.syntax;
     let writes = Writes::new(syntax);
     for unit in syntax.units() {
-        let signals = Signals::of(unit, &writes);
+        let signals = Signals::of(syntax, unit, &writes);
         for item in ast::all_items(&unit.items) {
             match &item.kind {
                 ItemKind::Process(keyword, body) if keyword != "final" => signals.mark(patch, item, keyword, body)?,
@@ -108,6 +109,7 @@ pub(super) fn mark_unreliable(patch: &mut Patch) -> Result<()> {
 
 /// The variables and nets of a module.
 struct Signals<'s> {
+    syntax: &'s Syntax,
     unit: &'s Unit,
     writes: &'s Writes<'s>,
     all: FxHashSet<&'s str>,
@@ -118,7 +120,7 @@ struct Signals<'s> {
 }
 
 impl<'s> Signals<'s> {
-    fn of(unit: &'s Unit, writes: &'s Writes<'s>) -> Self {
+    fn of(syntax: &'s Syntax, unit: &'s Unit, writes: &'s Writes<'s>) -> Self {
         let mut all = FxHashSet::default();
         let mut integral = FxHashSet::default();
         for (declaration, name) in declarators(unit) {
@@ -139,7 +141,7 @@ impl<'s> Signals<'s> {
             });
             bodies.flat_map(|body| writes.of_statement(body)).map(|name| &**name).collect()
         };
-        Self { unit, writes, all, integral, fixed: &written(true) - &written(false) }
+        Self { syntax, unit, writes, all, integral, fixed: &written(true) - &written(false) }
     }
 
     fn mark(&self, patch: &mut Patch, item: &Item, keyword: &str, body: &'s Statement) -> Result<()> {
@@ -154,7 +156,11 @@ impl<'s> Signals<'s> {
             return Ok(());
         }
 
-        let StatementKind::OnEvents(events, inner) = &body.kind else { return Ok(()) };
+        let (events, inner) = match &body.kind {
+            _ if keyword == "initial" => return Ok(()),
+            StatementKind::OnEvents(events, inner) => (&events[..], &**inner),
+            _ => (&[][..], body),
+        };
         if events.iter().any(|event| event.edge.is_some()) {
             let blocking = assignments(inner).filter(|(_, is_blocking)| *is_blocking);
             let raced = blocking.flat_map(|(target, _)| target.root_names()).map(|name| &**name);
@@ -163,6 +169,10 @@ impl<'s> Signals<'s> {
         } else if let Some(missing) = self.unlisted(patch.syntax, events, inner, &written) {
             let missing = missing.trim_start_matches('\\').escape_default();
             let fault = format!("is written by a process whose sensitivity list lacks `{missing}`; write `always @*`");
+            self.add_markers(patch, item, &written, &format!("rtlmon_fault = \"{fault}\""));
+        } else if let Some(early) = read_too_early(self.syntax, self.writes, inner) {
+            let early = early.trim_start_matches('\\').escape_default();
+            let fault = format!("is written by a combinational process that reads `{early}` before it assigns it");
             self.add_markers(patch, item, &written, &format!("rtlmon_fault = \"{fault}\""));
         }
         Ok(())

@@ -238,3 +238,100 @@ fn a_test_for_x_is_proved_only_of_what_cannot_be_x() {
         perhaps: assert property (d |=> cleared && !$isunknown($past(unset)));";
     expect(&prove("input rst, d", body, ""), &[("proved", "known"), ("undecided", "perhaps")]);
 }
+
+#[test]
+fn a_memory_file_is_placed_as_the_standard_says() {
+    let text = "module rom #(parameter string STEM = \"\") (input [1:0] at, output [3:0] word);
+          logic [3:0] words [4]; initial if (STEM != \"\") $readmemh({STEM, \".hex\"}, words); assign word = words[at];
+        endmodule
+        module top (input clk, input [1:0] at, input row);
+          logic [3:0] grid [1:0][2:1], bits [4];
+          initial begin $readmemh(\"count.hex\", grid); $readmemb(\"bits.txt\", bits, 1); end
+          wire [3:0] counted, patched, entry = grid[row][at[0] + 2'd1], pattern = bits[at];
+          rom #(\"count\") a (at, counted); rom #(\"patch\") b (at, patched); rom unused (at, );
+          default clocking @(posedge clk); endclocking
+          rows: assert property (entry == {row, at[0]} + 1);
+          each_its_own: assert property (counted == at + 1 && patched == (at == 1 ? 9 : 5));
+          started: assert property (at != 0 |-> pattern == at); skipped: assert property (at == 0 |-> pattern == 0);
+        endmodule";
+    let files = [
+        ("top.sv", text),
+        ("count.hex", "1 2 /* 7\n */ 3 // 8\n4"),
+        ("patch.hex", "@2 5 5 @0 5 5 @1 9\n"),
+        ("bits.txt", "00_01 10 11\n"),
+    ];
+    let scratch = Scratch::with(&files);
+    expect(&scratch.rtlmon("prove top.sv --json"), &[("proved", "rows each_its_own started"), ("failed", "skipped")]);
+
+    scratch.write("patch.hex", "@4 1\n");
+    scratch.rtlmon("prove top.sv").exits(2).says(&["`@4` is not among the addresses 0 to 3"]);
+}
+
+#[test]
+fn a_memory_file_may_go_downwards_or_below_zero() {
+    let body = "logic [3:0] down [4], low [-2:1];
+        initial begin $readmemh(\"words.hex\", down, 3, 0); $readmemh(\"words.hex\", low); end
+        wire [3:0] a = down[at], b = low[$signed(at)];
+        placed: assert property (a == 4 - at && b == (at ^ 2) + 1);";
+    let scratch = super::design("input [1:0] at", body);
+    scratch.write("words.hex", "1 2 3 4\n");
+    expect(&scratch.rtlmon("prove top.sv --json"), &[("proved", "placed")]);
+}
+
+#[test]
+fn a_function_that_gives_a_value_may_not_load_a_file() {
+    let body = "typedef bit [3:0] words_t [2];
+        function automatic words_t load(); words_t loaded; $readmemh(\"words.hex\", loaded); return loaded; endfunction
+        words_t words = load(); wire [3:0] word = words[at]; assert property (word == 0);";
+    let scratch = super::design("input at", body);
+    scratch.write("words.hex", "1 2\n");
+    scratch.rtlmon("prove top.sv").exits(2).says(&["the function `load` loads a memory file"]);
+}
+
+#[test]
+fn a_process_may_write_a_variable_with_both_operators() {
+    let body = "logic [3:0] sum, total, words [4], old;
+        always @(posedge clk) if (rst) begin sum <= 0; total <= 0; end else begin sum = d + 1; total <= sum; end
+        always @(posedge clk or posedge rst)
+          if (rst) for (int i = 0; i < 4; i++) words[i] = 0;
+          else begin words[d[1:0]] <= 3; old <= words[0]; end
+        default disable iff (rst);
+        at_once: assert property (d == 2 |=> total == 3);
+        cleared: assert property (words[1] inside {0, 3}); never_written: assert property (words[1] == 0);
+        scheduled: assert property (d == 0 && words[0] == 0 |=> old == 0);";
+    let output = prove("input rst, input [3:0] d", body, "");
+    expect(&output, &[("proved", "at_once cleared scheduled"), ("failed", "never_written")]);
+
+    let overtaken = "logic q; always @(posedge clk) begin q <= 0; q = d; end assert property (d |=> q);";
+    prove("input d", overtaken, "").exits(2).says(&["blocking assignment"]);
+}
+
+#[test]
+fn either_of_two_processes_may_win_a_word() {
+    let body = "logic [1:0] shared [2], ordered [2];
+        always @(posedge clk) if (write[0]) shared[at[0]] <= 2;
+        always @(posedge clk) if (write[1]) shared[at[1]] <= 3;
+        always @(posedge clk) begin if (write[0]) ordered[at[0]] <= 2; if (write[1]) ordered[at[1]] <= 3; end
+        first: assert property (write == 3 && at == 0 |=> shared[0] == 2);
+        second: assert property (write == 3 && at == 0 |=> shared[0] == 3);
+        apart: assert property (write == 3 && at == 2 |=> shared[0] == 2 && shared[1] == 3);
+        last_wins: assert property (write == 3 && at == 0 |=> ordered[0] == 3);";
+    expect(&prove("input [1:0] write, at", body, ""), &[("failed", "first second"), ("proved", "apart last_wins")]);
+}
+
+#[test]
+fn a_combinational_read_before_the_write_is_refused() {
+    let processes = "logic inner, stale, some, branched, held, parity; logic [2:0] carry; logic [1:0] pair;
+        always @* begin stale = inner; inner = d[0]; end
+        always_comb begin if (d[1]) some = 0; branched = some; some = d[0]; end
+        always_comb begin held = held; if (d[1]) held = d[0]; end
+        always_comb begin
+          pair[0] = d[0]; pair[1] = pair[0]; carry[0] = 1;
+          for (int i = 0; i < 2; i++) begin carry[i + 1] = carry[i] & d[i]; if (i == 0) parity = d[0]; else parity = parity ^ d[i]; end
+        end";
+    let prove = |read: &str| prove("input [1:0] d", &format!("{processes} p: assert property ({read});"), "");
+
+    prove("stale == d[0]").exits(2).says(&["reads `inner` before it assigns it"]);
+    prove("branched == 0").exits(2).says(&["reads `some` before it assigns it"]);
+    expect(&prove("carry[2] == &d && parity == ^d && pair[1] == d[0] && (!d[1] || held == d[0])"), &[("proved", "p")]);
+}

@@ -19,7 +19,7 @@ use super::timing::Timer;
 use super::{Harness, Model};
 use crate::aig::{Aig, Lit, Node};
 use crate::netlist::{Net, Netlist, Resolved};
-use crate::source::Source;
+use crate::source::{Load, Source};
 use crate::ternary::TernarySimulator;
 use stimulus::{Role, Stimulus};
 
@@ -33,6 +33,7 @@ pub struct Reading {
     pub attached: Attached,
     pub netlist: Netlist,
     pub nets: Vec<Net>,
+    pub loads: Vec<Load>,
 }
 
 impl Model {
@@ -41,7 +42,7 @@ impl Model {
         if harness.skips_cross_check {
             return Ok(None);
         }
-        let files = Source::new(&self.reading.attached.files)?.for_verilator();
+        let files = Source::new(&self.reading.attached.files)?.for_verilator(&self.reading.loads);
         let plain = PlainDesign { design, files: &files, directory: &harness.directory };
         let compare = |model: &PlainModel| Comparison::new(design, harness, &self.reading, model).run(model);
 
