@@ -12,7 +12,7 @@ use rtlmon_sim_harness::tool::{self, Workshop};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::source::{Load, Source};
+use crate::source::{Load, Source, without_additions};
 
 const SCRIPT: &str = "script.ys";
 const LOG: &str = "log";
@@ -172,7 +172,7 @@ fn explained(error: Diagnostic, workshop: &Workshop) -> Diagnostic {
         let (origin, code) = (text.lines().next()?, text.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?)?);
         let origin = origin.split_once(" from ").map_or(name, |(_, rest)| rest.trim_end_matches(". Do not edit."));
         let what = rest.split_once("rror: ").or(rest.split_once("RROR: "))?.1;
-        Some(format!("{what}\nin the unit at {origin}: {}", code.trim()))
+        Some(format!("{what}\nin the unit at {origin}: {}", without_additions(code)))
     };
     Diagnostic::new(format!("Yosys cannot read the design: {}", quote().unwrap_or(complaint.to_owned())))
 }

@@ -24,6 +24,7 @@ use rtlmon_monitor_gen::GeneratedFile;
 
 pub use loads::Load;
 use patch::Patch;
+pub use patch::without_additions;
 pub use resets::{ASYNCHRONOUS, TRIGGERS};
 
 pub struct Source<'f> {

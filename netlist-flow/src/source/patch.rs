@@ -10,6 +10,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// With the first two a `case` may give X, and the last makes a black box of a module that has a body.
 const DROPPED_HINTS: [&str; 3] = ["full_case", "parallel_case", "celldefine"];
 
+/// These comments stand around what is put around tokens, so that a message can leave it out.
+const ADDED: &str = " /*<*/";
+const KEPT: &str = "/*>*/";
+
 pub(super) struct Patch<'s> {
     pub syntax: &'s Syntax,
     /// By first token: where the replaced tokens end, and what stands for them.
@@ -65,8 +69,8 @@ impl<'s> Patch<'s> {
         if self.is_gone(at) {
             return;
         }
-        self.before.entry(at.start).or_default().insert_str(0, &format!(" {opening} "));
-        self.after.entry(at.end - 1).or_default().push_str(&format!(" {closing} "));
+        self.before.entry(at.start).or_default().insert_str(0, &format!("{ADDED} {opening} {KEPT}"));
+        self.after.entry(at.end - 1).or_default().push_str(&format!("{ADDED} {closing} {KEPT}"));
     }
 
     /// Adds items before an item of a module, in the same scope.
@@ -129,6 +133,16 @@ impl<'s> Patch<'s> {
         };
         ends.tuple_windows().zip(originals).map(file).collect()
     }
+}
+
+/// A line of a patched file, less what was put around its tokens.
+pub fn without_additions(line: &str) -> String {
+    let mut line = line.to_owned();
+    while let Some(end) = line.find(KEPT) {
+        let start = line[..end].rfind(ADDED).unwrap_or(0);
+        line.replace_range(start..end + KEPT.len(), "");
+    }
+    line.split(ADDED).next().unwrap_or_default().trim().to_owned()
 }
 
 /// Keeps attributes and directives. Comments go, since tools obey some of them.

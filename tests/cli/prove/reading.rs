@@ -302,8 +302,8 @@ fn a_process_may_write_a_variable_with_both_operators() {
     let output = prove("input rst, input [3:0] d", body, "");
     expect(&output, &[("proved", "at_once cleared scheduled"), ("failed", "never_written")]);
 
-    let overtaken = "logic q; always @(posedge clk) begin q <= 0; q = d; end assert property (d |=> q);";
-    prove("input d", overtaken, "").exits(2).says(&["blocking assignment"]);
+    let overtaken = "logic q [2]; always @(posedge clk) begin q[d] <= 0; q[d] = 1; end\nassert property (d |=> q[1]);";
+    prove("input d", overtaken, "").exits(2).says(&["blocking assignment", "q[d] <= 0; q[d] = 1;"]);
 }
 
 #[test]
