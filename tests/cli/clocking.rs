@@ -246,3 +246,12 @@ fn a_bit_of_a_vector_may_reset_the_design_while_the_others_move() {
         scratch.rtlmon("prove top.sv --skip deep").exits(0).says(&["1 proved"]);
     }
 }
+
+#[test]
+fn a_reset_that_reaches_into_another_clock_leaves_it_its_own() {
+    let far = "logic [7:0] m; logic [1:0] pointer;
+      always @(posedge rx_clk) begin m <= rx_rst ? 0 : m + 1; pointer <= rst ? 0 : pointer + 1; end
+      logic [15:0] wide; always @(posedge clk) wide <= rst ? 0 : wide + 1;";
+    let said = found("clk, rst, rx_clk, rx_rst", &format!("{far} {}", counter("", "rst")));
+    assert!(said.contains("reset rst (") && said.contains("reset rx_rst ("), "{said}");
+}

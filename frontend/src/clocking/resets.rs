@@ -5,12 +5,13 @@
 
 use std::cmp::Reverse;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::effect::{Bits, Effect, Effects};
 use super::{Hold, Level, names, roles};
 use crate::Diagnostic;
-use crate::drivers::{NetId, Origin, Trigger};
+use crate::drivers::{DriverGraph, NetId, Origin, Trigger};
 
 /// A vector may hold a reset for each lane.
 const WIDEST_RESET: u32 = 64;
@@ -38,8 +39,8 @@ struct Candidate {
     is_named: bool,
     /// Another input, without which it has no effect.
     partner: Option<Hold>,
-    /// The clocks of what it forces.
-    clocks: Vec<Origin>,
+    /// The clocks of what it forces, each with its share of the bits. The largest share is first.
+    clocks: Vec<(Origin, u32)>,
 }
 
 impl Candidate {
@@ -48,7 +49,17 @@ impl Candidate {
     }
 
     fn shares_clock(&self, other: &Self) -> bool {
-        self.clocks.iter().any(|own| other.clocks.iter().any(|theirs| own.is_same_wire(*theirs)))
+        self.clocks.iter().any(|own| other.bits_on(own.0) > 0)
+    }
+
+    fn bits_on(&self, clock: Origin) -> u32 {
+        self.clocks.iter().find(|own| own.0.is_same_wire(clock)).map_or(0, |own| own.1)
+    }
+
+    /// Whether its clock has that reset already. One that only reaches over, as into a FIFO's far side, does not count.
+    fn is_beside(&self, reset: &Self) -> bool {
+        let Some(&(clock, bits)) = self.clocks.first() else { return false };
+        reset.clocks.first().is_some_and(|main| main.0.is_same_wire(clock)) || reset.bits_on(clock) >= bits
     }
 
     /// How much speaks for it, beside what it forces.
@@ -60,6 +71,18 @@ impl Candidate {
         let does_less = !self.forced.is_empty() && rival.forced.covers(&self.forced) && rival.forced != self.forced;
         does_less && (rival.support() > 0 || self.support() < 2)
     }
+}
+
+fn shares_by_clock(drivers: &DriverGraph, forced: &Bits) -> Vec<(Origin, u32)> {
+    let mut shares = IndexMap::<Origin, u32>::new();
+    for register in forced.registers() {
+        let edges = drivers[register].drivers.iter().flat_map(|driver| drivers[driver.process].trigger.clocks());
+        for signal in edges.map(|edge| edge.signal).unique() {
+            let wire = Origin { is_inverted: false, ..drivers.origin(signal, 0) };
+            *shares.entry(wire).or_default() += drivers[register].ty.width.max(1);
+        }
+    }
+    shares.into_iter().sorted_by_key(|share| Reverse(share.1)).collect()
 }
 
 fn at_level(effects: &Effects, hold: Hold, own: &Effect, opposite: &Effect) -> Candidate {
@@ -75,11 +98,9 @@ fn at_level(effects: &Effects, hold: Hold, own: &Effect, opposite: &Effect) -> C
     let clears_state = !state.is_empty();
     let forced = if clears_state { state } else { forced };
 
-    let triggers = forced.registers().flat_map(|net| &drivers[net].drivers).map(|driver| driver.process).unique();
-    let clocks = triggers.flat_map(|process| drivers[process].trigger.clocks());
     Candidate {
         hold,
-        clocks: clocks.map(|edge| edge.signal).unique().map(|signal| drivers.origin(signal, 0)).unique().collect(),
+        clocks: shares_by_clock(drivers, &forced),
         forced,
         clears_state,
         asynchronous: own.asynchronous.clone(),
@@ -152,14 +173,14 @@ pub(super) fn clears_another_clock(effects: &mut Effects, input: NetId) -> bool 
 
     let is_supported = candidate.support() > 0 && !names::suggests_clock(&drivers[input].name);
     let own = drivers.origin(drivers[input].expr, 0);
-    let has_other_clock = candidate.clocks.iter().any(|clock| !clock.is_same_wire(own));
+    let has_other_clock = candidate.clocks.iter().any(|clock| !clock.0.is_same_wire(own));
     is_supported && (has_other_clock || candidate.is_named && candidate.disables)
 }
 
 /// Whether a candidate is a reset beyond doubt, given those that are.
 fn is_firm(candidate: &Candidate, all: &[Candidate], firm: &[&Candidate]) -> bool {
     let rivals = || all.iter().filter(|rival| rival.hold != candidate.hold);
-    let is_beside_one = firm.iter().any(|reset| reset.shares_clock(candidate));
+    let is_beside_one = firm.iter().any(|reset| candidate.is_beside(reset));
     let adds_nothing = !candidate.forced.is_empty() && firm.iter().any(|reset| reset.forced.covers(&candidate.forced));
 
     if adds_nothing || rivals().any(|rival| candidate.is_outdone_by(rival)) {
