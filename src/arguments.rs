@@ -8,7 +8,12 @@ use rtlmon_monitor_gen::{Detect, Family, Interface, Options, Repair, Status, Sta
 
 /// A number, or a word that stands for no limit.
 fn number_or<T: std::str::FromStr>(text: &str, word: &str) -> Result<Option<T>, String> {
-    (text != word).then(|| text.parse().map_err(|_| format!("expected a number or `{word}`"))).transpose()
+    (text != word)
+        .then(|| {
+            text.parse()
+                .map_err(|_| format!("expected a number or `{word}`"))
+        })
+        .transpose()
 }
 
 #[derive(Clone, Copy)]
@@ -38,10 +43,12 @@ pub struct MonitorArguments {
     /// Take delay lines of at least N cycles out of flip-flops [default: 256, or 32 on xilinx]
     #[arg(long, value_name = "N|never", value_parser = |text: &str| number_or(text, "never").map(RamFrom))]
     ram_from: Option<RamFrom>,
-    /// The FPGA family to shape the logic for; delay lines go to block RAM, or on xilinx to shift-register LUTs
+    /// The FPGA family to shape the logic for; delay lines go to block RAM, or on xilinx to
+    /// shift-register LUTs
     #[arg(long, value_enum, default_value = "ice40")]
     family: FamilyArgument,
-    /// Attempts with local variables that may be in flight [default: as many as the property needs, or 8]
+    /// Attempts with local variables that may be in flight [default: as many as the property needs,
+    /// or 8]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     slots: Option<u32>,
 }
@@ -50,8 +57,14 @@ impl MonitorArguments {
     pub fn options(&self) -> Options {
         let family = [Family::Ice40, Family::Ecp5, Family::Xilinx][self.family as usize];
         Options {
-            detect: if self.detect == DetectArgument::First { Detect::First } else { Detect::Every },
-            ram_from: self.ram_from.map_or(Some(family.usual_ram_from()), |given| given.0),
+            detect: if self.detect == DetectArgument::First {
+                Detect::First
+            } else {
+                Detect::Every
+            },
+            ram_from: self
+                .ram_from
+                .map_or(Some(family.usual_ram_from()), |given| given.0),
             family,
             slots: self.slots,
             optimize: true,
@@ -61,7 +74,10 @@ impl MonitorArguments {
     /// The arguments that bear on verdicts, for a command that the user can run.
     pub fn as_words(&self) -> Vec<String> {
         let detect = (self.detect == DetectArgument::First).then(|| "--detect=first".to_owned());
-        detect.into_iter().chain(self.slots.map(|slots| format!("--slots={slots}"))).collect()
+        detect
+            .into_iter()
+            .chain(self.slots.map(|slots| format!("--slots={slots}")))
+            .collect()
     }
 }
 
@@ -101,19 +117,27 @@ impl StatusArguments {
             Some(InterfaceArgument::Axi) => Interface::Axi,
             // A receiver bears about 2% of error.
             Some(InterfaceArgument::Uart)
-                if (1.0..=65_536.0).contains(&cycles) && (cycles.round() / cycles - 1.0).abs() < 0.02 =>
+                if (1.0..=65_536.0).contains(&cycles)
+                    && (cycles.round() / cycles - 1.0).abs() < 0.02 =>
             {
                 Interface::Uart(cycles.round() as u32)
             }
             Some(InterfaceArgument::Uart) => {
-                let message =
-                    format!("a bit would take {cycles:.2} clock cycles, which is not near a whole number up to 65536");
+                let message = format!(
+                    "a bit would take {cycles:.2} clock cycles, which is not near a whole number \
+                     up to 65536"
+                );
                 return Err(Diagnostic::new(message).help("choose another --baud"));
             }
         };
+
         Status::new(
             design,
-            StatusOptions { interface, clock: self.status_clock.clone(), count_bits: self.count_bits },
+            StatusOptions {
+                interface,
+                clock: self.status_clock.clone(),
+                count_bits: self.count_bits,
+            },
             repair,
         )
         .map(Some)
@@ -128,7 +152,8 @@ pub struct ReportArguments {
     /// Also write one self-contained web page: summary, coverage, and a waveform of each failure
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
-    /// Also exit with 1 on a vacuous, uncovered or pending property, a run that is cut short, or a `unique` violation
+    /// Also exit with 1 on a vacuous, uncovered or pending property, a run that is cut short, or a
+    /// `unique` violation
     #[arg(long)]
     pub strict: bool,
     /// How many failures of each property to list
@@ -138,8 +163,14 @@ pub struct ReportArguments {
 
 pub fn parse_seeds(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
     let (first, last) = text.split_once("..").unwrap_or((text, text));
-    let seeds = first.parse().ok().zip(last.trim_start_matches('=').parse().ok()).map(|(first, last)| first..=last);
-    seeds.filter(|seeds| !seeds.is_empty()).ok_or("expected a seed such as 7, or a range such as 1..8")
+    let seeds = first
+        .parse()
+        .ok()
+        .zip(last.trim_start_matches('=').parse().ok())
+        .map(|(first, last)| first..=last);
+    seeds
+        .filter(|seeds| !seeds.is_empty())
+        .ok_or("expected a seed such as 7, or a range such as 1..8")
 }
 
 pub fn show_seeds(seeds: &RangeInclusive<u64>) -> String {

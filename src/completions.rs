@@ -6,14 +6,21 @@ use crate::{Errors, Outcome, report};
 
 /// Print a script that lets a shell complete rtlmon's commands and flags
 #[derive(clap::Args)]
-#[command(after_help = "Example: rtlmon completions bash > ~/.local/share/bash-completion/completions/rtlmon")]
+#[command(
+    after_help = "Example: rtlmon completions bash > ~/.local/share/bash-completion/completions/rtlmon"
+)]
 pub struct Arguments {
     shell: clap_complete::Shell,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut crate::Arguments::command(), "rtlmon", &mut script);
+    clap_complete::generate(
+        arguments.shell,
+        &mut crate::Arguments::command(),
+        "rtlmon",
+        &mut script,
+    );
     report::print(&String::from_utf8_lossy(&script))?;
     Ok(Outcome::Holds)
 }

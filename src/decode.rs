@@ -17,7 +17,9 @@ const LINES_FROM_A_PORT: usize = 3;
 
 /// Turn a status block's register dump or UART stream into names, source lines and messages
 #[derive(clap::Args)]
-#[command(after_help = "Example: stty -F /dev/ttyUSB1 115200 raw && rtlmon decode monitored /dev/ttyUSB1")]
+#[command(
+    after_help = "Example: stty -F /dev/ttyUSB1 115200 raw && rtlmon decode monitored /dev/ttyUSB1"
+)]
 pub struct Arguments {
     /// The build's monitors.json, or its directory
     build: PathBuf,
@@ -47,30 +49,53 @@ fn status(monitor: &MonitorStatus) -> Status {
         (false, Some(1..)) => Status::Failed,
         _ if monitor.count.is_none() || monitor.has_overflowed => Status::Undecided,
         (true, _) => Status::Uncovered,
-        (false, _) if monitor.was_enabled && monitor.monitor.can_fire != Some(false) => Status::Passed,
+        (false, _) if monitor.was_enabled && monitor.monitor.can_fire != Some(false) => {
+            Status::Passed
+        }
         (false, _) => Status::Vacuous,
     }
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
-    let manifest =
-        if arguments.build.is_dir() { arguments.build.join("monitors.json") } else { arguments.build.clone() };
-    let decoded = decode(&manifest, &read(&arguments.data).map_err(Diagnostic::io("read", &arguments.data))?)?;
-    decoded.silences.iter().for_each(|silence| eprintln!("warning: {silence}"));
-    report::print(&if arguments.json { as_json(&decoded) } else { as_text(&decoded) })?;
+    let manifest = if arguments.build.is_dir() {
+        arguments.build.join("monitors.json")
+    } else {
+        arguments.build.clone()
+    };
+    let decoded = decode(
+        &manifest,
+        &read(&arguments.data).map_err(Diagnostic::io("read", &arguments.data))?,
+    )?;
+
+    decoded
+        .silences
+        .iter()
+        .for_each(|silence| eprintln!("warning: {silence}"));
+    report::print(&if arguments.json {
+        as_json(&decoded)
+    } else {
+        as_text(&decoded)
+    })?;
+
     let statuses = decoded.monitors.iter().map(status).collect_vec();
-    let [has_failed, has_passed] = [Status::Failed, Status::Passed].map(|status| statuses.contains(&status));
+    let [has_failed, has_passed] =
+        [Status::Failed, Status::Passed].map(|status| statuses.contains(&status));
     let is_untested = statuses.contains(&Status::Vacuous) && !has_failed && !has_passed;
     if is_untested {
         eprintln!("warning: no assertion has been enabled; is the design held in reset?");
     }
-    Ok(Outcome::of(has_failed, is_untested || statuses.contains(&Status::Undecided)))
+
+    Ok(Outcome::of(
+        has_failed,
+        is_untested || statuses.contains(&Status::Undecided),
+    ))
 }
 
 fn as_text(decoded: &Decoded) -> String {
     let mut text = String::new();
     for entry in &decoded.monitors {
-        let (monitor, status) = (&entry.monitor, status(entry));
+        let monitor = &entry.monitor;
+        let status = status(entry);
         let times = entry.count.filter(|&count| count > 0).map(|count| {
             format!(
                 "  on {}{}",
@@ -78,42 +103,80 @@ fn as_text(decoded: &Decoded) -> String {
                 if entry.is_saturated { " or more" } else { "" }
             )
         });
+
         text += &format!(
             "{:<10}{}{}\n",
-            if status == Status::Failed { "FAILED" } else { status.name() },
+            if status == Status::Failed {
+                "FAILED"
+            } else {
+                status.name()
+            },
             monitor.name,
             times.unwrap_or_default()
         );
+
         if status == Status::Failed {
-            text += &format!("{:10}{}: {} property ({})\n", "", monitor.source, monitor.kind, monitor.property);
-            text += &monitor
-                .message
-                .as_ref()
-                .map_or(String::new(), |message| format!("{:10}{}: {message}\n", "", monitor.severity));
+            text += &format!(
+                "{:10}{}: {} property ({})\n",
+                "", monitor.source, monitor.kind, monitor.property
+            );
+            text += &monitor.message.as_ref().map_or(String::new(), |message| {
+                format!("{:10}{}: {message}\n", "", monitor.severity)
+            });
         }
     }
+
     for (position, first) in decoded.first_failures.iter().enumerate() {
-        let which = if position == 0 { "\nThe first failure" } else { "The first on another clock" };
-        let start = if first.is_after_reset { "reset" } else { "power-up" };
-        text += &format!("{which} was {}, on cycle {} of {} after {start}.\n", first.name, first.cycle, first.clock);
+        let which = if position == 0 {
+            "\nThe first failure"
+        } else {
+            "The first on another clock"
+        };
+        let start = if first.is_after_reset {
+            "reset"
+        } else {
+            "power-up"
+        };
+        text += &format!(
+            "{which} was {}, on cycle {} of {} after {start}.\n",
+            first.name, first.cycle, first.clock
+        );
     }
+
     if let Some(repair) = &decoded.repair {
         let scored = report::count(repair.scored_rounds as usize, "scored round");
-        text += &format!("\nMove {} is in force, after {scored}.\n{:>6}{:>10}\n", repair.in_force, "move", "weight");
-        let heaviest =
-            repair.moves.iter().enumerate().sorted_by_key(|(number, entry)| (*number != repair.in_force, entry.1));
+        text += &format!(
+            "\nMove {} is in force, after {scored}.\n{:>6}{:>10}\n",
+            repair.in_force, "move", "weight"
+        );
+
+        let heaviest = repair
+            .moves
+            .iter()
+            .enumerate()
+            .sorted_by_key(|(number, entry)| (*number != repair.in_force, entry.1));
         for (number, (assignment, halvings)) in heaviest.take(report::LONGEST_LIST) {
-            let weight = if *halvings == 0 { "1".to_owned() } else { format!("1/{}", 2f64.powi(*halvings as i32)) };
+            let weight = if *halvings == 0 {
+                "1".to_owned()
+            } else {
+                format!("1/{}", 2f64.powi(*halvings as i32))
+            };
             text += &format!("{number:>6}{weight:>10}  {assignment}\n");
         }
     }
+
     text
 }
 
 fn as_json(decoded: &Decoded) -> String {
     let property = |entry: &MonitorStatus| {
-        let (monitor, count) = (&entry.monitor, entry.count.unwrap_or(0));
-        let first = decoded.first_failures.iter().filter(|first| first.name == monitor.name);
+        let monitor = &entry.monitor;
+        let count = entry.count.unwrap_or(0);
+        let first = decoded
+            .first_failures
+            .iter()
+            .filter(|first| first.name == monitor.name);
+
         json!({
             "name": monitor.name,
             "label": monitor.label,
@@ -127,6 +190,7 @@ fn as_json(decoded: &Decoded) -> String {
             "message": monitor.message,
         })
     };
+
     let first = decoded.first_failures.first().map(|first| &first.name);
     let repair = decoded.repair.as_ref().map(|repair| {
         let moves =

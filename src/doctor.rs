@@ -15,7 +15,8 @@ use crate::{Errors, Outcome, report};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  rtlmon doctor\n  rtlmon doctor --install")]
 pub struct Arguments {
-    /// Install the pinned Verilator and Yosys from conda-forge into your data directory, and prefer them to PATH's
+    /// Install the pinned Verilator and Yosys from conda-forge into your data directory, and prefer
+    /// them to PATH's
     #[arg(long)]
     install: bool,
     /// Install another version of Verilator, and print its path for RTLMON_VERILATOR
@@ -25,7 +26,11 @@ pub struct Arguments {
 
 fn version(text: &str) -> Result<String, &'static str> {
     let is_version = text.split('.').all(|part| part.parse::<u32>().is_ok());
-    if is_version { Ok(text.to_owned()) } else { Err("a version is like 5.020") }
+    if is_version {
+        Ok(text.to_owned())
+    } else {
+        Err("a version is like 5.020")
+    }
 }
 
 struct Tool {
@@ -46,11 +51,22 @@ const fn tool(
     needed_by: &'static str,
     source: &'static str,
 ) -> Tool {
-    Tool { program, command: None, pinned: None, flags, needed_by, source }
+    Tool {
+        program,
+        command: None,
+        pinned: None,
+        flags,
+        needed_by,
+        source,
+    }
 }
 
 fn compiler() -> Vec<OsString> {
-    std::env::var("CXX").unwrap_or_default().split_whitespace().map(OsString::from).collect()
+    std::env::var("CXX")
+        .unwrap_or_default()
+        .split_whitespace()
+        .map(OsString::from)
+        .collect()
 }
 
 const INSTALL: &str = "rtlmon doctor --install";
@@ -63,7 +79,10 @@ const TOOLS: [Tool; 9] = [
         pinned: Some(("RTLMON_VERILATOR", pinned::VERILATOR)),
         ..tool("verilator", &["--version"], SIMULATING, INSTALL)
     },
-    Tool { command: Some(compiler), ..tool("c++", &["--version"], SIMULATING, "apt-get install g++") },
+    Tool {
+        command: Some(compiler),
+        ..tool("c++", &["--version"], SIMULATING, "apt-get install g++")
+    },
     Tool {
         command: Some(|| vec![yosys().into()]),
         pinned: Some(("RTLMON_YOSYS", pinned::YOSYS)),
@@ -71,33 +90,60 @@ const TOOLS: [Tool; 9] = [
     },
     Tool {
         command: Some(|| vec![abc().into()]),
-        ..tool("yosys-abc", &["-q", "version"], "prove, gen --verify", "it comes with Yosys")
+        ..tool(
+            "yosys-abc",
+            &["-q", "version"],
+            "prove, gen --verify",
+            "it comes with Yosys",
+        )
     },
-    tool("nextpnr-ice40", &["--version"], "fpga", "apt-get install nextpnr-ice40"),
+    tool(
+        "nextpnr-ice40",
+        &["--version"],
+        "fpga",
+        "apt-get install nextpnr-ice40",
+    ),
     tool("icepack", &[], "fpga", "apt-get install fpga-icestorm"),
     tool("gtkwave", &[], "show --gtkwave", "apt-get install gtkwave"),
-    tool("surfer", &["--version"], "show --surfer", "see surfer-project.org"),
+    tool(
+        "surfer",
+        &["--version"],
+        "show --surfer",
+        "see surfer-project.org",
+    ),
     tool("sbatch", &[], "sim --slurm", "apt-get install slurm-client"),
 ];
 
 impl Tool {
     /// Its version, or else where it is.
     fn examine(&self) -> Result<String, String> {
-        let mut words = self.command.map(|command| command()).unwrap_or_default().into_iter();
+        let mut words = self
+            .command
+            .map(|command| command())
+            .unwrap_or_default()
+            .into_iter();
         let program = words.next().unwrap_or(self.program.into());
-        let path = which::which(&program).map_err(|_| format!("`{}` is not found", program.display()))?;
+        let path =
+            which::which(&program).map_err(|_| format!("`{}` is not found", program.display()))?;
         if self.flags.is_empty() {
             return Ok(path.display().to_string());
         }
 
-        let output = Command::new(&path).args(words).args(self.flags).output().map_err(|cause| cause.to_string())?;
-        let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        let output = Command::new(&path)
+            .args(words)
+            .args(self.flags)
+            .output()
+            .map_err(|cause| cause.to_string())?;
+        let printed =
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         let line = printed.trim().lines().next().unwrap_or_default();
         let said = line.split(" (git sha1").next().unwrap_or(line).trim();
 
         match self.program {
             _ if !output.status.success() => Err(format!("it fails: {said}")),
-            "verilator" if !is_supported_verilator(said) => Err(format!("{said} is older than {OLDEST_VERILATOR}")),
+            "verilator" if !is_supported_verilator(said) => {
+                Err(format!("{said} is older than {OLDEST_VERILATOR}"))
+            }
             _ => Ok(format!("{said}{}", self.origin(&path))),
         }
     }
@@ -106,7 +152,9 @@ impl Tool {
     fn origin(&self, path: &Path) -> String {
         let reason = match self.pinned {
             None => return String::new(),
-            Some((variable, _)) if std::env::var_os(variable).is_some_and(|named| !named.is_empty()) => {
+            Some((variable, _))
+                if std::env::var_os(variable).is_some_and(|named| !named.is_empty()) =>
+            {
                 format!("named by {variable}")
             }
             Some((_, package)) if package.installed().is_some() => "installed by rtlmon".to_owned(),
@@ -120,28 +168,46 @@ impl Tool {
             Ok(version) => ("ok", version.clone()),
             Err(problem) => ("MISSING", format!("{problem}; to get it: {}", self.source)),
         };
-        format!("{word:<9}{:<15}{:<29}{detail}\n", self.program, self.needed_by)
+        format!(
+            "{word:<9}{:<15}{:<29}{detail}\n",
+            self.program, self.needed_by
+        )
     }
 }
 
 fn install(packages: &[Package]) -> Result<(), Errors> {
-    let announce = |package: &Package| eprintln!("Installing {} {} from conda-forge.", package.name, package.version);
+    let announce = |package: &Package| {
+        eprintln!(
+            "Installing {} {} from conda-forge.",
+            package.name, package.version
+        )
+    };
     Ok(pinned::install(packages, announce)?)
 }
 
 fn slang_row() -> String {
-    let finding =
-        if has_slang() { Ok("this Yosys has it".to_owned()) } else { Err("this Yosys does not have it".to_owned()) };
+    let finding = if has_slang() {
+        Ok("this Yosys has it".to_owned())
+    } else {
+        Err("this Yosys does not have it".to_owned())
+    };
     tool("read_slang", &[], "prove, repair on a chip", INSTALL).row(&finding)
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     if let Some(version) = &arguments.install_verilator {
-        let package = Package { version, ..pinned::VERILATOR };
+        let package = Package {
+            version,
+            ..pinned::VERILATOR
+        };
         install(&[package])?;
-        report::print(&format!("{}\n", package.installed().unwrap_or_default().display()))?;
+        report::print(&format!(
+            "{}\n",
+            package.installed().unwrap_or_default().display()
+        ))?;
         return Ok(Outcome::Holds);
     }
+
     if arguments.install {
         install(&[pinned::VERILATOR, pinned::YOSYS])?;
     }

@@ -14,7 +14,8 @@ use crate::{Errors, Outcome, report};
 /// Turn a waveform into a SEQUENCE trace, by the event definitions of a bench
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  rtlmon events bench.toml --trace dump.vcd -o run.seq\n  rtlmon events bench.toml --trace dump.vcd | rtlmon check no_loss.mcl --trace -"
+    after_help = "Examples:\n  rtlmon events bench.toml --trace dump.vcd -o run.seq\n  rtlmon events \
+         bench.toml --trace dump.vcd | rtlmon check no_loss.mcl --trace -"
 )]
 pub struct Arguments {
     /// The file to write [default: standard output]
@@ -33,23 +34,44 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let mut elaborator = Elaborator::new(&project.syntax, &[])?;
     let plan = Plan::new(&project.bench, &mut elaborator)?;
     let (clock, events) = plan.events()?;
-    let (options, source) = (arguments.trace.options()?, arguments.trace.open()?);
-    let (waveform, heading) = (Waveform::of(&source)?, format!("the events of {}", source.name.display()));
+    let options = arguments.trace.options()?;
+    let source = arguments.trace.open()?;
+    let waveform = Waveform::of(&source)?;
+    let heading = format!("the events of {}", source.name.display());
 
-    let mut file = arguments.output.as_deref().map(|path| SequenceFile::create(path, &heading, &source)).transpose()?;
+    let mut file = arguments
+        .output
+        .as_deref()
+        .map(|path| SequenceFile::create(path, &heading, &source))
+        .transpose()?;
+
     let mut count = 0;
     let mut write = |labels: Vec<(u64, String)>| {
         count += labels.len();
         let text = sequence_events(&labels);
-        file.as_mut().map_or_else(|| report::print(&text), |file| file.append(&text))
+        file.as_mut()
+            .map_or_else(|| report::print(&text), |file| file.append(&text))
     };
-    let read = stream_events(elaborator.design(), waveform, &options, clock, events, &mut write)?;
+
+    let read = stream_events(
+        elaborator.design(),
+        waveform,
+        &options,
+        clock,
+        events,
+        &mut write,
+    )?;
     report::print_warnings(&read.warnings);
+
     let cycles = report::count(read.cycles as usize, "cycle");
     if count == 0 {
-        let error = Diagnostic::new(format!("no event happens in the {cycles} of {}", source.name.display()));
+        let error = Diagnostic::new(format!(
+            "no event happens in the {cycles} of {}",
+            source.name.display()
+        ));
         return Err(error.help("check each event's `when`, and --scope").into());
     }
+
     file.map(SequenceFile::finish).transpose()?;
     eprintln!("{} in {cycles}.", report::count(count, "event"));
     Ok(Outcome::Holds)

@@ -8,7 +8,8 @@ use itertools::Itertools;
 use rtlmon_frontend::{Assertion, Diagnostic, Schedule};
 use rtlmon_monitor_gen::Options;
 use rtlmon_sim_harness::{
-    Ending, Exploration, ExploreOptions, Plan, Record, Regression, RegressionOptions, Simulator, Stop, Stored,
+    Ending, Exploration, ExploreOptions, Plan, Record, Regression, RegressionOptions, Simulator,
+    Stop, Stored,
 };
 use rtlmon_trace_check::{Status, Verdict};
 use serde_json::json;
@@ -52,8 +53,15 @@ pub struct Arguments {
 /// Stores a run, and simulates it again with a waveform.
 fn replay(simulator: &Simulator, record: &Record, path: &Path) -> Result<Regression, Diagnostic> {
     report::or_warn(record.save(path));
-    let (seeds, cycles) = (record.seed..=record.seed, record.cycles());
-    simulator.regress(&RegressionOptions { seeds, cycles, max_failures: 1, record: Some(record), go_on: &|_| true })
+    let seeds = record.seed..=record.seed;
+    let cycles = record.cycles();
+    simulator.regress(&RegressionOptions {
+        seeds,
+        cycles,
+        max_failures: 1,
+        record: Some(record),
+        go_on: &|_| true,
+    })
 }
 
 /// What the search says of an assertion that it did not make fail.
@@ -64,29 +72,52 @@ fn conclusion(
     gap: Option<&str>,
     assertion: &Assertion,
 ) -> (Status, String) {
-    let (reach, is_cover) = (&found.assertions[index], assertion.kind.is_cover());
+    let reach = &found.assertions[index];
+    let is_cover = assertion.kind.is_cover();
     let (status, detail) = match &reach.run {
         Some(run) => {
-            return (Status::Covered, format!("after {} at the soonest", count(run.cycles() as usize, "cycle")));
+            return (
+                Status::Covered,
+                format!(
+                    "after {} at the soonest",
+                    count(run.cycles() as usize, "cycle")
+                ),
+            );
         }
         None if simulator.steers(index) => (Status::Passed, "assumed of the inputs"),
         None if found.ending != Ending::Exhausted => {
             let what = if is_cover { "hit" } else { "failure" };
-            return (Status::Undecided, format!("no {what} within {}", count(found.depth as usize, "cycle")));
+            return (
+                Status::Undecided,
+                format!("no {what} within {}", count(found.depth as usize, "cycle")),
+            );
         }
-        None if reach.has_overflowed => (Status::Undecided, "attempts were lost for want of slots; raise --slots"),
+        None if reach.has_overflowed => (
+            Status::Undecided,
+            "attempts were lost for want of slots; raise --slots",
+        ),
         None if is_cover => (Status::Uncovered, "no run hits it"),
-        None if assertion.schedule == Schedule::Final => (Status::Undecided, "a search has no end to check it at"),
-        None if !reach.has_engaged => (Status::Vacuous, "no attempt gets past its antecedent"),
-        None if simulator.can_stay_pending(index) => {
-            (Status::Undecided, "no finite run refutes it; `rtlmon prove` decides liveness")
+        None if assertion.schedule == Schedule::Final => {
+            (Status::Undecided, "a search has no end to check it at")
         }
-        None if found.miss_chance.is_some() => (Status::Passed, "in every state that was told apart"),
+        None if !reach.has_engaged => (Status::Vacuous, "no attempt gets past its antecedent"),
+        None if simulator.can_stay_pending(index) => (
+            Status::Undecided,
+            "no finite run refutes it; `rtlmon prove` decides liveness",
+        ),
+        None if found.miss_chance.is_some() => {
+            (Status::Passed, "in every state that was told apart")
+        }
         None => (Status::Proved, "in every state"),
     };
     match (status, gap) {
-        (Status::Proved, Some(gap)) => (Status::Passed, format!("{detail} that was reached with {gap}")),
-        (Status::Uncovered | Status::Vacuous, Some(gap)) => (status, format!("{detail}, with {gap}")),
+        (Status::Proved, Some(gap)) => (
+            Status::Passed,
+            format!("{detail} that was reached with {gap}"),
+        ),
+        (Status::Uncovered | Status::Vacuous, Some(gap)) => {
+            (status, format!("{detail}, with {gap}"))
+        }
         _ => (status, detail.to_owned()),
     }
 }
@@ -99,7 +130,10 @@ fn extent(found: &Exploration) -> String {
         Ending::Memory => "up to --memory",
         Ending::Interrupt => "until the interrupt",
     };
-    let chance = found.miss_chance.map(|chance| format!("; the chance of a missed state is below {chance:.1e}"));
+
+    let chance = found
+        .miss_chance
+        .map(|chance| format!("; the chance of a missed state is below {chance:.1e}"));
     format!(
         "{} to depth {}, {ending}{}",
         count(found.states as usize, "state"),
@@ -110,11 +144,17 @@ fn extent(found: &Exploration) -> String {
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let mut project = arguments.sources.load()?;
-    if project.bench.sweep(|name| arguments.sources.sets(name))?.len() > 1 {
+    if project
+        .bench
+        .sweep(|name| arguments.sources.sets(name))?
+        .len()
+        > 1
+    {
         return Err(Diagnostic::new("a search is of one point of the sweep")
             .help("give its parameters with -G")
             .into());
     }
+
     let (design, plan) = project.plan(|bench, elaborator| {
         let plan = Plan::for_search(bench, elaborator)?;
         elaborator.watch_hazards(|_| true);
@@ -122,20 +162,31 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     })?;
     report::print_warnings(&plan.warnings);
     eprintln!("Exploring `{}`: {}.", design.top().name, plan.describe());
-    // A small monitor may have a timer that runs freely, and would multiply the states by its period.
+
+    // A small monitor may have a timer that runs freely, and would multiply the states by its
+    // period.
     let build = |options| Simulator::new(&design, &plan, options, None, note_build);
     let options = arguments.monitors.options();
-    let simulator = build(Options { optimize: false, ram_from: None, ..options }).or_else(|_| build(options))?;
+    let simulator = build(Options {
+        optimize: false,
+        ram_from: None,
+        ..options
+    })
+    .or_else(|_| build(options))?;
     report::note_hardware(&design, simulator.attached());
     interrupt::catch();
-    let bar = ProgressBar::no_length()
-        .with_style(ProgressStyle::with_template("{human_pos} states, depth {msg}").expect("valid"));
+
+    let bar = ProgressBar::no_length().with_style(
+        ProgressStyle::with_template("{human_pos} states, depth {msg}").expect("valid"),
+    );
     let go_on = |states, depth: u64| {
         bar.set_position(states);
         bar.set_message(depth.to_string());
         !interrupt::has_come()
     };
-    let (max_depth, max_bytes) = (arguments.depth.unwrap_or(u64::MAX), (arguments.memory as usize) << 20);
+
+    let max_depth = arguments.depth.unwrap_or(u64::MAX);
+    let max_bytes = (arguments.memory as usize) << 20;
     let options = ExploreOptions {
         compact: arguments.compact,
         keep_going: arguments.keep_going,
@@ -146,6 +197,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     };
     let found = simulator.explore(&options);
     bar.finish_and_clear();
+
     let found = found?;
     if found.dead_ends > 0 {
         eprintln!(
@@ -155,10 +207,21 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     }
 
     let gaps = simulator.gaps(&options);
-    let (mut verdicts, mut leads) = (Vec::new(), HashMap::new());
+    let mut verdicts = Vec::new();
+    let mut leads = HashMap::new();
     for (index, assertion) in design.assertions.iter().enumerate() {
-        let Some(run) = found.assertions[index].run.as_ref().filter(|_| !assertion.kind.is_cover()) else {
-            let conclusion = Some(conclusion(&simulator, &found, index, gaps[index].as_deref(), assertion));
+        let Some(run) = found.assertions[index]
+            .run
+            .as_ref()
+            .filter(|_| !assertion.kind.is_cover())
+        else {
+            let conclusion = Some(conclusion(
+                &simulator,
+                &found,
+                index,
+                gaps[index].as_deref(),
+                assertion,
+            ));
             verdicts.push(Verdict {
                 conclusion,
                 count: found.assertions[index].run.is_some().into(),
@@ -167,7 +230,10 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
             });
             continue;
         };
-        let path = arguments.output.join(format!("{}.json", file_name(&assertion.name)));
+
+        let path = arguments
+            .output
+            .join(format!("{}.json", file_name(&assertion.name)));
         let mut replayed = replay(&simulator, run, &path)?;
         let keeper = Keeper {
             sources: &arguments.sources,
@@ -176,6 +242,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
             waves: Format::Vcd,
             replay: Some(&path),
         };
+
         leads.extend(
             replayed
                 .windows
@@ -183,13 +250,31 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
                 .find(|window| window.assertion == index)
                 .and_then(|window| report::or_warn(keeper.store(window, &design))),
         );
-        let conclusion =
-            Some((Status::Failed, format!("the shortest failing run has {}", count(run.cycles() as usize, "cycle"))));
-        let mut verdict = Verdict { conclusion, ..replayed.verdicts.swap_remove(index) };
-        let explained = verdict.explanation.iter_mut().map(|explanation| &mut explanation.failure);
-        verdict.failures.iter_mut().chain(explained).for_each(|failure| failure.seed = None);
+
+        let conclusion = Some((
+            Status::Failed,
+            format!(
+                "the shortest failing run has {}",
+                count(run.cycles() as usize, "cycle")
+            ),
+        ));
+        let mut verdict = Verdict {
+            conclusion,
+            ..replayed.verdicts.swap_remove(index)
+        };
+
+        let explained = verdict
+            .explanation
+            .iter_mut()
+            .map(|explanation| &mut explanation.failure);
+        verdict
+            .failures
+            .iter_mut()
+            .chain(explained)
+            .for_each(|failure| failure.seed = None);
         verdicts.push(verdict);
     }
+
     simulator.discount(&mut verdicts);
 
     let mut stops = Vec::new();
@@ -202,6 +287,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
             reason: format!("{reason} (`sim --replay {}` repeats it)", path.display()),
         });
     }
+
     let results = Results {
         design: &design,
         entries: design.assertions.iter().zip(&verdicts).collect_vec(),
@@ -213,6 +299,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         directory: Some(&arguments.output),
         trace: None,
     };
+
     let extra = json!({
         "states": found.states,
         "transitions": found.transitions,

@@ -12,13 +12,15 @@ use crate::load::SourceArguments;
 use crate::repair::ChipArguments;
 use crate::{Errors, Outcome, report};
 
-const DEVICES: [&str; 12] =
-    ["lp384", "lp1k", "lp4k", "lp8k", "hx1k", "hx4k", "hx8k", "up3k", "up5k", "u1k", "u2k", "u4k"];
+const DEVICES: [&str; 12] = [
+    "lp384", "lp1k", "lp4k", "lp8k", "hx1k", "hx4k", "hx8k", "up3k", "up5k", "u1k", "u2k", "u4k",
+];
 
 /// Build an iCE40 bitstream of the design with its monitors, and say what they cost
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example: rtlmon fpga blink.sv --device up5k --package sg48 --pins board.pcf --status uart --clock-mhz 12"
+    after_help = "Example: rtlmon fpga blink.sv --device up5k --package sg48 --pins board.pcf --status uart \
+         --clock-mhz 12"
 )]
 pub struct Arguments {
     /// The iCE40 device
@@ -48,66 +50,128 @@ fn check_timing(placed: &Placed) -> Result<(), Diagnostic> {
         return Ok(());
     }
 
-    let describe =
-        |(net, achieved, needed): &(String, f64, f64)| format!("`{net}` reaches {achieved:.1} MHz, not {needed:.1}");
-    let error =
-        Diagnostic::new(format!("{}, so no bitstream is written", placed.too_slow.iter().map(describe).join("; ")));
+    let describe = |(net, achieved, needed): &(String, f64, f64)| {
+        format!("`{net}` reaches {achieved:.1} MHz, not {needed:.1}")
+    };
+    let error = Diagnostic::new(format!(
+        "{}, so no bitstream is written",
+        placed.too_slow.iter().map(describe).join("; ")
+    ));
     Err(error.help(
-        "each clock must reach --clock-mhz, which is 12 by default, or its own `set_frequency NET MHZ` in the pin file",
+        "each clock must reach --clock-mhz, which is 12 by default, or its own `set_frequency NET \
+         MHZ` in the pin file",
     ))
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
-    let (mut project, options) = (arguments.sources.load()?, arguments.monitors.options());
+    let mut project = arguments.sources.load()?;
+    let options = arguments.monitors.options();
     if options.family != Family::Ice40 {
         return Err(Diagnostic::new("`fpga` builds for iCE40 only")
             .help("for other families, give the file list of `gen` to their tools")
             .into());
     }
-    let pins = arguments.pins.as_deref().map(SourceFile::read).transpose()?.map(|file| file.text().to_owned());
+
+    let pins = arguments
+        .pins
+        .as_deref()
+        .map(SourceFile::read)
+        .transpose()?
+        .map(|file| file.text().to_owned());
     let megahertz = arguments.status.clock_mhz.unwrap_or(12.0);
-    let target = Target { device: arguments.device.clone(), package: arguments.package.clone(), pins, megahertz };
+    let target = Target {
+        device: arguments.device.clone(),
+        package: arguments.package.clone(),
+        pins,
+        megahertz,
+    };
+
     let table = arguments.repair.read(&mut project)?;
     let (design, repair) = arguments.repair.elaborate(&project, table.as_ref())?;
     let status = arguments.status.status(&design, repair.as_ref())?;
     let directory = arguments.sources.directory();
-    let attached = attach_for_chip(&design, &directory, options, repair.as_ref(), status.as_ref())?;
+    let attached = attach_for_chip(
+        &design,
+        &directory,
+        options,
+        repair.as_ref(),
+        status.as_ref(),
+    )?;
+
     let unrepaired = attach(&design, options, Additions::default())?;
     report::note_hardware(&design, &attached);
-    eprintln!("Synthesizing and placing `{}`, with its monitors and without.", design.top().name);
-    let built = build([&attached, &unrepaired], &design.top().name, &directory, &target)?;
+    eprintln!(
+        "Synthesizing and placing `{}`, with its monitors and without.",
+        design.top().name
+    );
+
+    let built = build(
+        [&attached, &unrepaired],
+        &design.top().name,
+        &directory,
+        &target,
+    )?;
     let costs = monitor_costs(&design, options)?;
 
-    let (bitstream, netlist) =
-        (arguments.output.join(format!("{}.bin", design.top().name)), arguments.output.join("rtlmon_netlist.v"));
+    let bitstream = arguments.output.join(format!("{}.bin", design.top().name));
+    let netlist = arguments.output.join("rtlmon_netlist.v");
     // An earlier build's must not pass for this one's.
     remove_file(&bitstream)?;
     attached.write(&arguments.output)?;
     write_file(&netlist, built.netlist.as_bytes())?;
+
     let row = |name: &str, placed: &Placed| {
-        let clocks = placed.clocks.iter().map(|(net, speed)| format!("{speed:.1} MHz ({net})")).join(", ");
+        let clocks = placed
+            .clocks
+            .iter()
+            .map(|(net, speed)| format!("{speed:.1} MHz ({net})"))
+            .join(", ");
         format!(
             "{name:<18}{:>12}{:>12}   {clocks}\n",
             format!("{}/{}", placed.cells.0, placed.cells.1),
             format!("{}/{}", placed.rams.0, placed.rams.1)
         )
     };
-    let mut text = format!("{:<18}{:>12}{:>12}   clock speed\n", arguments.device, "logic cells", "RAM blocks");
+
+    let mut text = format!(
+        "{:<18}{:>12}{:>12}   clock speed\n",
+        arguments.device, "logic cells", "RAM blocks"
+    );
     text += &(row("without monitors", &built.without_monitors)
-        + &row(if repair.is_some() { "with self-repair" } else { "with monitors" }, &built.with_monitors));
+        + &row(
+            if repair.is_some() {
+                "with self-repair"
+            } else {
+                "with monitors"
+            },
+            &built.with_monitors,
+        ));
     text += "\ncells  RAM  each monitor by itself\n";
-    for (assertion, cost) in
-        design.assertions.iter().zip(costs).sorted_by_key(|(_, cost)| std::cmp::Reverse((cost.cells, cost.rams)))
+
+    for (assertion, cost) in design
+        .assertions
+        .iter()
+        .zip(costs)
+        .sorted_by_key(|(_, cost)| std::cmp::Reverse((cost.cells, cost.rams)))
     {
         text += &format!("{:>5}{:>5}  {}\n", cost.cells, cost.rams, assertion.name);
     }
+
     report::print(&text)?;
     check_timing(&built.with_monitors)?;
     if target.pins.is_none() {
-        eprintln!("note: no bitstream is written or kept without --pins, since its pins would be arbitrary");
+        eprintln!(
+            "note: no bitstream is written or kept without --pins, since its pins would be \
+             arbitrary"
+        );
         return Ok(Outcome::Holds);
     }
+
     write_file(&bitstream, &built.bitstream)?;
-    report::print(&format!("\nWrote {}, and the netlist {}\n", bitstream.display(), netlist.display()))?;
+    report::print(&format!(
+        "\nWrote {}, and the netlist {}\n",
+        bitstream.display(),
+        netlist.display()
+    ))?;
     Ok(Outcome::Holds)
 }

@@ -21,19 +21,33 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
-    let (mut project, output) = (arguments.sources.load()?, &arguments.output);
+    let mut project = arguments.sources.load()?;
+    let output = &arguments.output;
     let (design, plan) = project.plan(Plan::new)?;
 
     let home = Path::new(".").join(output.parent().unwrap_or(Path::new("")));
     let home = home.canonicalize().map_err(Diagnostic::io("find", &home))?;
     let mut sources = arguments.sources.resolve()?.1;
     for path in sources.files.iter_mut().chain(&mut sources.include_dirs) {
-        let relative = path.canonicalize().ok().and_then(|whole| pathdiff::diff_paths(whole, &home));
-        *path = relative
-            .map_or(path.clone(), |relative| if relative.as_os_str().is_empty() { ".".into() } else { relative });
+        let relative = path
+            .canonicalize()
+            .ok()
+            .and_then(|whole| pathdiff::diff_paths(whole, &home));
+        *path = relative.map_or(path.clone(), |relative| {
+            if relative.as_os_str().is_empty() {
+                ".".into()
+            } else {
+                relative
+            }
+        });
     }
+
     let text = plan.as_bench(&design, &sources);
     rtlmon_monitor_gen::write_new_file(output, text.as_bytes())?;
-    report::print(&format!("Wrote {}: {}.\n", output.display(), plan.describe()))?;
+    report::print(&format!(
+        "Wrote {}: {}.\n",
+        output.display(),
+        plan.describe()
+    ))?;
     Ok(Outcome::Holds)
 }

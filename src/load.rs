@@ -12,7 +12,8 @@ use crate::{Errors, report};
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Sources")]
 pub struct SourceArguments {
-    /// Verilog, SystemVerilog and .mtl files, +incdir+ and +define+ words, +PLUSARG=VALUE, or a bench.toml
+    /// Verilog, SystemVerilog and .mtl files, +incdir+ and +define+ words, +PLUSARG=VALUE, or a
+    /// bench.toml
     #[arg(value_name = "SOURCES", required_unless_present = "lists")]
     pub words: Vec<String>,
     /// The top module [default: the one that nothing instantiates]
@@ -42,11 +43,16 @@ pub struct SourceArguments {
 }
 
 fn parse_period(text: &str) -> Result<String, &'static str> {
-    parse_time(text).filter(|&period| period > 0).map(|_| text.to_owned()).ok_or("expected a time such as 10ns")
+    parse_time(text)
+        .filter(|&period| period > 0)
+        .map(|_| text.to_owned())
+        .ok_or("expected a time such as 10ns")
 }
 
 pub fn has_extension(path: impl AsRef<Path>, extension: &str) -> bool {
-    path.as_ref().extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+    path.as_ref()
+        .extension()
+        .is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
 fn is_bench(word: &str) -> bool {
@@ -65,46 +71,84 @@ impl SourceArguments {
         let bench = match benches[..] {
             [] => Bench::default(),
             [path] => Bench::read(path.as_ref())?,
-            _ => return Err(Diagnostic::new(format!("give one bench file, not {}", benches.iter().join(" and ")))),
+            _ => {
+                return Err(Diagnostic::new(format!(
+                    "give one bench file, not {}",
+                    benches.iter().join(" and ")
+                )));
+            }
         };
+
         let mut sources = bench.sources()?;
-        sources.include_dirs.splice(..0, self.include_dirs.iter().cloned());
-        self.lists.iter().try_for_each(|list| sources.add_list(list))?;
+        sources
+            .include_dirs
+            .splice(..0, self.include_dirs.iter().cloned());
+        self.lists
+            .iter()
+            .try_for_each(|list| sources.add_list(list))?;
+
         // The first plusarg of a name wins, so the command line's go before those of files.
         let in_files = std::mem::take(&mut sources.plusargs);
-        words.iter().for_each(|word| sources.add_word(word, |path| path.into()));
+        words
+            .iter()
+            .for_each(|word| sources.add_word(word, |path| path.into()));
         sources.plusargs.extend(in_files);
-        self.defines.iter().for_each(|definition| sources.define(definition));
-        self.parameters.iter().try_for_each(|setting| sources.set_parameter(setting))?;
+        self.defines
+            .iter()
+            .for_each(|definition| sources.define(definition));
+        self.parameters
+            .iter()
+            .try_for_each(|setting| sources.set_parameter(setting))?;
         sources.skip.extend_from_slice(&self.skip);
         sources.assume.extend_from_slice(&self.assume);
         sources.top = self.top.clone().or(sources.top);
-        sources.period = self.period.as_deref().and_then(parse_time).or(sources.period);
+        sources.period = self
+            .period
+            .as_deref()
+            .and_then(parse_time)
+            .or(sources.period);
         Ok((bench, sources))
     }
 
     pub fn load(&self) -> Result<Project> {
         let (bench, sources) = self.resolve()?;
-        Ok(Project { bench, syntax: Syntax::load(&sources)? })
+        Ok(Project {
+            bench,
+            syntax: Syntax::load(&sources)?,
+        })
     }
 
     /// Where the files are that the design itself reads: beside the bench, or else here.
     pub fn directory(&self) -> PathBuf {
         let bench = self.words.iter().find(|word| is_bench(word));
-        Path::new(".").join(bench.and_then(|path| Path::new(path).parent()).unwrap_or(Path::new("")))
+        Path::new(".").join(
+            bench
+                .and_then(|path| Path::new(path).parent())
+                .unwrap_or(Path::new("")),
+        )
     }
 
     pub fn sets(&self, parameter: &str) -> bool {
-        self.parameters.iter().any(|setting| setting.split('=').next() == Some(parameter))
+        self.parameters
+            .iter()
+            .any(|setting| setting.split('=').next() == Some(parameter))
     }
 
     pub fn with_parameters(&self, settings: &[String]) -> Self {
-        Self { parameters: [&self.parameters, settings].concat(), ..self.clone() }
+        Self {
+            parameters: [&self.parameters, settings].concat(),
+            ..self.clone()
+        }
     }
 
     /// The arguments again, for a command that the user can run.
     pub fn as_words(&self) -> Vec<String> {
-        let paths = |paths: &[PathBuf]| paths.iter().map(|path| path.display().to_string()).collect_vec();
+        let paths = |paths: &[PathBuf]| {
+            paths
+                .iter()
+                .map(|path| path.display().to_string())
+                .collect_vec()
+        };
         let flags = [
             ("--top", self.top.iter().cloned().collect()),
             ("-f", paths(&self.lists)),
@@ -115,9 +159,11 @@ impl SourceArguments {
             ("--assume", self.assume.clone()),
             ("--period", self.period.iter().cloned().collect()),
         ];
-        let flags = flags
-            .into_iter()
-            .flat_map(|(flag, values)| values.into_iter().flat_map(move |value| [flag.to_owned(), value]));
+        let flags = flags.into_iter().flat_map(|(flag, values)| {
+            values
+                .into_iter()
+                .flat_map(move |value| [flag.to_owned(), value])
+        });
         self.words.iter().cloned().chain(flags).collect()
     }
 }
@@ -139,7 +185,10 @@ impl Project {
 pub fn plan_random_runs(bench: &Bench, elaborator: &mut Elaborator) -> Result<Plan> {
     let (plan, restrictions) = Plan::for_random_runs(bench, elaborator)?;
     if !restrictions.is_empty() {
-        eprintln!("note: `restrict` only limits proofs, so this run is not held to {}", report::some_of(&restrictions));
+        eprintln!(
+            "note: `restrict` only limits proofs, so this run is not held to {}",
+            report::some_of(&restrictions)
+        );
     }
     report::print_warnings(&plan.warnings);
     Ok(plan)
@@ -152,10 +201,17 @@ pub fn finish(elaborator: Elaborator) -> Result<Design, Errors> {
     rtlmon_netlist_flow::check_derived(&design)?;
     report::print_warnings(&design.clocking().warnings);
     if !design.skipped.is_empty() {
-        eprintln!("note: --skip leaves out {}", report::some_of(&design.skipped));
+        eprintln!(
+            "note: --skip leaves out {}",
+            report::some_of(&design.skipped)
+        );
     }
+
     if !design.unreached.is_empty() {
-        eprintln!("note: with these parameters, no process reaches {}", report::some_of(&design.unreached));
+        eprintln!(
+            "note: with these parameters, no process reaches {}",
+            report::some_of(&design.unreached)
+        );
     }
     Ok(design)
 }

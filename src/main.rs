@@ -29,7 +29,8 @@ use rtlmon_frontend::{Diagnostic, STACK_SIZE};
 #[derive(Parser)]
 #[command(
     version,
-    after_help = "Exit status: 0 all hold; 1 a property fails; 2 bad input or a tool's failure; 3 undecided."
+    after_help = "Exit status: 0 all hold; 1 a property fails; 2 bad input or a tool's failure; \
+         3 undecided."
 )]
 struct Arguments {
     #[command(subcommand)]
@@ -105,10 +106,11 @@ fn main() -> ExitCode {
         .build();
     let result = match threads {
         Ok(threads) => threads.install(|| run(&arguments.command)),
-        Err(cause) => {
-            Err(Diagnostic::new(format!("cannot start threads: {cause}")).help("ask for fewer with -j").into())
-        }
+        Err(cause) => Err(Diagnostic::new(format!("cannot start threads: {cause}"))
+            .help("ask for fewer with -j")
+            .into()),
     };
+
     ExitCode::from(result.map_or_else(
         |errors| {
             report::print_errors(&errors);

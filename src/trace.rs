@@ -22,7 +22,8 @@ pub struct TraceArguments {
     /// Read a growing file or a pipe as it arrives, until Ctrl-C or the pipe's end
     #[arg(long)]
     follow: bool,
-    /// Read one TCP connection as it arrives, until it is closed; the host is 127.0.0.1 unless given
+    /// Read one TCP connection as it arrives, until it is closed; the host is 127.0.0.1 unless
+    /// given
     #[arg(long, value_name = "[HOST:]PORT", conflicts_with = "trace")]
     listen: Option<String>,
     /// With --follow or --listen, end after this long without data
@@ -47,19 +48,32 @@ fn listener(address: &str) -> Result<TcpListener> {
             Err(_) => TcpListener::bind(&*address.to_socket_addrs()?.collect_vec())?,
         };
         let own = listener.local_addr()?;
-        let reach = if own.ip().is_loopback() { "" } else { " Any machine that reaches it can send the trace." };
+        let reach = if own.ip().is_loopback() {
+            ""
+        } else {
+            " Any machine that reaches it can send the trace."
+        };
         eprintln!("Listening on {own}.{reach}");
         Ok(listener)
     };
-    bind().map_err(|cause: std::io::Error| Diagnostic::new(format!("cannot listen on {address}: {cause}")))
+    bind().map_err(|cause: std::io::Error| {
+        Diagnostic::new(format!("cannot listen on {address}: {cause}"))
+    })
 }
 
 fn instructions() -> Result<Instructions> {
-    let Some(name) = std::env::var_os(VECTOR_VARIABLE) else { return Ok(Instructions::default()) };
-    Instructions::available().find(|set| name == set.name()).ok_or_else(|| {
-        let known = Instructions::available().map(Instructions::name).join(", ");
-        Diagnostic::new(format!("{VECTOR_VARIABLE} is {}, and this processor has {known}", name.display()))
-    })
+    let Some(name) = std::env::var_os(VECTOR_VARIABLE) else {
+        return Ok(Instructions::default());
+    };
+    Instructions::available()
+        .find(|set| name == set.name())
+        .ok_or_else(|| {
+            let known = Instructions::available().map(Instructions::name).join(", ");
+            Diagnostic::new(format!(
+                "{VECTOR_VARIABLE} is {}, and this processor has {known}",
+                name.display()
+            ))
+        })
 }
 
 impl TraceArguments {
@@ -68,22 +82,37 @@ impl TraceArguments {
     }
 
     pub fn open(&self) -> Result<Source> {
-        let patience = Patience { stop: &interrupt::HAS_COME, idle: self.idle };
+        let patience = Patience {
+            stop: &interrupt::HAS_COME,
+            idle: self.idle,
+        };
+
         if self.is_live() {
             interrupt::catch();
         }
+
         match (&self.trace, &self.listen) {
             (Some(path), _) if self.follow => {
                 eprintln!("Following {}; Ctrl-C ends the trace.", path.display());
                 Ok(Source::follow(path, patience))
             }
             (Some(path), _) => Source::open(path),
-            (None, address) => Ok(Source::listen(listener(address.as_deref().unwrap_or_default())?, patience)),
+            (None, address) => Ok(Source::listen(
+                listener(address.as_deref().unwrap_or_default())?,
+                patience,
+            )),
         }
     }
 
     pub fn options(&self) -> Result<CheckOptions> {
-        let resources = Resources { threads: rayon::current_num_threads(), instructions: instructions()? };
-        Ok(CheckOptions { scope: self.scope.clone(), resources, ..CheckOptions::default() })
+        let resources = Resources {
+            threads: rayon::current_num_threads(),
+            instructions: instructions()?,
+        };
+        Ok(CheckOptions {
+            scope: self.scope.clone(),
+            resources,
+            ..CheckOptions::default()
+        })
     }
 }

@@ -1,4 +1,5 @@
-//! `rtlmon sim` beside a tuned C++ testbench on the output of `gen`, under the Verilator that `RTLMON_VERILATOR` names.
+//! `rtlmon sim` beside a tuned C++ testbench on the output of `gen`, under the Verilator that
+//! `RTLMON_VERILATOR` names.
 
 use std::process::Command;
 use std::time::Instant;
@@ -11,7 +12,12 @@ const FILTER: &str = "../../testbenches/packet_filter/bench.toml";
 /// Each design's sources, its stimulus in C++, and the cycles to run.
 const DESIGNS: [(&str, &str, &str, u64); 4] = [
     ("packet filter", FILTER, "packet_filter.h", 40_000_000),
-    ("AXI-Stream FIFO", "axis_fifo.toml", "axis_fifo.h", 60_000_000),
+    (
+        "AXI-Stream FIFO",
+        "axis_fifo.toml",
+        "axis_fifo.h",
+        60_000_000,
+    ),
     ("arbiter", "arbiter.toml", "random.h", 100_000_000),
     ("32 datapaths", "cores.toml", "random.h", 10_000_000),
 ];
@@ -38,13 +44,26 @@ fn time(command: &mut Command) -> f64 {
 
 /// Builds `main` around the attached design, and gives the command that runs it.
 fn peer(workshop: &Workshop, sources: &str, main: &str, flags: &[&str]) -> Command {
-    run(rtlmon(&["gen", sources, "--no-repair", "-o"]).arg(workshop.path("")), "").unwrap();
-    let fixed =
-        "--cc --exe --build -j 0 --prefix Vtop -O3 --x-assign fast --x-initial fast -Wno-fatal -f files.f -o peer";
+    run(
+        rtlmon(&["gen", sources, "--no-repair", "-o"]).arg(workshop.path("")),
+        "",
+    )
+    .unwrap();
+
+    let fixed = "--cc --exe --build -j 0 --prefix Vtop -O3 --x-assign fast --x-initial fast \
+                 -Wno-fatal -f files.f -o peer";
     let mut build = verilator();
-    build.args(fixed.split(' ')).args(["-CFLAGS", "-O3 -march=native -flto", "-LDFLAGS", "-O3 -march=native -flto"]);
+    build.args(fixed.split(' ')).args([
+        "-CFLAGS",
+        "-O3 -march=native -flto",
+        "-LDFLAGS",
+        "-O3 -march=native -flto",
+    ]);
     build
-        .args(["-MAKEFLAGS", "OPT_FAST= OPT_GLOBAL= CXX=c++ LINK=c++ AR=gcc-ar"])
+        .args([
+            "-MAKEFLAGS",
+            "OPT_FAST= OPT_GLOBAL= CXX=c++ LINK=c++ AR=gcc-ar",
+        ])
         .args(flags)
         .arg(format!("{HERE}/{main}"));
     workshop.run(&mut build, "verilator").unwrap();
@@ -60,29 +79,69 @@ fn main() {
         "rtlmon",
         "ratio"
     );
+
     let sim = |sources, cycles: u64, seeds, threads| {
-        time(&mut rtlmon(&["sim", sources, "--cycles", &cycles.to_string(), "--seeds", seeds, "-j", threads]))
+        time(&mut rtlmon(&[
+            "sim",
+            sources,
+            "--cycles",
+            &cycles.to_string(),
+            "--seeds",
+            seeds,
+            "-j",
+            threads,
+        ]))
     };
+
     for (name, sources, stimulus, cycles) in DESIGNS {
         let workshop = Workshop::new().unwrap();
-        workshop.write("chosen.h", format!("#define STIMULUS \"{HERE}/{stimulus}\"\n")).unwrap();
+        workshop
+            .write(
+                "chosen.h",
+                format!("#define STIMULUS \"{HERE}/{stimulus}\"\n"),
+            )
+            .unwrap();
+
         let theirs = time(
-            peer(&workshop, sources, "testbench.cpp", &["-CFLAGS", "-include ../chosen.h"]).arg(cycles.to_string()),
+            peer(
+                &workshop,
+                sources,
+                "testbench.cpp",
+                &["-CFLAGS", "-include ../chosen.h"],
+            )
+            .arg(cycles.to_string()),
         );
-        let [theirs, ours] = [theirs, sim(sources, cycles, "1", "1")].map(|seconds| cycles as f64 / seconds / 1e6);
+        let [theirs, ours] =
+            [theirs, sim(sources, cycles, "1", "1")].map(|seconds| cycles as f64 / seconds / 1e6);
         println!("{name:<18}{theirs:>14.2}{ours:>14.2}{:>8.2}", ours / theirs);
     }
+
     println!(
         "Two threads give {:.2} times one.",
         sim(FILTER, 10_000_000, "1..4", "1") / sim(FILTER, 10_000_000, "1..4", "2")
     );
-    println!("A cached run of 10 cycles takes {:.2} s.", sim(FILTER, 10, "1", "1"));
+    println!(
+        "A cached run of 10 cycles takes {:.2} s.",
+        sim(FILTER, 10, "1", "1")
+    );
 
     let workshop = Workshop::new().unwrap();
-    let theirs: f64 = run(&mut peer(&workshop, FILTER, "savable.cpp", &["--savable"]), "").unwrap().parse().unwrap();
+    let theirs: f64 = run(
+        &mut peer(&workshop, FILTER, "savable.cpp", &["--savable"]),
+        "",
+    )
+    .unwrap()
+    .parse()
+    .unwrap();
+
     let bench = Bench::read(format!("{HERE}/{FILTER}").as_ref()).unwrap();
-    let mut filter = Compiled::new(&bench.sources().unwrap(), bench).unwrap().start(1).unwrap();
-    let (rounds, start) = (10_000_000, Instant::now());
+    let mut filter = Compiled::new(&bench.sources().unwrap(), bench)
+        .unwrap()
+        .start(1)
+        .unwrap();
+    let rounds = 10_000_000;
+    let start = Instant::now();
+
     // The peer keeps its buffer too.
     let mut checkpoint = filter.checkpoint().unwrap();
     for _ in 0..rounds {
@@ -91,7 +150,8 @@ fn main() {
     }
     let ours = start.elapsed().as_secs_f64() * 1e9 / f64::from(rounds);
     println!(
-        "A checkpoint and rollback takes {ours:.0} ns, and {theirs:.0} ns with --savable: {:.1} times as fast.",
+        "A checkpoint and rollback takes {ours:.0} ns, and {theirs:.0} ns with --savable: {:.1} \
+         times as fast.",
         theirs / ours
     );
 }

@@ -107,7 +107,8 @@ pub struct Assertion {
     pub severity: Severity,
     pub message: Option<Message>,
     pub at: Extent,
-    /// Only with [`Syntax::keeps_branching`](crate::Syntax). Unless the formula is universal, `property` is then true.
+    /// Only with [`Syntax::keeps_branching`](crate::Syntax). Unless the formula is universal,
+    /// `property` is then true.
     pub branching: Option<Branching>,
 }
 
@@ -124,7 +125,10 @@ impl Assertion {
 
     /// The error for an assertion that a command cannot use.
     pub fn refusal(&self, cause: Diagnostic) -> Diagnostic {
-        let way_out = format!("to go on without this assertion, pass --skip '{}'", self.name);
+        let way_out = format!(
+            "to go on without this assertion, pass --skip '{}'",
+            self.name
+        );
         cause.at(&self.place).context(&self.name).help(way_out)
     }
 }

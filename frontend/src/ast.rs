@@ -1,4 +1,5 @@
-//! The syntax tree. Every node knows its tokens, so that it can be quoted, pointed at, or rewritten in a copy.
+//! The syntax tree. Every node knows its tokens, so that it can be quoted, pointed at, or rewritten
+//! in a copy.
 
 use std::ops::Range;
 
@@ -17,12 +18,18 @@ pub struct Extent {
 
 impl Extent {
     pub fn token(index: u32) -> Self {
-        Self { start: index, end: index + 1 }
+        Self {
+            start: index,
+            end: index + 1,
+        }
     }
 
     /// No tokens, just before token `index`.
     pub fn before(index: u32) -> Self {
-        Self { start: index, end: index }
+        Self {
+            start: index,
+            end: index,
+        }
     }
 
     pub fn range(self) -> Range<usize> {
@@ -209,8 +216,15 @@ pub struct Declaration {
 }
 
 /// Each name of each declaration, in order.
-pub(crate) fn declarators(declarations: &[Declaration]) -> impl Iterator<Item = (&Declaration, &Declarator)> {
-    declarations.iter().flat_map(|declaration| declaration.names.iter().map(move |name| (declaration, name)))
+pub(crate) fn declarators(
+    declarations: &[Declaration],
+) -> impl Iterator<Item = (&Declaration, &Declarator)> {
+    declarations.iter().flat_map(|declaration| {
+        declaration
+            .names
+            .iter()
+            .map(move |name| (declaration, name))
+    })
 }
 
 #[derive(Debug)]
@@ -247,7 +261,8 @@ pub enum StatementKind {
     Disable(Name),
     Continue,
     Assertion(Box<Assertion>),
-    /// A call of `$error` or `$fatal`, as the assertion that it is never reached. The call is its action block.
+    /// A call of `$error` or `$fatal`, as the assertion that it is never reached. The call is its
+    /// action block.
     Report(Box<Assertion>),
     /// `@(events)`; none for `@*`.
     OnEvents(Vec<Event>, Box<Statement>),
@@ -262,7 +277,9 @@ impl Statement {
         use StatementKind as S;
         match &self.kind {
             S::Block { body, .. } => body.iter().collect(),
-            S::If(_, then, otherwise) => std::iter::once(&**then).chain(otherwise.as_deref()).collect(),
+            S::If(_, then, otherwise) => std::iter::once(&**then)
+                .chain(otherwise.as_deref())
+                .collect(),
             S::Case(_, _, arms) => arms.iter().map(|(_, arm)| arm).collect(),
             S::Loop { body, .. } | S::Repeat(_, body) | S::Foreach(_, _, body) => vec![body],
             S::OnEvents(_, body) | S::Delayed(body) => vec![body],
@@ -273,7 +290,8 @@ impl Statement {
 
     /// This statement and all inside it, outermost first. Action blocks are not entered.
     pub fn descendants(&self) -> Vec<&Statement> {
-        let (mut all, mut pending) = (Vec::new(), vec![self]);
+        let mut all = Vec::new();
+        let mut pending = vec![self];
         while let Some(statement) = pending.pop() {
             all.push(statement);
             pending.extend(statement.children().into_iter().rev());
@@ -285,9 +303,17 @@ impl Statement {
     pub fn exprs(&self) -> Vec<&Expr> {
         use StatementKind as S;
         match &self.kind {
-            S::Expr(expr) | S::If(expr, ..) | S::Repeat(expr, _) | S::Return(Some(expr)) => vec![expr],
-            S::Case(_, subject, arms) => arms.iter().flat_map(|(labels, _)| labels).chain([subject]).collect(),
-            S::Loop { condition, steps, .. } => condition.iter().chain(steps).collect(),
+            S::Expr(expr) | S::If(expr, ..) | S::Repeat(expr, _) | S::Return(Some(expr)) => {
+                vec![expr]
+            }
+            S::Case(_, subject, arms) => arms
+                .iter()
+                .flat_map(|(labels, _)| labels)
+                .chain([subject])
+                .collect(),
+            S::Loop {
+                condition, steps, ..
+            } => condition.iter().chain(steps).collect(),
             S::OnEvents(events, _) => events.iter().map(|event| &event.signal).collect(),
             _ => Vec::new(),
         }
@@ -295,7 +321,10 @@ impl Statement {
 
     /// The names of the variables that this statement itself may assign.
     pub fn assigned_names(&self) -> Vec<&Name> {
-        self.exprs().into_iter().flat_map(Expr::assigned_names).collect()
+        self.exprs()
+            .into_iter()
+            .flat_map(Expr::assigned_names)
+            .collect()
     }
 }
 
@@ -304,7 +333,9 @@ impl Expr {
     pub fn root_names(&self) -> Vec<&Name> {
         match &self.kind {
             ExprKind::Name(name) => vec![name],
-            ExprKind::Member(base, _) | ExprKind::Index(base, _) | ExprKind::PartSelect(base, ..) => base.root_names(),
+            ExprKind::Member(base, _)
+            | ExprKind::Index(base, _)
+            | ExprKind::PartSelect(base, ..) => base.root_names(),
             ExprKind::Concat(parts) | ExprKind::Stream { parts, .. } => {
                 parts.iter().flat_map(Expr::root_names).collect()
             }
@@ -326,9 +357,13 @@ impl Expr {
             E::Member(a, _) | E::Unary(_, a) | E::Cast(_, a) => vec![a],
             E::Index(a, b) | E::Binary(_, a, b) | E::Interval(a, b) => vec![a, b],
             E::PartSelect(a, _, b, c) | E::Conditional(a, b, c) => vec![a, b, c],
-            E::Call(_, arguments) | E::SystemCall(_, arguments) => arguments.iter().flat_map(|a| &a.value).collect(),
+            E::Call(_, arguments) | E::SystemCall(_, arguments) => {
+                arguments.iter().flat_map(|a| &a.value).collect()
+            }
             E::Concat(parts) | E::Stream { parts, .. } => parts.iter().collect(),
-            E::Replicate(first, rest) | E::Inside(first, rest) => rest.iter().chain([&**first]).collect(),
+            E::Replicate(first, rest) | E::Inside(first, rest) => {
+                rest.iter().chain([&**first]).collect()
+            }
             E::Pattern { entries, .. } => entries.iter().map(|(_, value)| value).collect(),
             _ => Vec::new(),
         }
@@ -338,7 +373,8 @@ impl Expr {
 #[derive(Debug)]
 pub struct Assertion {
     pub label: Option<Name>,
-    /// `assert`, `assume`, `cover`, `restrict` or `expect`; for a [report](StatementKind::Report), `error` or `fatal`.
+    /// `assert`, `assume`, `cover`, `restrict` or `expect`; for a [report](StatementKind::Report),
+    /// `error` or `fatal`.
     pub keyword: Name,
     pub form: AssertionForm,
     pub body: Expr,
@@ -420,10 +456,14 @@ pub struct Block {
 impl Block {
     pub fn declares(&self, name: &str) -> bool {
         self.items.iter().any(|item| match &item.kind {
-            ItemKind::Declaration(declaration) => declaration.names.iter().any(|declared| declared.name == name),
-            ItemKind::Instantiation(instantiation) => {
-                instantiation.instances.iter().any(|instance| instance.name == name)
-            }
+            ItemKind::Declaration(declaration) => declaration
+                .names
+                .iter()
+                .any(|declared| declared.name == name),
+            ItemKind::Instantiation(instantiation) => instantiation
+                .instances
+                .iter()
+                .any(|instance| instance.name == name),
             _ => false,
         })
     }
@@ -431,9 +471,12 @@ impl Block {
     /// The construct that an `else if` leads to, which opens no scope of its own.
     pub fn directly_nested(&self) -> Option<&Generate> {
         match &self.items[..] {
-            [Item { kind: ItemKind::Generate(nested @ (Generate::If(..) | Generate::Case(..))), .. }] => {
-                self.end.is_none().then_some(nested)
-            }
+            [
+                Item {
+                    kind: ItemKind::Generate(nested @ (Generate::If(..) | Generate::Case(..))),
+                    ..
+                },
+            ] => self.end.is_none().then_some(nested),
             _ => None,
         }
     }
@@ -443,7 +486,13 @@ impl Block {
 pub enum Generate {
     If(Expr, Block, Option<Block>),
     Case(Expr, Vec<(Vec<Expr>, Block)>),
-    For { genvar: Name, first: Expr, condition: Expr, step: Expr, body: Block },
+    For {
+        genvar: Name,
+        first: Expr,
+        condition: Expr,
+        step: Expr,
+        body: Block,
+    },
     Plain(Block),
 }
 
@@ -490,7 +539,8 @@ pub enum ItemKind {
     DefaultDisable(Expr),
     /// Something that no property can depend on, such as a class or a modport.
     SteppedOver,
-    /// Testbench code may be past this parser, so the error counts only when something needs the item.
+    /// Testbench code may be past this parser, so the error counts only when something needs the
+    /// item.
     Unreadable {
         error: Box<Diagnostic>,
         is_testbench_code: bool,
@@ -499,11 +549,14 @@ pub enum ItemKind {
 
 /// The items, with those inside generate constructs and clocking blocks, outermost first.
 pub fn all_items(items: &[Item]) -> Vec<&Item> {
-    let (mut all, mut pending): (_, Vec<&Item>) = (Vec::new(), items.iter().rev().collect());
+    let mut all = Vec::new();
+    let mut pending: Vec<&Item> = items.iter().rev().collect();
     while let Some(item) = pending.pop() {
         all.push(item);
         match &item.kind {
-            ItemKind::Generate(generate) => pending.extend(generate.blocks().iter().flat_map(|b| &b.items).rev()),
+            ItemKind::Generate(generate) => {
+                pending.extend(generate.blocks().iter().flat_map(|b| &b.items).rev())
+            }
             ItemKind::Clocking { items, .. } => pending.extend(items.iter().rev()),
             _ => {}
         }

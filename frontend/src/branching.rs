@@ -55,7 +55,8 @@ impl Ctl {
 
     /// The formula and all that is inside it.
     pub fn parts(&self) -> Vec<&Ctl> {
-        let (mut parts, mut next) = (vec![self], 0);
+        let mut parts = vec![self];
+        let mut next = 0;
         while let Some(&part) = parts.get(next) {
             match part {
                 Ctl::Is(..) | Ctl::Deadlock(_) => {}
@@ -68,7 +69,13 @@ impl Ctl {
     }
 
     pub fn exprs(&self) -> impl Iterator<Item = Expr> {
-        self.parts().into_iter().filter_map(|part| if let Ctl::Is(expr, _) = part { Some(*expr) } else { None })
+        self.parts().into_iter().filter_map(|part| {
+            if let Ctl::Is(expr, _) = part {
+                Some(*expr)
+            } else {
+                None
+            }
+        })
     }
 
     /// Whether this is ACTL: what holds of a system then holds of every system that can do less.

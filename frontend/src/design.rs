@@ -1,4 +1,5 @@
-//! The elaborated design: the part of the hierarchy that properties live in or read, and the properties.
+//! The elaborated design: the part of the hierarchy that properties live in or read, and the
+//! properties.
 
 use std::collections::BTreeMap;
 use std::ops::Index;
@@ -9,7 +10,10 @@ use rustc_hash::FxHashSet;
 
 use crate::ast::{self, Direction, Extent, Name};
 use crate::drivers::{DriverGraph, NetId, NetKind};
-use crate::{Assertion, Clock, Clocking, Diagnostic, Expr, Graph, Op, Schedule, Sequence, Syntax, Type, Value};
+use crate::{
+    Assertion, Clock, Clocking, Diagnostic, Expr, Graph, Op, Schedule, Sequence, Syntax, Type,
+    Value,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ScopeId(pub(crate) u32);
@@ -31,9 +35,16 @@ pub struct Scope<'a> {
 #[derive(Debug, Clone)]
 pub enum ScopeKind<'a> {
     /// The top has no site, nor has an interface that is a port of the top.
-    Instance { unit: &'a ast::Unit, site: Option<Site<'a>> },
+    Instance {
+        unit: &'a ast::Unit,
+        site: Option<Site<'a>>,
+    },
     /// A block that is built on demand may be missing from other iterations of the loops around it.
-    Block { block: &'a ast::Block, genvar: Option<(Name, i64)>, is_on_demand: bool },
+    Block {
+        block: &'a ast::Block,
+        genvar: Option<(Name, i64)>,
+        is_on_demand: bool,
+    },
 }
 
 /// Where an instance is written.
@@ -100,7 +111,8 @@ pub struct TopParameter<'a> {
     pub matters: bool,
 }
 
-/// A value that the design leaves open: an `anyconst`, an `anyseq`, or a variable that only assumptions speak of.
+/// A value that the design leaves open: an `anyconst`, an `anyseq`, or a variable that only
+/// assumptions speak of.
 #[derive(Debug)]
 pub struct Symbol {
     pub net: NetId,
@@ -114,7 +126,11 @@ pub struct Symbol {
 #[derive(Debug)]
 pub enum SymbolSite {
     /// A variable, or one packed part of it. Its initializer, with the `=`, does not count.
-    Variable { name: Name, selects: String, initializer: Option<Extent> },
+    Variable {
+        name: Name,
+        selects: String,
+        initializer: Option<Extent>,
+    },
     /// `$anyconst` or `$anyseq`.
     Call(Extent),
 }
@@ -140,12 +156,14 @@ pub struct Design<'a> {
     pub unreached: Vec<String>,
     /// The positions of the assertions that the user has made assumptions.
     pub assumed: Vec<usize>,
-    /// Clocks whose period the bounds of an `.mtl` file were computed from, with the period in femtoseconds.
+    /// Clocks whose period the bounds of an `.mtl` file were computed from, with the period in
+    /// femtoseconds.
     pub periods: Vec<(Clock, u64)>,
     /// The most elements of any unpacked array that is read.
     pub largest_array: u64,
     pub warnings: Vec<Diagnostic>,
-    /// The values that a simulation chooses, once [`Elaborator::list_symbols`](crate::Elaborator) has listed them.
+    /// The values that a simulation chooses, once [`Elaborator::list_symbols`](crate::Elaborator)
+    /// has listed them.
     pub symbols: Vec<Symbol>,
     /// The calls of `$error` and `$fatal` that are taken as assertions.
     pub reports: FxHashSet<Extent>,
@@ -167,7 +185,8 @@ impl<'a> Index<ScopeId> for Design<'a> {
 impl<'a> Design<'a> {
     /// It is built when it is first asked for.
     pub fn drivers(&self) -> &Arc<DriverGraph> {
-        self.drivers.get_or_init(|| DriverGraph::new(self.syntax).into())
+        self.drivers
+            .get_or_init(|| DriverGraph::new(self.syntax).into())
     }
 
     pub fn clocking(&self) -> &Clocking {
@@ -185,7 +204,12 @@ impl<'a> Design<'a> {
     }
 
     pub fn path(&self, scope: ScopeId) -> String {
-        self.ancestry(scope).map(|scope| &self[scope].name).collect_vec().iter().rev().join(".")
+        self.ancestry(scope)
+            .map(|scope| &self[scope].name)
+            .collect_vec()
+            .iter()
+            .rev()
+            .join(".")
     }
 
     /// The instance whose text holds the scope, and its definition.
@@ -194,7 +218,9 @@ impl<'a> Design<'a> {
             ScopeKind::Instance { unit, .. } => Some((scope, unit)),
             ScopeKind::Block { .. } => None,
         };
-        self.ancestry(scope).find_map(instance).expect("the top is an instance")
+        self.ancestry(scope)
+            .find_map(instance)
+            .expect("the top is an instance")
     }
 
     pub fn top(&self) -> &'a ast::Unit {
@@ -206,27 +232,49 @@ impl<'a> Design<'a> {
     }
 
     pub fn ports_of(&self, instance: ScopeId) -> Vec<Port> {
-        let declarations = self.instance_of(instance).1.items.iter().filter_map(|item| match &item.kind {
-            ast::ItemKind::Declaration(declaration) => Some((declaration.direction?, &declaration.names)),
-            _ => None,
-        });
-        let ports = declarations.flat_map(|(direction, names)| names.iter().map(move |port| (direction, port)));
-        ports.map(|(direction, port)| Port { name: port.name.clone(), direction }).collect()
+        let declarations = self
+            .instance_of(instance)
+            .1
+            .items
+            .iter()
+            .filter_map(|item| match &item.kind {
+                ast::ItemKind::Declaration(declaration) => {
+                    Some((declaration.direction?, &declaration.names))
+                }
+                _ => None,
+            });
+
+        let ports = declarations
+            .flat_map(|(direction, names)| names.iter().map(move |port| (direction, port)));
+        ports
+            .map(|(direction, port)| Port {
+                name: port.name.clone(),
+                direction,
+            })
+            .collect()
     }
 
     /// A signal's path below the top, as a waveform has it.
     pub fn path_of(&self, signal: u32) -> String {
         let signal = self.signal(signal);
-        let scopes = self.ancestry(signal.scope).take_while(|&scope| scope != ScopeId::TOP);
-        let (scopes, name) = (scopes.map(|scope| self[scope].name.as_str()).collect_vec(), signal.local_name());
-        let parts = scopes.into_iter().rev().chain([name.as_str()]).filter(|part| !part.is_empty());
+        let scopes = self
+            .ancestry(signal.scope)
+            .take_while(|&scope| scope != ScopeId::TOP);
+        let scopes = scopes.map(|scope| self[scope].name.as_str()).collect_vec();
+        let name = signal.local_name();
+        let parts = scopes
+            .into_iter()
+            .rev()
+            .chain([name.as_str()])
+            .filter(|part| !part.is_empty());
         parts.map(|part| part.trim_start_matches('\\')).join(".")
     }
 
     /// Whether an assertion limits the runs.
     ///
-    /// An assumption that reads nothing free could hide a bug, so it is checked unless the user says. A reset or a clock
-    /// beside the design's own signals does not make it one about the inputs.
+    /// An assumption that reads nothing free could hide a bug, so it is checked unless the user
+    /// says. A reset or a clock beside the design's own signals does not make it one about the
+    /// inputs.
     pub fn is_constraint(&self, index: usize) -> bool {
         let assertion = &self.assertions[index];
         match assertion.kind {
@@ -238,28 +286,40 @@ impl<'a> Design<'a> {
             let signal = self.signal(signal);
             signal.is_top_input && self.clocking().is_timing(&signal.name)
         };
-        let (timing, others): (Vec<u32>, Vec<u32>) =
-            self.origins(assertion.property.exprs()).into_iter().partition(is_timing);
-        others.iter().any(|&signal| self.free_net(signal).is_some()) || others.is_empty() && !timing.is_empty()
+        let (timing, others): (Vec<u32>, Vec<u32>) = self
+            .origins(assertion.property.exprs())
+            .into_iter()
+            .partition(is_timing);
+        others.iter().any(|&signal| self.free_net(signal).is_some())
+            || others.is_empty() && !timing.is_empty()
     }
 
     /// The net from which a signal has its value, if the design does not decide that value.
     pub fn free_net(&self, signal: u32) -> Option<NetId> {
         let drivers = self.drivers();
         let (net, low) = drivers.locate(self, signal)?;
-        if matches!(drivers[net].kind, NetKind::Input | NetKind::Inout) || drivers.is_undriven(net) {
+        if matches!(drivers[net].kind, NetKind::Input | NetKind::Inout) || drivers.is_undriven(net)
+        {
             return Some(net);
         }
 
         let whole = drivers[net].expr;
-        let origin = drivers.net_of(drivers.origin(whole, low.min(drivers.graph.width(whole).checked_sub(1)?)).expr)?;
+        let origin = drivers.net_of(
+            drivers
+                .origin(whole, low.min(drivers.graph.width(whole).checked_sub(1)?))
+                .expr,
+        )?;
         matches!(drivers[origin].kind, NetKind::Symbol { .. }).then_some(origin)
     }
 
     /// Leaves out the assertions that `keeps` does not accept.
     pub fn retain_assertions(&mut self, keeps: impl Fn(&Assertion) -> bool) {
         let kept = self.assertions.iter().positions(&keeps).collect_vec();
-        self.assumed = self.assumed.iter().filter_map(|index| kept.binary_search(index).ok()).collect();
+        self.assumed = self
+            .assumed
+            .iter()
+            .filter_map(|index| kept.binary_search(index).ok())
+            .collect();
         self.assertions.retain(keeps);
     }
 
@@ -273,7 +333,9 @@ impl<'a> Design<'a> {
         for expr in self.graph.cone(exprs) {
             match self.graph[expr].op {
                 Op::Signal(signal) => signals.push(signal),
-                Op::Triggered(sequence) => signals.extend(self.signals_read(self.sequences[sequence as usize].exprs())),
+                Op::Triggered(sequence) => {
+                    signals.extend(self.signals_read(self.sequences[sequence as usize].exprs()))
+                }
                 _ => {}
             }
         }
@@ -282,7 +344,9 @@ impl<'a> Design<'a> {
 
     /// The signals that the expressions read, followed up through input ports as far as they go.
     pub fn origins(&self, exprs: impl IntoIterator<Item = Expr>) -> Vec<u32> {
-        let (mut origins, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), self.signals_read(exprs));
+        let mut origins = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut pending = self.signals_read(exprs);
         while let Some(signal) = pending.pop() {
             match self.signal(signal).source {
                 _ if !seen.insert(signal) => {}
@@ -296,7 +360,10 @@ impl<'a> Design<'a> {
     /// The outermost name of an expression that only passes through ports.
     pub fn alias(&self, expr: Expr) -> Expr {
         match self.graph[expr].op {
-            Op::Signal(signal) => self.signal(signal).source.map_or(expr, |source| self.alias(source)),
+            Op::Signal(signal) => self
+                .signal(signal)
+                .source
+                .map_or(expr, |source| self.alias(source)),
             Op::Unary(crate::Unary::TwoState) => self.alias(self.graph[expr].operands[0]),
             _ => expr,
         }
@@ -304,7 +371,9 @@ impl<'a> Design<'a> {
 
     /// The top-level input that the expression is, under whatever name.
     pub fn top_input(&self, expr: Expr) -> Option<&Signal> {
-        let Op::Signal(signal) = self.graph[self.alias(expr)].op else { return None };
+        let Op::Signal(signal) = self.graph[self.alias(expr)].op else {
+            return None;
+        };
         Some(self.signal(signal)).filter(|signal| signal.is_top_input)
     }
 
@@ -318,33 +387,67 @@ impl<'a> Design<'a> {
                 Op::Past { .. } => return None,
                 Op::Triggered(sequence) => {
                     let sequence = &self.sequences[sequence as usize];
-                    sequence.longest()?.saturating_add(self.history(sequence.exprs())?)
+                    sequence
+                        .longest()?
+                        .saturating_add(self.history(sequence.exprs())?)
                 }
                 _ => 0,
             };
-            depths.insert(expr, own.saturating_add(node.operands.iter().map(|o| depths[o]).max().unwrap_or(0)));
+            depths.insert(
+                expr,
+                own.saturating_add(node.operands.iter().map(|o| depths[o]).max().unwrap_or(0)),
+            );
         }
+
         Some(depths.into_values().max().unwrap_or(0))
     }
 
-    /// The parts of an assertion's disable condition that can come and go between two ticks of its clock.
+    /// The parts of an assertion's disable condition that can come and go between two ticks of its
+    /// clock.
     ///
-    /// Inputs last for a whole cycle of an only clock. A gated, divided or second clock may miss all of a reset.
+    /// Inputs last for a whole cycle of an only clock. A gated, divided or second clock may miss
+    /// all of a reset.
     pub fn disable_between_ticks(&self, assertion: &Assertion) -> Vec<Expr> {
-        let Schedule::Clocked(clock) = assertion.schedule else { return Vec::new() };
-        let sees_all = || self.top_input(clock.signal).is_some() && self.clocking().clocks.len() == 1;
-        let can_slip =
-            |&part: &Expr| self.graph.value(part).is_none() && self.history([part]) == Some(0) && !sees_all();
-        assertion.disable_parts.into_iter().filter(can_slip).collect()
+        let Schedule::Clocked(clock) = assertion.schedule else {
+            return Vec::new();
+        };
+        let sees_all =
+            || self.top_input(clock.signal).is_some() && self.clocking().clocks.len() == 1;
+        let can_slip = |&part: &Expr| {
+            self.graph.value(part).is_none() && self.history([part]) == Some(0) && !sees_all()
+        };
+        assertion
+            .disable_parts
+            .into_iter()
+            .filter(can_slip)
+            .collect()
     }
 
     /// The clock as in `posedge top.clk`, by its outermost name.
     pub fn describe(&self, schedule: Schedule) -> Option<String> {
-        let Schedule::Clocked(clock) = schedule else { return None };
-        let name = |signal| format!("{}.{}", self.path(self.signal(signal).scope), self.signal(signal).local_name());
-        let [signal, enable] = [clock.signal, clock.enable]
-            .map(|expr| self.signals_read([self.alias(expr)]).into_iter().map(name).join(", "));
+        let Schedule::Clocked(clock) = schedule else {
+            return None;
+        };
+
+        let name = |signal| {
+            format!(
+                "{}.{}",
+                self.path(self.signal(signal).scope),
+                self.signal(signal).local_name()
+            )
+        };
+        let [signal, enable] = [clock.signal, clock.enable].map(|expr| {
+            self.signals_read([self.alias(expr)])
+                .into_iter()
+                .map(name)
+                .join(", ")
+        });
+
         let edge = if clock.rising { "posedge" } else { "negedge" };
-        Some(if enable.is_empty() { format!("{edge} {signal}") } else { format!("{edge} {signal} iff {enable}") })
+        Some(if enable.is_empty() {
+            format!("{edge} {signal}")
+        } else {
+            format!("{edge} {signal} iff {enable}")
+        })
     }
 }

@@ -22,8 +22,14 @@ impl SourceFile {
     pub fn new(path: impl Into<PathBuf>, text: &str) -> Arc<Self> {
         let path = path.into();
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Arc::new(Self { source: NamedSource::new(path.display().to_string(), text), path, line_starts })
+        let line_starts = std::iter::once(0)
+            .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+            .collect();
+        Arc::new(Self {
+            source: NamedSource::new(path.display().to_string(), text),
+            path,
+            line_starts,
+        })
     }
 
     pub fn read(path: &Path) -> Result<Arc<Self>> {
@@ -42,7 +48,10 @@ impl SourceFile {
 
     pub fn place(self: &Arc<Self>, bytes: Range<usize>) -> Place {
         let end = bytes.end.min(self.text().len());
-        Place { file: self.clone(), bytes: bytes.start.min(end)..end }
+        Place {
+            file: self.clone(),
+            bytes: bytes.start.min(end)..end,
+        }
     }
 }
 
@@ -55,19 +64,26 @@ pub struct Place {
 
 impl Place {
     pub fn line(&self) -> usize {
-        self.file.line_starts.partition_point(|&start| start <= self.bytes.start)
+        self.file
+            .line_starts
+            .partition_point(|&start| start <= self.bytes.start)
     }
 
     /// `name:line` without the directory, for output that must not depend on where it was made.
     pub fn brief(&self) -> String {
-        format!("{}:{}", self.file.path.file_name().unwrap_or_default().display(), self.line())
+        format!(
+            "{}:{}",
+            self.file.path.file_name().unwrap_or_default().display(),
+            self.line()
+        )
     }
 
     /// Whether the lines around it are short enough to show.
     pub fn is_quotable(&self) -> bool {
         let starts = &self.file.line_starts;
         let after = starts.partition_point(|&start| start <= self.bytes.end) + 1;
-        starts.get(after).unwrap_or(&self.file.text().len()) - starts[self.line().saturating_sub(2)] < 4_000
+        starts.get(after).unwrap_or(&self.file.text().len()) - starts[self.line().saturating_sub(2)]
+            < 4_000
     }
 
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
@@ -92,7 +108,11 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), place: None, help: None }
+        Self {
+            message: message.into(),
+            place: None,
+            help: None,
+        }
     }
 
     /// For `map_err`: "cannot VERB PATH: CAUSE".
@@ -120,18 +140,31 @@ impl Diagnostic {
     }
 
     /// Offers the candidates that are nearest to a name that was not found.
-    pub fn suggest<S: AsRef<str>>(self, wanted: &str, candidates: impl IntoIterator<Item = S>) -> Self {
+    pub fn suggest<S: AsRef<str>>(
+        self,
+        wanted: &str,
+        candidates: impl IntoIterator<Item = S>,
+    ) -> Self {
         let wanted = wanted.to_lowercase();
         let near = candidates
             .into_iter()
-            .map(|name| (strsim::jaro_winkler(&wanted, &name.as_ref().to_lowercase()), name.as_ref().to_owned()))
+            .map(|name| {
+                (
+                    strsim::jaro_winkler(&wanted, &name.as_ref().to_lowercase()),
+                    name.as_ref().to_owned(),
+                )
+            })
             .filter(|(score, _)| *score > 0.78)
             .sorted_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)))
             .map(|(_, name)| format!("`{name}`"))
             .dedup()
             .take(3)
             .join(" or ");
-        if near.is_empty() { self } else { self.help(format!("did you mean {near}?")) }
+        if near.is_empty() {
+            self
+        } else {
+            self.help(format!("did you mean {near}?"))
+        }
     }
 }
 
@@ -153,6 +186,8 @@ impl miette::Diagnostic for Diagnostic {
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
         let place = self.place.as_ref()?;
-        Some(Box::new(std::iter::once(LabeledSpan::underline(place.bytes.clone()))))
+        Some(Box::new(std::iter::once(LabeledSpan::underline(
+            place.bytes.clone(),
+        ))))
     }
 }

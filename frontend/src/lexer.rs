@@ -1,10 +1,13 @@
-//! Text to tokens. Each token keeps the white space and comments before it, so that source can be printed again.
+//! Text to tokens. Each token keeps the white space and comments before it, so that source can be
+//! printed again.
 
 use std::sync::LazyLock;
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till1, take_until, take_while, take_while1};
-use nom::character::complete::{anychar, char, digit1, multispace1, none_of, one_of, satisfy, space0};
+use nom::character::complete::{
+    anychar, char, digit1, multispace1, none_of, one_of, satisfy, space0,
+};
 use nom::combinator::{not, opt, recognize, value};
 use nom::multi::many0_count;
 use nom::{IResult, Parser};
@@ -13,9 +16,9 @@ use smol_str::SmolStr;
 
 /// The keywords of the built-in gates.
 pub const GATES: [&str; 26] = [
-    "and", "nand", "or", "nor", "xor", "xnor", "buf", "not", "bufif0", "bufif1", "notif0", "notif1", "nmos", "pmos",
-    "rnmos", "rpmos", "cmos", "rcmos", "tran", "rtran", "tranif0", "tranif1", "rtranif0", "rtranif1", "pullup",
-    "pulldown",
+    "and", "nand", "or", "nor", "xor", "xnor", "buf", "not", "bufif0", "bufif1", "notif0",
+    "notif1", "nmos", "pmos", "rnmos", "rpmos", "cmos", "rcmos", "tran", "rtran", "tranif0",
+    "tranif1", "rtranif0", "rtranif1", "pullup", "pulldown",
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,7 +59,8 @@ pub struct Token {
     pub lead: SmolStr,
     /// Where the user wrote it. For a token of a macro's text, that is the macro's use.
     pub span: Span,
-    /// Tells this token from every other, also across runs of the preprocessor with other macros defined.
+    /// Tells this token from every other, also across runs of the preprocessor with other macros
+    /// defined.
     pub(crate) identity: u64,
     pub(crate) starts_line: bool,
     /// How many macros and includes it came through.
@@ -73,7 +77,11 @@ impl Token {
     }
 
     pub(crate) fn starts_assertion(&self) -> bool {
-        self.kind == Kind::Keyword && matches!(&*self.text, "assert" | "assume" | "cover" | "restrict" | "expect")
+        self.kind == Kind::Keyword
+            && matches!(
+                &*self.text,
+                "assert" | "assume" | "cover" | "restrict" | "expect"
+            )
     }
 }
 
@@ -90,9 +98,9 @@ pub fn is_name_char(c: char) -> bool {
 
 /// Longer symbols come before their prefixes.
 const SYMBOLS: [&str; 43] = [
-    "<<<=", ">>>=", "|->", "|=>", "#-#", "#=#", "===", "!==", "==?", "!=?", "<<<", ">>>", "<<=", ">>=", "<->", "->>",
-    "##", "==", "!=", "<=", ">=", "&&", "||", "**", "<<", ">>", "->", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=",
-    "|=", "^=", "~&", "~|", "~^", "^~", "::", "``",
+    "<<<=", ">>>=", "|->", "|=>", "#-#", "#=#", "===", "!==", "==?", "!=?", "<<<", ">>>", "<<=",
+    ">>=", "<->", "->>", "##", "==", "!=", "<=", ">=", "&&", "||", "**", "<<", ">>", "->", "++",
+    "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "~&", "~|", "~^", "^~", "::", "``",
 ];
 
 type Lexed<'a, T = &'a str> = IResult<&'a str, T, ()>;
@@ -107,32 +115,53 @@ fn block_comment(text: &str) -> Lexed<'_> {
 
 /// `(* keep *)`, but not the `(*)` of an event control.
 fn attribute(text: &str) -> Lexed<'_> {
-    recognize((tag("(*"), not((opt(multispace1), char(')'))), take_until("*)"), tag("*)"))).parse(text)
+    recognize((
+        tag("(*"),
+        not((opt(multispace1), char(')'))),
+        take_until("*)"),
+        tag("*)"),
+    ))
+    .parse(text)
 }
 
-/// Splits off the lead of the next token, and says whether it ends a line that no backslash continues.
+/// Splits off the lead of the next token, and says whether it ends a line that no backslash
+/// continues.
 fn lead(text: &str) -> (&str, bool) {
-    let (mut rest, mut ends_line) = (text, false);
+    let mut rest = text;
+    let mut ends_line = false;
     loop {
         let skipped = match rest.as_bytes().first() {
             Some(b'\n') => {
-                ends_line |= !text[..text.len() - rest.len()].trim_end_matches([' ', '\t']).ends_with('\\');
+                ends_line |= !text[..text.len() - rest.len()]
+                    .trim_end_matches([' ', '\t'])
+                    .ends_with('\\');
                 Ok((&rest[1..], ""))
             }
             Some(b' ' | b'\t' | 0x0b | 0x0c) => Ok((&rest[1..], "")),
-            Some(b'\\') if rest[1..].trim_start_matches([' ', '\t']).starts_with('\n') => Ok((&rest[1..], "")),
+            Some(b'\\') if rest[1..].trim_start_matches([' ', '\t']).starts_with('\n') => {
+                Ok((&rest[1..], ""))
+            }
             Some(b'/' | b'(') => alt((line_comment, block_comment, attribute)).parse(rest),
             _ => break,
         };
         let Ok((after, _)) = skipped else { break };
         rest = after;
     }
+
     (&text[..text.len() - rest.len()], ends_line)
 }
 
 fn number(text: &str) -> Lexed<'_, Kind> {
     let digits = || (digit1, take_while(|c: char| c.is_ascii_digit() || c == '_'));
-    let unit = alt((tag("s"), tag("ms"), tag("us"), tag("ns"), tag("ps"), tag("fs")));
+    let unit = alt((
+        tag("s"),
+        tag("ms"),
+        tag("us"),
+        tag("ns"),
+        tag("ps"),
+        tag("fs"),
+    ));
+
     let (rest, (_, fraction, exponent, unit)) = (
         digits(),
         opt((char('.'), digits())),
@@ -140,8 +169,14 @@ fn number(text: &str) -> Lexed<'_, Kind> {
         opt((unit, not(satisfy(is_name_char)))),
     )
         .parse(text)?;
+
     let is_real = fraction.is_some() || exponent.is_some();
-    Ok((rest, unit.map_or(if is_real { Kind::Real } else { Kind::Integer }, |_| Kind::Time)))
+    Ok((
+        rest,
+        unit.map_or(if is_real { Kind::Real } else { Kind::Integer }, |_| {
+            Kind::Time
+        }),
+    ))
 }
 
 fn based(text: &str) -> Lexed<'_> {
@@ -151,8 +186,12 @@ fn based(text: &str) -> Lexed<'_> {
 }
 
 fn string(text: &str) -> Lexed<'_> {
-    recognize((char('"'), many0_count(alt(((char('\\'), anychar).map(|_| ' '), none_of("\"\n")))), char('"')))
-        .parse(text)
+    recognize((
+        char('"'),
+        many0_count(alt(((char('\\'), anychar).map(|_| ' '), none_of("\"\n")))),
+        char('"'),
+    ))
+    .parse(text)
 }
 
 fn macro_string(text: &str) -> Lexed<'_> {
@@ -164,15 +203,27 @@ fn macro_string(text: &str) -> Lexed<'_> {
 fn token(text: &str, first: char) -> (Kind, usize) {
     let word = || take_while1(is_name_char);
     let lexed: Lexed<Kind> = match first {
-        'a'..='z' | 'A'..='Z' | '_' => {
-            word().map(|word| if is_keyword(word) { Kind::Keyword } else { Kind::Name }).parse(text)
-        }
+        'a'..='z' | 'A'..='Z' | '_' => word()
+            .map(|word| {
+                if is_keyword(word) {
+                    Kind::Keyword
+                } else {
+                    Kind::Name
+                }
+            })
+            .parse(text),
         '0'..='9' => number(text),
         '$' => value(Kind::SystemName, (char('$'), word())).parse(text),
         '\'' => value(Kind::Based, based).parse(text),
-        '"' => string(text).map(|(rest, _)| (rest, Kind::String)).or(Ok((&text[1..], Kind::Unclosed))),
+        '"' => string(text)
+            .map(|(rest, _)| (rest, Kind::String))
+            .or(Ok((&text[1..], Kind::Unclosed))),
         '\\' => value(Kind::Name, take_till1(char::is_whitespace)).parse(text),
-        '`' => alt((value(Kind::MacroString, macro_string), value(Kind::Directive, (char('`'), word())))).parse(text),
+        '`' => alt((
+            value(Kind::MacroString, macro_string),
+            value(Kind::Directive, (char('`'), word())),
+        ))
+        .parse(text),
         '/' if text.starts_with("/*") => Ok((&text[2..], Kind::Unclosed)),
         '+' | '-' if text[1..].starts_with(':') => Ok((&text[2..], Kind::Symbol)),
         '(' | ')' | '[' | ']' | '{' | '}' | ',' | ';' | '.' => Ok((&text[1..], Kind::Symbol)),
@@ -182,7 +233,10 @@ fn token(text: &str, first: char) -> (Kind, usize) {
         Ok((rest, kind)) => (kind, text.len() - rest.len()),
         Err(_) => {
             let symbol = SYMBOLS.iter().find(|symbol| text.starts_with(**symbol));
-            (Kind::Symbol, symbol.map_or(first.len_utf8(), |symbol| symbol.len()))
+            (
+                Kind::Symbol,
+                symbol.map_or(first.len_utf8(), |symbol| symbol.len()),
+            )
         }
     }
 }
@@ -193,11 +247,24 @@ pub(crate) fn tokens(text: &str, file: u32, offset: usize) -> impl Iterator<Item
     std::iter::from_fn(move || {
         let (lead, ends_line) = lead(&text[rest?..]);
         let at = rest? + lead.len();
-        let (kind, length) = text[at..].chars().next().map_or((Kind::End, 0), |first| token(&text[at..], first));
-        let span = Span { file, start: (offset + at) as u32, end: (offset + at + length) as u32 };
+        let (kind, length) = text[at..]
+            .chars()
+            .next()
+            .map_or((Kind::End, 0), |first| token(&text[at..], first));
+        let span = Span {
+            file,
+            start: (offset + at) as u32,
+            end: (offset + at + length) as u32,
+        };
+
         // A comment that is never closed takes the rest.
-        rest =
-            (kind != Kind::End).then(|| if kind == Kind::Unclosed && length == 2 { text.len() } else { at + length });
+        rest = (kind != Kind::End).then(|| {
+            if kind == Kind::Unclosed && length == 2 {
+                text.len()
+            } else {
+                at + length
+            }
+        });
         Some(Token {
             kind,
             text: text[at..at + length].into(),
@@ -221,7 +288,12 @@ pub fn one_line(tokens: &[Token]) -> String {
         if !line.is_empty() && !token.lead.is_empty() {
             line.push(' ');
         }
-        line.extend(token.text.chars().map(|c| if c.is_control() { ' ' } else { c }));
+        line.extend(
+            token
+                .text
+                .chars()
+                .map(|c| if c.is_control() { ' ' } else { c }),
+        );
     }
     line
 }

@@ -1,7 +1,8 @@
 //! Source text to an elaborated design with typed properties.
 //!
-//! [`Syntax::load`] preprocesses and parses. An [`Elaborator`] builds the hierarchy, evaluating only what properties
-//! depend on, and gives a [`Design`]: assertions as [`Property`] trees over one [`Graph`] of expressions.
+//! [`Syntax::load`] preprocesses and parses. An [`Elaborator`] builds the hierarchy, evaluating
+//! only what properties depend on, and gives a [`Design`]: assertions as [`Property`] trees over
+//! one [`Graph`] of expressions.
 
 mod assertion;
 pub mod ast;
@@ -28,7 +29,8 @@ pub use assertion::{Assertion, Clock, Kind, Role, Schedule, Severity, Term};
 pub use branching::{Branching, Ctl, Path};
 pub use clocking::{Clocking, Level, StatedClocking};
 pub use design::{
-    Design, Port, Reference, Scope, ScopeId, ScopeKind, Signal, Site, Step, Symbol, SymbolSite, TopParameter,
+    Design, Port, Reference, Scope, ScopeId, ScopeKind, Signal, Site, Step, Symbol, SymbolSite,
+    TopParameter,
 };
 pub use diagnostic::{Diagnostic, Place, Result, SourceFile};
 pub use elaborate::{Choice, Elaborator, Located, is_among};

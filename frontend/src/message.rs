@@ -24,11 +24,21 @@ pub struct Message(pub Vec<Piece>);
 
 impl Message {
     pub fn exprs(&self) -> impl Iterator<Item = Expr> {
-        self.0.iter().filter_map(|piece| if let Piece::Value(probe, _) = piece { Some(probe.expr) } else { None })
+        self.0.iter().filter_map(|piece| {
+            if let Piece::Value(probe, _) = piece {
+                Some(probe.expr)
+            } else {
+                None
+            }
+        })
     }
 
     /// What is not known is shown by name, in braces.
-    pub fn render(&self, time: Option<u64>, mut value_of: impl FnMut(Expr) -> Option<Value>) -> String {
+    pub fn render(
+        &self,
+        time: Option<u64>,
+        mut value_of: impl FnMut(Expr) -> Option<Value>,
+    ) -> String {
         let piece = |piece: &Piece| match piece {
             Piece::Text(text) => text.clone(),
             Piece::Time => time.map_or("{$time}".to_owned(), |time| time.to_string()),

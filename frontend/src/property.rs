@@ -1,4 +1,5 @@
-//! The one property tree. SVA and `.mtl` text both become this, and nothing later knows which was written.
+//! The one property tree. SVA and `.mtl` text both become this, and nothing later knows which was
+//! written.
 
 use crate::Expr;
 use crate::ast::Extent;
@@ -91,7 +92,9 @@ impl Sequence {
         visit(self);
         match self {
             Self::Boolean(_) | Self::Goto(..) | Self::NonConsecutive(..) => {}
-            Self::Repeat(inner, _) | Self::Throughout(_, inner) | Self::FirstMatch(inner) => inner.visit(visit),
+            Self::Repeat(inner, _) | Self::Throughout(_, inner) | Self::FirstMatch(inner) => {
+                inner.visit(visit)
+            }
             Self::Delay(None, _, inner) | Self::Assign { after: inner, .. } => inner.visit(visit),
             Self::Delay(Some(a), _, b)
             | Self::Or(a, b)
@@ -107,7 +110,9 @@ impl Sequence {
     pub fn exprs(&self) -> Vec<Expr> {
         let mut exprs = Vec::new();
         self.visit(&mut |sequence| match *sequence {
-            Self::Boolean(expr) | Self::Goto(expr, _) | Self::NonConsecutive(expr, _) => exprs.push(expr),
+            Self::Boolean(expr) | Self::Goto(expr, _) | Self::NonConsecutive(expr, _) => {
+                exprs.push(expr)
+            }
             Self::Throughout(expr, _) | Self::Assign { value: expr, .. } => exprs.push(expr),
             _ => {}
         });
@@ -115,12 +120,25 @@ impl Sequence {
     }
 
     /// `rewrite` renames the variable inside an expression.
-    pub(crate) fn rename_local(&mut self, old: u32, new: u32, rewrite: &mut impl FnMut(Expr) -> Expr) {
+    pub(crate) fn rename_local(
+        &mut self,
+        old: u32,
+        new: u32,
+        rewrite: &mut impl FnMut(Expr) -> Expr,
+    ) {
         let (expr, parts) = match self {
-            Self::Boolean(expr) | Self::Goto(expr, _) | Self::NonConsecutive(expr, _) => (Some(expr), vec![]),
-            Self::Repeat(inner, _) | Self::FirstMatch(inner) | Self::Delay(None, _, inner) => (None, vec![inner]),
+            Self::Boolean(expr) | Self::Goto(expr, _) | Self::NonConsecutive(expr, _) => {
+                (Some(expr), vec![])
+            }
+            Self::Repeat(inner, _) | Self::FirstMatch(inner) | Self::Delay(None, _, inner) => {
+                (None, vec![inner])
+            }
             Self::Throughout(expr, inner) => (Some(expr), vec![inner]),
-            Self::Assign { after, local, value } => {
+            Self::Assign {
+                after,
+                local,
+                value,
+            } => {
                 *local = if *local == old { new } else { *local };
                 (Some(value), vec![after])
             }
@@ -131,7 +149,9 @@ impl Sequence {
             | Self::Within(a, b) => (None, vec![a, b]),
         };
         expr.into_iter().for_each(|expr| *expr = rewrite(*expr));
-        parts.into_iter().for_each(|part| part.rename_local(old, new, rewrite));
+        parts
+            .into_iter()
+            .for_each(|part| part.rename_local(old, new, rewrite));
     }
 
     pub(crate) fn assigned_locals(&self) -> Vec<u32> {
@@ -151,12 +171,15 @@ impl Sequence {
             Self::Goto(..) | Self::NonConsecutive(..) => None,
             Self::Delay(left, range, right) => {
                 let left = left.as_ref().map_or(Some(1), |left| left.longest())?;
-                left.checked_add(range.max?.into())?.checked_add(right.longest()?)
+                left.checked_add(range.max?.into())?
+                    .checked_add(right.longest()?)
             }
             Self::Repeat(body, range) => body.longest()?.checked_mul(range.max?.into()),
             Self::Or(a, b) | Self::And(a, b) => Some(a.longest()?.max(b.longest()?)),
             Self::Intersect(a, b) => a.longest().into_iter().chain(b.longest()).min(),
-            Self::Within(_, inner) | Self::Throughout(_, inner) | Self::FirstMatch(inner) => inner.longest(),
+            Self::Within(_, inner) | Self::Throughout(_, inner) | Self::FirstMatch(inner) => {
+                inner.longest()
+            }
             Self::Assign { after, .. } => after.longest(),
         }
     }
@@ -164,7 +187,10 @@ impl Sequence {
 
 impl Property {
     pub fn weak(sequence: Sequence) -> Self {
-        Self::Sequence { sequence, strong: false }
+        Self::Sequence {
+            sequence,
+            strong: false,
+        }
     }
 
     pub fn boolean(holds: Expr) -> Self {
@@ -173,30 +199,50 @@ impl Property {
 
     /// `condition |-> self`
     pub fn when(self, condition: Expr) -> Self {
-        Self::Implication { antecedent: Sequence::Boolean(condition), overlaps: true, consequent: self.into() }
+        Self::Implication {
+            antecedent: Sequence::Boolean(condition),
+            overlaps: true,
+            consequent: self.into(),
+        }
     }
 
     fn parts(&self) -> (Option<&Sequence>, Vec<&Property>) {
         match self {
             Self::Sequence { sequence, .. } => (Some(sequence), Vec::new()),
-            Self::Not(body) | Self::Always { body, .. } | Self::Eventually { body, .. } | Self::Abort { body, .. } => {
-                (None, vec![body])
-            }
+            Self::Not(body)
+            | Self::Always { body, .. }
+            | Self::Eventually { body, .. }
+            | Self::Abort { body, .. } => (None, vec![body]),
             Self::And(left, right)
             | Self::Or(left, right)
             | Self::Iff(left, right)
             | Self::Until { left, right, .. } => (None, vec![left, right]),
-            Self::Implication { antecedent, consequent, .. } | Self::FollowedBy { antecedent, consequent, .. } => {
-                (Some(antecedent), vec![consequent])
+            Self::Implication {
+                antecedent,
+                consequent,
+                ..
             }
+            | Self::FollowedBy {
+                antecedent,
+                consequent,
+                ..
+            } => (Some(antecedent), vec![consequent]),
         }
     }
 
     pub fn exprs(&self) -> Vec<Expr> {
         let (sequence, properties) = self.parts();
-        let own = if let Self::Abort { now, since, .. } = self { vec![*now, *since] } else { Vec::new() };
-        [own, sequence.map(Sequence::exprs).unwrap_or_default(), properties.iter().flat_map(|p| p.exprs()).collect()]
-            .concat()
+        let own = if let Self::Abort { now, since, .. } = self {
+            vec![*now, *since]
+        } else {
+            Vec::new()
+        };
+        [
+            own,
+            sequence.map(Sequence::exprs).unwrap_or_default(),
+            properties.iter().flat_map(|p| p.exprs()).collect(),
+        ]
+        .concat()
     }
 
     /// Whether every infinite trace that refutes the property has a beginning that does.
@@ -212,6 +258,7 @@ impl Property {
             let [c, d] = inner.promises();
             [a || c, b || d]
         });
+
         let is_open = sequence.is_some_and(|sequence| sequence.longest().is_none());
         let (is_open, is_strong) = match self {
             Self::Not(_) => return [failing, holding],
@@ -222,7 +269,10 @@ impl Property {
             Self::Eventually { range, .. } => (range.max.is_none(), true),
             _ => (is_open, matches!(self, Self::FollowedBy { .. })),
         };
-        [holding || is_open && is_strong, failing || is_open && !is_strong]
+        [
+            holding || is_open && is_strong,
+            failing || is_open && !is_strong,
+        ]
     }
 
     /// The most ticks that an attempt can last, if there is a bound.
@@ -233,6 +283,10 @@ impl Property {
             Self::Always { range, .. } | Self::Eventually { range, .. } => range.max?.into(),
             _ => sequence.map_or(Some(0), Sequence::longest)?,
         };
-        own.checked_add(properties.iter().try_fold(0, |most, inner| Some(inner.longest()?.max(most)))?)
+        own.checked_add(
+            properties
+                .iter()
+                .try_fold(0, |most, inner| Some(inner.longest()?.max(most)))?,
+        )
     }
 }

@@ -1,4 +1,5 @@
-//! Whether any trace could make an assertion fail. One that none could has not been put to the test by passing.
+//! Whether any trace could make an assertion fail. One that none could has not been put to the test
+//! by passing.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -11,7 +12,9 @@ fn never_dies(sequence: &Sequence, is_true: &impl Fn(Expr) -> bool) -> bool {
         Sequence::Boolean(expr) => is_true(*expr),
         Sequence::Goto(..) | Sequence::NonConsecutive(..) => true,
         Sequence::Delay(left, range, right) => {
-            let starts = left.as_ref().is_none_or(|left| matches!(**left, Sequence::Boolean(expr) if is_true(expr)));
+            let starts = left
+                .as_ref()
+                .is_none_or(|left| matches!(**left, Sequence::Boolean(expr) if is_true(expr)));
             starts && (range.max.is_none() || never_dies(right, is_true))
         }
         Sequence::Or(left, right) => never_dies(left, is_true) || never_dies(right, is_true),
@@ -28,19 +31,32 @@ fn always_holds(property: &Property, is_true: &impl Fn(Expr) -> bool) -> bool {
         }
         Property::And(left, right) => always_holds(left, is_true) && always_holds(right, is_true),
         Property::Or(left, right) => always_holds(left, is_true) || always_holds(right, is_true),
-        Property::Implication { consequent: body, .. } | Property::Always { strong: false, body, .. } => {
-            always_holds(body, is_true)
+        Property::Implication {
+            consequent: body, ..
         }
-        Property::Until { left, strong: false, .. } => always_holds(left, is_true),
+        | Property::Always {
+            strong: false,
+            body,
+            ..
+        } => always_holds(body, is_true),
+        Property::Until {
+            left,
+            strong: false,
+            ..
+        } => always_holds(left, is_true),
         _ => false,
     }
 }
 
-/// A lower bound on the ticks after its first in which an attempt can neither hold nor fail, once past its antecedent.
+/// A lower bound on the ticks after its first in which an attempt can neither hold nor fail, once
+/// past its antecedent.
 fn first_decision(property: &Property) -> u64 {
     match property {
         Property::Implication { consequent, .. } => first_decision(consequent),
-        Property::Sequence { sequence: Sequence::Delay(None, range, _), .. } => range.min.into(),
+        Property::Sequence {
+            sequence: Sequence::Delay(None, range, _),
+            ..
+        } => range.min.into(),
         _ => 0,
     }
 }
@@ -58,17 +74,25 @@ impl Design<'_> {
         assertion.branching.is_none() && self.signals_read(assertion.property.exprs()).is_empty()
     }
 
-    /// Whether an assertion about signals holds whatever they do. With `has_two_states`, none is ever X or Z.
+    /// Whether an assertion about signals holds whatever they do. With `has_two_states`, none is
+    /// ever X or Z.
     pub fn cannot_fail(&self, assertion: &Assertion, has_two_states: bool) -> bool {
-        let is_true = |expr: Expr| expr == Expr::TRUE || has_two_states && self.is_true_in_two_states(expr);
-        assertion.branching.is_none() && !self.is_constant(assertion) && always_holds(&assertion.property, &is_true)
+        let is_true =
+            |expr: Expr| expr == Expr::TRUE || has_two_states && self.is_true_in_two_states(expr);
+        assertion.branching.is_none()
+            && !self.is_constant(assertion)
+            && always_holds(&assertion.property, &is_true)
     }
 
     fn is_true_in_two_states(&self, root: Expr) -> bool {
         let mut graph = Graph::two_state();
         let mut copies = FxHashMap::default();
         for expr in self.graph.cone([root]) {
-            let operands = self.graph[expr].operands.iter().map(|operand| copies[operand]).collect_vec();
+            let operands = self.graph[expr]
+                .operands
+                .iter()
+                .map(|operand| copies[operand])
+                .collect_vec();
             copies.insert(expr, graph.copy_node(&self.graph, expr, &operands));
         }
         copies[&root] == Expr::TRUE

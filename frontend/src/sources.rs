@@ -6,12 +6,28 @@ use crate::{Diagnostic, Result, SourceFile};
 
 const MAX_LIST_DEPTH: usize = 32;
 
-/// Options of other simulators, which file lists are full of. A word that could be meant for the design is not here,
-/// since a plusarg that nothing asks for does no harm.
-const TOOL_OPTIONS: [&str; 8] =
-    ["liborder", "librescan", "libverbose", "maxdelays", "mindelays", "nospecify", "notimingchecks", "v2k"];
-const TOOL_OPTION_PREFIXES: [&str; 8] =
-    ["libext+", "systemverilogext+", "verilog1995ext+", "verilog2001ext+", "1364-", "1800-", "vcs+", "access+"];
+/// Options of other simulators, which file lists are full of. A word that could be meant for the
+/// design is not here, since a plusarg that nothing asks for does no harm.
+const TOOL_OPTIONS: [&str; 8] = [
+    "liborder",
+    "librescan",
+    "libverbose",
+    "maxdelays",
+    "mindelays",
+    "nospecify",
+    "notimingchecks",
+    "v2k",
+];
+const TOOL_OPTION_PREFIXES: [&str; 8] = [
+    "libext+",
+    "systemverilogext+",
+    "verilog1995ext+",
+    "verilog2001ext+",
+    "1364-",
+    "1800-",
+    "vcs+",
+    "access+",
+];
 
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
@@ -45,9 +61,11 @@ impl Sources {
 
     /// Adds `NAME=VALUE`.
     pub fn set_parameter(&mut self, setting: &str) -> Result<()> {
-        let (name, value) =
-            setting.split_once('=').ok_or_else(|| Diagnostic::new(format!("-G takes NAME=VALUE, not `{setting}`")))?;
-        self.parameters.push((name.trim().to_owned(), value.trim().to_owned()));
+        let (name, value) = setting
+            .split_once('=')
+            .ok_or_else(|| Diagnostic::new(format!("-G takes NAME=VALUE, not `{setting}`")))?;
+        self.parameters
+            .push((name.trim().to_owned(), value.trim().to_owned()));
         Ok(())
     }
 
@@ -59,15 +77,19 @@ impl Sources {
         } else if let Some(list) = word.strip_prefix("+define+") {
             parts(list).for_each(|definition| self.define(definition));
         } else if let Some(plusarg) = word.strip_prefix('+') {
-            let is_option =
-                TOOL_OPTIONS.contains(&plusarg) || TOOL_OPTION_PREFIXES.iter().any(|start| plusarg.starts_with(start));
-            self.plusargs.extend((!is_option).then(|| plusarg.to_owned()));
+            let is_option = TOOL_OPTIONS.contains(&plusarg)
+                || TOOL_OPTION_PREFIXES
+                    .iter()
+                    .any(|start| plusarg.starts_with(start));
+            self.plusargs
+                .extend((!is_option).then(|| plusarg.to_owned()));
         } else {
             self.files.push(resolve(word));
         }
     }
 
-    /// Reads a file list. A relative path starts from the working directory, or else from the list's.
+    /// Reads a file list. A relative path starts from the working directory, or else from the
+    /// list's.
     pub fn add_list(&mut self, path: &Path) -> Result<()> {
         self.read_list(path, false, 0)
     }
@@ -75,26 +97,48 @@ impl Sources {
     fn read_list(&mut self, path: &Path, is_self_relative: bool, depth: usize) -> Result<()> {
         let list = SourceFile::read(path)?;
         let resolve = |word: &str| {
-            let (beside, as_written) = (list.sibling(word), PathBuf::from(word));
-            if is_self_relative || beside.exists() && !as_written.exists() { beside } else { as_written }
+            let beside = list.sibling(word);
+            let as_written = PathBuf::from(word);
+            if is_self_relative || beside.exists() && !as_written.exists() {
+                beside
+            } else {
+                as_written
+            }
         };
         let mut words = words(list.text(), |line| resolve(line).is_file()).into_iter();
         while let Some((at, word)) = words.next() {
             let place = list.place(at..at + word.len());
             let expand = |word: &str| {
                 let braced = word.replace("$(", "${").replace(')', "}");
-                let expanded = shellexpand::env(if word.contains("$(") { braced.as_str() } else { word });
-                expanded.map(String::from).map_err(|e| place.error(format!("${} is not set", e.var_name)))
+                let expanded = shellexpand::env(if word.contains("$(") {
+                    braced.as_str()
+                } else {
+                    word
+                });
+                expanded
+                    .map(String::from)
+                    .map_err(|e| place.error(format!("${} is not set", e.var_name)))
             };
+
             let word = expand(word)?;
-            let mut operand = || expand(words.next().ok_or_else(|| place.error(format!("{word} needs a value")))?.1);
+            let mut operand = || {
+                expand(
+                    words
+                        .next()
+                        .ok_or_else(|| place.error(format!("{word} needs a value")))?
+                        .1,
+                )
+            };
+
             match word.as_str() {
                 "-f" | "-F" if depth >= MAX_LIST_DEPTH => {
-                    return Err(place.error(format!("file lists nest deeper than the limit of {MAX_LIST_DEPTH}")));
+                    return Err(place.error(format!(
+                        "file lists nest deeper than the limit of {MAX_LIST_DEPTH}"
+                    )));
                 }
-                "-f" | "-F" => {
-                    self.read_list(&resolve(&operand()?), word == "-F", depth + 1).map_err(|e| e.at(&place))?
-                }
+                "-f" | "-F" => self
+                    .read_list(&resolve(&operand()?), word == "-F", depth + 1)
+                    .map_err(|e| e.at(&place))?,
                 "-v" => self.files.push(resolve(&operand()?)),
                 "-y" | "-I" | "-incdir" => self.include_dirs.push(resolve(&operand()?)),
                 "-D" | "-define" => self.define(&operand()?),
@@ -103,9 +147,12 @@ impl Sources {
                 _ if word.starts_with("-W") => {}
                 _ if word.starts_with("-I") => self.include_dirs.push(resolve(&word[2..])),
                 _ if word.starts_with("-D") => self.define(&word[2..]),
-                _ if word.starts_with("-G") => self.set_parameter(&word[2..]).map_err(|error| error.at(&place))?,
+                _ if word.starts_with("-G") => self
+                    .set_parameter(&word[2..])
+                    .map_err(|error| error.at(&place))?,
                 _ if word.starts_with('-') => {
-                    let known = "a file list may hold paths, plusargs, +incdir+, +define+, -I, -D, -G, -y, -v, -f, -F and --top";
+                    let known = "a file list may hold paths, plusargs, +incdir+, +define+, -I, -D, \
+                                 -G, -y, -v, -f, -F and --top";
                     return Err(place.error(format!("unknown option `{word}`")).help(known));
                 }
                 _ if !word.starts_with('+') && !resolve(&word).is_file() => {
@@ -114,20 +161,26 @@ impl Sources {
                 _ => self.add_word(&word, resolve),
             }
         }
+
         Ok(())
     }
 }
 
-/// The words of a list with their offsets. A line that `is_file` accepts is one word, spaces and all.
+/// The words of a list with their offsets. A line that `is_file` accepts is one word, spaces and
+/// all.
 fn words(text: &str, is_file: impl Fn(&str) -> bool) -> Vec<(usize, &str)> {
-    let (mut words, mut rest) = (Vec::new(), text.trim_start());
+    let mut words = Vec::new();
+    let mut rest = text.trim_start();
     while !rest.is_empty() {
         let line = rest.lines().next().unwrap_or(rest);
         let (word, length) = if rest.starts_with("//") || rest.starts_with('#') {
             (None, line.len())
         } else if rest.starts_with("/*") {
             (None, rest.find("*/").map_or(rest.len(), |end| end + 2))
-        } else if let Some((quoted, _)) = line.strip_prefix('"').and_then(|after| after.split_once('"')) {
+        } else if let Some((quoted, _)) = line
+            .strip_prefix('"')
+            .and_then(|after| after.split_once('"'))
+        {
             (Some(quoted), quoted.len() + 2)
         } else {
             let whole = Some(line.trim_end()).filter(|line| is_file(line));
@@ -137,13 +190,19 @@ fn words(text: &str, is_file: impl Fn(&str) -> bool) -> Vec<(usize, &str)> {
         words.extend(word.map(|word| (text.len() - rest.len(), word)));
         rest = rest[length..].trim_start();
     }
+
     words
 }
 
 /// Reads a time such as `10ns` or `2.5 us` as femtoseconds.
 pub fn parse_time(text: &str) -> Option<u64> {
     let (number, unit) = text.split_at(text.find(|c: char| c.is_alphabetic())?);
-    let power = ["fs", "ps", "ns", "us", "ms", "s"].iter().position(|known| unit.trim().eq_ignore_ascii_case(known))?;
-    let femtoseconds = number.trim().replace('_', "").parse::<f64>().ok()? * 1000f64.powi(power as i32);
-    (0.0..u64::MAX as f64).contains(&femtoseconds).then_some(femtoseconds.round() as u64)
+    let power = ["fs", "ps", "ns", "us", "ms", "s"]
+        .iter()
+        .position(|known| unit.trim().eq_ignore_ascii_case(known))?;
+    let femtoseconds =
+        number.trim().replace('_', "").parse::<f64>().ok()? * 1000f64.powi(power as i32);
+    (0.0..u64::MAX as f64)
+        .contains(&femtoseconds)
+        .then_some(femtoseconds.round() as u64)
 }

@@ -18,8 +18,8 @@ pub struct Snippet(usize);
 
 pub struct Syntax {
     pub sources: Sources,
-    /// The design as a simulator sees it, a [`Kind::End`](crate::lexer::Kind) after each file. Then `.mtl` files and
-    /// snippets.
+    /// The design as a simulator sees it, a [`Kind::End`](crate::lexer::Kind) after each file. Then
+    /// `.mtl` files and snippets.
     pub tokens: Vec<Token>,
     /// One entry for each token of the design.
     pub visibility: Vec<Visibility>,
@@ -41,7 +41,13 @@ impl Syntax {
 
     /// Loads files that are held in memory.
     pub fn from_files(files: &[Arc<SourceFile>]) -> Result<Self> {
-        Self::load_with(&Sources { files: files.iter().map(|f| f.path.clone()).collect(), ..Sources::default() }, files)
+        Self::load_with(
+            &Sources {
+                files: files.iter().map(|f| f.path.clone()).collect(),
+                ..Sources::default()
+            },
+            files,
+        )
     }
 
     fn load_with(sources: &Sources, in_memory: &[Arc<SourceFile>]) -> Result<Self> {
@@ -49,8 +55,16 @@ impl Syntax {
         for file in in_memory {
             files.add(file.clone())?;
         }
-        let is_mtl = |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mtl"));
-        let distinct = sources.files.iter().unique_by(|path| path.canonicalize().unwrap_or_else(|_| (*path).clone()));
+
+        let is_mtl = |path: &PathBuf| {
+            path.extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("mtl"))
+        };
+
+        let distinct = sources
+            .files
+            .iter()
+            .unique_by(|path| path.canonicalize().unwrap_or_else(|_| (*path).clone()));
         let (mtl, mut design): (Vec<_>, Vec<_>) = distinct.cloned().partition(is_mtl);
         let mut syntax = loop {
             let views = preprocess(&mut files, sources, &design)?;
@@ -67,7 +81,11 @@ impl Syntax {
                 left_out: views.left_out,
                 snippets: Vec::new(),
             };
-            let found = syntax.files_of_missing_modules().filter(|path| !design.contains(path)).collect_vec();
+
+            let found = syntax
+                .files_of_missing_modules()
+                .filter(|path| !design.contains(path))
+                .collect_vec();
             if found.is_empty() {
                 break syntax;
             }
@@ -80,6 +98,7 @@ impl Syntax {
             let sections = Parser::new(&syntax.tokens, &syntax.files, start).mtl_file()?;
             syntax.mtl.extend(sections);
         }
+
         for (name, value) in &sources.parameters {
             let flag = SourceFile::new("-G", &format!("{name}={value}"));
             let snippet = syntax.snippet(value, &flag.place(0..flag.text().len()))?;
@@ -89,7 +108,8 @@ impl Syntax {
         Ok(syntax)
     }
 
-    /// Files in the include directories that are named after a module that is used but not yet defined.
+    /// Files in the include directories that are named after a module that is used but not yet
+    /// defined.
     fn files_of_missing_modules(&self) -> impl Iterator<Item = PathBuf> {
         let defined: FxHashSet<&str> = self.units().map(|unit| &*unit.name).collect();
         let used = self.all_items().filter_map(|item| match &item.kind {
@@ -97,32 +117,46 @@ impl Syntax {
             ItemKind::Bind(bind) => Some(&*bind.instantiation.module),
             _ => None,
         });
-        used.chain(self.sources.top.as_deref()).filter(move |name| !defined.contains(name)).unique().filter_map(
-            |name| {
-                let candidates = self.sources.include_dirs.iter().cartesian_product(["sv", "v"]);
+
+        used.chain(self.sources.top.as_deref())
+            .filter(move |name| !defined.contains(name))
+            .unique()
+            .filter_map(|name| {
+                let candidates = self
+                    .sources
+                    .include_dirs
+                    .iter()
+                    .cartesian_product(["sv", "v"]);
                 candidates
                     .map(|(directory, ending)| directory.join(format!("{name}.{ending}")))
                     .find(|path| path.is_file())
-            },
-        )
+            })
     }
 
     /// Parses an expression that is written at `place`, within quotes or not.
     pub fn snippet(&mut self, text: &str, place: &Place) -> Result<Snippet> {
-        let file = self.files.iter().position(|file| Arc::ptr_eq(file, &place.file)).unwrap_or_else(|| {
-            self.files.push(place.file.clone());
-            self.files.len() - 1
-        });
+        let file = self
+            .files
+            .iter()
+            .position(|file| Arc::ptr_eq(file, &place.file))
+            .unwrap_or_else(|| {
+                self.files.push(place.file.clone());
+                self.files.len() - 1
+            });
+
         let offset = place.file.text()[place.bytes.clone()].rfind(text);
         let mut tokens = lex(text, file as u32, place.bytes.start + offset.unwrap_or(0));
         if offset.is_none() {
             for token in &mut tokens {
-                (token.span.start, token.span.end) = (place.bytes.start as u32, place.bytes.end as u32);
+                (token.span.start, token.span.end) =
+                    (place.bytes.start as u32, place.bytes.end as u32);
             }
         }
+
         let start = self.tokens.len();
         self.tokens.extend(tokens);
-        self.snippets.push(Parser::new(&self.tokens, &self.files, start).whole_expression()?);
+        self.snippets
+            .push(Parser::new(&self.tokens, &self.files, start).whole_expression()?);
         Ok(Snippet(self.snippets.len() - 1))
     }
 
@@ -132,11 +166,19 @@ impl Syntax {
 
     /// The items at the level of files, and all those in units.
     pub fn all_items(&self) -> impl Iterator<Item = &ast::Item> {
-        self.items.iter().chain(self.units().flat_map(|unit| ast::all_items(&unit.items)))
+        self.items
+            .iter()
+            .chain(self.units().flat_map(|unit| ast::all_items(&unit.items)))
     }
 
     pub fn units(&self) -> impl Iterator<Item = &Unit> {
-        self.items.iter().filter_map(|item| if let ItemKind::Unit(unit) = &item.kind { Some(&**unit) } else { None })
+        self.items.iter().filter_map(|item| {
+            if let ItemKind::Unit(unit) = &item.kind {
+                Some(&**unit)
+            } else {
+                None
+            }
+        })
     }
 
     pub fn tokens_at(&self, at: Extent) -> &[Token] {
@@ -156,9 +198,12 @@ impl Syntax {
     pub fn has_attribute(&self, declaration: &ast::Declaration, names: &[&str]) -> bool {
         // A direction and a net type may stand before the type.
         let start = declaration.data_type.at.start as usize;
-        let pieces = self.tokens[start.saturating_sub(2)..=start].iter().flat_map(|token| lead_pieces(&token.lead));
-        let mut words =
-            pieces.filter(|piece| piece.starts_with("(*")).flat_map(|piece| piece.split(|c| !is_name_char(c)));
+        let pieces = self.tokens[start.saturating_sub(2)..=start]
+            .iter()
+            .flat_map(|token| lead_pieces(&token.lead));
+        let mut words = pieces
+            .filter(|piece| piece.starts_with("(*"))
+            .flat_map(|piece| piece.split(|c| !is_name_char(c)));
         words.any(|word| names.contains(&word))
     }
 
@@ -173,6 +218,8 @@ impl Syntax {
 
     /// Whether synthesis or Verilator does not see the token.
     pub fn is_hidden(&self, token: u32) -> bool {
-        self.visibility.get(token as usize).is_some_and(|visibility| *visibility != Visibility::ALL)
+        self.visibility
+            .get(token as usize)
+            .is_some_and(|visibility| *visibility != Visibility::ALL)
     }
 }

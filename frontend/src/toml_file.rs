@@ -40,9 +40,16 @@ impl TomlFile {
             version: Option<Spanned<i64>>,
         }
         let file = Self(SourceFile::read(path)?);
+
         // A newer file's unknown keys must not hide the real cause.
-        if let Some(version) = file.parse::<Versioned>()?.version.filter(|version| *version.get_ref() != VERSION) {
-            return Err(file.place(&version).error(format!("this rtlmon reads version {VERSION} of the format only")));
+        if let Some(version) = file
+            .parse::<Versioned>()?
+            .version
+            .filter(|version| *version.get_ref() != VERSION)
+        {
+            return Err(file.place(&version).error(format!(
+                "this rtlmon reads version {VERSION} of the format only"
+            )));
         }
         let contents = file.parse()?;
         Ok((file, contents))
@@ -50,9 +57,13 @@ impl TomlFile {
 
     fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         toml::from_str(self.0.text()).map_err(|error| {
-            let diagnostic = Diagnostic::new(error.message().trim()).at(&self.0.place(error.span().unwrap_or(0..0)));
+            let diagnostic = Diagnostic::new(error.message().trim())
+                .at(&self.0.place(error.span().unwrap_or(0..0)));
             let mut quoted = error.message().split('`').skip(1).step_by(2);
-            match quoted.next().filter(|_| error.message().starts_with("unknown ")) {
+            match quoted
+                .next()
+                .filter(|_| error.message().starts_with("unknown "))
+            {
                 Some(unknown) => diagnostic.suggest(unknown, quoted),
                 None => diagnostic,
             }

@@ -1,4 +1,5 @@
-//! Data types with their layout. Every value is a flat vector, the leftmost element or first member highest.
+//! Data types with their layout. Every value is a flat vector, the leftmost element or first member
+//! highest.
 
 use std::sync::Arc;
 
@@ -49,19 +50,37 @@ impl Type {
     pub const BIT: Type = Type::vector(1, false, false);
     pub const LOGIC: Type = Type::vector(1, false, true);
     pub const INT: Type = Type::vector(32, true, false);
-    pub const REAL: Type = Type { shape: Shape::Real, width: 64, signed: true, four_state: false };
+    pub const REAL: Type = Type {
+        shape: Shape::Real,
+        width: 64,
+        signed: true,
+        four_state: false,
+    };
 
     pub const fn vector(width: u32, signed: bool, four_state: bool) -> Self {
-        Self { width, signed, four_state, shape: Shape::Vector }
+        Self {
+            width,
+            signed,
+            four_state,
+            shape: Shape::Vector,
+        }
     }
 
     pub fn array(element: Type, left: i64, right: i64, is_packed: bool) -> Self {
-        let width = left.abs_diff(right).saturating_add(1).saturating_mul(element.width.into());
+        let width = left
+            .abs_diff(right)
+            .saturating_add(1)
+            .saturating_mul(element.width.into());
         Self {
             width: width.try_into().unwrap_or(u32::MAX),
             signed: false,
             four_state: element.four_state,
-            shape: Shape::Array { element: element.into(), left, right, is_packed },
+            shape: Shape::Array {
+                element: element.into(),
+                left,
+                right,
+                is_packed,
+            },
         }
     }
 
@@ -70,22 +89,46 @@ impl Type {
     }
 
     pub fn is_unpacked(&self) -> bool {
-        matches!(self.shape, Shape::Array { is_packed: false, .. } | Shape::Struct { is_packed: false, .. })
+        matches!(
+            self.shape,
+            Shape::Array {
+                is_packed: false,
+                ..
+            } | Shape::Struct {
+                is_packed: false,
+                ..
+            }
+        )
     }
 
     /// The element type and the left and right bounds of the outermost dimension.
     pub fn dimension(&self) -> (Type, i64, i64) {
         match &self.shape {
-            Shape::Array { element, left, right, .. } => (Type::clone(element), *left, *right),
+            Shape::Array {
+                element,
+                left,
+                right,
+                ..
+            } => (Type::clone(element), *left, *right),
             Shape::Enum { base, .. } => base.dimension(),
-            _ => (Type::vector(1, false, self.four_state), i64::from(self.width) - 1, 0),
+            _ => (
+                Type::vector(1, false, self.four_state),
+                i64::from(self.width) - 1,
+                0,
+            ),
         }
     }
 
     /// The indices of the outermost dimension, from left to right.
     pub fn indices(&self) -> impl DoubleEndedIterator<Item = i64> + use<> {
         let (_, left, right) = self.dimension();
-        (0..=(left - right).abs()).map(move |step| if left > right { left - step } else { left + step })
+        (0..=(left - right).abs()).map(move |step| {
+            if left > right {
+                left - step
+            } else {
+                left + step
+            }
+        })
     }
 
     /// The value of a variable that nothing has written.

@@ -3,7 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Syntax;
-use crate::ast::{self, Direction, Expr, ExprKind, Function, Item, ItemKind, Name, Statement, StatementKind};
+use crate::ast::{
+    self, Direction, Expr, ExprKind, Function, Item, ItemKind, Name, Statement, StatementKind,
+};
 
 /// The system tasks that write their arguments, from the given position on.
 const WRITING_TASKS: [(&str, usize); 10] = [
@@ -52,10 +54,20 @@ impl<'a> Writes<'a> {
         self.in_statement(statement, &mut FxHashSet::default())
     }
 
-    fn in_statement(&self, statement: &'a Statement, entered: &mut FxHashSet<&'a str>) -> Vec<&'a Name> {
-        let (mut written, mut local) = (Vec::new(), FxHashSet::default());
+    fn in_statement(
+        &self,
+        statement: &'a Statement,
+        entered: &mut FxHashSet<&'a str>,
+    ) -> Vec<&'a Name> {
+        let mut written = Vec::new();
+        let mut local = FxHashSet::default();
         for inner in statement.descendants() {
-            written.extend(inner.exprs().into_iter().flat_map(|expr| self.in_expr(expr, entered)));
+            written.extend(
+                inner
+                    .exprs()
+                    .into_iter()
+                    .flat_map(|expr| self.in_expr(expr, entered)),
+            );
             if let StatementKind::Block { items, .. } = &inner.kind {
                 local.extend(declared(items));
             }
@@ -65,7 +77,8 @@ impl<'a> Writes<'a> {
     }
 
     fn in_expr(&self, root: &'a Expr, entered: &mut FxHashSet<&'a str>) -> Vec<&'a Name> {
-        let (mut written, mut pending) = (Vec::new(), vec![root]);
+        let mut written = Vec::new();
+        let mut pending = vec![root];
         while let Some(expr) = pending.pop() {
             pending.extend(expr.operands());
             match &expr.kind {
@@ -75,16 +88,22 @@ impl<'a> Writes<'a> {
                 }
                 ExprKind::SystemCall(task, _) => {
                     let first = WRITING_TASKS.iter().find(|known| task.starts_with(known.0));
-                    let outputs = expr.operands().into_iter().skip(first.map_or(usize::MAX, |known| known.1));
+                    let outputs = expr
+                        .operands()
+                        .into_iter()
+                        .skip(first.map_or(usize::MAX, |known| known.1));
                     written.extend(outputs.flat_map(Expr::root_names));
                 }
-                ExprKind::Call(callee, arguments) => written.extend(self.in_call(callee, arguments, entered)),
+                ExprKind::Call(callee, arguments) => {
+                    written.extend(self.in_call(callee, arguments, entered))
+                }
                 ExprKind::Name(name) if self.functions.contains_key(&**name) => {
                     written.extend(self.in_call(expr, &[], entered));
                 }
                 _ => {}
             }
         }
+
         written
     }
 
@@ -94,30 +113,50 @@ impl<'a> Writes<'a> {
         arguments: &'a [ast::Argument],
         entered: &mut FxHashSet<&'a str>,
     ) -> Vec<&'a Name> {
-        let (ExprKind::Name(name) | ExprKind::Scoped(_, name) | ExprKind::Member(_, name)) = &callee.kind else {
+        let (ExprKind::Name(name) | ExprKind::Scoped(_, name) | ExprKind::Member(_, name)) =
+            &callee.kind
+        else {
             return Vec::new();
         };
         let Some(functions) = self.functions.get(&**name) else {
             // A method may change its object.
-            return if let ExprKind::Member(object, _) = &callee.kind { object.root_names() } else { Vec::new() };
+            return if let ExprKind::Member(object, _) = &callee.kind {
+                object.root_names()
+            } else {
+                Vec::new()
+            };
         };
-        let (mut written, is_new) = (Vec::new(), entered.insert(name));
+
+        let mut written = Vec::new();
+        let is_new = entered.insert(name);
         for function in functions {
             let formals: Vec<_> = ast::declarators(&function.formals).collect();
             for (position, argument) in arguments.iter().enumerate() {
-                let named = formals.iter().find(|(_, formal)| argument.name.as_ref() == Some(&formal.name));
-                let direction = named.or(formals.get(position)).and_then(|(formal, _)| formal.direction);
+                let named = formals
+                    .iter()
+                    .find(|(_, formal)| argument.name.as_ref() == Some(&formal.name));
+                let direction = named
+                    .or(formals.get(position))
+                    .and_then(|(formal, _)| formal.direction);
                 if matches!(direction, Some(Direction::Output | Direction::Inout)) {
                     written.extend(argument.value.iter().flat_map(Expr::root_names));
                 }
             }
+
             if is_new {
-                let own = formals.iter().map(|(_, formal)| &formal.name).chain(declared(&function.items));
+                let own = formals
+                    .iter()
+                    .map(|(_, formal)| &formal.name)
+                    .chain(declared(&function.items));
                 let own: FxHashSet<&Name> = own.chain([&function.name]).collect();
-                let inside = function.body.iter().flat_map(|statement| self.in_statement(statement, entered));
+                let inside = function
+                    .body
+                    .iter()
+                    .flat_map(|statement| self.in_statement(statement, entered));
                 written.extend(inside.filter(|name| !own.contains(name)));
             }
         }
+
         written
     }
 }

@@ -73,15 +73,23 @@ impl MonitorBits {
 
 /// Bits from the lowest up, with neighbours joined into ranges. A bit that is not there is 0.
 pub(crate) fn concatenation(bits: impl Iterator<Item = Option<(Bus, u32)>>) -> String {
-    let runs = bits.map(|bit| (bit, 1)).coalesce(|(start, count), (next, _)| {
-        if start.map(|(bus, low)| (bus, low + count)) == next {
-            Ok((start, count + 1))
-        } else {
-            Err(((start, count), (next, 1)))
-        }
-    });
+    let runs = bits
+        .map(|bit| (bit, 1))
+        .coalesce(|(start, count), (next, _)| {
+            if start.map(|(bus, low)| (bus, low + count)) == next {
+                Ok((start, count + 1))
+            } else {
+                Err(((start, count), (next, 1)))
+            }
+        });
+
     let run = |(start, count): (Option<(Bus, u32)>, u32)| {
-        start.map_or(format!("{count}'d0"), |(bus, low)| format!("{}[{low} +: {count}]", bus.port()))
+        start.map_or(format!("{count}'d0"), |(bus, low)| {
+            format!("{}[{low} +: {count}]", bus.port())
+        })
     };
-    format!("{{{}}}", runs.map(run).collect_vec().iter().rev().join(", "))
+    format!(
+        "{{{}}}",
+        runs.map(run).collect_vec().iter().rev().join(", ")
+    )
 }

@@ -33,8 +33,15 @@ pub struct Diagrams {
 
 impl Default for Diagrams {
     fn default() -> Self {
-        let nodes = [Guard::NEVER, Guard::ALWAYS].into_iter().map(|end| (u32::MAX, end, end)).collect();
-        Self { nodes, choices: FxHashMap::default(), work_limit: u64::MAX }
+        let nodes = [Guard::NEVER, Guard::ALWAYS]
+            .into_iter()
+            .map(|end| (u32::MAX, end, end))
+            .collect();
+        Self {
+            nodes,
+            choices: FxHashMap::default(),
+            work_limit: u64::MAX,
+        }
     }
 }
 
@@ -57,7 +64,11 @@ impl Diagrams {
     }
 
     fn node(&mut self, variable: u32, clear: Guard, set: Guard) -> Guard {
-        if clear == set { set } else { Guard(self.nodes.insert_full((variable, clear, set)).0 as u32) }
+        if clear == set {
+            set
+        } else {
+            Guard(self.nodes.insert_full((variable, clear, set)).0 as u32)
+        }
     }
 
     /// The first variable that a guard tests, then the guard if that is clear and if it is set.
@@ -77,12 +88,19 @@ impl Diagrams {
                 }
             }
         }
-        let first = self.parts(condition).0.min(self.parts(then).0).min(self.parts(otherwise).0);
+
+        let first = self
+            .parts(condition)
+            .0
+            .min(self.parts(then).0)
+            .min(self.parts(otherwise).0);
+
         let [a, b, c] = [condition, then, otherwise].map(|guard| match self.parts(guard) {
             (top, clear, set) if top == first => (clear, set),
             _ => (guard, guard),
         });
-        let (clear, set) = (self.choose(a.0, b.0, c.0), self.choose(a.1, b.1, c.1));
+        let clear = self.choose(a.0, b.0, c.0);
+        let set = self.choose(a.1, b.1, c.1);
         let result = self.node(first, clear, set);
         self.choices.insert((condition, then, otherwise), result);
         result
@@ -102,14 +120,19 @@ impl Diagrams {
 
     /// The variables that a guard depends on, in order.
     pub fn variables(&self, guard: Guard) -> Vec<u32> {
-        let (mut seen, mut pending) = (FxHashSet::default(), vec![guard]);
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![guard];
         while let Some(guard) = pending.pop() {
             if guard > Guard::ALWAYS && seen.insert(guard) {
                 let (_, clear, set) = self.parts(guard);
                 pending.extend([clear, set]);
             }
         }
-        seen.into_iter().map(|guard| self.parts(guard).0).sorted().dedup().collect()
+        seen.into_iter()
+            .map(|guard| self.parts(guard).0)
+            .sorted()
+            .dedup()
+            .collect()
     }
 
     /// The guard with each variable for which `replace` answers put in its place, all at once.
@@ -119,15 +142,21 @@ impl Diagrams {
         replace: &dyn Fn(u32) -> Option<Guard>,
         done: &mut FxHashMap<Guard, Guard>,
     ) -> Guard {
-        if let Some(known) = guard.constant().map(Guard::from).or_else(|| done.get(&guard).copied()) {
+        if let Some(known) = guard
+            .constant()
+            .map(Guard::from)
+            .or_else(|| done.get(&guard).copied())
+        {
             return known;
         }
+
         let (variable, clear, set) = self.parts(guard);
         let result = match replace(variable).unwrap_or_else(|| self.variable(variable)) {
             Guard::NEVER => self.substitute(clear, replace, done),
             Guard::ALWAYS => self.substitute(set, replace, done),
             condition => {
-                let (clear, set) = (self.substitute(clear, replace, done), self.substitute(set, replace, done));
+                let clear = self.substitute(clear, replace, done);
+                let set = self.substitute(set, replace, done);
                 self.choose(condition, set, clear)
             }
         };
@@ -136,12 +165,22 @@ impl Diagrams {
     }
 
     /// Copies a guard from other diagrams.
-    pub fn adopt(&mut self, other: &Self, guard: Guard, done: &mut FxHashMap<Guard, Guard>) -> Guard {
-        if let Some(known) = guard.constant().map(Guard::from).or_else(|| done.get(&guard).copied()) {
+    pub fn adopt(
+        &mut self,
+        other: &Self,
+        guard: Guard,
+        done: &mut FxHashMap<Guard, Guard>,
+    ) -> Guard {
+        if let Some(known) = guard
+            .constant()
+            .map(Guard::from)
+            .or_else(|| done.get(&guard).copied())
+        {
             return known;
         }
         let (variable, clear, set) = other.parts(guard);
-        let (clear, set) = (self.adopt(other, clear, done), self.adopt(other, set, done));
+        let clear = self.adopt(other, clear, done);
+        let set = self.adopt(other, set, done);
         *done.entry(guard).or_insert(self.node(variable, clear, set))
     }
 }

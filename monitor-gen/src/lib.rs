@@ -1,7 +1,9 @@
-//! Properties to automata, automata to circuits, and circuits to Verilog that is attached to a copy of the design.
+//! Properties to automata, automata to circuits, and circuits to Verilog that is attached to a copy
+//! of the design.
 //!
-//! [`automaton`] follows one attempt, and is shared with the offline checker. `machine` lays all its states out and
-//! shrinks them, `circuit` gives them registers, and [`attach`] prints the result into the design.
+//! [`automaton`] follows one attempt, and is shared with the offline checker. `machine` lays all
+//! its states out and shrinks them, `circuit` gives them registers, and [`attach`] prints the
+//! result into the design.
 
 mod attach;
 pub mod automaton;
@@ -18,16 +20,19 @@ mod status;
 mod verilog;
 
 pub use attach::{
-    AWAKE_PORT, Additions, Attached, FREE_PREFIX, FreePort, SAMPLE_PORT, attach, free_port_name, observe,
+    AWAKE_PORT, Additions, Attached, FREE_PREFIX, FreePort, SAMPLE_PORT, attach, free_port_name,
+    observe,
 };
 pub use bus::{Bus, MonitorBits};
 pub use circuit::{Detect, Family, Feed, Options, ProofMonitors, Watch};
 pub use library::learner_files;
 pub use output::{GeneratedFile, MARKER, remove_file, write_file, write_new_file};
 pub use repair::{
-    Chooser, Core, CoreMemory, CorePort, CoreRegister, Learning, Move, Patch, Repair, RepairTable, SHADOW_CORE,
-    SHADOWED_ATTRIBUTE, Strategy,
+    Chooser, Core, CoreMemory, CorePort, CoreRegister, Learning, Move, Patch, Repair, RepairTable,
+    SHADOW_CORE, SHADOWED_ATTRIBUTE, Strategy,
 };
 pub use standalone::Standalone;
-pub use status::{Decoded, FirstFailure, Interface, MonitorStatus, RepairStatus, Status, StatusOptions, decode};
+pub use status::{
+    Decoded, FirstFailure, Interface, MonitorStatus, RepairStatus, Status, StatusOptions, decode,
+};
 pub use verilog::{comment, identifier};

@@ -1,4 +1,5 @@
-//! The Verilog modules that are written by hand or in rust-hdl, and are copied into the output as they are needed.
+//! The Verilog modules that are written by hand or in rust-hdl, and are copied into the output as
+//! they are needed.
 
 use std::fmt::Display;
 
@@ -39,8 +40,11 @@ const MODULES: [(&str, &str); 21] = modules![
 ];
 
 /// The name and text of each module that the texts instantiate, directly or not.
-pub(crate) fn needed_by<'t>(texts: impl IntoIterator<Item = &'t str>) -> Vec<(&'static str, &'static str)> {
-    let (mut texts, mut needed) = (Vec::from_iter(texts), Vec::new());
+pub(crate) fn needed_by<'t>(
+    texts: impl IntoIterator<Item = &'t str>,
+) -> Vec<(&'static str, &'static str)> {
+    let mut texts = Vec::from_iter(texts);
+    let mut needed = Vec::new();
     for (name, text) in MODULES {
         let instance = format!("  {name} ");
         if texts.iter().any(|text| text.contains(&instance)) {
@@ -53,13 +57,22 @@ pub(crate) fn needed_by<'t>(texts: impl IntoIterator<Item = &'t str>) -> Vec<(&'
 
 /// The modules that monitors instantiate.
 pub(crate) fn monitor_support() -> String {
-    needed_by(["  rtlmon_two_state "]).into_iter().map(|(_, text)| text).collect()
+    needed_by(["  rtlmon_two_state "])
+        .into_iter()
+        .map(|(_, text)| text)
+        .collect()
 }
 
 /// The module `rtlmon_learner`, and what it instantiates.
 pub fn learner_files() -> Vec<GeneratedFile> {
-    let file = |(name, text): (&str, &str)| GeneratedFile { name: format!("{name}.v"), text: text.to_owned() };
-    needed_by(["  rtlmon_learner "]).into_iter().map(file).collect()
+    let file = |(name, text): (&str, &str)| GeneratedFile {
+        name: format!("{name}.v"),
+        text: text.to_owned(),
+    };
+    needed_by(["  rtlmon_learner "])
+        .into_iter()
+        .map(file)
+        .collect()
 }
 
 /// An instance `u_rtlmon_NAME` of the module `rtlmon_MODULE`.
@@ -69,8 +82,15 @@ pub(crate) fn instance(
     name: &str,
     connections: impl IntoIterator<Item = (impl Display, String)>,
 ) -> String {
-    let parameters = parameters.iter().map(|(name, value)| format!(".{name}({value})")).join(", ");
-    let parameters = if parameters.is_empty() { parameters } else { format!("#({parameters}) ") };
+    let parameters = parameters
+        .iter()
+        .map(|(name, value)| format!(".{name}({value})"))
+        .join(", ");
+    let parameters = if parameters.is_empty() {
+        parameters
+    } else {
+        format!("#({parameters}) ")
+    };
     let connection = |(port, net): (_, String)| format!("\n      .{port}({})", closed(net.trim()));
     format!(
         "\n\n  rtlmon_{module} {parameters}u_rtlmon_{name} ({}\n  );",

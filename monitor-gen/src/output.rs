@@ -19,7 +19,8 @@ pub struct GeneratedFile {
 
 /// rtlmon makes no links, pipes or devices, whatever they lead to.
 fn is_plain_file(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
+    path.symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_file())
 }
 
 fn is_absent(path: &Path) -> bool {
@@ -29,13 +30,18 @@ fn is_absent(path: &Path) -> bool {
 fn is_ours(path: &Path) -> bool {
     let mut start = Vec::new();
     is_plain_file(path)
-        && std::fs::File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).is_ok()
+        && std::fs::File::open(path)
+            .and_then(|file| file.take(256).read_to_end(&mut start))
+            .is_ok()
         && String::from_utf8_lossy(&start).contains(MARKER)
 }
 
 fn check_replaceable(path: &Path, is_ours: bool) -> Result<()> {
     if !is_absent(path) && !is_ours {
-        let error = Diagnostic::new(format!("{} exists, and rtlmon did not write it", path.display()));
+        let error = Diagnostic::new(format!(
+            "{} exists, and rtlmon did not write it",
+            path.display()
+        ));
         return Err(error.help("move it away, or choose another place for the output"));
     }
     Ok(())
@@ -43,14 +49,22 @@ fn check_replaceable(path: &Path, is_ours: bool) -> Result<()> {
 
 /// Puts a file in place whole or not at all.
 fn put(path: &Path, contents: &[u8], may_replace: bool) -> Result<()> {
-    let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let directory = path
+        .parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let write = || {
         std::fs::create_dir_all(directory)?;
-        let mut file = tempfile::Builder::new().make_in(directory, |path| std::fs::File::create_new(path))?;
+        let mut file =
+            tempfile::Builder::new().make_in(directory, |path| std::fs::File::create_new(path))?;
         file.write_all(contents)?;
-        if may_replace { file.persist(path) } else { file.persist_noclobber(path) }
-            .map(drop)
-            .map_err(|error| error.error)
+        if may_replace {
+            file.persist(path)
+        } else {
+            file.persist_noclobber(path)
+        }
+        .map(drop)
+        .map_err(|error| error.error)
     };
     write().map_err(Diagnostic::io("write", path))
 }
@@ -62,7 +76,11 @@ pub fn write_new_file(path: &Path, contents: &[u8]) -> Result<()> {
 
 /// Removes a file, if it is there and rtlmon wrote it.
 pub fn remove_file(path: &Path) -> Result<()> {
-    if is_ours(path) { std::fs::remove_file(path).map_err(Diagnostic::io("remove", path)) } else { Ok(()) }
+    if is_ours(path) {
+        std::fs::remove_file(path).map_err(Diagnostic::io("remove", path))
+    } else {
+        Ok(())
+    }
 }
 
 /// Writes a file that has [`MARKER`] near its start.
@@ -71,23 +89,37 @@ pub fn write_file(path: &Path, contents: &[u8]) -> Result<()> {
     put(path, contents, true)
 }
 
-/// What an earlier run listed. A list cannot hold [`MARKER`], so it is rtlmon's if all that it names is.
+/// What an earlier run listed. A list cannot hold [`MARKER`], so it is rtlmon's if all that it
+/// names is.
 fn earlier_files(directory: &Path) -> Option<Vec<PathBuf>> {
-    let list =
-        Some(directory.join(FILE_LIST)).filter(|list| is_plain_file(list) && is_ours(&directory.join(MANIFEST)))?;
+    let list = Some(directory.join(FILE_LIST))
+        .filter(|list| is_plain_file(list) && is_ours(&directory.join(MANIFEST)))?;
     let own = |name: &str| {
-        let (stem, path) = (name.strip_suffix(".v").or(name.strip_suffix(".sv"))?, directory.join(name));
+        let stem = name.strip_suffix(".v").or(name.strip_suffix(".sv"))?;
+        let path = directory.join(name);
         (stem.chars().all(is_name_char) && (is_ours(&path) || is_absent(&path))).then_some(path)
     };
-    std::fs::read_to_string(list).ok()?.lines().map(own).collect()
+    std::fs::read_to_string(list)
+        .ok()?
+        .lines()
+        .map(own)
+        .collect()
 }
 
-/// All is written aside first, so a full disk leaves the earlier output as it was. Then the list is removed first and
-/// put back last, so a directory with a list is complete even after a kill.
-pub(crate) fn write_design(directory: &Path, files: &[GeneratedFile], manifest: &str) -> Result<()> {
-    let (list, earlier) = (directory.join(FILE_LIST), earlier_files(directory));
+/// All is written aside first, so a full disk leaves the earlier output as it was. Then the list is
+/// removed first and put back last, so a directory with a list is complete even after a kill.
+pub(crate) fn write_design(
+    directory: &Path,
+    files: &[GeneratedFile],
+    manifest: &str,
+) -> Result<()> {
+    let list = directory.join(FILE_LIST);
+    let earlier = earlier_files(directory);
     check_replaceable(&list, earlier.is_some())?;
-    let marked = files.iter().map(|file| (&*file.name, &*file.text)).chain([(MANIFEST, manifest)]);
+    let marked = files
+        .iter()
+        .map(|file| (&*file.name, &*file.text))
+        .chain([(MANIFEST, manifest)]);
     marked
         .clone()
         .map(|(name, _)| directory.join(name))
@@ -96,15 +128,22 @@ pub(crate) fn write_design(directory: &Path, files: &[GeneratedFile], manifest: 
     let names = files.iter().map(|file| format!("{}\n", file.name)).join("");
     let mut all = marked.chain([(FILE_LIST, &*names)]);
     let aside = std::fs::create_dir_all(directory)
-        .and_then(|()| tempfile::Builder::new().prefix(".rtlmon-unfinished-").tempdir_in(directory))
+        .and_then(|()| {
+            tempfile::Builder::new()
+                .prefix(".rtlmon-unfinished-")
+                .tempdir_in(directory)
+        })
         .map_err(Diagnostic::io("write", directory))?;
     for (name, text) in all.clone() {
-        std::fs::write(aside.path().join(name), text).map_err(Diagnostic::io("write", &directory.join(name)))?;
+        std::fs::write(aside.path().join(name), text)
+            .map_err(Diagnostic::io("write", &directory.join(name)))?;
     }
+
     if let Some(earlier) = earlier {
         std::fs::remove_file(&list).map_err(Diagnostic::io("remove", &list))?;
         earlier.iter().try_for_each(|path| remove_file(path))?;
     }
+
     all.try_for_each(|(name, _)| {
         let path = directory.join(name);
         std::fs::rename(aside.path().join(name), &path).map_err(Diagnostic::io("write", &path))

@@ -22,13 +22,22 @@ impl Probes {
 
     /// The same for a net that rises when a clock ticks.
     pub fn rising_edge(&mut self, design: &Design, clock: Clock) -> String {
-        format!("{}{}", if clock.rising { "" } else { "!" }, self.net(design, design.alias(clock.signal)))
+        format!(
+            "{}{}",
+            if clock.rising { "" } else { "!" },
+            self.net(design, design.alias(clock.signal))
+        )
     }
 }
 
 /// The disable condition that most of some assertions share.
 pub(crate) fn usual_reset(design: &Design, members: impl Iterator<Item = usize>) -> Option<Expr> {
     let conditions = members.map(|index| design.assertions[index].disable);
-    let resets = conditions.filter(|&reset| design.graph.value(reset).is_none() && design.history([reset]) == Some(0));
-    resets.counts().into_iter().max_by_key(|&(reset, count)| (count, std::cmp::Reverse(reset))).map(|(reset, _)| reset)
+    let resets = conditions
+        .filter(|&reset| design.graph.value(reset).is_none() && design.history([reset]) == Some(0));
+    resets
+        .counts()
+        .into_iter()
+        .max_by_key(|&(reset, count)| (count, std::cmp::Reverse(reset)))
+        .map(|(reset, _)| reset)
 }

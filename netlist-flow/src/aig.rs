@@ -72,7 +72,10 @@ pub struct Aig {
 
 impl Default for Aig {
     fn default() -> Self {
-        Self { nodes: vec![Node::False], gates: FxHashMap::default() }
+        Self {
+            nodes: vec![Node::False],
+            gates: FxHashMap::default(),
+        }
     }
 }
 
@@ -109,22 +112,33 @@ impl Aig {
 
     /// It keeps its value until it is driven.
     pub fn latch(&mut self, initial: Option<bool>) -> Lit {
-        self.push(Node::Latch { next: Lit::of(self.nodes.len()), initial })
+        self.push(Node::Latch {
+            next: Lit::of(self.nodes.len()),
+            initial,
+        })
     }
 
     pub fn drive(&mut self, latch: Lit, value: Lit) {
-        let Node::Latch { next, .. } = &mut self.nodes[latch.var()] else { unreachable!("not a latch") };
+        let Node::Latch { next, .. } = &mut self.nodes[latch.var()] else {
+            unreachable!("not a latch")
+        };
         *next = value;
     }
 
     /// Makes a latch a constant.
     pub fn fix(&mut self, latch: Lit, value: bool) {
-        self.nodes[latch.var()] = Node::Latch { next: value.into(), initial: Some(value) };
+        self.nodes[latch.var()] = Node::Latch {
+            next: value.into(),
+            initial: Some(value),
+        };
     }
 
     /// The value one step ago.
     pub fn before(&mut self, value: Lit, initial: bool) -> Lit {
-        self.push(Node::Latch { next: value, initial: Some(initial) })
+        self.push(Node::Latch {
+            next: value,
+            initial: Some(initial),
+        })
     }
 
     /// Whether `event` has held on an earlier step.
@@ -145,7 +159,8 @@ impl Aig {
     }
 
     pub fn and(&mut self, a: Lit, b: Lit) -> Lit {
-        let (low, high) = (a.min(b), a.max(b));
+        let low = a.min(b);
+        let high = a.max(b);
         match low {
             Lit::FALSE => low,
             _ if low == Lit::TRUE || low == high => high,
@@ -171,7 +186,8 @@ impl Aig {
             (Lit::TRUE, _) => self.or(select, if_clear),
             (_, Lit::TRUE) => self.or(!select, if_set),
             _ => {
-                let (set, clear) = (self.and(select, if_set), self.and(!select, if_clear));
+                let set = self.and(select, if_set);
+                let clear = self.and(!select, if_clear);
                 self.or(set, clear)
             }
         }
@@ -179,11 +195,17 @@ impl Aig {
 
     /// One of two words.
     pub fn choose(&mut self, select: Lit, if_set: &[Lit], if_clear: &[Lit]) -> Vec<Lit> {
-        if_set.iter().zip(if_clear).map(|(&set, &clear)| self.mux(select, set, clear)).collect()
+        if_set
+            .iter()
+            .zip(if_clear)
+            .map(|(&set, &clear)| self.mux(select, set, clear))
+            .collect()
     }
 
     pub fn all(&mut self, lits: impl IntoIterator<Item = Lit>) -> Lit {
-        lits.into_iter().tree_reduce(|a, b| self.and(a, b)).unwrap_or(Lit::TRUE)
+        lits.into_iter()
+            .tree_reduce(|a, b| self.and(a, b))
+            .unwrap_or(Lit::TRUE)
     }
 
     pub fn any(&mut self, lits: impl IntoIterator<Item = Lit>) -> Lit {
@@ -196,15 +218,19 @@ impl Aig {
 
     /// Whether a run has to say what the node is on this step.
     pub fn is_free(&self, var: Var, step: usize) -> bool {
-        self[var] == Node::Input || step == 0 && matches!(self[var], Node::Latch { initial: None, .. })
+        self[var] == Node::Input
+            || step == 0 && matches!(self[var], Node::Latch { initial: None, .. })
     }
 
     /// Each latch with its next and its initial value.
     pub fn latches(&self) -> impl Iterator<Item = (Var, Lit, Option<bool>)> {
-        self.nodes.iter().enumerate().filter_map(|(var, node)| match *node {
-            Node::Latch { next, initial } => Some((var, next, initial)),
-            _ => None,
-        })
+        self.nodes
+            .iter()
+            .enumerate()
+            .filter_map(|(var, node)| match *node {
+                Node::Latch { next, initial } => Some((var, next, initial)),
+                _ => None,
+            })
     }
 
     fn reads(&self, var: Var) -> impl Iterator<Item = Var> + use<> {
@@ -216,7 +242,11 @@ impl Aig {
         lits.into_iter().take(count).map(Lit::var)
     }
 
-    fn closure<I: Iterator<Item = Var>>(&self, mut pending: Vec<Var>, beside: impl Fn(Var) -> I) -> Vec<bool> {
+    fn closure<I: Iterator<Item = Var>>(
+        &self,
+        mut pending: Vec<Var>,
+        beside: impl Fn(Var) -> I,
+    ) -> Vec<bool> {
         let mut is_in = vec![false; self.size()];
         while let Some(var) = pending.pop() {
             if !std::mem::replace(&mut is_in[var], true) {
@@ -228,21 +258,28 @@ impl Aig {
 
     /// The cone of influence: all that the roots depend on, over any number of steps. It is sorted.
     pub fn support(&self, roots: impl IntoIterator<Item = Lit>) -> Vec<Var> {
-        let is_in = self.closure(roots.into_iter().map(Lit::var).collect(), |var| self.reads(var));
+        let is_in = self.closure(roots.into_iter().map(Lit::var).collect(), |var| {
+            self.reads(var)
+        });
         is_in.into_iter().positions(|is_in| is_in).collect()
     }
 
     /// What the roots depend on within a step, sorted.
     pub fn gates_under(&self, roots: impl IntoIterator<Item = Lit>) -> Vec<Var> {
         let reads = |var| self.reads(var).filter(move |_| !self.is_latch(var));
-        self.closure(roots.into_iter().map(Lit::var).collect(), reads).into_iter().positions(|is_in| is_in).collect()
+        self.closure(roots.into_iter().map(Lit::var).collect(), reads)
+            .into_iter()
+            .positions(|is_in| is_in)
+            .collect()
     }
 
     /// For each node, whether it depends on one of the sources.
     pub fn influenced_by(&self, sources: impl IntoIterator<Item = Var>) -> Vec<bool> {
         let mut readers = vec![Vec::new(); self.size()];
         (0..self.size()).for_each(|var| self.reads(var).for_each(|read| readers[read].push(var)));
-        self.closure(sources.into_iter().collect(), |var| readers[var].iter().copied())
+        self.closure(sources.into_iter().collect(), |var| {
+            readers[var].iter().copied()
+        })
     }
 
     /// For each node, whether it depends on one of the sources within a step.
@@ -266,24 +303,44 @@ impl Aig {
     pub fn cone(&self, roots: impl IntoIterator<Item = Lit>) -> Cone {
         let roots = roots.into_iter().collect_vec();
         let outer = self.part(&roots);
-        let inner = outer.aig.part(&roots.iter().map(|root| root.through(&outer.copies)).collect_vec());
+        let inner = outer.aig.part(
+            &roots
+                .iter()
+                .map(|root| root.through(&outer.copies))
+                .collect_vec(),
+        );
+
         Cone {
-            copies: outer.copies.iter().map(|copy| copy.through(&inner.copies)).collect(),
-            originals: inner.originals.iter().map(|(&var, between)| (var, outer.originals[between])).collect(),
+            copies: outer
+                .copies
+                .iter()
+                .map(|copy| copy.through(&inner.copies))
+                .collect(),
+            originals: inner
+                .originals
+                .iter()
+                .map(|(&var, between)| (var, outer.originals[between]))
+                .collect(),
             aig: inner.aig,
         }
     }
 
     fn part(&self, roots: &[Lit]) -> Cone {
-        let (mut vars, mut aig) = (self.support(roots.iter().copied()), Aig::default());
-        let (mut copies, mut originals) = (vec![Lit::FALSE; self.size()], FxHashMap::default());
+        let mut vars = self.support(roots.iter().copied());
+        let mut aig = Aig::default();
+        let mut copies = vec![Lit::FALSE; self.size()];
+        let mut originals = FxHashMap::default();
         vars.retain(|&var| match self[var] {
-            Node::Latch { next, initial: Some(value) } if next == value.into() => {
+            Node::Latch {
+                next,
+                initial: Some(value),
+            } if next == value.into() => {
                 copies[var] = next;
                 false
             }
             _ => true,
         });
+
         for &var in &vars {
             copies[var] = aig.copy(self[var], &copies);
             if matches!(self[var], Node::Input | Node::Latch { .. }) {
@@ -295,7 +352,12 @@ impl Aig {
                 aig.drive(copies[var], next.through(&copies));
             }
         }
-        Cone { aig, copies, originals }
+
+        Cone {
+            aig,
+            copies,
+            originals,
+        }
     }
 
     /// A node like `node` over the copies of its operands. A latch is still to be driven.
@@ -308,9 +370,11 @@ impl Aig {
         }
     }
 
-    /// Builds the sorted `vars` again over what `copies` has for the nodes that they read, and notes them there.
+    /// Builds the sorted `vars` again over what `copies` has for the nodes that they read, and
+    /// notes them there.
     pub fn rebuild(&mut self, vars: &[Var], copies: &mut [Lit]) {
-        vars.iter().for_each(|&var| copies[var] = self.copy(self[var], copies));
+        vars.iter()
+            .for_each(|&var| copies[var] = self.copy(self[var], copies));
         for &var in vars {
             if let Node::Latch { next, .. } = self[var] {
                 self.drive(copies[var], next.through(copies));

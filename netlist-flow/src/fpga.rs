@@ -15,7 +15,8 @@ pub struct Target {
     /// As nextpnr names it, such as `hx8k`.
     pub device: String,
     pub package: Option<String>,
-    /// The text of a PCF file. Without one, only clocks and I/O cells get pins, which nextpnr chooses.
+    /// The text of a PCF file. Without one, only clocks and I/O cells get pins, which nextpnr
+    /// chooses.
     pub pins: Option<String>,
     pub megahertz: f64,
 }
@@ -39,32 +40,58 @@ pub struct Built {
     pub netlist: String,
 }
 
-/// Makes plain wires of the ports that only the fabric's logic uses, since a module may have more than a package has pins.
+/// Makes plain wires of the ports that only the fabric's logic uses, since a module may have more
+/// than a package has pins.
 const WITHOUT_DATA_PINS: &str = "\
     splitnets -ports\n\
     select -set fabric t:SB_LUT4 t:SB_CARRY t:SB_DFF* t:SB_RAM* t:SB_SPRAM* t:SB_MAC16\n\
     select -set pinned t:* @fabric %d %x1 @fabric %x1:+[C,RCLK,RCLKN,WCLK,WCLKN,CLOCK,CLK]\n\
     delete -port x:* @pinned %d";
 
-/// Yosys's own reader is the usual one for iCE40, and gets plain Verilog. All else needs `read_slang`.
+/// Yosys's own reader is the usual one for iCE40, and gets plain Verilog. All else needs
+/// `read_slang`.
 fn synthesize(workshop: &Workshop, design: &Hdl, script: &str) -> Result<()> {
-    let run = |reader| design.run(workshop, reader, "read_verilog -lib +/ice40/cells_sim.v", script);
+    let run = |reader| {
+        design.run(
+            workshop,
+            reader,
+            "read_verilog -lib +/ice40/cells_sim.v",
+            script,
+        )
+    };
+
     if let Some(feature) = Source::new(design.files)?.beyond_plain_verilog() {
-        require_slang(&format!("the design has {feature}, which Yosys's own reader may get wrong"))?;
+        require_slang(&format!(
+            "the design has {feature}, which Yosys's own reader may get wrong"
+        ))?;
         return run(Reader::Slang(""));
     }
 
     match run(Reader::Verilog) {
         Err(_) if has_slang() => run(Reader::Slang("")),
-        result => result.map_err(|error| error.help("`rtlmon doctor --install` gives a Yosys that reads more")),
+        result => result
+            .map_err(|error| error.help("`rtlmon doctor --install` gives a Yosys that reads more")),
     }
 }
 
-/// Synthesizes with `prepare` run on the elaborated design, and places the result. Its files stay in the workshop.
-pub fn place_and_route(workshop: &Workshop, design: &Hdl, prepare: &str, target: &Target) -> Result<Placed> {
-    let (top, [json, verilog]) = (design.top, ["netlist.json", "netlist.out"].map(|name| quoted(workshop, name)));
-    let unpin = if target.pins.is_none() { WITHOUT_DATA_PINS } else { "" };
-    // Later versions of Yosys leave a cell for each flattened scope, which earlier ones of nextpnr refuse.
+/// Synthesizes with `prepare` run on the elaborated design, and places the result. Its files stay
+/// in the workshop.
+pub fn place_and_route(
+    workshop: &Workshop,
+    design: &Hdl,
+    prepare: &str,
+    target: &Target,
+) -> Result<Placed> {
+    let top = design.top;
+    let [json, verilog] = ["netlist.json", "netlist.out"].map(|name| quoted(workshop, name));
+    let unpin = if target.pins.is_none() {
+        WITHOUT_DATA_PINS
+    } else {
+        ""
+    };
+
+    // Later versions of Yosys leave a cell for each flattened scope, which earlier ones of nextpnr
+    // refuse.
     let script = format!(
         "hierarchy -top {top}\n{prepare}\nsynth_ice40 -top {top}\n\
          delete t:$scopeinfo\nwrite_verilog -noattr {verilog}\n{unpin}\nwrite_json {json}"
@@ -82,18 +109,39 @@ pub fn place_and_route(workshop: &Workshop, design: &Hdl, prepare: &str, target:
         "report.json",
         "--timing-allow-fail",
     ]);
-    nextpnr.arg(format!("--{}", target.device)).arg(format!("--freq={}", target.megahertz));
-    nextpnr.args(target.package.iter().map(|package| format!("--package={package}")));
+    nextpnr
+        .arg(format!("--{}", target.device))
+        .arg(format!("--freq={}", target.megahertz));
+    nextpnr.args(
+        target
+            .package
+            .iter()
+            .map(|package| format!("--package={package}")),
+    );
+
     if let Some(pins) = &target.pins {
-        // nextpnr knows a port of one bit only by its bare name, and passes over a name that it does not know.
-        let bare = pins.lines().filter(|line| line.contains("rtlmon_") && line.contains("[0]"));
-        workshop.write("pins.pcf", format!("{pins}\n{}\n", bare.map(|line| line.replace("[0]", "")).join("\n")))?;
+        // nextpnr knows a port of one bit only by its bare name, and passes over a name that it
+        // does not know.
+        let bare = pins
+            .lines()
+            .filter(|line| line.contains("rtlmon_") && line.contains("[0]"));
+        workshop.write(
+            "pins.pcf",
+            format!(
+                "{pins}\n{}\n",
+                bare.map(|line| line.replace("[0]", "")).join("\n")
+            ),
+        )?;
         nextpnr.args(["--pcf", "pins.pcf"]);
     }
+
     workshop.run(&mut nextpnr, "nextpnr-ice40")?;
     let report: serde_json::Value = read_json(workshop, "report.json")?;
-    let usage =
-        |kind: &str| ["used", "available"].map(|key| report["utilization"][kind][key].as_u64().unwrap_or(0)).into();
+    let usage = |kind: &str| {
+        ["used", "available"]
+            .map(|key| report["utilization"][kind][key].as_u64().unwrap_or(0))
+            .into()
+    };
 
     let mut clocks = Vec::new();
     let mut too_slow = Vec::new();
@@ -104,13 +152,24 @@ pub fn place_and_route(workshop: &Workshop, design: &Hdl, prepare: &str, target:
         clocks.push((name.to_owned(), achieved));
         too_slow.extend((achieved < needed).then(|| (name.to_owned(), achieved, needed)));
     }
-    Ok(Placed { cells: usage("ICESTORM_LC"), rams: usage("ICESTORM_RAM"), clocks, too_slow })
+
+    Ok(Placed {
+        cells: usage("ICESTORM_LC"),
+        rams: usage("ICESTORM_RAM"),
+        clocks,
+        too_slow,
+    })
 }
 
 /// An added port that has no pin is left out, so that nothing drives a pin of the board by chance.
 ///
 /// `plain` has nothing but monitors added, which go when their ports do.
-pub fn build([attached, plain]: [&Attached; 2], top: &str, directory: &Path, target: &Target) -> Result<Built> {
+pub fn build(
+    [attached, plain]: [&Attached; 2],
+    top: &str,
+    directory: &Path,
+    target: &Target,
+) -> Result<Built> {
     let added_ports = &attached.ports;
     let words = target
         .pins
@@ -119,31 +178,96 @@ pub fn build([attached, plain]: [&Attached; 2], top: &str, directory: &Path, tar
         .flat_map(|line| line.split('#').next())
         .flat_map(|line| line.split([' ', '\t', '[']))
         .collect_vec();
-    let unpinned =
-        added_ports.iter().filter(|port| target.pins.is_some() && !words.contains(&port.as_str())).collect_vec();
-    let is_of_status = |port: &&&String| ["rtlmon_uart", "rtlmon_axi"].iter().any(|start| port.starts_with(start));
+    let unpinned = added_ports
+        .iter()
+        .filter(|port| target.pins.is_some() && !words.contains(&port.as_str()))
+        .collect_vec();
+
+    let is_of_status = |port: &&&String| {
+        ["rtlmon_uart", "rtlmon_axi"]
+            .iter()
+            .any(|start| port.starts_with(start))
+    };
     if let Some(port) = unpinned.iter().find(is_of_status) {
-        return Err(Diagnostic::new(format!("the pin file does not place `{port}`, which the status block needs")));
+        return Err(Diagnostic::new(format!(
+            "the pin file does not place `{port}`, which the status block needs"
+        )));
     }
+
     // Monitors that steer a repair stay without any pin.
-    if unpinned.len() == added_ports.len() && added_ports.iter().all(|port| port != Repair::MOVE_PORT) {
-        let error =
-            Diagnostic::new("the pin file places none of the monitors' ports, so synthesis would remove them all");
-        return Err(error
-            .help(format!("give a pin to one of {}; `--status uart` needs only one", added_ports.iter().join(", "))));
+    if unpinned.len() == added_ports.len()
+        && added_ports.iter().all(|port| port != Repair::MOVE_PORT)
+    {
+        let error = Diagnostic::new(
+            "the pin file places none of the monitors' ports, so synthesis would remove them all",
+        );
+        return Err(error.help(format!(
+            "give a pin to one of {}; `--status uart` needs only one",
+            added_ports.iter().join(", ")
+        )));
     }
-    let without = |ports: &[&String]| ports.iter().map(|port| format!("delete -port {top}/{port}\n")).join("");
-    let bare = format!("{}setattr -unset keep rtlmon_* w:*u_rtlmon*", without(&plain.ports.iter().collect_vec()));
-    let (monitored, original) = (Workshop::new()?, Workshop::new()?);
-    let (with_monitors, without_monitors) = rayon::join(
-        || place_and_route(&monitored, &Hdl { files: &attached.files, top, directory }, &without(&unpinned), target),
-        || place_and_route(&original, &Hdl { files: &plain.files, top, directory }, &bare, target),
+
+    let without = |ports: &[&String]| {
+        ports
+            .iter()
+            .map(|port| format!("delete -port {top}/{port}\n"))
+            .join("")
+    };
+    let bare = format!(
+        "{}setattr -unset keep rtlmon_* w:*u_rtlmon*",
+        without(&plain.ports.iter().collect_vec())
     );
-    let (with_monitors, without_monitors) = (with_monitors?, without_monitors?);
+
+    let monitored = Workshop::new()?;
+    let original = Workshop::new()?;
+    let (with_monitors, without_monitors) = rayon::join(
+        || {
+            place_and_route(
+                &monitored,
+                &Hdl {
+                    files: &attached.files,
+                    top,
+                    directory,
+                },
+                &without(&unpinned),
+                target,
+            )
+        },
+        || {
+            place_and_route(
+                &original,
+                &Hdl {
+                    files: &plain.files,
+                    top,
+                    directory,
+                },
+                &bare,
+                target,
+            )
+        },
+    );
+    let with_monitors = with_monitors?;
+    let without_monitors = without_monitors?;
+
     // icepack copies the lines after `.comment` to the start of the bitstream.
     let placed = monitored.read_text("placed.asc")?;
-    monitored.write("marked.asc", format!(".comment\n{MARKER}\n{}", &placed[placed.find(".device").unwrap_or(0)..]))?;
-    monitored.run(Command::new("icepack").args(["marked.asc", "bitstream.bin"]), "fpga-icestorm")?;
+    monitored.write(
+        "marked.asc",
+        format!(
+            ".comment\n{MARKER}\n{}",
+            &placed[placed.find(".device").unwrap_or(0)..]
+        ),
+    )?;
+    monitored.run(
+        Command::new("icepack").args(["marked.asc", "bitstream.bin"]),
+        "fpga-icestorm",
+    )?;
+
     let netlist = format!("// {MARKER}\n{}", monitored.read_text("netlist.out")?);
-    Ok(Built { with_monitors, without_monitors, bitstream: monitored.read("bitstream.bin")?, netlist })
+    Ok(Built {
+        with_monitors,
+        without_monitors,
+        bitstream: monitored.read("bitstream.bin")?,
+        netlist,
+    })
 }

@@ -1,4 +1,5 @@
-//! Every run of Yosys, ABC and nextpnr: proofs that monitors are right, cell counts, and FPGA builds.
+//! Every run of Yosys, ABC and nextpnr: proofs that monitors are right, cell counts, and FPGA
+//! builds.
 
 mod aig;
 mod cells;

@@ -1,6 +1,7 @@
 //! Splits the instance that a repair table shadows into its state and the logic around it.
 //!
-//! Yosys flattens it. Its flip-flops and memories are then cut out of the netlist, and what they touched becomes ports.
+//! Yosys flattens it. Its flip-flops and memories are then cut out of the netlist, and what they
+//! touched becomes ports.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -8,8 +9,8 @@ use std::path::Path;
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Result};
 use rtlmon_monitor_gen::{
-    Additions, Attached, Chooser, Core, CoreMemory, CorePort, CoreRegister, Options, Repair, SHADOW_CORE,
-    SHADOWED_ATTRIBUTE, Status, attach,
+    Additions, Attached, Chooser, Core, CoreMemory, CorePort, CoreRegister, Options, Repair,
+    SHADOW_CORE, SHADOWED_ATTRIBUTE, Status, attach,
 };
 use rtlmon_sim_harness::tool::Workshop;
 use serde_json::{Map, Value, json};
@@ -17,13 +18,14 @@ use serde_json::{Map, Value, json};
 use crate::source::Source;
 use crate::yosys::{self, Hdl, Reader, elements, members, quoted, read_json};
 
-/// Resets become logic, and a memory with several write ports becomes flip-flops, so that two kinds of state remain.
+/// Resets become logic, and a memory with several write ports becomes flip-flops, so that two kinds
+/// of state remain.
 const FLATTEN: &str = "hierarchy; proc; flatten; setattr -unset keep; opt -nosdff; wreduce; async2sync
 memory_share -nowiden; opt -nosdff; memory_collect; memory_map t:$mem_v2 r:WR_PORTS>1 %i; opt -nosdff
 dffunmap -srst-only; opt_clean -purge";
 
-/// The design as it goes on a chip: with its monitors and, if it has a table, repairing itself. `directory` has the
-/// files that it reads.
+/// The design as it goes on a chip: with its monitors and, if it has a table, repairing itself.
+/// `directory` has the files that it reads.
 pub fn attach_for_chip(
     design: &Design,
     directory: &Path,
@@ -35,15 +37,24 @@ pub fn attach_for_chip(
         attach(
             design,
             options,
-            Additions { repair: repair.map(|repair| (repair, Chooser::Chip(core))), status, ..Additions::default() },
+            Additions {
+                repair: repair.map(|repair| (repair, Chooser::Chip(core))),
+                status,
+                ..Additions::default()
+            },
         )
     };
+
     // With all else in place, the instance has the added ports that it will have in the end.
     let unshadowed = attach_with(None)?;
     if !repair.is_some_and(Repair::needs_shadow) {
         return Ok(unshadowed);
     }
-    let hdl = Hdl { files: &unshadowed.files, top: &design.top().name, directory };
+    let hdl = Hdl {
+        files: &unshadowed.files,
+        top: &design.top().name,
+        directory,
+    };
     let core = split(&hdl).map_err(|error| error.context("cannot build the shadow"))?;
     attach_with(Some(&core))
 }
@@ -51,9 +62,19 @@ pub fn attach_for_chip(
 fn split(design: &Hdl) -> Result<Core> {
     yosys::require_slang("Yosys's own reader may misread the design")?;
     let workshop = Workshop::new()?;
-    let choose = format!("setattr -mod -unset top\nsetattr -mod -set top 1 a:{SHADOWED_ATTRIBUTE} %M");
-    let script = format!("{choose}\n{FLATTEN}\nwrite_json {}", quoted(&workshop, "flat.json"));
-    design.run(&workshop, Reader::Slang("--best-effort-hierarchy"), "", &script)?;
+    let choose =
+        format!("setattr -mod -unset top\nsetattr -mod -set top 1 a:{SHADOWED_ATTRIBUTE} %M");
+    let script = format!(
+        "{choose}\n{FLATTEN}\nwrite_json {}",
+        quoted(&workshop, "flat.json")
+    );
+
+    design.run(
+        &workshop,
+        Reader::Slang("--best-effort-hierarchy"),
+        "",
+        &script,
+    )?;
 
     let flat: Value = read_json(&workshop, "flat.json")?;
     let mut modules = members(&flat["modules"]);
@@ -62,26 +83,40 @@ fn split(design: &Hdl) -> Result<Core> {
         .ok_or_else(|| Diagnostic::new("synthesis does not see the instance"))?;
     let (mut core, logic) = Cutter::new(module)?.cut()?;
 
-    // The instance may be connected by position. `read_slang` puts its path after the module's name.
+    // The instance may be connected by position. `read_slang` puts its path after the module's
+    // name.
     let source = Source::new(design.files)?;
     let declared = source.ports_of(name.rsplit_once('$').map_or(name, |(module, _)| module));
-    core.ports.sort_by_key(|port| declared.iter().position(|(name, _)| port.name == *name));
+    core.ports
+        .sort_by_key(|port| declared.iter().position(|(name, _)| port.name == *name));
     for port in &mut core.ports {
         port.is_signed |= declared.contains(&(&port.name, true));
     }
 
-    workshop.write("core.json", json!({"modules": {SHADOW_CORE: logic}}).to_string())?;
-    yosys::run(&workshop, "read_json core.json; opt_clean -purge; write_verilog -noattr core.v")?;
+    workshop.write(
+        "core.json",
+        json!({"modules": {SHADOW_CORE: logic}}).to_string(),
+    )?;
+    yosys::run(
+        &workshop,
+        "read_json core.json; opt_clean -purge; write_verilog -noattr core.v",
+    )?;
+
     let text = workshop.read_text("core.v")?;
     let body = &text[text.find("module ").unwrap_or(0)..];
     core.verilog = format!(
-        "// The logic of the shadowed instance, as Yosys flattened it.\n/* verilator lint_off WIDTH */\n/* verilator lint_off UNUSED */\n/* verilator lint_off UNOPTFLAT */\n/* verilator lint_off CASEOVERLAP */\n/* verilator lint_off VARHIDDEN */\n{body}"
+        "// The logic of the shadowed instance, as Yosys flattened it.\n/* verilator lint_off \
+         WIDTH */\n/* verilator lint_off UNUSED */\n/* verilator lint_off UNOPTFLAT */\n/* \
+         verilator lint_off CASEOVERLAP */\n/* verilator lint_off VARHIDDEN */\n{body}"
     );
     Ok(core)
 }
 
 fn number(cell: &Value, parameter: &str) -> u64 {
-    cell["parameters"][parameter].as_str().and_then(|digits| u64::from_str_radix(digits, 2).ok()).unwrap_or(0)
+    cell["parameters"][parameter]
+        .as_str()
+        .and_then(|digits| u64::from_str_radix(digits, 2).ok())
+        .unwrap_or(0)
 }
 
 struct Cutter<'m> {
@@ -94,15 +129,28 @@ struct Cutter<'m> {
 
 impl<'m> Cutter<'m> {
     fn new(module: &'m Value) -> Result<Self> {
-        if let Some((name, _)) = members(&module["ports"]).find(|(_, port)| port["direction"] == "inout") {
+        if let Some((name, _)) =
+            members(&module["ports"]).find(|(_, port)| port["direction"] == "inout")
+        {
             return Err(Diagnostic::new(format!("`{name}` is an inout port")));
         }
+
         let digits = |net: &'m Value| {
-            elements(&net["bits"]).iter().zip(net["attributes"]["init"].as_str().unwrap_or("").chars().rev())
+            elements(&net["bits"]).iter().zip(
+                net["attributes"]["init"]
+                    .as_str()
+                    .unwrap_or("")
+                    .chars()
+                    .rev(),
+            )
         };
-        let known =
-            members(&module["netnames"]).flat_map(|(_, net)| digits(net)).filter(|(_, digit)| "01".contains(*digit));
-        let initial = known.filter_map(|(bit, digit)| Some((bit.as_u64()?, digit))).collect();
+
+        let known = members(&module["netnames"])
+            .flat_map(|(_, net)| digits(net))
+            .filter(|(_, digit)| "01".contains(*digit));
+        let initial = known
+            .filter_map(|(bit, digit)| Some((bit.as_u64()?, digit)))
+            .collect();
         Ok(Self {
             module,
             ports: module["ports"].as_object().cloned().unwrap_or_default(),
@@ -112,9 +160,15 @@ impl<'m> Cutter<'m> {
     }
 
     fn expose(&mut self, name: &str, outputs: &[(&str, &[Value])], input: (&str, &[Value])) {
-        let ports = outputs.iter().map(|port| (port, "output")).chain([(&input, "input")]);
+        let ports = outputs
+            .iter()
+            .map(|port| (port, "output"))
+            .chain([(&input, "input")]);
         self.ports.extend(ports.map(|((role, bits), direction)| {
-            (format!("{name}_{role}"), json!({"direction": direction, "bits": bits}))
+            (
+                format!("{name}_{role}"),
+                json!({"direction": direction, "bits": bits}),
+            )
         }));
     }
 
@@ -126,7 +180,8 @@ impl<'m> Cutter<'m> {
         logic: &mut Map<String, Value>,
     ) -> CoreRegister {
         let net = |port: &str| elements(&cell["connections"][port]);
-        self.clocks.insert((net("CLK")[0].as_u64(), number(cell, "CLK_POLARITY") == 1));
+        self.clocks
+            .insert((net("CLK")[0].as_u64(), number(cell, "CLK_POLARITY") == 1));
         let mut enable = net("EN").first().cloned().unwrap_or("1".into());
         if !net("EN").is_empty() && number(cell, "EN_POLARITY") == 0 {
             // Yosys numbers nets from 2 up, so this one is free.
@@ -137,18 +192,41 @@ impl<'m> Cutter<'m> {
             );
             enable = inverted;
         }
-        self.expose(&name, &[("d", net("D")), ("enable", &[enable])], ("q", net("Q")));
-        let digit = |bit: &Value| bit.as_u64().and_then(|bit| self.initial.get(&bit)).copied().unwrap_or('x');
-        let follows_memory = net("D").iter().any(|bit| bit.as_u64().is_some_and(|bit| read_data.contains(&bit)));
-        CoreRegister { name, initial: net("Q").iter().rev().map(digit).collect(), follows_memory }
+
+        self.expose(
+            &name,
+            &[("d", net("D")), ("enable", &[enable])],
+            ("q", net("Q")),
+        );
+
+        let digit = |bit: &Value| {
+            bit.as_u64()
+                .and_then(|bit| self.initial.get(&bit))
+                .copied()
+                .unwrap_or('x')
+        };
+
+        let follows_memory = net("D")
+            .iter()
+            .any(|bit| bit.as_u64().is_some_and(|bit| read_data.contains(&bit)));
+        CoreRegister {
+            name,
+            initial: net("Q").iter().rev().map(digit).collect(),
+            follows_memory,
+        }
     }
 
     fn memory(&mut self, name: String, cell: &Value) -> CoreMemory {
         let net = |port: &str| elements(&cell["connections"][port]);
-        self.clocks.insert((net("WR_CLK")[0].as_u64(), number(cell, "WR_CLK_POLARITY") == 1));
+        self.clocks.insert((
+            net("WR_CLK")[0].as_u64(),
+            number(cell, "WR_CLK_POLARITY") == 1,
+        ));
+
         let enables = net("WR_EN");
-        let is_whole =
-            |size: &usize| enables.len() % size == 0 && enables.chunks(*size).all(|lane| lane.iter().all_equal());
+        let is_whole = |size: &usize| {
+            enables.len() % size == 0 && enables.chunks(*size).all(|lane| lane.iter().all_equal())
+        };
         let lane_width = (1..=enables.len()).rev().find(is_whole).unwrap_or(1);
         let lanes = enables.iter().step_by(lane_width).cloned().collect_vec();
         let outputs = [
@@ -157,6 +235,7 @@ impl<'m> Cutter<'m> {
             ("write_data", net("WR_DATA")),
             ("read_address", net("RD_ADDR")),
         ];
+
         self.expose(&name, &outputs, ("read_data", net("RD_DATA")));
         CoreMemory {
             name,
@@ -167,7 +246,10 @@ impl<'m> Cutter<'m> {
             reads: number(cell, "RD_PORTS") as u32,
             lanes: lanes.len() as u32,
             // The live memory and its mirror must agree from the start.
-            initial: cell["parameters"]["INIT"].as_str().unwrap_or("").replace(['x', 'z'], "0"),
+            initial: cell["parameters"]["INIT"]
+                .as_str()
+                .unwrap_or("")
+                .replace(['x', 'z'], "0"),
         }
     }
 
@@ -175,10 +257,13 @@ impl<'m> Cutter<'m> {
     fn cut(mut self) -> Result<(Core, Value)> {
         let cells = || members(&self.module["cells"]);
         let is_ram = |cell: &Value| cell["type"] == "$mem_v2" && number(cell, "WR_PORTS") > 0;
-        let outputs =
-            cells().filter(|(_, cell)| is_ram(cell)).flat_map(|(_, cell)| elements(&cell["connections"]["RD_DATA"]));
+        let outputs = cells()
+            .filter(|(_, cell)| is_ram(cell))
+            .flat_map(|(_, cell)| elements(&cell["connections"]["RD_DATA"]));
         let read_data = outputs.filter_map(Value::as_u64).collect();
-        let (mut registers, mut memories, mut logic) = (Vec::new(), Vec::new(), Map::new());
+        let mut registers = Vec::new();
+        let mut memories = Vec::new();
+        let mut logic = Map::new();
         for (name, cell) in members(&self.module["cells"]) {
             match cell["type"].as_str().unwrap_or("") {
                 "$dff" | "$dffe" => registers.push(self.register(
@@ -192,34 +277,63 @@ impl<'m> Cutter<'m> {
                 }
                 kind if is_ram(cell)
                     || !kind.starts_with('$')
-                    || ["latch", "ff", "$sr"].iter().any(|part| kind.contains(part)) && kind != "$tribuf" =>
+                    || ["latch", "ff", "$sr"]
+                        .iter()
+                        .any(|part| kind.contains(part))
+                        && kind != "$tribuf" =>
                 {
-                    let place =
-                        cell["attributes"]["src"].as_str().and_then(|places| places.rsplit('|').next()).unwrap_or(name);
+                    let place = cell["attributes"]["src"]
+                        .as_str()
+                        .and_then(|places| places.rsplit('|').next())
+                        .unwrap_or(name);
                     return Err(Diagnostic::new(format!(
-                        "the instance holds a latch or a black box, `{kind}` at {place}, whose state cannot be copied"
+                        "the instance holds a latch or a black box, `{kind}` at {place}, whose \
+                         state cannot be copied"
                     )));
                 }
                 _ => drop(logic.insert(name.clone(), cell.clone())),
             }
         }
+
         let is_input = |port: &Value| port["direction"] == "input";
-        let clock = self.clocks.iter().exactly_one().ok().and_then(|&(net, is_rising)| {
-            let is_it =
-                |port: &Value| is_input(port) && matches!(elements(&port["bits"]), [only] if only.as_u64() == net);
-            Some((members(&self.module["ports"]).find(|(_, port)| is_it(port))?.0.clone(), is_rising))
-        });
-        let clock = clock
-            .ok_or_else(|| Diagnostic::new("all of the instance's state must be on one edge of one of its inputs"))?;
+        let clock = self
+            .clocks
+            .iter()
+            .exactly_one()
+            .ok()
+            .and_then(|&(net, is_rising)| {
+                let is_it = |port: &Value| {
+                    is_input(port)
+                        && matches!(elements(&port["bits"]), [only] if only.as_u64() == net)
+                };
+                Some((
+                    members(&self.module["ports"])
+                        .find(|(_, port)| is_it(port))?
+                        .0
+                        .clone(),
+                    is_rising,
+                ))
+            });
+
+        let clock = clock.ok_or_else(|| {
+            Diagnostic::new("all of the instance's state must be on one edge of one of its inputs")
+        })?;
         let port = |(name, port): (&String, &Value)| CorePort {
             name: name.clone(),
             is_input: is_input(port),
             width: elements(&port["bits"]).len() as u32,
             is_signed: port["signed"] == 1,
         };
+
         let ports = members(&self.module["ports"]).map(port).collect();
         Ok((
-            Core { verilog: String::new(), ports, clock, registers, memories },
+            Core {
+                verilog: String::new(),
+                ports,
+                clock,
+                registers,
+                memories,
+            },
             json!({"ports": self.ports, "cells": logic}),
         ))
     }

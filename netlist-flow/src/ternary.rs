@@ -13,7 +13,10 @@ pub struct Ternary {
 
 impl Ternary {
     pub fn known(bits: u64) -> Self {
-        Self { high: bits, low: !bits }
+        Self {
+            high: bits,
+            low: !bits,
+        }
     }
 }
 
@@ -21,7 +24,10 @@ impl Not for Ternary {
     type Output = Self;
 
     fn not(self) -> Self {
-        Self { high: self.low, low: self.high }
+        Self {
+            high: self.low,
+            low: self.high,
+        }
     }
 }
 
@@ -32,16 +38,23 @@ pub struct TernarySimulator {
 }
 
 impl TernarySimulator {
-    /// Follows what the roots depend on. Inputs start as X, and so do latches without an initial value.
+    /// Follows what the roots depend on. Inputs start as X, and so do latches without an initial
+    /// value.
     pub fn new(aig: &Aig, roots: impl IntoIterator<Item = Lit>) -> Self {
-        let mut this = Self { values: vec![Ternary::default(); aig.size()], gates: Vec::new(), latches: Vec::new() };
+        let mut this = Self {
+            values: vec![Ternary::default(); aig.size()],
+            gates: Vec::new(),
+            latches: Vec::new(),
+        };
         this.values[0] = Ternary::known(0);
+
         for var in aig.support(roots) {
             match aig[var] {
                 Node::And(a, b) => this.gates.push((var, a, b)),
                 Node::Latch { next, initial } => {
-                    this.values[var] =
-                        initial.map_or_else(Ternary::default, |bit| Ternary::known(u64::from(bit).wrapping_neg()));
+                    this.values[var] = initial.map_or_else(Ternary::default, |bit| {
+                        Ternary::known(u64::from(bit).wrapping_neg())
+                    });
                     this.latches.push((var, next));
                 }
                 Node::False | Node::Input => {}
@@ -72,12 +85,22 @@ impl TernarySimulator {
         for index in 0..self.gates.len() {
             let (var, a, b) = self.gates[index];
             let [a, b] = [a, b].map(|operand| self.get(operand));
-            self.values[var] = Ternary { high: a.high & b.high, low: a.low | b.low };
+            self.values[var] = Ternary {
+                high: a.high & b.high,
+                low: a.low | b.low,
+            };
         }
     }
 
     pub fn advance(&mut self) {
-        let next: Vec<Ternary> = self.latches.iter().map(|&(_, next)| self.get(next)).collect();
-        self.latches.iter().zip(next).for_each(|(&(var, _), value)| self.values[var] = value);
+        let next: Vec<Ternary> = self
+            .latches
+            .iter()
+            .map(|&(_, next)| self.get(next))
+            .collect();
+        self.latches
+            .iter()
+            .zip(next)
+            .for_each(|(&(var, _), value)| self.values[var] = value);
     }
 }

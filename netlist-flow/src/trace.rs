@@ -13,8 +13,15 @@ pub struct Trace {
 impl Cone {
     /// A run of the part as one of the whole. Inputs that were added to the part are dropped.
     pub fn lift(&self, trace: &Trace) -> Trace {
-        let lift = |step: &Vec<Var>| step.iter().filter_map(|var| self.originals.get(var).copied()).collect();
-        Trace { steps: trace.steps.iter().map(lift).collect(), loop_start: trace.loop_start }
+        let lift = |step: &Vec<Var>| {
+            step.iter()
+                .filter_map(|var| self.originals.get(var).copied())
+                .collect()
+        };
+        Trace {
+            steps: trace.steps.iter().map(lift).collect(),
+            loop_start: trace.loop_start,
+        }
     }
 }
 
@@ -29,7 +36,13 @@ pub struct Simulator {
 impl Simulator {
     /// Follows only the sorted `vars`, which hold all that they depend on. Free nodes start at 0.
     pub fn new(aig: &Aig, vars: impl IntoIterator<Item = Var>) -> Self {
-        let mut this = Self { values: vec![0; aig.size()], gates: Vec::new(), latches: Vec::new(), inputs: Vec::new() };
+        let mut this = Self {
+            values: vec![0; aig.size()],
+            gates: Vec::new(),
+            latches: Vec::new(),
+            inputs: Vec::new(),
+        };
+
         for var in vars {
             match aig[var] {
                 Node::False => {}
@@ -41,6 +54,7 @@ impl Simulator {
                 }
             }
         }
+
         this
     }
 
@@ -72,12 +86,22 @@ impl Simulator {
 
     /// What the latches hold.
     pub fn state(&self) -> Vec<u64> {
-        self.latches.iter().map(|&(var, _)| self.values[var]).collect()
+        self.latches
+            .iter()
+            .map(|&(var, _)| self.values[var])
+            .collect()
     }
 
     pub fn advance(&mut self) {
-        let next: Vec<u64> = self.latches.iter().map(|&(_, next)| self.word(next)).collect();
-        self.latches.iter().zip(next).for_each(|(&(var, _), word)| self.values[var] = word);
+        let next: Vec<u64> = self
+            .latches
+            .iter()
+            .map(|&(_, next)| self.word(next))
+            .collect();
+        self.latches
+            .iter()
+            .zip(next)
+            .for_each(|(&(var, _), word)| self.values[var] = word);
     }
 
     /// Sets one step's free nodes, and settles.

@@ -1,6 +1,7 @@
 //! Proves that an optimised monitor does what the plain one, with a flip-flop for each state, does.
 //!
-//! Both are taken as printed Verilog, so the proof covers the printer too. They start from power-up, with free inputs.
+//! Both are taken as printed Verilog, so the proof covers the printer too. They start from
+//! power-up, with free inputs.
 
 use std::time::{Duration, Instant};
 
@@ -26,25 +27,56 @@ pub enum Proof {
 pub fn verify(design: &Design, options: Options, limit: Duration) -> Result<Vec<Proof>> {
     let prove = |index| {
         let optimized = Standalone::new(design, index, options, true)?;
-        match Standalone::new(design, index, Options { optimize: false, ..options }, true) {
+        match Standalone::new(
+            design,
+            index,
+            Options {
+                optimize: false,
+                ..options
+            },
+            true,
+        ) {
             Ok(plain) => compare(&optimized, &plain, options.detect, limit),
-            Err(_) => Ok(Proof::Undecided("the plain monitor is too large to build".to_owned())),
+            Err(_) => Ok(Proof::Undecided(
+                "the plain monitor is too large to build".to_owned(),
+            )),
         }
     };
-    (0..design.assertions.len()).into_par_iter().map(prove).collect()
+    (0..design.assertions.len())
+        .into_par_iter()
+        .map(prove)
+        .collect()
 }
 
 /// A module whose output is high when the two differ in a way that the detection mode forbids.
 fn miter(monitors: [(&str, &Standalone); 2], detect: Detect) -> String {
-    let inputs = monitors.iter().flat_map(|(_, monitor)| &monitor.inputs).filter(|input| input.2 != "clock");
-    let ports: String =
-        inputs.map(|(_, width, key)| format!("input wire [{}:0] {key}, ", width - 1)).unique().collect();
+    let inputs = monitors
+        .iter()
+        .flat_map(|(_, monitor)| &monitor.inputs)
+        .filter(|input| input.2 != "clock");
+    let ports: String = inputs
+        .map(|(_, width, key)| format!("input wire [{}:0] {key}, ", width - 1))
+        .unique()
+        .collect();
+
     let instance = |(name, monitor): &(&str, &Standalone)| {
-        let connections: String = monitor.inputs.iter().map(|(port, _, key)| format!(".{port}({key}), ")).collect();
+        let connections: String = monitor
+            .inputs
+            .iter()
+            .map(|(port, _, key)| format!(".{port}({key}), "))
+            .collect();
         format!("wire [3:0] {name}_bits;\n{name} u_{name} ({connections}.bits_o({name}_bits));\n")
     };
-    let (fire, disabled, compared) = (Standalone::FIRE, Standalone::DISABLED, Standalone::OVERFLOW);
-    let excuses = if detect == Detect::First { format!("plain_bits[{fire}]") } else { "1'b0".to_owned() };
+
+    let fire = Standalone::FIRE;
+    let disabled = Standalone::DISABLED;
+    let compared = Standalone::OVERFLOW;
+    let excuses = if detect == Detect::First {
+        format!("plain_bits[{fire}]")
+    } else {
+        "1'b0".to_owned()
+    };
+
     format!(
         "module miter (input wire clock, {ports}output wire differs);\n{}reg has_failed = 1'b0;\n\
          always @(posedge clock) has_failed <= !plain_bits[{disabled}] && (has_failed || {excuses});\n\
@@ -54,32 +86,71 @@ fn miter(monitors: [(&str, &Standalone); 2], detect: Detect) -> String {
 }
 
 /// Both monitors must show their disable condition.
-pub fn compare(optimized: &Standalone, plain: &Standalone, detect: Detect, limit: Duration) -> Result<Proof> {
+pub fn compare(
+    optimized: &Standalone,
+    plain: &Standalone,
+    detect: Detect,
+    limit: Duration,
+) -> Result<Proof> {
     if optimized.module("") == plain.module("") {
         return Ok(Proof::Equal);
     }
-    let (workshop, monitors) = (Workshop::new()?, [("optimized", optimized), ("plain", plain)]);
-    let modules: String = monitors.iter().map(|(name, monitor)| monitor.module(name)).collect();
-    workshop.write("miter.v", format!("{modules}{}{}", Standalone::support(), miter(monitors, detect)))?;
+
+    let workshop = Workshop::new()?;
+    let monitors = [("optimized", optimized), ("plain", plain)];
+    let modules: String = monitors
+        .iter()
+        .map(|(name, monitor)| monitor.module(name))
+        .collect();
+
+    workshop.write(
+        "miter.v",
+        format!(
+            "{modules}{}{}",
+            Standalone::support(),
+            miter(monitors, detect)
+        ),
+    )?;
+
     let script = "read_verilog -sv miter.v; hierarchy -top miter\n\
                   proc; flatten; memory_collect; memory_map; setattr -unset keep; opt -nosdff -nodffe\n\
                   techmap; dffunmap; aigmap; setundef -zero; opt_clean; write_aiger -zinit miter.aig";
     yosys::run(&workshop, script)?;
-    // Induction settles most at once. BDDs do better than PDR at showing a counter equal to a chain.
-    let engines = [("dprove -r -j", 0.15), ("pdr", 0.1), ("reach -F 100000000 -B 2000000", 0.4), ("pdr", 0.35)];
+
+    // Induction settles most at once. BDDs do better than PDR at showing a counter equal to a
+    // chain.
+    let engines = [
+        ("dprove -r -j", 0.15),
+        ("pdr", 0.1),
+        ("reach -F 100000000 -B 2000000", 0.4),
+        ("pdr", 0.35),
+    ];
     for (engine, share) in engines {
         let deadline = Instant::now() + limit.mul_f64(share);
-        let said = abc::say(&workshop, &format!("read miter.aig; strash; {engine}"), || Instant::now() > deadline)?;
+        let said = abc::say(
+            &workshop,
+            &format!("read miter.aig; strash; {engine}"),
+            || Instant::now() > deadline,
+        )?;
         let frame = abc::number_after(&said, "was asserted in frame ").map(|frame| frame as u64);
         if let Some(frame) = frame.or(said.contains("NOT EQUIVALENT").then_some(0)) {
             return Ok(Proof::Differs(frame));
         }
-        if ["Networks are equivalent", "Property proved", "proved unreachable after"]
-            .iter()
-            .any(|words| said.contains(words))
+
+        if [
+            "Networks are equivalent",
+            "Property proved",
+            "proved unreachable after",
+        ]
+        .iter()
+        .any(|words| said.contains(words))
         {
             return Ok(Proof::Equal);
         }
     }
-    Ok(Proof::Undecided(format!("ABC found neither a proof nor a difference in {} s", limit.as_secs())))
+
+    Ok(Proof::Undecided(format!(
+        "ABC found neither a proof nor a difference in {} s",
+        limit.as_secs()
+    )))
 }

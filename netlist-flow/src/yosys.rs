@@ -19,12 +19,17 @@ const LOG: &str = "log";
 const LIST: &str = "sources.list";
 const PRINTS: &str = "prints.json";
 const SLANG_OPTIONS: &str = "-j 1 --single-unit --ignore-timing --ignore-assertions --allow-use-before-declare \
-    --relax-enum-conversions --allow-dual-edge-ff --timescale 1ns/1ps --unroll-limit 1000000 -Wno-everything";
-/// The warning that is all that Yosys's own reader says of a member or a hierarchical name that it cannot find.
+     --relax-enum-conversions --allow-dual-edge-ff --timescale 1ns/1ps --unroll-limit 1000000 \
+     -Wno-everything";
+/// The warning that is all that Yosys's own reader says of a member or a hierarchical name that it
+/// cannot find.
 const MISREAD_NAME: &str = "Identifier .*[.[].* is implicitly declared";
 
 static HAS_SLANG: LazyLock<bool> = LazyLock::new(|| {
-    let help = tool::run(Command::new(tool::yosys()).args(["-h", "read_slang"]), "yosys");
+    let help = tool::run(
+        Command::new(tool::yosys()).args(["-h", "read_slang"]),
+        "yosys",
+    );
     help.is_ok_and(|help| help.contains("--top"))
 });
 
@@ -53,13 +58,19 @@ pub struct Hdl<'h> {
 fn command(workshop: &Workshop, script: &str) -> Result<Command> {
     workshop.write(SCRIPT, format!("{script}\n"))?;
     let mut command = Command::new(tool::yosys());
-    command.args(["-q", "-e", MISREAD_NAME, "-l"]).arg(workshop.path(LOG)).arg("-s").arg(workshop.path(SCRIPT));
+    command
+        .args(["-q", "-e", MISREAD_NAME, "-l"])
+        .arg(workshop.path(LOG))
+        .arg("-s")
+        .arg(workshop.path(SCRIPT));
     Ok(command)
 }
 
 /// Runs a script in the workshop. The names in it must be plain words.
 pub fn run(workshop: &Workshop, script: &str) -> Result<()> {
-    workshop.run(&mut command(workshop, script)?, "yosys").map(drop)
+    workshop
+        .run(&mut command(workshop, script)?, "yosys")
+        .map(drop)
 }
 
 /// A file of the workshop, for a script that runs elsewhere.
@@ -90,13 +101,23 @@ pub fn require_slang(reason: &str) -> Result<()> {
 
     let error = Diagnostic::new(format!("{reason}, and {name} has no `read_slang`"));
     let is_named = std::env::var_os("RTLMON_YOSYS").is_some_and(|named| !named.is_empty());
-    let unset = if is_named { ", and unset RTLMON_YOSYS" } else { "" };
+    let unset = if is_named {
+        ", and unset RTLMON_YOSYS"
+    } else {
+        ""
+    };
     Err(error.help(format!("run `rtlmon doctor --install`{unset}")))
 }
 
 impl Hdl<'_> {
     /// Reads the design between two scripts.
-    pub(crate) fn run(&self, workshop: &Workshop, reader: Reader, before: &str, after: &str) -> Result<()> {
+    pub(crate) fn run(
+        &self,
+        workshop: &Workshop,
+        reader: Reader,
+        before: &str,
+        after: &str,
+    ) -> Result<()> {
         self.run_loading(workshop, reader, before, after).map(drop)
     }
 
@@ -110,15 +131,23 @@ impl Hdl<'_> {
     ) -> Result<Vec<Load>> {
         let top = self.top;
         if !top.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
-            return Err(Diagnostic::new(format!("the top's name, `{top}`, is not one that Yosys scripts can hold")));
+            return Err(Diagnostic::new(format!(
+                "the top's name, `{top}`, is not one that Yosys scripts can hold"
+            )));
         }
 
         match reader {
-            Reader::Verilog => self.read(workshop, reader, before, after).map(|()| Vec::new()),
+            Reader::Verilog => self
+                .read(workshop, reader, before, after)
+                .map(|()| Vec::new()),
             Reader::Slang(_) => {
                 let source = Source::new(self.files)?;
                 let loads = self.loads(&source, workshop, before)?;
-                Hdl { files: &source.for_slang(&loads)?, ..*self }.read(workshop, reader, before, after)?;
+                Hdl {
+                    files: &source.for_slang(&loads)?,
+                    ..*self
+                }
+                .read(workshop, reader, before, after)?;
                 Ok(loads)
             }
         }
@@ -126,53 +155,104 @@ impl Hdl<'_> {
 
     /// What the design's calls of `$readmemh` load, once it is elaborated.
     fn loads(&self, source: &Source, workshop: &Workshop, before: &str) -> Result<Vec<Load>> {
-        let Some(files) = source.asking_for_loads()? else { return Ok(Vec::new()) };
-        let script = format!("delete t:* t:$print %d p:* m:*\nwrite_json {}", quoted(workshop, PRINTS));
-        Hdl { files: &files, ..*self }.read(workshop, Reader::Slang("--no-proc"), before, &script)?;
+        let Some(files) = source.asking_for_loads()? else {
+            return Ok(Vec::new());
+        };
+        let script = format!(
+            "delete t:* t:$print %d p:* m:*\nwrite_json {}",
+            quoted(workshop, PRINTS)
+        );
+        Hdl {
+            files: &files,
+            ..*self
+        }
+        .read(workshop, Reader::Slang("--no-proc"), before, &script)?;
 
         let document: Value = read_json(workshop, PRINTS)?;
         let cells = members(&document["modules"]).flat_map(|(_, module)| members(&module["cells"]));
         let key = |(_, cell): (_, &Value)| -> String {
-            elements(&cell["connections"]["ARGS"]).iter().rev().map(|bit| bit.as_str().unwrap_or("x")).collect()
+            elements(&cell["connections"]["ARGS"])
+                .iter()
+                .rev()
+                .map(|bit| bit.as_str().unwrap_or("x"))
+                .collect()
         };
+
         let prints = cells.filter(|(_, cell)| cell["type"] == "$print");
-        prints.map(key).unique().map(|key| source.load(key, self.directory)).collect()
+        prints
+            .map(key)
+            .unique()
+            .map(|key| source.load(key, self.directory))
+            .collect()
     }
 
     /// Gives Yosys the files as they are.
     fn read(&self, workshop: &Workshop, reader: Reader, before: &str, after: &str) -> Result<()> {
-        self.files.iter().try_for_each(|file| workshop.write(&file.name, &file.text))?;
-        let paths = self.files.iter().map(|file| quoted(workshop, &file.name)).collect_vec();
+        self.files
+            .iter()
+            .try_for_each(|file| workshop.write(&file.name, &file.text))?;
+
+        let paths = self
+            .files
+            .iter()
+            .map(|file| quoted(workshop, &file.name))
+            .collect_vec();
         let read = match reader {
-            Reader::Verilog => paths.iter().map(|path| format!("read_verilog -sv -defer {path}")).join("\n"),
+            Reader::Verilog => paths
+                .iter()
+                .map(|path| format!("read_verilog -sv -defer {path}"))
+                .join("\n"),
             // Its arguments cannot hold a space, so the list comes as standard input.
-            Reader::Slang(options) => format!("read_slang {SLANG_OPTIONS} {options} --top {} -f /dev/stdin", self.top),
+            Reader::Slang(options) => format!(
+                "read_slang {SLANG_OPTIONS} {options} --top {} -f /dev/stdin",
+                self.top
+            ),
         };
         workshop.write(LIST, paths.join("\n"))?;
 
-        let list = File::open(workshop.path(LIST)).map_err(Diagnostic::io("read", &workshop.path(LIST)))?;
+        let list = File::open(workshop.path(LIST))
+            .map_err(Diagnostic::io("read", &workshop.path(LIST)))?;
         let mut yosys = command(workshop, &format!("{before}\n{read}\n{after}"))?;
         let finished = tool::run(yosys.current_dir(self.directory).stdin(list), "yosys");
-        finished.map(drop).map_err(|error| explained(error, workshop))
+        finished
+            .map(drop)
+            .map_err(|error| explained(error, workshop))
     }
 }
 
 /// Yosys's complaint, with the line that it is about, since the copy that it read is gone.
 fn explained(error: Diagnostic, workshop: &Workshop) -> Diagnostic {
-    let Ok(log) = workshop.read_text(LOG) else { return error };
-    let Some(complaint) =
-        log.lines().chain(error.message.lines()).find(|line| line.contains("error: ") || line.contains("ERROR: "))
+    let Ok(log) = workshop.read_text(LOG) else {
+        return error;
+    };
+    let Some(complaint) = log
+        .lines()
+        .chain(error.message.lines())
+        .find(|line| line.contains("error: ") || line.contains("ERROR: "))
     else {
         return error;
     };
+
     let quote = || {
         let (path, rest) = complaint.split_once(':')?;
-        let (name, (line, rest)) = (Path::new(path).file_name()?.to_str()?, rest.split_once(':')?);
+        let name = Path::new(path).file_name()?.to_str()?;
+        let (line, rest) = rest.split_once(':')?;
         let text = workshop.read_text(name).ok()?;
-        let (origin, code) = (text.lines().next()?, text.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?)?);
-        let origin = origin.split_once(" from ").map_or(name, |(_, rest)| rest.trim_end_matches(". Do not edit."));
+        let origin = text.lines().next()?;
+        let code = text
+            .lines()
+            .nth(line.parse::<usize>().ok()?.checked_sub(1)?)?;
+        let origin = origin
+            .split_once(" from ")
+            .map_or(name, |(_, rest)| rest.trim_end_matches(". Do not edit."));
         let what = rest.split_once("rror: ").or(rest.split_once("RROR: "))?.1;
-        Some(format!("{what}\nin the unit at {origin}: {}", without_additions(code)))
+        Some(format!(
+            "{what}\nin the unit at {origin}: {}",
+            without_additions(code)
+        ))
     };
-    Diagnostic::new(format!("Yosys cannot read the design: {}", quote().unwrap_or(complaint.to_owned())))
+    Diagnostic::new(format!(
+        "Yosys cannot read the design: {}",
+        quote().unwrap_or(complaint.to_owned())
+    ))
 }

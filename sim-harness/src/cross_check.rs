@@ -1,7 +1,8 @@
 //! Holds a model's short cuts to plain `eval()`, once for each design and bench.
 //!
-//! The short cuts rest on a reading of Verilator's C++, and a design may come that the reading gets wrong. So the same
-//! seeds run both ways, and a short cut that changes a port, a firing or any signal's value is not used.
+//! The short cuts rest on a reading of Verilator's C++, and a design may come that the reading gets
+//! wrong. So the same seeds run both ways, and a short cut that changes a port, a firing or any
+//! signal's value is not used.
 
 use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, Result};
@@ -34,7 +35,10 @@ struct Observed {
 impl Simulator<'_, '_> {
     /// Turns off the short cuts that disagree with `eval()`.
     pub(crate) fn cross_check(&mut self) -> Result<()> {
-        let offered = ShortCuts { clocking: self.is_direct(), checkpoints: self.library.can_save };
+        let offered = ShortCuts {
+            clocking: self.is_direct(),
+            checkpoints: self.library.can_save,
+        };
         if offered == ShortCuts::NONE {
             return Ok(());
         }
@@ -42,7 +46,9 @@ impl Simulator<'_, '_> {
         let identity = self.identity();
         let sound = match self.library.recall(&identity) {
             Some(sound) => sound,
-            None => self.find_sound(offered).inspect(|&sound| self.library.remember(&identity, sound))?,
+            None => self
+                .find_sound(offered)
+                .inspect(|&sound| self.library.remember(&identity, sound))?,
         };
         self.library.allow(sound);
         self.has_disagreed = sound != offered;
@@ -57,10 +63,24 @@ impl Simulator<'_, '_> {
         let foreseen = std::mem::take(&mut self.foreseen);
         let plain = self.trials(ShortCuts::NONE)?;
 
-        let candidates =
-            [offered, ShortCuts { clocking: false, ..offered }, ShortCuts { checkpoints: false, ..offered }];
+        let candidates = [
+            offered,
+            ShortCuts {
+                clocking: false,
+                ..offered
+            },
+            ShortCuts {
+                checkpoints: false,
+                ..offered
+            },
+        ];
+
         let mut sound = ShortCuts::NONE;
-        for candidate in candidates.into_iter().unique().filter(|&candidate| candidate != ShortCuts::NONE) {
+        for candidate in candidates
+            .into_iter()
+            .unique()
+            .filter(|&candidate| candidate != ShortCuts::NONE)
+        {
             if self.trials(candidate)? == plain {
                 sound = candidate;
                 break;
@@ -73,7 +93,10 @@ impl Simulator<'_, '_> {
 
     fn trials(&mut self, short_cuts: ShortCuts) -> Result<Vec<Observed>> {
         self.library.allow(short_cuts);
-        (1..).zip(TRIALS).map(|(seed, cycles)| self.trial(seed, cycles)).collect()
+        (1..)
+            .zip(TRIALS)
+            .map(|(seed, cycles)| self.trial(seed, cycles))
+            .collect()
     }
 
     fn muted_run(&self, seed: u64) -> Result<Run<'_, '_, '_>> {
@@ -84,9 +107,16 @@ impl Simulator<'_, '_> {
 
     fn trial(&self, seed: u64, cycles: u64) -> Result<Observed> {
         // A batch does not keep up the vacuity outputs of assertions that have engaged.
-        let compared = self.library.ports.iter().positions(|port| port.name != Bus::Nonvacuous.port());
+        let compared = self
+            .library
+            .ports
+            .iter()
+            .positions(|port| port.name != Bus::Nonvacuous.port());
         let words = self.library.words_of(compared.map(Port));
-        let mut seen = Observed { counts: vec![0; self.design.assertions.len()], ..Observed::default() };
+        let mut seen = Observed {
+            counts: vec![0; self.design.assertions.len()],
+            ..Observed::default()
+        };
         let mut run = self.muted_run(seed)?;
         let mut spare = self.muted_run(!seed)?;
 
@@ -96,7 +126,14 @@ impl Simulator<'_, '_> {
             while result.is_ok() && run.progress.cycle < end {
                 result = run.cycles(end, &mut seen.counts);
             }
-            let look = |run: &Run| seen.ports.extend(words.iter().map(|&(port, index)| run.model.word(port, index)));
+
+            let look = |run: &Run| {
+                seen.ports.extend(
+                    words
+                        .iter()
+                        .map(|&(port, index)| run.model.word(port, index)),
+                )
+            };
             result = result.and_then(|()| run.cycle(look));
             self.take_firings(&mut run, &mut seen);
             if result.is_err() || run.progress.cycle >= cycles {
@@ -135,14 +172,20 @@ impl Simulator<'_, '_> {
     /// Traces one more cycle.
     fn last_signals(&self, run: &mut Run) -> Result<String> {
         let directory = std::env::temp_dir();
-        let file = tempfile::NamedTempFile::new().map_err(Diagnostic::io("write in", &directory))?;
+        let file =
+            tempfile::NamedTempFile::new().map_err(Diagnostic::io("write in", &directory))?;
         run.start_trace(file.path())?;
         _ = run.cycle(|_| ());
-        run.model.end_trace().map_err(Diagnostic::io("write", file.path()))?;
+        run.model
+            .end_trace()
+            .map_err(Diagnostic::io("write", file.path()))?;
 
         let text = std::fs::read(file.path()).map_err(Diagnostic::io("read", file.path()))?;
         let text = String::from_utf8_lossy(&text);
         // The header may have a date.
-        Ok(text.split_once("$enddefinitions").map_or("", |parts| parts.1).to_owned())
+        Ok(text
+            .split_once("$enddefinitions")
+            .map_or("", |parts| parts.1)
+            .to_owned())
     }
 }

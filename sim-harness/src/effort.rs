@@ -15,13 +15,22 @@ pub(crate) struct Objection(pub Diagnostic);
 
 impl From<Objection> for (String, Option<String>) {
     fn from(Objection(error): Objection) -> Self {
-        (error.place.map_or(error.message.clone(), |place| format!("{place}: {}", error.message)), error.help)
+        (
+            error.place.map_or(error.message.clone(), |place| {
+                format!("{place}: {}", error.message)
+            }),
+            error.help,
+        )
     }
 }
 
 impl From<(String, Option<String>)> for Objection {
     fn from((message, help): (String, Option<String>)) -> Self {
-        Self(Diagnostic { message, place: None, help })
+        Self(Diagnostic {
+            message,
+            place: None,
+            help,
+        })
     }
 }
 
@@ -61,7 +70,13 @@ impl Effort {
         }
 
         let is_starved = self.cycles_run.saturating_mul(LEAST_SHARE) < self.cycles_asked;
-        let mut objections = self.unmet.iter().filter(|_| is_starved).chain(self.idle_clocks.iter().flatten());
-        objections.next().map_or(Ok(()), |objection| Err(objection.0.clone()))
+        let mut objections = self
+            .unmet
+            .iter()
+            .filter(|_| is_starved)
+            .chain(self.idle_clocks.iter().flatten());
+        objections
+            .next()
+            .map_or(Ok(()), |objection| Err(objection.0.clone()))
     }
 }

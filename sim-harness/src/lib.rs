@@ -1,7 +1,8 @@
-//! Drives Verilator models of attached designs: seeded stimulus, rollback, regressions and repair runs.
+//! Drives Verilator models of attached designs: seeded stimulus, rollback, regressions and repair
+//! runs.
 //!
-//! A [`Bench`] and a design give a [`Plan`]. With the attached design that becomes a [`Simulator`], which runs
-//! regressions and repairs. A test that drives a design itself starts at [`Compiled`].
+//! A [`Bench`] and a design give a [`Plan`]. With the attached design that becomes a [`Simulator`],
+//! which runs regressions and repairs. A test that drives a design itself starts at [`Compiled`].
 
 mod bench;
 mod clocking;
@@ -36,8 +37,8 @@ pub use plan::Plan;
 pub use record::Record;
 pub use regression::{Regression, RegressionOptions, Stop};
 pub use repair::{
-    Cause, Confirmation, Diagnosis, Divergence, Episode, Learner, LearnerModel, Rejection, RepairStudy, Repairer,
-    SeedRepair,
+    Cause, Confirmation, Diagnosis, Divergence, Episode, Learner, LearnerModel, Rejection,
+    RepairStudy, Repairer, SeedRepair,
 };
 pub use replay::Window;
 pub use rtlmon_frontend::{Diagnostic, Sources};

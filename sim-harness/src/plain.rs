@@ -10,7 +10,8 @@ use rtlmon_frontend::{Design, Diagnostic, Result};
 use rtlmon_monitor_gen::GeneratedFile;
 
 use crate::model::{
-    Build, Interruption, Library, Model, Port, Purpose, Surroundings, cached, has_tools, likely_memory_files,
+    Build, Interruption, Library, Model, Port, Purpose, Surroundings, cached, has_tools,
+    likely_memory_files,
 };
 use crate::tool::{Workshop, verilator};
 
@@ -25,11 +26,22 @@ pub struct PlainDesign<'p> {
 }
 
 impl PlainDesign<'_> {
-    /// Runs `check` on the model, unless that has succeeded before with the same design and `key`. Where Verilator cannot
-    /// build the design, this gives the reason.
-    pub fn check_once(&self, key: &str, check: impl FnOnce(&PlainModel) -> Result<()>) -> Result<Option<Diagnostic>> {
-        let hash = |path| std::fs::read(path).map(|bytes| blake3::hash(&bytes).to_string()).unwrap_or_default();
-        let memories = likely_memory_files(self.design, self.directory).into_iter().map(hash).join(" ");
+    /// Runs `check` on the model, unless that has succeeded before with the same design and `key`.
+    /// Where Verilator cannot build the design, this gives the reason.
+    pub fn check_once(
+        &self,
+        key: &str,
+        check: impl FnOnce(&PlainModel) -> Result<()>,
+    ) -> Result<Option<Diagnostic>> {
+        let hash = |path| {
+            std::fs::read(path)
+                .map(|bytes| blake3::hash(&bytes).to_string())
+                .unwrap_or_default()
+        };
+        let memories = likely_memory_files(self.design, self.directory)
+            .into_iter()
+            .map(hash)
+            .join(" ");
         let program = verilator().display().to_string();
         let texts = self.files.iter().map(|file| &*file.text);
 
@@ -41,7 +53,12 @@ impl PlainDesign<'_> {
                 Err(error)
             }
         };
-        match cached("agreement", &texts.chain([key, &memories, &program]).collect_vec(), fill) {
+
+        match cached(
+            "agreement",
+            &texts.chain([key, &memories, &program]).collect_vec(),
+            fill,
+        ) {
             Err(error) if is_refused => Ok(Some(error)),
             outcome => outcome.map(|_| None),
         }
@@ -50,7 +67,9 @@ impl PlainDesign<'_> {
     fn build(&self) -> Result<PlainModel> {
         // As outputs, ports that cannot be driven are no error. The caller leaves them unknown.
         let mut ports = self.design.top_ports();
-        ports.iter_mut().for_each(|port| port.direction = Direction::Output);
+        ports
+            .iter_mut()
+            .for_each(|port| port.direction = Direction::Output);
 
         let build = Build {
             files: self.files,
@@ -80,8 +99,18 @@ pub struct Pin {
 impl PlainModel {
     /// The port of this name, or each of its elements.
     pub fn pins(&self, name: &str) -> Vec<Pin> {
-        let ports = self.0.ports.iter().enumerate().filter(|(_, port)| port.declared.trim_start_matches('\\') == name);
-        ports.map(|(index, port)| Pin { port: Port(index), width: port.width as usize }).collect()
+        let ports = self
+            .0
+            .ports
+            .iter()
+            .enumerate()
+            .filter(|(_, port)| port.declared.trim_start_matches('\\') == name);
+        ports
+            .map(|(index, port)| Pin {
+                port: Port(index),
+                width: port.width as usize,
+            })
+            .collect()
     }
 
     pub fn start(&self) -> Result<PlainRun> {
@@ -99,7 +128,10 @@ pub struct PlainRun {
 impl PlainRun {
     pub fn set(&mut self, pin: Pin, bit: impl Fn(usize) -> bool) {
         for (index, first) in (0..pin.width).step_by(64).enumerate() {
-            let word = (first..pin.width).zip(0..64).map(|(position, shift)| u64::from(bit(position)) << shift).sum();
+            let word = (first..pin.width)
+                .zip(0..64)
+                .map(|(position, shift)| u64::from(bit(position)) << shift)
+                .sum();
             self.model.set_word(pin.port, index, word);
         }
     }

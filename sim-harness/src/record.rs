@@ -35,7 +35,11 @@ impl Stored for Record {
 impl Record {
     pub fn read(path: &Path) -> Result<Self> {
         let record = Self::load(path)?;
-        if record.cycles.is_empty() { Err(Self::refusal(path, "it has no cycles")) } else { Ok(record) }
+        if record.cycles.is_empty() {
+            Err(Self::refusal(path, "it has no cycles"))
+        } else {
+            Ok(record)
+        }
     }
 
     pub fn cycles(&self) -> u64 {
@@ -43,8 +47,16 @@ impl Record {
     }
 
     pub(crate) fn new(simulator: &Simulator, property: &str, seed: u64) -> Self {
-        let inputs = simulator.data_inputs().map(|port| simulator.library.ports[port.0].name.clone()).collect();
-        Self { property: property.to_owned(), seed, inputs, cycles: Vec::new() }
+        let inputs = simulator
+            .data_inputs()
+            .map(|port| simulator.library.ports[port.0].name.clone())
+            .collect();
+        Self {
+            property: property.to_owned(),
+            seed,
+            inputs,
+            cycles: Vec::new(),
+        }
     }
 
     pub(crate) fn push(&mut self, simulator: &Simulator, model: &Model) {
@@ -54,31 +66,59 @@ impl Record {
                 .map(|index| format!("{:016x}", model.word(port, index)));
             format!("{:0>1}", words.collect::<String>().trim_start_matches('0'))
         };
-        self.cycles.push(simulator.data_inputs().map(value).join(" "));
+        self.cycles
+            .push(simulator.data_inputs().map(value).join(" "));
     }
 
     pub(crate) fn script(&self, simulator: &Simulator) -> Result<Script> {
-        let (library, top) = (&simulator.library, &simulator.design.top().name);
-        let unknown =
-            |name: &String| Diagnostic::new(format!("the record drives `{name}`, which is no input of `{top}`"));
-        let port = |name: &String| {
-            simulator.data_inputs().find(|port| library.ports[port.0].name == *name).ok_or_else(|| unknown(name))
+        let library = &simulator.library;
+        let top = &simulator.design.top().name;
+        let unknown = |name: &String| {
+            Diagnostic::new(format!(
+                "the record drives `{name}`, which is no input of `{top}`"
+            ))
         };
+        let port = |name: &String| {
+            simulator
+                .data_inputs()
+                .find(|port| library.ports[port.0].name == *name)
+                .ok_or_else(|| unknown(name))
+        };
+
         let ports: Vec<Port> = self.inputs.iter().map(port).try_collect()?;
-        let is_added = |port: &Port| library.ports[port.0].name.starts_with(rtlmon_monitor_gen::FREE_PREFIX);
-        if let Some(missing) = simulator.data_inputs().find(|port| !ports.contains(port) && !is_added(port)) {
+        let is_added = |port: &Port| {
+            library.ports[port.0]
+                .name
+                .starts_with(rtlmon_monitor_gen::FREE_PREFIX)
+        };
+
+        if let Some(missing) = simulator
+            .data_inputs()
+            .find(|port| !ports.contains(port) && !is_added(port))
+        {
             return Err(Diagnostic::new(format!(
                 "the record has no values for the input `{}`",
                 library.ports[missing.0].name
             )));
         }
+
         let row = |(cycle, line): (usize, &String)| {
-            let faulty = |cause: String| Diagnostic::new(format!("cycle {cycle} of the record {cause}"));
-            let (values, mut row) = (line.split_whitespace().collect_vec(), Vec::new());
+            let faulty =
+                |cause: String| Diagnostic::new(format!("cycle {cycle} of the record {cause}"));
+            let values = line.split_whitespace().collect_vec();
+            let mut row = Vec::new();
             if values.len() != ports.len() {
-                return Err(faulty(format!("has {} values for {} inputs", values.len(), ports.len())));
+                return Err(faulty(format!(
+                    "has {} values for {} inputs",
+                    values.len(),
+                    ports.len()
+                )));
             }
-            for (digits, port) in values.iter().zip(ports.iter().map(|port| &library.ports[port.0])) {
+
+            for (digits, port) in values
+                .iter()
+                .zip(ports.iter().map(|port| &library.ports[port.0]))
+            {
                 let value = num_bigint::BigUint::parse_bytes(digits.as_bytes(), 16)
                     .filter(|value| value.bits() <= port.width.into());
                 let value = value.ok_or_else(|| {
@@ -89,6 +129,7 @@ impl Record {
                 })?;
                 row.extend(value.iter_u64_digits().pad_using(port.words(), |_| 0));
             }
+
             Ok(row)
         };
         Ok(Script {
@@ -101,6 +142,9 @@ impl Record {
 impl Script {
     pub fn drive(&self, cycle: u64, model: &mut Model) {
         let row = self.rows.get(cycle as usize).into_iter().flatten();
-        self.words.iter().zip(row).for_each(|(&(port, index), &word)| model.set_word(port, index, word));
+        self.words
+            .iter()
+            .zip(row)
+            .for_each(|(&(port, index), &word)| model.set_word(port, index, word));
     }
 }

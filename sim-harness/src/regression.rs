@@ -83,7 +83,11 @@ impl Tally {
         for (own, other) in self.listed.iter_mut().zip(later.listed) {
             own.extend(other.into_iter().take(kept - own.len()));
         }
-        self.ticks.iter_mut().zip(later.ticks).for_each(|(own, other)| *own += other);
+
+        self.ticks
+            .iter_mut()
+            .zip(later.ticks)
+            .for_each(|(own, other)| *own += other);
         self.stops.extend(later.stops);
         self.voided.extend(later.voided);
         self.cycles += later.cycles;
@@ -96,28 +100,48 @@ impl Tally {
 impl Simulator<'_, '_> {
     pub fn regress(&self, options: &RegressionOptions) -> Result<Regression> {
         let kept = options.max_failures.max(1);
-        let script = options.record.map(|record| record.script(self)).transpose()?;
+        let script = options
+            .record
+            .map(|record| record.script(self))
+            .transpose()?;
         let driver = script.as_ref().map_or(Driver::Random, Driver::Recorded);
         let run = |seed| {
-            (seed == *options.seeds.start() || (options.go_on)(0)).then(|| self.run_seed(seed, driver, options, kept))
+            (seed == *options.seeds.start() || (options.go_on)(0))
+                .then(|| self.run_seed(seed, driver, options, kept))
         };
+
         let seeds = options.seeds.clone().into_par_iter().map(run).while_some();
         let tally = seeds.reduce_with(|earlier, later| Ok(earlier?.merge(later?, kept)));
-        let tally = tally.ok_or_else(|| Diagnostic::new("the run was interrupted before it began"))??;
-        let has_failed = !tally.stops.is_empty() || tally.listed.iter().any(|listed| !listed.is_empty());
-        if let Some((assumption, stop)) = tally.voided.first().filter(|_| script.is_some() && !has_failed) {
+        let tally =
+            tally.ok_or_else(|| Diagnostic::new("the run was interrupted before it began"))??;
+        let has_failed =
+            !tally.stops.is_empty() || tally.listed.iter().any(|listed| !listed.is_empty());
+        if let Some((assumption, stop)) = tally
+            .voided
+            .first()
+            .filter(|_| script.is_some() && !has_failed)
+        {
             let assumption = &self.design.assertions[*assumption];
-            let error = assumption
-                .place
-                .error(format!("{}: the record breaks this assumption on cycle {}", assumption.name, stop.cycle));
-            return Err(error
-                .help("nothing fails before that, so this stimulus can no longer show a failure; run seeds instead"));
+            let error = assumption.place.error(format!(
+                "{}: the record breaks this assumption on cycle {}",
+                assumption.name, stop.cycle
+            ));
+            return Err(error.help(
+                "nothing fails before that, so this stimulus can no longer show a failure; \
+                 run seeds instead",
+            ));
         }
+
         let may_tick = tally.stops.is_empty() && tally.finished_seeds > 0 && script.is_none();
-        let idle =
-            |(domain, &ticks): (&Domain, &u64)| self.idle(domain).filter(|_| ticks == 0 && may_tick).map(Objection);
-        let unmet =
-            |(assumption, stop): &(usize, Stop)| Objection(self.unmet(*assumption, stop.cycle, Some(stop.seed)));
+        let idle = |(domain, &ticks): (&Domain, &u64)| {
+            self.idle(domain)
+                .filter(|_| ticks == 0 && may_tick)
+                .map(Objection)
+        };
+
+        let unmet = |(assumption, stop): &(usize, Stop)| {
+            Objection(self.unmet(*assumption, stop.cycle, Some(stop.seed)))
+        };
         let effort = Effort {
             cycles_asked: tally.finished_seeds.saturating_mul(options.cycles),
             cycles_run: tally.cycles,
@@ -125,17 +149,29 @@ impl Simulator<'_, '_> {
             unmet: tally.voided.first().map(unmet),
             idle_clocks: self.domains.iter().zip(&tally.ticks).map(idle).collect(),
         };
+
         let ticks = tally.ticks.iter().copied().max().unwrap_or(0);
-        let Tally { mut verdicts, listed, stops, voided, cycles, finished_seeds, cut_seeds, .. } = tally;
+        let Tally {
+            mut verdicts,
+            listed,
+            stops,
+            voided,
+            cycles,
+            finished_seeds,
+            cut_seeds,
+            ..
+        } = tally;
         self.discount(&mut verdicts);
 
         // One seed's share of the ticks, as long as all ran equally far.
         if stops.is_empty() && voided.is_empty() && !self.plan.is_timed {
             self.discount_deadlines(&mut verdicts, ticks.div_ceil(finished_seeds.max(1)));
         }
+
         let replay = |(index, listed): (usize, Vec<Listed>)| {
             let failures = listed.iter().map(|listed| listed.failure).collect_vec();
-            self.replay_all(driver, index, listed).map_err(|error| (failures, error))
+            self.replay_all(driver, index, listed)
+                .map_err(|error| (failures, error))
         };
         let replayed: Vec<_> = listed.into_par_iter().enumerate().map(replay).collect();
         let mut windows = Vec::new();
@@ -152,33 +188,59 @@ impl Simulator<'_, '_> {
                 verdict.explanation = explanation;
             }
         }
+
         let voided = voided.into_iter().map(|(_, stop)| stop).collect();
-        Ok(Regression { verdicts, windows, stops, voided, cycles, finished_seeds, cut_seeds, effort, warnings })
+        Ok(Regression {
+            verdicts,
+            windows,
+            stops,
+            voided,
+            cycles,
+            finished_seeds,
+            cut_seeds,
+            effort,
+            warnings,
+        })
     }
 
     /// The error for a domain whose clock never ticks.
     fn idle(&self, domain: &Domain) -> Option<Diagnostic> {
         let clock = domain.names.first()?;
         let is_on_it = |assertion: &&Assertion| {
-            assertion.role == Role::Stated && self.design.describe(assertion.schedule).as_ref() == Some(clock)
+            assertion.role == Role::Stated
+                && self.design.describe(assertion.schedule).as_ref() == Some(clock)
         };
         let Assertion { name, place, .. } = self.design.assertions.iter().find(is_on_it)?;
         let error = place.error(format!("{name}: its clock, {clock}, never ticks"));
-        Some(error.help(format!("run more cycles, name the clock in a bench file, or pass --skip '{name}'")))
+        Some(error.help(format!(
+            "run more cycles, name the clock in a bench file, or pass --skip '{name}'"
+        )))
     }
 
     pub(crate) fn unmet(&self, assumption: usize, cycle: u64, seed: Option<u64>) -> Diagnostic {
-        let (assumption, seed) =
-            (&self.design.assertions[assumption], seed.map_or(String::new(), |seed| format!(" of seed {seed}")));
-        let error = assumption
-            .place
-            .error(format!("{}: no stimulus meets this assumption on cycle {cycle}{seed}", assumption.name));
-        error.help("it may contradict another assumption, or the bench file; narrow its inputs under [inputs]")
+        let assumption = &self.design.assertions[assumption];
+        let seed = seed.map_or(String::new(), |seed| format!(" of seed {seed}"));
+        let error = assumption.place.error(format!(
+            "{}: no stimulus meets this assumption on cycle {cycle}{seed}",
+            assumption.name
+        ));
+        error.help(
+            "it may contradict another assumption, or the bench file; \
+             narrow its inputs under [inputs]",
+        )
     }
 
-    fn run_seed(&self, seed: u64, driver: Driver, options: &RegressionOptions, kept: usize) -> Result<Tally> {
-        let (mut run, assertions) = (Run::new(self, seed, driver)?, &self.design.assertions);
-        let (mut counts, mut listed) = (vec![0; assertions.len()], vec![Vec::new(); assertions.len()]);
+    fn run_seed(
+        &self,
+        seed: u64,
+        driver: Driver,
+        options: &RegressionOptions,
+        kept: usize,
+    ) -> Result<Tally> {
+        let mut run = Run::new(self, seed, driver)?;
+        let assertions = &self.design.assertions;
+        let mut counts = vec![0; assertions.len()];
+        let mut listed = vec![Vec::new(); assertions.len()];
         let mut count = |run: &mut Run, counts: &mut [u64], history: &History, has_halted: bool| {
             // The cycle on which a design halts is not counted, but a replay needs it.
             let main_cycles = run.progress.cycle + u64::from(has_halted);
@@ -186,15 +248,27 @@ impl Simulator<'_, '_> {
                 counts[firing.assertion] += 1;
                 let listed: &mut Vec<Listed> = &mut listed[firing.assertion];
                 if listed.len() < kept && !assertions[firing.assertion].kind.is_cover() {
-                    let failure =
-                        Failure { cycle: firing.cycle, start_cycle: None, time: firing.time, seed: Some(seed) };
-                    listed.push(Listed { failure, main_cycles, way_back: history.snapshot() });
+                    let failure = Failure {
+                        cycle: firing.cycle,
+                        start_cycle: None,
+                        time: firing.time,
+                        seed: Some(seed),
+                    };
+                    listed.push(Listed {
+                        failure,
+                        main_cycles,
+                        way_back: history.snapshot(),
+                    });
                 }
             }
         };
-        let (mut history, mut result, mut goes_on) = (History::new(self), Ok(()), true);
+
+        let mut history = History::new(self);
+        let mut result = Ok(());
+        let mut goes_on = true;
         while run.progress.cycle < options.cycles && result.is_ok() && goes_on {
-            let (first, last) = (run.progress.cycle, options.cycles.min(run.progress.cycle + STRETCH));
+            let first = run.progress.cycle;
+            let last = options.cycles.min(run.progress.cycle + STRETCH);
             while run.progress.cycle < last && result.is_ok() {
                 history.record_if_due(&mut run);
                 result = run.cycles(last.min(history.next_cycle), &mut counts);
@@ -204,27 +278,46 @@ impl Simulator<'_, '_> {
             }
             goes_on = (options.go_on)(run.progress.cycle - first);
         }
-        let (cycles, mut stops, mut voided) = (run.progress.cycle, Vec::new(), Vec::new());
+
+        let cycles = run.progress.cycle;
+        let mut stops = Vec::new();
+        let mut voided = Vec::new();
         let has_halted = result.is_err();
         let is_finished = has_halted || cycles == options.cycles;
         match result {
             Ok(()) | Err(End::Halted(Halt::Finished)) => {}
-            Err(End::Halted(Halt::Stopped(reason))) => stops.push(Stop { seed, cycle: cycles, reason: reason.into() }),
-            Err(End::Voided(index)) => {
-                voided.push((index, Stop { seed, cycle: cycles, reason: assertions[index].name.clone() }))
-            }
+            Err(End::Halted(Halt::Stopped(reason))) => stops.push(Stop {
+                seed,
+                cycle: cycles,
+                reason: reason.into(),
+            }),
+            Err(End::Voided(index)) => voided.push((
+                index,
+                Stop {
+                    seed,
+                    cycle: cycles,
+                    reason: assertions[index].name.clone(),
+                },
+            )),
             Err(End::Error(error)) => return Err(*error),
         }
+
         self.domains
             .iter()
-            .positions(|domain| domain.trigger == Trigger::Final && is_finished && voided.is_empty())
+            .positions(|domain| {
+                domain.trigger == Trigger::Final && is_finished && voided.is_empty()
+            })
             .for_each(|index| run.judge_settled(index, true));
         count(&mut run, &mut counts, &history, has_halted);
         if is_finished && listed.iter().all(Vec::is_empty) && stops.is_empty() {
             // A run that was mostly one wait has tested nothing.
-            run.progress.stimulus.check_wait(&self.program, cycles / 2 + 1)?;
+            run.progress
+                .stimulus
+                .check_wait(&self.program, cycles / 2 + 1)?;
         }
-        let (verdicts, ticks) = (run.verdicts(&counts), run.progress.ticks.to_vec());
+
+        let verdicts = run.verdicts(&counts);
+        let ticks = run.progress.ticks.to_vec();
         Ok(Tally {
             verdicts,
             listed,

@@ -3,12 +3,16 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Diagnostic, Expr, Result, Schedule};
-use rtlmon_monitor_gen::{AWAKE_PORT, Additions, Attached, Bus, Chooser, Options, Repair, SAMPLE_PORT, attach};
+use rtlmon_monitor_gen::{
+    AWAKE_PORT, Additions, Attached, Bus, Chooser, Options, Repair, SAMPLE_PORT, attach,
+};
 
 use rtlmon_trace_check::{Status, Verdict};
 
 use crate::Plan;
-use crate::model::{BatchLayout, Build, LayOut, Library, Port, PortInfo, Surroundings, likely_memory_files};
+use crate::model::{
+    BatchLayout, Build, LayOut, Library, Port, PortInfo, Surroundings, likely_memory_files,
+};
 use crate::stimulus::Program;
 
 /// Verilator leaves larger arrays out of a waveform unless it is told otherwise.
@@ -95,32 +99,73 @@ impl<'d, 'a> Simulator<'d, 'a> {
         repair: Option<&'d Repair>,
         on_build: impl FnOnce(),
     ) -> Result<Self, Vec<Diagnostic>> {
-        let clocks = design
-            .assertions
-            .iter()
-            .filter_map(|assertion| if let Schedule::Clocked(clock) = assertion.schedule { Some(clock) } else { None });
+        let clocks = design.assertions.iter().filter_map(|assertion| {
+            if let Schedule::Clocked(clock) = assertion.schedule {
+                Some(clock)
+            } else {
+                None
+            }
+        });
+
         let watched = clocks.flat_map(|clock| {
             [
                 Some(clock.enable).filter(|&enable| enable != Expr::TRUE),
-                plan.driven_clock(design, clock).is_none().then(|| design.alias(clock.signal)),
+                plan.driven_clock(design, clock)
+                    .is_none()
+                    .then(|| design.alias(clock.signal)),
             ]
         });
+
         let probes = [
             repair.map(crate::repair::probes).unwrap_or_default(),
             watched.flatten().unique().collect(),
             plan.hints.bits.clone(),
         ]
         .concat();
+
         let repair = repair.map(|repair| (repair, Chooser::Host));
-        let attached = attach(design, options, Additions { repair, status: None, simulation: Some(&probes) })?;
+        let attached = attach(
+            design,
+            options,
+            Additions {
+                repair,
+                status: None,
+                simulation: Some(&probes),
+            },
+        )?;
+
         let mut hasher = blake3::Hasher::new();
-        attached.files.iter().for_each(|file| _ = hasher.update(file.text.as_bytes()));
-        hasher.update(design.syntax.sources.plusargs.iter().map(|plusarg| format!("+{plusarg}\0")).join("").as_bytes());
-        for path in plan.memory_files.iter().chain(&likely_memory_files(design, &plan.directory)) {
+        attached
+            .files
+            .iter()
+            .for_each(|file| _ = hasher.update(file.text.as_bytes()));
+        hasher.update(
+            design
+                .syntax
+                .sources
+                .plusargs
+                .iter()
+                .map(|plusarg| format!("+{plusarg}\0"))
+                .join("")
+                .as_bytes(),
+        );
+
+        for path in plan
+            .memory_files
+            .iter()
+            .chain(&likely_memory_files(design, &plan.directory))
+        {
             hasher.update(&std::fs::read(path).map_err(Diagnostic::io("read", path))?);
         }
+
         let design_text = hasher.finalize();
-        Ok(Self::compile(design, plan, (attached, design_text), &probes, on_build)?)
+        Ok(Self::compile(
+            design,
+            plan,
+            (attached, design_text),
+            &probes,
+            on_build,
+        )?)
     }
 
     fn compile(
@@ -130,14 +175,32 @@ impl<'d, 'a> Simulator<'d, 'a> {
         probes: &[Expr],
         on_build: impl FnOnce(),
     ) -> Result<Self> {
-        let flags = vec!["--trace-max-array".to_owned(), design.largest_array.max(USUAL_TRACED_ARRAY).to_string()];
-        let (flags, top) = ([flags, plan.verilator_flags.clone()].concat(), &design.top().name);
+        let flags = vec![
+            "--trace-max-array".to_owned(),
+            design.largest_array.max(USUAL_TRACED_ARRAY).to_string(),
+        ];
+        let flags = [flags, plan.verilator_flags.clone()].concat();
+        let top = &design.top().name;
         let holds_signals = attached.ports.iter().any(|port| port == SAMPLE_PORT);
-        let clock = plan.clocks.iter().exactly_one().ok().filter(|_| !holds_signals).map(|clock| &*clock.port);
+        let clock = plan
+            .clocks
+            .iter()
+            .exactly_one()
+            .ok()
+            .filter(|_| !holds_signals)
+            .map(|clock| &*clock.port);
+
         let lay_out = |ports: &[PortInfo]| {
-            Program::new(plan, ports, &attached.free)
-                .map(|program| BatchLayout::new(program.tracks(), program.steady(), !plan.hints.bits.is_empty(), ports))
+            Program::new(plan, ports, &attached.free).map(|program| {
+                BatchLayout::new(
+                    program.tracks(),
+                    program.steady(),
+                    !plan.hints.bits.is_empty(),
+                    ports,
+                )
+            })
         };
+
         let library = Build {
             files: &attached.files,
             top,
@@ -151,15 +214,23 @@ impl<'d, 'a> Simulator<'d, 'a> {
             surroundings: Surroundings::new(&design.syntax.sources.plusargs, &plan.directory)?,
         }
         .load(on_build)?;
-        let clock =
-            |clock: &crate::clocking::ClockPlan| library.port(&clock.port).map(|port| (port, clock.half_period));
+        let clock = |clock: &crate::clocking::ClockPlan| {
+            library
+                .port(&clock.port)
+                .map(|port| (port, clock.half_period))
+        };
+
         let clocks = plan.clocks.iter().filter_map(clock).collect_vec();
         let asynchronous = crate::clocking::asynchronous_inputs(design);
         let mut this = Self {
             design,
             plan,
             program: Program::new(plan, &library.ports, &attached.free)?,
-            time_unit: if !plan.is_timed && clocks.iter().all(|clock| clock.1 % 1_000 == 0) { 1_000 } else { 1 },
+            time_unit: if !plan.is_timed && clocks.iter().all(|clock| clock.1 % 1_000 == 0) {
+                1_000
+            } else {
+                1
+            },
             clocks,
             domains: Vec::new(),
             steered: IndexMap::new(),
@@ -182,35 +253,82 @@ impl<'d, 'a> Simulator<'d, 'a> {
             design_text,
             library,
         };
+
         for index in (0..design.assertions.len()).filter(|&index| design.is_constraint(index)) {
             let origins = design.origins(design.assertions[index].property.exprs());
-            let nets = origins.into_iter().filter_map(|signal| design.free_net(signal)).collect_vec();
-            let added = this.attached.free.iter().filter(|port| nets.contains(&port.net)).map(|port| &*port.name);
-            let read = nets.iter().map(|&net| &*design.drivers()[net].name).chain(added).collect_vec();
+            let nets = origins
+                .into_iter()
+                .filter_map(|signal| design.free_net(signal))
+                .collect_vec();
+            let added = this
+                .attached
+                .free
+                .iter()
+                .filter(|port| nets.contains(&port.net))
+                .map(|port| &*port.name);
+
+            let read = nets
+                .iter()
+                .map(|&net| &*design.drivers()[net].name)
+                .chain(added)
+                .collect_vec();
             let is_read = |port: Port| read.contains(&&*this.library.ports[port.0].declared);
+
             // One that reads inputs only through logic may depend on any.
             let reads_none = !this.data_inputs().any(is_read);
-            this.foreseen.extend((reads_none && this.library.can_save).then_some(index));
-            this.steered
-                .insert(index, this.program.free.iter().positions(|input| reads_none || is_read(input.port)).collect());
+            this.foreseen
+                .extend((reads_none && this.library.can_save).then_some(index));
+            this.steered.insert(
+                index,
+                this.program
+                    .free
+                    .iter()
+                    .positions(|input| reads_none || is_read(input.port))
+                    .collect(),
+            );
         }
+
         this.domains = this.group(probes);
         let is_plain = |domain: &Domain| {
-            matches!(domain.trigger, Trigger::Driven(0, true) | Trigger::Once | Trigger::Final)
-                && domain.enable.is_none()
+            matches!(
+                domain.trigger,
+                Trigger::Driven(0, true) | Trigger::Once | Trigger::Final
+            ) && domain.enable.is_none()
         };
-        this.steered_words =
-            this.library.words_of(this.steered.values().flatten().unique().map(|&input| this.program.free[input].port));
-        let is_clocked = |domain: &Domain| matches!(domain.trigger, Trigger::Driven(..) | Trigger::Derived(..));
+
+        this.steered_words = this.library.words_of(
+            this.steered
+                .values()
+                .flatten()
+                .unique()
+                .map(|&input| this.program.free[input].port),
+        );
+
+        let is_clocked =
+            |domain: &Domain| matches!(domain.trigger, Trigger::Driven(..) | Trigger::Derived(..));
         this.main_domain = this.domains.iter().position(is_clocked).unwrap_or(0);
+
         for domain in &this.domains {
             // The first cycle is looked into anyway.
-            let outcomes =
-                (domain.trigger != Trigger::Once).then_some([&domain.fires, &domain.overflows, &domain.constraints]);
-            for bits in domain.engages.iter().chain(outcomes.into_iter().flatten().flatten()) {
-                this.watched.extend(bits.words.iter().map(|&(index, mask)| (bits.port, index, mask)));
+            let outcomes = (domain.trigger != Trigger::Once).then_some([
+                &domain.fires,
+                &domain.overflows,
+                &domain.constraints,
+            ]);
+
+            for bits in domain
+                .engages
+                .iter()
+                .chain(outcomes.into_iter().flatten().flatten())
+            {
+                this.watched.extend(
+                    bits.words
+                        .iter()
+                        .map(|&(index, mask)| (bits.port, index, mask)),
+                );
             }
         }
+
         this.is_simple = this.clocks.len() == 1
             && !this.attached.delays_latches
             && this.domains.iter().any(is_clocked)
@@ -221,26 +339,39 @@ impl<'d, 'a> Simulator<'d, 'a> {
 
     fn group(&self, probes: &[Expr]) -> Vec<Domain> {
         let design = self.design;
-        let probe = |expr| probes.iter().position(|&probe| probe == expr).map(|position| position as u32);
+        let probe = |expr| {
+            probes
+                .iter()
+                .position(|&probe| probe == expr)
+                .map(|position| position as u32)
+        };
+
         let mut groups: IndexMap<(Trigger, Option<u32>), Vec<usize>> = IndexMap::new();
         for (index, assertion) in design.assertions.iter().enumerate() {
             let key = match assertion.schedule {
                 Schedule::Clocked(clock) => {
                     let driven = self.plan.driven_clock(design, clock);
-                    let derived =
-                        || Trigger::Derived(probe(design.alias(clock.signal)).expect("it is a probe"), clock.rising);
+                    let derived = || {
+                        Trigger::Derived(
+                            probe(design.alias(clock.signal)).expect("it is a probe"),
+                            clock.rising,
+                        )
+                    };
                     (
                         driven.map_or_else(derived, |driven| Trigger::Driven(driven, clock.rising)),
                         probe(clock.enable).filter(|_| clock.enable != Expr::TRUE),
                     )
                 }
-                Schedule::Continuous if design.signals_read(assertion.exprs()).is_empty() => (Trigger::Once, None),
+                Schedule::Continuous if design.signals_read(assertion.exprs()).is_empty() => {
+                    (Trigger::Once, None)
+                }
                 Schedule::Continuous => (Trigger::Continuous, None),
                 Schedule::Initial => (Trigger::Once, None),
                 Schedule::Final => (Trigger::Final, None),
             };
             groups.entry(key).or_default().push(index);
         }
+
         let domain = |((trigger, enable), members): ((Trigger, Option<u32>), Vec<usize>)| {
             let names = members
                 .iter()
@@ -249,10 +380,16 @@ impl<'d, 'a> Simulator<'d, 'a> {
                 .filter_map(|schedule| design.describe(schedule))
                 .unique()
                 .collect();
-            let (steering, checked): (Vec<usize>, Vec<usize>) =
-                members.iter().partition(|index| self.steered.contains_key(*index));
-            let verdicts =
-                if trigger == Trigger::Final { &[Bus::Pending][..] } else { &[Bus::Fail, Bus::AssumeFail, Bus::Cover] };
+
+            let (steering, checked): (Vec<usize>, Vec<usize>) = members
+                .iter()
+                .partition(|index| self.steered.contains_key(*index));
+            let verdicts = if trigger == Trigger::Final {
+                &[Bus::Pending][..]
+            } else {
+                &[Bus::Fail, Bus::AssumeFail, Bus::Cover]
+            };
+
             Domain {
                 trigger,
                 enable,
@@ -269,15 +406,20 @@ impl<'d, 'a> Simulator<'d, 'a> {
     pub(crate) fn bits(&self, buses: &[Bus], members: &[usize]) -> Vec<Bits> {
         let on = |&bus: &Bus| {
             let port = self.library.port(&bus.port())?;
-            let (mut words, mut owners) =
-                (IndexMap::<usize, u64>::new(), vec![0; self.library.ports[port.0].width as usize]);
-            for (index, bit) in
-                members.iter().filter_map(|&index| Some((index, self.attached.bits[index].on(bus)? as usize)))
+            let mut words = IndexMap::<usize, u64>::new();
+            let mut owners = vec![0; self.library.ports[port.0].width as usize];
+            for (index, bit) in members
+                .iter()
+                .filter_map(|&index| Some((index, self.attached.bits[index].on(bus)? as usize)))
             {
                 *words.entry(bit / 64).or_default() |= 1 << (bit % 64);
                 owners[bit] = index;
             }
-            (!words.is_empty()).then(|| Bits { port, words: words.into_iter().collect(), owners })
+            (!words.is_empty()).then(|| Bits {
+                port,
+                words: words.into_iter().collect(),
+                owners,
+            })
         };
         buses.iter().filter_map(on).collect()
     }
@@ -289,7 +431,9 @@ impl<'d, 'a> Simulator<'d, 'a> {
     }
 
     pub(crate) fn data_inputs(&self) -> impl Iterator<Item = Port> {
-        (0..self.library.ports.len()).map(Port).filter(|&port| self.is_data_input(port))
+        (0..self.library.ports.len())
+            .map(Port)
+            .filter(|&port| self.is_data_input(port))
     }
 
     pub(crate) fn check_can_save(&self) -> Result<()> {
@@ -310,8 +454,16 @@ impl<'d, 'a> Simulator<'d, 'a> {
             .copied()
             .chain(self.library.dpi_hashes.iter().map(String::as_str))
             .for_each(|text| add(text.as_bytes()));
-        self.plan.streams.iter().flat_map(|stream| stream.traffic.captured.iter()).for_each(|packet| add(packet));
-        hasher.update(self.design_text.as_bytes()).finalize().to_hex()[..16].to_owned()
+        self.plan
+            .streams
+            .iter()
+            .flat_map(|stream| stream.traffic.captured.iter())
+            .for_each(|packet| add(packet));
+        hasher
+            .update(self.design_text.as_bytes())
+            .finalize()
+            .to_hex()[..16]
+            .to_owned()
     }
 
     /// Whether the model is clocked without Verilator's scheduler.
@@ -332,39 +484,56 @@ impl<'d, 'a> Simulator<'d, 'a> {
     /// Whether an assertion has an obligation that only an endless run can leave unmet.
     pub fn can_stay_pending(&self, assertion: usize) -> bool {
         self.attached.bits[assertion].on(Bus::Pending).is_some()
-            && self.design.assertions[assertion].property.longest().is_none()
+            && self.design.assertions[assertion]
+                .property
+                .longest()
+                .is_none()
     }
 
     /// Makes vacuous each pass of an assertion whose deadline lies past the end of every seed.
     pub(crate) fn discount_deadlines(&self, verdicts: &mut [Verdict], ticks: u64) {
         for (assertion, verdict) in self.design.assertions.iter().zip(verdicts) {
             if verdict.status(assertion.kind) == Status::Passed && assertion.outlasts(ticks) {
-                verdict.conclusion =
-                    Some((Status::Vacuous, "each seed ends before its delay; raise --cycles".to_owned()));
+                verdict.conclusion = Some((
+                    Status::Vacuous,
+                    "each seed ends before its delay; raise --cycles".to_owned(),
+                ));
             }
         }
     }
 
     /// Makes vacuous each pass of an assertion that no run of this model could fail.
     pub fn discount(&self, verdicts: &mut [Verdict]) {
-        for (index, (assertion, verdict)) in self.design.assertions.iter().zip(verdicts).enumerate() {
+        for (index, (assertion, verdict)) in self.design.assertions.iter().zip(verdicts).enumerate()
+        {
             if self.steers(index) {
                 continue;
             }
             verdict.discount(self.design, assertion, true);
 
-            let is_silent =
-                self.attached.silent.contains(&index) && self.attached.bits[index].on(Bus::Pending).is_none();
-            let has_passed = matches!(verdict.status(assertion.kind), Status::Passed | Status::Proved);
+            let is_silent = self.attached.silent.contains(&index)
+                && self.attached.bits[index].on(Bus::Pending).is_none();
+            let has_passed = matches!(
+                verdict.status(assertion.kind),
+                Status::Passed | Status::Proved
+            );
             if is_silent && has_passed && !self.design.is_constant(assertion) {
-                verdict.conclusion = Some((Status::Vacuous, "no run in two states can make it fail".to_owned()));
+                verdict.conclusion = Some((
+                    Status::Vacuous,
+                    "no run in two states can make it fail".to_owned(),
+                ));
             }
         }
     }
 
     /// Whether the design drives itself, and says somewhere that it is done.
     pub fn is_testbench(&self) -> bool {
-        self.plan.is_timed && self.attached.files.iter().any(|file| file.text.contains("$finish"))
+        self.plan.is_timed
+            && self
+                .attached
+                .files
+                .iter()
+                .any(|file| file.text.contains("$finish"))
     }
 
     pub fn attached(&self) -> &Attached {

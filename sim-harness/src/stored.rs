@@ -31,18 +31,35 @@ pub trait Stored: Serialize + DeserializeOwned {
     }
 
     fn load(path: &Path) -> Result<Self> {
-        let (file, unusable) = (SourceFile::read(path)?, |cause| Self::refusal(path, cause));
+        let file = SourceFile::read(path)?;
+        let unusable = |cause| Self::refusal(path, cause);
         // The version comes first, since the other fields depend on it.
-        match serde_json::from_str::<Head>(file.text()).map_err(unusable)?.version {
-            version if version == Self::VERSION => serde_json::from_str(file.text()).map_err(unusable),
-            _ => Err(Self::refusal(path, format!("this rtlmon reads version {} of the format only", Self::VERSION))),
+        match serde_json::from_str::<Head>(file.text())
+            .map_err(unusable)?
+            .version
+        {
+            version if version == Self::VERSION => {
+                serde_json::from_str(file.text()).map_err(unusable)
+            }
+            _ => Err(Self::refusal(
+                path,
+                format!(
+                    "this rtlmon reads version {} of the format only",
+                    Self::VERSION
+                ),
+            )),
         }
     }
 
     fn save(&self, path: &Path) -> Result<()> {
-        let headed = Headed { about: MARKER, version: Self::VERSION, contents: self };
-        let text = serde_json::to_string_pretty(&headed)
-            .map_err(|cause| Diagnostic::new(format!("cannot write {}: {cause}", path.display())))?;
+        let headed = Headed {
+            about: MARKER,
+            version: Self::VERSION,
+            contents: self,
+        };
+        let text = serde_json::to_string_pretty(&headed).map_err(|cause| {
+            Diagnostic::new(format!("cannot write {}: {cause}", path.display()))
+        })?;
         write_file(path, (text + "\n").as_bytes())
     }
 }

@@ -15,7 +15,8 @@ const POLL: Duration = Duration::from_millis(3);
 
 pub const OLDEST_VERILATOR: f64 = 5.006;
 
-/// `banner` is what `verilator --version` prints. One that has no number in its usual place gets the benefit of the doubt.
+/// `banner` is what `verilator --version` prints. One that has no number in its usual place gets
+/// the benefit of the doubt.
 pub fn is_supported_verilator(banner: &str) -> bool {
     banner
         .split(' ')
@@ -24,13 +25,21 @@ pub fn is_supported_verilator(banner: &str) -> bool {
         .is_none_or(|version| version >= OLDEST_VERILATOR)
 }
 
-/// The program that an environment variable names, or else the pinned one if it is installed, or else the one on `PATH`.
+/// The program that an environment variable names, or else the pinned one if it is installed, or
+/// else the one on `PATH`.
 fn program(variable: &str, pinned: pinned::Package) -> PathBuf {
-    let Some(named) = std::env::var_os(variable).filter(|named| !named.is_empty()).map(PathBuf::from) else {
+    let Some(named) = std::env::var_os(variable)
+        .filter(|named| !named.is_empty())
+        .map(PathBuf::from)
+    else {
         return pinned.installed().unwrap_or(pinned.name.into());
     };
     // Tools run in other directories.
-    if named.components().count() > 1 { std::path::absolute(&named).unwrap_or(named) } else { named }
+    if named.components().count() > 1 {
+        std::path::absolute(&named).unwrap_or(named)
+    } else {
+        named
+    }
 }
 
 pub fn verilator() -> PathBuf {
@@ -47,7 +56,11 @@ pub fn abc() -> PathBuf {
 }
 
 fn name_of(command: &Command) -> String {
-    Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string()
+    Path::new(command.get_program())
+        .file_name()
+        .unwrap_or_default()
+        .display()
+        .to_string()
 }
 
 fn not_runnable(name: &str, package: &str) -> impl Fn(std::io::Error) -> Diagnostic {
@@ -66,7 +79,10 @@ pub fn run(command: &mut Command, package: &str) -> Result<String> {
     let output = command.output().map_err(not_runnable(&name, package))?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
-        return Err(Diagnostic::new(format!("`{name}` failed:\n{}", said.lines().take(LINES_SHOWN).join("\n"))));
+        return Err(Diagnostic::new(format!(
+            "`{name}` failed:\n{}",
+            said.lines().take(LINES_SHOWN).join("\n")
+        )));
     }
     Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
@@ -80,7 +96,9 @@ impl Workshop {
     }
 
     pub fn within(parent: &Path) -> Result<Self> {
-        tempfile::tempdir_in(parent).map(Self).map_err(Diagnostic::io("write in", parent))
+        tempfile::tempdir_in(parent)
+            .map(Self)
+            .map_err(Diagnostic::io("write in", parent))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -96,7 +114,8 @@ impl Workshop {
     }
 
     pub fn read_text(&self, name: &str) -> Result<String> {
-        self.read(name).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        self.read(name)
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
     }
 
     pub fn run(&self, command: &mut Command, package: &str) -> Result<String> {
@@ -104,10 +123,21 @@ impl Workshop {
     }
 
     /// Stops the tool once it `is_late`, and gives what it has printed by then, however it ended.
-    pub fn run_until(&self, command: &mut Command, package: &str, is_late: impl Fn() -> bool) -> Result<String> {
-        let (name, log) = (name_of(command), self.path("tool.log"));
+    pub fn run_until(
+        &self,
+        command: &mut Command,
+        package: &str,
+        is_late: impl Fn() -> bool,
+    ) -> Result<String> {
+        let name = name_of(command);
+        let log = self.path("tool.log");
         let output = std::fs::File::create(&log).map_err(Diagnostic::io("write", &log))?;
-        command.current_dir(self.0.path()).stdin(Stdio::null()).stdout(output).stderr(Stdio::null());
+        command
+            .current_dir(self.0.path())
+            .stdin(Stdio::null())
+            .stdout(output)
+            .stderr(Stdio::null());
+
         let mut wait = || {
             let mut child = command.spawn()?;
             while child.try_wait()?.is_none() {

@@ -1,4 +1,5 @@
-//! The bindings are committed, so that installing needs no libclang. Set `RTLMON_BLESS` to write them anew.
+//! The bindings are committed, so that installing needs no libclang. Set `RTLMON_BLESS` to write
+//! them anew.
 
 #[test]
 fn committed_bindings_match_the_header() {
@@ -15,9 +16,15 @@ fn committed_bindings_match_the_header() {
         .generate()
         .unwrap()
         .to_string();
+
     let path = "src/model/bindings.rs";
     if std::env::var_os("RTLMON_BLESS").is_some() {
         std::fs::write(path, &generated).unwrap();
     }
-    assert_eq!(std::fs::read_to_string(path).unwrap(), generated, "run `make bless`");
+
+    assert_eq!(
+        std::fs::read_to_string(path).unwrap(),
+        generated,
+        "run `make bless`"
+    );
 }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use rtlmon_frontend::{Diagnostic, Result, Sources};
 use rtlmon_trace_check::{
-    CheckOptions, EventOptions, EventProperty, EventVerdict, Source, Witness, check_events, write_witness,
+    CheckOptions, EventOptions, EventProperty, EventVerdict, Source, Witness, check_events,
+    write_witness,
 };
 use serde_json::json;
 
@@ -44,19 +45,37 @@ impl EventArguments {
             (self.case, "--case", Some("seq")),
             (self.weak, "--weak", Some("aut")),
         ];
-        flags.into_iter().filter(|flag| flag.0).map(|(_, flag, ending)| (flag, ending))
+        flags
+            .into_iter()
+            .filter(|flag| flag.0)
+            .map(|(_, flag, ending)| (flag, ending))
     }
 }
 
-fn store_witness(verdicts: &[EventVerdict], source: &Source, only: Option<u64>, path: &Path) -> Result<()> {
-    let witness = verdicts.iter().fold(Witness::default(), |all, verdict| all.join(&verdict.witness));
-    let shown = verdicts.iter().map(|verdict| format!("{} {}", verdict.name, verdict.status.name())).join(", ");
+fn store_witness(
+    verdicts: &[EventVerdict],
+    source: &Source,
+    only: Option<u64>,
+    path: &Path,
+) -> Result<()> {
+    let witness = verdicts.iter().fold(Witness::default(), |all, verdict| {
+        all.join(&verdict.witness)
+    });
+    let shown = verdicts
+        .iter()
+        .map(|verdict| format!("{} {}", verdict.name, verdict.status.name()))
+        .join(", ");
+
     let mut file = SequenceFile::create(path, &format!("the events that show {shown}"), source)?;
     if witness.is_empty() {
-        eprintln!("note: no particular events show the verdict, so {} has none", path.display());
+        eprintln!(
+            "note: no particular events show the verdict, so {} has none",
+            path.display()
+        );
     } else {
         write_witness(source, only, &witness, path, file.writer())?;
     }
+
     file.finish()
 }
 
@@ -69,14 +88,29 @@ pub fn run(arguments: &Arguments, sources: Sources, source: Source) -> Result<Ou
         keeps_case: flags.case,
         ignores_internal: flags.weak,
         skip: sources.skip,
-        check: CheckOptions { max_failures: arguments.report.max_failures, scope: None, ..arguments.trace.options()? },
+        check: CheckOptions {
+            max_failures: arguments.report.max_failures,
+            scope: None,
+            ..arguments.trace.options()?
+        },
     };
+
     let files = sources.files.iter().unique();
-    let properties: Vec<_> = files.map(|path| EventProperty::read(path, &options)).try_collect()?;
-    properties.iter().filter_map(EventProperty::note).for_each(|note| eprintln!("note: {note}"));
+    let properties: Vec<_> = files
+        .map(|path| EventProperty::read(path, &options))
+        .try_collect()?;
+    properties
+        .iter()
+        .filter_map(EventProperty::note)
+        .for_each(|note| eprintln!("note: {note}"));
     let name = source.name.clone();
+
     // A witness is copied in a second pass.
-    let (source, _copy) = if flags.witness.is_some() { source.spooled()? } else { (source, None) };
+    let (source, _copy) = if flags.witness.is_some() {
+        source.spooled()?
+    } else {
+        (source, None)
+    };
 
     let results = EventResults {
         verdicts: &[],
@@ -86,29 +120,54 @@ pub fn run(arguments: &Arguments, sources: Sources, source: Source) -> Result<Ou
         directory: &arguments.output,
         witness: flags.witness.as_deref(),
     };
+
     let mut announce = |verdict: &EventVerdict| {
         arguments.announce(
-            &EventResults { verdicts: std::slice::from_ref(verdict), extent: String::new(), ..results }.news(),
+            &EventResults {
+                verdicts: std::slice::from_ref(verdict),
+                extent: String::new(),
+                ..results
+            }
+            .news(),
         )
     };
+
     let (verdicts, totals) = check_events(&properties, &source, &options, &mut announce)?;
-    let warnings = totals
-        .cut_on
-        .iter()
-        .map(|line| Diagnostic::new(format!("{} seems to be cut short on line {line}", name.display())));
+    let warnings = totals.cut_on.iter().map(|line| {
+        Diagnostic::new(format!(
+            "{} seems to be cut short on line {line}",
+            name.display()
+        ))
+    });
     let warnings = warnings.collect_vec();
     report::print_warnings(&warnings);
-    let stored = flags.witness.iter().try_for_each(|path| store_witness(&verdicts, &source, flags.seqno, path));
+
+    let stored = flags
+        .witness
+        .iter()
+        .try_for_each(|path| store_witness(&verdicts, &source, flags.seqno, path));
     let witness = results.witness.filter(|_| stored.is_ok());
 
-    let cut = totals.cut_on.map_or(String::new(), |line| format!(", cut short on line {line}"));
+    let cut = totals
+        .cut_on
+        .map_or(String::new(), |line| format!(", cut short on line {line}"));
     let extent = format!(
         "{} in {}{cut}",
         report::count(totals.events as usize, "event"),
         report::count(totals.traces as usize, "trace")
     );
-    let warnings = warnings.iter().map(|warning| &warning.message).collect_vec();
+
+    let warnings = warnings
+        .iter()
+        .map(|warning| &warning.message)
+        .collect_vec();
     let extra = json!({"events": totals.events, "traces": totals.traces, "cut_short": totals.cut_on.is_some(), "warnings": warnings});
-    let outcome = EventResults { verdicts: &verdicts, extent, witness, ..results }.publish(&arguments.report, extra)?;
+    let outcome = EventResults {
+        verdicts: &verdicts,
+        extent,
+        witness,
+        ..results
+    }
+    .publish(&arguments.report, extra)?;
     report::unless_failed(outcome, stored)
 }

@@ -1,4 +1,5 @@
-//! What is worth having where a proof fails or does not end: look-ahead monitors, and a smaller repair table.
+//! What is worth having where a proof fails or does not end: look-ahead monitors, and a smaller
+//! repair table.
 
 use std::path::Path;
 use std::time::Duration;
@@ -6,7 +7,9 @@ use std::time::Duration;
 use itertools::Itertools;
 use rtlmon_frontend::Design;
 use rtlmon_monitor_gen::{Repair, write_file};
-use rtlmon_netlist_flow::{Finding, Harness, Lead, LookAheadLimits, Proofs, Pruning, Tried, look_ahead, prune};
+use rtlmon_netlist_flow::{
+    Finding, Harness, Lead, LookAheadLimits, Proofs, Pruning, Tried, look_ahead, prune,
+};
 use rtlmon_sim_harness::Stored;
 use rtlmon_trace_check::Status;
 use serde_json::{Map, Value, json};
@@ -23,9 +26,20 @@ pub struct Appendix {
 
 fn describe(lead: &Lead) -> String {
     let steps = (lead.steps > 0).then(|| format!("{} without a stall", count(lead.steps, "step")));
-    let early = steps.into_iter().chain((lead.cycles > 0).then(|| count(lead.cycles, "cycle"))).join(" and ");
-    let end = if lead.is_complete { "none could fire earlier" } else { "the time or the size allowed no more" };
-    format!("{} fires up to {early} early, with {}; {end}", lead.label, count(lead.size, "multiplexer"))
+    let early = steps
+        .into_iter()
+        .chain((lead.cycles > 0).then(|| count(lead.cycles, "cycle")))
+        .join(" and ");
+    let end = if lead.is_complete {
+        "none could fire earlier"
+    } else {
+        "the time or the size allowed no more"
+    };
+    format!(
+        "{} fires up to {early} early, with {}; {end}",
+        lead.label,
+        count(lead.size, "multiplexer")
+    )
 }
 
 impl Appendix {
@@ -37,21 +51,32 @@ impl Appendix {
         limit: Duration,
         directory: &Path,
     ) -> Result<(), Errors> {
-        let (pruning, path) = (prune(design, harness, repair, limit)?, directory.join(Pruning::FILE));
+        let pruning = prune(design, harness, repair, limit)?;
+        let path = directory.join(Pruning::FILE);
         pruning.save(&path)?;
+
         let is_refuted = |tried: &&Tried| matches!(tried.finding, Finding::Refuted { .. });
         self.text += "\nMoves\n";
-        for tried in pruning.moves.iter().filter(|tried| pruning.moves.len() <= LONGEST_LIST || !is_refuted(tried)) {
+        for tried in pruning
+            .moves
+            .iter()
+            .filter(|tried| pruning.moves.len() <= LONGEST_LIST || !is_refuted(tried))
+        {
             let (word, detail) = match &tried.finding {
-                Finding::Refuted { assertion, steps } => {
-                    ("refuted", format!("{assertion} fails within {}", count(*steps, "step")))
-                }
+                Finding::Refuted { assertion, steps } => (
+                    "refuted",
+                    format!("{assertion} fails within {}", count(*steps, "step")),
+                ),
                 Finding::Fix => ("FIX", "proved".to_owned()),
                 Finding::Open { depth: 0 } => ("open", "neither refuted nor proved".to_owned()),
-                Finding::Open { depth } => ("open", format!("no run fails within {}", count(*depth, "step"))),
+                Finding::Open { depth } => (
+                    "open",
+                    format!("no run fails within {}", count(*depth, "step")),
+                ),
             };
             self.text += &format!("  {word:<9}{}: {detail}\n", tried.description);
         }
+
         let refuted = pruning.moves.iter().filter(is_refuted).count();
         self.text += &format!(
             "{refuted} of {} refuted. Pass --pruned {} to `repair`, `gen` or `fpga`.\n",
@@ -72,18 +97,27 @@ impl Appendix {
         directory: &Path,
     ) -> Result<(), Errors> {
         let may_fail = |&index: &usize| {
-            let is_open = matches!(proofs.conclusions[index].status(), Some(Status::Failed | Status::Undecided));
-            is_open && !design.assertions[index].kind.is_cover() && !proofs.assumptions.contains(&index)
+            let is_open = matches!(
+                proofs.conclusions[index].status(),
+                Some(Status::Failed | Status::Undecided)
+            );
+            is_open
+                && !design.assertions[index].kind.is_cover()
+                && !proofs.assumptions.contains(&index)
         };
         let assertions = (0..design.assertions.len()).filter(may_fail).collect_vec();
-        let (found, path) =
-            (look_ahead(design, harness, repair, &assertions, limits)?, directory.join("look_ahead.sv"));
+        let found = look_ahead(design, harness, repair, &assertions, limits)?;
+        let path = directory.join("look_ahead.sv");
         self.text += "\nLook-ahead\n";
+
         let mut entries = Vec::new();
         for (&index, lead) in assertions.iter().zip(&found.leads) {
             let name = &design.assertions[index].name;
-            self.text +=
-                &format!("  {name}: {}\n", lead.as_ref().map_or_else(|cause| format!("none, since {cause}"), describe));
+            self.text += &format!(
+                "  {name}: {}\n",
+                lead.as_ref()
+                    .map_or_else(|cause| format!("none, since {cause}"), describe)
+            );
             entries.push(match lead {
                 Ok(Lead { label, cycles, steps, size, is_complete }) => {
                     json!({"name": name, "label": label, "cycles": cycles, "steps": steps, "size": size, "complete": is_complete})
@@ -91,13 +125,18 @@ impl Appendix {
                 Err(cause) => json!({"name": name, "label": null, "reason": cause}),
             });
         }
+
         match &found.verilog {
             Some(verilog) => {
                 write_file(&path, verilog.as_bytes())?;
-                self.text += &format!("Wrote {}. Add it to the sources of any command.\n", path.display());
+                self.text += &format!(
+                    "Wrote {}. Add it to the sources of any command.\n",
+                    path.display()
+                );
             }
             None => self.text += "There is no monitor to write.\n",
         }
+
         self.json.insert(
             "look_ahead".to_owned(),
             json!({"file": found.verilog.map(|_| path.to_string_lossy()), "monitors": entries}),

@@ -54,30 +54,50 @@ pub struct TableArguments {
 
 impl TableArguments {
     pub fn read(&self, project: &mut Project) -> Result<Option<RepairTable>> {
-        let path = self.table.clone().map_or_else(|| project.bench.repair_table(), |path| Ok(Some(path)))?;
-        if path.is_none() && (self.weights.is_some() || self.pruned.is_some() || self.score.is_some()) {
+        let path = self
+            .table
+            .clone()
+            .map_or_else(|| project.bench.repair_table(), |path| Ok(Some(path)))?;
+        if path.is_none()
+            && (self.weights.is_some() || self.pruned.is_some() || self.score.is_some())
+        {
             return Err(no_table());
         }
-        path.map(|path| RepairTable::read(&path, &mut project.syntax)).transpose()
+        path.map(|path| RepairTable::read(&path, &mut project.syntax))
+            .transpose()
     }
 
     pub fn resolve(&self, table: &RepairTable, elaborator: &mut Elaborator) -> Result<Repair> {
         let mut repair = table.resolve(elaborator)?;
         repair.learning.scores_all = self.score != Some(Score::Current);
-        self.weights.iter().try_for_each(|path| repair.load_weights(path))?;
-        self.pruned.iter().try_for_each(|path| apply_pruning(path, elaborator.design(), &mut repair))?;
+        self.weights
+            .iter()
+            .try_for_each(|path| repair.load_weights(path))?;
+        self.pruned
+            .iter()
+            .try_for_each(|path| apply_pruning(path, elaborator.design(), &mut repair))?;
         Ok(repair)
     }
 }
 
 /// Takes the refuted moves out of a table, and names those that are proved.
 fn apply_pruning(path: &Path, design: &Design, repair: &mut Repair) -> Result<()> {
-    let (pruning, before) = (Pruning::read(path)?, repair.moves.len());
-    eprintln!("note: --pruned leaves out {} of {}", pruning.apply(repair), count(before, "move"));
+    let pruning = Pruning::read(path)?;
+    let before = repair.moves.len();
+    eprintln!(
+        "note: --pruned leaves out {} of {}",
+        pruning.apply(repair),
+        count(before, "move")
+    );
+
     if !pruning.is_about(design) {
-        eprintln!("warning: the moves were tried on other sources or parameters, so a fix may be among those left out");
+        eprintln!(
+            "warning: the moves were tried on other sources or parameters, so a fix may be among \
+             those left out"
+        );
         return Ok(());
     }
+
     let fixes = pruning
         .moves
         .iter()
@@ -110,7 +130,11 @@ pub struct ChipArguments {
 
 impl ChipArguments {
     pub fn read(&self, project: &mut Project) -> Result<Option<RepairTable>> {
-        if self.no_repair { Ok(None) } else { self.table.read(project) }
+        if self.no_repair {
+            Ok(None)
+        } else {
+            self.table.read(project)
+        }
     }
 
     pub fn elaborate<'a>(
@@ -118,19 +142,28 @@ impl ChipArguments {
         project: &'a Project,
         table: Option<&'a RepairTable>,
     ) -> Result<(Design<'a>, Option<Repair>), Errors> {
-        let mut elaborator = Elaborator::new(&project.syntax, &table.map(RepairTable::modules).unwrap_or_default())?;
+        let mut elaborator = Elaborator::new(
+            &project.syntax,
+            &table.map(RepairTable::modules).unwrap_or_default(),
+        )?;
         let repair = self.resolve(table, &mut elaborator)?;
         let design = load::finish(elaborator)?;
         crate::report::warn_of_unmonitored(&design);
         Ok((design, repair))
     }
 
-    fn resolve(&self, table: Option<&RepairTable>, elaborator: &mut Elaborator) -> Result<Option<Repair>> {
+    fn resolve(
+        &self,
+        table: Option<&RepairTable>,
+        elaborator: &mut Elaborator,
+    ) -> Result<Option<Repair>> {
         let Some(table) = table else { return Ok(None) };
         let mut repair = self.table.resolve(table, elaborator)?;
         repair.learning.strategy = self.strategy.into();
         if self.table.score == Some(Score::All) && !repair.needs_shadow() {
-            return Err(Diagnostic::new("to score all moves in hardware, the table needs a [shadow]"));
+            return Err(Diagnostic::new(
+                "to score all moves in hardware, the table needs a [shadow]",
+            ));
         }
         Ok(Some(repair))
     }

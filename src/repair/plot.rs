@@ -3,7 +3,8 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 
-/// The corners of the plotting area: left, top, right and bottom. The lines' names stand to its right.
+/// The corners of the plotting area: left, top, right and bottom. The lines' names stand to its
+/// right.
 const AREA: [f64; 4] = [64.0, 16.0, 560.0, 336.0];
 const LINE_HEIGHT: f64 = 15.0;
 const COLOURS: [&str; 3] = ["#1f77d0", "#d9730d", "#2a9d63"];
@@ -15,20 +16,46 @@ const LEAST: f64 = 0.5;
 pub fn scaling(counts: &[usize], measured: &[(&str, Vec<f64>)]) -> Markup {
     let [left, top, right, bottom] = AREA;
     let moves = counts.iter().map(|&count| count as f64).collect_vec();
-    let references = [("m", moves.clone()), ("log₂ m", moves.iter().map(|count| count.log2()).collect())];
-    let lines = references.iter().zip([QUIET; 2]).chain(measured.iter().zip(COLOURS)).collect_vec();
-    let exponents = lines.iter().flat_map(|line| &line.0.1).map(|mean| mean.max(LEAST).log2());
-    let (low, high) =
-        exponents.minmax().into_option().map_or((0.0, 1.0), |(low, high)| (low.floor(), high.floor() + 1.0));
-    let (fewest, most) = (moves[0].log2(), moves[moves.len() - 1].log2());
-    let x = |count: f64| (left + (count.log2() - fewest) / (most - fewest).max(1.0) * (right - left)).round();
-    let y = |mean: f64| (bottom - (mean.max(LEAST).log2() - low) / (high - low) * (bottom - top)).round();
+    let references = [
+        ("m", moves.clone()),
+        ("log₂ m", moves.iter().map(|count| count.log2()).collect()),
+    ];
+    let lines = references
+        .iter()
+        .zip([QUIET; 2])
+        .chain(measured.iter().zip(COLOURS))
+        .collect_vec();
+
+    let exponents = lines
+        .iter()
+        .flat_map(|line| &line.0.1)
+        .map(|mean| mean.max(LEAST).log2());
+    let (low, high) = exponents
+        .minmax()
+        .into_option()
+        .map_or((0.0, 1.0), |(low, high)| (low.floor(), high.floor() + 1.0));
+
+    let fewest = moves[0].log2();
+    let most = moves[moves.len() - 1].log2();
+    let x = |count: f64| {
+        (left + (count.log2() - fewest) / (most - fewest).max(1.0) * (right - left)).round()
+    };
+    let y = |mean: f64| {
+        (bottom - (mean.max(LEAST).log2() - low) / (high - low) * (bottom - top)).round()
+    };
+
     // Names are pushed apart where lines end together.
-    let ends = lines.iter().map(|((name, means), colour)| (y(means[means.len() - 1]), *name, *colour));
-    let names = ends.sorted_by(|a, b| a.0.total_cmp(&b.0)).scan(f64::MIN, |above, (wanted, name, colour)| {
-        *above = wanted.max(*above + LINE_HEIGHT);
-        Some((*above + 4.0, name, colour))
-    });
+    let ends = lines
+        .iter()
+        .map(|((name, means), colour)| (y(means[means.len() - 1]), *name, *colour));
+    let names = ends.sorted_by(|a, b| a.0.total_cmp(&b.0)).scan(
+        f64::MIN,
+        |above, (wanted, name, colour)| {
+            *above = wanted.max(*above + LINE_HEIGHT);
+            Some((*above + 4.0, name, colour))
+        },
+    );
+
     html! {
         svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 640 384" width="640" style="max-width: 100%" font-family="sans-serif"
             font-size="13" fill=(QUIET) role="img" aria-label="Mean failed rounds against the number of moves" {

@@ -78,7 +78,9 @@ impl Results<'_> {
 
     /// The properties that the user wrote.
     fn stated(&self) -> impl Iterator<Item = &(&Assertion, &Verdict)> + Clone {
-        self.entries.iter().filter(|(assertion, _)| assertion.role == Role::Stated)
+        self.entries
+            .iter()
+            .filter(|(assertion, _)| assertion.role == Role::Stated)
     }
 
     /// Stores this run's failures, and marks those that are there from earlier runs.
@@ -89,37 +91,79 @@ impl Results<'_> {
 
     /// One for each failed property.
     pub fn findings(&self) -> Vec<Finding> {
-        let failed =
-            self.entries.iter().filter(|(assertion, verdict)| verdict.status(assertion.kind) == Status::Failed);
-        failed.map(|(assertion, verdict)| Finding::new(self, assertion, verdict)).collect()
+        let failed = self
+            .entries
+            .iter()
+            .filter(|(assertion, verdict)| verdict.status(assertion.kind) == Status::Failed);
+        failed
+            .map(|(assertion, verdict)| Finding::new(self, assertion, verdict))
+            .collect()
     }
 
-    /// For a live trace: the first failure in full, which is stored at once, and a line for each after the `known`.
+    /// For a live trace: the first failure in full, which is stored at once, and a line for each
+    /// after the `known`.
     pub fn news(&self, known: usize) -> String {
-        let findings = if known == 0 { self.findings() } else { Vec::new() };
+        let findings = if known == 0 {
+            self.findings()
+        } else {
+            Vec::new()
+        };
         store_or_warn(&findings);
+
         let later = self.entries.iter().flat_map(|(assertion, verdict)| {
-            let line = |failure| format!("{} failed on {}\n", assertion.name, finding::moment(failure, self.timescale));
+            let line = |failure| {
+                format!(
+                    "{} failed on {}\n",
+                    assertion.name,
+                    finding::moment(failure, self.timescale)
+                )
+            };
             verdict.failures.iter().skip(known.max(1)).map(line)
         });
-        findings.iter().map(|finding| finding.text() + "\n").chain(later).collect()
+
+        findings
+            .iter()
+            .map(|finding| finding.text() + "\n")
+            .chain(later)
+            .collect()
     }
 
     /// Stores the failures, prints the report, and writes the page if one is asked for.
-    pub fn publish(&self, title: &str, flags: &ReportArguments, extra: serde_json::Value) -> Result<Outcome, Errors> {
-        let (document, findings) = (self.json(extra), self.findings());
-        print(&if flags.json { format!("{document:#}\n") } else { self.text(&findings) })?;
+    pub fn publish(
+        &self,
+        title: &str,
+        flags: &ReportArguments,
+        extra: serde_json::Value,
+    ) -> Result<Outcome, Errors> {
+        let document = self.json(extra);
+        let findings = self.findings();
+        print(&if flags.json {
+            format!("{document:#}\n")
+        } else {
+            self.text(&findings)
+        })?;
         self.store(&findings);
 
-        let is_pending =
-            |(assertion, verdict): &(&Assertion, &Verdict)| verdict.status(assertion.kind) == Status::Pending;
-        let outcome = outcome(&document, self.pending_fails && self.stated().any(is_pending), flags.strict);
-        let page = |path: &PathBuf| Page::new(title, &self.extent).results(&document, &findings).write(path);
+        let is_pending = |(assertion, verdict): &(&Assertion, &Verdict)| {
+            verdict.status(assertion.kind) == Status::Pending
+        };
+        let outcome = outcome(
+            &document,
+            self.pending_fails && self.stated().any(is_pending),
+            flags.strict,
+        );
+
+        let page = |path: &PathBuf| {
+            Page::new(title, &self.extent)
+                .results(&document, &findings)
+                .write(path)
+        };
         unless_failed(outcome, flags.html.iter().try_for_each(page))
     }
 
     fn stored_path(&self, assertion: &Assertion) -> Option<PathBuf> {
-        self.directory.map(|directory| finding::path_in(directory, &assertion.name))
+        self.directory
+            .map(|directory| finding::path_in(directory, &assertion.name))
     }
 
     fn lead(&self, assertion: &Assertion) -> Option<&Lead> {
@@ -138,7 +182,9 @@ pub fn unless_failed(outcome: Outcome, written: Result<(), Diagnostic>) -> Resul
 
 /// The files of a failure, or a warning that they could not be written.
 pub fn or_warn<T>(written: Result<T, Diagnostic>) -> Option<T> {
-    written.map_err(|error| print_warnings(&[error.context("a failure's files are not written")])).ok()
+    written
+        .map_err(|error| print_warnings(&[error.context("a failure's files are not written")]))
+        .ok()
 }
 
 /// Names the calls of `$error` and `$fatal` that only a simulator runs.
@@ -155,11 +201,22 @@ fn store_or_warn(findings: &[Finding]) {
 
 /// Words as a shell reads them.
 pub fn command_line(words: impl IntoIterator<Item = String>) -> String {
-    let is_plain =
-        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "+-./=_".contains(c));
+    let is_plain = |word: &str| {
+        !word.is_empty()
+            && word
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "+-./=_".contains(c))
+    };
+
     words
         .into_iter()
-        .map(|word| if is_plain(&word) { word } else { shlex::try_quote(&word).map_or(String::new(), String::from) })
+        .map(|word| {
+            if is_plain(&word) {
+                word
+            } else {
+                shlex::try_quote(&word).map_or(String::new(), String::from)
+            }
+        })
         .join(" ")
 }
 
@@ -175,12 +232,21 @@ pub fn print(text: &str) -> Result<(), Diagnostic> {
 }
 
 fn one_line(diagnostic: &Diagnostic) -> String {
-    diagnostic.place.as_ref().map_or(diagnostic.message.clone(), |place| format!("{place}: {}", diagnostic.message))
+    diagnostic
+        .place
+        .as_ref()
+        .map_or(diagnostic.message.clone(), |place| {
+            format!("{place}: {}", diagnostic.message)
+        })
 }
 
 pub fn print_errors(errors: &[Diagnostic]) {
     let is_styled = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    let theme = if is_styled { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+    let theme = if is_styled {
+        GraphicalTheme::unicode()
+    } else {
+        GraphicalTheme::unicode_nocolor()
+    };
     let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false);
     for (position, error) in errors.iter().enumerate() {
         let mut text = String::new();
@@ -193,24 +259,35 @@ pub fn print_errors(errors: &[Diagnostic]) {
 }
 
 pub fn print_warnings(warnings: &[Diagnostic]) {
-    warnings.iter().for_each(|warning| eprintln!("warning: {}", one_line(warning)));
+    warnings
+        .iter()
+        .for_each(|warning| eprintln!("warning: {}", one_line(warning)));
 }
 
 /// Says which assertions no two-state run can make fail, and which values only a proof leaves open.
 pub fn note_hardware(design: &Design, attached: &rtlmon_monitor_gen::Attached) {
     if !attached.symbolic.is_empty() {
-        eprintln!("note: nothing here chooses a value for {}, so each is 0", some_of(&attached.symbolic));
+        eprintln!(
+            "note: nothing here chooses a value for {}, so each is 0",
+            some_of(&attached.symbolic)
+        );
     }
+
     let (covers, others): (Vec<_>, Vec<_>) = attached
         .silent
         .iter()
         .map(|&index| &design.assertions[index])
         .filter(|assertion| assertion.role == Role::Stated)
         .partition(|assertion| assertion.kind.is_cover());
-    for (group, what) in [(others, "fail"), (covers, "be hit")].into_iter().filter(|(group, _)| !group.is_empty()) {
+
+    for (group, what) in [(others, "fail"), (covers, "be hit")]
+        .into_iter()
+        .filter(|(group, _)| !group.is_empty())
+    {
         let names = group.iter().map(|assertion| &assertion.name).collect_vec();
         eprintln!(
-            "note: {} can never {what} in hardware: it is constant, or needs X, Z, or a start or end",
+            "note: {} can never {what} in hardware: it is constant, or needs X, Z, or a start or \
+             end",
             some_of(&names)
         );
     }
@@ -218,8 +295,16 @@ pub fn note_hardware(design: &Design, attached: &rtlmon_monitor_gen::Attached) {
 
 /// The first few names, and how many more there are.
 pub fn some_of(names: &[impl std::fmt::Display]) -> String {
-    let more = names.len().checked_sub(4).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
-    format!("{}{}", names.iter().take(4).join(", "), more.unwrap_or_default())
+    let more = names
+        .len()
+        .checked_sub(4)
+        .filter(|&more| more > 0)
+        .map(|more| format!(" and {more} more"));
+    format!(
+        "{}{}",
+        names.iter().take(4).join(", "),
+        more.unwrap_or_default()
+    )
 }
 
 pub fn count(count: usize, noun: &str) -> String {

@@ -13,9 +13,13 @@ use viewer::Viewer;
 
 /// Reopen a stored failure: in the terminal, as a web page, or in GTKWave or Surfer
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  rtlmon show\n  rtlmon show rtlmon-out/fifo.no_overflow.failure.json --gtkwave")]
+#[command(
+    after_help = "Examples:\n  rtlmon show\n  rtlmon show rtlmon-out/fifo.no_overflow.failure.json \
+         --gtkwave"
+)]
 pub struct Arguments {
-    /// A NAME.failure.json file or another file of that failure, a directory of them, or a property's name
+    /// A NAME.failure.json file or another file of that failure, a directory of them, or a
+    /// property's name
     #[arg(value_name = "FAILURE", default_value = DIRECTORY)]
     failure: PathBuf,
     /// Open the waveform in GTKWave, with the property's signals and markers on the attempt
@@ -43,43 +47,74 @@ fn find(given: &Path) -> Result<Vec<PathBuf>> {
     let found = if given.is_dir() {
         Finding::paths_under(given)
     } else if given.exists() {
-        let stems = name.rmatch_indices('.').take(2).map(|(dot, _)| &name[..dot]);
-        let mut beside = stems.map(|stem| given.with_file_name(format!("{stem}{}", Finding::ENDING)));
-        vec![beside.find(|path| path.is_file()).unwrap_or(given.to_owned())]
+        let stems = name
+            .rmatch_indices('.')
+            .take(2)
+            .map(|(dot, _)| &name[..dot]);
+        let mut beside =
+            stems.map(|stem| given.with_file_name(format!("{stem}{}", Finding::ENDING)));
+        vec![
+            beside
+                .find(|path| path.is_file())
+                .unwrap_or(given.to_owned()),
+        ]
     } else {
-        let directory = given.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(DIRECTORY.as_ref());
+        let directory = given
+            .parent()
+            .filter(|parent| !parent.as_os_str().is_empty())
+            .unwrap_or(DIRECTORY.as_ref());
         let ending = format!(".{name}");
         let ends = |whole: &str| format!(".{whole}").ends_with(&ending);
         let is_named = |path: &PathBuf| {
-            stem(path).is_some_and(ends) || Finding::read(path).is_ok_and(|finding| ends(&finding.name))
+            stem(path).is_some_and(ends)
+                || Finding::read(path).is_ok_and(|finding| ends(&finding.name))
         };
-        Finding::paths_under(directory).into_iter().filter(is_named).collect()
+        Finding::paths_under(directory)
+            .into_iter()
+            .filter(is_named)
+            .collect()
     };
     if found.is_empty() {
         let error = Diagnostic::new(format!("there is no stored failure at {}", given.display()));
-        return Err(error.help(format!("`check`, `sim` and `prove` store each as {DIRECTORY}/NAME{}", Finding::ENDING)));
+        return Err(error.help(format!(
+            "`check`, `sim` and `prove` store each as {DIRECTORY}/NAME{}",
+            Finding::ENDING
+        )));
     }
     Ok(found)
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     let paths = find(&arguments.failure)?;
-    let viewer = arguments.gtkwave.then_some(Viewer::GtkWave).or(arguments.surfer.then_some(Viewer::Surfer));
+    let viewer = arguments
+        .gtkwave
+        .then_some(Viewer::GtkWave)
+        .or(arguments.surfer.then_some(Viewer::Surfer));
     if viewer.is_none() && arguments.no_launch {
         return Err(Diagnostic::new("--no-launch needs --gtkwave or --surfer").into());
     }
+
     if viewer.is_some() && paths.len() > 1 {
         let names = report::some_of(&paths.iter().map(|path| path.display()).collect_vec());
-        return Err(Diagnostic::new("a viewer shows one failure").help(format!("name one of {names}")).into());
+        return Err(Diagnostic::new("a viewer shows one failure")
+            .help(format!("name one of {names}"))
+            .into());
     }
+
     let findings: Vec<Finding> = paths.iter().map(|path| Finding::read(path)).try_collect()?;
     report::print(&findings.iter().map(Finding::text).join("\n"))?;
     if let Some(path) = &arguments.html {
-        Page::new("rtlmon show", &arguments.failure.display().to_string()).failures(&findings).write(path)?;
+        Page::new("rtlmon show", &arguments.failure.display().to_string())
+            .failures(&findings)
+            .write(path)?;
     }
+
     if let Some(viewer) = viewer {
         let command = viewer.prepare(&findings[0], &paths[0])?;
-        report::print(&format!("\n{}\n", report::command_line(command.iter().cloned())))?;
+        report::print(&format!(
+            "\n{}\n",
+            report::command_line(command.iter().cloned())
+        ))?;
         if !arguments.no_launch {
             viewer::launch(&command)?;
         }

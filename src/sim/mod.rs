@@ -86,7 +86,12 @@ struct Point<'p> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
-    let seeds = arguments.shard.map_or(Ok(arguments.seeds.clone()), |shard| shard.seeds(&arguments.seeds))?;
+    let seeds = arguments
+        .shard
+        .map_or(Ok(arguments.seeds.clone()), |shard| {
+            shard.seeds(&arguments.seeds)
+        })?;
+
     let (bench, _) = arguments.sources.resolve()?;
     let points = bench.sweep(|name| arguments.sources.sets(name))?;
     if let Some(count) = arguments.slurm {
@@ -97,42 +102,77 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
             .help("give its parameters with -G")
             .into());
     }
-    let directory = arguments.shard.map_or(arguments.output.clone(), |shard| arguments.output.join(shard.name()));
-    let (mut documents, mut efforts) = (Vec::new(), Vec::new());
-    for settings in points.iter().map(|point| point.iter().map(|(name, value)| format!("{name}={value}")).collect_vec())
-    {
-        let (title, sources) = (settings.join(","), arguments.sources.with_parameters(&settings));
-        let directory = if title.is_empty() { directory.clone() } else { directory.join(report::file_name(&title)) };
-        let (text, document, effort) = match (Point { arguments, sources, directory }).simulate(&seeds) {
+
+    let directory = arguments.shard.map_or(arguments.output.clone(), |shard| {
+        arguments.output.join(shard.name())
+    });
+    let mut documents = Vec::new();
+    let mut efforts = Vec::new();
+    for settings in points.iter().map(|point| {
+        point
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect_vec()
+    }) {
+        let title = settings.join(",");
+        let sources = arguments.sources.with_parameters(&settings);
+        let directory = if title.is_empty() {
+            directory.clone()
+        } else {
+            directory.join(report::file_name(&title))
+        };
+        let (text, document, effort) = match (Point {
+            arguments,
+            sources,
+            directory,
+        })
+        .simulate(&seeds)
+        {
             // Ctrl-C reaches the compiler too.
             Err(_) if interrupt::has_come() && !documents.is_empty() => break,
             result => result?,
         };
         if !arguments.report.json {
-            report::print(&if title.is_empty() { text } else { format!("With {title}:\n{text}\n") })?;
+            report::print(&if title.is_empty() {
+                text
+            } else {
+                format!("With {title}:\n{text}\n")
+            })?;
         }
+
         documents.push((title, document));
         efforts.push(effort);
         if interrupt::has_come() {
             break;
         }
     }
+
     let mut document = report::side_by_side(documents);
     if interrupt::has_come() {
         document["interrupted"] = true.into();
     }
-    let stored = arguments.shard.map_or(Ok(()), |shard| shard.store(&document, efforts, arguments));
+    let stored = arguments
+        .shard
+        .map_or(Ok(()), |shard| shard.store(&document, efforts, arguments));
 
-    let ReportArguments { json, strict, ref html, .. } = arguments.report;
+    let ReportArguments {
+        json,
+        strict,
+        ref html,
+        ..
+    } = arguments.report;
     let ending = Ending {
         as_json: json,
         is_strict: strict && arguments.shard.is_none(),
         junit: arguments.junit.as_deref(),
         html: html.as_deref(),
     };
+
     let outcome = match ending.conclude(&document)? {
         // Whether anything was tested is for `merge` to judge.
-        Outcome::Undecided if arguments.shard.is_some() && !report::is_open(&document) => Outcome::Holds,
+        Outcome::Undecided if arguments.shard.is_some() && !report::is_open(&document) => {
+            Outcome::Holds
+        }
         outcome => outcome,
     };
     report::unless_failed(outcome, stored)
@@ -153,9 +193,16 @@ impl Ending<'_> {
         }
 
         let extent = format!("{} cycles in all", document["cycles"]);
-        let page = |path| Page::new("rtlmon sim", &extent).results(document, &Finding::stored_in(document)).write(path);
+        let page = |path| {
+            Page::new("rtlmon sim", &extent)
+                .results(document, &Finding::stored_in(document))
+                .write(path)
+        };
         let junit = |path| rtlmon_monitor_gen::write_file(path, report::junit(document).as_bytes());
-        let written = self.html.map_or(Ok(()), page).and(self.junit.map_or(Ok(()), junit));
+        let written = self
+            .html
+            .map_or(Ok(()), page)
+            .and(self.junit.map_or(Ok(()), junit));
         report::unless_failed(report::outcome(document, false, self.is_strict), written)
     }
 }
@@ -167,7 +214,10 @@ impl Point<'_> {
         let record = arguments.replay.as_deref().map(Record::read).transpose()?;
         let (seeds, cycles) = record
             .as_ref()
-            .map_or((seeds.clone(), arguments.cycles()), |record| (record.seed..=record.seed, record.cycles()));
+            .map_or((seeds.clone(), arguments.cycles()), |record| {
+                (record.seed..=record.seed, record.cycles())
+            });
+
         let mut project = self.sources.load()?;
         let (design, mut plan) = project.plan(|bench, elaborator| {
             let plan = crate::load::plan_random_runs(bench, elaborator)?;
@@ -175,22 +225,42 @@ impl Point<'_> {
             elaborator.watch_own_reset();
             Ok(plan)
         })?;
-        let cycles_in_all = (seeds.end() - seeds.start()).saturating_add(1).saturating_mul(cycles);
-        plan.purpose = if cycles_in_all < LONG_RUN { Purpose::ShortRun } else { Purpose::LongRun };
+
+        let cycles_in_all = (seeds.end() - seeds.start())
+            .saturating_add(1)
+            .saturating_mul(cycles);
+        plan.purpose = if cycles_in_all < LONG_RUN {
+            Purpose::ShortRun
+        } else {
+            Purpose::LongRun
+        };
         eprintln!("Simulating `{}`: {}.", design.top().name, plan.describe());
-        let simulator = Simulator::new(&design, &plan, arguments.monitors.options(), None, note_build)?;
+
+        let simulator = Simulator::new(
+            &design,
+            &plan,
+            arguments.monitors.options(),
+            None,
+            note_build,
+        )?;
         report::note_hardware(&design, simulator.attached());
+
         if simulator.has_disagreed {
-            eprintln!("note: a short cut disagreed with Verilator's eval() on this design, so the run does without it");
+            eprintln!(
+                "note: a short cut disagreed with Verilator's eval() on this design, so the run \
+                 does without it"
+            );
         }
 
         interrupt::catch();
-        let style = ProgressStyle::with_template("{wide_bar} {human_pos} cycles, {eta} left").expect("valid");
+        let style = ProgressStyle::with_template("{wide_bar} {human_pos} cycles, {eta} left")
+            .expect("valid");
         let bar = ProgressBar::new(cycles_in_all).with_style(style);
         let go_on = |cycles| {
             bar.inc(cycles);
             !interrupt::has_come()
         };
+
         let max_failures = arguments.report.max_failures;
         let regression = simulator.regress(&RegressionOptions {
             seeds: seeds.clone(),
@@ -200,22 +270,34 @@ impl Point<'_> {
             go_on: &go_on,
         });
         bar.finish_and_clear();
+
         let regression = regression?;
         report::print_warnings(&regression.warnings);
         if arguments.shard.is_none() {
             regression.effort.judge()?;
         }
+
         if let Some(first) = regression.voided.first() {
-            let (count, assumption) = (report::count(regression.voided.len(), "seed"), &first.reason);
+            let count = report::count(regression.voided.len(), "seed");
+            let assumption = &first.reason;
             eprintln!(
-                "warning: {count} ended early because no inputs met an assumption: first {assumption}, on cycle {} of seed {}",
+                "warning: {count} ended early because no inputs met an assumption: first \
+                 {assumption}, on cycle {} of seed {}",
                 first.cycle, first.seed
             );
         }
+
         let ran = match interrupt::has_come() {
-            true => format!("interrupted after {}", report::count(regression.finished_seeds as usize, "whole seed")),
-            false => arguments.replay.as_ref().map_or(show_seeds(&seeds), |path| path.display().to_string()),
+            true => format!(
+                "interrupted after {}",
+                report::count(regression.finished_seeds as usize, "whole seed")
+            ),
+            false => arguments
+                .replay
+                .as_ref()
+                .map_or(show_seeds(&seeds), |path| path.display().to_string()),
         };
+
         let keeper = Keeper {
             sources: &self.sources,
             monitors: &arguments.monitors,
@@ -226,7 +308,10 @@ impl Point<'_> {
         let results = Results {
             design: &design,
             entries: design.assertions.iter().zip(&regression.verdicts).collect(),
-            extent: format!("{ran}, {} in all", report::count(regression.cycles as usize, "cycle")),
+            extent: format!(
+                "{ran}, {} in all",
+                report::count(regression.cycles as usize, "cycle")
+            ),
             timescale: Some(simulator.timescale()),
             pending_fails: false,
             leads: regression
@@ -240,14 +325,24 @@ impl Point<'_> {
         };
         let findings = results.findings();
         results.store(&findings);
+
         let voided = regression
             .voided
             .iter()
             .map(|stop| json!({"seed": stop.seed, "cycle": stop.cycle, "assumption": stop.reason}));
         let mut extra = json!({"cycles": regression.cycles, "voided": voided.collect_vec(), "build": simulator.identity(), "direct": simulator.is_direct()});
-        if simulator.is_testbench() && regression.cut_seeds > 0 && arguments.cycles.is_none() && record.is_none() {
+        if simulator.is_testbench()
+            && regression.cut_seeds > 0
+            && arguments.cycles.is_none()
+            && record.is_none()
+        {
             extra["cut_off"] = true.into();
         }
-        Ok((results.text(&findings), results.json(extra), regression.effort.clone()))
+
+        Ok((
+            results.text(&findings),
+            results.json(extra),
+            regression.effort.clone(),
+        ))
     }
 }

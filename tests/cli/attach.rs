@@ -45,16 +45,28 @@ fn hidden_assertions_survive_synthesis_with_what_they_read() {
     let scratch = Scratch::with(&[("top.sv", HIDDEN)]);
     scratch.rtlmon("gen top.sv -o out").exits(0);
     let files = scratch.listed_files("out");
-    scratch.tool("out", &format!("verilator --lint-only {files}")).exits(0);
+    scratch
+        .tool("out", &format!("verilator --lint-only {files}"))
+        .exits(0);
     scratch
         .tool(
             "out",
-            &format!("yosys -q -p 'synth -flatten -top top; check -assert; write_verilog -noattr netlist.v' {files}"),
+            &format!(
+                "yosys -q -p 'synth -flatten -top top; check -assert; \
+                 write_verilog -noattr netlist.v' {files}"
+            ),
         )
         .exits(0);
     scratch.write("out/files.f", "netlist.v\n");
+
     let flags = scratch.icarus("out", &Stimulus::of(&[("a", "1011010")]));
-    let cycles = ["helper", "own_branch", "genblk1.reaching", "u_watcher.bound"].map(|name| flags[name].cycles.clone());
+    let cycles = [
+        "helper",
+        "own_branch",
+        "genblk1.reaching",
+        "u_watcher.bound",
+    ]
+    .map(|name| flags[name].cycles.clone());
     assert_eq!(cycles, [vec![4], vec![], vec![1, 2], vec![4, 5]]);
 }
 
@@ -84,11 +96,13 @@ fn an_interface_is_monitored_where_it_is_instantiated() {
     let scratch = Scratch::with(&[("top.sv", INTERFACE)]);
     let report = scratch.rtlmon("sim top.sv --cycles 200 --json").exits(1);
     assert!(!report.stderr.contains("warning"), "{}", report.stderr);
+
     let statuses: Vec<_> = report
         .properties()
         .into_iter()
         .map(|(name, property)| format!("{name} {}", property["status"].as_str().unwrap()))
         .collect();
+
     assert_eq!(
         statuses,
         [
@@ -110,8 +124,13 @@ endmodule";
 fn a_parameter_that_a_monitor_depends_on_is_fixed() {
     let scratch = Scratch::with(&[("top.sv", PARAMETERS)]);
     scratch.rtlmon("gen top.sv -o out -G DELAY=3").exits(0);
-    assert_eq!(scratch.icarus("out", &Stimulus::of(&[("a", "10000"), ("b", "01100")]))["p"].cycles, [3]);
-    scratch.tool("out", "verilator --lint-only -Wall -f files.f -GOTHER=5").exits(0);
+    assert_eq!(
+        scratch.icarus("out", &Stimulus::of(&[("a", "10000"), ("b", "01100")]))["p"].cycles,
+        [3]
+    );
+    scratch
+        .tool("out", "verilator --lint-only -Wall -f files.f -GOTHER=5")
+        .exits(0);
     scratch
         .tool("out", "verilator --lint-only -f files.f -GDELAY=2")
         .exits(1)
@@ -122,21 +141,40 @@ fn a_parameter_that_a_monitor_depends_on_is_fixed() {
 fn the_manifest_describes_each_bit() {
     let scratch = Scratch::with(&[(
         "top.sv",
-        &PARAMETERS.replace("endmodule", "  known: assert property (@(negedge clk) !$isunknown(a));\nendmodule"),
+        &PARAMETERS.replace(
+            "endmodule",
+            "  known: assert property (@(negedge clk) !$isunknown(a));\nendmodule",
+        ),
     )]);
-    scratch.rtlmon("gen top.sv -o out").exits(0).says(&["top.known can never fail in hardware"]);
+    scratch
+        .rtlmon("gen top.sv -o out")
+        .exits(0)
+        .says(&["top.known can never fail in hardware"]);
+
     let monitors = &scratch.manifest("out")["monitors"];
     let fields = |index: usize| {
-        ["bit", "name", "clock", "source", "property", "can_fire"].map(|key| monitors[index][key].to_string()).join(" ")
+        ["bit", "name", "clock", "source", "property", "can_fire"]
+            .map(|key| monitors[index][key].to_string())
+            .join(" ")
     };
-    assert_eq!(fields(0), r#"0 "top.p" "posedge top.clk" "top.sv:3" "@(posedge clk) a |-> ##DELAY b" true"#);
-    assert_eq!(fields(1), r#"1 "top.known" "negedge top.clk" "top.sv:4" "@(negedge clk) !$isunknown(a)" false"#);
+
+    assert_eq!(
+        fields(0),
+        r#"0 "top.p" "posedge top.clk" "top.sv:3" "@(posedge clk) a |-> ##DELAY b" true"#
+    );
+    assert_eq!(
+        fields(1),
+        r#"1 "top.known" "negedge top.clk" "top.sv:4" "@(negedge clk) !$isunknown(a)" false"#
+    );
 }
 
 #[test]
 fn the_users_files_are_never_overwritten() {
     let scratch = Scratch::with(&[("top.sv", PARAMETERS), ("out/notes.v", "mine")]);
-    scratch.rtlmon("gen top.sv -o .").exits(2).says(&["top.sv exists, and rtlmon did not write it"]);
+    scratch
+        .rtlmon("gen top.sv -o .")
+        .exits(2)
+        .says(&["top.sv exists, and rtlmon did not write it"]);
     assert_eq!(scratch.read("top.sv"), PARAMETERS);
     scratch.rtlmon("gen top.sv -o out").exits(0);
     scratch.write("top.sv", PARAMETERS.replace("top", "renamed"));
@@ -151,12 +189,21 @@ fn a_list_or_a_link_of_the_users_is_left_alone() {
     let list = scratch.read("out/files.f");
     for line in ["bench.sv\n", "+define+FAST\n", "../other.sv\n"] {
         scratch.write("out/files.f", list.clone() + line);
-        scratch.rtlmon("gen top.sv -o out").exits(2).says(&["files.f exists, and rtlmon did not write it"]);
+        scratch
+            .rtlmon("gen top.sv -o out")
+            .exits(2)
+            .says(&["files.f exists, and rtlmon did not write it"]);
         assert_eq!(scratch.read("out/files.f"), list.clone() + line);
     }
+
     for target in ["nowhere.sv", "../out/top.sv"] {
-        scratch.shell(&format!("mkdir -p linked && ln -sf {target} linked/top.sv")).exits(0);
-        scratch.rtlmon("gen top.sv -o linked").exits(2).says(&["top.sv exists, and rtlmon did not write it"]);
+        scratch
+            .shell(&format!("mkdir -p linked && ln -sf {target} linked/top.sv"))
+            .exits(0);
+        scratch
+            .rtlmon("gen top.sv -o linked")
+            .exits(2)
+            .says(&["top.sv exists, and rtlmon did not write it"]);
         assert!(scratch.path("linked/top.sv").is_symlink());
     }
 }
@@ -165,16 +212,40 @@ fn a_list_or_a_link_of_the_users_is_left_alone() {
 fn a_full_disk_or_a_kill_leaves_the_earlier_output_whole() {
     let scratch = Scratch::with(&[("top.sv", PARAMETERS)]);
     scratch.rtlmon("gen top.sv -o out").exits(0);
-    let contents = |listing: &str| scratch.shell(&format!("{listing} out && cat out/*")).exits(0).stdout;
+    let contents = |listing: &str| {
+        scratch
+            .shell(&format!("{listing} out && cat out/*"))
+            .exits(0)
+            .stdout
+    };
+
     let before = contents("ls -A");
-    scratch.write("top.sv", format!("// {}\n{}", "long ".repeat(10_000), PARAMETERS.replace("p:", "renamed:")));
-    // A limit on the size of files fails a write as a full disk does, and kills unless its signal is ignored.
-    let full = |folder: &str| scratch.shell(&format!("trap '' XFSZ; ulimit -f 16; rtlmon gen top.sv -o {folder}"));
+    scratch.write(
+        "top.sv",
+        format!(
+            "// {}\n{}",
+            "long ".repeat(10_000),
+            PARAMETERS.replace("p:", "renamed:")
+        ),
+    );
+
+    // A limit on the size of files fails a write as a full disk does, and kills unless its signal
+    // is ignored.
+    let full = |folder: &str| {
+        scratch.shell(&format!(
+            "trap '' XFSZ; ulimit -f 16; rtlmon gen top.sv -o {folder}"
+        ))
+    };
     full("out").exits(2).says(&["cannot write out/top.sv"]);
     assert_eq!(contents("ls -A"), before);
     full("new").exits(2);
     assert_eq!(scratch.shell("ls -A new").stdout, "");
-    assert!(scratch.shell("ulimit -c 0; ulimit -f 16; rtlmon gen top.sv -o out; exit $?").status > 128);
+    assert!(
+        scratch
+            .shell("ulimit -c 0; ulimit -f 16; rtlmon gen top.sv -o out; exit $?")
+            .status
+            > 128
+    );
     assert_eq!(contents("ls"), before);
     scratch.rtlmon("gen top.sv -o out").exits(0);
     assert!(scratch.read("out/monitors.json").contains("renamed"));
@@ -190,7 +261,9 @@ fn comments_and_strings_do_not_become_code() {
         endmodule";
     let scratch = Scratch::with(&[("top.sv", source)]);
     scratch.rtlmon("gen top.sv --top top -o out").exits(0);
-    scratch.tool("out", "verilator --lint-only -f files.f").exits(0);
+    scratch
+        .tool("out", "verilator --lint-only -f files.f")
+        .exits(0);
     assert!(scratch.read("out/sub.sv").contains("`timescale 1ns / 1ps"));
 }
 
@@ -202,9 +275,17 @@ fn names_and_text_stay_text_in_the_output() {
         endmodule";
     let scratch = Scratch::with(&[("top.sv", source)]);
     scratch.rtlmon("gen top.sv -o out").exits(0);
+
     let files = scratch.listed_files("out");
-    scratch.tool("out", &format!("verilator --lint-only {files}")).exits(0);
-    scratch.tool("out", &format!("yosys -q -p 'synth -flatten -top top; check -assert' {files}")).exits(0);
+    scratch
+        .tool("out", &format!("verilator --lint-only {files}"))
+        .exits(0);
+    scratch
+        .tool(
+            "out",
+            &format!("yosys -q -p 'synth -flatten -top top; check -assert' {files}"),
+        )
+        .exits(0);
 }
 
 #[test]
@@ -213,10 +294,12 @@ fn running_out_of_slots_is_flagged() {
         property later; logic [3:0] x; (a, x = v) |=> b[->1] ##0 v != x; endproperty
         p: assert property (@(posedge clk) later);
         endmodule";
-    let (scratch, stimulus) =
-        (Scratch::with(&[("top.sv", source)]), Stimulus::of(&[("a", "111100"), ("b", "000010"), ("v:4", "112330")]));
+    let scratch = Scratch::with(&[("top.sv", source)]);
+    let stimulus = Stimulus::of(&[("a", "111100"), ("b", "000010"), ("v:4", "112330")]);
     for (slots, expected) in [(3, (vec![4], false)), (2, (vec![], true))] {
-        scratch.rtlmon(&format!("gen top.sv -o out --slots {slots}")).exits(0);
+        scratch
+            .rtlmon(&format!("gen top.sv -o out --slots {slots}"))
+            .exits(0);
         let flags = scratch.icarus("out", &stimulus).remove("p").unwrap();
         assert_eq!((flags.cycles, flags.has_overflowed), expected);
     }
@@ -254,8 +337,15 @@ fn hidden_ports_tasks_gates_and_memory_files_come_out_when_needed() {
     let scratch = Scratch::with(&[("top.sv", design)]);
     scratch.rtlmon("gen top.sv -o out").exits(0);
     scratch.write("out/rom.hex", "3 1");
-    scratch.write("out/top.sv", format!("`define SYNTHESIS\n{}", scratch.read("out/top.sv")));
-    scratch.write("out/sub.sv", format!("`define SYNTHESIS\n{}", scratch.read("out/sub.sv")));
+    scratch.write(
+        "out/top.sv",
+        format!("`define SYNTHESIS\n{}", scratch.read("out/top.sv")),
+    );
+    scratch.write(
+        "out/sub.sv",
+        format!("`define SYNTHESIS\n{}", scratch.read("out/sub.sv")),
+    );
+
     let flags = scratch.icarus("out", &Stimulus::of(&[("a", "1101"), ("b", "0111")]));
     let cycles = ["u.port", "by_task", "by_gate", "by_file"].map(|name| flags[name].cycles.clone());
     assert_eq!(cycles, [vec![0], vec![2, 3], vec![1, 3], vec![2]]);

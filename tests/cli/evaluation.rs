@@ -1,4 +1,5 @@
-//! The front end's evaluator against Verilator's: the design computes each expression, and an assertion does so again.
+//! The front end's evaluator against Verilator's: the design computes each expression, and an
+//! assertion does so again.
 
 use crate::support::Scratch;
 
@@ -69,8 +70,10 @@ const EXPRESSIONS: &[&str] = &[
     "{<<byte{v, u, 48'h123}}",
     "$countbits(v, '1) + 16 * $countbits(u, '0)",
     "8'o17 + \"\\t\\n\" + v",
-    "{8'($size(grid)), 8'($size(grid, 3)), 8'($left(grid, 2)), 8'($right(grid, 3)), 8'($low(grid)), v}",
-    "{8'($high(grid, 2)), 8'($increment(grid, 2)), 8'($dimensions(grid)), 8'($unpacked_dimensions(grid)), v}",
+    "{8'($size(grid)), 8'($size(grid, 3)), 8'($left(grid, 2)), 8'($right(grid, 3)), \
+     8'($low(grid)), v}",
+    "{8'($high(grid, 2)), 8'($increment(grid, 2)), 8'($dimensions(grid)), \
+     8'($unpacked_dimensions(grid)), v}",
 ];
 
 #[test]
@@ -83,12 +86,16 @@ fn statements_selects_methods_and_queries_agree_with_verilator() {
              varies{index}: cover property (@(posedge clk) by_tool{index} != $past(again{index}()));\n"
         )
     };
+
     let pairs: String = EXPRESSIONS.iter().enumerate().map(pair).collect();
-    let top = format!("module top (input logic clk, input logic [7:0] v, u); {DECLARATIONS}\n{pairs} endmodule");
-    let output = Scratch::with(&[("top.sv", &top)]).rtlmon("sim top.sv --seeds 1 --cycles 20000 --json");
+    let top = format!(
+        "module top (input logic clk, input logic [7:0] v, u); {DECLARATIONS}\n{pairs} endmodule"
+    );
+    let output =
+        Scratch::with(&[("top.sv", &top)]).rtlmon("sim top.sv --seeds 1 --cycles 20000 --json");
     let report = output.exits(0).properties();
     assert_eq!(report.len(), 2 * EXPRESSIONS.len());
-    assert!(
-        report.values().all(|property| property["status"] == "passed" || property["hit_count"].as_u64() > Some(100))
-    );
+    assert!(report.values().all(
+        |property| property["status"] == "passed" || property["hit_count"].as_u64() > Some(100)
+    ));
 }

@@ -12,14 +12,25 @@ asked: cover property (@(posedge clk) req);\nnever: cover property (@(posedge cl
 
 /// The request on cycle 100 is not answered.
 fn failed() -> Scratch {
-    let row = |name: &str, width, value: &dyn Fn(u64) -> u64| (name.to_owned(), width, (0..200).map(value).collect());
+    let row = |name: &str, width, value: &dyn Fn(u64) -> u64| {
+        (name.to_owned(), width, (0..200).map(value).collect())
+    };
     let rows = [
         row("req", 1, &|cycle| u64::from(cycle == 10 || cycle == 100)),
         row("ack", 1, &|cycle| u64::from(cycle == 14 || cycle == 140)),
-        row("state", 2, &|cycle| if cycle == 14 { 2 } else { u64::from((101..142).contains(&cycle)) }),
+        row("state", 2, &|cycle| {
+            if cycle == 14 {
+                2
+            } else {
+                u64::from((101..142).contains(&cycle))
+            }
+        }),
         row("data[7:0]", 8, &|cycle| 1 + cycle / 20),
     ];
-    Scratch::with(&[("top.sv", DESIGN), ("dump.vcd", &Stimulus(rows.to_vec()).vcd())])
+    Scratch::with(&[
+        ("top.sv", DESIGN),
+        ("dump.vcd", &Stimulus(rows.to_vec()).vcd()),
+    ])
 }
 
 #[test]
@@ -39,12 +50,31 @@ fn the_terminal_has_the_attempt_the_term_and_the_cycles_around_and_show_has_them
               ^ begins ───────────────────────────────────────────────────^ fails
   show:      rtlmon show rtlmon-out/top.answer.failure.json
 ";
-    scratch.rtlmon("check top.sv --trace dump.vcd").exits(1).says(&[failure]);
-    for name in ["", "answer", "rtlmon-out", "rtlmon-out/top.answer.failure.json"] {
-        assert_eq!(scratch.rtlmon(&format!("show {name}")).exits(0).stdout, failure);
+    scratch
+        .rtlmon("check top.sv --trace dump.vcd")
+        .exits(1)
+        .says(&[failure]);
+
+    for name in [
+        "",
+        "answer",
+        "rtlmon-out",
+        "rtlmon-out/top.answer.failure.json",
+    ] {
+        assert_eq!(
+            scratch.rtlmon(&format!("show {name}")).exits(0).stdout,
+            failure
+        );
     }
-    scratch.rtlmon("show other").exits(2).says(&["no stored failure"]);
-    scratch.rtlmon("show top.sv").exits(2).says(&["top.sv is no stored failure"]);
+
+    scratch
+        .rtlmon("show other")
+        .exits(2)
+        .says(&["no stored failure"]);
+    scratch
+        .rtlmon("show top.sv")
+        .exits(2)
+        .says(&["top.sv is no stored failure"]);
 }
 
 #[test]
@@ -52,12 +82,32 @@ fn gtkwave_opens_with_the_signals_and_markers() {
     let scratch = failed();
     scratch.rtlmon("check top.sv --trace dump.vcd").exits(1);
     let command = |scratch: &Scratch| {
-        scratch.rtlmon("show answer --gtkwave --no-launch").exits(0).stdout.lines().last().unwrap().to_owned()
+        scratch
+            .rtlmon("show answer --gtkwave --no-launch")
+            .exits(0)
+            .stdout
+            .lines()
+            .last()
+            .unwrap()
+            .to_owned()
     };
-    scratch.write("ask.tcl", "puts \"shown: [gtkwave::getDisplayedSignals] from [gtkwave::getNamedMarker A] to [gtkwave::getNamedMarker B]\"\ngtkwave::/File/Quit\n");
-    let opened =
-        |scratch: &Scratch| scratch.tool("", &format!("timeout 60 xvfb-run -a {} -S ask.tcl", command(scratch)));
-    opened(&scratch).says(&["tb.clk tb.req tb.ack tb.state[1:0] tb.data[7:0] ", "from 1005 to 1405"]);
+
+    scratch.write(
+        "ask.tcl",
+        "puts \"shown: [gtkwave::getDisplayedSignals] from [gtkwave::getNamedMarker A] to \
+         [gtkwave::getNamedMarker B]\"\ngtkwave::/File/Quit\n",
+    );
+
+    let opened = |scratch: &Scratch| {
+        scratch.tool(
+            "",
+            &format!("timeout 60 xvfb-run -a {} -S ask.tcl", command(scratch)),
+        )
+    };
+    opened(&scratch).says(&[
+        "tb.clk tb.req tb.ack tb.state[1:0] tb.data[7:0] ",
+        "from 1005 to 1405",
+    ]);
     std::fs::remove_file(scratch.path("dump.vcd")).unwrap();
     opened(&scratch).says(&["sampled.req sampled.ack sampled.state", "from 1005 to 1405"]);
 }
@@ -66,11 +116,23 @@ fn gtkwave_opens_with_the_signals_and_markers() {
 fn surfer_is_started_with_its_command_file() {
     let scratch = failed();
     scratch.rtlmon("check top.sv --trace dump.vcd").exits(1);
-    scratch.write("bin/surfer", "#!/bin/sh\ntest -f \"$1\" && test \"$2\" = -c && /bin/cat \"$3\"\n");
+    scratch.write(
+        "bin/surfer",
+        "#!/bin/sh\ntest -f \"$1\" && test \"$2\" = -c && /bin/cat \"$3\"\n",
+    );
     std::fs::set_permissions(scratch.path("bin/surfer"), PermissionsExt::from_mode(0o755)).unwrap();
-    let with_path =
-        |path: &str| scratch.finish(scratch.command("show answer --surfer").env("PATH", scratch.path(path)));
-    with_path("bin").exits(0).says(&["variable_add tb.data\n", "marker_set start 1005\nmarker_set fail 1405\n"]);
+
+    let with_path = |path: &str| {
+        scratch.finish(
+            scratch
+                .command("show answer --surfer")
+                .env("PATH", scratch.path(path)),
+        )
+    };
+    with_path("bin").exits(0).says(&[
+        "variable_add tb.data\n",
+        "marker_set start 1005\nmarker_set fail 1405\n",
+    ]);
     with_path("none").exits(2).says(&["cannot run surfer"]);
 }
 
@@ -92,24 +154,57 @@ document.title = JSON.stringify(seen);
 #[test]
 fn the_page_draws_zooms_and_keeps_text_as_text() {
     let scratch = failed();
-    scratch.rtlmon("check top.sv --trace dump.vcd --html report.html").exits(1);
+    scratch
+        .rtlmon("check top.sv --trace dump.vcd --html report.html")
+        .exits(1);
+
     let page = scratch.read("report.html");
-    assert!(page.contains("<b>1 of 2</b> covers are hit") && !page.contains("src=") && !page.contains("<link"));
-    scratch.write("used.html", page.replace("</body>", &format!("{READER}</body>")));
+    assert!(
+        page.contains("<b>1 of 2</b> covers are hit")
+            && !page.contains("src=")
+            && !page.contains("<link")
+    );
+    scratch.write(
+        "used.html",
+        page.replace("</body>", &format!("{READER}</body>")),
+    );
+
     // Chromium's sandbox does not start for root.
-    let sandbox = if scratch.path("used.html").metadata().unwrap().uid() == 0 { "--no-sandbox" } else { "" };
-    let quiet =
-        "--disable-gpu --no-first-run --disable-background-networking --disable-component-update --disable-sync";
+    let sandbox = if scratch.path("used.html").metadata().unwrap().uid() == 0 {
+        "--no-sandbox"
+    } else {
+        ""
+    };
+
+    let quiet = "--disable-gpu --no-first-run --disable-background-networking \
+                 --disable-component-update --disable-sync";
     let line = format!(
-        "chromium --headless {sandbox} {quiet} --user-data-dir=profile --window-size=1300,900 --dump-dom used.html"
+        "chromium --headless {sandbox} {quiet} --user-data-dir=profile --window-size=1300,900 \
+         --dump-dom used.html"
     );
     let dom = scratch.tool("", &line).exits(0).stdout;
-    let seen: Value = serde_json::from_str(dom.split("title>").nth(1).unwrap().trim_end_matches("</")).expect(&dom);
-    assert_eq!(seen["names"], serde_json::json!(["req", "ack", "state", "data"]));
-    assert!(seen["values"].as_array().unwrap().contains(&"BUSY".into()), "{seen}");
-    assert_eq!((&seen["attempt"], &seen["touches"], &seen["hostile"]), (&40.into(), &true.into(), &0.into()));
-    let [attempt, closer, all, wheeled] = [0, 1, 2, 3].map(|at| seen["spans"][at].as_f64().unwrap());
+    let seen: Value =
+        serde_json::from_str(dom.split("title>").nth(1).unwrap().trim_end_matches("</"))
+            .expect(&dom);
+    assert_eq!(
+        seen["names"],
+        serde_json::json!(["req", "ack", "state", "data"])
+    );
+    assert!(
+        seen["values"].as_array().unwrap().contains(&"BUSY".into()),
+        "{seen}"
+    );
+    assert_eq!(
+        (&seen["attempt"], &seen["touches"], &seen["hostile"]),
+        (&40.into(), &true.into(), &0.into())
+    );
+
+    let [attempt, closer, all, wheeled] =
+        [0, 1, 2, 3].map(|at| seen["spans"][at].as_f64().unwrap());
     assert!(closer < attempt && all == 157.0 && wheeled < all, "{seen}");
     assert_eq!(seen["readout"], "cycle 139 (1395 ns)");
-    scratch.rtlmon("check top.sv --trace dump.vcd --html top.sv").exits(1).says(&["rtlmon did not write it"]);
+    scratch
+        .rtlmon("check top.sv --trace dump.vcd --html top.sv")
+        .exits(1)
+        .says(&["rtlmon did not write it"]);
 }

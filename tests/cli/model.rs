@@ -9,7 +9,12 @@ use serde_json::Value;
 use crate::support::{Output, Scratch};
 
 fn verilator_version() -> f64 {
-    let banner = Scratch::with(&[]).tool(".", &format!("{:?} --version", rtlmon_sim_harness::tool::verilator())).stdout;
+    let banner = Scratch::with(&[])
+        .tool(
+            ".",
+            &format!("{:?} --version", rtlmon_sim_harness::tool::verilator()),
+        )
+        .stdout;
     banner.split(' ').nth(1).unwrap().parse().unwrap()
 }
 
@@ -18,19 +23,36 @@ pub fn can_clock_directly() -> bool {
     [5.006, 5.052].contains(&verilator_version())
 }
 
-/// Runs rtlmon with a Verilator whose C++ has been through a `sed` script, and which may claim another version.
-fn with_altered_verilator(scratch: &Scratch, script: &str, version: Option<&str>, arguments: &str) -> Output {
+/// Runs rtlmon with a Verilator whose C++ has been through a `sed` script, and which may claim
+/// another version.
+fn with_altered_verilator(
+    scratch: &Scratch,
+    script: &str,
+    version: Option<&str>,
+    arguments: &str,
+) -> Output {
     let real = rtlmon_sim_harness::tool::verilator();
-    let claim = version.map_or(String::new(), |version| format!("[ $1 = --version ] && exec echo Verilator {version}"));
+    let claim = version.map_or(String::new(), |version| {
+        format!("[ $1 = --version ] && exec echo Verilator {version}")
+    });
     let wrapper = format!(
-        "#!/bin/sh\n{claim}\n{real:?} \"$@\" || exit\n[ $1 != --cc ] || sed -i -E '{script}' Vmodel*.cpp Vmodel*.h\n"
+        "#!/bin/sh\n{claim}\n{real:?} \"$@\" || exit\n[ $1 != --cc ] || sed -i -E '{script}' \
+         Vmodel*.cpp Vmodel*.h\n"
     );
-    scratch.write("verilator", wrapper);
-    std::fs::set_permissions(scratch.path("verilator"), std::fs::Permissions::from_mode(0o755)).unwrap();
 
-    // A shell runs the script, since a file that another test's child still holds open cannot be executed at once.
-    let line =
-        format!("until ./verilator --version >/dev/null; do :; done; RTLMON_VERILATOR=./verilator rtlmon {arguments}");
+    scratch.write("verilator", wrapper);
+    std::fs::set_permissions(
+        scratch.path("verilator"),
+        std::fs::Permissions::from_mode(0o755),
+    )
+    .unwrap();
+
+    // A shell runs the script, since a file that another test's child still holds open cannot be
+    // executed at once.
+    let line = format!(
+        "until ./verilator --version >/dev/null; do :; done; \
+         RTLMON_VERILATOR=./verilator rtlmon {arguments}"
+    );
     scratch.shell(&line)
 }
 
@@ -43,7 +65,10 @@ const ANY_CHANGE: &str = "module top (input logic clk, a);
 
 #[test]
 fn a_process_on_any_change_is_not_clocked_directly_even_if_the_reading_of_the_code_misses_it() {
-    let scratch = Scratch::with(&[("top.sv", ANY_CHANGE), ("hidden.sv", &ANY_CHANGE.replace("seen", "known"))]);
+    let scratch = Scratch::with(&[
+        ("top.sv", ANY_CHANGE),
+        ("hidden.sv", &ANY_CHANGE.replace("seen", "known")),
+    ]);
     let honest = scratch.rtlmon("sim top.sv --cycles 300 --json").exits(1);
     assert_eq!(honest.json()["direct"], false);
     assert!(!honest.stderr.contains("disagreed"), "{}", honest.stderr);
@@ -51,7 +76,9 @@ fn a_process_on_any_change_is_not_clocked_directly_even_if_the_reading_of_the_co
     // The second run finds the result in the cache.
     for _ in 0..2 {
         let script = r"/is active: @\((\[changed\])? a\)/d";
-        let misled = with_altered_verilator(&scratch, script, None, "sim hidden.sv --cycles 300 --json").exits(1);
+        let misled =
+            with_altered_verilator(&scratch, script, None, "sim hidden.sv --cycles 300 --json")
+                .exits(1);
         assert_eq!(misled.json()["direct"], false);
         assert_eq!(misled.failing_cycles(), honest.failing_cycles());
     }
@@ -67,8 +94,15 @@ fn checkpoints_that_miss_some_state_are_not_used() {
     let scratch = Scratch::with(&[("top.sv", top)]);
     let script = r"s/SData[^ ]* top__DOT__outside;/SData\& top__DOT__outside = *new SData{};/";
 
-    let output = with_altered_verilator(&scratch, script, None, "sim top.sv --seeds 1 --cycles 6000 --json");
-    let output = output.exits(1).says(&["a short cut disagreed with Verilator's eval()"]);
+    let output = with_altered_verilator(
+        &scratch,
+        script,
+        None,
+        "sim top.sv --seeds 1 --cycles 6000 --json",
+    );
+    let output = output
+        .exits(1)
+        .says(&["a short cut disagreed with Verilator's eval()"]);
     assert_eq!(output.failing_cycles()["late"], [5000]);
     assert!(!output.stderr.contains("warning"), "{}", output.stderr);
 }
@@ -93,25 +127,54 @@ const SURROUNDED: &str = r#"module top (input logic clk, \a.b , input logic [1:0
 
 fn surrounded(more: &str) -> Scratch {
     let bench = format!("sources = ['top.sv']\n{more}");
-    Scratch::with(&[("tb/top.sv", SURROUNDED), ("tb/bench.toml", &bench), ("tb/rom.hex", "1 2 3 4")])
+    Scratch::with(&[
+        ("tb/top.sv", SURROUNDED),
+        ("tb/bench.toml", &bench),
+        ("tb/rom.hex", "1 2 3 4"),
+    ])
 }
 
 #[test]
 fn plusargs_reach_the_design_from_everywhere_and_the_command_line_wins() {
     let scratch = surrounded("plusargs = ['+MODE=3']");
     scratch.write("list.f", "+libext+.v+.sv\n+MODE=3\ntb/top.sv");
-    scratch.rtlmon("sim tb/bench.toml --cycles 50").exits(1).says(&["FAILED    top.never_three"]);
-    scratch.rtlmon("sim tb/bench.toml +MODE=2 +OUT=x.toml --cycles 50").exits(0);
-    scratch.rtlmon("sim -f list.f +ROM=tb/rom.hex --cycles 50").exits(1).says(&["FAILED    top.never_three"]);
-    scratch.shell("sh rtlmon-out/top.never_three.sh").exits(1).says(&["FAILED    top.never_three"]);
-    scratch.rtlmon("sim tb/bench.toml +verilator+seed+5").exits(2).says(&["--seeds chooses"]);
+    scratch
+        .rtlmon("sim tb/bench.toml --cycles 50")
+        .exits(1)
+        .says(&["FAILED    top.never_three"]);
+    scratch
+        .rtlmon("sim tb/bench.toml +MODE=2 +OUT=x.toml --cycles 50")
+        .exits(0);
+    scratch
+        .rtlmon("sim -f list.f +ROM=tb/rom.hex --cycles 50")
+        .exits(1)
+        .says(&["FAILED    top.never_three"]);
+    scratch
+        .shell("sh rtlmon-out/top.never_three.sh")
+        .exits(1)
+        .says(&["FAILED    top.never_three"]);
+    scratch
+        .rtlmon("sim tb/bench.toml +verilator+seed+5")
+        .exits(2)
+        .says(&["--seeds chooses"]);
 
     scratch.rtlmon("init -f list.f +ROM=tb/rom.hex").exits(0);
-    assert!(scratch.read("bench.toml").contains("plusargs = [\n    \"+ROM=tb/rom.hex\",\n    \"+MODE=3\",\n]"));
+    assert!(
+        scratch
+            .read("bench.toml")
+            .contains("plusargs = [\n    \"+ROM=tb/rom.hex\",\n    \"+MODE=3\",\n]")
+    );
 
-    scratch.rtlmon("sim tb/bench.toml +MODE=1 --cycles 50 --shard 1/2 -o parts").exits(0);
-    scratch.rtlmon("sim tb/bench.toml +MODE=2 --cycles 50 --shard 2/2 -o parts").exits(0);
-    scratch.rtlmon("merge parts").exits(2).says(&["from another run"]);
+    scratch
+        .rtlmon("sim tb/bench.toml +MODE=1 --cycles 50 --shard 1/2 -o parts")
+        .exits(0);
+    scratch
+        .rtlmon("sim tb/bench.toml +MODE=2 --cycles 50 --shard 2/2 -o parts")
+        .exits(0);
+    scratch
+        .rtlmon("merge parts")
+        .exits(2)
+        .says(&["from another run"]);
 }
 
 #[test]
@@ -122,13 +185,26 @@ fn a_property_and_the_rust_api_see_plusargs() {
         loud: assert property (@(posedge clk) !$test$plusargs("LOUD"));
       endmodule"#;
     let scratch = Scratch::with(&[("top.sv", top)]);
-    let sources =
-        Sources { files: vec![scratch.path("top.sv")], plusargs: vec!["MODE=7".into()], ..Sources::default() };
+    let sources = Sources {
+        files: vec![scratch.path("top.sv")],
+        plusargs: vec!["MODE=7".into()],
+        ..Sources::default()
+    };
 
-    let mut bench = Compiled::new(&sources, Default::default()).unwrap().start(1).unwrap();
+    let mut bench = Compiled::new(&sources, Default::default())
+        .unwrap()
+        .start(1)
+        .unwrap();
     bench.tick().unwrap();
     assert_eq!(bench.get("mode").unwrap(), 7);
-    assert_eq!(bench.verdicts().iter().map(|verdict| verdict.2).collect_vec(), [1, 0]);
+    assert_eq!(
+        bench
+            .verdicts()
+            .iter()
+            .map(|verdict| verdict.2)
+            .collect_vec(),
+        [1, 0]
+    );
 }
 
 #[test]
@@ -141,27 +217,47 @@ fn a_memory_file_is_found_beside_the_bench_and_must_be_there_and_whole() {
     let sim = |file: &str| scratch.rtlmon(&format!("sim tb/bench.toml +ROM={file} --cycles 200"));
 
     sim("high.hex").exits(1).says(&["FAILED    top.digit"]);
-    sim("none.hex").exits(2).says(&["cannot find the memory file `none.hex` in tb"]);
-    sim("typo.hex").exits(2).says(&["tb/typo.hex, line 2", "syntax error"]);
+    sim("none.hex")
+        .exits(2)
+        .says(&["cannot find the memory file `none.hex` in tb"]);
+    sim("typo.hex")
+        .exits(2)
+        .says(&["tb/typo.hex, line 2", "syntax error"]);
     sim("long.hex").exits(2).says(&["tb/long.hex", "beyond"]);
 
-    scratch.rtlmon("sim tb/bench.toml --cycles 50 --shard 1/2 -o parts").exits(0);
+    scratch
+        .rtlmon("sim tb/bench.toml --cycles 50 --shard 1/2 -o parts")
+        .exits(0);
     scratch.write("tb/rom.hex", "4 3 2 1");
-    scratch.rtlmon("sim tb/bench.toml --cycles 50 --shard 2/2 -o parts").exits(0);
-    scratch.rtlmon("merge parts").exits(2).says(&["from another run"]);
+    scratch
+        .rtlmon("sim tb/bench.toml --cycles 50 --shard 2/2 -o parts")
+        .exits(0);
+    scratch
+        .rtlmon("merge parts")
+        .exits(2)
+        .says(&["from another run"]);
 }
 
 #[test]
 fn the_designs_own_dump_is_left_out_and_escaped_ports_are_driven() {
     let scratch = surrounded("");
-    let output = scratch.rtlmon("sim tb/bench.toml +MODE=4 --cycles 500 --json").exits(1);
+    let output = scratch
+        .rtlmon("sim tb/bench.toml +MODE=4 --cycles 500 --json")
+        .exits(1);
     assert!(!output.stderr.contains("warning"), "{}", output.stderr);
     assert_eq!(output.properties()["follows"]["status"], "passed");
     assert!(!scratch.path("own.vcd").exists());
 
-    let checked = scratch.rtlmon("check tb/top.sv --trace rtlmon-out/top.wraps.vcd --as-hardware --json").exits(1);
-    assert_eq!(checked.failing_cycles()["wraps"][0], output.failing_cycles()["wraps"][0]);
-    scratch.rtlmon("sim tb/bench.toml +MODE=4 --replay rtlmon-out/top.wraps.json").exits(1);
+    let checked = scratch
+        .rtlmon("check tb/top.sv --trace rtlmon-out/top.wraps.vcd --as-hardware --json")
+        .exits(1);
+    assert_eq!(
+        checked.failing_cycles()["wraps"][0],
+        output.failing_cycles()["wraps"][0]
+    );
+    scratch
+        .rtlmon("sim tb/bench.toml +MODE=4 --replay rtlmon-out/top.wraps.json")
+        .exits(1);
 }
 
 /// The seeds and cycles on which each property fails.
@@ -169,7 +265,15 @@ fn failures(output: &Output) -> Vec<(String, u64, u64)> {
     let number = |failure: &Value, key: &str| failure[key].as_u64().unwrap();
     let of = |(name, property): (String, Value)| {
         let failures = property["failures"].as_array().unwrap().iter();
-        failures.map(|failure| (name.clone(), number(failure, "seed"), number(failure, "cycle"))).collect_vec()
+        failures
+            .map(|failure| {
+                (
+                    name.clone(),
+                    number(failure, "seed"),
+                    number(failure, "cycle"),
+                )
+            })
+            .collect_vec()
     };
     output.properties().into_iter().flat_map(of).collect()
 }
@@ -206,22 +310,41 @@ fn every_kind_of_random_number_follows_the_seed() {
         f: assert property (scoped[2:0] != 5);
         by_the_standard: assert property (now > 0 |-> standard == -2147414528 && uniform inside {[10:20]});
       endmodule";
+
     let scratch = Scratch::with(&[("top.sv", top)]);
-    let scoped = if verilator_version() >= 5.052 { "-D SCOPED" } else { "" };
+    let scoped = if verilator_version() >= 5.052 {
+        "-D SCOPED"
+    } else {
+        ""
+    };
     let sim = |flags: &str| {
-        let output = scratch.rtlmon(&format!("sim top.sv {scoped} --cycles 100 --max-failures all --json {flags}"));
+        let output = scratch.rtlmon(&format!(
+            "sim top.sv {scoped} --cycles 100 --max-failures all --json {flags}"
+        ));
         assert!(!output.stderr.contains("warning"), "{}", output.stderr);
         failures(&output.exits(1))
     };
 
     let together = sim("--seeds 1..3 -j 3");
-    let alone = (1..=3).flat_map(|seed| sim(&format!("--seeds {seed} -j 1"))).sorted().collect_vec();
+    let alone = (1..=3)
+        .flat_map(|seed| sim(&format!("--seeds {seed} -j 1")))
+        .sorted()
+        .collect_vec();
     assert_eq!(together, alone);
 
-    let by_property = together.into_iter().into_group_map_by(|failure| failure.0.clone());
+    let by_property = together
+        .into_iter()
+        .into_group_map_by(|failure| failure.0.clone());
     assert_eq!(by_property.keys().sorted().join(""), "abcdef");
+
     for (name, failures) in by_property {
-        let cycles = |seed| failures.iter().filter(|failure| failure.1 == seed).map(|failure| failure.2).collect_vec();
+        let cycles = |seed| {
+            failures
+                .iter()
+                .filter(|failure| failure.1 == seed)
+                .map(|failure| failure.2)
+                .collect_vec()
+        };
         assert_ne!(cycles(1), cycles(2), "{name}");
     }
 }
@@ -278,8 +401,14 @@ fn a_fault_in_dpi_code_ends_its_own_seed_by_name() {
         end
         early: assert property (@(posedge clk) now == 20 && fault == 6 |-> !a && sum != 0);
       endmodule"#;
+
     let bench = "sources = ['top.sv']\ndpi = ['faults.cpp']";
-    let scratch = Scratch::with(&[("top.sv", top), ("faults.cpp", FAULTS), ("bench.toml", bench)]);
+    let scratch = Scratch::with(&[
+        ("top.sv", top),
+        ("faults.cpp", FAULTS),
+        ("bench.toml", bench),
+    ]);
+
     let causes = [
         "called exit(0)",
         "called abort",
@@ -293,19 +422,28 @@ fn a_fault_in_dpi_code_ends_its_own_seed_by_name() {
     ];
 
     for (fault, cause) in (1..).zip(causes) {
-        let report = scratch.rtlmon(&format!("sim bench.toml +FAULT={fault} --seeds 1..4 --cycles 100 --json"));
+        let report = scratch.rtlmon(&format!(
+            "sim bench.toml +FAULT={fault} --seeds 1..4 --cycles 100 --json"
+        ));
         let report = report.exits(1).json();
         let stops = report["stops"].as_array().unwrap();
         assert!((1..4).contains(&stops.len()), "{report}");
         assert_eq!(report["cycles"], 400 - 80 * stops.len());
         for reason in stops.iter().map(|stop| stop["reason"].as_str().unwrap()) {
-            assert!(reason.starts_with(&format!("the DPI function `faulty` {cause}")), "{reason}");
+            assert!(
+                reason.starts_with(&format!("the DPI function `faulty` {cause}")),
+                "{reason}"
+            );
         }
 
         // The failure is on the cycle of the crash, so each replay crashes too.
         if fault == 6 {
             let seed = &stops[0]["seed"];
-            let alone = scratch.rtlmon(&format!("sim bench.toml +FAULT=6 --seeds {seed} --cycles 100 --json")).exits(1);
+            let alone = scratch
+                .rtlmon(&format!(
+                    "sim bench.toml +FAULT=6 --seeds {seed} --cycles 100 --json"
+                ))
+                .exits(1);
             assert_eq!(alone.properties()["early"]["shrunk"]["cycles"], 21);
             assert!(!alone.stderr.contains("warning"), "{}", alone.stderr);
         }
@@ -321,12 +459,16 @@ fn an_unknown_verilator_gets_plain_evaluation_and_can_still_explore() {
         full: cover property (@(posedge clk) count == 5);
       endmodule";
     let scratch = Scratch::with(&[("top.sv", top)]);
-    let run = |arguments: &str| with_altered_verilator(&scratch, "", Some("5.999"), arguments).exits(0);
+    let run =
+        |arguments: &str| with_altered_verilator(&scratch, "", Some("5.999"), arguments).exits(0);
 
     let simulated = run("sim top.sv --cycles 2000 --json");
     assert_eq!(simulated.json()["direct"], false);
     assert_eq!(simulated.properties()["full"]["status"], "covered");
-    assert_eq!(run("explore top.sv --json").properties()["bounded"]["status"], "proved");
+    assert_eq!(
+        run("explore top.sv --json").properties()["bounded"]["status"],
+        "proved"
+    );
 }
 
 #[test]
@@ -344,8 +486,12 @@ fn qualifiers_and_comments_for_verilator_do_not_change_the_design() {
         none_runs: assert property (op == 2 |=> matched == 9);
         hidden: assert property (now != 15);
       endmodule";
-    let output = Scratch::with(&[("top.sv", top)]).rtlmon("sim top.sv --cycles 200 --json").exits(1);
-    let statuses = ["first_wins", "none_runs", "hidden"].map(|name| output.properties()[name]["status"].clone());
+
+    let output = Scratch::with(&[("top.sv", top)])
+        .rtlmon("sim top.sv --cycles 200 --json")
+        .exits(1);
+    let statuses = ["first_wins", "none_runs", "hidden"]
+        .map(|name| output.properties()[name]["status"].clone());
     assert_eq!(statuses, ["passed", "passed", "failed"]);
     assert_eq!(output.json()["cycles"], 8 * 200);
 }
@@ -358,12 +504,20 @@ fn what_verilator_would_simulate_otherwise_is_refused() {
              p: assert property (@(posedge clk) q != 7 || a);\nendmodule"
         )
     };
+
     let cases = [
-        ("initial begin q = 0; /* end */ #100; if (a) begin end q = 7; end", "-Wno-STMTDLY"),
+        (
+            "initial begin q = 0; /* end */ #100; if (a) begin end q = 7; end",
+            "-Wno-STMTDLY",
+        ),
         ("initial #1000 $finish;", "-Wno-STMTDLY"),
         ("always #5 q = ~q;", "-Wno-STMTDLY"),
-        ("shortreal f = 0.5; assign q = $shortrealtobits(f);", "use `real`"),
+        (
+            "shortreal f = 0.5; assign q = $shortrealtobits(f);",
+            "use `real`",
+        ),
     ];
+
     let scratch = Scratch::with(&[]);
     for (body, advice) in cases {
         scratch.write("top.sv", top(body));
@@ -375,8 +529,8 @@ fn what_verilator_would_simulate_otherwise_is_refused() {
         ]);
     }
 
-    let harmless =
-        "initial begin #1 $display(\"x = 1\"); if (1 == 0) #1 $finish; end always @(posedge clk) #1 q <= #1 1;";
+    let harmless = "initial begin #1 $display(\"x = 1\"); if (1 == 0) #1 $finish; \
+         end always @(posedge clk) #1 q <= #1 1;";
     scratch.write("top.sv", top(harmless));
     scratch.rtlmon("sim top.sv --cycles 20").exits(0);
 }
@@ -392,8 +546,16 @@ fn a_constraint_that_cannot_be_solved_here_is_an_error() {
         always @(posedge clk) begin void'(item.randomize()); drawn <= item.value; now <= now + 1; end
         kept: assert property (@(posedge clk) now > 0 |-> drawn < 3);
       endmodule";
+
     let scratch = Scratch::with(&[("top.sv", top)]);
-    let output = scratch.finish(scratch.command("sim top.sv --cycles 20").env("VERILATOR_SOLVER", "no-such-solver"));
+    let output = scratch.finish(
+        scratch
+            .command("sim top.sv --cycles 20")
+            .env("VERILATOR_SOLVER", "no-such-solver"),
+    );
     let said = &output.exits(2).stderr;
-    assert!(said.contains("needs the solver z3") || said.contains("something else than is written"), "{said}");
+    assert!(
+        said.contains("needs the solver z3") || said.contains("something else than is written"),
+        "{said}"
+    );
 }

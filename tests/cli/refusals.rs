@@ -3,8 +3,12 @@
 use crate::support::Scratch;
 
 fn refuses(body: &str, said: &str) {
-    let top = format!("module top (input logic clk, a, b, input logic [3:0] v);\n{body}\nendmodule\n");
-    Scratch::with(&[("top.sv", &top)]).rtlmon("gen top.sv --top top -o out").exits(2).says(&["top.sv:", said]);
+    let top =
+        format!("module top (input logic clk, a, b, input logic [3:0] v);\n{body}\nendmodule\n");
+    Scratch::with(&[("top.sv", &top)])
+        .rtlmon("gen top.sv --top top -o out")
+        .exits(2)
+        .says(&["top.sv:", said]);
 }
 
 #[test]
@@ -42,12 +46,18 @@ fn properties() {
         ("v == Loop", "defined in terms of itself"),
         ("spins(0) == 3", "no constant bound"),
         ("$past(a, -1)", "cannot be negative"),
-        ("$past(v, 20000000) == 0", "limit of 67108864 bits of history"),
+        (
+            "$past(v, 20000000) == 0",
+            "limit of 67108864 bits of history",
+        ),
         ("a |-> ##2000000000 b", "limit of 1073741824"),
         ("big[{v, v, v, v, a}] == 0", "limit of 65536 array elements"),
         ("a |-> ##5000000 b", "--detect first"),
     ] {
-        refuses(&format!("{declared}\np: assert property ({property});"), said);
+        refuses(
+            &format!("{declared}\np: assert property ({property});"),
+            said,
+        );
     }
 }
 
@@ -56,24 +66,56 @@ fn places() {
     let asserting = "p: assert property (@(posedge clk) a);";
     let inner = "function automatic logic f(logic x); inner: assert (x); return x; endfunction";
     for (body, said) in [
-        ("initial expect (@(posedge clk) a);".to_owned(), "`expect` is testbench code"),
-        (format!("initial begin #5; {asserting} end"), "comes after this wait"),
-        ("always_comb p: assert ($past(a));".to_owned(), "looks at earlier cycles, but has no clock"),
-        ("always @(posedge clk or posedge b) p: assert (a);".to_owned(), "which of these events is the clock"),
-        (format!("{inner} wire w = f($urandom);"), "$urandom is not supported"),
-        (format!("module nested; {asserting} endmodule"), "a nested `module`"),
-        (format!("c u (clk, a); endmodule checker c (clk, a); {asserting} endchecker module other;"), "`checker`"),
-        (format!("{asserting} endmodule module top;"), "`top` is defined twice"),
+        (
+            "initial expect (@(posedge clk) a);".to_owned(),
+            "`expect` is testbench code",
+        ),
+        (
+            format!("initial begin #5; {asserting} end"),
+            "comes after this wait",
+        ),
+        (
+            "always_comb p: assert ($past(a));".to_owned(),
+            "looks at earlier cycles, but has no clock",
+        ),
+        (
+            "always @(posedge clk or posedge b) p: assert (a);".to_owned(),
+            "which of these events is the clock",
+        ),
+        (
+            format!("{inner} wire w = f($urandom);"),
+            "$urandom is not supported",
+        ),
+        (
+            format!("module nested; {asserting} endmodule"),
+            "a nested `module`",
+        ),
+        (
+            format!(
+                "c u (clk, a); endmodule checker c (clk, a); {asserting} endchecker module other;"
+            ),
+            "`checker`",
+        ),
+        (
+            format!("{asserting} endmodule module top;"),
+            "`top` is defined twice",
+        ),
         (format!("{asserting} logic rtlmon_mine;"), "are reserved"),
-        (format!("top u (.*); {asserting}"), "deeper than the limit of 500"),
+        (
+            format!("top u (.*); {asserting}"),
+            "deeper than the limit of 500",
+        ),
         (format!("{asserting} /* "), "never closed"),
         (
-            format!("sub #(.N(1)) u (.*); endmodule module sub #(M = 1) (input clk, a); {asserting}"),
+            format!(
+                "sub #(.N(1)) u (.*); endmodule module sub #(M = 1) (input clk, a); {asserting}"
+            ),
             "`sub` has no parameter `N`",
         ),
         (
             format!(
-                "bus u (); endmodule interface bus; logic clk, a; endinterface bind bus sub u (.*); module sub (input clk, a); {asserting}"
+                "bus u (); endmodule interface bus; logic clk, a; \
+                 endinterface bind bus sub u (.*); module sub (input clk, a); {asserting}"
             ),
             "cannot be bound into an interface",
         ),

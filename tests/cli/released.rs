@@ -1,16 +1,24 @@
-//! What users stored with a release opens in this one. `tests/released/` has the files as that release wrote them.
+//! What users stored with a release opens in this one. `tests/released/` has the files as that
+//! release wrote them.
 
 use crate::support::{Output, Scratch, in_repository};
 
 fn run(arguments: &str) -> Output {
     let scratch = Scratch::with(&[]);
-    scratch.shell(&format!("cp -R '{}/.' .", in_repository("tests/released/0.1.0"))).exits(0);
+    scratch
+        .shell(&format!(
+            "cp -R '{}/.' .",
+            in_repository("tests/released/0.1.0")
+        ))
+        .exits(0);
     scratch.rtlmon(arguments)
 }
 
 #[test]
 fn benches_records_and_waveforms_open() {
-    let simulated = run("sim bench.toml --seeds 1 --cycles 200 --json").exits(1).properties();
+    let simulated = run("sim bench.toml --seeds 1 --cycles 200 --json")
+        .exits(1)
+        .properties();
     assert_eq!(simulated["is_a_digit"]["status"], "failed");
     assert_eq!(simulated["rests"]["status"], "passed");
 
@@ -18,15 +26,23 @@ fn benches_records_and_waveforms_open() {
         "sim bench.toml --replay stored/decade.is_a_digit.json",
         "check decade.sv --trace stored/decade.is_a_digit.vcd --as-hardware",
     ] {
-        assert_eq!(run(&format!("{arguments} --json")).exits(1).properties()["is_a_digit"]["status"], "failed");
+        assert_eq!(
+            run(&format!("{arguments} --json")).exits(1).properties()["is_a_digit"]["status"],
+            "failed"
+        );
     }
 }
 
 #[test]
 fn failures_shards_and_status_data_open() {
-    run("show stored/decade.is_a_digit.failure.json").exits(0).says(&["decade.is_a_digit failed", "digit = 10"]);
+    run("show stored/decade.is_a_digit.failure.json")
+        .exits(0)
+        .says(&["decade.is_a_digit failed", "digit = 10"]);
     for arguments in ["merge shards --json", "decode chip uart.txt --json"] {
-        assert_eq!(run(arguments).exits(1).properties()["is_a_digit"]["status"], "failed");
+        assert_eq!(
+            run(arguments).exits(1).properties()["is_a_digit"]["status"],
+            "failed"
+        );
     }
 }
 

@@ -21,23 +21,40 @@ fn clock_reset_and_constraints_are_inferred() {
         .exits(0)
         .says(&["clock clk_i", "reset rst_ni (active low"])
         .properties();
-    assert_eq!((&report["bounded"]["status"], &report["full"]["status"]), (&"passed".into(), &"covered".into()));
-    scratch.rtlmon("sim fifo.sv --cycles 3000 -G LIMIT=5").exits(1).says(&["FAILED    fifo.bounded", "level = 5"]);
+    assert_eq!(
+        (&report["bounded"]["status"], &report["full"]["status"]),
+        (&"passed".into(), &"covered".into())
+    );
+    scratch
+        .rtlmon("sim fifo.sv --cycles 3000 -G LIMIT=5")
+        .exits(1)
+        .says(&["FAILED    fifo.bounded", "level = 5"]);
 }
 
 #[test]
 fn results_do_not_depend_on_threads() {
     let scratch = Scratch::with(&[("fifo.sv", FIFO)]);
     let [one, three] = [1, 3].map(|threads| {
-        scratch.rtlmon(&format!("sim fifo.sv --cycles 3000 -G LIMIT=5 --json -j {threads}")).exits(1).stdout
+        scratch
+            .rtlmon(&format!(
+                "sim fifo.sv --cycles 3000 -G LIMIT=5 --json -j {threads}"
+            ))
+            .exits(1)
+            .stdout
     });
     assert_eq!(one, three);
 }
 
 #[test]
 fn contradictory_assumptions_are_an_error() {
-    let scratch = Scratch::with(&[("fifo.sv", &FIFO.replace("full:", "always_pop: assume property (pop);\nfull:"))]);
-    scratch.rtlmon("sim fifo.sv").exits(2).says(&["no stimulus meets this assumption on cycle 4 of seed 1"]);
+    let scratch = Scratch::with(&[(
+        "fifo.sv",
+        &FIFO.replace("full:", "always_pop: assume property (pop);\nfull:"),
+    )]);
+    scratch
+        .rtlmon("sim fifo.sv")
+        .exits(2)
+        .says(&["no stimulus meets this assumption on cycle 4 of seed 1"]);
 }
 
 const LATE: &str = "module top (input logic clk);
@@ -59,21 +76,42 @@ endmodule";
 #[test]
 fn a_window_reaches_back_far_enough_and_replays_exactly() {
     let scratch = Scratch::with(&[("top.sv", LATE)]);
-    let output = scratch.rtlmon("sim top.sv --seeds 1 --cycles 20000 --max-failures 1 --json").exits(1);
+    let output = scratch
+        .rtlmon("sim top.sv --seeds 1 --cycles 20000 --max-failures 1 --json")
+        .exits(1);
     assert!(!output.stderr.contains("warning"), "{}", output.stderr);
+
     let report = output.properties();
-    let first = |name: &str| ["cycle", "start_cycle"].map(|field| field_of_failures(&report[name], field)[0]);
+    let first = |name: &str| {
+        ["cycle", "start_cycle"].map(|field| field_of_failures(&report[name], field)[0])
+    };
     assert_eq!(
-        [first("long_attempt"), first("with_history"), first("unread")],
+        [
+            first("long_attempt"),
+            first("with_history"),
+            first("unread")
+        ],
         [[9000, 100], [9744, 9744], [12345, 12345]]
     );
+
     for (name, property) in &report {
         let offline = scratch
-            .rtlmon(&format!("check top.sv --as-hardware --json --trace {}", property["waveform"]))
+            .rtlmon(&format!(
+                "check top.sv --as-hardware --json --trace {}",
+                property["waveform"]
+            ))
             .failing_cycles();
-        assert_eq!(offline[name], field_of_failures(property, "cycle"), "{name}");
+        assert_eq!(
+            offline[name],
+            field_of_failures(property, "cycle"),
+            "{name}"
+        );
     }
-    assert!(!scratch.read("rtlmon-out/top.unread.vcd").contains("\n#0\n"), "the window is the whole run");
+
+    assert!(
+        !scratch.read("rtlmon-out/top.unread.vcd").contains("\n#0\n"),
+        "the window is the whole run"
+    );
 }
 
 const CLOCKS: &str = "module top (input logic clk_a, clk_b);
@@ -92,10 +130,12 @@ endmodule";
 #[test]
 fn each_clock_counts_its_own_cycles() {
     let scratch = Scratch::with(&[("top.sv", CLOCKS)]);
-    let output = scratch.rtlmon("sim top.sv --seeds 1 --cycles 40 --json").exits(1);
+    let output = scratch
+        .rtlmon("sim top.sv --seeds 1 --cycles 40 --json")
+        .exits(1);
     assert!(!output.stderr.contains("warning"), "{}", output.stderr);
-    let cycles =
-        ["rising", "falling", "other", "divided", "gated", "settled"].map(|name| output.failing_cycles()[name].clone());
+    let cycles = ["rising", "falling", "other", "divided", "gated", "settled"]
+        .map(|name| output.failing_cycles()[name].clone());
     assert_eq!(cycles, [[9], [8], [9], [4], [4], [12]]);
 }
 
@@ -110,12 +150,20 @@ fn a_design_may_end_its_own_run() {
         end
         p: assert property (@(posedge clk) now < 20);
         endmodule";
+
     let scratch = Scratch::with(&[("top.sv", source)]);
     assert_eq!(
-        scratch.rtlmon("sim top.sv --seeds 1..2 --json").exits(0).says(&["done"]).properties()["p"]["status"],
+        scratch
+            .rtlmon("sim top.sv --seeds 1..2 --json")
+            .exits(0)
+            .says(&["done"])
+            .properties()["p"]["status"],
         "passed"
     );
-    scratch.rtlmon("sim top.sv --seeds 1..2 -G FATAL=1").exits(1).says(&["stopped seed 2 on cycle 9", "gave up at 9"]);
+    scratch
+        .rtlmon("sim top.sv --seeds 1..2 -G FATAL=1")
+        .exits(1)
+        .says(&["stopped seed 2 on cycle 9", "gave up at 9"]);
 }
 
 #[test]
@@ -138,21 +186,36 @@ fn unpacked_structs_roll_back_and_a_reset_may_clock_a_property() {
         late: assert property (@(posedge clk) disable iff (!rst_n) state.count != 30000);
         released: cover property (@(posedge rst_n) 1);
       endmodule";
-    let output = Scratch::with(&[("top.sv", design)]).rtlmon("sim top.sv --seeds 1 --cycles 40000 --json").exits(1);
+    let output = Scratch::with(&[("top.sv", design)])
+        .rtlmon("sim top.sv --seeds 1 --cycles 40000 --json")
+        .exits(1);
     assert_eq!(output.failing_cycles()["late"], [30004]);
     assert_eq!(output.properties()["released"]["hit_count"], 1);
 }
 
 #[test]
 fn every_element_of_an_array_input_is_driven_and_no_input_is_left_out() {
-    let design = "module top (input logic clk, input logic [3:0] grid[2][3], input logic [99:0] wide[1:2]);
+    let design =
+        "module top (input logic clk, input logic [3:0] grid[2][3], input logic [99:0] wide[1:2]);
         corner: assert property (@(posedge clk) grid[1][2] != 3);
         high: assert property (@(posedge clk) !wide[2][99]);
       endmodule";
-    let scratch =
-        Scratch::with(&[("top.sv", design), ("real.sv", &design.replace("clk, input", "clk, input real gain, input"))]);
-    scratch.rtlmon("sim top.sv --cycles 500").exits(1).says(&["FAILED    top.corner", "FAILED    top.high"]);
-    scratch.rtlmon("sim real.sv").exits(2).says(&["the input `gain` has a type that `sim` cannot drive"]);
+    let scratch = Scratch::with(&[
+        ("top.sv", design),
+        (
+            "real.sv",
+            &design.replace("clk, input", "clk, input real gain, input"),
+        ),
+    ]);
+
+    scratch
+        .rtlmon("sim top.sv --cycles 500")
+        .exits(1)
+        .says(&["FAILED    top.corner", "FAILED    top.high"]);
+    scratch
+        .rtlmon("sim real.sv")
+        .exits(2)
+        .says(&["the input `gain` has a type that `sim` cannot drive"]);
 }
 
 #[test]
@@ -163,10 +226,22 @@ fn a_failure_on_the_last_edge_is_reproduced_and_an_endless_set_up_is_an_error() 
         always @(posedge clk) begin now <= now + 1; if (now == 100) $finish; end
         p: assert property (@(posedge clk) now != 100);
       endmodule";
-    let scratch =
-        Scratch::with(&[("top.sv", design), ("bench.toml", "sources = ['top.sv']\n[[setup]]\nuntil = 'ack'")]);
-    scratch.rtlmon("sim top.sv --seeds 1").exits(1).says(&["--cycles=101", "`now != 100` is false"]);
-    scratch.rtlmon("sim bench.toml --cycles 50").exits(2).says(&["this set-up step has waited for 50 cycles"]);
+    let scratch = Scratch::with(&[
+        ("top.sv", design),
+        (
+            "bench.toml",
+            "sources = ['top.sv']\n[[setup]]\nuntil = 'ack'",
+        ),
+    ]);
+
+    scratch
+        .rtlmon("sim top.sv --seeds 1")
+        .exits(1)
+        .says(&["--cycles=101", "`now != 100` is false"]);
+    scratch
+        .rtlmon("sim bench.toml --cycles 50")
+        .exits(2)
+        .says(&["this set-up step has waited for 50 cycles"]);
 }
 
 #[test]
@@ -176,23 +251,38 @@ fn a_final_block_is_judged_on_the_last_values_alone() {
       clocked: assert property (@(posedge clk) ticks >= 0);
       final begin many: assert (ticks > 50); few: assert (ticks < 50); end
     endmodule";
-    let report = Scratch::with(&[("top.sv", top)]).rtlmon("sim top.sv --seeds 1 --cycles 100 --json").exits(1);
-    assert_eq!(["many", "few"].map(|name| report.properties()[name]["status"].clone()), ["passed", "failed"]);
+    let report = Scratch::with(&[("top.sv", top)])
+        .rtlmon("sim top.sv --seeds 1 --cycles 100 --json")
+        .exits(1);
+    assert_eq!(
+        ["many", "few"].map(|name| report.properties()[name]["status"].clone()),
+        ["passed", "failed"]
+    );
 }
 
 #[test]
 fn a_record_must_fit_the_design_and_keep_its_assumptions() {
     let top = |ports: &str, more: &str| {
-        format!("module top (input logic clk, {ports}); p: assert property (@(posedge clk) !a); {more} endmodule")
+        format!(
+            "module top (input logic clk, {ports}); p: assert property (@(posedge clk) !a); \
+             {more} endmodule"
+        )
     };
     let scratch = Scratch::with(&[("top.sv", &top("a, b", ""))]);
     scratch.rtlmon("sim top.sv --seeds 1 --cycles 100").exits(1);
+
     for (changed, said) in [
         (top("a", ""), "drives `b`, which is no input"),
         (top("a, b, c", ""), "no values for the input `c`"),
-        (top("a, b", "calm: assume property (@(posedge clk) !a);"), "top.calm: the record breaks this assumption"),
+        (
+            top("a, b", "calm: assume property (@(posedge clk) !a);"),
+            "top.calm: the record breaks this assumption",
+        ),
     ] {
         scratch.write("top.sv", changed);
-        scratch.rtlmon("sim top.sv --replay rtlmon-out/top.p.json").exits(2).says(&[said]);
+        scratch
+            .rtlmon("sim top.sv --replay rtlmon-out/top.p.json")
+            .exits(2)
+            .says(&[said]);
     }
 }

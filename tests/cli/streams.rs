@@ -27,7 +27,8 @@ const SINK: &str = "module top (input logic s_aclk, s_aresetn, s_tvalid, s_tlast
   sums: cover property (sum[30:28] == 0);
 endmodule";
 
-const BENCH: &str = "sources = ['top.sv']\nreset_every = 2000\ninputs = { s_tdest = { min = 2, max = 5 } }
+const BENCH: &str =
+    "sources = ['top.sv']\nreset_every = 2000\ninputs = { s_tdest = { min = 2, max = 5 } }
 stream = [
   { axis = 's', length = { min = 1, max = 40 }, idle = 0.2 },
   { valid = 'b_valid', ready = 'b_ready', data = 'b_data', side = ['b_tag'], length = 3 },
@@ -37,19 +38,38 @@ stream = [
 fn side_signals_hold_during_a_stall_on_tapes_and_in_single_cycles() {
     let scratch = Scratch::with(&[("top.sv", SINK), ("bench.toml", BENCH)]);
     let [taped, single] = ["", "-D SLOW"].map(|flags| {
-        let output = scratch.rtlmon(&format!("sim bench.toml --cycles 20000 --json {flags}")).exits(0);
-        assert!(!output.stderr.contains("warning") && !output.stderr.contains("disagreed"), "{}", output.stderr);
-        let outcome = |property: serde_json::Value| [property["status"].clone(), property["hit_count"].clone()];
-        output.properties().into_iter().map(|(name, property)| (name, outcome(property))).collect::<Vec<_>>()
+        let output = scratch
+            .rtlmon(&format!("sim bench.toml --cycles 20000 --json {flags}"))
+            .exits(0);
+        assert!(
+            !output.stderr.contains("warning") && !output.stderr.contains("disagreed"),
+            "{}",
+            output.stderr
+        );
+
+        let outcome = |property: serde_json::Value| {
+            [property["status"].clone(), property["hit_count"].clone()]
+        };
+        output
+            .properties()
+            .into_iter()
+            .map(|(name, property)| (name, outcome(property)))
+            .collect::<Vec<_>>()
     });
 
     assert_eq!(taped, single);
     for (name, [status, _]) in taped {
-        assert!(status == "passed" || status == "covered" || name == "routed", "{name} is {status}");
+        assert!(
+            status == "passed" || status == "covered" || name == "routed",
+            "{name} is {status}"
+        );
     }
 
     scratch.write("bench.toml", BENCH.replace("['b_tag']", "['b_data']"));
-    scratch.rtlmon("sim bench.toml").exits(2).says(&["drives `b_data` in two ways"]);
+    scratch
+        .rtlmon("sim bench.toml")
+        .exits(2)
+        .says(&["drives `b_data` in two ways"]);
 }
 
 #[test]
@@ -58,16 +78,37 @@ fn a_packet_that_is_cut_short_is_an_error() {
     let scratch = Scratch::with(&[("top.sv", SINK), ("bench.toml", bench)]);
 
     for order in [u32::to_le_bytes, u32::to_be_bytes] {
-        let words = |words: &[u32]| words.iter().flat_map(|&word| order(word)).collect::<Vec<u8>>();
-        let start = [words(&[0xa1b2_c3d4, 0, 0, 0, 65535, 1]), words(&[0, 0, 2, 2]), vec![7; 2]].concat();
+        let words = |words: &[u32]| {
+            words
+                .iter()
+                .flat_map(|&word| order(word))
+                .collect::<Vec<u8>>()
+        };
+        let start = [
+            words(&[0xa1b2_c3d4, 0, 0, 0, 65535, 1]),
+            words(&[0, 0, 2, 2]),
+            vec![7; 2],
+        ]
+        .concat();
+
         let cases = [
-            ([words(&[0, 0, 40, 100]), vec![7; 40]], "packet 2 has only 40 of its 100 bytes"),
-            ([words(&[0, 0, 100, 100]), vec![7; 60]], "packet 2, after 60 of its 100 bytes"),
+            (
+                [words(&[0, 0, 40, 100]), vec![7; 40]],
+                "packet 2 has only 40 of its 100 bytes",
+            ),
+            (
+                [words(&[0, 0, 100, 100]), vec![7; 60]],
+                "packet 2, after 60 of its 100 bytes",
+            ),
             ([words(&[0, 0]), Vec::new()], "the header of packet 2"),
         ];
+
         for (rest, said) in cases {
             scratch.write("in.pcap", [start.clone(), rest.concat()].concat());
-            scratch.rtlmon("sim bench.toml").exits(2).says(&[said, "bench.toml:4"]);
+            scratch
+                .rtlmon("sim bench.toml")
+                .exits(2)
+                .says(&[said, "bench.toml:4"]);
         }
     }
 }

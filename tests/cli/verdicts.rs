@@ -16,13 +16,20 @@ fn design(body: &str) -> Scratch {
 fn assert_statuses(output: &Output, expected: &[(&str, &str)]) {
     let properties = output.properties();
     for (name, status) in expected {
-        assert_eq!(properties[*name]["status"], *status, "{name} in {}", output.stdout);
+        assert_eq!(
+            properties[*name]["status"], *status,
+            "{name} in {}",
+            output.stdout
+        );
     }
 }
 
 /// Writes `trace.vcd`, in which the counter stays at 0.
 fn trace(scratch: &Scratch, reset: &str) {
-    scratch.write("trace.vcd", Stimulus::of(&[("rst", reset), ("en", "0000"), ("n:4", "0000")]).vcd());
+    scratch.write(
+        "trace.vcd",
+        Stimulus::of(&[("rst", reset), ("en", "0000"), ("n:4", "0000")]).vcd(),
+    );
 }
 
 #[test]
@@ -46,10 +53,17 @@ fn a_run_that_tests_nothing_is_undecided() {
             "`rst` is active high",
         ]);
     }
-    scratch.rtlmon("sim top.sv --cycles 500 --strict").exits(1).says(&["a vacuous property"]);
+    scratch
+        .rtlmon("sim top.sv --cycles 500 --strict")
+        .exits(1)
+        .says(&["a vacuous property"]);
 
-    scratch.rtlmon("sim top.sv --cycles 500 --shard 1/2").exits(0);
-    scratch.rtlmon("sim top.sv --cycles 500 --shard 2/2").exits(0);
+    scratch
+        .rtlmon("sim top.sv --cycles 500 --shard 1/2")
+        .exits(0);
+    scratch
+        .rtlmon("sim top.sv --cycles 500 --shard 2/2")
+        .exits(0);
     scratch.rtlmon("merge rtlmon-out").exits(3);
     scratch.rtlmon("merge rtlmon-out --strict").exits(1);
 }
@@ -57,7 +71,10 @@ fn a_run_that_tests_nothing_is_undecided() {
 #[test]
 fn a_run_that_stays_in_reset_is_undecided() {
     let scratch = design("digit: assert property (n < 10);");
-    scratch.rtlmon("sim top.sv --cycles 4").exits(3).says(&["only in reset"]);
+    scratch
+        .rtlmon("sim top.sv --cycles 4")
+        .exits(3)
+        .says(&["only in reset"]);
     scratch.rtlmon("sim top.sv --cycles 5").exits(0);
 
     trace(&scratch, "1111");
@@ -76,11 +93,21 @@ fn a_testbench_must_reach_its_finish() {
       initial begin #1500000 if (n != 7) $fatal(1, \"wrong result\"); $finish; end
       positive: assert property (@(posedge clk) n >= 0);
     endmodule";
+
     let scratch = Scratch::with(&[("tb.sv", text)]);
-    scratch.rtlmon("sim tb.sv --seeds 1").exits(3).says(&["$finish"]);
+    scratch
+        .rtlmon("sim tb.sv --seeds 1")
+        .exits(3)
+        .says(&["$finish"]);
     scratch.rtlmon("sim tb.sv --seeds 1 --cycles 1000").exits(0);
-    scratch.rtlmon("sim tb.sv --seeds 1 --cycles 200000").exits(1).says(&["wrong result"]);
-    scratch.rtlmon("gen tb.sv -o out").exits(0).says(&["tb.sv:4: only `sim` and `explore` heed this call"]);
+    scratch
+        .rtlmon("sim tb.sv --seeds 1 --cycles 200000")
+        .exits(1)
+        .says(&["wrong result"]);
+    scratch
+        .rtlmon("gen tb.sv -o out")
+        .exits(0)
+        .says(&["tb.sv:4: only `sim` and `explore` heed this call"]);
 }
 
 #[test]
@@ -91,18 +118,34 @@ fn error_and_fatal_are_assertions() {
          `endif
          always_comb case (n) 11, 12: if (!rst) $fatal(1, \"far out\"); default: ; endcase",
     );
-    for (command, holds) in
-        [("sim top.sv --cycles 500", "passed"), ("explore top.sv --keep-going", "proved"), ("prove top.sv", "proved")]
-    {
+
+    for (command, holds) in [
+        ("sim top.sv --cycles 500", "passed"),
+        ("explore top.sv --keep-going", "proved"),
+        ("prove top.sv", "proved"),
+    ] {
         let output = scratch.rtlmon(&format!("{command} --json")).exits(1);
         assert_statuses(&output, &[("error_6", "failed"), ("fatal_8", holds)]);
         assert_eq!(output.properties()["error_6"]["message"], "not a digit: 10");
     }
 
-    scratch.write("trace.vcd", Stimulus::of(&[("rst", "1000"), ("n:4", "09a0")]).vcd());
-    assert_eq!(scratch.rtlmon("check top.sv --trace trace.vcd --json").exits(1).failing_cycles()["error_6"], [2]);
+    scratch.write(
+        "trace.vcd",
+        Stimulus::of(&[("rst", "1000"), ("n:4", "09a0")]).vcd(),
+    );
+    assert_eq!(
+        scratch
+            .rtlmon("check top.sv --trace trace.vcd --json")
+            .exits(1)
+            .failing_cycles()["error_6"],
+        [2]
+    );
     scratch.rtlmon("gen top.sv -o out").exits(0);
-    let flags = scratch.icarus("out", &Stimulus::of(&[("rst", "1000000000000"), ("en", "0111111111111")]));
+
+    let flags = scratch.icarus(
+        "out",
+        &Stimulus::of(&[("rst", "1000000000000"), ("en", "0111111111111")]),
+    );
     assert_eq!(flags["error_6"].cycles, [11]);
 }
 
@@ -117,8 +160,13 @@ fn assumptions_bind_only_what_is_free() {
     assert_statuses(&simulated, &[("under_reset", "failed"), ("low", "failed")]);
     assert!(!simulated.properties().contains_key("limited"));
 
-    assert_statuses(&scratch.rtlmon("prove top.sv --json").exits(0), &[("low", "proved")]);
-    let unlimited = scratch.rtlmon("prove top.sv --skip limited --json").exits(1);
+    assert_statuses(
+        &scratch.rtlmon("prove top.sv --json").exits(0),
+        &[("low", "proved")],
+    );
+    let unlimited = scratch
+        .rtlmon("prove top.sv --skip limited --json")
+        .exits(1);
     assert_statuses(&unlimited, &[("under_reset", "failed"), ("low", "failed")]);
 }
 
@@ -151,16 +199,37 @@ endmodule";
 #[test]
 fn open_values_are_chosen() {
     let scratch = Scratch::with(&[("top.sv", OPEN)]);
-    let failed = ["lanes_agree", "is_zero", "is_quiet", "index_is_zero", "pad_is_low"].map(|name| (name, "failed"));
+    let failed = [
+        "lanes_agree",
+        "is_zero",
+        "is_quiet",
+        "index_is_zero",
+        "pad_is_low",
+    ]
+    .map(|name| (name, "failed"));
 
-    let simulated = scratch.rtlmon("sim top.sv --seeds 1..32 --cycles 200 --json").exits(1);
+    let simulated = scratch
+        .rtlmon("sim top.sv --seeds 1..32 --cycles 200 --json")
+        .exits(1);
     assert_statuses(&simulated, &failed);
-    assert_statuses(&simulated, &[("constant", "passed"), ("meets_bound", "passed"), ("design_wins", "passed")]);
+    assert_statuses(
+        &simulated,
+        &[
+            ("constant", "passed"),
+            ("meets_bound", "passed"),
+            ("design_wins", "passed"),
+        ],
+    );
     assert_eq!(simulated.json()["voided"], serde_json::json!([]));
-    let replayed = scratch.rtlmon("sim top.sv --replay rtlmon-out/top.lanes_agree.json --json").exits(1);
+
+    let replayed = scratch
+        .rtlmon("sim top.sv --replay rtlmon-out/top.lanes_agree.json --json")
+        .exits(1);
     assert_statuses(&replayed, &[("lanes_agree", "failed")]);
 
-    let explored = scratch.rtlmon("explore top.sv --keep-going --json").exits(1);
+    let explored = scratch
+        .rtlmon("explore top.sv --keep-going --json")
+        .exits(1);
     assert_statuses(&explored, &failed);
     assert_statuses(&explored, &[("constant", "proved")]);
 }
@@ -177,12 +246,25 @@ fn a_search_proves_only_what_it_left_at_no_one_value() {
          is_zero: assert property (disable iff (rst) undefined == 0);
          cleared: assert property (rst |=> !sticky);",
     );
-    let output = scratch.rtlmon("explore top.sv --keep-going --json").exits(1);
-    assert_statuses(&output, &[("bounded", "proved"), ("follows", "proved"), ("cleared", "failed")]);
+
+    let output = scratch
+        .rtlmon("explore top.sv --keep-going --json")
+        .exits(1);
+    assert_statuses(
+        &output,
+        &[
+            ("bounded", "proved"),
+            ("follows", "proved"),
+            ("cleared", "failed"),
+        ],
+    );
     assert_statuses(&output, &[("starts_low", "passed"), ("is_zero", "passed")]);
     output.says(&["`unset` starting at 0", "`undefined` at one value"]);
 
-    scratch.write("bench.toml", "sources = ['top.sv']\n[[setup]]\ndrive = { en = 0 }\n");
+    scratch.write(
+        "bench.toml",
+        "sources = ['top.sv']\n[[setup]]\ndrive = { en = 0 }\n",
+    );
     let once = scratch.rtlmon("explore bench.toml --json").exits(0);
     assert_statuses(&once, &[("bounded", "proved"), ("cleared", "passed")]);
 }
@@ -207,13 +289,23 @@ endmodule";
 #[test]
 fn violations_and_far_indices_are_reported_by_line() {
     let scratch = Scratch::with(&[("top.sv", HAZARDS)]);
-    let report = scratch.rtlmon("sim top.sv --cycles 500 --json").exits(0).json();
+    let report = scratch
+        .rtlmon("sim top.sv --cycles 500 --json")
+        .exits(0)
+        .json();
     let mut hazards: Vec<String> = report["hazards"]
         .as_array()
         .unwrap()
         .iter()
-        .map(|hazard| format!("{} {}", hazard["source"].as_str().unwrap(), &hazard["message"].as_str().unwrap()[..24]))
+        .map(|hazard| {
+            format!(
+                "{} {}",
+                hazard["source"].as_str().unwrap(),
+                &hazard["message"].as_str().unwrap()[..24]
+            )
+        })
         .collect();
+
     hazards.sort();
     assert_eq!(
         hazards,
@@ -225,27 +317,51 @@ fn violations_and_far_indices_are_reported_by_line() {
         ]
     );
 
-    scratch.rtlmon("sim top.sv --cycles 500 --strict").exits(1).says(&["`unique` or `priority` violation"]);
-    scratch.rtlmon("prove top.sv --strict").exits(1).says(&["top.sv:13: several arms"]);
+    scratch
+        .rtlmon("sim top.sv --cycles 500 --strict")
+        .exits(1)
+        .says(&["`unique` or `priority` violation"]);
+    scratch
+        .rtlmon("prove top.sv --strict")
+        .exits(1)
+        .says(&["top.sv:13: several arms"]);
 }
 
 #[test]
 fn two_drivers_are_an_error_where_a_property_depends_on_them() {
-    let drivers =
-        "wire y, z; assign y = en; assign y = n[0]; assign z = en ? 1'b1 : 1'bz; assign z = en ? 1'bz : 1'b0;";
+    let drivers = "wire y, z; assign y = en; assign y = n[0]; assign z = en ? 1'b1 : 1'bz; \
+         assign z = en ? 1'bz : 1'b0;";
     let scratch = design(&format!("{drivers}\np: assert property (y == z);"));
-    scratch.rtlmon("sim top.sv").exits(2).says(&["`y` has two drivers"]);
+    scratch
+        .rtlmon("sim top.sv")
+        .exits(2)
+        .says(&["`y` has two drivers"]);
 }
 
 #[test]
 fn a_bench_section_that_a_command_would_ignore_is_an_error() {
     let scratch = design("p: assert property (n < 11);");
-    scratch.write("search.toml", "sources = ['top.sv']\n[[environment]]\nsteps = [{ drive = { en = 0 } }]\n");
-    scratch.rtlmon("sim search.toml").exits(2).says(&["search.toml:3", "[[environment]] is for `explore`"]);
+    scratch.write(
+        "search.toml",
+        "sources = ['top.sv']\n[[environment]]\nsteps = [{ drive = { en = 0 } }]\n",
+    );
+    scratch
+        .rtlmon("sim search.toml")
+        .exits(2)
+        .says(&["search.toml:3", "[[environment]] is for `explore`"]);
 
-    scratch.write("top.sv", "module top (input clk, v, d); assert property (@(posedge clk) v |-> d); endmodule");
-    scratch.write("stream.toml", "sources = ['top.sv']\n[[stream]]\nvalid = 'v'\ndata = 'd'\nlength = 1\n");
-    scratch.rtlmon("explore stream.toml").exits(2).says(&["[[stream]] is for `sim`"]);
+    scratch.write(
+        "top.sv",
+        "module top (input clk, v, d); assert property (@(posedge clk) v |-> d); endmodule",
+    );
+    scratch.write(
+        "stream.toml",
+        "sources = ['top.sv']\n[[stream]]\nvalid = 'v'\ndata = 'd'\nlength = 1\n",
+    );
+    scratch
+        .rtlmon("explore stream.toml")
+        .exits(2)
+        .says(&["[[stream]] is for `sim`"]);
 }
 
 #[test]
@@ -266,10 +382,15 @@ fn assertions_that_an_ifdef_leaves_out_are_named() {
          props u (.*);
          `endif",
     );
+
     scratch.write("more.svh", "assert property (en);\n");
-    scratch.write("props.sv", "module props (input clk, en); assert property (@(posedge clk) en); endmodule\n");
+    scratch.write(
+        "props.sv",
+        "module props (input clk, en); assert property (@(posedge clk) en); endmodule\n",
+    );
     scratch.rtlmon("gen top.sv props.sv --top top -o out").exits(0).says(&[
-        "`FORMAL` is not taken (see -D), so these assertions are not checked: `digit`, those in more.svh",
+        "`FORMAL` is not taken (see -D), so these assertions are not checked: `digit`, those in \
+         more.svh",
         "`CHECKS` is not taken (see -D), so these assertions are not checked: the one at top.sv:15",
         "those of an instance of `props`",
     ]);
@@ -281,13 +402,25 @@ fn a_failure_outlives_its_files_and_is_marked_once_it_is_old() {
     scratch.write("blocked", "");
     for command in ["sim top.sv --cycles 500", "explore top.sv", "prove top.sv"] {
         let arguments = format!("{command} -o blocked/out --html blocked/page.html");
-        scratch.rtlmon(&arguments).exits(1).says(&["top.digit failed", "n = 10", "blocked"]);
+        scratch
+            .rtlmon(&arguments)
+            .exits(1)
+            .says(&["top.digit failed", "n = 10", "blocked"]);
     }
 
     scratch.rtlmon("sim top.sv --cycles 500").exits(1);
-    assert!(!scratch.rtlmon("show").exits(0).stdout.contains("earlier run"));
+    assert!(
+        !scratch
+            .rtlmon("show")
+            .exits(0)
+            .stdout
+            .contains("earlier run")
+    );
     scratch.rtlmon("sim top.sv --cycles 8").exits(0);
-    scratch.rtlmon("show").exits(0).says(&["in an earlier run and not in the latest"]);
+    scratch
+        .rtlmon("show")
+        .exits(0)
+        .says(&["in an earlier run and not in the latest"]);
 }
 
 #[test]
@@ -308,7 +441,10 @@ fn an_index_keeps_its_sign_and_drops_its_carry_in_any_range() {
       written: assert property (s == -1 |=> words[-1] == $past(d));
     endmodule";
     let scratch = Scratch::with(&[("top.sv", text)]);
-    scratch.rtlmon("sim top.sv --cycles 200").exits(0).says(&["4 passed"]);
+    scratch
+        .rtlmon("sim top.sv --cycles 200")
+        .exits(0)
+        .says(&["4 passed"]);
     scratch.rtlmon("prove top.sv").exits(0).says(&["4 proved"]);
 }
 
@@ -323,8 +459,13 @@ fn an_inout_of_any_form_gives_way_to_the_design() {
     let old_style = "module top (clk, oe, d, plain, typed, one, other);
       input clk, oe; input [3:0] d; inout [3:0] plain, typed; wire [3:0] typed; inout one; inout wire other;";
 
-    for text in [text.to_owned(), old_style.to_owned() + text.split_once('\n').unwrap().1] {
-        let output = Scratch::with(&[("top.sv", &text)]).rtlmon("sim top.sv --cycles 2000 --json").exits(1);
+    for text in [
+        text.to_owned(),
+        old_style.to_owned() + text.split_once('\n').unwrap().1,
+    ] {
+        let output = Scratch::with(&[("top.sv", &text)])
+            .rtlmon("sim top.sv --cycles 2000 --json")
+            .exits(1);
         assert_statuses(&output, &[("driven", "passed"), ("free", "failed")]);
     }
 }
@@ -353,7 +494,10 @@ fn a_design_that_holds_itself_in_reset_has_passed_nothing() {
       low: assert property (@(posedge clk) n < 10);
     endmodule";
     let scratch = Scratch::with(&[("top.sv", text)]);
-    scratch.rtlmon("sim top.sv --cycles 500").exits(3).says(&["no assertion was put to the test"]);
+    scratch
+        .rtlmon("sim top.sv --cycles 500")
+        .exits(3)
+        .says(&["no assertion was put to the test"]);
     scratch.rtlmon("sim top.sv --cycles 515").exits(0);
     scratch.rtlmon("sim top.sv --cycles 2000").exits(1);
 }
@@ -369,25 +513,39 @@ fn an_x_that_a_property_makes_fails_it_in_every_command() {
     endmodule";
     let scratch = Scratch::with(&[("top.sv", text)]);
 
-    for (command, holds) in [("sim --cycles 100", "passed"), ("explore --keep-going", "proved"), ("prove", "proved")] {
+    for (command, holds) in [
+        ("sim --cycles 100", "passed"),
+        ("explore --keep-going", "proved"),
+        ("prove", "proved"),
+    ] {
         let output = scratch.rtlmon(&format!("{command} top.sv --json")).exits(1);
-        assert_statuses(&output, &[("far", "failed"), ("guarded", holds), ("divided", "failed")]);
+        assert_statuses(
+            &output,
+            &[("far", "failed"), ("guarded", holds), ("divided", "failed")],
+        );
     }
 }
 
 #[test]
 fn an_immediate_assertion_is_not_given_old_values_on_a_divided_clock() {
     let with = |statement: &str| {
-        let clocked =
-            "logic half = 0, own = 0; logic [1:0] k = 0; always @(posedge clk) begin half <= !half; k <= k + 1; end";
+        let clocked = "logic half = 0, own = 0; logic [1:0] k = 0; \
+             always @(posedge clk) begin half <= !half; k <= k + 1; end";
         design(&format!(
-            "{clocked}\nalways @(posedge half) begin own <= !own; {statement} end\nlow: assert property (n < 11);"
+            "{clocked}\nalways @(posedge half) begin own <= !own; \
+             {statement} end\nlow: assert property (n < 11);"
         ))
     };
 
-    with("assert (!k[0]);").rtlmon("prove top.sv").exits(2).says(&["reads the new value of `k`"]);
+    with("assert (!k[0]);")
+        .rtlmon("prove top.sv")
+        .exits(2)
+        .says(&["reads the new value of `k`"]);
     with("assert (!own);").rtlmon("prove top.sv").exits(1);
-    with("if (k[0]) $error(\"odd\");").rtlmon("sim top.sv --cycles 50").exits(1).says(&["odd"]);
+    with("if (k[0]) $error(\"odd\");")
+        .rtlmon("sim top.sv --cycles 50")
+        .exits(1)
+        .says(&["odd"]);
 }
 
 #[test]
@@ -398,8 +556,19 @@ fn a_clock_that_never_ticks_hides_no_failure_and_a_far_deadline_is_no_pass() {
          far: assert property (disable iff (rst) en |-> ##500 n == 12);",
     );
     let output = scratch.rtlmon("sim top.sv --cycles 300 --json").exits(1);
-    assert_statuses(&output, &[("digit", "failed"), ("idle", "vacuous"), ("far", "vacuous")]);
+    assert_statuses(
+        &output,
+        &[("digit", "failed"), ("idle", "vacuous"), ("far", "vacuous")],
+    );
 
-    scratch.write("trace.vcd", Stimulus::of(&[("rst", "1000"), ("en", "0000"), ("n:4", "00aa")]).vcd());
-    assert_statuses(&scratch.rtlmon("check top.sv --trace trace.vcd --json").exits(1), &[("digit", "failed")]);
+    scratch.write(
+        "trace.vcd",
+        Stimulus::of(&[("rst", "1000"), ("en", "0000"), ("n:4", "00aa")]).vcd(),
+    );
+    assert_statuses(
+        &scratch
+            .rtlmon("check top.sv --trace trace.vcd --json")
+            .exits(1),
+        &[("digit", "failed")],
+    );
 }

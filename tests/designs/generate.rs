@@ -1,7 +1,7 @@
 //! Random small designs whose every run is defined, so that all tools must agree on them.
 //!
-//! Names say nothing true: a reset may be called anything and be active at either level, and data is named like
-//! clocks and resets.
+//! Names say nothing true: a reset may be called anything and be active at either level, and data
+//! is named like clocks and resets.
 
 use std::fmt::Write;
 
@@ -10,8 +10,19 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 const CLOCKS: [&str; 6] = ["clk", "clock", "aclk", "phi", "tick", "c"];
-const RESETS: [&str; 9] = ["rst", "reset", "rst_n", "aresetn", "nrst", "init", "por_b", "clear", "sys_up"];
-const DATA: [&str; 8] = ["a", "valid", "preset", "flush", "clk_locked", "tx_reset_done", "clk_en", "reset_req"];
+const RESETS: [&str; 9] = [
+    "rst", "reset", "rst_n", "aresetn", "nrst", "init", "por_b", "clear", "sys_up",
+];
+const DATA: [&str; 8] = [
+    "a",
+    "valid",
+    "preset",
+    "flush",
+    "clk_locked",
+    "tx_reset_done",
+    "clk_en",
+    "reset_req",
+];
 
 pub struct Design {
     pub text: String,
@@ -35,7 +46,15 @@ impl Reset {
     }
 
     fn edge(&self) -> String {
-        format!(" or {} {}", if self.is_active_high { "posedge" } else { "negedge" }, self.net)
+        format!(
+            " or {} {}",
+            if self.is_active_high {
+                "posedge"
+            } else {
+                "negedge"
+            },
+            self.net
+        )
     }
 }
 
@@ -75,7 +94,11 @@ impl Builder {
 
     fn bit(&mut self) -> String {
         match self.random.random_range(0..4) {
-            0 => format!("({} != {})", self.pick(|this| &this.values), self.constant()),
+            0 => format!(
+                "({} != {})",
+                self.pick(|this| &this.values),
+                self.constant()
+            ),
             1 => format!("(!{})", self.bits[1]),
             _ => (*self.bits.choose(&mut self.random).unwrap()).to_owned(),
         }
@@ -84,7 +107,11 @@ impl Builder {
     /// An expression of two bits.
     fn value(&mut self) -> String {
         let left = self.pick(|this| &this.values);
-        let right = if self.coin() { self.constant() } else { self.pick(|this| &this.values) };
+        let right = if self.coin() {
+            self.constant()
+        } else {
+            self.pick(|this| &this.values)
+        };
         match self.random.random_range(0..5) {
             0 => format!("({} ? {left} : {right})", self.bit()),
             operator => format!("({left} {} {right})", ["", "+", "^", "&", "|"][operator]),
@@ -96,12 +123,25 @@ impl Builder {
     }
 
     /// Declares a variable, and gives it a process. `cleared` and `running` are its two arms.
-    fn process(&mut self, declaration: &str, clock: &str, [cleared, running]: [&str; 2], is_asynchronous: bool) {
+    fn process(
+        &mut self,
+        declaration: &str,
+        clock: &str,
+        [cleared, running]: [&str; 2],
+        is_asynchronous: bool,
+    ) {
         self.line(format!("{declaration};"));
         match self.reset.clone() {
             Some(reset) => {
-                let edge = if is_asynchronous { reset.edge() } else { String::new() };
-                self.line(format!("always @(posedge {clock}{edge}) if ({}) {cleared} else {running}", reset.active()));
+                let edge = if is_asynchronous {
+                    reset.edge()
+                } else {
+                    String::new()
+                };
+                self.line(format!(
+                    "always @(posedge {clock}{edge}) if ({}) {cleared} else {running}",
+                    reset.active()
+                ));
             }
             None => {
                 self.line(format!("initial {}", cleared.replace("<=", "=")));
@@ -112,7 +152,12 @@ impl Builder {
 
     fn register(&mut self, name: &str, clock: &str, running: &str, is_asynchronous: bool) {
         let cleared = format!("{name} <= {};", self.constant());
-        self.process(&format!("logic [1:0] {name}"), clock, [&cleared, running], is_asynchronous);
+        self.process(
+            &format!("logic [1:0] {name}"),
+            clock,
+            [&cleared, running],
+            is_asynchronous,
+        );
     }
 
     fn expect(&mut self, property: String) {
@@ -144,7 +189,12 @@ impl Builder {
         };
 
         let is_asynchronous = self.is_asynchronous && self.coin();
-        self.register(name, self.clock, &format!("{clear}if ({enable}) {name} <= {next};"), is_asynchronous);
+        self.register(
+            name,
+            self.clock,
+            &format!("{clear}if ({enable}) {name} <= {next};"),
+            is_asynchronous,
+        );
         self.expect(format!("{enable} |=> {name} == $past({next})"));
         self.registers.push(name.to_owned());
     }
@@ -152,41 +202,81 @@ impl Builder {
     /// Only assertions read it, since another process would race with it.
     fn add_blocking(&mut self, name: &str) {
         let next = self.value();
-        let arms = [format!("{name} = {};", self.constant()), format!("{name} = {name} ^ {next};")];
-        self.process(&format!("logic [1:0] {name}"), self.clock, [&arms[0], &arms[1]], self.is_asynchronous);
+        let arms = [
+            format!("{name} = {};", self.constant()),
+            format!("{name} = {name} ^ {next};"),
+        ];
+        self.process(
+            &format!("logic [1:0] {name}"),
+            self.clock,
+            [&arms[0], &arms[1]],
+            self.is_asynchronous,
+        );
         self.line(format!("wire [1:0] {name}_n = ~{name};"));
         self.expect(format!("1 |=> ~{name}_n == $past({name} ^ {next})"));
     }
 
     fn add_temporary(&mut self, name: &str) {
         let first = self.value();
-        let running = format!("begin {name}_t = {first}; {name}_t = {name}_t + {name}; {name} <= {name}_t; end");
+        let running = format!(
+            "begin {name}_t = {first}; {name}_t = {name}_t + {name}; {name} <= {name}_t; end"
+        );
         self.line(format!("logic [1:0] {name}_t;"));
         self.register(name, self.clock, &running, self.is_asynchronous);
-        self.expect(format!("1 |=> {name} == 2'($past({first}) + $past({name}))"));
+        self.expect(format!(
+            "1 |=> {name} == 2'($past({first}) + $past({name}))"
+        ));
     }
 
     fn add_struct(&mut self, name: &str) {
         let enable = self.bit();
-        let running = format!("if ({enable}) {name}_s.high <= {}; else {name}_s.low <= !{name}_s.high;", self.bit());
+        let running = format!(
+            "if ({enable}) {name}_s.high <= {}; else {name}_s.low <= !{name}_s.high;",
+            self.bit()
+        );
         let cleared = format!("{name}_s <= {};", self.constant());
-        self.process(&format!("pair_t {name}_s"), self.clock, [&cleared, &running], self.is_asynchronous);
+        self.process(
+            &format!("pair_t {name}_s"),
+            self.clock,
+            [&cleared, &running],
+            self.is_asynchronous,
+        );
         self.line(format!("wire [1:0] {name} = {name}_s;"));
         self.expect(format!("{enable} |=> $stable({name}[0])"));
     }
 
     /// Writes may be out of range, and reads never are.
     fn add_memory(&mut self, name: &str) {
-        let (low, high) = *[(0, 1), (0, 2), (1, 2), (1, 3), (-1, 0), (-2, 0)].choose(&mut self.random).unwrap();
+        let (low, high) = *[(0, 1), (0, 2), (1, 2), (1, 3), (-1, 0), (-2, 0)]
+            .choose(&mut self.random)
+            .unwrap();
         let address = self.pick(|this| &this.values);
-        let index = if low < 0 { format!("$signed({address})") } else { address };
-        let range = if self.coin() { format!("[{low}:{high}]") } else { format!("[{high}:{low}]") };
+        let index = if low < 0 {
+            format!("$signed({address})")
+        } else {
+            address
+        };
 
-        let cleared: String = (low..=high).map(|index| format!("{name}_m[{index}] <= 1'b{}; ", index & 1)).collect();
+        let range = if self.coin() {
+            format!("[{low}:{high}]")
+        } else {
+            format!("[{high}:{low}]")
+        };
+
+        let cleared: String = (low..=high)
+            .map(|index| format!("{name}_m[{index}] <= 1'b{}; ", index & 1))
+            .collect();
         let enable = self.bit();
         let running = format!("if ({enable}) {name}_m[{index}] <= {};", self.bit());
-        self.process(&format!("logic {name}_m {range}"), self.clock, [&format!("begin {cleared}end"), &running], false);
-        self.line(format!("wire [1:0] {name} = {{{name}_m[{high}], {name}_m[{low}]}};"));
+        self.process(
+            &format!("logic {name}_m {range}"),
+            self.clock,
+            [&format!("begin {cleared}end"), &running],
+            false,
+        );
+        self.line(format!(
+            "wire [1:0] {name} = {{{name}_m[{high}], {name}_m[{low}]}};"
+        ));
         self.expect(format!("{index} != {low} |=> $stable({name}[0])"));
     }
 
@@ -194,42 +284,80 @@ impl Builder {
         let source = self.pick(|this| &this.registers);
         self.line(format!("logic [1:0] {name};"));
         let open = if self.coin() { "" } else { "!" };
-        self.line(format!("always @* if ({open}{}) {name} = {source};", self.clock));
+        self.line(format!(
+            "always @* if ({open}{}) {name} = {source};",
+            self.clock
+        ));
         self.expect(format!("{name} == {source}"));
     }
 
     fn add_gated(&mut self, name: &str) {
         let enable = self.bit();
         let clock = self.clock;
-        let forced =
-            self.reset.as_ref().filter(|_| !self.is_asynchronous).map(|reset| format!(" || {}", reset.active()));
+        let forced = self
+            .reset
+            .as_ref()
+            .filter(|_| !self.is_asynchronous)
+            .map(|reset| format!(" || {}", reset.active()));
         self.line(format!("logic {name}_on;"));
-        self.line(format!("always @* if (!{clock}) {name}_on = {enable}{};", forced.unwrap_or_default()));
+        self.line(format!(
+            "always @* if (!{clock}) {name}_on = {enable}{};",
+            forced.unwrap_or_default()
+        ));
         self.line(format!("wire {name}_clk = {clock} & {name}_on;"));
 
         let next = self.value();
-        self.register(name, &format!("{name}_clk"), &format!("{name} <= {name} + {next};"), self.is_asynchronous);
+        self.register(
+            name,
+            &format!("{name}_clk"),
+            &format!("{name} <= {name} + {next};"),
+            self.is_asynchronous,
+        );
         self.expect(format!("!{enable} |=> $stable({name})"));
-        self.properties.push((format!("{name}_clk"), format!("1 |=> {name} == 2'($past({name}) + $past({next}))")));
+        self.properties.push((
+            format!("{name}_clk"),
+            format!("1 |=> {name} == 2'($past({name}) + $past({next}))"),
+        ));
         self.clocks.push(format!("{name}_clk"));
     }
 
-    /// It reads inputs alone: a register of the first clock would change in the time step of its edge.
+    /// It reads inputs alone: a register of the first clock would change in the time step of its
+    /// edge.
     fn add_divided(&mut self, name: &str) {
         let clock = format!("{name}_clk");
         self.line(format!("logic {clock} = 1'b0;"));
-        self.line(format!("always @(posedge {}) {clock} <= !{clock};", self.clock));
+        self.line(format!(
+            "always @(posedge {}) {clock} <= !{clock};",
+            self.clock
+        ));
 
         let step = self.bits[1];
-        self.register(name, &clock, &format!("if ({step}) {name} <= {name} + 2'd1;"), self.is_asynchronous);
-        self.properties.push((clock.clone(), format!("!{step} |=> $stable({name})")));
+        self.register(
+            name,
+            &clock,
+            &format!("if ({step}) {name} <= {name} + 2'd1;"),
+            self.is_asynchronous,
+        );
+        self.properties
+            .push((clock.clone(), format!("!{step} |=> $stable({name})")));
         self.clocks.push(clock);
     }
 
     fn add_instance(&mut self, name: &str) {
-        let Some(reset) = self.reset.clone() else { return self.add_register(name) };
-        let inner = Reset { net: "r".to_owned(), is_active_high: self.coin() };
-        let edge = if self.is_asynchronous { inner.edge() } else { String::new() };
+        let Some(reset) = self.reset.clone() else {
+            return self.add_register(name);
+        };
+
+        let inner = Reset {
+            net: "r".to_owned(),
+            is_active_high: self.coin(),
+        };
+        let edge = if self.is_asynchronous {
+            inner.edge()
+        } else {
+            String::new()
+        };
+
         let limit = self.constant();
         write!(
             self.modules,
@@ -241,7 +369,11 @@ impl Builder {
         )
         .unwrap();
 
-        let inverts = if inner.is_active_high == reset.is_active_high { "" } else { "!" };
+        let inverts = if inner.is_active_high == reset.is_active_high {
+            ""
+        } else {
+            "!"
+        };
         let first = self.constant();
         let input = self.value();
         self.line(format!("wire [1:0] {name};"));
@@ -255,41 +387,79 @@ impl Builder {
     /// Leads the reset from its port through a wire, an inverter, a gate or a synchroniser.
     fn add_reset(&mut self, port: Reset) {
         let clock = self.clock;
-        let inverted = Reset { net: "inner_reset".to_owned(), is_active_high: !port.is_active_high };
-        let synchronised = Reset { net: "inner_reset".to_owned(), is_active_high: true };
+        let inverted = Reset {
+            net: "inner_reset".to_owned(),
+            is_active_high: !port.is_active_high,
+        };
+        let synchronised = Reset {
+            net: "inner_reset".to_owned(),
+            is_active_high: true,
+        };
         let active = port.active();
 
         let (text, reset) = match self.random.random_range(0..7) {
             0 => (format!("wire inner_reset = ~{};", port.net), inverted),
-            1 => (format!("wire inner_reset;\n  not (inner_reset, {});", port.net), inverted),
+            1 => (
+                format!("wire inner_reset;\n  not (inner_reset, {});", port.net),
+                inverted,
+            ),
             // Through a wire, its release would race with a divided clock.
             2 => {
-                let process = format!("always @(posedge {clock}) {{inner_reset, sync}} <= {{sync, {active}}};");
-                (format!("logic inner_reset = 1, sync = 1;\n  {process}"), synchronised)
+                let process = format!(
+                    "always @(posedge {clock}) {{inner_reset, sync}} <= {{sync, {active}}};"
+                );
+                (
+                    format!("logic inner_reset = 1, sync = 1;\n  {process}"),
+                    synchronised,
+                )
             }
             3 => {
                 let stages = "{inner_reset, sync}";
-                let body = format!("if ({active}) {stages} <= 2'b11; else {stages} <= {{sync, 1'b0}};");
-                (format!("logic inner_reset, sync;\n  always @(posedge {clock}{}) {body}", port.edge()), synchronised)
+                let body =
+                    format!("if ({active}) {stages} <= 2'b11; else {stages} <= {{sync, 1'b0}};");
+                (
+                    format!(
+                        "logic inner_reset, sync;\n  always @(posedge {clock}{}) {body}",
+                        port.edge()
+                    ),
+                    synchronised,
+                )
             }
             _ => (String::new(), port.clone()),
         };
         let is_synchronised = text.contains("sync");
         self.line(text);
 
-        // Monitors and proofs sample a disable condition. The standard does so only if it is asked to.
-        let inner = if is_synchronised { "$sampled(inner_reset)".to_owned() } else { reset.active() };
+        // Monitors and proofs sample a disable condition. The standard does so only if it is asked
+        // to.
+        let inner = if is_synchronised {
+            "$sampled(inner_reset)".to_owned()
+        } else {
+            reset.active()
+        };
         self.disable = format!(" disable iff ({active} || {inner})");
         self.reset = Some(reset);
     }
 
     /// A property that is as likely to be false as true.
     fn add_guess(&mut self) {
-        let first = format!("{} == {}", self.pick(|this| &this.observed), self.constant());
-        let second = format!("{} != {}", self.pick(|this| &this.observed), self.constant());
-        let joint = *["|->", "|=>", "|-> ##2", "[*2] |=>"].choose(&mut self.random).unwrap();
+        let first = format!(
+            "{} == {}",
+            self.pick(|this| &this.observed),
+            self.constant()
+        );
+        let second = format!(
+            "{} != {}",
+            self.pick(|this| &this.observed),
+            self.constant()
+        );
+
+        let joint = *["|->", "|=>", "|-> ##2", "[*2] |=>"]
+            .choose(&mut self.random)
+            .unwrap();
         let clock = self.pick(|this| &this.clocks);
-        self.properties.push((clock, format!("({first}) {joint} ({second})")));
+        self.properties
+            .push((clock, format!("({first}) {joint} ({second})")));
     }
 
     fn add_block(&mut self, name: String) {
@@ -317,7 +487,9 @@ impl Design {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let clock = *CLOCKS.choose(&mut random).unwrap();
         let bits = DATA.choose_multiple_array(&mut random).unwrap();
-        let reset = random.random_ratio(7, 8).then(|| (*RESETS.choose(&mut random).unwrap(), random.random()));
+        let reset = random
+            .random_ratio(7, 8)
+            .then(|| (*RESETS.choose(&mut random).unwrap(), random.random()));
 
         let mut builder = Builder {
             is_asynchronous: random.random(),
@@ -335,19 +507,35 @@ impl Design {
             properties: Vec::new(),
         };
         if let Some((net, is_active_high)) = reset {
-            builder.add_reset(Reset { net: net.to_owned(), is_active_high });
+            builder.add_reset(Reset {
+                net: net.to_owned(),
+                is_active_high,
+            });
         }
+
         builder.add_counter("s0");
         (1..4).for_each(|number| builder.add_block(format!("s{number}")));
         (0..3).for_each(|_| builder.add_guess());
 
-        let inputs: Vec<_> =
-            reset.iter().map(|reset| (reset.0, 1)).chain([(bits[0], 1), (bits[1], 1), ("d", 2)]).collect();
-        let ports: String =
-            inputs.iter().map(|(name, width)| format!(", input wire [{}:0] {name}", width - 1)).collect();
+        let inputs: Vec<_> = reset
+            .iter()
+            .map(|reset| (reset.0, 1))
+            .chain([(bits[0], 1), (bits[1], 1), ("d", 2)])
+            .collect();
+        let ports: String = inputs
+            .iter()
+            .map(|(name, width)| format!(", input wire [{}:0] {name}", width - 1))
+            .collect();
         let ports = ports.replace("[0:0] ", "");
 
-        let Builder { modules, body, disable, properties, .. } = builder;
+        let Builder {
+            modules,
+            body,
+            disable,
+            properties,
+            ..
+        } = builder;
+
         let assertion = |(number, (clock, property)): (usize, &(String, String))| {
             format!("  p{number}: assert property (@(posedge {clock}){disable} {property});\n")
         };
@@ -356,6 +544,12 @@ impl Design {
             "typedef struct packed {{ logic high; logic low; }} pair_t;\n{modules}module top (input wire {clock}{ports});\n\
              {body}`ifndef __ICARUS__\n{assertions}`endif\nendmodule\n"
         );
-        Self { text, clock, reset, inputs }
+
+        Self {
+            text,
+            clock,
+            reset,
+            inputs,
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! Holds `sim`, `explore`, `prove`, and `check` over Icarus's waveforms to one verdict on random designs.
+//! Holds `sim`, `explore`, `prove`, and `check` over Icarus's waveforms to one verdict on random
+//! designs.
 //!
 //! `RTLMON_DESIGNS=0..2000` chooses the seeds.
 
@@ -34,7 +35,11 @@ struct Trial {
 
 fn failures(output: &Output) -> Failures {
     let first = |(name, cycles): (String, Vec<u64>)| Some((name, *cycles.first()?));
-    output.failing_cycles().into_iter().filter_map(first).collect()
+    output
+        .failing_cycles()
+        .into_iter()
+        .filter_map(first)
+        .collect()
 }
 
 fn failing(output: &Output) -> BTreeSet<String> {
@@ -47,28 +52,58 @@ fn failing(output: &Output) -> BTreeSet<String> {
 }
 
 fn rows_of(record: &Value) -> Rows {
-    let names = record["inputs"].as_array().unwrap().iter().map(|name| name.as_str().unwrap().to_owned());
+    let names = record["inputs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|name| name.as_str().unwrap().to_owned());
     let row = |line: &Value| {
-        let values = line.as_str().unwrap().split(' ').map(|digits| u64::from_str_radix(digits, 16).unwrap());
+        let values = line
+            .as_str()
+            .unwrap()
+            .split(' ')
+            .map(|digits| u64::from_str_radix(digits, 16).unwrap());
         names.clone().zip(values).collect()
     };
-    record["cycles"].as_array().unwrap().iter().map(row).collect()
+
+    record["cycles"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(row)
+        .collect()
 }
 
 impl Trial {
     fn run(&self, arguments: &str) -> Output {
         let output = self.scratch.rtlmon(&format!("{arguments} --json -j 1"));
-        assert!(matches!(output.status, 0 | 1), "{arguments} exits with {}:\n{}", output.status, output.stderr);
+        assert!(
+            matches!(output.status, 0 | 1),
+            "{arguments} exits with {}:\n{}",
+            output.status,
+            output.stderr
+        );
         output
     }
 
-    /// A testbench that changes the inputs just after each rising edge. `before_edge` runs just before one.
+    /// A testbench that changes the inputs just after each rising edge. `before_edge` runs just
+    /// before one.
     fn testbench(&self, rows: &Rows, before_edge: &str) -> String {
         let Design { clock, inputs, .. } = &self.design;
-        let declarations = inputs.iter().map(|(name, width)| format!("reg [{}:0] {name};", width - 1)).join(" ");
-        let connections = inputs.iter().map(|(name, _)| format!(", .{name}({name})")).join("");
+        let declarations = inputs
+            .iter()
+            .map(|(name, width)| format!("reg [{}:0] {name};", width - 1))
+            .join(" ");
+        let connections = inputs
+            .iter()
+            .map(|(name, _)| format!(", .{name}({name})"))
+            .join("");
+
         let cycle = |row: &BTreeMap<String, u64>| {
-            let assignments = row.iter().map(|(name, value)| format!("{name} = {value}; ")).join("");
+            let assignments = row
+                .iter()
+                .map(|(name, value)| format!("{name} = {value}; "))
+                .join("");
             format!("{assignments}#4 {clock} = 0; #4 {before_edge} #1 {clock} = 1; #1;\n")
         };
 
@@ -82,34 +117,58 @@ impl Trial {
     /// What `check` finds in Icarus's run of the design as it is written.
     fn check_under_icarus(&self, rows: &Rows) -> Failures {
         self.scratch.write("tb.sv", self.testbench(rows, ""));
-        self.scratch.tool(".", "iverilog -g2012 -s tb -o tb top.sv tb.sv").exits(0);
+        self.scratch
+            .tool(".", "iverilog -g2012 -s tb -o tb top.sv tb.sv")
+            .exits(0);
         self.scratch.tool(".", "vvp -n tb").exits(0);
 
         // A short run may end before a gated clock has ticked.
         let mut skipped = String::new();
         loop {
-            let checked =
-                self.scratch.rtlmon(&format!("check top.sv --trace icarus.vcd -o checked --json -j 1{skipped}"));
-            match checked.stderr.split_once("--skip '").filter(|_| checked.stderr.contains("never ticks")) {
-                Some((_, rest)) => skipped += &format!(" --skip '{}'", rest.split('\'').next().unwrap()),
+            let checked = self.scratch.rtlmon(&format!(
+                "check top.sv --trace icarus.vcd -o checked --json -j 1{skipped}"
+            ));
+            match checked
+                .stderr
+                .split_once("--skip '")
+                .filter(|_| checked.stderr.contains("never ticks"))
+            {
+                Some((_, rest)) => {
+                    skipped += &format!(" --skip '{}'", rest.split('\'').next().unwrap())
+                }
                 None => return failures(&checked),
             }
         }
     }
 
-    /// The cycles on which the monitors of the first clock flag a failure first, in Icarus's run of what `gen` writes.
+    /// The cycles on which the monitors of the first clock flag a failure first, in Icarus's run of
+    /// what `gen` writes.
     fn monitors_under_icarus(&self, rows: &Rows) -> BTreeMap<String, Option<u64>> {
         self.scratch.rtlmon("gen top.sv -o out").exits(0);
-        self.scratch.write("out/tb.sv", self.testbench(rows, "$display(\"fail %b\", top.rtlmon_fail);"));
-        self.scratch.tool("out", "iverilog -g2012 -s tb -o tb -f files.f tb.sv").exits(0);
+        self.scratch.write(
+            "out/tb.sv",
+            self.testbench(rows, "$display(\"fail %b\", top.rtlmon_fail);"),
+        );
+        self.scratch
+            .tool("out", "iverilog -g2012 -s tb -o tb -f files.f tb.sv")
+            .exits(0);
         let printed = self.scratch.tool("out", "vvp -n tb").exits(0).stdout;
 
-        let flags = printed.lines().filter_map(|line| line.strip_prefix("fail ")).collect_vec();
+        let flags = printed
+            .lines()
+            .filter_map(|line| line.strip_prefix("fail "))
+            .collect_vec();
         let first = |monitor: &Value| {
             let bit = monitor["bit"].as_u64().unwrap() as usize;
-            let cycle = flags.iter().position(|flags| flags.bytes().nth_back(bit) == Some(b'1'));
-            (monitor["name"].as_str().unwrap()["top.".len()..].to_owned(), cycle.map(|cycle| cycle as u64))
+            let cycle = flags
+                .iter()
+                .position(|flags| flags.bytes().nth_back(bit) == Some(b'1'));
+            (
+                monitor["name"].as_str().unwrap()["top.".len()..].to_owned(),
+                cycle.map(|cycle| cycle as u64),
+            )
         };
+
         let clock = format!("posedge top.{}", self.design.clock);
         let manifest = self.scratch.manifest("out");
         manifest["monitors"]
@@ -129,15 +188,24 @@ impl Trial {
             _ => random.random_range(0..1 << width),
         };
         let inputs = &self.design.inputs;
-        let row = |cycle| inputs.iter().map(|&(name, width)| (name.to_owned(), value(cycle, name, width))).collect();
+        let row = |cycle| {
+            inputs
+                .iter()
+                .map(|&(name, width)| (name.to_owned(), value(cycle, name, width)))
+                .collect()
+        };
         (0..RANDOM_CYCLES).map(row).collect()
     }
 
     /// Asserts that `sim` has found the clock and the reset. Gives the length of the first reset.
     fn reset_cycles(&self, said: &str) -> usize {
-        let line = said.lines().find(|line| line.starts_with("Simulating")).unwrap();
+        let line = said
+            .lines()
+            .find(|line| line.starts_with("Simulating"))
+            .unwrap();
         assert!(
-            line.contains(&format!(": clock {} (10 ns), ", self.design.clock)) && !line.contains(", clock"),
+            line.contains(&format!(": clock {} (10 ns), ", self.design.clock))
+                && !line.contains(", clock"),
             "{line}"
         );
 
@@ -145,9 +213,17 @@ impl Trial {
             assert!(line.ends_with("no reset."), "{line}");
             return 0;
         };
+
         let level = if is_high { "high" } else { "low" };
-        let starts = [format!("reset {reset} (active {level}, "), format!("), {reset} {level} for ")];
-        let rest = starts.iter().find_map(|start| line.split_once(start)).unwrap_or_else(|| panic!("{line}")).1;
+        let starts = [
+            format!("reset {reset} (active {level}, "),
+            format!("), {reset} {level} for "),
+        ];
+        let rest = starts
+            .iter()
+            .find_map(|start| line.split_once(start))
+            .unwrap_or_else(|| panic!("{line}"))
+            .1;
         rest.split(' ').next().unwrap().parse().unwrap()
     }
 
@@ -159,7 +235,11 @@ impl Trial {
             let replayed = failures(&self.run(&format!("sim top.sv --replay {path} -o replayed")));
             let checked = self.check_under_icarus(&rows_of(&record));
             assert!(replayed.contains_key(&name), "{path} does not fail in sim");
-            assert_eq!(checked.get(&name), replayed.get(&name), "{path}: Icarus and sim");
+            assert_eq!(
+                checked.get(&name),
+                replayed.get(&name),
+                "{path}: Icarus and sim"
+            );
         }
     }
 
@@ -168,12 +248,26 @@ impl Trial {
         let simulated = self.run("sim top.sv --seeds 1..16 --cycles 300 -o simulated");
         let reset_cycles = self.reset_cycles(&simulated.stderr);
 
-        let once = if seed.is_multiple_of(2) && reset_cycles > 0 { "--reset-once" } else { "" };
-        let length = if reset_cycles > 0 { format!("--reset-cycles {reset_cycles}") } else { String::new() };
+        let once = if seed.is_multiple_of(2) && reset_cycles > 0 {
+            "--reset-once"
+        } else {
+            ""
+        };
+        let length = if reset_cycles > 0 {
+            format!("--reset-cycles {reset_cycles}")
+        } else {
+            String::new()
+        };
+
         let explored = self.run(&format!("explore top.sv --keep-going {once} -o explored"));
         let proved = self.run(&format!("prove top.sv {once} {length} -o proved"));
         assert_eq!(explored.json()["exhaustive"], true);
-        assert!(proved.properties().values().all(|property| property["status"] != "undecided"));
+        assert!(
+            proved
+                .properties()
+                .values()
+                .all(|property| property["status"] != "undecided")
+        );
 
         // A proof that steps by edges also tries resets that come and go between two of them.
         let refuted = failing(&proved);
@@ -181,22 +275,37 @@ impl Trial {
             assert_eq!(failing(&explored), refuted, "explore and prove");
         }
         assert!(failing(&explored).is_subset(&refuted), "explore and prove");
-        assert!(failing(&simulated).is_subset(&failing(&explored)), "sim and explore");
+        assert!(
+            failing(&simulated).is_subset(&failing(&explored)),
+            "sim and explore"
+        );
         self.confirm(&explored, "explored");
 
         let rows = self.random_rows(seed, reset_cycles);
         let checked = self.check_under_icarus(&rows);
-        assert!(checked.keys().all(|name| failing(&explored).contains(name)), "check finds {checked:?}");
+        assert!(
+            checked.keys().all(|name| failing(&explored).contains(name)),
+            "check finds {checked:?}"
+        );
+
         for (name, cycle) in self.monitors_under_icarus(&rows) {
-            assert_eq!(cycle, checked.get(&name).copied(), "{name}: its monitor and check");
+            assert_eq!(
+                cycle,
+                checked.get(&name).copied(),
+                "{name}: its monitor and check"
+            );
         }
         [refuted.len(), proved.properties().len()]
     }
 }
 
 fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("RTLMON_DESIGNS") else { return QUICK };
-    let (start, end) = text.split_once("..").expect("RTLMON_DESIGNS is a range, as in 0..2000");
+    let Ok(text) = std::env::var("RTLMON_DESIGNS") else {
+        return QUICK;
+    };
+    let (start, end) = text
+        .split_once("..")
+        .expect("RTLMON_DESIGNS is a range, as in 0..2000");
     start.parse().unwrap()..end.parse().unwrap()
 }
 
@@ -204,15 +313,33 @@ fn seeds() -> Range<u64> {
 fn every_command_gives_one_verdict() {
     let attempt = |seed: u64| {
         let design = Design::new(seed);
-        let trial = Trial { scratch: Scratch::with(&[("top.sv", &design.text)]), design };
+        let trial = Trial {
+            scratch: Scratch::with(&[("top.sv", &design.text)]),
+            design,
+        };
         let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| trial.compare(seed)));
-        result.inspect_err(|_| eprintln!("That was design {seed}:\n{}", trial.design.text)).map_err(|_| seed)
+        result
+            .inspect_err(|_| eprintln!("That was design {seed}:\n{}", trial.design.text))
+            .map_err(|_| seed)
     };
-    let (counts, differing): (Vec<_>, Vec<_>) =
-        seeds().into_par_iter().map(attempt).collect::<Vec<_>>().into_iter().partition_result();
-    assert!(differing.is_empty(), "the commands differ on designs {differing:?}");
 
-    let [failed, all] = counts.iter().fold([0, 0], |sum, own| [sum[0] + own[0], sum[1] + own[1]]);
-    println!("{} designs: {failed} of {all} properties fail", counts.len());
+    let (counts, differing): (Vec<_>, Vec<_>) = seeds()
+        .into_par_iter()
+        .map(attempt)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .partition_result();
+    assert!(
+        differing.is_empty(),
+        "the commands differ on designs {differing:?}"
+    );
+
+    let [failed, all] = counts
+        .iter()
+        .fold([0, 0], |sum, own| [sum[0] + own[0], sum[1] + own[1]]);
+    println!(
+        "{} designs: {failed} of {all} properties fail",
+        counts.len()
+    );
     assert!(failed > 0 && failed < all);
 }

@@ -84,11 +84,21 @@ impl Generator {
 
     fn bounds(&mut self, may_be_open: bool) -> Bounds {
         let reach = if self.chance(60) { self.reach } else { 3 };
-        let min = if self.chance(50) { self.below(3) } else { self.below(reach + 1) };
+        let min = if self.chance(50) {
+            self.below(3)
+        } else {
+            self.below(reach + 1)
+        };
+
         (
             min,
-            (!may_be_open || self.chance(85))
-                .then(|| if self.chance(35) { min } else { min + self.below(reach + 1 - min.min(reach)) }),
+            (!may_be_open || self.chance(85)).then(|| {
+                if self.chance(35) {
+                    min
+                } else {
+                    min + self.below(reach + 1 - min.min(reach))
+                }
+            }),
         )
     }
 
@@ -105,7 +115,8 @@ impl Generator {
     }
 
     pub fn boolean(&mut self) -> Bool {
-        let (signal, other) = (self.below(3), self.below(3));
+        let signal = self.below(3);
+        let other = self.below(3);
         match self.below(40) {
             0..8 if self.local.0 => Bool::DataIsLocal,
             8 => Bool::Constant(self.chance(75)),
@@ -116,16 +127,25 @@ impl Generator {
             21 | 22 if self.is_mtl => Bool::Once(self.bounds(true), self.plain()),
             23 | 24 if self.is_mtl => Bool::Historically(self.bounds(true), self.plain()),
             25..28 if self.is_mtl => {
-                let (operator, length) =
-                    (*["sum", "avg", "min", "max"].choose(&mut self.random).unwrap(), 1 + self.below(11));
-                Bool::Window(operator, length, 1 + self.below(if operator == "sum" { 2 * length } else { 3 }) as u64)
+                let operator = *["sum", "avg", "min", "max"]
+                    .choose(&mut self.random)
+                    .unwrap();
+                let length = 1 + self.below(11);
+                Bool::Window(
+                    operator,
+                    length,
+                    1 + self.below(if operator == "sum" { 2 * length } else { 3 }) as u64,
+                )
             }
             19 => Bool::Past(signal, 1 + self.below(self.reach)),
             20 => Bool::GatedPast(signal, other),
             21 => Bool::Rose(Bool::Signal(signal).into()),
             22 => Bool::Fell(Bool::Signal(signal).into()),
             23 => Bool::Stable,
-            24 => Bool::Triggered(self.with_local((false, false), |this| this.sequence(1)).into()),
+            24 => Bool::Triggered(
+                self.with_local((false, false), |this| this.sequence(1))
+                    .into(),
+            ),
             _ => Bool::Signal(signal),
         }
     }
@@ -138,11 +158,16 @@ impl Generator {
             let depth = if this.chance(60) { depth - 1 } else { 0 };
             Box::new(this.sequence(depth))
         };
+
         // The sides of a parallel operator either both read the variable, or one has it to itself.
         let sides = |this: &mut Self| match this.chance(50) {
-            true => (this.with_local((true, false), inner), this.with_local((true, false), inner)),
+            true => (
+                this.with_local((true, false), inner),
+                this.with_local((true, false), inner),
+            ),
             false => (this.with_local((false, false), inner), inner(this)),
         };
+
         match self.below(22) {
             0..4 if self.local.1 => Seq::Assign(inner(self), self.chance(30)),
             0..8 => Seq::Delay(Some(inner(self)), self.bounds(true), inner(self)),
@@ -162,23 +187,32 @@ impl Generator {
 
     pub fn property(&mut self, depth: usize) -> Prop {
         let sequence = |this: &mut Self, deepest: usize| {
-            let depth = if this.is_mtl { 0 } else { this.below(deepest + 1) };
+            let depth = if this.is_mtl {
+                0
+            } else {
+                this.below(deepest + 1)
+            };
             this.sequence(depth)
         };
         if depth == 0 {
             let strong = (!self.is_mtl && self.chance(20)).then(|| self.chance(60));
             return Prop::Seq(sequence(self, if self.reach > 4 { 2 } else { 3 }), strong);
         }
+
         let inner = |this: &mut Self| {
             let depth = this.below(depth);
             Box::new(this.property(depth))
         };
+
         let strong = !self.is_mtl && self.chance(40);
         match self.below(24) {
             0 | 1 => Prop::Not(inner(self)),
             2 => match (*inner(self), inner(self)) {
-                // Between bare sequences, `and` is the sequence operator, which differs on empty matches.
-                (Prop::Seq(left, None), right) if !self.is_mtl => Prop::And(Prop::Seq(left, Some(false)).into(), right),
+                // Between bare sequences, `and` is the sequence operator, which differs on empty
+                // matches.
+                (Prop::Seq(left, None), right) if !self.is_mtl => {
+                    Prop::And(Prop::Seq(left, Some(false)).into(), right)
+                }
                 (left, right) => Prop::And(left.into(), right),
             },
             3 => Prop::Or(inner(self), inner(self)),
@@ -190,11 +224,17 @@ impl Generator {
                 Prop::Eventually(bounds, strong || bounds.1.is_none(), inner(self))
             }
             11 | 12 => Prop::Until(inner(self), inner(self), strong, self.chance(40)),
-            13..17 if self.is_mtl => {
-                Prop::TimedUntil(self.property(0).into(), self.bounds(true), self.property(0).into())
-            }
+            13..17 if self.is_mtl => Prop::TimedUntil(
+                self.property(0).into(),
+                self.bounds(true),
+                self.property(0).into(),
+            ),
             _ if self.is_mtl => Prop::Implication(sequence(self, 0), true, inner(self)),
-            13 => Prop::If(self.boolean(), inner(self), self.chance(60).then(|| inner(self))),
+            13 => Prop::If(
+                self.boolean(),
+                inner(self),
+                self.chance(60).then(|| inner(self)),
+            ),
             14 => Prop::FollowedBy(sequence(self, 2), self.chance(50), inner(self)),
             15 => Prop::Abort(self.chance(50), *self.plain(), inner(self)),
             _ => Prop::Implication(sequence(self, 2), self.chance(50), inner(self)),
@@ -207,7 +247,9 @@ impl Seq {
     pub fn span(&self) -> usize {
         match self {
             Seq::Bool(_) => 1,
-            Seq::Delay(left, bounds, right) => left.as_ref().map_or(1, |left| left.span()) + bounds.0 + right.span(),
+            Seq::Delay(left, bounds, right) => {
+                left.as_ref().map_or(1, |left| left.span()) + bounds.0 + right.span()
+            }
             Seq::Repeat(body, bounds) => body.span() * bounds.0.max(1),
             Seq::Goto(_, bounds) | Seq::NonConsecutive(_, bounds) => bounds.0.max(1),
             Seq::Or(a, b) | Seq::And(a, b) => a.span().max(b.span()),
@@ -220,14 +262,19 @@ impl Seq {
         match self {
             Seq::Bool(_) => true,
             Seq::Delay(left, (min, max), right) => {
-                Some(*min) == *max && left.iter().chain([right]).all(|side| side.matches_at_most_once())
+                Some(*min) == *max
+                    && left
+                        .iter()
+                        .chain([right])
+                        .all(|side| side.matches_at_most_once())
             }
             Seq::Repeat(body, (min, max)) => Some(*min) == *max && body.matches_at_most_once(),
             Seq::Goto(_, (min, max)) => Some(*min) == *max,
             Seq::And(a, b) => a.matches_at_most_once() && b.matches_at_most_once(),
-            Seq::Within(_, body) | Seq::Intersect(_, body) | Seq::Throughout(_, body) | Seq::Assign(body, _) => {
-                body.matches_at_most_once()
-            }
+            Seq::Within(_, body)
+            | Seq::Intersect(_, body)
+            | Seq::Throughout(_, body)
+            | Seq::Assign(body, _) => body.matches_at_most_once(),
             Seq::NonConsecutive(..) | Seq::Or(..) | Seq::FirstMatch(_) => false,
         }
     }
@@ -237,23 +284,34 @@ impl Prop {
     fn parts(&self) -> (Option<&Seq>, Vec<&Prop>) {
         match self {
             Prop::Seq(sequence, _) => (Some(sequence), Vec::new()),
-            Prop::Implication(sequence, _, body) | Prop::FollowedBy(sequence, _, body) => (Some(sequence), vec![body]),
-            Prop::Not(body) | Prop::Always(_, _, body) | Prop::Eventually(_, _, body) | Prop::Abort(_, _, body) => {
-                (None, vec![body])
+            Prop::Implication(sequence, _, body) | Prop::FollowedBy(sequence, _, body) => {
+                (Some(sequence), vec![body])
             }
+            Prop::Not(body)
+            | Prop::Always(_, _, body)
+            | Prop::Eventually(_, _, body)
+            | Prop::Abort(_, _, body) => (None, vec![body]),
             Prop::And(a, b)
             | Prop::Or(a, b)
             | Prop::Implies(a, b)
             | Prop::Iff(a, b)
             | Prop::Until(a, b, ..)
             | Prop::TimedUntil(a, _, b) => (None, vec![a, b]),
-            Prop::If(_, then, otherwise) => (None, otherwise.iter().chain([then]).map(|arm| &**arm).collect()),
+            Prop::If(_, then, otherwise) => (
+                None,
+                otherwise.iter().chain([then]).map(|arm| &**arm).collect(),
+            ),
         }
     }
 
     pub fn span(&self) -> usize {
         let (sequence, inner) = self.parts();
-        inner.iter().map(|inner| inner.span()).chain(sequence.map(Seq::span)).max().unwrap_or(0)
+        inner
+            .iter()
+            .map(|inner| inner.span())
+            .chain(sequence.map(Seq::span))
+            .max()
+            .unwrap_or(0)
     }
 
     /// Whether hardware may flag one attempt twice, because an antecedent can match more than once.
@@ -264,14 +322,18 @@ impl Prop {
     }
 }
 
-/// Prints with parentheses everywhere, and gathers the sequences that `.triggered` needs a name for.
+/// Prints with parentheses everywhere, and gathers the sequences that `.triggered` needs a name
+/// for.
 pub struct Printer {
     pub declarations: Vec<String>,
     pub is_mtl: bool,
 }
 
 fn range((min, max): Bounds) -> String {
-    format!("{min}:{}", max.map_or("$".to_owned(), |max| max.to_string()))
+    format!(
+        "{min}:{}",
+        max.map_or("$".to_owned(), |max| max.to_string())
+    )
 }
 
 impl Printer {
@@ -291,42 +353,80 @@ impl Printer {
             Bool::DataIsLocal => "(d == x)".to_owned(),
             Bool::Triggered(sequence) => {
                 let body = self.sequence(sequence);
-                self.declarations.push(format!("sequence s{}; {body}; endsequence", self.declarations.len()));
+                self.declarations.push(format!(
+                    "sequence s{}; {body}; endsequence",
+                    self.declarations.len()
+                ));
                 format!("s{}.triggered", self.declarations.len() - 1)
             }
             Bool::Since(kept, bounds, event) => {
-                format!("({} since[{}] {})", self.boolean(kept), range(*bounds), self.boolean(event))
+                format!(
+                    "({} since[{}] {})",
+                    self.boolean(kept),
+                    range(*bounds),
+                    self.boolean(event)
+                )
             }
-            Bool::Once(bounds, inner) => format!("(once[{}] {})", range(*bounds), self.boolean(inner)),
-            Bool::Historically(bounds, inner) => format!("(historically[{}] {})", range(*bounds), self.boolean(inner)),
-            Bool::Window(operator, length, least) => format!("({operator}[{length}](d) >= {least})"),
+            Bool::Once(bounds, inner) => {
+                format!("(once[{}] {})", range(*bounds), self.boolean(inner))
+            }
+            Bool::Historically(bounds, inner) => {
+                format!("(historically[{}] {})", range(*bounds), self.boolean(inner))
+            }
+            Bool::Window(operator, length, least) => {
+                format!("({operator}[{length}](d) >= {least})")
+            }
         }
     }
 
     pub fn sequence(&mut self, sequence: &Seq) -> String {
-        let mut infix = |a, operator: &str, b| format!("({} {operator} {})", self.sequence(a), self.sequence(b));
+        let mut infix = |a, operator: &str, b| {
+            format!("({} {operator} {})", self.sequence(a), self.sequence(b))
+        };
         match sequence {
-            Seq::Delay(Some(left), bounds, right) => infix(left, &format!("##[{}]", range(*bounds)), right),
+            Seq::Delay(Some(left), bounds, right) => {
+                infix(left, &format!("##[{}]", range(*bounds)), right)
+            }
             Seq::Or(a, b) => infix(a, "or", b),
             Seq::And(a, b) => infix(a, "and", b),
             Seq::Intersect(a, b) => infix(a, "intersect", b),
             Seq::Within(a, b) => infix(a, "within", b),
             Seq::Bool(boolean) => self.boolean(boolean),
-            Seq::Delay(None, bounds, right) => format!("(##[{}] {})", range(*bounds), self.sequence(right)),
+            Seq::Delay(None, bounds, right) => {
+                format!("(##[{}] {})", range(*bounds), self.sequence(right))
+            }
             Seq::Repeat(body, bounds) => format!("({}[*{}])", self.sequence(body), range(*bounds)),
-            Seq::Goto(boolean, bounds) => format!("({}[->{}])", self.boolean(boolean), range(*bounds)),
-            Seq::NonConsecutive(boolean, bounds) => format!("({}[={}])", self.boolean(boolean), range(*bounds)),
-            Seq::Throughout(boolean, body) => format!("({} throughout {})", self.boolean(boolean), self.sequence(body)),
+            Seq::Goto(boolean, bounds) => {
+                format!("({}[->{}])", self.boolean(boolean), range(*bounds))
+            }
+            Seq::NonConsecutive(boolean, bounds) => {
+                format!("({}[={}])", self.boolean(boolean), range(*bounds))
+            }
+            Seq::Throughout(boolean, body) => format!(
+                "({} throughout {})",
+                self.boolean(boolean),
+                self.sequence(body)
+            ),
             Seq::FirstMatch(body) => format!("first_match({})", self.sequence(body)),
-            Seq::Assign(body, adds) => format!("({}, x {}= d)", self.sequence(body), if *adds { "+" } else { "" }),
+            Seq::Assign(body, adds) => format!(
+                "({}, x {}= d)",
+                self.sequence(body),
+                if *adds { "+" } else { "" }
+            ),
         }
     }
 
     pub fn property(&mut self, property: &Prop) -> String {
         let is_mtl = self.is_mtl;
         let mut infix = |a, sva: &str, mtl: &str, b| {
-            format!("({} {} {})", self.property(a), if is_mtl { mtl } else { sva }, self.property(b))
+            format!(
+                "({} {} {})",
+                self.property(a),
+                if is_mtl { mtl } else { sva },
+                self.property(b)
+            )
         };
+
         let strength = |strong: &bool| if *strong && !is_mtl { "s_" } else { "" };
         match property {
             Prop::And(a, b) => infix(a, "and", "&&", b),
@@ -334,25 +434,54 @@ impl Printer {
             Prop::Implies(a, b) => infix(a, "implies", "->", b),
             Prop::Iff(a, b) => infix(a, "iff", "<->", b),
             Prop::Until(a, b, _, true) if is_mtl => infix(b, "", "release", a),
-            Prop::Until(a, b, strong, inclusive) => {
-                infix(a, &format!("{}until{}", strength(strong), if *inclusive { "_with" } else { "" }), "unless", b)
+            Prop::Until(a, b, strong, inclusive) => infix(
+                a,
+                &format!(
+                    "{}until{}",
+                    strength(strong),
+                    if *inclusive { "_with" } else { "" }
+                ),
+                "unless",
+                b,
+            ),
+            Prop::TimedUntil(a, bounds, b) => {
+                infix(a, "", &format!("until[{}]", range(*bounds)), b)
             }
-            Prop::TimedUntil(a, bounds, b) => infix(a, "", &format!("until[{}]", range(*bounds)), b),
             Prop::Seq(sequence, None) => self.sequence(sequence),
             Prop::Seq(sequence, Some(strong)) => {
-                format!("{}({})", if *strong { "strong" } else { "weak" }, self.sequence(sequence))
+                format!(
+                    "{}({})",
+                    if *strong { "strong" } else { "weak" },
+                    self.sequence(sequence)
+                )
             }
-            Prop::Not(inner) => format!("({} {})", if is_mtl { "!" } else { "not" }, self.property(inner)),
+            Prop::Not(inner) => format!(
+                "({} {})",
+                if is_mtl { "!" } else { "not" },
+                self.property(inner)
+            ),
             Prop::If(condition, then, otherwise) => {
-                let otherwise = otherwise.as_ref().map_or(String::new(), |arm| format!(" else {}", self.property(arm)));
-                format!("(if ({}) {}{otherwise})", self.boolean(condition), self.property(then))
+                let otherwise = otherwise
+                    .as_ref()
+                    .map_or(String::new(), |arm| format!(" else {}", self.property(arm)));
+                format!(
+                    "(if ({}) {}{otherwise})",
+                    self.boolean(condition),
+                    self.property(then)
+                )
             }
-            Prop::Implication(Seq::Assign(..), _, body) if is_mtl => format!("(let x = d in {})", self.property(body)),
+            Prop::Implication(Seq::Assign(..), _, body) if is_mtl => {
+                format!("(let x = d in {})", self.property(body))
+            }
             Prop::Implication(sequence, overlaps, body) => {
                 format!(
                     "({} {} {})",
                     self.sequence(sequence),
-                    if is_mtl { "->" } else { ["|=>", "|->"][usize::from(*overlaps)] },
+                    if is_mtl {
+                        "->"
+                    } else {
+                        ["|=>", "|->"][usize::from(*overlaps)]
+                    },
                     self.property(body)
                 )
             }
@@ -371,10 +500,20 @@ impl Printer {
                 )
             }
             Prop::Always(bounds, strong, body) => {
-                format!("({}always [{}] {})", strength(strong), range(*bounds), self.property(body))
+                format!(
+                    "({}always [{}] {})",
+                    strength(strong),
+                    range(*bounds),
+                    self.property(body)
+                )
             }
             Prop::Eventually(bounds, strong, body) => {
-                format!("({}eventually [{}] {})", strength(strong), range(*bounds), self.property(body))
+                format!(
+                    "({}eventually [{}] {})",
+                    strength(strong),
+                    range(*bounds),
+                    self.property(body)
+                )
             }
             Prop::Abort(accepts, condition, body) => {
                 format!(

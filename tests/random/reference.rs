@@ -29,7 +29,10 @@ struct Word {
 
 impl Word {
     fn dual(self) -> Self {
-        Self { tail: [Tail::Bottom, Tail::Top, Tail::End][self.tail as usize], ..self }
+        Self {
+            tail: [Tail::Bottom, Tail::Top, Tail::End][self.tail as usize],
+            ..self
+        }
     }
 }
 
@@ -38,13 +41,21 @@ type Ends = [u128; 4];
 
 fn positions(ends: Ends) -> impl Iterator<Item = (usize, usize)> {
     (0..4).flat_map(move |value| {
-        let rest = std::iter::successors(Some(ends[value]), |bits| Some(bits & bits.wrapping_sub(1)));
-        rest.take_while(|&bits| bits != 0).map(move |bits| (bits.trailing_zeros() as usize, value))
+        let rest =
+            std::iter::successors(Some(ends[value]), |bits| Some(bits & bits.wrapping_sub(1)));
+        rest.take_while(|&bits| bits != 0)
+            .map(move |bits| (bits.trailing_zeros() as usize, value))
     })
 }
 
 fn single(position: usize, value: usize) -> Ends {
-    std::array::from_fn(|own| if own == value { 1u128.checked_shl(position as u32).unwrap_or(0) } else { 0 })
+    std::array::from_fn(|own| {
+        if own == value {
+            1u128.checked_shl(position as u32).unwrap_or(0)
+        } else {
+            0
+        }
+    })
 }
 
 fn union(a: Ends, b: Ends) -> Ends {
@@ -52,7 +63,9 @@ fn union(a: Ends, b: Ends) -> Ends {
 }
 
 fn then(ends: Ends, mut next: impl FnMut(usize, usize) -> Ends) -> Ends {
-    positions(ends).fold([0; 4], |all, (position, value)| union(all, next(position, value)))
+    positions(ends).fold([0; 4], |all, (position, value)| {
+        union(all, next(position, value))
+    })
 }
 
 /// From `bounds.0` to `bounds.1` applications of `step`.
@@ -85,44 +98,70 @@ pub struct Reference<'t> {
 
 impl<'t> Reference<'t> {
     pub fn new(trace: &'t [Letter]) -> Self {
-        Self { trace, matches: RefCell::default(), truths: RefCell::default() }
+        Self {
+            trace,
+            matches: RefCell::default(),
+            truths: RefCell::default(),
+        }
     }
 
     fn is_true(&self, boolean: &Bool, at: usize, local: usize) -> bool {
-        let was = |inner, back: usize| at.checked_sub(back).map(|earlier| self.is_true(inner, earlier, local));
+        let was = |inner, back: usize| {
+            at.checked_sub(back)
+                .map(|earlier| self.is_true(inner, earlier, local))
+        };
+
         // An `.mtl` formula's history begins after the last reset.
-        let running = || (0..=at).rev().take_while(|&earlier| !self.trace[earlier].reset);
-        let within =
-            |bounds: &Bounds, earlier: usize| (bounds.0..=bounds.1.unwrap_or(usize::MAX)).contains(&(at - earlier));
+        let running = || {
+            (0..=at)
+                .rev()
+                .take_while(|&earlier| !self.trace[earlier].reset)
+        };
+
+        let within = |bounds: &Bounds, earlier: usize| {
+            (bounds.0..=bounds.1.unwrap_or(usize::MAX)).contains(&(at - earlier))
+        };
         match boolean {
             Bool::Constant(holds) => *holds,
             Bool::Signal(index) => self.trace[at].bits[*index],
             Bool::Not(inner) => !self.is_true(inner, at, local),
             Bool::And(a, b) => self.is_true(a, at, local) && self.is_true(b, at, local),
             Bool::Or(a, b) => self.is_true(a, at, local) || self.is_true(b, at, local),
-            Bool::Past(index, back) => at.checked_sub(*back).is_some_and(|earlier| self.trace[earlier].bits[*index]),
-            Bool::GatedPast(index, gate) => {
-                self.trace[..at].iter().rfind(|letter| letter.bits[*gate]).is_some_and(|letter| letter.bits[*index])
-            }
+            Bool::Past(index, back) => at
+                .checked_sub(*back)
+                .is_some_and(|earlier| self.trace[earlier].bits[*index]),
+            Bool::GatedPast(index, gate) => self.trace[..at]
+                .iter()
+                .rfind(|letter| letter.bits[*gate])
+                .is_some_and(|letter| letter.bits[*index]),
             Bool::Rose(inner) => self.is_true(inner, at, local) && was(inner, 1) != Some(true),
             Bool::Fell(inner) => !self.is_true(inner, at, local) && was(inner, 1) == Some(true),
-            Bool::Stable => self.trace[at].data == at.checked_sub(1).map_or(0, |earlier| self.trace[earlier].data),
+            Bool::Stable => {
+                self.trace[at].data
+                    == at
+                        .checked_sub(1)
+                        .map_or(0, |earlier| self.trace[earlier].data)
+            }
             Bool::DataIsLocal => self.trace[at].data == local as u64,
-            Bool::Triggered(sequence) => (0..=at)
-                .any(|start| self.ends(sequence, start, 0, at + 1, false).iter().any(|bits| bits >> (at + 1) & 1 == 1)),
+            Bool::Triggered(sequence) => (0..=at).any(|start| {
+                self.ends(sequence, start, 0, at + 1, false)
+                    .iter()
+                    .any(|bits| bits >> (at + 1) & 1 == 1)
+            }),
             Bool::Since(kept, bounds, event) => running().any(|earlier| {
                 within(bounds, earlier)
                     && self.is_true(event, earlier, local)
                     && (earlier + 1..=at).all(|between| self.is_true(kept, between, local))
             }),
-            Bool::Once(bounds, inner) => {
-                running().any(|earlier| within(bounds, earlier) && self.is_true(inner, earlier, local))
-            }
-            Bool::Historically(bounds, inner) => {
-                running().all(|earlier| !within(bounds, earlier) || self.is_true(inner, earlier, local))
-            }
+            Bool::Once(bounds, inner) => running()
+                .any(|earlier| within(bounds, earlier) && self.is_true(inner, earlier, local)),
+            Bool::Historically(bounds, inner) => running()
+                .all(|earlier| !within(bounds, earlier) || self.is_true(inner, earlier, local)),
             Bool::Window(operator, length, least) => {
-                let values: Vec<u64> = running().take(*length).map(|earlier| self.trace[earlier].data).collect();
+                let values: Vec<u64> = running()
+                    .take(*length)
+                    .map(|earlier| self.trace[earlier].data)
+                    .collect();
                 let sum: u64 = values.iter().sum();
                 let value = match *operator {
                     "sum" => Some(sum),
@@ -135,42 +174,78 @@ impl<'t> Reference<'t> {
         }
     }
 
-    /// The matches from `start` on the first `length` letters, followed by top letters or by nothing.
-    fn ends(&self, sequence: &Seq, start: usize, local: usize, length: usize, goes_on: bool) -> Ends {
+    /// The matches from `start` on the first `length` letters, followed by top letters or by
+    /// nothing.
+    fn ends(
+        &self,
+        sequence: &Seq,
+        start: usize,
+        local: usize,
+        length: usize,
+        goes_on: bool,
+    ) -> Ends {
         if start > length {
             return self
                 .ends(sequence, length, local, length, goes_on)
                 .map(|bits| bits.checked_shl((start - length) as u32).unwrap_or(0));
         }
-        let key = (std::ptr::from_ref(sequence), start, local, (length, goes_on));
+
+        let key = (
+            std::ptr::from_ref(sequence),
+            start,
+            local,
+            (length, goes_on),
+        );
         if let Some(&known) = self.matches.borrow().get(&key) {
             return known;
         }
+
         let of = |inner, start, local| self.ends(inner, start, local, length, goes_on);
         let letter = |holds: &dyn Fn(usize, usize) -> bool, at: usize, local| {
-            if if at < length { holds(at, local) } else { goes_on } { single(at + 1, local) } else { [0; 4] }
+            if if at < length {
+                holds(at, local)
+            } else {
+                goes_on
+            } {
+                single(at + 1, local)
+            } else {
+                [0; 4]
+            }
         };
+
         let tick = |at, local| letter(&|_, _| true, at, local);
         let test = |boolean, wanted: bool, at, local| {
-            letter(&|at, local| self.is_true(boolean, at, local) == wanted, at, local)
+            letter(
+                &|at, local| self.is_true(boolean, at, local) == wanted,
+                at,
+                local,
+            )
         };
-        let wait = |boolean, ends| repeated(ends, (0, None), |at, local| test(boolean, false, at, local));
+
+        let wait =
+            |boolean, ends| repeated(ends, (0, None), |at, local| test(boolean, false, at, local));
         let goto = |boolean, bounds| {
             repeated(single(start, local), bounds, |at, local| {
-                then(wait(boolean, single(at, local)), |at, local| test(boolean, true, at, local))
+                then(wait(boolean, single(at, local)), |at, local| {
+                    test(boolean, true, at, local)
+                })
             })
         };
+
         // At most one side of a parallel operator assigns.
         let merged = |a: usize, b: usize| if a == local { b } else { a };
         let ends = match sequence {
             Seq::Bool(boolean) => test(boolean, true, start, local),
-            Seq::Delay(None, bounds, right) => {
-                then(repeated(single(start, local), *bounds, tick), |at, local| of(right, at, local))
-            }
+            Seq::Delay(None, bounds, right) => then(
+                repeated(single(start, local), *bounds, tick),
+                |at, local| of(right, at, local),
+            ),
             Seq::Delay(Some(left), (min, max), right) => {
                 let first = of(left, start, local);
                 let fused = if *min == 0 {
-                    then(after(first, start), |at, local| after(of(right, at - 1, local), at - 1))
+                    then(after(first, start), |at, local| {
+                        after(of(right, at - 1, local), at - 1)
+                    })
                 } else {
                     [0; 4]
                 };
@@ -181,28 +256,41 @@ impl<'t> Reference<'t> {
                 };
                 union(fused, then(gaps, |at, local| of(right, at, local)))
             }
-            Seq::Repeat(body, bounds) => repeated(single(start, local), *bounds, |at, local| of(body, at, local)),
+            Seq::Repeat(body, bounds) => repeated(single(start, local), *bounds, |at, local| {
+                of(body, at, local)
+            }),
             Seq::Goto(boolean, bounds) => goto(boolean, *bounds),
             Seq::NonConsecutive(boolean, bounds) => wait(boolean, goto(boolean, *bounds)),
             Seq::Or(a, b) => union(of(a, start, local), of(b, start, local)),
             Seq::And(a, b) => then(of(a, start, local), |one, x| {
-                then(of(b, start, local), |other, y| single(one.max(other), merged(x, y)))
+                then(of(b, start, local), |other, y| {
+                    single(one.max(other), merged(x, y))
+                })
             }),
             Seq::Intersect(a, b) => then(of(a, start, local), |one, x| {
-                then(of(b, start, local).map(|bits| bits & 1 << one), |_, y| single(one, merged(x, y)))
+                then(of(b, start, local).map(|bits| bits & 1 << one), |_, y| {
+                    single(one, merged(x, y))
+                })
             }),
             Seq::Within(inner, outer) => {
                 let any = |ends| repeated(ends, (0, None), tick);
-                let padded = any(then(any(single(start, local)), |at, local| of(inner, at, local)))[local];
+                let padded = any(then(any(single(start, local)), |at, local| {
+                    of(inner, at, local)
+                }))[local];
                 of(outer, start, local).map(|bits| bits & padded)
             }
             Seq::Throughout(boolean, body) => {
-                let held = repeated(single(start, local), (0, None), |at, local| test(boolean, true, at, local))[local];
+                let held = repeated(single(start, local), (0, None), |at, local| {
+                    test(boolean, true, at, local)
+                })[local];
                 of(body, start, local).map(|bits| bits & held)
             }
             // An earlier match must be one of the dual word, which has no top letters.
             Seq::FirstMatch(body) => {
-                match positions(self.ends(body, start, local, length, false)).map(|end| end.0).min() {
+                match positions(self.ends(body, start, local, length, false))
+                    .map(|end| end.0)
+                    .min()
+                {
                     Some(first) => of(body, start, local).map(|bits| bits & 1 << first),
                     None => of(body, start, local),
                 }
@@ -223,7 +311,12 @@ impl<'t> Reference<'t> {
     }
 
     fn holds(&self, property: &Prop, at: usize, local: usize, word: Word) -> bool {
-        let key = (std::ptr::from_ref(property), at.min(word.length), local, word);
+        let key = (
+            std::ptr::from_ref(property),
+            at.min(word.length),
+            local,
+            word,
+        );
         if let Some(&known) = self.truths.borrow().get(&key) {
             return known;
         }
@@ -234,8 +327,8 @@ impl<'t> Reference<'t> {
 
     fn decide(&self, property: &Prop, at: usize, local: usize, word: Word) -> bool {
         let Word { length, tail } = word;
-        let (of, not) =
-            (|inner, at| self.holds(inner, at, local, word), |inner, at| !self.holds(inner, at, local, word.dual()));
+        let of = |inner, at| self.holds(inner, at, local, word);
+        let not = |inner, at| !self.holds(inner, at, local, word.dual());
         // Each tick on which a consequent starts. With `|=>` that is one tick after the match.
         let starts = |sequence, overlaps: bool, goes_on: bool| {
             let ends = self.ends(sequence, at, local, length, goes_on);
@@ -243,19 +336,32 @@ impl<'t> Reference<'t> {
                 .map(move |(end, local)| (end - usize::from(overlaps), local));
             ticks.filter(move |(tick, _)| goes_on || *tick < length)
         };
+
         // `always` over a range. A tick past the letters is reached only if the dual word goes on.
-        let throughout = |(min, max): Bounds, strong: bool, tail: Tail, body: &dyn Fn(usize) -> bool| {
-            (at + min..=max.map_or(length.max(at + min), |max| at + max)).all(|tick| match tail {
-                Tail::Top if tick >= length => true,
-                Tail::End if tick >= length => !strong,
-                _ => body(tick),
-            })
-        };
+        let throughout =
+            |(min, max): Bounds, strong: bool, tail: Tail, body: &dyn Fn(usize) -> bool| {
+                (at + min..=max.map_or(length.max(at + min), |max| at + max)).all(|tick| match tail
+                {
+                    Tail::Top if tick >= length => true,
+                    Tail::End if tick >= length => !strong,
+                    _ => body(tick),
+                })
+            };
+
         let until = |left, right: &dyn Fn(usize) -> bool, strong: bool, from: usize| {
-            let decided = (from..length)
-                .find_map(|tick| if right(tick) { Some(true) } else { (!of(left, tick)).then_some(false) });
+            let decided = (from..length).find_map(|tick| {
+                if right(tick) {
+                    Some(true)
+                } else {
+                    (!of(left, tick)).then_some(false)
+                }
+            });
             decided.unwrap_or_else(|| {
-                if tail == Tail::End { !strong } else { right(length) || !strong && of(left, length) }
+                if tail == Tail::End {
+                    !strong
+                } else {
+                    right(length) || !strong && of(left, length)
+                }
             })
         };
         match property {
@@ -279,22 +385,35 @@ impl<'t> Reference<'t> {
             Prop::If(condition, then, otherwise) => {
                 let arms = [(true, Some(then)), (false, otherwise.as_ref())];
                 let is_taken = |when: bool| {
-                    if at < length { self.is_true(condition, at, local) == when } else { tail == Tail::Bottom }
+                    if at < length {
+                        self.is_true(condition, at, local) == when
+                    } else {
+                        tail == Tail::Bottom
+                    }
                 };
-                arms.into_iter().all(|(when, arm)| !is_taken(when) || arm.is_none_or(|arm| of(arm, at)))
+                arms.into_iter()
+                    .all(|(when, arm)| !is_taken(when) || arm.is_none_or(|arm| of(arm, at)))
             }
-            Prop::Implication(sequence, overlaps, body) => starts(sequence, *overlaps, tail == Tail::Bottom)
-                .all(|(tick, local)| self.holds(body, tick, local, word)),
+            Prop::Implication(sequence, overlaps, body) => {
+                starts(sequence, *overlaps, tail == Tail::Bottom)
+                    .all(|(tick, local)| self.holds(body, tick, local, word))
+            }
             Prop::FollowedBy(sequence, overlaps, body) => {
-                starts(sequence, *overlaps, tail == Tail::Top).any(|(tick, local)| self.holds(body, tick, local, word))
+                starts(sequence, *overlaps, tail == Tail::Top)
+                    .any(|(tick, local)| self.holds(body, tick, local, word))
             }
-            Prop::Always(bounds, strong, body) => throughout(*bounds, *strong, tail, &|tick| of(body, tick)),
+            Prop::Always(bounds, strong, body) => {
+                throughout(*bounds, *strong, tail, &|tick| of(body, tick))
+            }
             Prop::Eventually(bounds, strong, body) => {
                 !throughout(*bounds, !strong, word.dual().tail, &|tick| !of(body, tick))
             }
-            Prop::Until(left, right, strong, inclusive) => {
-                until(left, &|tick| of(right, tick) && (!inclusive || of(left, tick)), *strong, at)
-            }
+            Prop::Until(left, right, strong, inclusive) => until(
+                left,
+                &|tick| of(right, tick) && (!inclusive || of(left, tick)),
+                *strong,
+                at,
+            ),
             Prop::TimedUntil(left, (min, max), right) => {
                 let last = max.map_or(length.max(at + min), |max| at + max);
                 let is_met = |tick: usize| match tail {
@@ -302,14 +421,23 @@ impl<'t> Reference<'t> {
                     Tail::Bottom if tick >= length => false,
                     _ => of(right, tick),
                 };
+
                 (at + min..=last).any(|tick| {
                     is_met(tick)
-                        && (at..tick)
-                            .all(|before| if before < length { of(left, before) } else { tail != Tail::Bottom })
+                        && (at..tick).all(|before| {
+                            if before < length {
+                                of(left, before)
+                            } else {
+                                tail != Tail::Bottom
+                            }
+                        })
                 })
             }
             Prop::Abort(accepts, condition, body) => {
-                let cut = |tick| Word { length: tick, tail: if *accepts { Tail::Top } else { Tail::Bottom } };
+                let cut = |tick| Word {
+                    length: tick,
+                    tail: if *accepts { Tail::Top } else { Tail::Bottom },
+                };
                 match (at..length).find(|&tick| self.is_true(condition, tick, local)) {
                     Some(tick) => self.holds(body, at, local, cut(tick)),
                     None => of(body, at),
@@ -324,14 +452,34 @@ impl<'t> Reference<'t> {
     }
 
     pub fn failure(&self, property: &Prop, start: usize) -> Option<usize> {
-        let holds = |cycle, tail| self.holds(property, start, 0, Word { length: cycle + 1, tail });
+        let holds = |cycle, tail| {
+            self.holds(
+                property,
+                start,
+                0,
+                Word {
+                    length: cycle + 1,
+                    tail,
+                },
+            )
+        };
         self.life(start)
             .find(|&cycle| !holds(cycle, Tail::Top) || holds(cycle, Tail::Bottom))
             .filter(|&cycle| !holds(cycle, Tail::Top))
     }
 
     pub fn is_pending(&self, property: &Prop, start: usize) -> bool {
-        let holds = |tail| self.holds(property, start, 0, Word { length: self.trace.len(), tail });
+        let holds = |tail| {
+            self.holds(
+                property,
+                start,
+                0,
+                Word {
+                    length: self.trace.len(),
+                    tail,
+                },
+            )
+        };
         self.life(start).count() == self.trace.len() - start
             && holds(Tail::Top)
             && !holds(Tail::Bottom)
@@ -341,6 +489,8 @@ impl<'t> Reference<'t> {
     /// The cycles on which a match of an attempt ends.
     pub fn match_ends(&self, sequence: &Seq, start: usize) -> Vec<usize> {
         let ends = self.ends(sequence, start, 0, self.trace.len(), false);
-        self.life(start).filter(|cycle| ends.iter().any(|bits| bits >> (cycle + 1) & 1 == 1)).collect()
+        self.life(start)
+            .filter(|cycle| ends.iter().any(|bits| bits >> (cycle + 1) & 1 == 1))
+            .collect()
     }
 }

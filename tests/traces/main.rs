@@ -1,4 +1,5 @@
-//! The trace readers and checkers, held to independent oracles on public files and on seeded random input.
+//! The trace readers and checkers, held to independent oracles on public files and on seeded random
+//! input.
 
 mod engines;
 mod formulas;
@@ -20,12 +21,20 @@ fn in_memory(name: &str, contents: impl AsRef<[u8]>) -> Source {
 }
 
 /// For each wanted variable, its value at the end of each time in which that is new.
-fn histories(waveform: Waveform, wanted: &[Wanted], resources: Resources) -> Result<Vec<Vec<(u64, Value)>>> {
+fn histories(
+    waveform: Waveform,
+    wanted: &[Wanted],
+    resources: Resources,
+) -> Result<Vec<Vec<(u64, Value)>>> {
     let mut histories = vec![Vec::new(); wanted.len()];
     waveform.read(wanted, resources, &mut |block: &Block| {
         for ((history, changes), wanted) in histories.iter_mut().zip(&block.changes).zip(wanted) {
             changes.iter().for_each(|change| {
-                note(history, block.times[change.step as usize], block.value(change, wanted.ty.width))
+                note(
+                    history,
+                    block.times[change.step as usize],
+                    block.value(change, wanted.ty.width),
+                )
             });
         }
         Ok(true)

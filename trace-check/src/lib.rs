@@ -8,12 +8,16 @@ mod vector;
 mod verdict;
 mod wave;
 
-pub use check::{CheckOptions, Event, Report, check, check_aloud, clock_period, event_labels, stream_events};
+pub use check::{
+    CheckOptions, Event, Report, check, check_aloud, clock_period, event_labels, stream_events,
+};
 pub use events::{
-    Coverage, EventOptions, EventProperty, EventVerdict, Point, Totals, Transition, Witness, check_events, is_sequence,
-    sequence_comment, sequence_events, write_sequence, write_witness,
+    Coverage, EventOptions, EventProperty, EventVerdict, Point, Totals, Transition, Witness,
+    check_events, is_sequence, sequence_comment, sequence_events, write_sequence, write_witness,
 };
 pub use source::{Patience, Source};
 pub use vector::Instructions;
 pub use verdict::{Explanation, Failure, Row, Status, TermValue, Verdict, Wave};
-pub use wave::{Block, Change, Header, Holds, Resources, Variable, Wanted, Waveform, to_fst, window_comment};
+pub use wave::{
+    Block, Change, Header, Holds, Resources, Variable, Wanted, Waveform, to_fst, window_comment,
+};

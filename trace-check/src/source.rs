@@ -56,13 +56,16 @@ impl Read for Playback {
             Some(mut kept) if !kept.is_empty() => kept.read(buffer)?,
             _ if self.keeps && self.position > LONGEST_TAPE => {
                 let megabytes = LONGEST_TAPE >> 20;
-                let cause =
-                    format!("a stream's declarations and first clock period must lie in its first {megabytes} MB");
+                let cause = format!(
+                    "a stream's declarations and first clock period must lie in its first \
+                     {megabytes} MB"
+                );
                 return Err(io::Error::other(cause));
             }
             _ => {
                 let count = tape.rest.read(buffer)?;
-                tape.kept.extend_from_slice(&buffer[..if self.keeps { count } else { 0 }]);
+                tape.kept
+                    .extend_from_slice(&buffer[..if self.keeps { count } else { 0 }]);
                 count
             }
         };
@@ -79,7 +82,9 @@ impl Read for Growing {
         loop {
             match self.0.read(buffer)? {
                 0 if self.0.metadata()?.len() < self.0.stream_position()? => {
-                    return Err(io::Error::other("it has become shorter, so another run is writing it"));
+                    return Err(io::Error::other(
+                        "it has become shorter, so another run is writing it",
+                    ));
                 }
                 0 => std::thread::sleep(POLL),
                 count => return Ok(count),
@@ -101,12 +106,17 @@ impl Live {
         let (sender, pieces) = sync_channel(4);
         std::thread::spawn(move || {
             let pump = || {
-                let (mut input, mut buffer) = (open()?, vec![0; 1 << 18]);
+                let mut input = open()?;
+                let mut buffer = vec![0; 1 << 18];
                 loop {
                     match input.read(&mut buffer) {
                         Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
                         Err(cause) => return Err(cause),
-                        Ok(count) if count == 0 || sender.send(Ok(buffer[..count].to_vec())).is_err() => return Ok(()),
+                        Ok(count)
+                            if count == 0 || sender.send(Ok(buffer[..count].to_vec())).is_err() =>
+                        {
+                            return Ok(());
+                        }
                         Ok(_) => {}
                     }
                 }
@@ -114,17 +124,25 @@ impl Live {
             // Nobody may be listening any more.
             _ = pump().map_err(|cause| sender.send(Err(cause)));
         });
-        Self { pieces, piece: Cursor::default(), patience, has_ended: false }
+        Self {
+            pieces,
+            piece: Cursor::default(),
+            patience,
+            has_ended: false,
+        }
     }
 }
 
 impl Read for Live {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (since, Patience { stop, idle }) = (Instant::now(), self.patience);
+        let since = Instant::now();
+        let Patience { stop, idle } = self.patience;
         while !self.has_ended && self.piece.position() == self.piece.get_ref().len() as u64 {
             match self.pieces.recv_timeout(POLL) {
                 Ok(piece) => self.piece = Cursor::new(piece?),
-                Err(RecvTimeoutError::Timeout) => self.has_ended = idle.is_some_and(|idle| since.elapsed() >= idle),
+                Err(RecvTimeoutError::Timeout) => {
+                    self.has_ended = idle.is_some_and(|idle| since.elapsed() >= idle)
+                }
                 Err(RecvTimeoutError::Disconnected) => self.has_ended = true,
             }
             self.has_ended |= stop.load(Ordering::Relaxed);
@@ -148,20 +166,32 @@ impl Source {
         }
         let file = File::open(path).map_err(Diagnostic::io("read", path))?;
         Ok(if path.is_file() {
-            Self { name: path.to_owned(), tape: None, is_live: false }
+            Self {
+                name: path.to_owned(),
+                tape: None,
+                is_live: false,
+            }
         } else {
             Self::stream(path, file)
         })
     }
 
     pub fn stream(name: &Path, input: impl Read + Send + 'static) -> Self {
-        let tape = Tape { kept: Vec::new(), rest: Box::new(input) };
-        Self { name: name.to_owned(), tape: Some(Arc::new(Mutex::new(tape))), is_live: false }
+        let tape = Tape {
+            kept: Vec::new(),
+            rest: Box::new(input),
+        };
+        Self {
+            name: name.to_owned(),
+            tape: Some(Arc::new(Mutex::new(tape))),
+            is_live: false,
+        }
     }
 
     /// A file as it grows, which need not exist yet, or a pipe until it is closed.
     pub fn follow(path: &Path, patience: Patience) -> Self {
-        let (is_piped, own) = (path == Path::new(STANDARD_INPUT), path.to_owned());
+        let is_piped = path == Path::new(STANDARD_INPUT);
+        let own = path.to_owned();
         let open = move || -> io::Result<Bytes> {
             if is_piped {
                 return Ok(Box::new(io::stdin()));
@@ -170,21 +200,44 @@ impl Source {
                 std::thread::sleep(POLL);
             }
             let file = File::open(&own)?;
-            Ok(if own.is_file() { Box::new(Growing(file)) } else { Box::new(file) })
+            Ok(if own.is_file() {
+                Box::new(Growing(file))
+            } else {
+                Box::new(file)
+            })
         };
-        let name = if is_piped { "standard input".as_ref() } else { path };
-        Self { is_live: true, ..Self::stream(name, Live::new(open, patience)) }
+
+        let name = if is_piped {
+            "standard input".as_ref()
+        } else {
+            path
+        };
+        Self {
+            is_live: true,
+            ..Self::stream(name, Live::new(open, patience))
+        }
     }
 
     /// The first connection, until it is closed.
     pub fn listen(listener: TcpListener, patience: Patience) -> Self {
-        let accept = move || listener.accept().map(|(stream, _)| Box::new(stream) as Bytes);
-        Self { is_live: true, ..Self::stream("the connection".as_ref(), Live::new(accept, patience)) }
+        let accept = move || {
+            listener
+                .accept()
+                .map(|(stream, _)| Box::new(stream) as Bytes)
+        };
+        Self {
+            is_live: true,
+            ..Self::stream("the connection".as_ref(), Live::new(accept, patience))
+        }
     }
 
     /// Whether its name has this ending, or this and `.gz`.
     pub fn is_named(&self, ending: &str) -> bool {
-        self.name.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(&format!(".{ending}"))
+        self.name
+            .to_string_lossy()
+            .to_lowercase()
+            .trim_end_matches(".gz")
+            .ends_with(&format!(".{ending}"))
     }
 
     /// The path, if the trace is a regular file that is read as it is now.
@@ -192,20 +245,30 @@ impl Source {
         self.tape.is_none().then_some(&self.name)
     }
 
-    /// The trace from its start, without gzip. After a reading that `is_trial`, a stream can be read again.
+    /// The trace from its start, without gzip. After a reading that `is_trial`, a stream can be
+    /// read again.
     pub(crate) fn bytes(&self, is_trial: bool) -> Result<Bytes> {
         let open = || -> io::Result<Bytes> {
             let raw: Bytes = match &self.tape {
-                Some(tape) => Box::new(Playback { tape: tape.clone(), position: 0, keeps: is_trial }),
+                Some(tape) => Box::new(Playback {
+                    tape: tape.clone(),
+                    position: 0,
+                    keeps: is_trial,
+                }),
                 None => Box::new(File::open(&self.name)?),
             };
             let (start, raw) = peek(raw, GZIP.len() as u64)?;
-            Ok(if start == GZIP { Box::new(flate2::read::MultiGzDecoder::new(raw)) } else { raw })
+            Ok(if start == GZIP {
+                Box::new(flate2::read::MultiGzDecoder::new(raw))
+            } else {
+                raw
+            })
         };
         open().map_err(Diagnostic::io("read", &self.name))
     }
 
-    /// The trace as a regular file, for readers that go through it more than once. A stream is copied.
+    /// The trace as a regular file, for readers that go through it more than once. A stream is
+    /// copied.
     pub fn spooled(self) -> Result<(Self, Option<tempfile::TempPath>)> {
         Ok(match self.file() {
             Some(_) => (self, None),

@@ -11,7 +11,8 @@ use crate::vector::each;
 
 /// A chunk and what is made of it stay in a core's own cache.
 const CHUNK_SIZE: usize = 1 << 18;
-/// The most text that a vector scanner takes at once. A power of two, so that a mask keeps an index within it.
+/// The most text that a vector scanner takes at once. A power of two, so that a mask keeps an index
+/// within it.
 pub(crate) const SEGMENT: usize = 1 << 14;
 /// A segment, and room for a vector that is loaded at its last byte.
 pub(crate) type Padded = [u8; SEGMENT + 128];
@@ -31,7 +32,9 @@ impl Chunk {
 
     /// The bytes from `start` on. Those past the text mean nothing.
     pub fn padded(&self, start: usize) -> &Padded {
-        self.bytes[start..].first_chunk().expect("a chunk is padded")
+        self.bytes[start..]
+            .first_chunk()
+            .expect("a chunk is padded")
     }
 
     /// The length of the whole lines from `start` on that fit in a segment, if there are any.
@@ -69,16 +72,36 @@ pub(crate) struct Chunks {
 
 impl Chunks {
     pub fn new(source: &Source, input: Bytes, longest: usize) -> Self {
-        let input = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
-        let (name, is_live) = (source.name.clone(), source.is_live);
-        Self { name, input: Box::new(input), carried: Vec::new(), is_live, has_ended: false, is_cut: false, longest }
+        let input = encoding_rs_io::DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(input);
+        let name = source.name.clone();
+        let is_live = source.is_live;
+        Self {
+            name,
+            input: Box::new(input),
+            carried: Vec::new(),
+            is_live,
+            has_ended: false,
+            is_cut: false,
+            longest,
+        }
     }
 
-    /// Fills `chunk` up to the last place that `end_in` finds. Says whether there was anything left.
-    pub fn next(&mut self, chunk: &mut Chunk, end_in: impl Fn(&[u8]) -> Option<usize>) -> Result<bool> {
-        let (mut filled, mut searched) = (self.carried.len(), 0);
+    /// Fills `chunk` up to the last place that `end_in` finds. Says whether there was anything
+    /// left.
+    pub fn next(
+        &mut self,
+        chunk: &mut Chunk,
+        end_in: impl Fn(&[u8]) -> Option<usize>,
+    ) -> Result<bool> {
+        let mut filled = self.carried.len();
+        let mut searched = 0;
         let mut size = CHUNK_SIZE.max(filled);
-        chunk.bytes.resize(chunk.bytes.len().max(size + size_of::<Padded>()), 0);
+        chunk
+            .bytes
+            .resize(chunk.bytes.len().max(size + size_of::<Padded>()), 0);
         chunk.bytes[..filled].copy_from_slice(&self.carried);
         (chunk.length, chunk.is_last) = loop {
             if self.is_live || self.has_ended || filled == size {
@@ -86,7 +109,8 @@ impl Chunks {
                     Some(end) => break (searched + end, false),
                     None if self.has_ended => break (filled, true),
                     None if filled >= self.longest => {
-                        let (name, limit) = (self.name.display(), self.longest);
+                        let name = self.name.display();
+                        let limit = self.longest;
                         return Err(Diagnostic::new(format!(
                             "{name} has a word or row past the limit of {limit} bytes"
                         )));
@@ -94,13 +118,22 @@ impl Chunks {
                     None => searched = filled,
                 }
             }
+
             if filled == size {
                 size *= 2;
-                chunk.bytes.resize(chunk.bytes.len().max(size + size_of::<Padded>()), 0);
+                chunk
+                    .bytes
+                    .resize(chunk.bytes.len().max(size + size_of::<Padded>()), 0);
             }
+
             match self.input.read(&mut chunk.bytes[filled..size]) {
                 Ok(count) => (filled, self.has_ended) = (filled + count, count == 0),
-                Err(cause) if matches!(cause.kind(), ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset) => {
+                Err(cause)
+                    if matches!(
+                        cause.kind(),
+                        ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset
+                    ) =>
+                {
                     (self.has_ended, self.is_cut) = (true, true);
                 }
                 Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
@@ -124,12 +157,22 @@ pub(crate) fn error_at(name: &Path, line: u64, message: impl Display) -> Diagnos
 /// A word as a message can show it.
 pub(crate) fn quoted(text: impl AsRef<[u8]>) -> String {
     let text = String::from_utf8_lossy(text.as_ref());
-    format!("`{}`", text.chars().take(40).flat_map(char::escape_debug).collect::<String>())
+    format!(
+        "`{}`",
+        text.chars()
+            .take(40)
+            .flat_map(char::escape_debug)
+            .collect::<String>()
+    )
 }
 
 #[inline(always)]
 pub(crate) fn word_at(text: &Padded, at: usize) -> u64 {
-    u64::from_le_bytes(*text[at % SEGMENT..].first_chunk().expect("a segment is padded"))
+    u64::from_le_bytes(
+        *text[at % SEGMENT..]
+            .first_chunk()
+            .expect("a segment is padded"),
+    )
 }
 
 /// The number that 1 to 16 bytes spell, if they are all digits. It takes eight at once.
@@ -144,9 +187,10 @@ pub(crate) fn decimal(text: &Padded, start: usize, length: usize) -> Option<u64>
     };
     match length {
         1..=8 => eight(word_at(text, start), length),
-        9..=16 => {
-            Some(eight(word_at(text, start), length - 8)? * 100_000_000 + eight(word_at(text, start + length - 8), 8)?)
-        }
+        9..=16 => Some(
+            eight(word_at(text, start), length - 8)? * 100_000_000
+                + eight(word_at(text, start + length - 8), 8)?,
+        ),
         _ => None,
     }
 }

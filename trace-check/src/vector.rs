@@ -1,8 +1,12 @@
 //! The vector instructions that this processor has, chosen at run time.
 //!
-//! A hot loop is written once, as a [`Kernel`] over [`Vectors`], and is compiled for each set of instructions. Only the
-//! few operations below differ between them, so every set gives the same results.
-#![allow(unsafe_code, reason = "vector instructions may only run where the processor has them")]
+//! A hot loop is written once, as a [`Kernel`] over [`Vectors`], and is compiled for each set of
+//! instructions. Only the few operations below differ between them, so every set gives the same
+//! results.
+#![allow(
+    unsafe_code,
+    reason = "vector instructions may only run where the processor has them"
+)]
 
 /// How many positions [`Vectors::positions`] may write.
 pub const POSITIONS: usize = 64;
@@ -36,7 +40,8 @@ pub trait Vectors: Copy {
     }
 }
 
-/// `run` and all that it calls must be `#[inline(always)]`, or they are compiled for no particular processor.
+/// `run` and all that it calls must be `#[inline(always)]`, or they are compiled for no particular
+/// processor.
 pub trait Kernel {
     type Output;
 
@@ -92,7 +97,8 @@ impl Instructions {
         }
     }
 
-    /// Lets the compiler use these instructions for the plain loops of an `#[inline(always)]` closure.
+    /// Lets the compiler use these instructions for the plain loops of an `#[inline(always)]`
+    /// closure.
     #[inline]
     pub(crate) fn vectorize<T>(self, loops: impl FnOnce() -> T) -> T {
         struct Plain<F>(F);
@@ -151,7 +157,9 @@ impl Vectors for Portable {
 
     #[inline(always)]
     fn blank(self, bytes: &[u8; 64]) -> u64 {
-        Self::gather(bytes, |word| ((word & each(0x7f)) + each(0x7f - b' ')) | word)
+        Self::gather(bytes, |word| {
+            ((word & each(0x7f)) + each(0x7f - b' ')) | word
+        })
     }
 }
 
@@ -184,8 +192,8 @@ mod x86 {
         "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi2", "gfni", "bmi1", "bmi2", "lzcnt", "popcnt"
     );
 
-    // SAFETY, for each block below: a token exists only where the processor has its instructions, and each load and
-    // store lies within the array that it is given.
+    // SAFETY, for each block below: a token exists only where the processor has its instructions,
+    // and each load and store lies within the array that it is given.
     impl Vectors for Avx2 {
         #[inline(always)]
         fn matching(self, bytes: &[u8; 64], kept: u8, wanted: u8) -> u64 {
@@ -207,7 +215,10 @@ mod x86 {
             for half in [0, 32] {
                 let found = unsafe {
                     let bytes = _mm256_loadu_si256(bytes[half..].as_ptr().cast());
-                    _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_min_epu8(bytes, _mm256_set1_epi8(b' ' as i8)), bytes))
+                    _mm256_movemask_epi8(_mm256_cmpeq_epi8(
+                        _mm256_min_epu8(bytes, _mm256_set1_epi8(b' ' as i8)),
+                        bytes,
+                    ))
                 };
                 mask |= u64::from(found as u32) << half;
             }
@@ -216,7 +227,8 @@ mod x86 {
     }
 
     const COUNTING: [u8; 64] = {
-        let (mut numbers, mut index) = ([0; 64], 0);
+        let mut numbers = [0; 64];
+        let mut index = 0;
         while index < 64 {
             numbers[index] = index as u8;
             index += 1;
@@ -228,26 +240,38 @@ mod x86 {
         #[inline(always)]
         fn matching(self, bytes: &[u8; 64], kept: u8, wanted: u8) -> u64 {
             unsafe {
-                let bytes = _mm512_and_si512(_mm512_loadu_si512(bytes.as_ptr().cast()), _mm512_set1_epi8(kept as i8));
+                let bytes = _mm512_and_si512(
+                    _mm512_loadu_si512(bytes.as_ptr().cast()),
+                    _mm512_set1_epi8(kept as i8),
+                );
                 _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(wanted as i8))
             }
         }
 
         #[inline(always)]
         fn blank(self, bytes: &[u8; 64]) -> u64 {
-            unsafe { _mm512_cmple_epu8_mask(_mm512_loadu_si512(bytes.as_ptr().cast()), _mm512_set1_epi8(b' ' as i8)) }
+            unsafe {
+                _mm512_cmple_epu8_mask(
+                    _mm512_loadu_si512(bytes.as_ptr().cast()),
+                    _mm512_set1_epi8(b' ' as i8),
+                )
+            }
         }
 
         #[inline(always)]
         fn positions(self, mask: u64, base: u16, out: &mut [u16; POSITIONS]) {
             unsafe {
-                let numbers = _mm512_maskz_compress_epi8(mask, _mm512_loadu_si512(COUNTING.as_ptr().cast()));
+                let numbers =
+                    _mm512_maskz_compress_epi8(mask, _mm512_loadu_si512(COUNTING.as_ptr().cast()));
                 let base = _mm512_set1_epi16(base as i16);
                 let low = _mm512_cvtepu8_epi16(_mm512_castsi512_si256(numbers));
                 _mm512_storeu_si512(out.as_mut_ptr().cast(), _mm512_add_epi16(low, base));
                 if mask.count_ones() > 32 {
                     let high = _mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64::<1>(numbers));
-                    _mm512_storeu_si512(out[32..].as_mut_ptr().cast(), _mm512_add_epi16(high, base));
+                    _mm512_storeu_si512(
+                        out[32..].as_mut_ptr().cast(),
+                        _mm512_add_epi16(high, base),
+                    );
                 }
             }
         }

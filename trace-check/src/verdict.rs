@@ -21,7 +21,16 @@ pub enum Status {
 
 impl Status {
     pub fn name(self) -> &'static str {
-        ["passed", "failed", "vacuous", "pending", "covered", "uncovered", "undecided", "proved"][self as usize]
+        [
+            "passed",
+            "failed",
+            "vacuous",
+            "pending",
+            "covered",
+            "uncovered",
+            "undecided",
+            "proved",
+        ][self as usize]
     }
 }
 
@@ -51,13 +60,17 @@ pub struct TermValue {
 pub struct Row {
     pub name: String,
     pub is_bit: bool,
-    /// Each value as a user would write it, with the first cycle on which it is sampled, counted from the wave's first.
+    /// Each value as a user would write it, with the first cycle on which it is sampled, counted
+    /// from the wave's first.
     pub changes: Vec<(usize, String)>,
 }
 
 impl Row {
     pub fn at(&self, offset: usize) -> &str {
-        let latest = self.changes.partition_point(|change| change.0 <= offset).checked_sub(1);
+        let latest = self
+            .changes
+            .partition_point(|change| change.0 <= offset)
+            .checked_sub(1);
         latest.map_or("x", |latest| &self.changes[latest].1)
     }
 }
@@ -69,14 +82,17 @@ pub struct Wave {
     /// The time of each cycle, in the trace's units.
     pub times: Vec<u64>,
     pub rows: Vec<Row>,
-    /// The trace's variables that the property reads, its clock first, each with its range as the trace declares it.
+    /// The trace's variables that the property reads, its clock first, each with its range as the
+    /// trace declares it.
     pub variables: Vec<String>,
 }
 
 impl Wave {
     /// The position of a cycle, if the wave has it.
     pub fn offset(&self, cycle: u64) -> Option<usize> {
-        usize::try_from(cycle.checked_sub(self.first_cycle)?).ok().filter(|&offset| offset < self.times.len())
+        usize::try_from(cycle.checked_sub(self.first_cycle)?)
+            .ok()
+            .filter(|&offset| offset < self.times.len())
     }
 }
 
@@ -99,7 +115,8 @@ pub struct Verdict {
     /// No attempt got past its antecedent once the reset was over.
     pub is_only_in_reset: bool,
     pub is_pending: bool,
-    /// The cycle on which the oldest attempt began that has a strong obligation open, if that is known.
+    /// The cycle on which the oldest attempt began that has a strong obligation open, if that is
+    /// known.
     pub pending_since: Option<u64>,
     pub has_overflowed: bool,
     /// Of the first failure.
@@ -112,10 +129,14 @@ impl Verdict {
     /// Makes a pass or a proof vacuous if the assertion could not have failed while the design ran.
     pub fn discount(&mut self, design: &Design, assertion: &Assertion, has_two_states: bool) {
         let reason = match self.status(assertion.kind) {
-            Status::Passed | Status::Proved | Status::Vacuous if design.clocking().contradicts(assertion) => {
+            Status::Passed | Status::Proved | Status::Vacuous
+                if design.clocking().contradicts(assertion) =>
+            {
                 "it is disabled whenever the design is out of reset"
             }
-            Status::Passed | Status::Proved if design.cannot_fail(assertion, false) => "no trace can make it fail",
+            Status::Passed | Status::Proved if design.cannot_fail(assertion, false) => {
+                "no trace can make it fail"
+            }
             Status::Passed | Status::Proved if design.cannot_fail(assertion, has_two_states) => {
                 "only an X or a Z could make it fail, and this run has two states"
             }

@@ -19,10 +19,17 @@ struct Sources {
     has_register: bool,
 }
 
-fn trace(drivers: &DriverGraph, starts: impl IntoIterator<Item = (Expr, u32)>, is_gated: bool) -> Sources {
+fn trace(
+    drivers: &DriverGraph,
+    starts: impl IntoIterator<Item = (Expr, u32)>,
+    is_gated: bool,
+) -> Sources {
     let mut sources = Sources::default();
     let mut seen = FxHashSet::default();
-    let mut pending = starts.into_iter().map(|(expr, bit)| (expr, bit, is_gated)).collect_vec();
+    let mut pending = starts
+        .into_iter()
+        .map(|(expr, bit)| (expr, bit, is_gated))
+        .collect_vec();
 
     while let Some((expr, bit, is_gated)) = pending.pop() {
         let origin = drivers.origin(expr, bit);
@@ -32,23 +39,41 @@ fn trace(drivers: &DriverGraph, starts: impl IntoIterator<Item = (Expr, u32)>, i
 
         let node = &drivers.graph[origin.expr];
         let same_bit = |expr: Expr| origin.bit.min(drivers.graph.width(expr).saturating_sub(1));
-        match drivers.net_of(origin.expr).map(|net| (net, &drivers[net].kind)) {
+        match drivers
+            .net_of(origin.expr)
+            .map(|net| (net, &drivers[net].kind))
+        {
             Some((net, NetKind::Input)) if is_gated => sources.gated.push(net),
             Some((net, NetKind::Input)) => sources.direct.push(net),
-            Some((_, NetKind::Opaque(reads))) => pending.extend(reads.iter().map(|&read| (read, 0, true))),
-            Some((net, _)) if drivers.is_state(net) => sources.has_register |= drivers.is_register(net),
+            Some((_, NetKind::Opaque(reads))) => {
+                pending.extend(reads.iter().map(|&read| (read, 0, true)))
+            }
+            Some((net, _)) if drivers.is_state(net) => {
+                sources.has_register |= drivers.is_register(net)
+            }
             Some((net, _)) => {
                 for driver in drivers.drivers_of(net, origin.bit) {
-                    let bit = if driver.indices.is_empty() { origin.bit - driver.bits.start } else { 0 };
+                    let bit = if driver.indices.is_empty() {
+                        origin.bit - driver.bits.start
+                    } else {
+                        0
+                    };
                     pending.push((driver.value, bit, is_gated));
                 }
             }
-            None if node.op == Op::Mux => {
-                pending.extend(node.operands[1..].iter().map(|&arm| (arm, origin.bit, is_gated)))
-            }
-            None => pending.extend(node.operands.iter().map(|&operand| (operand, same_bit(operand), true))),
+            None if node.op == Op::Mux => pending.extend(
+                node.operands[1..]
+                    .iter()
+                    .map(|&arm| (arm, origin.bit, is_gated)),
+            ),
+            None => pending.extend(
+                node.operands
+                    .iter()
+                    .map(|&operand| (operand, same_bit(operand), true)),
+            ),
         }
     }
+
     sources
 }
 
@@ -57,26 +82,55 @@ fn events(design: &Design) -> Vec<Sources> {
     let drivers = design.drivers();
     let mut events = Vec::new();
 
-    for schedule in design.assertions.iter().map(|assertion| assertion.schedule).unique() {
-        let Schedule::Clocked(clock) = schedule else { continue };
+    for schedule in design
+        .assertions
+        .iter()
+        .map(|assertion| assertion.schedule)
+        .unique()
+    {
+        let Schedule::Clocked(clock) = schedule else {
+            continue;
+        };
+
         let (whole, bit) = match design.graph[clock.signal].op {
             Op::Slice { low } => (design.graph[clock.signal].operands[0], low),
             _ => (clock.signal, 0),
         };
-        let located = design.signals_read([whole]).into_iter().filter_map(|signal| drivers.locate(design, signal));
+        let located = design
+            .signals_read([whole])
+            .into_iter()
+            .filter_map(|signal| drivers.locate(design, signal));
+
         let starts = located.filter_map(|(net, low)| {
             let expr = drivers[net].expr;
             (low + bit < drivers.graph.width(expr)).then_some((expr, low + bit))
         });
-        events.push(trace(drivers, starts, !matches!(design.graph[whole].op, Op::Signal(_))));
+        events.push(trace(
+            drivers,
+            starts,
+            !matches!(design.graph[whole].op, Op::Signal(_)),
+        ));
     }
 
-    let edges = drivers.processes().filter_map(|process| match &process.trigger {
-        Trigger::Clocked { clocks, .. } => Some(clocks.iter().map(|edge| (edge.signal, 0)).unique().collect_vec()),
-        _ => None,
-    });
+    let edges = drivers
+        .processes()
+        .filter_map(|process| match &process.trigger {
+            Trigger::Clocked { clocks, .. } => Some(
+                clocks
+                    .iter()
+                    .map(|edge| (edge.signal, 0))
+                    .unique()
+                    .collect_vec(),
+            ),
+            _ => None,
+        });
+
     // Of two edges that a process does not tell apart, one may be a reset that it does not use.
-    events.extend(edges.unique().map(|edges| trace(drivers, edges.iter().copied(), edges.len() > 1)));
+    events.extend(
+        edges
+            .unique()
+            .map(|edges| trace(drivers, edges.iter().copied(), edges.len() > 1)),
+    );
     events
 }
 
@@ -98,32 +152,67 @@ pub(super) fn find(design: &Design, open: &[NetId]) -> Vec<NetId> {
     let is_named = |net: &NetId| suggests_clock(&drivers[*net].name);
 
     let events = events(design);
-    let stated = design.syntax.sources.clocking.clocks.iter().filter_map(|name| drivers.port(name));
+    let stated = design
+        .syntax
+        .sources
+        .clocking
+        .clocks
+        .iter()
+        .filter_map(|name| drivers.port(name));
+
     let mut clocks: IndexSet<NetId> = stated.collect();
-    let certain = events.iter().flat_map(|event| &event.direct).copied().filter(can_be).collect_vec();
+    let certain = events
+        .iter()
+        .flat_map(|event| &event.direct)
+        .copied()
+        .filter(can_be)
+        .collect_vec();
 
     let data = std::cell::LazyCell::new(|| read_as_data(drivers));
     for event in &events {
         clocks.extend(event.direct.iter().copied().filter(can_be));
 
         let gated = event.gated.iter().copied().unique().collect_vec();
-        let known = gated.iter().copied().filter(|net| certain.contains(net) || clocks.contains(net)).collect_vec();
-        let named = gated.iter().copied().filter(can_be).filter(is_named).collect_vec();
+        let known = gated
+            .iter()
+            .copied()
+            .filter(|net| certain.contains(net) || clocks.contains(net))
+            .collect_vec();
+
+        let named = gated
+            .iter()
+            .copied()
+            .filter(can_be)
+            .filter(is_named)
+            .collect_vec();
         let is_settled = !known.is_empty() || !named.is_empty() || !event.direct.is_empty();
         clocks.extend(known.into_iter().chain(named));
 
         if !is_settled && (!event.has_register || certain.is_empty()) {
-            let unread = gated.into_iter().filter(can_be).filter(|net| data.binary_search(net).is_err());
+            let unread = gated
+                .into_iter()
+                .filter(can_be)
+                .filter(|net| data.binary_search(net).is_err());
             clocks.extend(unread.exactly_one().ok());
         }
     }
 
     // Code that cannot be read may have edge events of its own.
-    let unread = drivers.nets().filter(|&net| matches!(drivers[net].kind, NetKind::Opaque(_)));
-    let mentioned = unread.flat_map(|net| drivers.reads(net)).filter_map(|read| drivers.input_behind(read));
-    clocks.extend(mentioned.map(|(input, _)| input).filter(can_be).filter(is_named));
+    let unread = drivers
+        .nets()
+        .filter(|&net| matches!(drivers[net].kind, NetKind::Opaque(_)));
+    let mentioned = unread
+        .flat_map(|net| drivers.reads(net))
+        .filter_map(|read| drivers.input_behind(read));
+    clocks.extend(
+        mentioned
+            .map(|(input, _)| input)
+            .filter(can_be)
+            .filter(is_named),
+    );
 
-    // With no edge event at all, the design treats its inputs alike, and cycles are counted by the one so named.
+    // With no edge event at all, the design treats its inputs alike, and cycles are counted by the
+    // one so named.
     if events.is_empty() && clocks.is_empty() {
         clocks.extend(open.iter().copied().filter(can_be).find(is_named));
     }

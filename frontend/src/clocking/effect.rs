@@ -20,7 +20,9 @@ fn known_bits(value: &Value) -> Value {
 impl Bits {
     pub fn without(&self, other: &Self) -> Self {
         let rest = |(net, own): (&NetId, &Value)| {
-            let Some(taken) = other.0.get(net) else { return Some((*net, own.clone())) };
+            let Some(taken) = other.0.get(net) else {
+                return Some((*net, own.clone()));
+            };
             let kept = Op::Unary(Unary::Not).apply(own.width(), 1, |_| taken);
             let rest = Op::Binary(Binary::And).apply(own.width(), 2, |index| [own, &kept][index]);
             rest.is_true().then_some((*net, rest))
@@ -29,7 +31,13 @@ impl Bits {
     }
 
     pub fn of(&self, keeps: impl Fn(NetId) -> bool) -> Self {
-        Self(self.0.iter().filter(|(net, _)| keeps(**net)).map(|(net, mask)| (*net, mask.clone())).collect())
+        Self(
+            self.0
+                .iter()
+                .filter(|(net, _)| keeps(**net))
+                .map(|(net, mask)| (*net, mask.clone()))
+                .collect(),
+        )
     }
 
     pub fn registers(&self) -> impl Iterator<Item = NetId> {
@@ -78,11 +86,24 @@ impl<'d, 'a> Effects<'d, 'a> {
         let mut simulation = Simulation::new(drivers);
         simulation.tick_until_steady(|_| true);
 
-        let conditions = design.assertions.iter().map(|assertion| assertion.disable).unique();
-        let conditions = conditions.filter(|&condition| !simulation.evaluate(design, condition).is_known()).collect();
+        let conditions = design
+            .assertions
+            .iter()
+            .map(|assertion| assertion.disable)
+            .unique();
+        let conditions = conditions
+            .filter(|&condition| !simulation.evaluate(design, condition).is_known())
+            .collect();
         let needs_reset = drivers.flush_ticks().iter().map(Option::is_none).collect();
 
-        let mut this = Self { design, drivers, simulation, conditions, needs_reset, constant: Bits::default() };
+        let mut this = Self {
+            design,
+            drivers,
+            simulation,
+            conditions,
+            needs_reset,
+            constant: Bits::default(),
+        };
         this.constant = forced_bits(&this.simulation, &Bits::default());
         this
     }
@@ -94,11 +115,16 @@ impl<'d, 'a> Effects<'d, 'a> {
 
             let forced = forced_bits(simulation, &self.constant);
             let is_reset = |&net: &NetId| {
-                self.drivers[net].drivers.iter().any(|driver| match &self.drivers[driver.process].trigger {
-                    Trigger::Clocked { resets, .. } => resets.iter().any(|edge| simulation.is_active(edge) == Bit::One),
-                    _ => false,
+                self.drivers[net].drivers.iter().any(|driver| {
+                    match &self.drivers[driver.process].trigger {
+                        Trigger::Clocked { resets, .. } => resets
+                            .iter()
+                            .any(|edge| simulation.is_active(edge) == Bit::One),
+                        _ => false,
+                    }
                 })
             };
+
             let is_true = |&condition: &Expr| simulation.evaluate(self.design, condition).is_true();
             Effect {
                 asynchronous: forced.registers().filter(is_reset).collect(),
@@ -113,14 +139,18 @@ impl<'d, 'a> Effects<'d, 'a> {
         self.simulation.trial(|simulation| {
             holds.iter().for_each(|hold| hold.apply(simulation));
             simulation.tick_until_steady(|_| true);
-            self.conditions.iter().map(|&condition| simulation.evaluate(self.design, condition).bit(0)).collect()
+            self.conditions
+                .iter()
+                .map(|&condition| simulation.evaluate(self.design, condition).bit(0))
+                .collect()
         })
     }
 
     /// The disable conditions that hold out of reset, and need not in it.
     pub fn contradicted(&mut self, resets: &[Hold]) -> Vec<Expr> {
         let in_reset = self.conditions_under(resets);
-        let running = self.conditions_under(&resets.iter().map(|reset| reset.opposite()).collect_vec());
+        let running =
+            self.conditions_under(&resets.iter().map(|reset| reset.opposite()).collect_vec());
 
         let conditions = itertools::izip!(&self.conditions, in_reset, running);
         conditions
@@ -132,6 +162,9 @@ impl<'d, 'a> Effects<'d, 'a> {
 
 /// The bits that have become known in the trial that is running.
 fn forced_bits(simulation: &Simulation, constant: &Bits) -> Bits {
-    let known = simulation.changed_registers().into_iter().map(|net| (net, known_bits(simulation.value(net))));
+    let known = simulation
+        .changed_registers()
+        .into_iter()
+        .map(|net| (net, known_bits(simulation.value(net))));
     Bits(known.filter(|(_, mask)| mask.is_true()).collect()).without(constant)
 }

@@ -31,10 +31,13 @@ type Outcome = (NetId, Value);
 fn has_reached(value: &Value, wanted: &Value) -> bool {
     let either = Value::filled(1, Bit::X);
     let merged = Op::Mux.apply(value.width(), 3, |index| [&either, value, wanted][index]);
-    Op::Binary(Binary::Identical).apply(1, 2, |index| [&merged, wanted][index]).is_true()
+    Op::Binary(Binary::Identical)
+        .apply(1, 2, |index| [&merged, wanted][index])
+        .is_true()
 }
 
-/// Runs the reset with real clocks. Gives the cycles until it got no further, and the registers that it did not reach.
+/// Runs the reset with real clocks. Gives the cycles until it got no further, and the registers
+/// that it did not reach.
 ///
 /// Those among `unknown` start at X, so that a reset to 0 shows too.
 fn run_clocks(
@@ -46,15 +49,22 @@ fn run_clocks(
 ) -> (u64, Vec<NetId>) {
     effects.simulation.trial(|simulation| {
         simulation.power_up();
-        unknown.iter().for_each(|outcome| simulation.forget(outcome.0));
+        unknown
+            .iter()
+            .for_each(|outcome| simulation.forget(outcome.0));
         holds.iter().for_each(|hold| hold.apply(simulation));
-        clocks.iter().for_each(|&clock| simulation.hold(clock, false));
+        clocks
+            .iter()
+            .for_each(|&clock| simulation.hold(clock, false));
 
         let mut missing = wanted.iter().map(|outcome| outcome.0).collect_vec();
         let mut needed = 0;
         for cycle in 1..=LONGEST_WAIT {
-            let changes = simulation.move_clocks(clocks, true) | simulation.move_clocks(clocks, false);
-            let left = wanted.iter().filter(|(net, value)| !has_reached(simulation.value(*net), value));
+            let changes =
+                simulation.move_clocks(clocks, true) | simulation.move_clocks(clocks, false);
+            let left = wanted
+                .iter()
+                .filter(|(net, value)| !has_reached(simulation.value(*net), value));
             let left = left.map(|outcome| outcome.0).collect_vec();
 
             if left != missing {
@@ -65,6 +75,7 @@ fn run_clocks(
                 break;
             }
         }
+
         (needed, missing)
     })
 }
@@ -72,23 +83,43 @@ fn run_clocks(
 /// The clocks that the design derives for a register that has no asynchronous reset.
 fn derived_clocks(effects: &Effects, register: NetId) -> Vec<Expr> {
     let drivers = effects.drivers;
-    let edges = drivers[register].drivers.iter().flat_map(|driver| match &drivers[driver.process].trigger {
-        Trigger::Clocked { clocks, resets } if resets.is_empty() => &clocks[..],
-        _ => &[],
+    let edges = drivers[register].drivers.iter().flat_map(|driver| {
+        match &drivers[driver.process].trigger {
+            Trigger::Clocked { clocks, resets } if resets.is_empty() => &clocks[..],
+            _ => &[],
+        }
     });
-    edges.map(|edge| edge.signal).dedup().filter(|&signal| drivers.input_behind(signal).is_none()).collect()
+    edges
+        .map(|edge| edge.signal)
+        .dedup()
+        .filter(|&signal| drivers.input_behind(signal).is_none())
+        .collect()
 }
 
-/// The registers that a reset puts to a constant only under an enable of the design's own, such as a prescaler's.
-fn under_enables(effects: &mut Effects, resets: &[Hold], holds: &[Hold], forced: &[Outcome]) -> Vec<Outcome> {
+/// The registers that a reset puts to a constant only under an enable of the design's own, such as
+/// a prescaler's.
+fn under_enables(
+    effects: &mut Effects,
+    resets: &[Hold],
+    holds: &[Hold],
+    forced: &[Outcome],
+) -> Vec<Outcome> {
     let drivers = effects.drivers;
     let is_left = |&net: &NetId| {
-        drivers.is_register(net) && !drivers.has_initial_value(net) && forced.iter().all(|outcome| outcome.0 != net)
+        drivers.is_register(net)
+            && !drivers.has_initial_value(net)
+            && forced.iter().all(|outcome| outcome.0 != net)
     };
-    let clears =
-        drivers.nets().filter(is_left).flat_map(|net| drivers[net].drivers.iter().map(move |driver| (net, driver)));
+    let clears = drivers
+        .nets()
+        .filter(is_left)
+        .flat_map(|net| drivers[net].drivers.iter().map(move |driver| (net, driver)));
+
     let clears = clears.filter_map(|(net, driver)| {
-        let value = drivers.graph.value(driver.value).filter(|value| value.width() == drivers[net].ty.width)?;
+        let value = drivers
+            .graph
+            .value(driver.value)
+            .filter(|value| value.width() == drivers[net].ty.width)?;
         Some((driver.condition, (net, value.clone())))
     });
 
@@ -97,10 +128,17 @@ fn under_enables(effects: &mut Effects, resets: &[Hold], holds: &[Hold], forced:
     for (levels, is_kept_if_off) in [(&released[..], true), (holds, false)] {
         effects.simulation.trial(|simulation| {
             levels.iter().for_each(|hold| hold.apply(simulation));
-            clears.retain(|&(condition, _)| (simulation.bit(condition) == Bit::Zero) == is_kept_if_off);
+            clears.retain(|&(condition, _)| {
+                (simulation.bit(condition) == Bit::Zero) == is_kept_if_off
+            });
         });
     }
-    clears.into_iter().map(|clear| clear.1).unique_by(|outcome| outcome.0).collect()
+
+    clears
+        .into_iter()
+        .map(|clear| clear.1)
+        .unique_by(|outcome| outcome.0)
+        .collect()
 }
 
 /// Adds the inputs that let gated clocks tick, and gives the cycles that the reset then takes.
@@ -114,9 +152,15 @@ fn open_gates(
     let drivers = effects.drivers;
     let mut best = run_clocks(effects, clocks, holds, wanted, &[]);
 
-    let stopped = best.1.iter().flat_map(|&register| derived_clocks(effects, register)).collect_vec();
+    let stopped = best
+        .1
+        .iter()
+        .flat_map(|&register| derived_clocks(effects, register))
+        .collect_vec();
     let behind = drivers.fan_in(stopped, |_| true).into_iter();
-    let enables = behind.filter(|net| open.contains(net) && drivers[*net].ty.width == 1).take(MOST_ENABLES);
+    let enables = behind
+        .filter(|net| open.contains(net) && drivers[*net].ty.width == 1)
+        .take(MOST_ENABLES);
 
     for (input, is_high) in enables.cartesian_product([true, false]) {
         if best.1.is_empty() || holds.iter().any(|hold| hold.input == input) {
@@ -131,10 +175,21 @@ fn open_gates(
     best.0
 }
 
-/// The ticks until a reset has come through its synchronisers: the registers that follow it at either level.
+/// The ticks until a reset has come through its synchronisers: the registers that follow it at
+/// either level.
 fn arrival(effects: &mut Effects, holds: &[Hold], resets: &[Hold]) -> u64 {
-    let released = holds.iter().map(|&hold| if resets.contains(&hold) { hold.opposite() } else { hold });
-    let copies = effects.of(&released.collect_vec()).forced.registers().collect_vec();
+    let released = holds.iter().map(|&hold| {
+        if resets.contains(&hold) {
+            hold.opposite()
+        } else {
+            hold
+        }
+    });
+    let copies = effects
+        .of(&released.collect_vec())
+        .forced
+        .registers()
+        .collect_vec();
 
     effects.simulation.trial(|simulation| {
         holds.iter().for_each(|hold| hold.apply(simulation));
@@ -142,24 +197,41 @@ fn arrival(effects: &mut Effects, holds: &[Hold], resets: &[Hold]) -> u64 {
     })
 }
 
-pub(super) fn follow(effects: &mut Effects, clocks: &[NetId], choice: &Choice, open: &[NetId]) -> FirstReset {
+pub(super) fn follow(
+    effects: &mut Effects,
+    clocks: &[NetId],
+    choice: &Choice,
+    open: &[NetId],
+) -> FirstReset {
     let mut holds = [&choice.resets[..], &choice.held].concat();
 
     let (steady, wanted, delayed) = effects.simulation.trial(|simulation| {
         holds.iter().for_each(|hold| hold.apply(simulation));
-        let is_true = |simulation: &Simulation, condition| simulation.evaluate(effects.design, condition).is_true();
-        let mut delayed = effects.conditions.iter().copied().filter(|&one| !is_true(simulation, one)).collect_vec();
+        let is_true = |simulation: &Simulation, condition| {
+            simulation.evaluate(effects.design, condition).is_true()
+        };
+        let mut delayed = effects
+            .conditions
+            .iter()
+            .copied()
+            .filter(|&one| !is_true(simulation, one))
+            .collect_vec();
 
         // A register that flushes itself need not be waited for.
         let ticks = simulation.tick_until_steady(|net| effects.needs_reset[net.index()]);
         delayed.retain(|&condition| is_true(simulation, condition));
-        let wanted = simulation.changed_registers().into_iter().map(|net| (net, simulation.value(net).clone()));
+        let wanted = simulation
+            .changed_registers()
+            .into_iter()
+            .map(|net| (net, simulation.value(net).clone()));
         (ticks, wanted.collect_vec(), delayed)
     });
 
     let behind_derived = wanted
         .iter()
-        .filter(|(net, _)| effects.needs_reset[net.index()] && !derived_clocks(effects, *net).is_empty())
+        .filter(|(net, _)| {
+            effects.needs_reset[net.index()] && !derived_clocks(effects, *net).is_empty()
+        })
         .cloned()
         .collect_vec();
     let gated = match behind_derived.is_empty() {
@@ -173,10 +245,23 @@ pub(super) fn follow(effects: &mut Effects, clocks: &[NetId], choice: &Choice, o
         false => gated.max(run_clocks(effects, clocks, &holds, &enabled, &enabled).0),
     };
 
-    let resets = holds.iter().copied().filter(|hold| choice.resets.contains(hold) || choice.clears.contains(hold));
+    let resets = holds
+        .iter()
+        .copied()
+        .filter(|hold| choice.resets.contains(hold) || choice.clears.contains(hold));
     let fewest_ticks = gated.max(arrival(effects, &holds, &resets.collect_vec()) + 1);
     let ticks = gated.max(steady);
 
-    let reached = wanted.into_iter().filter(|(_, value)| value.is_known()).map(|outcome| outcome.0).collect();
-    FirstReset { held: holds.split_off(choice.resets.len()), ticks, fewest_ticks, reached, delayed }
+    let reached = wanted
+        .into_iter()
+        .filter(|(_, value)| value.is_known())
+        .map(|outcome| outcome.0)
+        .collect();
+    FirstReset {
+        held: holds.split_off(choice.resets.len()),
+        ticks,
+        fewest_ticks,
+        reached,
+        delayed,
+    }
 }

@@ -1,7 +1,8 @@
 //! Which inputs are clocks and resets, by what they do in the driver graph.
 //!
-//! Taking data for a reset holds it still and hides the bugs behind it, and taking a reset for data leaves the design
-//! in a state that it never has. So an input that may be either is asserted at the start and is random after it.
+//! Taking data for a reset holds it still and hides the bugs behind it, and taking a reset for data
+//! leaves the design in a state that it never has. So an input that may be either is asserted at
+//! the start and is random after it.
 
 mod clocks;
 mod effect;
@@ -30,7 +31,8 @@ pub struct StatedClocking {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Level {
     pub port: Name,
-    /// The one bit that is meant, counted from the lowest, if not all are. Such a bit is never among the resets.
+    /// The one bit that is meant, counted from the lowest, if not all are. Such a bit is never
+    /// among the resets.
     pub bit: Option<u32>,
     pub is_high: bool,
 }
@@ -41,7 +43,8 @@ pub struct Clocking {
     pub clocks: Vec<Name>,
     /// Each at its active level.
     pub resets: Vec<Level>,
-    /// Data inputs that the first reset holds too: those that may be resets, and enables that let it take effect.
+    /// Data inputs that the first reset holds too: those that may be resets, and enables that let
+    /// it take effect.
     pub held_at_start: Vec<Level>,
     /// Data inputs that clear the design or disable assertions, at the level at which they do.
     pub clears: Vec<Level>,
@@ -51,7 +54,8 @@ pub struct Clocking {
     pub fewest_reset_ticks: u64,
 
     pub warnings: Vec<Diagnostic>,
-    /// The resets that the bench states at a level at which they do not reset, though they do at the other.
+    /// The resets that the bench states at a level at which they do not reset, though they do at
+    /// the other.
     pub inverted: Vec<Name>,
     /// The disable conditions that hold out of reset, and not in it.
     contradicted: Vec<Expr>,
@@ -71,11 +75,18 @@ struct Hold {
 
 impl Hold {
     fn whole(input: NetId, is_high: bool) -> Self {
-        Self { input, bit: None, is_high }
+        Self {
+            input,
+            bit: None,
+            is_high,
+        }
     }
 
     fn opposite(self) -> Self {
-        Self { is_high: !self.is_high, ..self }
+        Self {
+            is_high: !self.is_high,
+            ..self
+        }
     }
 
     fn apply(self, simulation: &mut Simulation) {
@@ -87,7 +98,15 @@ impl Hold {
 }
 
 fn levels(drivers: &DriverGraph, holds: &[Hold]) -> Vec<Level> {
-    let level = |&Hold { input, bit, is_high }: &Hold| Level { port: drivers[input].name.clone(), bit, is_high };
+    let level = |&Hold {
+                     input,
+                     bit,
+                     is_high,
+                 }: &Hold| Level {
+        port: drivers[input].name.clone(),
+        bit,
+        is_high,
+    };
     holds.iter().map(level).collect()
 }
 
@@ -95,24 +114,41 @@ impl Clocking {
     pub(crate) fn infer(design: &Design) -> Self {
         let drivers = design.drivers();
         let stated = &design.syntax.sources.clocking;
-        let is_stated =
-            |name: &Name| stated.data.contains(name) || stated.resets.iter().any(|reset| reset.port == *name);
-        let is_input = |&net: &NetId| drivers[net].kind == NetKind::Input && !drivers[net].ty.is_unpacked();
-        let ports = design.top_ports().into_iter().filter_map(|port| drivers.port(&port.name));
-        let open = ports.filter(is_input).filter(|&net| !is_stated(&drivers[net].name)).unique().collect_vec();
+        let is_stated = |name: &Name| {
+            stated.data.contains(name) || stated.resets.iter().any(|reset| reset.port == *name)
+        };
+        let is_input =
+            |&net: &NetId| drivers[net].kind == NetKind::Input && !drivers[net].ty.is_unpacked();
+        let ports = design
+            .top_ports()
+            .into_iter()
+            .filter_map(|port| drivers.port(&port.name));
+
+        let open = ports
+            .filter(is_input)
+            .filter(|&net| !is_stated(&drivers[net].name))
+            .unique()
+            .collect_vec();
 
         let mut effects = Effects::new(design);
         let edges = clocks::find(design, &open);
         let is_stated_clock = |net: NetId| stated.clocks.contains(&drivers[net].name);
-        let (framing, clocks): (Vec<_>, Vec<_>) =
-            edges.iter().partition(|&&net| !is_stated_clock(net) && resets::clears_another_clock(&mut effects, net));
-        let open = open.into_iter().filter(|input| !clocks.contains(input)).collect_vec();
+        let (framing, clocks): (Vec<_>, Vec<_>) = edges.iter().partition(|&&net| {
+            !is_stated_clock(net) && resets::clears_another_clock(&mut effects, net)
+        });
+        let open = open
+            .into_iter()
+            .filter(|input| !clocks.contains(input))
+            .collect_vec();
 
         let choice = resets::choose_as_stated(&mut effects, &stated.resets, &open, &framing);
         let first = first_reset::follow(&mut effects, &clocks, &choice, &open);
 
         let mut this = Self {
-            clocks: clocks.iter().map(|&clock| drivers[clock].name.clone()).collect(),
+            clocks: clocks
+                .iter()
+                .map(|&clock| drivers[clock].name.clone())
+                .collect(),
             resets: levels(drivers, &choice.resets),
             held_at_start: levels(drivers, &first.held),
             clears: levels(drivers, &choice.clears),
@@ -120,7 +156,11 @@ impl Clocking {
             fewest_reset_ticks: first.fewest_ticks,
             reached: first.reached,
             warnings: choice.warnings,
-            inverted: choice.inverted.iter().map(|&net| drivers[net].name.clone()).collect(),
+            inverted: choice
+                .inverted
+                .iter()
+                .map(|&net| drivers[net].name.clone())
+                .collect(),
             contradicted: effects.contradicted(&choice.resets),
             delayed: first.delayed,
         };
@@ -129,16 +169,28 @@ impl Clocking {
     }
 
     fn warn_of_contradictions(&mut self, design: &Design) {
-        let contradicted = design.assertions.iter().filter(|assertion| self.contradicts(assertion));
+        let contradicted = design
+            .assertions
+            .iter()
+            .filter(|assertion| self.contradicts(assertion));
+
         let warning = |assertion: &Assertion| {
-            let resets = self.resets.iter().map(|reset| format!("`{}` is active {}", reset.port, reset.word()));
+            let resets = self
+                .resets
+                .iter()
+                .map(|reset| format!("`{}` is active {}", reset.port, reset.word()));
             assertion.place.error(format!(
-                "{}: its `disable iff` holds whenever the design is out of reset, so it is checked only in reset: {}",
+                "{}: its `disable iff` holds whenever the design is out of reset, so it is checked \
+                 only in reset: {}",
                 assertion.name,
                 resets.format(" and ")
             ))
         };
-        let warnings = contradicted.unique_by(|assertion| assertion.at).map(warning).collect_vec();
+
+        let warnings = contradicted
+            .unique_by(|assertion| assertion.at)
+            .map(warning)
+            .collect_vec();
         self.warnings.extend(warnings);
     }
 
@@ -152,7 +204,8 @@ impl Clocking {
         self.delayed.contains(&assertion.disable)
     }
 
-    /// The registers and latches whose first value is not given, and may matter after a reset of so many ticks.
+    /// The registers and latches whose first value is not given, and may matter after a reset of so
+    /// many ticks.
     pub fn left_unset(&self, drivers: &DriverGraph, ticks: u64) -> Vec<NetId> {
         drivers.left_unset(|net| self.is_reset(net), ticks)
     }
@@ -165,25 +218,35 @@ impl Clocking {
     /// Whether an input is a clock, a reset, or what may be a reset.
     pub fn is_timing(&self, port: &str) -> bool {
         let mut resets = self.resets.iter().chain(self.possible_resets());
-        self.clocks.iter().any(|clock| clock == port) || resets.any(|reset| reset.port == port && reset.bit.is_none())
+        self.clocks.iter().any(|clock| clock == port)
+            || resets.any(|reset| reset.port == port && reset.bit.is_none())
     }
 
     /// The data inputs that may be resets.
     pub fn possible_resets(&self) -> impl Iterator<Item = &Level> {
-        self.held_at_start.iter().filter(|held| self.clears.contains(held))
+        self.held_at_start
+            .iter()
+            .filter(|held| self.clears.contains(held))
     }
 }
 
 impl std::fmt::Display for Level {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let bit = self.bit.map(|bit| format!("bit {bit} of ")).unwrap_or_default();
+        let bit = self
+            .bit
+            .map(|bit| format!("bit {bit} of "))
+            .unwrap_or_default();
         write!(formatter, "{bit}{} {}", self.port, self.word())
     }
 }
 
 impl Level {
     pub fn whole(port: Name, is_high: bool) -> Self {
-        Self { port, bit: None, is_high }
+        Self {
+            port,
+            bit: None,
+            is_high,
+        }
     }
 
     /// Its bits within the port's lowest word.

@@ -2,8 +2,8 @@
 
 /// With one of these, a name speaks of a clock or a reset, and is not one.
 const STATUS_WORDS: [&str; 22] = [
-    "en", "enable", "sel", "select", "div", "req", "request", "gate", "value", "val", "done", "ack", "busy", "locked",
-    "lock", "ok", "ready", "addr", "count", "cnt", "vector", "status",
+    "en", "enable", "sel", "select", "div", "req", "request", "gate", "value", "val", "done",
+    "ack", "busy", "locked", "lock", "ok", "ready", "addr", "count", "cnt", "vector", "status",
 ];
 
 /// These say a port's direction or level, and nothing of its job.
@@ -25,21 +25,36 @@ fn words(name: &str) -> Vec<String> {
 
 fn is_called(name: &str, is_word: impl Fn(&str) -> bool) -> bool {
     let words = words(name);
-    let stem = |word: &'_ String| word.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
+    let stem = |word: &'_ String| {
+        word.trim_end_matches(|c: char| c.is_ascii_digit())
+            .to_owned()
+    };
 
     // `cnt_rst` is a reset of something, and `rst_cnt` something of a reset.
-    let Some(position) = words.iter().position(|word| is_word(&stem(word))) else { return false };
-    !words[position + 1..].iter().any(|word| STATUS_WORDS.contains(&word.as_str()))
+    let Some(position) = words.iter().position(|word| is_word(&stem(word))) else {
+        return false;
+    };
+    !words[position + 1..]
+        .iter()
+        .any(|word| STATUS_WORDS.contains(&word.as_str()))
 }
 
 pub(super) fn suggests_clock(name: &str) -> bool {
-    is_called(name, |word| word.ends_with("clk") || word.ends_with("clock") || word == "ck")
+    is_called(name, |word| {
+        word.ends_with("clk") || word.ends_with("clock") || word == "ck"
+    })
 }
 
 pub(super) fn suggests_reset(name: &str) -> bool {
     let is_word = |word: &str| {
-        let bare = ["ni", "n", "b"].iter().find_map(|ending| word.strip_suffix(ending)).unwrap_or(word);
-        let is_english = word == "preset" || ["first", "burst", "worst"].iter().any(|other| bare.ends_with(other));
+        let bare = ["ni", "n", "b"]
+            .iter()
+            .find_map(|ending| word.strip_suffix(ending))
+            .unwrap_or(word);
+        let is_english = word == "preset"
+            || ["first", "burst", "worst"]
+                .iter()
+                .any(|other| bare.ends_with(other));
         !is_english && (bare.ends_with("rst") || bare.ends_with("reset") || bare == "por")
     };
     is_called(name, is_word)
@@ -47,7 +62,10 @@ pub(super) fn suggests_reset(name: &str) -> bool {
 
 /// Fewer words make the plainer name: `rst` before `soft_rst`.
 pub(super) fn length(name: &str) -> usize {
-    words(name).iter().filter(|word| !AFFIXES.contains(&word.as_str())).count()
+    words(name)
+        .iter()
+        .filter(|word| !AFFIXES.contains(&word.as_str()))
+        .count()
 }
 
 #[cfg(test)]
@@ -56,10 +74,21 @@ mod tests {
 
     #[test]
     fn a_name_that_speaks_of_a_reset_is_not_one() {
-        for name in ["rst", "rst_ni", "aresetn", "PRESETn", "wrst_n", "sysReset", "cnt_rst", "rst2", "por_b"] {
+        for name in [
+            "rst", "rst_ni", "aresetn", "PRESETn", "wrst_n", "sysReset", "cnt_rst", "rst2", "por_b",
+        ] {
             assert!(suggests_reset(name), "{name}");
         }
-        for name in ["preset", "tx_reset_done", "burst", "first", "reset_value", "rst_cnt", "flush"] {
+
+        for name in [
+            "preset",
+            "tx_reset_done",
+            "burst",
+            "first",
+            "reset_value",
+            "rst_cnt",
+            "flush",
+        ] {
             assert!(!suggests_reset(name), "{name}");
         }
     }

@@ -23,7 +23,11 @@ impl DriverGraph {
     }
 
     /// The nodes under the roots, going on behind each net that `enters` accepts.
-    fn nodes_behind(&self, roots: impl IntoIterator<Item = Expr>, enters: impl Fn(NetId) -> bool) -> FxHashSet<Expr> {
+    fn nodes_behind(
+        &self,
+        roots: impl IntoIterator<Item = Expr>,
+        enters: impl Fn(NetId) -> bool,
+    ) -> FxHashSet<Expr> {
         let mut seen = FxHashSet::default();
         let mut pending: Vec<Expr> = roots.into_iter().collect();
 
@@ -39,7 +43,8 @@ impl DriverGraph {
         seen
     }
 
-    /// A select whose index cannot be out of range still has an arm for an index that is X, which two states never take.
+    /// A select whose index cannot be out of range still has an arm for an index that is X, which
+    /// two states never take.
     fn live_operands(&self, expr: Expr) -> &[Expr] {
         let node = &self.graph[expr];
         if node.op != Op::Mux {
@@ -47,14 +52,22 @@ impl DriverGraph {
         }
 
         let condition = &self.graph[node.operands[0]];
-        let always_holds = condition.op == Op::Binary(Binary::Equal) && condition.operands[0] == condition.operands[1];
+        let always_holds = condition.op == Op::Binary(Binary::Equal)
+            && condition.operands[0] == condition.operands[1];
         &node.operands[..if always_holds { 2 } else { 3 }]
     }
 
     /// The nets that the roots depend on, in order. It looks behind those that `enters` accepts.
-    pub fn fan_in(&self, roots: impl IntoIterator<Item = Expr>, enters: impl Fn(NetId) -> bool) -> Vec<NetId> {
+    pub fn fan_in(
+        &self,
+        roots: impl IntoIterator<Item = Expr>,
+        enters: impl Fn(NetId) -> bool,
+    ) -> Vec<NetId> {
         let nodes = self.nodes_behind(roots, enters);
-        let mut nets: Vec<NetId> = nodes.into_iter().filter_map(|expr| self.net_of(expr)).collect();
+        let mut nets: Vec<NetId> = nodes
+            .into_iter()
+            .filter_map(|expr| self.net_of(expr))
+            .collect();
         nets.sort_unstable();
         nets
     }
@@ -64,11 +77,19 @@ impl DriverGraph {
         self.fan_in(nets.iter().map(|&net| self[net].expr), |_| true)
     }
 
-    /// For each net, whether it is one that `is_source` accepts, or depends on one through nets that `passes` accepts.
-    pub fn influenced_by(&self, is_source: impl Fn(NetId) -> bool, passes: impl Fn(NetId) -> bool) -> Vec<bool> {
+    /// For each net, whether it is one that `is_source` accepts, or depends on one through nets
+    /// that `passes` accepts.
+    pub fn influenced_by(
+        &self,
+        is_source: impl Fn(NetId) -> bool,
+        passes: impl Fn(NetId) -> bool,
+    ) -> Vec<bool> {
         let readers = self.readers();
         let mut is_influenced: Vec<bool> = self.nets().map(is_source).collect();
-        let mut pending: Vec<NetId> = self.nets().filter(|net| is_influenced[net.index()]).collect();
+        let mut pending: Vec<NetId> = self
+            .nets()
+            .filter(|net| is_influenced[net.index()])
+            .collect();
 
         while let Some(net) = pending.pop() {
             for &reader in &readers[net.index()] {
@@ -85,13 +106,16 @@ impl DriverGraph {
         self.readers.get_or_init(|| {
             let mut readers = vec![Vec::new(); self.nets.len()];
             for net in self.nets() {
-                self.fan_in(self.reads(net), |_| false).into_iter().for_each(|read| readers[read.index()].push(net));
+                self.fan_in(self.reads(net), |_| false)
+                    .into_iter()
+                    .for_each(|read| readers[read.index()].push(net));
             }
             readers
         })
     }
 
-    /// Whether a net's own drivers may give it an X: a literal one, a select out of range or a division by zero.
+    /// Whether a net's own drivers may give it an X: a literal one, a select out of range or a
+    /// division by zero.
     pub fn may_be_given_x(&self, net: NetId) -> bool {
         let is_undefined = |expr: &Expr| match &self.graph[*expr].op {
             Op::Constant(value) => (0..value.width()).any(|bit| value.bit(bit) == Bit::X),
@@ -100,17 +124,23 @@ impl DriverGraph {
             }
             _ => false,
         };
-        self.nodes_behind(self.reads(net), |_| false).iter().any(is_undefined)
+        self.nodes_behind(self.reads(net), |_| false)
+            .iter()
+            .any(is_undefined)
     }
 
-    /// For each net, whether it can change between a clock's edge and the moment when flip-flops read their inputs.
+    /// For each net, whether it can change between a clock's edge and the moment when flip-flops
+    /// read their inputs.
     ///
     /// That is so behind a blocking assignment on an edge, and in logic that reads a clock.
     pub fn changes_early(&self, clocks: &[NetId]) -> Vec<bool> {
         let is_early = |net: NetId| {
-            let is_timed = |trigger: &Trigger| matches!(trigger, Trigger::Clocked { .. } | Trigger::Unknown);
+            let is_timed =
+                |trigger: &Trigger| matches!(trigger, Trigger::Clocked { .. } | Trigger::Unknown);
             let mut drivers = self[net].drivers.iter();
-            clocks.contains(&net) || drivers.any(|driver| driver.is_blocking && is_timed(&self[driver.process].trigger))
+            clocks.contains(&net)
+                || drivers
+                    .any(|driver| driver.is_blocking && is_timed(&self[driver.process].trigger))
         };
         self.influenced_by(is_early, |net| !self.is_register(net))
     }

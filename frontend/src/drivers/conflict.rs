@@ -1,4 +1,5 @@
-//! Nets with two drivers. The standard makes them X where the drivers differ, and a two-state tool picks one.
+//! Nets with two drivers. The standard makes them X where the drivers differ, and a two-state tool
+//! picks one.
 
 use itertools::Itertools;
 
@@ -14,28 +15,53 @@ pub struct Conflict {
 
 impl DriverGraph {
     pub fn conflicts(&self) -> Vec<Conflict> {
-        self.nets().filter_map(|net| Some(Conflict { net, places: self.conflict_on(net)? })).collect()
+        self.nets()
+            .filter_map(|net| {
+                Some(Conflict {
+                    net,
+                    places: self.conflict_on(net)?,
+                })
+            })
+            .collect()
     }
 
     fn conflict_on(&self, net: NetId) -> Option<[Extent; 2]> {
-        let drivers = self[net].drivers.iter().filter(|driver| driver.indices.is_empty());
-        let is_lasting =
-            |driver: &&Driver| !matches!(self[driver.process].trigger, Trigger::Initial | Trigger::Unknown);
-        let lasting = drivers.filter(is_lasting).sorted_by_key(|driver| driver.bits.start).collect_vec();
+        let drivers = self[net]
+            .drivers
+            .iter()
+            .filter(|driver| driver.indices.is_empty());
+
+        let is_lasting = |driver: &&Driver| {
+            !matches!(
+                self[driver.process].trigger,
+                Trigger::Initial | Trigger::Unknown
+            )
+        };
+        let lasting = drivers
+            .filter(is_lasting)
+            .sorted_by_key(|driver| driver.bits.start)
+            .collect_vec();
         let is_continuous = |driver: &Driver| self[driver.process].trigger == Trigger::Continuous;
 
         match self[net].kind {
             NetKind::Input => {
-                let inside = lasting.into_iter().find(|driver| !self.may_float(driver.value))?;
+                let inside = lasting
+                    .into_iter()
+                    .find(|driver| !self.may_float(driver.value))?;
                 return Some([self[net].at, inside.at]);
             }
-            NetKind::Plain if !super::is_memory(&self[net].ty) && lasting.iter().any(|&one| is_continuous(one)) => {}
+            NetKind::Plain
+                if !super::is_memory(&self[net].ty)
+                    && lasting.iter().any(|&one| is_continuous(one)) => {}
             _ => return None,
         }
 
-        // Processes may take turns at a variable. A continuous driver never lets go, unless it gives Z.
+        // Processes may take turns at a variable. A continuous driver never lets go, unless it
+        // gives Z.
         for (position, &first) in lasting.iter().enumerate() {
-            let overlapping = lasting[position + 1..].iter().take_while(|second| second.bits.start < first.bits.end);
+            let overlapping = lasting[position + 1..]
+                .iter()
+                .take_while(|second| second.bits.start < first.bits.end);
             for &second in overlapping {
                 let agree = first.bits == second.bits && first.value == second.value;
                 let fight = (is_continuous(first) || is_continuous(second)) && !agree;
@@ -56,7 +82,9 @@ impl DriverGraph {
             let node = &self.graph[expr];
             match &node.op {
                 _ if !seen.insert(expr) => {}
-                Op::Constant(value) if (0..value.width()).any(|bit| value.bit(bit) == Bit::Z) => return true,
+                Op::Constant(value) if (0..value.width()).any(|bit| value.bit(bit) == Bit::Z) => {
+                    return true;
+                }
                 Op::Mux => pending.extend(&node.operands[1..]),
                 Op::Concat | Op::Slice { .. } | Op::SignExtend => pending.extend(&node.operands),
                 &Op::Signal(net) => match &self[NetId(net)] {
@@ -67,6 +95,7 @@ impl DriverGraph {
                 _ => {}
             }
         }
+
         false
     }
 }

@@ -1,8 +1,8 @@
 //! The driver graph: for each signal of the whole design, the assignments that write it.
 //!
-//! A [`Design`] holds only what its properties read. This holds all the rest, so that questions about clocks, resets and
-//! races are put to the design and not to its names. Code that cannot be read becomes an opaque net, which has any
-//! value and depends on all that the code mentions.
+//! A [`Design`] holds only what its properties read. This holds all the rest, so that questions
+//! about clocks, resets and races are put to the design and not to its names. Code that cannot be
+//! read becomes an opaque net, which has any value and depends on all that the code mentions.
 
 mod cone;
 mod conflict;
@@ -116,11 +116,19 @@ pub enum Trigger {
 
 impl Trigger {
     pub fn clocks(&self) -> &[Edge] {
-        if let Self::Clocked { clocks, .. } = self { clocks } else { &[] }
+        if let Self::Clocked { clocks, .. } = self {
+            clocks
+        } else {
+            &[]
+        }
     }
 
     pub fn resets(&self) -> &[Edge] {
-        if let Self::Clocked { resets, .. } = self { resets } else { &[] }
+        if let Self::Clocked { resets, .. } = self {
+            resets
+        } else {
+            &[]
+        }
     }
 }
 
@@ -132,7 +140,8 @@ pub struct Edge {
     pub at: Extent,
 }
 
-/// Something that the standard reports or leaves undefined, and that tools treat each in their own way.
+/// Something that the standard reports or leaves undefined, and that tools treat each in their own
+/// way.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum HazardKind {
     /// No arm of a `unique` or `priority` statement matches.
@@ -230,7 +239,10 @@ pub(crate) fn is_memory(ty: &Type) -> bool {
 
 impl Driver {
     pub fn reads(&self) -> impl Iterator<Item = Expr> {
-        self.indices.iter().copied().chain([self.condition, self.value])
+        self.indices
+            .iter()
+            .copied()
+            .chain([self.condition, self.value])
     }
 }
 
@@ -245,7 +257,11 @@ impl DriverGraph {
 
     /// The net that a node is, if it is one.
     pub fn net_of(&self, expr: Expr) -> Option<NetId> {
-        if let Op::Signal(net) = self.graph[expr].op { Some(NetId(net)) } else { None }
+        if let Op::Signal(net) = self.graph[expr].op {
+            Some(NetId(net))
+        } else {
+            None
+        }
     }
 
     pub fn port(&self, name: &Name) -> Option<NetId> {
@@ -262,8 +278,11 @@ impl DriverGraph {
 
     /// A net's name below the top.
     pub fn path(&self, net: NetId) -> String {
-        let blocks: String =
-            self.descent(self[net].block).iter().map(|&block| self[block].name.clone() + ".").collect();
+        let blocks: String = self
+            .descent(self[net].block)
+            .iter()
+            .map(|&block| self[block].name.clone() + ".")
+            .collect();
         format!("{blocks}{}", self[net].name)
     }
 
@@ -271,50 +290,69 @@ impl DriverGraph {
     pub fn locate(&self, design: &Design, signal: u32) -> Option<(NetId, u32)> {
         let signal = design.signal(signal);
         let scopes: Vec<_> = design.ancestry(signal.scope).collect();
-        let mut names = scopes.into_iter().rev().skip(1).map(|scope| design[scope].name.clone());
-        let block = names.try_fold(BlockId::TOP, |block, name| self.children.get(&(block, name)).copied())?;
+        let mut names = scopes
+            .into_iter()
+            .rev()
+            .skip(1)
+            .map(|scope| design[scope].name.clone());
+        let block = names.try_fold(BlockId::TOP, |block, name| {
+            self.children.get(&(block, name)).copied()
+        })?;
         let net = *self.by_name.get(&(block, signal.name.clone()))?;
 
         let mut ty = self[net].ty.clone();
         let mut low = 0u32;
         for step in &signal.steps {
             let (inner, offset) = match (step, &ty.shape) {
-                (Step::Member(name), Shape::Struct { members, .. }) => {
-                    members.iter().find(|member| member.name == *name).map(|member| (member.ty.clone(), member.low))?
-                }
-                (Step::Index(index), Shape::Array { element, right, .. }) => {
-                    (Type::clone(element), element.width.saturating_mul(index.abs_diff(*right) as u32))
-                }
+                (Step::Member(name), Shape::Struct { members, .. }) => members
+                    .iter()
+                    .find(|member| member.name == *name)
+                    .map(|member| (member.ty.clone(), member.low))?,
+                (Step::Index(index), Shape::Array { element, right, .. }) => (
+                    Type::clone(element),
+                    element.width.saturating_mul(index.abs_diff(*right) as u32),
+                ),
                 _ => return None,
             };
             ty = inner;
             low = low.saturating_add(offset);
         }
+
         Some((net, low))
     }
 
     /// The nets that some of the design's expressions read.
     pub fn nets_read(&self, design: &Design, exprs: impl IntoIterator<Item = Expr>) -> Vec<NetId> {
         let signals = design.signals_read(exprs).into_iter();
-        signals.filter_map(|signal| Some(self.locate(design, signal)?.0)).collect()
+        signals
+            .filter_map(|signal| Some(self.locate(design, signal)?.0))
+            .collect()
     }
 
     fn triggers(&self, net: NetId) -> impl Iterator<Item = &Trigger> {
-        self[net].drivers.iter().map(|driver| &self[driver.process].trigger)
+        self[net]
+            .drivers
+            .iter()
+            .map(|driver| &self[driver.process].trigger)
     }
 
     pub fn is_register(&self, net: NetId) -> bool {
-        self.triggers(net).any(|trigger| matches!(trigger, Trigger::Clocked { .. }))
+        self.triggers(net)
+            .any(|trigger| matches!(trigger, Trigger::Clocked { .. }))
     }
 
     /// Whether it keeps its value from one time step to the next.
     pub fn is_state(&self, net: NetId) -> bool {
-        self.triggers(net).any(|trigger| matches!(trigger, Trigger::Clocked { .. } | Trigger::Latch))
+        self.triggers(net)
+            .any(|trigger| matches!(trigger, Trigger::Clocked { .. } | Trigger::Latch))
     }
 
     /// A variable of two states starts at 0.
     pub fn has_initial_value(&self, net: NetId) -> bool {
-        !self[net].ty.four_state || self.triggers(net).any(|trigger| *trigger == Trigger::Initial)
+        !self[net].ty.four_state
+            || self
+                .triggers(net)
+                .any(|trigger| *trigger == Trigger::Initial)
     }
 
     pub fn is_undriven(&self, net: NetId) -> bool {

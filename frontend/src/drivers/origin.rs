@@ -20,7 +20,10 @@ impl Origin {
     }
 
     fn inverted_if(self, inverts: bool) -> Self {
-        Self { is_inverted: self.is_inverted != inverts, ..self }
+        Self {
+            is_inverted: self.is_inverted != inverts,
+            ..self
+        }
     }
 
     /// Whether both are the same bit, at either polarity.
@@ -31,8 +34,15 @@ impl Origin {
 
 impl DriverGraph {
     pub fn origin(&self, expr: Expr, bit: u32) -> Origin {
-        let start = Origin { expr, bit, is_inverted: false };
-        std::iter::successors(Some(start), |&here| self.step_back(here)).take(LONGEST_PATH).last().unwrap_or(start)
+        let start = Origin {
+            expr,
+            bit,
+            is_inverted: false,
+        };
+        std::iter::successors(Some(start), |&here| self.step_back(here))
+            .take(LONGEST_PATH)
+            .last()
+            .unwrap_or(start)
     }
 
     /// The input of the top that a bit is, and whether it is inverted on the way.
@@ -44,7 +54,10 @@ impl DriverGraph {
 
     /// The drivers of one bit, but for those that only give it its first value.
     pub(crate) fn drivers_of(&self, net: NetId, bit: u32) -> impl Iterator<Item = &Driver> {
-        let drivers = self[net].drivers.iter().filter(move |driver| driver.bits.contains(&bit));
+        let drivers = self[net]
+            .drivers
+            .iter()
+            .filter(move |driver| driver.bits.contains(&bit));
         drivers.filter(|driver| self[driver.process].trigger != Trigger::Initial)
     }
 
@@ -54,10 +67,16 @@ impl DriverGraph {
         match (&node.op, &node.operands[..]) {
             (&Op::Signal(net), _) => self.step_through_net(here, NetId(net)),
             (&Op::Slice { low }, &[whole]) => Some(here.behind(whole, here.bit + low)),
-            (Op::SignExtend, &[narrow]) => Some(here.behind(narrow, here.bit.min(self.graph.width(narrow) - 1))),
-            (Op::Unary(Unary::Not), &[inner]) => Some(here.behind(inner, here.bit).inverted_if(true)),
+            (Op::SignExtend, &[narrow]) => {
+                Some(here.behind(narrow, here.bit.min(self.graph.width(narrow) - 1)))
+            }
+            (Op::Unary(Unary::Not), &[inner]) => {
+                Some(here.behind(inner, here.bit).inverted_if(true))
+            }
             (Op::Unary(Unary::TwoState), &[inner]) => Some(here.behind(inner, here.bit)),
-            (Op::Unary(Unary::ReduceAnd | Unary::ReduceOr), &[inner]) if self.graph.width(inner) == 1 => {
+            (Op::Unary(Unary::ReduceAnd | Unary::ReduceOr), &[inner])
+                if self.graph.width(inner) == 1 =>
+            {
                 Some(here.behind(inner, 0))
             }
             (Op::Concat, parts) => self.step_into_part(here, parts),
@@ -72,9 +91,13 @@ impl DriverGraph {
         let mut drivers = self.drivers_of(net, here.bit);
         let only = drivers.next().filter(|_| drivers.next().is_none())?;
 
-        let is_logic = matches!(self[only.process].trigger, Trigger::Continuous | Trigger::Combinational);
+        let is_logic = matches!(
+            self[only.process].trigger,
+            Trigger::Continuous | Trigger::Combinational
+        );
         let is_wire = is_logic && only.condition == Expr::TRUE && only.indices.is_empty();
-        (is_wire && self[net].kind != NetKind::Input).then(|| here.behind(only.value, here.bit - only.bits.start))
+        (is_wire && self[net].kind != NetKind::Input)
+            .then(|| here.behind(only.value, here.bit - only.bits.start))
     }
 
     fn step_into_part(&self, here: Origin, parts: &[Expr]) -> Option<Origin> {
@@ -89,7 +112,13 @@ impl DriverGraph {
     }
 
     /// A gate with a constant on one side, as in `rst ^ POLARITY` or `rst_n == 1'b0`.
-    fn step_past_constant(&self, here: Origin, op: Binary, own: Expr, other: Expr) -> Option<Origin> {
+    fn step_past_constant(
+        &self,
+        here: Origin,
+        op: Binary,
+        own: Expr,
+        other: Expr,
+    ) -> Option<Origin> {
         let constant = self.graph.value(other).filter(|value| value.is_known())?;
         let is_one = constant.bit(here.bit.min(constant.width() - 1)) == Bit::One;
         let behind = here.behind(own, here.bit);
@@ -98,7 +127,9 @@ impl DriverGraph {
             Binary::And if is_one => Some(behind),
             Binary::Or if !is_one => Some(behind),
             Binary::Xor => Some(behind.inverted_if(is_one)),
-            Binary::Equal | Binary::Identical if constant.width() == 1 => Some(behind.inverted_if(!is_one)),
+            Binary::Equal | Binary::Identical if constant.width() == 1 => {
+                Some(behind.inverted_if(!is_one))
+            }
             _ => None,
         }
     }

@@ -1,8 +1,8 @@
 //! Simulates the driver graph with 0, 1 and X, where X stands for either value.
 //!
-//! That differs from a four-state simulator, whose `if` takes X as false and so may reach a value that real hardware
-//! need not have. Only what changes is worked out again, and a trial is undone from a journal, so trying an input
-//! costs no more than the logic that the input reaches.
+//! That differs from a four-state simulator, whose `if` takes X as false and so may reach a value
+//! that real hardware need not have. Only what changes is worked out again, and a trial is undone
+//! from a journal, so trying an input costs no more than the logic that the input reaches.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
@@ -37,7 +37,9 @@ fn unknown(width: u32) -> Value {
 /// The one where the bit is 1, the other where it is 0, and what they agree on where it is X.
 fn choose(bit: Bit, if_set: &Value, if_clear: &Value) -> Value {
     let condition = Value::filled(1, bit);
-    Op::Mux.apply(if_set.width(), 3, |index| [&condition, if_set, if_clear][index])
+    Op::Mux.apply(if_set.width(), 3, |index| {
+        [&condition, if_set, if_clear][index]
+    })
 }
 
 fn apply<'v>(node: &Node, operand: impl Fn(usize) -> &'v Value) -> Value {
@@ -85,7 +87,10 @@ impl<'g> Simulation<'g> {
         }
 
         for expr in graph.cone(roots) {
-            graph[expr].operands.iter().for_each(|operand| this.users[operand.index()].push(expr));
+            graph[expr]
+                .operands
+                .iter()
+                .for_each(|operand| this.users[operand.index()].push(expr));
             this.values[expr.index()] = this.compute(expr);
         }
         this.settle();
@@ -125,7 +130,10 @@ impl<'g> Simulation<'g> {
         let stale_registers = self.stale_registers.clone();
         let result = work(self);
 
-        for (expr, value) in std::mem::replace(&mut self.journal, earlier).into_iter().rev() {
+        for (expr, value) in std::mem::replace(&mut self.journal, earlier)
+            .into_iter()
+            .rev()
+        {
             self.values[expr.index()] = value;
         }
         self.stale_registers = stale_registers;
@@ -134,13 +142,22 @@ impl<'g> Simulation<'g> {
 
     /// The registers that have changed in this trial.
     pub fn changed_registers(&self) -> Vec<NetId> {
-        let nets = self.journal.iter().filter_map(|change| self.drivers.net_of(change.0));
-        nets.filter(|net| self.is_register[net.index()]).sorted().dedup().collect()
+        let nets = self
+            .journal
+            .iter()
+            .filter_map(|change| self.drivers.net_of(change.0));
+        nets.filter(|net| self.is_register[net.index()])
+            .sorted()
+            .dedup()
+            .collect()
     }
 
     /// Holds every bit of an input at one level.
     pub fn hold(&mut self, input: NetId, level: bool) {
-        self.set(input, Value::filled(self.value(input).width(), level.into()));
+        self.set(
+            input,
+            Value::filled(self.value(input).width(), level.into()),
+        );
         self.settle();
     }
 
@@ -157,15 +174,21 @@ impl<'g> Simulation<'g> {
 
     /// Gives registers the values that a two-state simulator starts them at.
     pub fn power_up(&mut self) {
-        for net in self.drivers.nets().filter(|&net| self.drivers.is_register(net)) {
+        for net in self
+            .drivers
+            .nets()
+            .filter(|&net| self.drivers.is_register(net))
+        {
             let zero = Value::new(self.value(net).width(), 0);
-            let runs = |process: ProcessId| (self.drivers[process].trigger == Trigger::Initial).into();
+            let runs =
+                |process: ProcessId| (self.drivers[process].trigger == Trigger::Initial).into();
             self.set(net, self.written(net, zero, runs));
         }
         self.settle();
     }
 
-    /// Lets every clock tick until no register changes. Gives the last tick that changed one that `counts` accepts.
+    /// Lets every clock tick until no register changes. Gives the last tick that changed one that
+    /// `counts` accepts.
     pub fn tick_until_steady(&mut self, counts: impl Fn(NetId) -> bool) -> u64 {
         let drivers = self.drivers;
         let runs = |process: ProcessId| (drivers[process].trigger != Trigger::Initial).into();
@@ -176,15 +199,19 @@ impl<'g> Simulation<'g> {
             if !self.update_registers(runs) {
                 break;
             }
-            let mut changed = self.journal[earlier..].iter().filter_map(|change| drivers.net_of(change.0));
+            let mut changed = self.journal[earlier..]
+                .iter()
+                .filter_map(|change| drivers.net_of(change.0));
             if changed.any(|net| self.is_register[net.index()] && counts(net)) {
                 last = tick;
             }
         }
+
         last
     }
 
-    /// Moves the clocks to a level, and follows the edges that come of it. Says whether a register has changed.
+    /// Moves the clocks to a level, and follows the edges that come of it. Says whether a register
+    /// has changed.
     pub fn move_clocks(&mut self, clocks: &[NetId], level: bool) -> bool {
         let mut before = self.clock_levels();
         clocks.iter().for_each(|&clock| self.hold(clock, level));
@@ -193,7 +220,9 @@ impl<'g> Simulation<'g> {
         for _ in 0..MOST_PASSES {
             let now = self.clock_levels();
             let runs = self.drivers.processes().zip(before.iter().zip(&now));
-            let runs = runs.map(|(process, (&before, &now))| self.runs(&process.trigger, before, now)).collect_vec();
+            let runs = runs
+                .map(|(process, (&before, &now))| self.runs(&process.trigger, before, now))
+                .collect_vec();
 
             // A register whose clock has not ticked still has its next value before it.
             let waiting = self.stale_registers.clone();
@@ -205,13 +234,15 @@ impl<'g> Simulation<'g> {
             has_changed = true;
             before = now;
         }
+
         has_changed
     }
 
     /// Whether no assignment to a register can happen.
     pub fn is_frozen(&self, register: NetId) -> bool {
         let drivers = self.drivers[register].drivers.iter();
-        let mut lasting = drivers.filter(|driver| self.drivers[driver.process].trigger != Trigger::Initial);
+        let mut lasting =
+            drivers.filter(|driver| self.drivers[driver.process].trigger != Trigger::Initial);
         lasting.all(|driver| self.bit(driver.condition) == Bit::Zero)
     }
 
@@ -229,27 +260,43 @@ impl<'g> Simulation<'g> {
             Trigger::Clocked { clocks, .. } if clocks.len() == 1 => self.is_active(&clocks[0]),
             _ => Bit::X,
         };
-        self.drivers.processes().map(|process| level(&process.trigger)).collect()
+        self.drivers
+            .processes()
+            .map(|process| level(&process.trigger))
+            .collect()
     }
 
     fn runs(&self, trigger: &Trigger, before: Bit, now: Bit) -> Bit {
-        let Trigger::Clocked { resets, .. } = trigger else { return Bit::Zero };
+        let Trigger::Clocked { resets, .. } = trigger else {
+            return Bit::Zero;
+        };
         let ticks = match (before, now) {
             (Bit::Zero, Bit::One) => Bit::One,
             (Bit::One, _) | (_, Bit::Zero) => Bit::Zero,
             _ => Bit::X,
         };
 
-        let causes = resets.iter().map(|reset| self.is_active(reset)).chain([ticks]).collect_vec();
-        [Bit::One, Bit::X].into_iter().find(|bit| causes.contains(bit)).unwrap_or(Bit::Zero)
+        let causes = resets
+            .iter()
+            .map(|reset| self.is_active(reset))
+            .chain([ticks])
+            .collect_vec();
+        [Bit::One, Bit::X]
+            .into_iter()
+            .find(|bit| causes.contains(bit))
+            .unwrap_or(Bit::Zero)
     }
 
     fn update_registers(&mut self, runs: impl Fn(ProcessId) -> Bit + Copy) -> bool {
         let stale = std::mem::take(&mut self.stale_registers);
-        let next = stale.into_iter().map(|net| (net, self.written(net, self.value(net).clone(), runs))).collect_vec();
+        let next = stale
+            .into_iter()
+            .map(|net| (net, self.written(net, self.value(net).clone(), runs)))
+            .collect_vec();
 
         let earlier = self.journal.len();
-        next.into_iter().for_each(|(net, value)| self.set(net, value));
+        next.into_iter()
+            .for_each(|(net, value)| self.set(net, value));
         self.settle();
         self.journal.len() > earlier
     }
@@ -268,10 +315,15 @@ impl<'g> Simulation<'g> {
                 _ => Bit::X,
             };
             let width = driver.bits.len() as u32;
-            let new = if driver.indices.is_empty() { &self.values[driver.value.index()] } else { &unknown(width) };
+            let new = if driver.indices.is_empty() {
+                &self.values[driver.value.index()]
+            } else {
+                &unknown(width)
+            };
             let old = value.slice(driver.bits.start.into(), width);
             value.splice(driver.bits.start, &choose(happens, new, &old));
         }
+
         value
     }
 
@@ -288,8 +340,12 @@ impl<'g> Simulation<'g> {
         if self.values[expr.index()] == value {
             return;
         }
-        self.journal.push((expr, std::mem::replace(&mut self.values[expr.index()], value)));
-        self.stale_nodes.extend(self.users[expr.index()].iter().copied().map(Reverse));
+        self.journal.push((
+            expr,
+            std::mem::replace(&mut self.values[expr.index()], value),
+        ));
+        self.stale_nodes
+            .extend(self.users[expr.index()].iter().copied().map(Reverse));
         for position in 0..self.driven[expr.index()].len() {
             self.mark_stale(self.driven[expr.index()][position]);
         }
@@ -325,7 +381,10 @@ impl<'g> Simulation<'g> {
 
     fn wire_value(&self, net: NetId) -> Value {
         let trigger = |process: ProcessId| &self.drivers[process].trigger;
-        let is_constant = self.drivers[net].drivers.iter().all(|driver| *trigger(driver.process) == Trigger::Initial);
+        let is_constant = self.drivers[net]
+            .drivers
+            .iter()
+            .all(|driver| *trigger(driver.process) == Trigger::Initial);
         let runs = |process| (is_constant || *trigger(process) != Trigger::Initial).into();
         self.written(net, self.value(net).clone(), runs)
     }

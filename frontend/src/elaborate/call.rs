@@ -12,7 +12,8 @@ use crate::{Expr, Result, Type};
 type Binding<'a> = (&'a Declaration, &'a Declarator, Closure<'a>);
 
 impl<'a> Elaborator<'a> {
-    /// Pairs each formal with its actual, which is written in `caller`, or its default, which is written in `inner`.
+    /// Pairs each formal with its actual, which is written in `caller`, or its default, which is
+    /// written in `inner`.
     fn bind_arguments(
         &self,
         formals: &'a [Declaration],
@@ -33,23 +34,39 @@ impl<'a> Elaborator<'a> {
                 _ => {}
             }
         }
-        let bind = |(position, (declaration, formal)): (usize, (&'a Declaration, &'a Declarator))| {
-            let named = arguments.iter().find(|argument| argument.name.as_ref() == Some(&formal.name));
-            let given = named.or(arguments.get(position).filter(|argument| argument.name.is_none()));
-            let actual = given.and_then(|argument| argument.value.as_ref()).map(|actual| (actual, caller));
-            let actual = actual.or(formal.value.as_ref().map(|default| (default, inner)));
-            Ok((
-                declaration,
-                formal,
-                actual.ok_or_else(|| self.error(at, format!("the argument `{}` is missing", formal.name)))?,
-            ))
-        };
+
+        let bind =
+            |(position, (declaration, formal)): (usize, (&'a Declaration, &'a Declarator))| {
+                let named = arguments
+                    .iter()
+                    .find(|argument| argument.name.as_ref() == Some(&formal.name));
+                let given = named.or(arguments
+                    .get(position)
+                    .filter(|argument| argument.name.is_none()));
+                let actual = given
+                    .and_then(|argument| argument.value.as_ref())
+                    .map(|actual| (actual, caller));
+                let actual = actual.or(formal.value.as_ref().map(|default| (default, inner)));
+                Ok((
+                    declaration,
+                    formal,
+                    actual.ok_or_else(|| {
+                        self.error(at, format!("the argument `{}` is missing", formal.name))
+                    })?,
+                ))
+            };
         formals.into_iter().enumerate().map(bind).collect()
     }
 
     fn variable(&mut self, env: EnvId, name: &Name, ty: Type, value: Option<Expr>) -> Storage<'a> {
         let value = value.unwrap_or_else(|| self.graph().constant(ty.default_value()));
-        let storage = Storage { env, name: name.clone(), steps: Vec::new(), ty, declared: None };
+        let storage = Storage {
+            env,
+            name: name.clone(),
+            steps: Vec::new(),
+            ty,
+            declared: None,
+        };
         self.define(env, name, Meaning::Storage(storage.clone()));
         self.path.set(&storage, Ok(value));
         storage
@@ -66,12 +83,16 @@ impl<'a> Elaborator<'a> {
         let ty = self.data_type(&function.result, home)?;
         self.check_width(ty.width.into(), at)?;
         if self.is_sizing {
-            return Ok(Typed { expr: self.graph().constant(ty.default_value()), ty });
+            return Ok(Typed {
+                expr: self.graph().constant(ty.default_value()),
+                ty,
+            });
         }
         self.check_call_budget(function, at)?;
         let steps_before = self.steps;
 
-        let (frame, mut outputs) = (self.new_env(Some(home), None), Vec::new());
+        let frame = self.new_env(Some(home), None);
+        let mut outputs = Vec::new();
         for (declaration, formal, (actual, env)) in
             self.bind_arguments(&function.formals, arguments, (caller, frame), at)?
         {
@@ -81,10 +102,14 @@ impl<'a> Elaborator<'a> {
                 .then(|| self.assigned(actual, env, &ty))
                 .transpose()?;
             let storage = self.variable(frame, &formal.name, ty, value);
-            if matches!(declaration.direction, Some(Direction::Output | Direction::Inout)) {
+            if matches!(
+                declaration.direction,
+                Some(Direction::Output | Direction::Inout)
+            ) {
                 outputs.push((storage, actual, env));
             }
         }
+
         let result = self.variable(frame, &function.name, ty.clone(), None);
         self.env_mut(frame).function = Some((function, home));
         let mut jumps = Jumps::default();
@@ -100,14 +125,22 @@ impl<'a> Elaborator<'a> {
 
         let value = ran.and_then(|()| {
             for (formal, actual, env) in outputs {
-                let (value, target) = (self.read(Meaning::Storage(formal), at)?, self.type_of(actual, env)?);
+                let value = self.read(Meaning::Storage(formal), at)?;
+                let target = self.type_of(actual, env)?;
                 let value = self.convert(value.into(), &target, at)?;
                 self.assign(actual, env, value, actual.at)?;
             }
             self.read_storage(&result, at)
         });
+
         self.path.forget(frame);
-        value.map(|expr| Typed { expr, ty: Type { width: self.design.graph.width(expr), ..ty } })
+        value.map(|expr| Typed {
+            expr,
+            ty: Type {
+                width: self.design.graph.width(expr),
+                ..ty
+            },
+        })
     }
 
     /// What a call refers to. Inside a function, its own name is also the variable for its result.
@@ -116,10 +149,14 @@ impl<'a> Elaborator<'a> {
         let recursive = running
             .into_iter()
             .find(|(function, _)| matches!(&callee.kind, ast::ExprKind::Name(name) if *name == function.name));
-        recursive.map_or_else(|| self.meaning(callee, env), |(function, home)| Ok(Meaning::Function(function, home)))
+        recursive.map_or_else(
+            || self.meaning(callee, env),
+            |(function, home)| Ok(Meaning::Function(function, home)),
+        )
     }
 
-    /// The name space of one instance of a `let`, sequence or property. `local` arguments are left to the caller.
+    /// The name space of one instance of a `let`, sequence or property. `local` arguments are left
+    /// to the caller.
     pub(super) fn instantiate(
         &mut self,
         template: &'a ast::Template,
@@ -128,33 +165,48 @@ impl<'a> Elaborator<'a> {
         caller: EnvId,
         at: Extent,
     ) -> Result<(EnvId, Vec<Binding<'a>>)> {
-        let mut callers =
-            std::iter::successors(self.env(caller).instantiated, |(_, outer)| self.env(*outer).instantiated);
+        let mut callers = std::iter::successors(self.env(caller).instantiated, |(_, outer)| {
+            self.env(*outer).instantiated
+        });
         if callers.any(|(outer, _)| std::ptr::eq(outer, template)) {
             let error = self.error(
                 at,
-                format!("the {} `{}` is recursive, which is not supported", template.keyword, template.name),
+                format!(
+                    "the {} `{}` is recursive, which is not supported",
+                    template.keyword, template.name
+                ),
             );
-            return Err(error.help("most recursive properties can be written with `always` or `until`"));
+            return Err(
+                error.help("most recursive properties can be written with `always` or `until`")
+            );
         }
-        let (inner, mut locals) = (self.new_env(Some(home), None), Vec::new());
+
+        let inner = self.new_env(Some(home), None);
+        let mut locals = Vec::new();
         self.env_mut(inner).instantiated = Some((template, caller));
+
         for binding @ (declaration, formal, actual) in
             self.bind_arguments(&template.formals, arguments, (caller, inner), at)?
         {
             let written = &declaration.data_type;
             let is_untyped = match &written.kind {
                 TypeKind::Implicit => written.dimensions.is_empty(),
-                TypeKind::Keyword(keyword) => matches!(&**keyword, "untyped" | "sequence" | "property" | "event"),
+                TypeKind::Keyword(keyword) => {
+                    matches!(&**keyword, "untyped" | "sequence" | "property" | "event")
+                }
                 _ => false,
             };
+
             if declaration.is_automatic {
                 locals.push(binding);
             } else {
-                let ty = (!is_untyped).then(|| self.declared_type(declaration, formal, inner)).transpose()?;
+                let ty = (!is_untyped)
+                    .then(|| self.declared_type(declaration, formal, inner))
+                    .transpose()?;
                 self.define(inner, &formal.name, Meaning::Actual(actual, ty));
             }
         }
+
         Ok((inner, locals))
     }
 
@@ -167,8 +219,13 @@ impl<'a> Elaborator<'a> {
         at: Extent,
     ) -> Result<Operand> {
         if template.keyword != "let" {
-            let error = self
-                .error(at, format!("the {} `{}` cannot stand inside an expression", template.keyword, template.name));
+            let error = self.error(
+                at,
+                format!(
+                    "the {} `{}` cannot stand inside an expression",
+                    template.keyword, template.name
+                ),
+            );
             return Err(error.help("join sequences with `and`, `or` or `##0`, or use `.triggered`"));
         }
         let (inner, _) = self.instantiate(template, home, arguments, caller, at)?;

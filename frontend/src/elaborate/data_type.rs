@@ -36,16 +36,23 @@ impl<'a> Elaborator<'a> {
         env: EnvId,
         at: Extent,
     ) -> Result<Type> {
-        dimensions.iter().rev().try_fold(element, |element, dimension| {
-            // Bounds are 32-bit integers, so an unsigned `0 - 1` is -1.
-            let mut bound = |expr| self.integer(expr, env).map(|bound| i64::from(bound as i32));
-            let (left, right) = match dimension {
-                Dimension::Range(left, right) => (bound(left)?, bound(right)?),
-                Dimension::Size(size) => (0, bound(size)? - 1),
-                Dimension::Dynamic => return Err(self.error(at, "a queue or a dynamic array has no form in hardware")),
-            };
-            Ok(Type::array(element, left, right, is_packed))
-        })
+        dimensions
+            .iter()
+            .rev()
+            .try_fold(element, |element, dimension| {
+                // Bounds are 32-bit integers, so an unsigned `0 - 1` is -1.
+                let mut bound = |expr| self.integer(expr, env).map(|bound| i64::from(bound as i32));
+                let (left, right) = match dimension {
+                    Dimension::Range(left, right) => (bound(left)?, bound(right)?),
+                    Dimension::Size(size) => (0, bound(size)? - 1),
+                    Dimension::Dynamic => {
+                        return Err(
+                            self.error(at, "a queue or a dynamic array has no form in hardware")
+                        );
+                    }
+                };
+                Ok(Type::array(element, left, right, is_packed))
+            })
     }
 
     pub(super) fn data_type(&mut self, written: &'a ast::DataType, env: EnvId) -> Result<Type> {
@@ -61,23 +68,41 @@ impl<'a> Elaborator<'a> {
                 "integer" => Type::vector(32, true, true),
                 "time" => Type::vector(64, false, true),
                 "real" | "shortreal" | "realtime" => Type::REAL,
-                "string" => Type { shape: Shape::String, ..Type::vector(8, false, false) },
-                _ => return Err(self.error(written.at, format!("the type `{keyword}` has no form in hardware"))),
+                "string" => Type {
+                    shape: Shape::String,
+                    ..Type::vector(8, false, false)
+                },
+                _ => {
+                    return Err(self.error(
+                        written.at,
+                        format!("the type `{keyword}` has no form in hardware"),
+                    ));
+                }
             },
             TypeKind::Named(name) => self.type_named(name, env)?,
             TypeKind::Of(expr) => self.type_of(expr, env)?,
             TypeKind::Enum(base, members) => self.enumeration(base, members, env, written.at)?,
-            TypeKind::Struct { is_union, is_packed, members } => self.structure(members, *is_union, *is_packed, env)?,
+            TypeKind::Struct {
+                is_union,
+                is_packed,
+                members,
+            } => self.structure(members, *is_union, *is_packed, env)?,
         };
         let ty = self.with_dimensions(base, &written.dimensions, true, env, written.at)?;
-        Ok(Type { signed: written.signed.unwrap_or(ty.signed), ..ty })
+        Ok(Type {
+            signed: written.signed.unwrap_or(ty.signed),
+            ..ty
+        })
     }
 
     /// The type that an expression stands for, as in a type parameter's value.
     pub(super) fn type_named(&mut self, name: &'a ast::Expr, env: EnvId) -> Result<Type> {
         match self.meaning(name, env)? {
             Meaning::Type(ty) => Ok(ty),
-            _ => Err(self.error(name.at, format!("`{}` is not a type", self.syntax.text(name.at)))),
+            _ => Err(self.error(
+                name.at,
+                format!("`{}` is not a type", self.syntax.text(name.at)),
+            )),
         }
     }
 
@@ -92,15 +117,26 @@ impl<'a> Elaborator<'a> {
 
     /// Works out an expression whose value will not be used.
     pub(super) fn sizing<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = (std::mem::replace(&mut self.is_sizing, true), self.probes.take());
+        let outer = (
+            std::mem::replace(&mut self.is_sizing, true),
+            self.probes.take(),
+        );
         let result = work(self);
         (self.is_sizing, self.probes) = outer;
         result
     }
 
     pub(super) fn check_width(&self, width: u64, at: Extent) -> Result<u32> {
-        let too_wide = || self.error(at, format!("this value is wider than the limit of {MAX_WIDTH} bits"));
-        u32::try_from(width).ok().filter(|&width| width <= MAX_WIDTH).ok_or_else(too_wide)
+        let too_wide = || {
+            self.error(
+                at,
+                format!("this value is wider than the limit of {MAX_WIDTH} bits"),
+            )
+        };
+        u32::try_from(width)
+            .ok()
+            .filter(|&width| width <= MAX_WIDTH)
+            .ok_or_else(too_wide)
     }
 
     /// `A` names one member; `A[3]` and `A[1:3]` name three.
@@ -110,9 +146,15 @@ impl<'a> Elaborator<'a> {
             return Ok(vec![member.name.clone()]);
         }
         if u64::from(run.width) > MAX_ENUM_RUN {
-            return Err(self.error(member.at, format!("this names more than the limit of {MAX_ENUM_RUN} members")));
+            return Err(self.error(
+                member.at,
+                format!("this names more than the limit of {MAX_ENUM_RUN} members"),
+            ));
         }
-        Ok(run.indices().map(|index| format!("{}{index}", member.name).into()).collect())
+        Ok(run
+            .indices()
+            .map(|index| format!("{}{index}", member.name).into())
+            .collect())
     }
 
     fn enumeration(
@@ -125,37 +167,86 @@ impl<'a> Elaborator<'a> {
         if let Some(known) = self.enums.get(&(env, at.start)) {
             return Ok(known.clone());
         }
-        let base = if base.at.range().is_empty() { Type::INT } else { self.data_type(base, env)? };
+
+        let base = if base.at.range().is_empty() {
+            Type::INT
+        } else {
+            self.data_type(base, env)?
+        };
         self.check_width(base.width.into(), at)?;
-        let (earlier, mut members) = (self.new_env(Some(env), None), Vec::<(Name, Value)>::new());
+
+        let earlier = self.new_env(Some(env), None);
+        let mut members = Vec::<(Name, Value)>::new();
         for member in written {
             for (index, name) in self.enum_names(member, env)?.into_iter().enumerate() {
                 let expr = match member.value.as_ref().filter(|_| index == 0) {
                     Some(value) => self.assigned(value, earlier, &base)?,
                     None => {
-                        let next = members.last().map_or(0.into(), |(_, last)| last.to_int(false) + 1);
+                        let next = members
+                            .last()
+                            .map_or(0.into(), |(_, last)| last.to_int(false) + 1);
                         self.graph().constant(Value::from_int(base.width, &next))
                     }
                 };
-                self.define(earlier, &name, Meaning::Value(Typed { expr, ty: base.clone() }));
+
+                self.define(
+                    earlier,
+                    &name,
+                    Meaning::Value(Typed {
+                        expr,
+                        ty: base.clone(),
+                    }),
+                );
                 members.push((name, self.constant_value(expr, member.at)?.clone()));
             }
         }
-        let ty = Type { shape: Shape::Enum { base: base.clone().into(), members: members.into() }, ..base };
+
+        let ty = Type {
+            shape: Shape::Enum {
+                base: base.clone().into(),
+                members: members.into(),
+            },
+            ..base
+        };
         self.enums.insert((env, at.start), ty.clone());
         Ok(ty)
     }
 
-    fn structure(&mut self, written: &'a [Declaration], is_union: bool, is_packed: bool, env: EnvId) -> Result<Type> {
-        let (mut members, mut width) = (Vec::new(), 0u32);
-        for (declaration, member) in ast::declarators(written).collect::<Vec<_>>().into_iter().rev() {
-            let (ty, low) = (self.declared_type(declaration, member, env)?, if is_union { 0 } else { width });
+    fn structure(
+        &mut self,
+        written: &'a [Declaration],
+        is_union: bool,
+        is_packed: bool,
+        env: EnvId,
+    ) -> Result<Type> {
+        let mut members = Vec::new();
+        let mut width = 0u32;
+        for (declaration, member) in ast::declarators(written)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+        {
+            let ty = self.declared_type(declaration, member, env)?;
+            let low = if is_union { 0 } else { width };
             width = width.max(low.saturating_add(ty.width));
-            members.push(Member { name: member.name.clone(), ty, low });
+            members.push(Member {
+                name: member.name.clone(),
+                ty,
+                low,
+            });
         }
+
         members.reverse();
         let four_state = members.iter().any(|member| member.ty.four_state);
-        Ok(Type { width, signed: false, four_state, shape: Shape::Struct { members: members.into(), is_packed } })
+        Ok(Type {
+            width,
+            signed: false,
+            four_state,
+            shape: Shape::Struct {
+                members: members.into(),
+                is_packed,
+            },
+        })
     }
 
     pub(super) fn is_unbounded(&mut self, expr: &'a ast::Expr, env: EnvId) -> bool {

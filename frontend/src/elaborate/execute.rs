@@ -1,14 +1,17 @@
 //! Runs statements on expressions in place of numbers.
 //!
-//! With constant operands everything folds, and this is an interpreter for constant functions. With signals, a branch
-//! runs both ways and the results meet in multiplexers, which turns a function into one expression.
+//! With constant operands everything folds, and this is an interpreter for constant functions. With
+//! signals, a branch runs both ways and the results meet in multiplexers, which turns a function
+//! into one expression.
 
 use rustc_hash::FxHashMap;
 
 use super::names::{EnvId, Meaning, Storage};
 use super::relevance::ASSERTION_CONTROLS;
 use super::{Elaborator, Typed};
-use crate::ast::{self, Declares, ExprKind, Extent, Item, ItemKind, Name, Statement, StatementKind};
+use crate::ast::{
+    self, Declares, ExprKind, Extent, Item, ItemKind, Name, Statement, StatementKind,
+};
 use crate::{Expr, Result, Type};
 
 /// The most iterations of a loop whose condition depends on signals.
@@ -25,7 +28,10 @@ pub(super) struct Path {
 
 impl Default for Path {
     fn default() -> Self {
-        Self { values: FxHashMap::default(), reach: Expr::TRUE }
+        Self {
+            values: FxHashMap::default(),
+            reach: Expr::TRUE,
+        }
     }
 }
 
@@ -36,11 +42,18 @@ impl Path {
 
     pub fn value_of(&self, storage: &Storage) -> Option<Result<Expr>> {
         let is_whole = storage.steps.is_empty() && !self.values.is_empty();
-        is_whole.then(|| self.values.get(&(storage.env, storage.name.clone())).map(|(_, value)| value.clone()))?
+        is_whole.then(|| {
+            self.values
+                .get(&(storage.env, storage.name.clone()))
+                .map(|(_, value)| value.clone())
+        })?
     }
 
     pub fn set(&mut self, storage: &Storage, value: Result<Expr>) {
-        self.values.insert((storage.env, storage.name.clone()), (storage.ty.clone(), value));
+        self.values.insert(
+            (storage.env, storage.name.clone()),
+            (storage.ty.clone(), value),
+        );
     }
 
     pub fn variables(&self) -> impl Iterator<Item = (EnvId, &Name)> {
@@ -54,7 +67,12 @@ impl Path {
     /// The path with only the variables that `keep` accepts the name space of.
     pub fn restricted(&self, keep: impl Fn(EnvId) -> bool) -> Self {
         let values = self.values.iter().filter(|((env, _), _)| keep(*env));
-        Self { values: values.map(|(key, value)| (key.clone(), value.clone())).collect(), reach: self.reach }
+        Self {
+            values: values
+                .map(|(key, value)| (key.clone(), value.clone()))
+                .collect(),
+            reach: self.reach,
+        }
     }
 }
 
@@ -86,26 +104,54 @@ impl<'a> Elaborator<'a> {
             self.path = other;
             return;
         }
-        let mut keys: Vec<_> =
-            other.values.iter().chain(&self.path.values).map(|(key, (ty, _))| (key.clone(), ty.clone())).collect();
+
+        let mut keys: Vec<_> = other
+            .values
+            .iter()
+            .chain(&self.path.values)
+            .map(|(key, (ty, _))| (key.clone(), ty.clone()))
+            .collect();
         keys.sort_by(|a, b| a.0.cmp(&b.0));
         keys.dedup_by(|a, b| a.0 == b.0);
+
         let own = std::mem::take(&mut self.path);
-        let mut joined = Path { values: FxHashMap::default(), reach: self.graph().or(own.reach, other.reach) };
+        let mut joined = Path {
+            values: FxHashMap::default(),
+            reach: self.graph().or(own.reach, other.reach),
+        };
         for ((env, name), ty) in keys {
             let storage = match self.resolve_entry(env, &name, at) {
                 Ok(Meaning::Storage(storage)) => storage,
-                _ => Storage { env, name, steps: Vec::new(), ty, declared: None },
+                _ => Storage {
+                    env,
+                    name,
+                    steps: Vec::new(),
+                    ty,
+                    declared: None,
+                },
             };
-            let mut on = |path: &Path| path.value_of(&storage).unwrap_or_else(|| self.read_storage(&storage, at));
-            let value = on(&other).and_then(|theirs| Ok((theirs, on(&own)?))).and_then(|(theirs, ours)| {
-                let graph = self.graph();
-                let fits = graph.width(theirs) == graph.width(ours);
-                let merged = fits.then(|| if theirs == ours { ours } else { graph.mux(chosen, theirs, ours) });
-                merged.ok_or_else(|| self.error(at, "a string cannot depend on signals"))
-            });
+            let mut on = |path: &Path| {
+                path.value_of(&storage)
+                    .unwrap_or_else(|| self.read_storage(&storage, at))
+            };
+
+            let value = on(&other)
+                .and_then(|theirs| Ok((theirs, on(&own)?)))
+                .and_then(|(theirs, ours)| {
+                    let graph = self.graph();
+                    let fits = graph.width(theirs) == graph.width(ours);
+                    let merged = fits.then(|| {
+                        if theirs == ours {
+                            ours
+                        } else {
+                            graph.mux(chosen, theirs, ours)
+                        }
+                    });
+                    merged.ok_or_else(|| self.error(at, "a string cannot depend on signals"))
+                });
             joined.set(&storage, value);
         }
+
         self.path = joined;
     }
 
@@ -119,19 +165,34 @@ impl<'a> Elaborator<'a> {
     /// Takes the current path away, for the cases in which `condition` holds.
     fn split_off(&mut self, condition: Expr) -> Path {
         let reach = self.path.reach;
-        let taken = Path { reach: self.graph().and(reach, condition), ..self.path.clone() };
+        let taken = Path {
+            reach: self.graph().and(reach, condition),
+            ..self.path.clone()
+        };
         self.path.reach = self.graph().and_not(reach, condition);
         taken
     }
 
     /// Runs the first arm whose condition holds.
-    fn branch(&mut self, arms: &[(Expr, &'a Statement)], env: EnvId, jumps: &mut Jumps<'a>) -> Result<()> {
-        let Some(chosen) = arms.iter().position(|(condition, _)| *condition != Expr::FALSE) else { return Ok(()) };
+    fn branch(
+        &mut self,
+        arms: &[(Expr, &'a Statement)],
+        env: EnvId,
+        jumps: &mut Jumps<'a>,
+    ) -> Result<()> {
+        let Some(chosen) = arms
+            .iter()
+            .position(|(condition, _)| *condition != Expr::FALSE)
+        else {
+            return Ok(());
+        };
         let (condition, arm) = arms[chosen];
         if condition == Expr::TRUE {
             return self.execute(arm, env, jumps);
         }
-        let (before, taken) = (self.path.reach, self.split_off(condition));
+
+        let before = self.path.reach;
+        let taken = self.split_off(condition);
         let reaches = (taken.reach, self.path.reach);
         let passed = std::mem::replace(&mut self.path, taken);
         self.execute(arm, env, jumps)?;
@@ -153,26 +214,48 @@ impl<'a> Elaborator<'a> {
         Ok(self.graph().holds(truth))
     }
 
-    pub(super) fn execute(&mut self, statement: &'a Statement, env: EnvId, jumps: &mut Jumps<'a>) -> Result<()> {
+    pub(super) fn execute(
+        &mut self,
+        statement: &'a Statement,
+        env: EnvId,
+        jumps: &mut Jumps<'a>,
+    ) -> Result<()> {
         if self.path.reach == Expr::FALSE {
             return Ok(());
         }
         let reach = self.path.reach;
-        let result = self.descend(statement.at, |this| this.execute_kind(statement, env, jumps));
+        let result = self.descend(statement.at, |this| {
+            this.execute_kind(statement, env, jumps)
+        });
         result.or_else(|error| self.recover(statement, env, reach, error))
     }
 
-    fn execute_kind(&mut self, statement: &'a Statement, env: EnvId, jumps: &mut Jumps<'a>) -> Result<()> {
+    fn execute_kind(
+        &mut self,
+        statement: &'a Statement,
+        env: EnvId,
+        jumps: &mut Jumps<'a>,
+    ) -> Result<()> {
         use StatementKind as S;
         if let Some(token) = self.relevance.wait_in(statement) {
             self.lose_timing(token)?;
         }
+
         match &statement.kind {
             S::Empty => {}
             S::Block { label, items, body } => {
-                let inner = if items.is_empty() { env } else { self.new_env(Some(env), None) };
-                jumps.blocks.extend(label.iter().map(|label| (label, Vec::new())));
-                let ran = self.within_label(label.as_ref(), |this| this.run_block(inner, items, body, jumps));
+                let inner = if items.is_empty() {
+                    env
+                } else {
+                    self.new_env(Some(env), None)
+                };
+                jumps
+                    .blocks
+                    .extend(label.iter().map(|label| (label, Vec::new())));
+
+                let ran = self.within_label(label.as_ref(), |this| {
+                    this.run_block(inner, items, body, jumps)
+                });
                 let disabled = label.as_ref().and_then(|_| jumps.blocks.pop());
                 ran?;
                 self.rejoin(disabled.map_or(Vec::new(), |block| block.1), statement.at);
@@ -186,44 +269,72 @@ impl<'a> Elaborator<'a> {
                 self.run_guarded(statement, choose, |this, conditions| {
                     this.note_violations(statement, &conditions, env);
                     let otherwise = otherwise.as_deref().map(|arm| (Expr::TRUE, arm));
-                    this.branch(&Vec::from_iter([(conditions[0], &**then)].into_iter().chain(otherwise)), env, jumps)
+                    this.branch(
+                        &Vec::from_iter([(conditions[0], &**then)].into_iter().chain(otherwise)),
+                        env,
+                        jumps,
+                    )
                 })?;
             }
             S::Case(keyword, subject, written) => {
                 let choose = |this: &mut Self| this.case_conditions(keyword, subject, written, env);
                 self.run_guarded(statement, choose, |this, conditions| {
                     this.note_violations(statement, &conditions, env);
-                    conditions.iter().for_each(|&condition| this.note_tested(condition));
-                    let mut arms: Vec<_> = conditions.into_iter().zip(written.iter().map(|(_, arm)| arm)).collect();
+                    conditions
+                        .iter()
+                        .for_each(|&condition| this.note_tested(condition));
+                    let mut arms: Vec<_> = conditions
+                        .into_iter()
+                        .zip(written.iter().map(|(_, arm)| arm))
+                        .collect();
                     arms.extend(
-                        written.iter().filter(|(labels, _)| labels.is_empty()).map(|(_, arm)| (Expr::TRUE, arm)),
+                        written
+                            .iter()
+                            .filter(|(labels, _)| labels.is_empty())
+                            .map(|(_, arm)| (Expr::TRUE, arm)),
                     );
                     this.branch(&arms, env, jumps)
                 })?;
             }
-            S::Loop { condition, steps, tests_first, body } => self.run_loop(body, jumps, |this, iteration| {
+            S::Loop {
+                condition,
+                steps,
+                tests_first,
+                body,
+            } => self.run_loop(body, jumps, |this, iteration| {
                 if iteration > 0 {
                     steps.iter().try_for_each(|step| this.effect(step, env))?;
                 }
                 let tested = condition.as_ref().filter(|_| *tests_first || iteration > 0);
-                Ok((tested.map_or(Ok(Expr::TRUE), |condition| this.condition(condition, env))?, env))
+                Ok((
+                    tested.map_or(Ok(Expr::TRUE), |condition| this.condition(condition, env))?,
+                    env,
+                ))
             })?,
             S::Repeat(count, body) => {
                 let count = self.integer(count, env)?;
-                self.run_loop(body, jumps, |_, iteration| Ok(((iteration < count).into(), env)))?;
+                self.run_loop(body, jumps, |_, iteration| {
+                    Ok(((iteration < count).into(), env))
+                })?;
             }
             S::Foreach(array, variables, body) => {
-                let (mut ty, mut dimensions) = (self.type_of(array, env)?, Vec::new());
+                let mut ty = self.type_of(array, env)?;
+                let mut dimensions = Vec::new();
                 for variable in variables {
                     let (element, left, right) = ty.dimension();
                     dimensions.extend(variable.as_ref().map(|name| (name, left, right)));
                     ty = element;
                 }
+
                 self.run_loop(body, jumps, |this, mut rest| {
                     let inner = this.new_env(Some(env), None);
                     for &(name, left, right) in dimensions.iter().rev() {
                         let size = (left - right).abs() + 1;
-                        this.define_integer(inner, name, left + (rest % size) * (right - left).signum());
+                        this.define_integer(
+                            inner,
+                            name,
+                            left + (rest % size) * (right - left).signum(),
+                        );
                         rest /= size;
                     }
                     Ok(((rest == 0).into(), inner))
@@ -243,16 +354,27 @@ impl<'a> Elaborator<'a> {
             S::Assertion(assertion) if self.process.is_some() => self.add_assertion(assertion, env),
             S::Assertion(assertion) => self.pass_assertion(assertion, env),
             S::Disable(name) => {
-                let leaves_function = jumps.result.as_ref().is_some_and(|result| result.name == *name);
+                let leaves_function = jumps
+                    .result
+                    .as_ref()
+                    .is_some_and(|result| result.name == *name);
                 match jumps.blocks.iter_mut().rfind(|block| block.0 == name) {
                     Some((_, disabled)) => disabled.push(self.split_off(Expr::TRUE)),
                     None if leaves_function => jumps.returned.push(self.split_off(Expr::TRUE)),
-                    None => return Err(self.error(statement.at, "`disable` can only leave a block that it stands in")),
+                    None => {
+                        return Err(self.error(
+                            statement.at,
+                            "`disable` can only leave a block that it stands in",
+                        ));
+                    }
                 }
             }
             S::OnEvents(_, body) | S::Delayed(body) => self.execute(body, env, jumps)?,
-            S::Opaque(what) => return Err(self.error(statement.at, format!("{what} is not supported here"))),
+            S::Opaque(what) => {
+                return Err(self.error(statement.at, format!("{what} is not supported here")));
+            }
         }
+
         Ok(())
     }
 
@@ -267,21 +389,40 @@ impl<'a> Elaborator<'a> {
         if !items.is_empty() {
             self.declare(env, items);
         }
+
         for item in items {
-            let ItemKind::Declaration(declaration @ ast::Declaration { declares: Declares::Variable, .. }) = &item.kind
+            let ItemKind::Declaration(
+                declaration @ ast::Declaration {
+                    declares: Declares::Variable,
+                    ..
+                },
+            ) = &item.kind
             else {
                 continue;
             };
+
             for variable in &declaration.names {
-                let Meaning::Storage(storage) = self.resolve_entry(env, &variable.name, variable.at)? else { continue };
+                let Meaning::Storage(storage) =
+                    self.resolve_entry(env, &variable.name, variable.at)?
+                else {
+                    continue;
+                };
                 self.check_width(storage.ty.width.into(), variable.at)?;
+
                 let is_accumulator = self.syntax.tokens[item.at.start as usize].is("static")
-                    && body.iter().any(|statement| self.writes.of_statement(statement).contains(&&variable.name));
+                    && body.iter().any(|statement| {
+                        self.writes
+                            .of_statement(statement)
+                            .contains(&&variable.name)
+                    });
                 let value = match &variable.value {
                     _ if !declaration.is_automatic && self.keeps_state(is_accumulator) => {
                         let error = self.error(
                             variable.at,
-                            format!("`{}` keeps its value from one run of the block to the next", variable.name),
+                            format!(
+                                "`{}` keeps its value from one run of the block to the next",
+                                variable.name
+                            ),
                         );
                         Err(error.help("declare it in the module, or assign it before it is read"))
                     }
@@ -291,18 +432,27 @@ impl<'a> Elaborator<'a> {
                 self.path.set(&storage, value);
             }
         }
-        body.iter().try_for_each(|statement| self.execute(statement, env, jumps))
+
+        body.iter()
+            .try_for_each(|statement| self.execute(statement, env, jumps))
     }
 
-    /// `enter` starts an iteration: it gives the condition for running the body, and the name space to run it in.
+    /// `enter` starts an iteration: it gives the condition for running the body, and the name space
+    /// to run it in.
     fn run_loop(
         &mut self,
         body: &'a Statement,
         jumps: &mut Jumps<'a>,
         mut enter: impl FnMut(&mut Self, i64) -> Result<(Expr, EnvId)>,
     ) -> Result<()> {
-        let outer = (std::mem::take(&mut jumps.broke), std::mem::take(&mut jumps.continued));
-        let (before, returns, mut open) = (self.path.reach, jumps.far_count(), 0);
+        let outer = (
+            std::mem::take(&mut jumps.broke),
+            std::mem::take(&mut jumps.continued),
+        );
+
+        let before = self.path.reach;
+        let returns = jumps.far_count();
+        let mut open = 0;
         for iteration in 0.. {
             self.check_loop_steps(body.at)?;
             let (condition, env) = self.descend(body.at, |this| enter(this, iteration))?;
@@ -317,12 +467,16 @@ impl<'a> Elaborator<'a> {
                 let ends = self.graph().not(condition);
                 jumps.broke.push(self.split_off(ends));
             }
+
             self.execute(body, env, jumps)?;
             self.rejoin(std::mem::take(&mut jumps.continued), body.at);
-            if self.path.reach == Expr::FALSE || self.is_timing_lost() && iteration > MAX_OPEN_ITERATIONS.into() {
+            if self.path.reach == Expr::FALSE
+                || self.is_timing_lost() && iteration > MAX_OPEN_ITERATIONS.into()
+            {
                 break;
             }
         }
+
         self.rejoin(std::mem::take(&mut jumps.broke), body.at);
         if jumps.far_count() == returns {
             self.path.reach = before;
@@ -331,29 +485,50 @@ impl<'a> Elaborator<'a> {
         Ok(())
     }
 
-    /// Runs an assignment or a call. A nonblocking assignment changes nothing that later statements see.
+    /// Runs an assignment or a call. A nonblocking assignment changes nothing that later statements
+    /// see.
     fn effect(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<()> {
         match &expr.kind {
-            ExprKind::Assign { is_blocking: false, .. } if self.is_tracing() => self.trace_assignment(expr, env, false),
-            ExprKind::Assign { target, value: Some(value), is_blocking: false, .. } => {
-                target.operands().into_iter().chain([&**value]).try_for_each(|part| self.side_effects(part, env))
-            }
+            ExprKind::Assign {
+                is_blocking: false, ..
+            } if self.is_tracing() => self.trace_assignment(expr, env, false),
+            ExprKind::Assign {
+                target,
+                value: Some(value),
+                is_blocking: false,
+                ..
+            } => target
+                .operands()
+                .into_iter()
+                .chain([&**value])
+                .try_for_each(|part| self.side_effects(part, env)),
             ExprKind::Assign { target, .. } => {
                 let ty = self.type_of(target, env)?;
                 let value = self.assignment_value(expr, env, &ty)?;
                 self.assign(target, env, value, expr.at)
             }
             ExprKind::SystemCall(task, _) if ASSERTION_CONTROLS.contains(&&**task) => {
-                let error = self.error(expr.at, format!("`{task}` is not supported: monitors are always on"));
-                self.refuse_call(expr.at, error.help("use `disable iff`, or `default disable iff`"));
+                let error = self.error(
+                    expr.at,
+                    format!("`{task}` is not supported: monitors are always on"),
+                );
+                self.refuse_call(
+                    expr.at,
+                    error.help("use `disable iff`, or `default disable iff`"),
+                );
                 Ok(())
             }
             ExprKind::SystemCall(task, _) => {
-                let in_arguments = expr.operands().into_iter().map(|argument| self.writes.of_expr(argument).len());
+                let in_arguments = expr
+                    .operands()
+                    .into_iter()
+                    .map(|argument| self.writes.of_expr(argument).len());
                 if self.writes.of_expr(expr).len() > in_arguments.sum() {
                     return Err(self.error(expr.at, format!("what `{task}` writes is not known")));
                 }
-                expr.operands().into_iter().try_for_each(|argument| self.side_effects(argument, env))
+                expr.operands()
+                    .into_iter()
+                    .try_for_each(|argument| self.side_effects(argument, env))
             }
             _ => self.value(expr, env).map(drop),
         }
@@ -362,32 +537,68 @@ impl<'a> Elaborator<'a> {
     /// Works out an expression whose value is not needed, if it asserts or writes anything.
     fn side_effects(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<()> {
         let matters = self.relevance.asserts(expr.at) || !self.writes.of_expr(expr).is_empty();
-        if matters { self.value(expr, env).map(drop) } else { Ok(()) }
+        if matters {
+            self.value(expr, env).map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     /// The value that an assignment gives a target of type `ty`.
-    pub(super) fn assignment_value(&mut self, assignment: &'a ast::Expr, env: EnvId, ty: &Type) -> Result<Expr> {
-        let ExprKind::Assign { target, operator, value, .. } = &assignment.kind else {
+    pub(super) fn assignment_value(
+        &mut self,
+        assignment: &'a ast::Expr,
+        env: EnvId,
+        ty: &Type,
+    ) -> Result<Expr> {
+        let ExprKind::Assign {
+            target,
+            operator,
+            value,
+            ..
+        } = &assignment.kind
+        else {
             return Err(self.error(assignment.at, "this must be an assignment"));
         };
+
         let right = match (operator, value) {
             (None, Some(value)) => return self.assigned(value, env, ty),
             (_, Some(value)) => self.operand(value, env)?,
-            (_, None) => Typed { expr: self.graph().number(2, 1), ty: Type::vector(2, true, false) }.into(),
+            (_, None) => Typed {
+                expr: self.graph().number(2, 1),
+                ty: Type::vector(2, true, false),
+            }
+            .into(),
         };
+
         let left = self.operand(target, env)?;
-        let result = self.binary(operator.as_deref().unwrap_or("+"), left, right, assignment.at)?;
+        let result = self.binary(
+            operator.as_deref().unwrap_or("+"),
+            left,
+            right,
+            assignment.at,
+        )?;
         self.convert(result, ty, assignment.at)
     }
 
     /// A blocking assignment.
-    pub(super) fn assign(&mut self, target: &'a ast::Expr, env: EnvId, value: Expr, at: Extent) -> Result<()> {
+    pub(super) fn assign(
+        &mut self,
+        target: &'a ast::Expr,
+        env: EnvId,
+        value: Expr,
+        at: Extent,
+    ) -> Result<()> {
         if !self.is_tracing() || self.process.is_none() {
             return self.store(target, env, value);
         }
 
         let is_to_memory = self.trace_write(target, env, value, at, true)?;
-        if is_to_memory { Ok(()) } else { self.without_hazards(|this| this.store(target, env, value)) }
+        if is_to_memory {
+            Ok(())
+        } else {
+            self.without_hazards(|this| this.store(target, env, value))
+        }
     }
 
     fn store(&mut self, target: &'a ast::Expr, env: EnvId, value: Expr) -> Result<()> {
@@ -402,8 +613,13 @@ impl<'a> Elaborator<'a> {
                 }
                 return Ok(());
             }
-            ExprKind::Member(base, _) | ExprKind::Index(base, _) | ExprKind::PartSelect(base, ..)
-                if !matches!(self.path_meaning(base, env)?, Meaning::Scope(_) | Meaning::Scopes(_)) =>
+            ExprKind::Member(base, _)
+            | ExprKind::Index(base, _)
+            | ExprKind::PartSelect(base, ..)
+                if !matches!(
+                    self.path_meaning(base, env)?,
+                    Meaning::Scope(_) | Meaning::Scopes(_)
+                ) =>
             {
                 let whole = self.value(base, env)?;
                 let part = self.part(&whole.ty, target, env)?;
@@ -412,8 +628,11 @@ impl<'a> Elaborator<'a> {
             }
             _ => {}
         }
+
         match self.meaning(target, env)? {
-            Meaning::Storage(storage) if storage.steps.is_empty() => self.path.set(&storage, Ok(value)),
+            Meaning::Storage(storage) if storage.steps.is_empty() => {
+                self.path.set(&storage, Ok(value))
+            }
             _ => return Err(self.error(target.at, "this cannot be assigned to")),
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! Tells an `.mtl` formula that speaks of every cycle from one that speaks only of the first.
 //!
-//! In temporal logic, `n < 10` is a claim about the first cycle. Its writer nearly always meant every cycle, and would
-//! be told that it passed. So such a formula must begin with `initially`.
+//! In temporal logic, `n < 10` is a claim about the first cycle. Its writer nearly always meant
+//! every cycle, and would be told that it passed. So such a formula must begin with `initially`.
 
 use super::Elaborator;
 use super::names::EnvId;
@@ -10,7 +10,9 @@ use crate::{Diagnostic, Result};
 
 /// The operand of a prefix operator that has no bounds, if it is one of `operators`.
 fn operand_of<'f>(formula: &'f ast::Expr, operators: &[&str]) -> Option<&'f ast::Expr> {
-    let ExprKind::Temporal(temporal) = &formula.kind else { return None };
+    let ExprKind::Temporal(temporal) = &formula.kind else {
+        return None;
+    };
     match &**temporal {
         Temporal::Prefix(operator, None, body) if operators.contains(&&**operator) => Some(body),
         _ => None,
@@ -35,7 +37,11 @@ pub(super) fn invariants(formula: &ast::Expr) -> Option<Vec<&ast::Expr>> {
 impl<'a> Elaborator<'a> {
     /// An error unless the formula would mean the same with `always` before it.
     pub(super) fn check_every_cycle(&mut self, formula: &'a ast::Expr, env: EnvId) -> Result<()> {
-        if self.lasts(formula, env, true) { Ok(()) } else { Err(self.of_first_cycle(formula)) }
+        if self.lasts(formula, env, true) {
+            Ok(())
+        } else {
+            Err(self.of_first_cycle(formula))
+        }
     }
 
     fn of_first_cycle(&self, formula: &ast::Expr) -> Diagnostic {
@@ -49,19 +55,27 @@ impl<'a> Elaborator<'a> {
     fn lasts(&mut self, formula: &'a ast::Expr, env: EnvId, value: bool) -> bool {
         match &formula.kind {
             ExprKind::Unary(operator, body) if operator == "!" => self.lasts(body, env, !value),
-            ExprKind::Binary(operator, left, right) if matches!(&**operator, "&&" | "||" | "->") => {
+            ExprKind::Binary(operator, left, right)
+                if matches!(&**operator, "&&" | "||" | "->") =>
+            {
                 self.lasts(left, env, value != (operator == "->")) && self.lasts(right, env, value)
             }
-            ExprKind::Binary(operator, left, right) if operator == "<->" => {
-                [true, false].into_iter().all(|value| self.lasts(left, env, value) && self.lasts(right, env, value))
-            }
+            ExprKind::Binary(operator, left, right) if operator == "<->" => [true, false]
+                .into_iter()
+                .all(|value| self.lasts(left, env, value) && self.lasts(right, env, value)),
             ExprKind::Temporal(temporal) => {
-                let Temporal::Prefix(operator, bounds, body) = &**temporal else { return false };
-                let is_endless = bounds
-                    .as_ref()
-                    .is_none_or(|bounds| bounds.high.as_ref().is_some_and(|high| self.is_unbounded(high, env)));
+                let Temporal::Prefix(operator, bounds, body) = &**temporal else {
+                    return false;
+                };
+                let is_endless = bounds.as_ref().is_none_or(|bounds| {
+                    bounds
+                        .high
+                        .as_ref()
+                        .is_some_and(|high| self.is_unbounded(high, env))
+                });
 
-                // What holds on some path may not hold on the path that a run takes, and the same for a false `A`.
+                // What holds on some path may not hold on the path that a run takes, and the same
+                // for a false `A`.
                 match (&**operator, value) {
                     ("not", _) => self.lasts(body, env, !value),
                     ("always" | "AG", true) | ("eventually" | "EF", false) if is_endless => true,

@@ -8,13 +8,19 @@ use crate::message::format_value;
 use crate::{Message, Piece, Probe, Severity, Shape, Type};
 
 fn severity_of(task: &str) -> Option<Severity> {
-    Some(match task.trim_start_matches(['$', '`']).trim_start_matches("uvm_").trim_start_matches("report_") {
-        "fatal" => Severity::Fatal,
-        "error" | "display" | "write" => Severity::Error,
-        "warning" => Severity::Warning,
-        "info" => Severity::Info,
-        _ => return None,
-    })
+    Some(
+        match task
+            .trim_start_matches(['$', '`'])
+            .trim_start_matches("uvm_")
+            .trim_start_matches("report_")
+        {
+            "fatal" => Severity::Fatal,
+            "error" | "display" | "write" => Severity::Error,
+            "warning" => Severity::Warning,
+            "info" => Severity::Info,
+            _ => return None,
+        },
+    )
 }
 
 impl<'a> Elaborator<'a> {
@@ -24,35 +30,77 @@ impl<'a> Elaborator<'a> {
         env: EnvId,
         name: &str,
     ) -> (Severity, Option<Message>) {
-        let statements = written.on_pass.iter().chain(&written.on_fail).flat_map(ast::Statement::descendants);
-        if let Some(assignment) = statements.into_iter().find(|statement| !statement.assigned_names().is_empty()) {
-            self.warn(self.error(assignment.at, "action blocks are not run, so this assignment never happens"));
+        let statements = written
+            .on_pass
+            .iter()
+            .chain(&written.on_fail)
+            .flat_map(ast::Statement::descendants);
+
+        if let Some(assignment) = statements
+            .into_iter()
+            .find(|statement| !statement.assigned_names().is_empty())
+        {
+            self.warn(self.error(
+                assignment.at,
+                "action blocks are not run, so this assignment never happens",
+            ));
         }
-        let action = if written.keyword == "cover" { &written.on_pass } else { &written.on_fail };
-        let Some(action) = action else { return (Severity::Error, None) };
+
+        let action = if written.keyword == "cover" {
+            &written.on_pass
+        } else {
+            &written.on_fail
+        };
+        let Some(action) = action else {
+            return (Severity::Error, None);
+        };
+
         let tokens = self.syntax.tokens_at(action.at);
-        let mut tasks =
-            tokens.iter().filter(|token| token.kind != Kind::String && !token.is("$display") && !token.is("$write"));
-        let severity = tasks.find_map(|token| severity_of(&token.text)).unwrap_or(Severity::Error);
-        let call = action.descendants().into_iter().find_map(|statement| match &statement.kind {
-            StatementKind::Expr(ast::Expr { kind: ExprKind::SystemCall(task, arguments), .. }) => {
-                severity_of(task).map(|_| (task, arguments.iter().filter_map(|argument| argument.value.as_ref())))
-            }
-            _ => None,
+        let mut tasks = tokens.iter().filter(|token| {
+            token.kind != Kind::String && !token.is("$display") && !token.is("$write")
         });
+        let severity = tasks
+            .find_map(|token| severity_of(&token.text))
+            .unwrap_or(Severity::Error);
+        let call = action
+            .descendants()
+            .into_iter()
+            .find_map(|statement| match &statement.kind {
+                StatementKind::Expr(ast::Expr {
+                    kind: ExprKind::SystemCall(task, arguments),
+                    ..
+                }) => severity_of(task).map(|_| {
+                    (
+                        task,
+                        arguments
+                            .iter()
+                            .filter_map(|argument| argument.value.as_ref()),
+                    )
+                }),
+                _ => None,
+            });
+
         let mut pieces = Vec::new();
         match call {
             Some((task, arguments)) => {
                 let mut arguments = arguments.peekable();
-                arguments.next_if(|first| task == "$fatal" && matches!(first.kind, ExprKind::Number { .. }));
+                arguments.next_if(|first| {
+                    task == "$fatal" && matches!(first.kind, ExprKind::Number { .. })
+                });
                 self.format(&mut arguments, env, name, &mut pieces);
             }
             // A UVM report: its strings are the message.
             None => {
-                let strings = tokens.iter().filter(|token| token.kind == Kind::String).take(2);
-                pieces.extend(strings.map(|token| Piece::Text(format!("{} ", token.text.trim_matches('"')))));
+                let strings = tokens
+                    .iter()
+                    .filter(|token| token.kind == Kind::String)
+                    .take(2);
+                pieces.extend(
+                    strings.map(|token| Piece::Text(format!("{} ", token.text.trim_matches('"')))),
+                );
             }
         }
+
         (severity, (!pieces.is_empty()).then_some(Message(pieces)))
     }
 
@@ -69,38 +117,63 @@ impl<'a> Elaborator<'a> {
                 self.format_one(argument, 'd', env, name, pieces);
                 continue;
             };
+
             let format = String::from_utf8_lossy(format);
             let mut rest = &*format;
             while let Some((before, specifier)) = rest.split_once('%') {
                 pieces.push(Piece::Text(before.to_owned()));
-                let mut after =
-                    specifier.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '.').chars();
+                let mut after = specifier
+                    .trim_start_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '.')
+                    .chars();
                 match after.next().map(|letter| letter.to_ascii_lowercase()) {
                     Some('m') => pieces.push(Piece::Text(name.to_owned())),
                     Some('%') | None => pieces.push(Piece::Text("%".to_owned())),
-                    Some(letter) => {
-                        arguments.next().into_iter().for_each(|value| self.format_one(value, letter, env, name, pieces))
-                    }
+                    Some(letter) => arguments
+                        .next()
+                        .into_iter()
+                        .for_each(|value| self.format_one(value, letter, env, name, pieces)),
                 }
                 rest = after.as_str();
             }
+
             pieces.push(Piece::Text(rest.to_owned()));
         }
     }
 
     /// The `e` of `e.name()`, which has no value of its own unless `e` is constant.
     fn named_enum(&mut self, argument: &'a ast::Expr, env: EnvId) -> Option<&'a ast::Expr> {
-        let method = if let ExprKind::Call(callee, _) = &argument.kind { callee } else { argument };
-        let ExprKind::Member(base, name) = &method.kind else { return None };
+        let method = if let ExprKind::Call(callee, _) = &argument.kind {
+            callee
+        } else {
+            argument
+        };
+        let ExprKind::Member(base, name) = &method.kind else {
+            return None;
+        };
         let is_enum = |ty: Type| matches!(ty.shape, Shape::Enum { .. });
-        (name == "name" && self.aside(|this| this.type_of(base, env)).is_ok_and(is_enum)).then_some(base)
+        (name == "name"
+            && self
+                .aside(|this| this.type_of(base, env))
+                .is_ok_and(is_enum))
+        .then_some(base)
     }
 
-    fn format_one(&mut self, argument: &'a ast::Expr, letter: char, env: EnvId, name: &str, pieces: &mut Vec<Piece>) {
+    fn format_one(
+        &mut self,
+        argument: &'a ast::Expr,
+        letter: char,
+        env: EnvId,
+        name: &str,
+        pieces: &mut Vec<Piece>,
+    ) {
         let text = self.syntax.text(argument.at);
-        let (argument, letter) = self.named_enum(argument, env).map_or((argument, letter), |named| (named, 's'));
+        let (argument, letter) = self
+            .named_enum(argument, env)
+            .map_or((argument, letter), |named| (named, 's'));
         let piece = match &argument.kind {
-            ExprKind::SystemCall(function, inner) if function == "$sformatf" || function == "$psprintf" => {
+            ExprKind::SystemCall(function, inner)
+                if function == "$sformatf" || function == "$psprintf" =>
+            {
                 return self.format(
                     &mut inner.iter().filter_map(|argument| argument.value.as_ref()),
                     env,
@@ -112,7 +185,14 @@ impl<'a> Elaborator<'a> {
             _ => match self.aside(|this| this.value(argument, env)) {
                 Ok(typed) => match self.design.graph.value(typed.expr) {
                     Some(constant) => Piece::Text(format_value(constant, &typed.ty, letter)),
-                    None => Piece::Value(Probe { text, expr: typed.expr, ty: typed.ty }, letter),
+                    None => Piece::Value(
+                        Probe {
+                            text,
+                            expr: typed.expr,
+                            ty: typed.ty,
+                        },
+                        letter,
+                    ),
                 },
                 Err(_) => Piece::Text(format!("{{{text}}}")),
             },

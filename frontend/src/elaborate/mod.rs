@@ -1,8 +1,9 @@
 //! Syntax to a [`Design`].
 //!
-//! Everything is lazy. A name is declared with its syntax and evaluated when first used, and an instance or generate
-//! block is built only if it may hold an assertion or a name leads into it. So the parts of a design that this
-//! front end does not understand cost nothing unless a property depends on them.
+//! Everything is lazy. A name is declared with its syntax and evaluated when first used, and an
+//! instance or generate block is built only if it may hold an assertion or a name leads into it. So
+//! the parts of a design that this front end does not understand cost nothing unless a property
+//! depends on them.
 
 mod assertion;
 mod call;
@@ -45,7 +46,8 @@ use names::{Env, EnvId, Meaning};
 use relevance::Relevance;
 pub use site::{Choice, Located};
 
-/// Bounds the statements run and the nodes built, which a loop or nested sequences could make endless.
+/// Bounds the statements run and the nodes built, which a loop or nested sequences could make
+/// endless.
 const MAX_STEPS: u64 = 2_000_000;
 /// A call of no more steps than this is always followed.
 const CHEAP_CALL: u64 = 5_000;
@@ -92,7 +94,8 @@ pub struct Elaborator<'a> {
     refused: FxHashSet<String>,
     /// The immediate assertions that have a clock.
     immediates: FxHashSet<ast::Extent>,
-    /// Constants that took long to compute and reached no `$error`. Their other copies are left to a simulator.
+    /// Constants that took long to compute and reached no `$error`. Their other copies are left to
+    /// a simulator.
     costly_tables: FxHashSet<ast::Extent>,
     /// The clock that an `.mtl` bound needs the period of.
     unmeasured: Option<crate::Clock>,
@@ -101,7 +104,8 @@ pub struct Elaborator<'a> {
 }
 
 impl<'a> Elaborator<'a> {
-    /// Elaborates every assertion under the top. Instances of the modules in `wanted` are built too.
+    /// Elaborates every assertion under the top. Instances of the modules in `wanted` are built
+    /// too.
     pub fn new(syntax: &'a Syntax, wanted: &[&'a str]) -> Result<Self> {
         let mut this = Self::with_top(syntax, wanted, None)?;
         this.note_omissions();
@@ -112,7 +116,11 @@ impl<'a> Elaborator<'a> {
         Ok(this)
     }
 
-    fn with_top(syntax: &'a Syntax, wanted: &[&'a str], tracer: Option<trace::Tracer>) -> Result<Self> {
+    fn with_top(
+        syntax: &'a Syntax,
+        wanted: &[&'a str],
+        tracer: Option<trace::Tracer>,
+    ) -> Result<Self> {
         let mut this = Self {
             syntax,
             design: Design {
@@ -174,7 +182,8 @@ impl<'a> Elaborator<'a> {
         &self.design
     }
 
-    /// A clock whose period must be given in [`Sources::period`](crate::Sources) before its properties can be used.
+    /// A clock whose period must be given in [`Sources::period`](crate::Sources) before its
+    /// properties can be used.
     pub fn unmeasured_clock(&self) -> Option<crate::Clock> {
         self.unmeasured
     }
@@ -184,13 +193,31 @@ impl<'a> Elaborator<'a> {
         if !self.refusals.is_empty() {
             return Err(self.refusals);
         }
-        if self.design.assertions.iter().all(|assertion| assertion.role != crate::Role::Stated) {
+        if self
+            .design
+            .assertions
+            .iter()
+            .all(|assertion| assertion.role != crate::Role::Stated)
+        {
             return Err(vec![self.nothing_found()]);
         }
-        // An assertion in a procedural loop, or twice on a line without a label, comes more than once.
-        let repeats = self.design.assertions.iter().map(|assertion| assertion.name.clone()).counts();
+
+        // An assertion in a procedural loop, or twice on a line without a label, comes more than
+        // once.
+        let repeats = self
+            .design
+            .assertions
+            .iter()
+            .map(|assertion| assertion.name.clone())
+            .counts();
+
         let mut seen: FxHashMap<String, usize> = FxHashMap::default();
-        for assertion in self.design.assertions.iter_mut().filter(|assertion| repeats[&assertion.name] > 1) {
+        for assertion in self
+            .design
+            .assertions
+            .iter_mut()
+            .filter(|assertion| repeats[&assertion.name] > 1)
+        {
             let index = seen.entry(assertion.name.clone()).or_default();
             assertion.name += &format!("[{index}]");
             *index += 1;
@@ -200,12 +227,17 @@ impl<'a> Elaborator<'a> {
 
     fn nothing_found(&self) -> Diagnostic {
         let top = self.design.top();
-        let error =
-            self.error(Extent::token(top.name_at), format!("there is no property in `{}` or under it", top.name));
+        let error = self.error(
+            Extent::token(top.name_at),
+            format!("there is no property in `{}` or under it", top.name),
+        );
         if !self.design.skipped.is_empty() {
             return error.help("--skip left out all of them");
         }
-        error.help("add `assert property (...)` to the RTL, or list a bound checker or an .mtl file with the sources")
+        error.help(
+            "add `assert property (...)` to the RTL, or list a bound checker or an .mtl file with \
+             the sources",
+        )
     }
 
     fn declare_units(&mut self) -> Result<()> {
@@ -217,20 +249,34 @@ impl<'a> Elaborator<'a> {
                 self.declare(env, &unit.items);
                 self.packages.entry(&unit.name).or_insert(env);
             } else if let Some(first) = self.units.insert(&unit.name, unit) {
-                let error = self.error(Extent::token(unit.name_at), format!("`{}` is defined twice", unit.name));
+                let error = self.error(
+                    Extent::token(unit.name_at),
+                    format!("`{}` is defined twice", unit.name),
+                );
                 return Err(error.help(format!("it is also at {}", self.syntax.place(first.at))));
             }
         }
+
         Ok(())
     }
 
     fn choose_top(&self) -> Result<&'a ast::Unit> {
         if let Some(name) = &self.syntax.sources.top {
-            let missing = || Diagnostic::new(format!("there is no module `{name}`")).suggest(name, self.units.keys());
-            return self.units.get(&**name).copied().ok_or_else(|| self.first_unreadable().unwrap_or_else(missing));
+            let missing = || {
+                Diagnostic::new(format!("there is no module `{name}`"))
+                    .suggest(name, self.units.keys())
+            };
+            return self
+                .units
+                .get(&**name)
+                .copied()
+                .ok_or_else(|| self.first_unreadable().unwrap_or_else(missing));
         }
+
         let is_candidate = |unit: &&ast::Unit| {
-            unit.keyword == "module" && !self.relevance.is_instantiated(&unit.name) && !walk::only_binds(unit)
+            unit.keyword == "module"
+                && !self.relevance.is_instantiated(&unit.name)
+                && !walk::only_binds(unit)
         };
         match self.syntax.units().filter(is_candidate).collect_vec()[..] {
             [top] => Ok(top),
@@ -238,8 +284,11 @@ impl<'a> Elaborator<'a> {
                 [] => Diagnostic::new("the sources hold no module that could be the top"),
                 _ => {
                     let names = candidates.iter().take(12).map(|unit| &unit.name).join(", ");
-                    Diagnostic::new(format!("{} modules could be the top: {names}", candidates.len()))
-                        .help("choose one with --top")
+                    Diagnostic::new(format!(
+                        "{} modules could be the top: {names}",
+                        candidates.len()
+                    ))
+                    .help("choose one with --top")
                 }
             })),
         }
@@ -247,7 +296,10 @@ impl<'a> Elaborator<'a> {
 
     fn first_unreadable(&self) -> Option<Diagnostic> {
         self.syntax.all_items().find_map(|item| match &item.kind {
-            ItemKind::Unreadable { error, is_testbench_code: false } => Some(Diagnostic::clone(error)),
+            ItemKind::Unreadable {
+                error,
+                is_testbench_code: false,
+            } => Some(Diagnostic::clone(error)),
             _ => None,
         })
     }
@@ -255,19 +307,43 @@ impl<'a> Elaborator<'a> {
     /// Fails on a syntax error in synthesizable code that the top uses.
     fn check_syntax(&self, top: &'a ast::Unit) -> Result<()> {
         let used = self.relevance.names_under(top);
-        let units = self.syntax.units().filter(|unit| used.contains(&*unit.name));
-        for item in self.syntax.items.iter().chain(units.flat_map(|unit| ast::all_items(&unit.items))) {
-            let ItemKind::Unreadable { error, is_testbench_code } = &item.kind else { continue };
+        let units = self
+            .syntax
+            .units()
+            .filter(|unit| used.contains(&*unit.name));
+        for item in self
+            .syntax
+            .items
+            .iter()
+            .chain(units.flat_map(|unit| ast::all_items(&unit.items)))
+        {
+            let ItemKind::Unreadable {
+                error,
+                is_testbench_code,
+            } = &item.kind
+            else {
+                continue;
+            };
+
             let tokens = self.syntax.tokens_at(item.at);
-            let is_unit = matches!(&*tokens[0].text, "module" | "interface" | "package" | "program" | "checker");
+            let is_unit = matches!(
+                &*tokens[0].text,
+                "module" | "interface" | "package" | "program" | "checker"
+            );
             let counts = match tokens.get(1) {
-                Some(name) if is_unit => used.contains(&*name.text) || tokens.iter().any(|token| token.is("bind")),
-                _ => !is_testbench_code && (!self.syntax.is_hidden(item.at.start) || tokens[0].is("bind")),
+                Some(name) if is_unit => {
+                    used.contains(&*name.text) || tokens.iter().any(|token| token.is("bind"))
+                }
+                _ => {
+                    !is_testbench_code
+                        && (!self.syntax.is_hidden(item.at.start) || tokens[0].is("bind"))
+                }
             };
             if counts {
                 return Err(Diagnostic::clone(error));
             }
         }
+
         Ok(())
     }
 
@@ -276,7 +352,12 @@ impl<'a> Elaborator<'a> {
     }
 
     fn warn(&mut self, warning: Diagnostic) {
-        if self.design.warnings.iter().all(|earlier| earlier.message != warning.message) {
+        if self
+            .design
+            .warnings
+            .iter()
+            .all(|earlier| earlier.message != warning.message)
+        {
             self.design.warnings.push(warning);
         }
     }
@@ -289,11 +370,18 @@ impl<'a> Elaborator<'a> {
     fn descend<T>(&mut self, at: Extent, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.steps += 1;
         if self.steps > MAX_STEPS {
-            return Err(self.error(at, format!("evaluating this takes more than the limit of {MAX_STEPS} steps")));
+            return Err(self.error(
+                at,
+                format!("evaluating this takes more than the limit of {MAX_STEPS} steps"),
+            ));
         }
         if self.depth >= MAX_DEPTH {
-            return Err(self.error(at, format!("evaluating this nests deeper than the limit of {MAX_DEPTH}")));
+            return Err(self.error(
+                at,
+                format!("evaluating this nests deeper than the limit of {MAX_DEPTH}"),
+            ));
         }
+
         self.depth += 1;
         let result = work(self);
         self.depth -= 1;
@@ -302,8 +390,12 @@ impl<'a> Elaborator<'a> {
 
     /// Works on a declaration apart from whatever assertion or process happened to need it first.
     fn aside<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer =
-            (self.process.take(), self.lowering.take(), self.probes.take(), std::mem::take(&mut self.is_sizing));
+        let outer = (
+            self.process.take(),
+            self.lowering.take(),
+            self.probes.take(),
+            std::mem::take(&mut self.is_sizing),
+        );
         let result = work(self);
         (self.process, self.lowering, self.probes, self.is_sizing) = outer;
         result

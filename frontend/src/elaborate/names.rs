@@ -5,7 +5,9 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Elaborator, Typed};
-use crate::ast::{self, Declaration, Declarator, Declares, ExprKind, Extent, Item, ItemKind, Name, TypeKind};
+use crate::ast::{
+    self, Declaration, Declarator, Declares, ExprKind, Extent, Item, ItemKind, Name, TypeKind,
+};
 use crate::{Diagnostic, Result, ScopeId, ScopeKind, Shape, Site, Step, Type};
 
 /// The most wildcard imports in a row that a name is followed through.
@@ -91,7 +93,11 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(super) fn new_env(&mut self, parent: Option<EnvId>, scope: Option<ScopeId>) -> EnvId {
-        self.envs.push(Env { parent, scope, ..Env::default() });
+        self.envs.push(Env {
+            parent,
+            scope,
+            ..Env::default()
+        });
         EnvId(self.envs.len() as u32 - 1)
     }
 
@@ -127,11 +133,20 @@ impl<'a> Elaborator<'a> {
                         }
                     }
                 }
-                ItemKind::Function(function) => self.define(env, &function.name, Meaning::Function(function, env)),
-                ItemKind::Template(template) => self.define(env, &template.name, Meaning::Template(template, env)),
+                ItemKind::Function(function) => {
+                    self.define(env, &function.name, Meaning::Function(function, env))
+                }
+                ItemKind::Template(template) => {
+                    self.define(env, &template.name, Meaning::Template(template, env))
+                }
                 ItemKind::Instantiation(instantiation) => {
                     for instance in &instantiation.instances {
-                        let site = Site { instantiation, instance, item: item.at, is_bound: false };
+                        let site = Site {
+                            instantiation,
+                            instance,
+                            item: item.at,
+                            is_bound: false,
+                        };
                         self.enter(env, &instance.name, Entry::Instance(site));
                     }
                 }
@@ -139,12 +154,25 @@ impl<'a> Elaborator<'a> {
                     constructs += 1;
                     let mut blocks = generate.blocks();
                     while let Some(block) = blocks.pop() {
-                        blocks.extend(block.directly_nested().into_iter().flat_map(ast::Generate::blocks));
-                        let name = block.label.clone().unwrap_or_else(|| format!("genblk{constructs}").into());
+                        blocks.extend(
+                            block
+                                .directly_nested()
+                                .into_iter()
+                                .flat_map(ast::Generate::blocks),
+                        );
+                        let name = block
+                            .label
+                            .clone()
+                            .unwrap_or_else(|| format!("genblk{constructs}").into());
                         self.enter(env, &name, Entry::Generate(item, constructs));
                     }
                 }
-                ItemKind::Clocking { name, is_default, events, items } => {
+                ItemKind::Clocking {
+                    name,
+                    is_default,
+                    events,
+                    items,
+                } => {
                     if *is_default {
                         self.env_mut(env).default_clocking = Some((name.as_ref(), events));
                     }
@@ -155,10 +183,13 @@ impl<'a> Elaborator<'a> {
                         self.define(env, name, Meaning::Clocking(events, inner));
                     }
                 }
-                ItemKind::DefaultDisable(condition) => self.env_mut(env).default_disable = Some(condition),
+                ItemKind::DefaultDisable(condition) => {
+                    self.env_mut(env).default_disable = Some(condition)
+                }
                 _ => {}
             }
         }
+
         self.declare_implicit_nets(env, items);
     }
 
@@ -171,10 +202,16 @@ impl<'a> Elaborator<'a> {
             if declaration.direction.is_some() && declaration.data_type.signed == Some(true) {
                 self.env_mut(env).signed_ports.insert(&declarator.name);
             }
+
             // An old-style port is declared twice: once with its direction, and once with its type.
-            let only_directs = declaration.direction.is_some() && self.env(env).entries.contains_key(&declarator.name);
+            let only_directs = declaration.direction.is_some()
+                && self.env(env).entries.contains_key(&declarator.name);
             if !only_directs {
-                self.enter(env, &declarator.name, Entry::Declared(declaration, declarator, None));
+                self.enter(
+                    env,
+                    &declarator.name,
+                    Entry::Declared(declaration, declarator, None),
+                );
             }
         }
     }
@@ -183,13 +220,18 @@ impl<'a> Elaborator<'a> {
         match &data_type.kind {
             TypeKind::Enum(_, members) => {
                 for member in members {
-                    for name in self.aside(|this| this.enum_names(member, env)).unwrap_or_default() {
+                    for name in self
+                        .aside(|this| this.enum_names(member, env))
+                        .unwrap_or_default()
+                    {
                         self.enter(env, &name, Entry::EnumMember(data_type));
                     }
                 }
             }
             TypeKind::Struct { members, .. } => {
-                members.iter().for_each(|member| self.declare_enum_members(env, &member.data_type));
+                members
+                    .iter()
+                    .for_each(|member| self.declare_enum_members(env, &member.data_type));
             }
             _ => {}
         }
@@ -199,18 +241,38 @@ impl<'a> Elaborator<'a> {
     fn declare_implicit_nets(&mut self, env: EnvId, items: &'a [Item]) {
         for item in items {
             let names: Vec<&Name> = match &item.kind {
-                ItemKind::Assign(assignments) => assignments.iter().flat_map(ast::Expr::assigned_names).collect(),
-                ItemKind::Instantiation(ast::Instantiation { instances, .. }) | ItemKind::Gates(_, instances) => {
+                ItemKind::Assign(assignments) => assignments
+                    .iter()
+                    .flat_map(ast::Expr::assigned_names)
+                    .collect(),
+                ItemKind::Instantiation(ast::Instantiation { instances, .. })
+                | ItemKind::Gates(_, instances) => {
                     let connections = instances.iter().flat_map(|instance| &instance.connections);
-                    let bare =
-                        |value: &'a ast::Expr| if let ExprKind::Name(name) = &value.kind { Some(name) } else { None };
-                    connections.filter_map(|connection| bare(connection.value.as_ref()?)).collect()
+                    let bare = |value: &'a ast::Expr| {
+                        if let ExprKind::Name(name) = &value.kind {
+                            Some(name)
+                        } else {
+                            None
+                        }
+                    };
+                    connections
+                        .filter_map(|connection| bare(connection.value.as_ref()?))
+                        .collect()
                 }
                 _ => continue,
             };
+
             for name in names {
-                if self.declaring_env(env, name).is_none() && self.unreadable_mention(env, name).is_none() {
-                    let net = Storage { env, name: name.clone(), steps: Vec::new(), ty: Type::LOGIC, declared: None };
+                if self.declaring_env(env, name).is_none()
+                    && self.unreadable_mention(env, name).is_none()
+                {
+                    let net = Storage {
+                        env,
+                        name: name.clone(),
+                        steps: Vec::new(),
+                        ty: Type::LOGIC,
+                        declared: None,
+                    };
                     self.define(env, name, Meaning::Storage(net));
                 }
             }
@@ -218,9 +280,12 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(super) fn declaring_env(&self, env: EnvId, name: &str) -> Option<EnvId> {
-        // `export` is not read, so what a package imports must not hide a name that is plainly visible.
-        (1..=MAX_IMPORT_CHAIN)
-            .find_map(|reach| self.enclosing(env).find_map(|env| self.exporting_env(env, name, reach)))
+        // `export` is not read, so what a package imports must not hide a name that is plainly
+        // visible.
+        (1..=MAX_IMPORT_CHAIN).find_map(|reach| {
+            self.enclosing(env)
+                .find_map(|env| self.exporting_env(env, name, reach))
+        })
     }
 
     /// Where a name is declared that `env` declares, or imports through at most `reach` packages.
@@ -228,8 +293,11 @@ impl<'a> Elaborator<'a> {
         if self.env(env).entries.contains_key(name) {
             return Some(env);
         }
-        let (imports, rest) = (&self.env(env).wildcard_imports, reach.checked_sub(1)?);
-        imports.iter().find_map(|package| self.exporting_env(*self.packages.get(package.as_str())?, name, rest))
+        let imports = &self.env(env).wildcard_imports;
+        let rest = reach.checked_sub(1)?;
+        imports.iter().find_map(|package| {
+            self.exporting_env(*self.packages.get(package.as_str())?, name, rest)
+        })
     }
 
     pub(super) fn lookup(&mut self, env: EnvId, name: &Name, at: Extent) -> Result<Meaning<'a>> {
@@ -239,65 +307,119 @@ impl<'a> Elaborator<'a> {
         }
     }
 
-    pub(super) fn lookup_in_package(&mut self, package: &Name, name: &Name, at: Extent) -> Result<Meaning<'a>> {
-        let env = if package == "$unit" { Some(EnvId(0)) } else { self.packages.get(&**package).copied() };
-        let missing =
-            || self.error(at, format!("there is no package `{package}`")).suggest(package, self.packages.keys());
+    pub(super) fn lookup_in_package(
+        &mut self,
+        package: &Name,
+        name: &Name,
+        at: Extent,
+    ) -> Result<Meaning<'a>> {
+        let env = if package == "$unit" {
+            Some(EnvId(0))
+        } else {
+            self.packages.get(&**package).copied()
+        };
+        let missing = || {
+            self.error(at, format!("there is no package `{package}`"))
+                .suggest(package, self.packages.keys())
+        };
         let env = env.ok_or_else(missing)?;
         self.lookup(env, name, at)
     }
 
     fn unreadable_mention(&self, env: EnvId, name: &str) -> Option<&'a Diagnostic> {
-        let imported = |env| self.env(env).wildcard_imports.iter().filter_map(|name| self.packages.get(name.as_str()));
-        let searched = self.enclosing(env).flat_map(|env| imported(env).copied().chain([env]));
-        searched.flat_map(|env| self.env(env).items).find_map(|item| match &item.kind {
-            ItemKind::Unreadable { error, .. } if self.syntax.tokens_at(item.at).iter().any(|t| t.is(name)) => {
-                Some(&**error)
-            }
-            _ => None,
-        })
+        let imported = |env| {
+            self.env(env)
+                .wildcard_imports
+                .iter()
+                .filter_map(|name| self.packages.get(name.as_str()))
+        };
+
+        let searched = self
+            .enclosing(env)
+            .flat_map(|env| imported(env).copied().chain([env]));
+        searched
+            .flat_map(|env| self.env(env).items)
+            .find_map(|item| match &item.kind {
+                ItemKind::Unreadable { error, .. }
+                    if self.syntax.tokens_at(item.at).iter().any(|t| t.is(name)) =>
+                {
+                    Some(&**error)
+                }
+                _ => None,
+            })
     }
 
     pub(super) fn unknown_name(&self, env: EnvId, name: &str, at: Extent) -> Diagnostic {
         if let Some(error) = self.unreadable_mention(env, name) {
             return error.clone();
         }
-        let within = self.scope_around(env).map(|scope| format!(" in `{}`", self.design.instance_of(scope).1.name));
-        let visible = self.enclosing(env).flat_map(|env| self.env(env).entries.keys());
-        let error =
-            self.error(at, format!("`{name}` is not declared{}", within.unwrap_or_default())).suggest(name, visible);
-        let mut imports = self.enclosing(env).flat_map(|env| &self.env(env).wildcard_imports);
+
+        let within = self
+            .scope_around(env)
+            .map(|scope| format!(" in `{}`", self.design.instance_of(scope).1.name));
+        let visible = self
+            .enclosing(env)
+            .flat_map(|env| self.env(env).entries.keys());
+        let error = self
+            .error(
+                at,
+                format!("`{name}` is not declared{}", within.unwrap_or_default()),
+            )
+            .suggest(name, visible);
+
+        let mut imports = self
+            .enclosing(env)
+            .flat_map(|env| &self.env(env).wildcard_imports);
         match imports.find(|package| !self.packages.contains_key(package.as_str())) {
-            Some(package) => {
-                error.help(format!("the package `{package}` is imported here, but is not among the sources"))
-            }
+            Some(package) => error.help(format!(
+                "the package `{package}` is imported here, but is not among the sources"
+            )),
             None => error,
         }
     }
 
     /// The meaning of a name that `env` itself declares.
-    pub(super) fn resolve_entry(&mut self, env: EnvId, name: &Name, at: Extent) -> Result<Meaning<'a>> {
+    pub(super) fn resolve_entry(
+        &mut self,
+        env: EnvId,
+        name: &Name,
+        at: Extent,
+    ) -> Result<Meaning<'a>> {
         let entry = match self.env(env).entries[name].clone() {
             Entry::Resolved(meaning) => return meaning,
-            Entry::Resolving(at) => return Err(self.error(at, format!("`{name}` is defined in terms of itself"))),
+            Entry::Resolving(at) => {
+                return Err(self.error(at, format!("`{name}` is defined in terms of itself")));
+            }
             entry => entry,
         };
         self.enter(env, name, Entry::Resolving(at));
+
         let meaning = self.aside(|this| match entry {
-            Entry::Declared(declaration, declarator, given) => this.declared(env, declaration, declarator, given),
+            Entry::Declared(declaration, declarator, given) => {
+                this.declared(env, declaration, declarator, given)
+            }
             Entry::EnumMember(data_type) => {
                 let ty = this.data_type(data_type, env)?;
-                let Shape::Enum { members, .. } = &ty.shape else { return Err(this.unknown_name(env, name, at)) };
-                let value = members.iter().find(|(member, _)| member == name).map(|(_, value)| value.clone());
+                let Shape::Enum { members, .. } = &ty.shape else {
+                    return Err(this.unknown_name(env, name, at));
+                };
+                let value = members
+                    .iter()
+                    .find(|(member, _)| member == name)
+                    .map(|(_, value)| value.clone());
                 let value = value.ok_or_else(|| this.unknown_name(env, name, at))?;
-                Ok(Meaning::Value(Typed { expr: this.graph().constant(value), ty }))
+                Ok(Meaning::Value(Typed {
+                    expr: this.graph().constant(value),
+                    ty,
+                }))
             }
             Entry::Imported(package) => this.lookup_in_package(package, name, at),
             Entry::Instance(site) => this.instance(env, site),
             Entry::Generate(item, number) => match this.generate(env, item, number)? {
-                Meaning::Scope(scope) if this.design[scope].name != *name => {
-                    Err(this.error(at, format!("the block `{name}` is not generated with these parameters")))
-                }
+                Meaning::Scope(scope) if this.design[scope].name != *name => Err(this.error(
+                    at,
+                    format!("the block `{name}` is not generated with these parameters"),
+                )),
                 generated => Ok(generated),
             },
             Entry::Resolving(_) | Entry::Resolved(_) => unreachable!("handled above"),
@@ -317,63 +439,108 @@ impl<'a> Elaborator<'a> {
             if let Some(interface) = self.interface_port(env, declaration, declarator)? {
                 return Ok(interface);
             }
+
             let mut ty = self.declared_type(declaration, declarator, env)?;
             ty.signed |= !ty.is_unpacked() && self.env(env).signed_ports.contains(&declarator.name);
-            let (name, declared) = (declarator.name.clone(), Some((declaration, declarator)));
+            let name = declarator.name.clone();
+            let declared = Some((declaration, declarator));
             return Ok(match declaration.declares {
                 Declares::Typedef => Meaning::Type(ty),
-                _ => Meaning::Storage(Storage { env, name, steps: Vec::new(), ty, declared }),
+                _ => Meaning::Storage(Storage {
+                    env,
+                    name,
+                    steps: Vec::new(),
+                    ty,
+                    declared,
+                }),
             });
         };
-        let missing = || self.error(declarator.at, format!("the parameter `{}` has no value", declarator.name));
-        let (value, value_env) = given.or(declarator.value.as_ref().map(|value| (value, env))).ok_or_else(missing)?;
+
+        let missing = || {
+            self.error(
+                declarator.at,
+                format!("the parameter `{}` has no value", declarator.name),
+            )
+        };
+        let (value, value_env) = given
+            .or(declarator.value.as_ref().map(|value| (value, env)))
+            .ok_or_else(missing)?;
         if is_type {
             return self.type_named(value, value_env).map(Meaning::Type);
         }
+
         if self.is_unbounded(value, value_env) {
             return Ok(Meaning::Unbounded);
         }
+
         let data_type = &declaration.data_type;
-        let is_untyped = matches!(data_type.kind, TypeKind::Implicit) && data_type.dimensions.is_empty();
+        let is_untyped =
+            matches!(data_type.kind, TypeKind::Implicit) && data_type.dimensions.is_empty();
         let typed = if is_untyped && declarator.dimensions.is_empty() {
             let Typed { expr, ty } = self.value(value, value_env)?;
-            Typed { expr, ty: Type { signed: data_type.signed.unwrap_or(ty.signed), ..ty } }
+            Typed {
+                expr,
+                ty: Type {
+                    signed: data_type.signed.unwrap_or(ty.signed),
+                    ..ty
+                },
+            }
         } else {
             let ty = self.declared_type(declaration, declarator, env)?;
             let expr = self.assigned(value, value_env, &ty)?;
-            Typed { expr, ty: Type { width: self.design.graph.width(expr), ..ty } }
+            Typed {
+                expr,
+                ty: Type {
+                    width: self.design.graph.width(expr),
+                    ..ty
+                },
+            }
         };
         self.constant_value(typed.expr, value.at)?;
         Ok(Meaning::Value(typed))
     }
 
-    /// What the first name of a hierarchical path means. It may be an instance anywhere up the hierarchy.
-    pub(super) fn lookup_upward(&mut self, env: EnvId, name: &Name, at: Extent) -> Result<Meaning<'a>> {
+    /// What the first name of a hierarchical path means. It may be an instance anywhere up the
+    /// hierarchy.
+    pub(super) fn lookup_upward(
+        &mut self,
+        env: EnvId,
+        name: &Name,
+        at: Extent,
+    ) -> Result<Meaning<'a>> {
         if self.declaring_env(env, name).is_some() {
             return self.lookup(env, name, at);
         }
+
         let start = self.scope_around(env).unwrap_or(ScopeId::TOP);
         for scope in self.design.ancestry(start).collect::<Vec<_>>() {
             let outer = self.env_of(scope);
             if let Some(
-                Entry::Instance(_) | Entry::Generate(..) | Entry::Resolved(Ok(Meaning::Scope(_) | Meaning::Scopes(_))),
+                Entry::Instance(_)
+                | Entry::Generate(..)
+                | Entry::Resolved(Ok(Meaning::Scope(_) | Meaning::Scopes(_))),
             ) = self.env(outer).entries.get(name)
             {
                 return self.resolve_entry(outer, name, at);
             }
-            if matches!(self.design[scope].kind, ScopeKind::Instance { unit, .. } if unit.name == *name) {
+            if matches!(self.design[scope].kind, ScopeKind::Instance { unit, .. } if unit.name == *name)
+            {
                 return Ok(Meaning::Scope(scope));
             }
         }
+
         Err(self.unknown_name(env, name, at))
     }
 
     /// Whether a name is a declared object or an interface port, without evaluating it.
     pub(super) fn is_variable(&self, env: EnvId, name: &Name) -> bool {
-        self.declaring_env(env, name).is_some_and(|owner| match &self.env(owner).entries[name] {
-            Entry::Instance(_) | Entry::Generate(..) => false,
-            Entry::Resolved(meaning) => !matches!(meaning, Ok(Meaning::Scope(_) | Meaning::Scopes(_))),
-            _ => true,
-        })
+        self.declaring_env(env, name)
+            .is_some_and(|owner| match &self.env(owner).entries[name] {
+                Entry::Instance(_) | Entry::Generate(..) => false,
+                Entry::Resolved(meaning) => {
+                    !matches!(meaning, Ok(Meaning::Scope(_) | Meaning::Scopes(_)))
+                }
+                _ => true,
+            })
     }
 }

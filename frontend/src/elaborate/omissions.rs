@@ -16,14 +16,27 @@ impl Elaborator<'_> {
     fn note_other_tools(&mut self) {
         let syntax = self.syntax;
         for for_synthesis in [true, false] {
-            let variants = syntax.variants.iter().filter(|variant| variant.for_synthesis == for_synthesis);
-            let tokens = variants.flat_map(|variant| &variant.tokens).filter(|token| token.starts_assertion());
+            let variants = syntax
+                .variants
+                .iter()
+                .filter(|variant| variant.for_synthesis == for_synthesis);
+            let tokens = variants
+                .flat_map(|variant| &variant.tokens)
+                .filter(|token| token.starts_assertion());
             let places = tokens.map(|token| syntax.place_of(token)).collect_vec();
-            let Some(first) = places.first() else { continue };
+            let Some(first) = places.first() else {
+                continue;
+            };
 
-            let name = if for_synthesis { "SYNTHESIS" } else { "VERILATOR" };
+            let name = if for_synthesis {
+                "SYNTHESIS"
+            } else {
+                "VERILATOR"
+            };
             let listed = places.iter().map(|place| place.brief()).dedup().join(", ");
-            let warning = first.error(format!("assertions that need `{name}` to be defined are not checked: {listed}"));
+            let warning = first.error(format!(
+                "assertions that need `{name}` to be defined are not checked: {listed}"
+            ));
             self.warn(warning.help(format!("to check that branch instead, pass -D {name}")));
         }
     }
@@ -34,7 +47,9 @@ impl Elaborator<'_> {
             Omission::Assertion(name) => Some(name.clone()),
             Omission::Name(module) => {
                 let unit = self.units.get(&**module)?;
-                self.relevance.asserts(unit.at).then(|| format!("those of an instance of `{module}`"))
+                self.relevance
+                    .asserts(unit.at)
+                    .then(|| format!("those of an instance of `{module}`"))
             }
         }
     }
@@ -42,33 +57,64 @@ impl Elaborator<'_> {
     fn note_untaken_branches(&mut self) {
         let syntax = self.syntax;
         let used = self.relevance.names_under(self.design.top());
-        let unused = syntax.units().filter(|unit| !used.contains(&*unit.name)).map(|unit| unit.at).collect_vec();
-        let is_in_use =
-            |left_out: &&LeftOut| !unused.iter().any(|unit| unit.start < left_out.before && left_out.before < unit.end);
+        let unused = syntax
+            .units()
+            .filter(|unit| !used.contains(&*unit.name))
+            .map(|unit| unit.at)
+            .collect_vec();
+        let is_in_use = |left_out: &&LeftOut| {
+            !unused
+                .iter()
+                .any(|unit| unit.start < left_out.before && left_out.before < unit.end)
+        };
 
-        let omitted = syntax.left_out.iter().filter_map(|left_out| Some((left_out, self.omitted(left_out)?)));
-        let omitted = omitted.filter(|(left_out, _)| is_in_use(left_out)).collect_vec();
+        let omitted = syntax
+            .left_out
+            .iter()
+            .filter_map(|left_out| Some((left_out, self.omitted(left_out)?)));
+        let omitted = omitted
+            .filter(|(left_out, _)| is_in_use(left_out))
+            .collect_vec();
 
-        for condition in omitted.iter().map(|(left_out, _)| &left_out.condition).unique() {
-            let own = omitted.iter().filter(|(left_out, _)| left_out.condition == *condition).collect_vec();
+        for condition in omitted
+            .iter()
+            .map(|(left_out, _)| &left_out.condition)
+            .unique()
+        {
+            let own = omitted
+                .iter()
+                .filter(|(left_out, _)| left_out.condition == *condition)
+                .collect_vec();
             let names = own.iter().map(|(_, name)| name).unique().join(", ");
             let message = format!(
-                "a branch on `{condition}` is not taken (see -D), so these assertions are not checked: {names}"
+                "a branch on `{condition}` is not taken (see -D), so these assertions are not \
+                 checked: {names}"
             );
             self.warn(own[0].0.branch.error(message));
         }
     }
 
-    /// A class runs only under a testbench, so its assertions have no monitor and no place in a waveform.
+    /// A class runs only under a testbench, so its assertions have no monitor and no place in a
+    /// waveform.
     fn note_classes(&mut self) {
         let syntax = self.syntax;
-        for item in syntax.items.iter().chain(syntax.units().flat_map(|unit| &unit.items)) {
+        for item in syntax
+            .items
+            .iter()
+            .chain(syntax.units().flat_map(|unit| &unit.items))
+        {
             let tokens = syntax.tokens_at(item.at);
-            let is_class =
-                matches!(item.kind, ItemKind::SteppedOver) && tokens.iter().take(2).any(|token| token.is("class"));
-            if let Some(position) = tokens.iter().position(|token| is_class && token.starts_assertion()) {
+            let is_class = matches!(item.kind, ItemKind::SteppedOver)
+                && tokens.iter().take(2).any(|token| token.is("class"));
+            if let Some(position) = tokens
+                .iter()
+                .position(|token| is_class && token.starts_assertion())
+            {
                 let at = Extent::token(item.at.start + position as u32);
-                self.warn(self.error(at, "assertions inside classes are testbench code, and are not checked"));
+                self.warn(self.error(
+                    at,
+                    "assertions inside classes are testbench code, and are not checked",
+                ));
             }
         }
     }

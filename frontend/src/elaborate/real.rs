@@ -8,7 +8,10 @@ use crate::{Expr, Op, Result, Type};
 
 impl Elaborator<'_> {
     pub(super) fn real_constant(&mut self, real: f64) -> Typed {
-        Typed { expr: self.graph().number(64, real.to_bits()), ty: Type::REAL }
+        Typed {
+            expr: self.graph().number(64, real.to_bits()),
+            ty: Type::REAL,
+        }
     }
 
     pub(super) fn check_real(&self, expr: Expr, at: Extent) -> Result<Expr> {
@@ -22,22 +25,57 @@ impl Elaborator<'_> {
     pub(super) fn real(&mut self, operand: Operand, at: Extent) -> Result<Expr> {
         let Typed { expr, ty } = operand.self_determined(self.graph());
         let convert = Op::Real(Real::FromInteger { signed: ty.signed });
-        self.check_real(expr, at).map(|expr| if ty.is_real() { expr } else { self.graph().node(convert, &[expr], 64) })
+        self.check_real(expr, at).map(|expr| {
+            if ty.is_real() {
+                expr
+            } else {
+                self.graph().node(convert, &[expr], 64)
+            }
+        })
     }
 
     pub(super) fn real_as(&mut self, real: Expr, target: &Type) -> Expr {
-        if target.is_real() { real } else { self.graph().node(Op::Real(Real::ToInteger), &[real], target.width) }
+        if target.is_real() {
+            real
+        } else {
+            self.graph()
+                .node(Op::Real(Real::ToInteger), &[real], target.width)
+        }
     }
 
-    pub(super) fn real_binary(&mut self, operator: &str, left: Operand, right: Operand, at: Extent) -> Result<Typed> {
-        let (a, b) = (self.real(left, at)?, self.real(right, at)?);
-        let operators =
-            [("+", Real::Add), ("-", Real::Subtract), ("*", Real::Multiply), ("/", Real::Divide), ("**", Real::Power)];
+    pub(super) fn real_binary(
+        &mut self,
+        operator: &str,
+        left: Operand,
+        right: Operand,
+        at: Extent,
+    ) -> Result<Typed> {
+        let a = self.real(left, at)?;
+        let b = self.real(right, at)?;
+        let operators = [
+            ("+", Real::Add),
+            ("-", Real::Subtract),
+            ("*", Real::Multiply),
+            ("/", Real::Divide),
+            ("**", Real::Power),
+        ];
+
         if let Some(&(_, op)) = operators.iter().find(|known| known.0 == operator) {
-            return Ok(Typed { expr: self.graph().node(Op::Real(op), &[a, b], 64), ty: Type::REAL });
+            return Ok(Typed {
+                expr: self.graph().node(Op::Real(op), &[a, b], 64),
+                ty: Type::REAL,
+            });
         }
-        let (graph, operands) = (self.graph(), if operator.starts_with('>') { [b, a] } else { [a, b] });
-        let [less, equal] = [Real::Less, Real::Equal].map(|op| graph.node(Op::Real(op), &operands, 1));
+
+        let graph = self.graph();
+        let operands = if operator.starts_with('>') {
+            [b, a]
+        } else {
+            [a, b]
+        };
+
+        let [less, equal] =
+            [Real::Less, Real::Equal].map(|op| graph.node(Op::Real(op), &operands, 1));
         let expr = match operator {
             "==" | "===" => equal,
             "!=" | "!==" => graph.not(equal),
@@ -45,6 +83,9 @@ impl Elaborator<'_> {
             "<=" | ">=" => graph.or(less, equal),
             _ => return Err(self.error(at, format!("`{operator}` does not apply to a real"))),
         };
-        Ok(Typed { expr, ty: Type::BIT })
+        Ok(Typed {
+            expr,
+            ty: Type::BIT,
+        })
     }
 }

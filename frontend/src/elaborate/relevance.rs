@@ -1,4 +1,5 @@
-//! Which modules and items may lead to an assertion, and which code may wait, judged from their names alone.
+//! Which modules and items may lead to an assertion, and which code may wait, judged from their
+//! names alone.
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -33,7 +34,10 @@ fn reports_in(item: &Item) -> Vec<u32> {
         _ => &[],
     };
     let statements = bodies.iter().flat_map(Statement::descendants);
-    statements.filter(|inner| matches!(inner.kind, StatementKind::Report(_))).map(|report| report.at.start).collect()
+    statements
+        .filter(|inner| matches!(inner.kind, StatementKind::Report(_)))
+        .map(|report| report.at.start)
+        .collect()
 }
 
 /// The seeds and all that `next` leads to from them.
@@ -41,7 +45,8 @@ fn closure<'a, I: IntoIterator<Item = &'a str>>(
     seeds: impl IntoIterator<Item = &'a str>,
     next: impl Fn(&'a str) -> I,
 ) -> FxHashSet<&'a str> {
-    let (mut reached, mut pending) = (FxHashSet::default(), Vec::from_iter(seeds));
+    let mut reached = FxHashSet::default();
+    let mut pending = Vec::from_iter(seeds);
     while let Some(name) = pending.pop() {
         if reached.insert(name) {
             pending.extend(next(name));
@@ -52,45 +57,78 @@ fn closure<'a, I: IntoIterator<Item = &'a str>>(
 
 impl<'a> Relevance<'a> {
     pub fn new(syntax: &'a Syntax, wanted: &[&'a str]) -> Self {
-        let names_in = |at: Extent| syntax.tokens_at(at).iter().filter(|t| t.kind == Kind::Name).map(|t| &*t.text);
+        let names_in = |at: Extent| {
+            syntax
+                .tokens_at(at)
+                .iter()
+                .filter(|t| t.kind == Kind::Name)
+                .map(|t| &*t.text)
+        };
+
         let items: Vec<&Item> = syntax.all_items().collect();
         let mut this = Self {
             syntax,
             uses: FxHashMap::default(),
             instantiated: FxHashSet::default(),
-            has_defparams: items.iter().any(|item| matches!(item.kind, ItemKind::Defparam(_))),
+            has_defparams: items
+                .iter()
+                .any(|item| matches!(item.kind, ItemKind::Defparam(_))),
             modules: FxHashSet::default(),
             functions: FxHashSet::default(),
             waiting_tasks: FxHashSet::default(),
-            reports: items.iter().flat_map(|item| reports_in(item)).sorted().collect(),
+            reports: items
+                .iter()
+                .flat_map(|item| reports_in(item))
+                .sorted()
+                .collect(),
             reporting_functions: FxHashSet::default(),
             reporting_modules: FxHashSet::default(),
         };
 
         let mut callers: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
-        let (mut asserting, mut waiting, mut targets) =
-            (Vec::new(), Vec::new(), FxHashSet::from_iter(wanted.iter().copied()));
-        targets.extend(syntax.mtl.iter().filter_map(|section| Some(&*section.module.as_ref()?.0)));
+        let mut asserting = Vec::new();
+        let mut waiting = Vec::new();
+        let mut targets = FxHashSet::from_iter(wanted.iter().copied());
+        targets.extend(
+            syntax
+                .mtl
+                .iter()
+                .filter_map(|section| Some(&*section.module.as_ref()?.0)),
+        );
+
         let mut reporting = Vec::new();
         for item in &items {
             match &item.kind {
                 ItemKind::Function(function) => {
-                    names_in(item.at).for_each(|name| callers.entry(name).or_default().push(&function.name));
+                    names_in(item.at)
+                        .for_each(|name| callers.entry(name).or_default().push(&function.name));
                     asserting.extend(this.asserts(item.at).then_some(&*function.name));
                     reporting.extend(this.reports(item.at).then_some(&*function.name));
                     let mut statements = function.body.iter().flat_map(Statement::descendants);
-                    waiting.extend(statements.any(|inner| this.wait_in(inner).is_some()).then_some(&*function.name));
+                    waiting.extend(
+                        statements
+                            .any(|inner| this.wait_in(inner).is_some())
+                            .then_some(&*function.name),
+                    );
                 }
                 ItemKind::Bind(bind) => {
                     this.instantiated.insert(&bind.instantiation.module);
-                    targets.extend(if let ExprKind::Name(name) = &bind.target.kind { Some(&**name) } else { None });
+                    targets.extend(if let ExprKind::Name(name) = &bind.target.kind {
+                        Some(&**name)
+                    } else {
+                        None
+                    });
                 }
-                ItemKind::Instantiation(instantiation) => _ = this.instantiated.insert(&instantiation.module),
+                ItemKind::Instantiation(instantiation) => {
+                    _ = this.instantiated.insert(&instantiation.module)
+                }
                 _ => {}
             }
         }
-        [this.functions, this.waiting_tasks, this.reporting_functions] = [asserting, waiting, reporting]
-            .map(|seeds| closure(seeds, |name| callers.get(name).cloned().unwrap_or_default()));
+
+        [this.functions, this.waiting_tasks, this.reporting_functions] =
+            [asserting, waiting, reporting]
+                .map(|seeds| closure(seeds, |name| callers.get(name).cloned().unwrap_or_default()));
 
         let unit_name = |item: &'a Item| match &item.kind {
             ItemKind::Unit(unit) => Some(&*unit.name),
@@ -100,16 +138,29 @@ impl<'a> Relevance<'a> {
         let defined: FxHashSet<&str> = syntax.items.iter().filter_map(unit_name).collect();
         let mut users: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
         for unit in syntax.units() {
-            let used: FxHashSet<&str> = names_in(unit.at).filter(|name| defined.contains(name)).collect();
-            used.iter().for_each(|name| users.entry(name).or_default().push(&unit.name));
+            let used: FxHashSet<&str> = names_in(unit.at)
+                .filter(|name| defined.contains(name))
+                .collect();
+            used.iter()
+                .for_each(|name| users.entry(name).or_default().push(&unit.name));
             this.uses.insert(&unit.name, used);
-            if this.asserts(unit.at) || syntax.tokens_at(unit.at).iter().any(|token| token.is("bind")) {
+            if this.asserts(unit.at)
+                || syntax
+                    .tokens_at(unit.at)
+                    .iter()
+                    .any(|token| token.is("bind"))
+            {
                 targets.insert(&unit.name);
             }
         }
-        let reporting = syntax.units().filter(|unit| this.reports(unit.at)).map(|unit| &*unit.name).collect();
-        [this.modules, this.reporting_modules] =
-            [targets, reporting].map(|seeds| closure(seeds, |name| users.get(name).cloned().unwrap_or_default()));
+
+        let reporting = syntax
+            .units()
+            .filter(|unit| this.reports(unit.at))
+            .map(|unit| &*unit.name)
+            .collect();
+        [this.modules, this.reporting_modules] = [targets, reporting]
+            .map(|seeds| closure(seeds, |name| users.get(name).cloned().unwrap_or_default()));
         this
     }
 
@@ -119,55 +170,84 @@ impl<'a> Relevance<'a> {
 
     /// The names of the units that the top may use, checkers bound from outside included.
     pub fn names_under(&self, top: &'a Unit) -> FxHashSet<&'a str> {
-        let bound = self.syntax.items.iter().filter_map(|item| match &item.kind {
-            ItemKind::Bind(bind) => Some(&*bind.instantiation.module),
-            _ => None,
-        });
-        closure(bound.chain([&*top.name]), |name| self.uses.get(name).into_iter().flatten().copied())
+        let bound = self
+            .syntax
+            .items
+            .iter()
+            .filter_map(|item| match &item.kind {
+                ItemKind::Bind(bind) => Some(&*bind.instantiation.module),
+                _ => None,
+            });
+        closure(bound.chain([&*top.name]), |name| {
+            self.uses.get(name).into_iter().flatten().copied()
+        })
     }
 
-    /// Whether the tokens hold an assertion, a call of a function that does, or a macro that could be one.
+    /// Whether the tokens hold an assertion, a call of a function that does, or a macro that could
+    /// be one.
     pub fn asserts(&self, at: Extent) -> bool {
-        self.syntax.tokens_at(at).iter().any(|token| match token.kind {
-            Kind::Name => self.functions.contains(&*token.text),
-            Kind::Directive => !token.text.starts_with("`uvm_"),
-            Kind::SystemName => ASSERTION_CONTROLS.contains(&&*token.text),
-            _ => token.starts_assertion(),
-        })
+        self.syntax
+            .tokens_at(at)
+            .iter()
+            .any(|token| match token.kind {
+                Kind::Name => self.functions.contains(&*token.text),
+                Kind::Directive => !token.text.starts_with("`uvm_"),
+                Kind::SystemName => ASSERTION_CONTROLS.contains(&&*token.text),
+                _ => token.starts_assertion(),
+            })
     }
 
     /// Whether the tokens call `$error` or `$fatal`, or a function that does.
     pub fn reports(&self, at: Extent) -> bool {
-        let next = self.reports.get(self.reports.partition_point(|&report| report < at.start));
-        next.is_some_and(|&report| report < at.end) || self.names_one_of(&self.reporting_functions, at)
+        let next = self
+            .reports
+            .get(self.reports.partition_point(|&report| report < at.start));
+        next.is_some_and(|&report| report < at.end)
+            || self.names_one_of(&self.reporting_functions, at)
     }
 
     /// Whether an item must be elaborated to find every such call.
     pub fn may_report(&self, item: &Item) -> bool {
-        let is_structure = matches!(item.kind, ItemKind::Generate(_) | ItemKind::Instantiation(_));
+        let is_structure = matches!(
+            item.kind,
+            ItemKind::Generate(_) | ItemKind::Instantiation(_)
+        );
         self.reports(item.at) || is_structure && self.names_one_of(&self.reporting_modules, item.at)
     }
 
     fn names_one_of(&self, names: &FxHashSet<&str>, at: Extent) -> bool {
-        let is_one = |token: &crate::lexer::Token| token.kind == Kind::Name && names.contains(&*token.text);
+        let is_one =
+            |token: &crate::lexer::Token| token.kind == Kind::Name && names.contains(&*token.text);
         !names.is_empty() && self.syntax.tokens_at(at).iter().any(is_one)
     }
 
     /// The token at which a statement itself may make its process wait, other than in a task.
     pub fn wait_in(&self, statement: &Statement) -> Option<u32> {
-        let is_one_of = |token: u32, words: &[&str]| words.contains(&&*self.syntax.tokens[token as usize].text);
+        let is_one_of =
+            |token: u32, words: &[&str]| words.contains(&&*self.syntax.tokens[token as usize].text);
         match &statement.kind {
             StatementKind::OnEvents(..) | StatementKind::Delayed(_) => Some(statement.at.start),
             StatementKind::Expr(expr) => match &expr.kind {
-                ExprKind::Assign { target, value: Some(_), is_blocking: true, .. } => {
-                    Some(target.at.end + 1).filter(|&after| is_one_of(after, &["#", "##", "@", "repeat"]))
-                }
+                ExprKind::Assign {
+                    target,
+                    value: Some(_),
+                    is_blocking: true,
+                    ..
+                } => Some(target.at.end + 1)
+                    .filter(|&after| is_one_of(after, &["#", "##", "@", "repeat"])),
                 _ => None,
             },
             StatementKind::Opaque(_) => {
                 let mut tokens = statement.at.start..statement.at.end;
-                let is_detached = tokens.clone().rev().take(3).any(|token| is_one_of(token, &["join_none"]));
-                tokens.find(|&token| !is_detached && is_one_of(token, &["fork", "#", "##", "@", "wait", "wait_order"]))
+                let is_detached = tokens
+                    .clone()
+                    .rev()
+                    .take(3)
+                    .any(|token| is_one_of(token, &["join_none"]));
+                tokens.find(|&token| {
+                    !is_detached
+                        && is_one_of(token, &["fork", "#", "##", "@", "wait", "wait_order"])
+                })
             }
             _ => None,
         }
@@ -175,9 +255,13 @@ impl<'a> Relevance<'a> {
 
     /// The token at which a statement itself calls a task that may wait.
     pub fn waiting_call_in(&self, statement: &Statement) -> Option<u32> {
-        let StatementKind::Expr(call) = &statement.kind else { return None };
-        (call.at.start..call.at.end)
-            .find(|&token| self.waiting_tasks.contains(&*self.syntax.tokens[token as usize].text))
+        let StatementKind::Expr(call) = &statement.kind else {
+            return None;
+        };
+        (call.at.start..call.at.end).find(|&token| {
+            self.waiting_tasks
+                .contains(&*self.syntax.tokens[token as usize].text)
+        })
     }
 
     pub fn module_matters(&self, module: &str) -> bool {
@@ -188,9 +272,14 @@ impl<'a> Relevance<'a> {
     pub fn matters(&self, item: &Item) -> bool {
         let names_module = || {
             let tokens = self.syntax.tokens_at(item.at);
-            tokens.iter().any(|token| token.is("bind") || token.kind == Kind::Name && self.module_matters(&token.text))
+            tokens.iter().any(|token| {
+                token.is("bind") || token.kind == Kind::Name && self.module_matters(&token.text)
+            })
         };
         self.asserts(item.at)
-            || matches!(item.kind, ItemKind::Generate(_) | ItemKind::Unreadable { .. }) && names_module()
+            || matches!(
+                item.kind,
+                ItemKind::Generate(_) | ItemKind::Unreadable { .. }
+            ) && names_module()
     }
 }

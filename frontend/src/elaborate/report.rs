@@ -1,7 +1,7 @@
 //! `$error` and `$fatal` in a design. Each is the assertion that it is never reached.
 //!
-//! Testbench code calls them too, after waits and on values with no form in hardware. Such a call is no reason to
-//! refuse the design: it stays where it is, and a simulator runs it.
+//! Testbench code calls them too, after waits and on values with no form in hardware. Such a call
+//! is no reason to refuse the design: it stays where it is, and a simulator runs it.
 
 use itertools::Itertools;
 
@@ -24,7 +24,10 @@ impl<'a> Elaborator<'a> {
 
     fn leave_at(&mut self, at: ast::Extent, cause: &Diagnostic) {
         let message = format!("only `sim` and `explore` heed this call: {}", cause.message);
-        self.design.unmonitored.entry(at).or_insert_with(|| self.syntax.error(at, message));
+        self.design
+            .unmonitored
+            .entry(at)
+            .or_insert_with(|| self.syntax.error(at, message));
     }
 
     pub(super) fn refuse_or_leave(&mut self, name: String, at: ast::Extent, cause: &Diagnostic) {
@@ -36,13 +39,16 @@ impl<'a> Elaborator<'a> {
 
     /// Refuses the assertions from a position on.
     pub(super) fn refuse_from(&mut self, first: usize, cause: &Diagnostic) {
-        let later = self.design.assertions[first..].iter().map(|assertion| (assertion.name.clone(), assertion.at));
+        let later = self.design.assertions[first..]
+            .iter()
+            .map(|assertion| (assertion.name.clone(), assertion.at));
         let mut left = Vec::new();
 
         for (name, at) in later.collect_vec() {
             left.extend(self.design.reports.contains(&at).then_some(at));
             self.refuse_or_leave(name, at, cause);
         }
-        self.design.retain_assertions(|assertion| !left.contains(&assertion.at));
+        self.design
+            .retain_assertions(|assertion| !left.contains(&assertion.at));
     }
 }

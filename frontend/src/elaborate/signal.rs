@@ -11,13 +11,19 @@ impl<'a> Elaborator<'a> {
     pub(super) fn read(&mut self, meaning: Meaning<'a>, at: Extent) -> Result<Typed> {
         match meaning {
             Meaning::Value(typed) => Ok(typed),
-            Meaning::Storage(storage) => Ok(Typed { expr: self.read_storage(&storage, at)?, ty: storage.ty }),
+            Meaning::Storage(storage) => Ok(Typed {
+                expr: self.read_storage(&storage, at)?,
+                ty: storage.ty,
+            }),
             Meaning::Actual((actual, env), None) => self.value(actual, env),
-            Meaning::Actual((actual, env), Some(ty)) => Ok(Typed { expr: self.assigned(actual, env, &ty)?, ty }),
+            Meaning::Actual((actual, env), Some(ty)) => Ok(Typed {
+                expr: self.assigned(actual, env, &ty)?,
+                ty,
+            }),
             Meaning::Function(function, home) => self.call(function, home, &[], home, at),
-            Meaning::Template(template, home) => {
-                Ok(self.let_operand(template, home, &[], home, at)?.self_determined(self.graph()))
-            }
+            Meaning::Template(template, home) => Ok(self
+                .let_operand(template, home, &[], home, at)?
+                .self_determined(self.graph())),
             _ => Err(self.error(at, format!("`{}` has no value", self.syntax.text(at)))),
         }
     }
@@ -31,82 +37,157 @@ impl<'a> Elaborator<'a> {
         {
             return net;
         }
+
         self.check_width(storage.ty.width.into(), at)?;
         let steps: Vec<(Step, Type)> = match &storage.ty.shape {
-            Shape::Array { element, is_packed: false, .. } => {
+            Shape::Array {
+                element,
+                is_packed: false,
+                ..
+            } => {
                 self.check_elements(&storage.ty, at)?;
-                storage.ty.indices().map(|index| (Step::Index(index), Type::clone(element))).collect()
+                storage
+                    .ty
+                    .indices()
+                    .map(|index| (Step::Index(index), Type::clone(element)))
+                    .collect()
             }
-            Shape::Struct { members, is_packed: false } => {
-                members.iter().map(|member| (Step::Member(member.name.clone()), member.ty.clone())).collect()
-            }
+            Shape::Struct {
+                members,
+                is_packed: false,
+            } => members
+                .iter()
+                .map(|member| (Step::Member(member.name.clone()), member.ty.clone()))
+                .collect(),
             _ => {
-                // What drives a signal does not depend on where a process has got to when it first reads it.
+                // What drives a signal does not depend on where a process has got to when it first
+                // reads it.
                 let path = std::mem::take(&mut self.path);
                 let signal = self.signal(storage, at);
                 self.path = path;
                 return signal;
             }
         };
+
         let mut parts = Vec::new();
         for (step, ty) in steps {
-            parts.push(
-                self.read_storage(
-                    &Storage { steps: [&storage.steps[..], &[step]].concat(), ty, ..storage.clone() },
-                    at,
-                )?,
-            );
+            parts.push(self.read_storage(
+                &Storage {
+                    steps: [&storage.steps[..], &[step]].concat(),
+                    ty,
+                    ..storage.clone()
+                },
+                at,
+            )?);
         }
         Ok(self.graph().concat(parts))
     }
 
     fn signal(&mut self, storage: &Storage<'a>, read_at: Extent) -> Result<Expr> {
-        let Storage { env, name, steps, ty, declared } = storage.clone();
-        let initializer = declared.and_then(|(_, declarator)| declarator.value.as_ref()).filter(|_| steps.is_empty());
-        let is_const =
-            || declared.is_some_and(|(d, _)| self.syntax.tokens[d.data_type.at.start as usize - 1].is("const"));
+        let Storage {
+            env,
+            name,
+            steps,
+            ty,
+            declared,
+        } = storage.clone();
+
+        let initializer = declared
+            .and_then(|(_, declarator)| declarator.value.as_ref())
+            .filter(|_| steps.is_empty());
+        let is_const = || {
+            declared.is_some_and(|(d, _)| {
+                self.syntax.tokens[d.data_type.at.start as usize - 1].is("const")
+            })
+        };
         let is_traced = match ty.shape {
             Shape::Real => self.syntax.sources.reads_reals && !is_const(),
             Shape::String => false,
             _ => true,
         };
-        let Some(scope) = self.env(env).scope.filter(|_| is_traced && !self.is_tracing()) else {
+
+        let Some(scope) = self
+            .env(env)
+            .scope
+            .filter(|_| is_traced && !self.is_tracing())
+        else {
             return match initializer.filter(|_| is_const()) {
                 Some(value) => self.assigned(value, env, &ty),
-                None if ty.is_real() => {
-                    Err(self.error(read_at, format!("`{name}` is a real, which has no form in hardware")))
-                }
-                None => Err(self.error(read_at, format!("`{name}` is not a variable or net of a module or interface"))),
+                None if ty.is_real() => Err(self.error(
+                    read_at,
+                    format!("`{name}` is a real, which has no form in hardware"),
+                )),
+                None => Err(self.error(
+                    read_at,
+                    format!("`{name}` is not a variable or net of a module or interface"),
+                )),
             };
         };
+
         let key = (scope, name.clone(), steps.clone());
         if let Some(&known) = self.signals.get(&key) {
             return Ok(known);
         }
-        if declared.is_some_and(|(declaration, _)| self.syntax.has_attribute(declaration, &["gclk"])) {
-            let error = self.error(read_at, format!("`{name}` is Yosys's global clock, which is not supported"));
+        if declared
+            .is_some_and(|(declaration, _)| self.syntax.has_attribute(declaration, &["gclk"]))
+        {
+            let error = self.error(
+                read_at,
+                format!("`{name}` is Yosys's global clock, which is not supported"),
+            );
             return Err(error.help("put the assertion on one of the design's clocks"));
         }
-        if let (false, Ok(Meaning::Storage(whole))) = (steps.is_empty(), self.resolve_entry(env, &name, read_at)) {
-            self.design.largest_array = self.design.largest_array.max((whole.ty.width / ty.width.max(1)).into());
+
+        if let (false, Ok(Meaning::Storage(whole))) =
+            (steps.is_empty(), self.resolve_entry(env, &name, read_at))
+        {
+            self.design.largest_array = self
+                .design
+                .largest_array
+                .max((whole.ty.width / ty.width.max(1)).into());
         }
+
         let is_input = self.env(env).inputs.contains(&name);
-        let is_variable =
-            declared.is_some_and(|(declaration, _)| declaration.declares == Declares::Variable) && !is_input;
+        let is_variable = declared
+            .is_some_and(|(declaration, _)| declaration.declares == Declares::Variable)
+            && !is_input;
         let initial = initializer
             .filter(|_| is_variable)
             .and_then(|value| self.aside(|this| this.assigned(value, env, &ty).ok()));
-        let initial = initial.and_then(|expr| self.design.graph.value(expr).cloned()).unwrap_or(ty.default_value());
-        let (index, is_top_input) = (self.design.signals.len() as u32, is_input && scope == ScopeId::TOP);
+        let initial = initial
+            .and_then(|expr| self.design.graph.value(expr).cloned())
+            .unwrap_or(ty.default_value());
+        let index = self.design.signals.len() as u32;
+        let is_top_input = is_input && scope == ScopeId::TOP;
         let expr = self.graph().node(Op::Signal(index), &[], ty.width);
-        self.design.signals.push(Signal { scope, name, steps, ty, initial, source: None, is_top_input, read_at });
+        self.design.signals.push(Signal {
+            scope,
+            name,
+            steps,
+            ty,
+            initial,
+            source: None,
+            is_top_input,
+            read_at,
+        });
         self.signals.insert(key, expr);
 
         self.tracing.insert(index);
-        let source = self
-            .aside(|this| if is_input { this.port_source(storage, scope) } else { this.wire_source(storage, scope) });
-        let is_acyclic =
-            |&source: &Expr| self.design.graph.signals([source]).iter().all(|read| !self.tracing.contains(read));
+        let source = self.aside(|this| {
+            if is_input {
+                this.port_source(storage, scope)
+            } else {
+                this.wire_source(storage, scope)
+            }
+        });
+
+        let is_acyclic = |&source: &Expr| {
+            self.design
+                .graph
+                .signals([source])
+                .iter()
+                .all(|read| !self.tracing.contains(read))
+        };
         self.design.signals[index as usize].source = source.filter(is_acyclic);
         self.tracing.remove(&index);
         Ok(expr)
@@ -114,33 +195,52 @@ impl<'a> Elaborator<'a> {
 
     fn port_source(&mut self, port: &Storage<'a>, scope: ScopeId) -> Option<Expr> {
         let is_arrayed = self.design[scope].name.ends_with(']');
-        let connection = self.connection(scope, &port.name).filter(|_| port.steps.is_empty())?;
+        let connection = self
+            .connection(scope, &port.name)
+            .filter(|_| port.steps.is_empty())?;
         let at = port.declared?.1.at;
         let actual = match connection {
-            Connection::Explicit((actual, outer)) if is_arrayed => self.value(actual, outer).ok()?.expr,
+            Connection::Explicit((actual, outer)) if is_arrayed => {
+                self.value(actual, outer).ok()?.expr
+            }
             Connection::Explicit((actual, outer)) => self.assigned(actual, outer, &port.ty).ok()?,
-            Connection::Wildcard(outer) => self.lookup(outer, &port.name, at).and_then(|m| self.read(m, at)).ok()?.expr,
+            Connection::Wildcard(outer) => {
+                self.lookup(outer, &port.name, at)
+                    .and_then(|m| self.read(m, at))
+                    .ok()?
+                    .expr
+            }
         };
         (self.design.graph.width(actual) == port.ty.width).then_some(actual)
     }
 
-    /// A trace may lack a bound checker altogether, so its plain wires are worked out from their assignments.
+    /// A trace may lack a bound checker altogether, so its plain wires are worked out from their
+    /// assignments.
     fn wire_source(&mut self, wire: &Storage<'a>, scope: ScopeId) -> Option<Expr> {
-        let is_bound =
-            |scope| matches!(self.design[scope].kind, ScopeKind::Instance { site: Some(site), .. } if site.is_bound);
+        let is_bound = |scope| matches!(self.design[scope].kind, ScopeKind::Instance { site: Some(site), .. } if site.is_bound);
         if !wire.steps.is_empty() || !self.design.ancestry(scope).any(is_bound) {
             return None;
         }
-        let initializer =
-            wire.declared.filter(|(d, _)| d.declares == Declares::Net).and_then(|(_, net)| net.value.as_ref());
-        let assignments = self.env(wire.env).items.iter().flat_map(|item| match &item.kind {
-            ItemKind::Assign(assignments) => &assignments[..],
-            _ => &[],
-        });
+
+        let initializer = wire
+            .declared
+            .filter(|(d, _)| d.declares == Declares::Net)
+            .and_then(|(_, net)| net.value.as_ref());
+
+        let assignments = self
+            .env(wire.env)
+            .items
+            .iter()
+            .flat_map(|item| match &item.kind {
+                ItemKind::Assign(assignments) => &assignments[..],
+                _ => &[],
+            });
+
         let mut values = assignments.filter_map(|assignment| match &assignment.kind {
             ExprKind::Assign { target, value, .. } if matches!(&target.kind, ExprKind::Name(name) if *name == wire.name) => value.as_deref(),
             _ => None,
         });
-        self.assigned(initializer.or_else(|| values.next())?, wire.env, &wire.ty).ok()
+        self.assigned(initializer.or_else(|| values.next())?, wire.env, &wire.ty)
+            .ok()
     }
 }

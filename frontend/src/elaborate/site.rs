@@ -40,10 +40,22 @@ struct Candidate<'a> {
 impl<'a> Candidate<'a> {
     /// The same surroundings with an expression in them, if it is a plain assignment.
     fn with(&self, assignment: &'a ast::Expr) -> Option<Self> {
-        let ExprKind::Assign { target, operator: None, value: Some(value), is_blocking } = &assignment.kind else {
+        let ExprKind::Assign {
+            target,
+            operator: None,
+            value: Some(value),
+            is_blocking,
+        } = &assignment.kind
+        else {
             return None;
         };
-        Some(Self { at: assignment.at, target, value, is_blocking: *is_blocking, ..self.clone() })
+        Some(Self {
+            at: assignment.at,
+            target,
+            value,
+            is_blocking: *is_blocking,
+            ..self.clone()
+        })
     }
 }
 
@@ -57,37 +69,79 @@ pub struct Choice {
 impl<'a> Elaborator<'a> {
     fn squeezed(&self, at: Extent) -> String {
         let text = self.syntax.text(at).replace(' ', "");
-        match text.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')) {
+        match text
+            .strip_prefix('(')
+            .and_then(|inner| inner.strip_suffix(')'))
+        {
             Some(inner) if !inner.contains(['(', ')']) => inner.to_owned(),
             _ => text,
         }
     }
 
-    fn collect_assignments(&self, statement: &'a Statement, around: &Candidate<'a>, found: &mut Vec<Candidate<'a>>) {
-        let mut inside = |inner: &'a Statement, condition: Option<String>, items: Option<&'a [ast::Item]>| {
-            let conditions = around.conditions.iter().cloned().chain(condition).collect();
-            let blocks = around.blocks.iter().copied().chain(items).collect();
-            self.collect_assignments(inner, &Candidate { conditions, blocks, ..*around }, found);
-        };
+    fn collect_assignments(
+        &self,
+        statement: &'a Statement,
+        around: &Candidate<'a>,
+        found: &mut Vec<Candidate<'a>>,
+    ) {
+        let mut inside =
+            |inner: &'a Statement, condition: Option<String>, items: Option<&'a [ast::Item]>| {
+                let conditions = around.conditions.iter().cloned().chain(condition).collect();
+                let blocks = around.blocks.iter().copied().chain(items).collect();
+                self.collect_assignments(
+                    inner,
+                    &Candidate {
+                        conditions,
+                        blocks,
+                        ..*around
+                    },
+                    found,
+                );
+            };
         match &statement.kind {
             StatementKind::Expr(assignment) => {
-                found.extend(around.with(assignment).map(|own| Candidate { statement: Some(statement.at), ..own }))
+                found.extend(around.with(assignment).map(|own| Candidate {
+                    statement: Some(statement.at),
+                    ..own
+                }))
             }
             StatementKind::If(condition, then, otherwise) => {
                 let text = self.squeezed(condition.at);
-                let is_simple = !matches!(condition.kind, ExprKind::Binary(..) | ExprKind::Conditional(..));
+                let is_simple = !matches!(
+                    condition.kind,
+                    ExprKind::Binary(..) | ExprKind::Conditional(..)
+                );
                 inside(then, Some(text.clone()), None);
-                let negated = if is_simple { format!("!{text}") } else { format!("!({text})") };
-                otherwise.iter().for_each(|arm| inside(arm, Some(negated.trim_start_matches("!!").to_owned()), None));
+                let negated = if is_simple {
+                    format!("!{text}")
+                } else {
+                    format!("!({text})")
+                };
+                otherwise.iter().for_each(|arm| {
+                    inside(arm, Some(negated.trim_start_matches("!!").to_owned()), None)
+                });
             }
             StatementKind::Case(_, _, arms) => {
                 for (labels, arm) in arms {
                     let labels = labels.iter().map(|label| self.squeezed(label.at)).join(",");
-                    inside(arm, Some(if labels.is_empty() { "default".to_owned() } else { labels }), None);
+                    inside(
+                        arm,
+                        Some(if labels.is_empty() {
+                            "default".to_owned()
+                        } else {
+                            labels
+                        }),
+                        None,
+                    );
                 }
             }
-            StatementKind::Block { items, body, .. } => body.iter().for_each(|inner| inside(inner, None, Some(items))),
-            _ => statement.children().into_iter().for_each(|inner| inside(inner, None, None)),
+            StatementKind::Block { items, body, .. } => body
+                .iter()
+                .for_each(|inner| inside(inner, None, Some(items))),
+            _ => statement
+                .children()
+                .into_iter()
+                .for_each(|inner| inside(inner, None, None)),
         }
     }
 
@@ -100,14 +154,21 @@ impl<'a> Elaborator<'a> {
         Choice { when, line }: Choice,
         replacements: &[Snippet],
     ) -> Result<Located<'a>> {
-        let Some(&unit) = self.units.get(module.0).filter(|_| !self.instances_of(module.0).is_empty()) else {
+        let Some(&unit) = self
+            .units
+            .get(module.0)
+            .filter(|_| !self.instances_of(module.0).is_empty())
+        else {
             return Err(module
                 .1
                 .error(format!("there is no module `{}` under the top", module.0))
                 .suggest(module.0, self.units.keys()));
         };
-        let (target, when) = (self.syntax.expr(target), when.map(|when| self.syntax.expr(when).at));
-        let (wanted, mut all) = (self.squeezed(target.at), Vec::new());
+
+        let target = self.syntax.expr(target);
+        let when = when.map(|when| self.syntax.expr(when).at);
+        let wanted = self.squeezed(target.at);
+        let mut all = Vec::new();
         for item in ast::all_items(&unit.items) {
             let outside = Candidate {
                 item,
@@ -123,9 +184,11 @@ impl<'a> Elaborator<'a> {
                 ItemKind::Process(keyword, body) if keyword.starts_with("always") => {
                     self.collect_assignments(body, &outside, &mut all)
                 }
-                ItemKind::Assign(assignments) => {
-                    all.extend(assignments.iter().filter_map(|assignment| outside.with(assignment)))
-                }
+                ItemKind::Assign(assignments) => all.extend(
+                    assignments
+                        .iter()
+                        .filter_map(|assignment| outside.with(assignment)),
+                ),
                 ItemKind::Declaration(ast::Declaration {
                     declares: ast::Declares::Net,
                     direction: None,
@@ -136,29 +199,51 @@ impl<'a> Elaborator<'a> {
                         .iter()
                         .filter(|net| net.name == wanted)
                         .filter_map(|net| Some((net.at, net.value.as_ref()?)));
-                    all.extend(own.map(|(at, value)| Candidate { at, value, ..outside.clone() }));
+                    all.extend(own.map(|(at, value)| Candidate {
+                        at,
+                        value,
+                        ..outside.clone()
+                    }));
                 }
                 _ => {}
             }
         }
-        let names = all.iter().flat_map(|candidate| candidate.target.root_names()).collect_vec();
+
+        let names = all
+            .iter()
+            .flat_map(|candidate| candidate.target.root_names())
+            .collect_vec();
+
         all.retain(|candidate| {
-            self.squeezed(candidate.target.at) == wanted || candidate.target.root_names() == [&wanted]
+            self.squeezed(candidate.target.at) == wanted
+                || candidate.target.root_names() == [&wanted]
         });
         if all.is_empty() {
             return Err(self
-                .error(target.at, format!("nothing in `{}` assigns to `{wanted}`", unit.name))
+                .error(
+                    target.at,
+                    format!("nothing in `{}` assigns to `{wanted}`", unit.name),
+                )
                 .suggest(&wanted, names));
         }
+
         let first = all[0].at;
         let all: Vec<_> = all
             .into_iter()
             .map(|candidate| Ok((self.holders(unit, candidate.at)?, candidate)))
             .collect::<Result<_>>()?;
-        let all = all.into_iter().filter(|(holders, _)| !holders.is_empty()).collect_vec();
+        let all = all
+            .into_iter()
+            .filter(|(holders, _)| !holders.is_empty())
+            .collect_vec();
+
         if all.is_empty() {
-            return Err(self.error(first, "this assignment is not generated with these parameters"));
+            return Err(self.error(
+                first,
+                "this assignment is not generated with these parameters",
+            ));
         }
+
         let condition = when.map(|when| self.squeezed(when));
         let fits = |(_, candidate): &&(_, Candidate)| {
             (condition.is_none() || candidate.conditions.last() == condition.as_ref())
@@ -166,11 +251,19 @@ impl<'a> Elaborator<'a> {
         };
         let Ok((holders, chosen)) = all.iter().filter(fits).exactly_one() else {
             let describe = |(_, candidate): &(_, Candidate)| {
-                let when =
-                    candidate.conditions.last().map_or("under no condition".to_owned(), |c| format!("when = \"{c}\""));
+                let when = candidate
+                    .conditions
+                    .last()
+                    .map_or("under no condition".to_owned(), |c| {
+                        format!("when = \"{c}\"")
+                    });
                 format!("  {}: {when}", self.syntax.place(candidate.at))
             };
-            let error = self.error(when.unwrap_or(target.at), "this does not pick exactly one assignment");
+
+            let error = self.error(
+                when.unwrap_or(target.at),
+                "this does not pick exactly one assignment",
+            );
             return Err(error.help(format!(
                 "give `when` or `line`; `{wanted}` is assigned at:\n{}",
                 all.iter().map(describe).join("\n")
@@ -181,7 +274,8 @@ impl<'a> Elaborator<'a> {
 
     /// The elaborated scopes whose own text holds a place of a module.
     fn holders(&mut self, unit: &'a ast::Unit, at: Extent) -> Result<Vec<ScopeId>> {
-        let (mut pending, mut holders) = (self.instances_of(&unit.name), Vec::new());
+        let mut pending = self.instances_of(&unit.name);
+        let mut holders = Vec::new();
         while let Some(scope) = pending.pop() {
             let blocks = self.blocks_around(self.env_of(scope), at)?;
             let holds_it = |&scope: &ScopeId| matches!(self.design[scope].kind, ScopeKind::Block { block, .. } if block.at.contains(at));
@@ -199,27 +293,55 @@ impl<'a> Elaborator<'a> {
         chosen: &Candidate<'a>,
         replacements: &[Snippet],
     ) -> Result<Located<'a>> {
-        let Candidate { item, at: assignment, target, value, is_blocking, statement, .. } = *chosen;
-        let (mut scopes, mut members) = (Vec::new(), None);
+        let Candidate {
+            item,
+            at: assignment,
+            target,
+            value,
+            is_blocking,
+            statement,
+            ..
+        } = *chosen;
+
+        let mut scopes = Vec::new();
+        let mut members = None;
         for &scope in holders {
             let mut env = self.env_of(scope);
             for items in &chosen.blocks {
                 env = self.new_env(Some(env), None);
                 self.declare(env, items);
             }
+
             let ty = self
                 .type_of(target, env)
                 .or_else(|_| self.with_block_variables(env, |this| this.type_of(target, env)))?;
             for &replacement in replacements {
-                self.with_block_variables(env, |this| this.check_fits(this.syntax.expr(replacement), env, &ty))?;
+                self.with_block_variables(env, |this| {
+                    this.check_fits(this.syntax.expr(replacement), env, &ty)
+                })?;
             }
+
             if let Shape::Enum { members: all, .. } = &ty.shape {
-                members =
-                    Some(all.iter().filter(|member| self.lookup(env, &member.0, target.at).is_ok()).cloned().collect());
+                members = Some(
+                    all.iter()
+                        .filter(|member| self.lookup(env, &member.0, target.at).is_ok())
+                        .cloned()
+                        .collect(),
+                );
             }
             scopes.push((scope, ty));
         }
-        Ok(Located { scopes, item, statement, assignment, target, value, is_blocking, members })
+
+        Ok(Located {
+            scopes,
+            item,
+            statement,
+            assignment,
+            target,
+            value,
+            is_blocking,
+            members,
+        })
     }
 
     /// Checks that a condition can stand among the items of the module that holds an assignment.
@@ -227,7 +349,10 @@ impl<'a> Elaborator<'a> {
         let written = self.syntax.expr(condition);
         for &(scope, _) in &located.scopes {
             if matches!(self.design[scope].kind, ScopeKind::Block { .. }) {
-                return Err(self.error(written.at, "a site in a generate block cannot have an invariant"));
+                return Err(self.error(
+                    written.at,
+                    "a site in a generate block cannot have an invariant",
+                ));
             }
             self.sizing(|this| this.value(written, this.env_of(scope)))?;
         }
@@ -236,17 +361,35 @@ impl<'a> Elaborator<'a> {
 
     /// The blocks of the generate construct that holds `inner`, if one in this scope does.
     fn blocks_around(&mut self, env: EnvId, inner: Extent) -> Result<Option<Vec<ScopeId>>> {
-        let constructs = self.env(env).items.iter().filter(|item| matches!(item.kind, ItemKind::Generate(_)));
-        let Some((item, number)) = constructs.zip(1..).find(|(item, _)| item.at.contains(inner)) else {
+        let constructs = self
+            .env(env)
+            .items
+            .iter()
+            .filter(|item| matches!(item.kind, ItemKind::Generate(_)));
+        let Some((item, number)) = constructs
+            .zip(1..)
+            .find(|(item, _)| item.at.contains(inner))
+        else {
             return Ok(None);
         };
         self.generate(env, item, number)?;
-        Ok(self.scope_around(env).map(|scope| self.design[scope].children.clone()))
+        Ok(self
+            .scope_around(env)
+            .map(|scope| self.design[scope].children.clone()))
     }
 
-    /// Gives the variables of procedural blocks some value, so that expressions over them can be typed.
-    fn with_block_variables<T>(&mut self, env: EnvId, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        for block in self.enclosing(env).take_while(|&env| self.env(env).scope.is_none()).collect_vec() {
+    /// Gives the variables of procedural blocks some value, so that expressions over them can be
+    /// typed.
+    fn with_block_variables<T>(
+        &mut self,
+        env: EnvId,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        for block in self
+            .enclosing(env)
+            .take_while(|&env| self.env(env).scope.is_none())
+            .collect_vec()
+        {
             self.run_block(block, self.env(block).items, &[], &mut Default::default())?;
         }
         let result = self.sizing(work);
@@ -262,24 +405,39 @@ impl<'a> Elaborator<'a> {
     /// An unsized number widens a sum to 32 bits, so it is the operands that must fit.
     fn check_operands_fit(&mut self, expr: &'a ast::Expr, env: EnvId, width: u32) -> Result<()> {
         let operands: Vec<&ast::Expr> = match &expr.kind {
-            ExprKind::Binary(operator, left, right) if ["+", "-", "*", "|", "^"].contains(&&**operator) => {
+            ExprKind::Binary(operator, left, right)
+                if ["+", "-", "*", "|", "^"].contains(&&**operator) =>
+            {
                 vec![left, right]
             }
-            ExprKind::Unary(operator, operand) if ["+", "-", "~"].contains(&&**operator) => vec![operand],
+            ExprKind::Unary(operator, operand) if ["+", "-", "~"].contains(&&**operator) => {
+                vec![operand]
+            }
             ExprKind::Conditional(_, if_set, if_clear) => vec![if_set, if_clear],
             // These may well give less than they take.
             ExprKind::Binary(..) | ExprKind::Pattern { .. } | ExprKind::Fill(_) => Vec::new(),
             _ => {
                 let operand = self.value(expr, env)?;
-                let constant = self.design.graph.value(operand.expr).map(|value| value.to_int(operand.ty.signed));
+                let constant = self
+                    .design
+                    .graph
+                    .value(operand.expr)
+                    .map(|value| value.to_int(operand.ty.signed));
+
                 let problem = match constant {
-                    Some(number) if number.bits() > width.into() => format!("{number} does not fit in"),
-                    None if operand.ty.width > width => format!("this has {} bits, more than", operand.ty.width),
+                    Some(number) if number.bits() > width.into() => {
+                        format!("{number} does not fit in")
+                    }
+                    None if operand.ty.width > width => {
+                        format!("this has {} bits, more than", operand.ty.width)
+                    }
                     _ => return Ok(()),
                 };
                 return Err(self.error(expr.at, format!("{problem} the target's {width} bits")));
             }
         };
-        operands.into_iter().try_for_each(|operand| self.check_operands_fit(operand, env, width))
+        operands
+            .into_iter()
+            .try_for_each(|operand| self.check_operands_fit(operand, env, width))
     }
 }

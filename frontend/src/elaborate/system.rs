@@ -16,26 +16,53 @@ impl<'a> Elaborator<'a> {
         env: EnvId,
         at: Extent,
     ) -> Result<Typed> {
-        let given = |index: usize| arguments.get(index).and_then(|argument| argument.value.as_ref());
-        let flag = |expr| Ok(Typed { expr, ty: Type::BIT });
+        let given = |index: usize| {
+            arguments
+                .get(index)
+                .and_then(|argument| argument.value.as_ref())
+        };
+
+        let flag = |expr| {
+            Ok(Typed {
+                expr,
+                ty: Type::BIT,
+            })
+        };
+
         match name {
-            "$test$plusargs" if self.syntax.sources.plusargs.is_empty() => return flag(Expr::FALSE),
+            "$test$plusargs" if self.syntax.sources.plusargs.is_empty() => {
+                return flag(Expr::FALSE);
+            }
             "$initstate" => return flag(self.first_tick()),
-            "$inferred_disable" => return flag(self.default_disable(env).map(|parts| self.either(parts))?),
+            "$inferred_disable" => {
+                return flag(self.default_disable(env).map(|parts| self.either(parts))?);
+            }
             "$time" | "$realtime" | "$stime" => {
                 let error = self.error(at, format!("{name} has no form in hardware"));
                 return Err(error.help("count cycles, or bound by time in an .mtl file"));
             }
             _ => {}
         }
+
         let unsupported = |this: &Self| this.error(at, format!("{name} is not supported here"));
         let first = given(0).ok_or_else(|| unsupported(self))?;
         if let Some(function) = crate::Real::function(name) {
             let operand = self.operand(first, env)?;
-            let (argument, ty) = (self.real(operand, at)?, if name == "$rtoi" { Type::INT } else { Type::REAL });
-            let real = self.graph().node(crate::Op::Real(function), &[argument], 64);
-            return Ok(Typed { expr: self.real_as(real, &ty), ty });
+            let argument = self.real(operand, at)?;
+            let ty = if name == "$rtoi" {
+                Type::INT
+            } else {
+                Type::REAL
+            };
+            let real = self
+                .graph()
+                .node(crate::Op::Real(function), &[argument], 64);
+            return Ok(Typed {
+                expr: self.real_as(real, &ty),
+                ty,
+            });
         }
+
         let integer = match name {
             "$past" | "$rose" | "$fell" | "$stable" | "$changed" | "$sampled" => {
                 return self.sampled(name, first, arguments, env, at);
@@ -45,31 +72,48 @@ impl<'a> Elaborator<'a> {
             }
             "$signed" | "$unsigned" => {
                 let Typed { expr, ty } = self.value(first, env)?;
-                return Ok(Typed { expr, ty: Type::vector(ty.width, name == "$signed", ty.four_state) });
+                return Ok(Typed {
+                    expr,
+                    ty: Type::vector(ty.width, name == "$signed", ty.four_state),
+                });
             }
             "$pow" => {
-                let (base, exponent) = (self.operand(first, env)?, given(1).ok_or_else(|| unsupported(self))?);
+                let base = self.operand(first, env)?;
+                let exponent = given(1).ok_or_else(|| unsupported(self))?;
                 let exponent = self.operand(exponent, env)?;
                 return self.real_binary("**", base, exponent, at);
             }
             "$test$plusargs" => {
                 let text = self.value(first, env)?.expr;
                 let start = self.constant_value(text, first.at)?.to_text();
-                return flag(self.syntax.sources.plusargs.iter().any(|plusarg| plusarg.starts_with(&start)).into());
+                return flag(
+                    self.syntax
+                        .sources
+                        .plusargs
+                        .iter()
+                        .any(|plusarg| plusarg.starts_with(&start))
+                        .into(),
+                );
             }
             "$isunbounded" => return flag(self.is_unbounded(first, env).into()),
             "$clog2" => return self.ceiling_log2(first, env),
             "$bits" => self.type_of(first, env)?.width.into(),
             "$dimensions" | "$unpacked_dimensions" => {
                 let ty = self.type_of(first, env)?;
-                let inner = |ty: &Type| matches!(ty.shape, Shape::Array { .. }).then(|| ty.dimension().0);
-                let counts =
-                    |ty: &Type| ty.is_unpacked() || name == "$dimensions" && (ty.width > 1 || inner(ty).is_some());
-                std::iter::successors(Some(ty), inner).filter(counts).count() as i64
+                let inner =
+                    |ty: &Type| matches!(ty.shape, Shape::Array { .. }).then(|| ty.dimension().0);
+                let counts = |ty: &Type| {
+                    ty.is_unpacked()
+                        || name == "$dimensions" && (ty.width > 1 || inner(ty).is_some())
+                };
+                std::iter::successors(Some(ty), inner)
+                    .filter(counts)
+                    .count() as i64
             }
             "$size" | "$left" | "$right" | "$low" | "$high" | "$increment" => {
                 let dimension = given(1).map_or(Ok(1), |dimension| self.integer(dimension, env))?;
-                let ty = (1..dimension.min(64)).fold(self.type_of(first, env)?, |ty, _| ty.dimension().0);
+                let ty = (1..dimension.min(64))
+                    .fold(self.type_of(first, env)?, |ty, _| ty.dimension().0);
                 let (_, left, right) = ty.dimension();
                 match name {
                     "$size" => (left - right).abs() + 1,
@@ -82,7 +126,10 @@ impl<'a> Elaborator<'a> {
             }
             _ => return Err(unsupported(self)),
         };
-        Ok(Typed { expr: self.graph().number(32, integer as u64), ty: Type::INT })
+        Ok(Typed {
+            expr: self.graph().number(32, integer as u64),
+            ty: Type::INT,
+        })
     }
 
     fn ceiling_log2(&mut self, operand: &'a ast::Expr, env: EnvId) -> Result<Typed> {
@@ -92,14 +139,19 @@ impl<'a> Elaborator<'a> {
         for exponent in 0..ty.width {
             let mut power = crate::Value::new(ty.width, 0);
             power.set_bit(exponent, Bit::One);
-            let (power, next) = (graph.constant(power), graph.number(32, u64::from(exponent) + 1));
+            let power = graph.constant(power);
+            let next = graph.number(32, u64::from(exponent) + 1);
             let exceeds = graph.binary(Binary::Less { signed: false }, power, expr);
             if exceeds == Expr::FALSE {
                 break;
             }
             result = graph.mux(exceeds, next, result);
         }
-        Ok(Typed { expr: result, ty: Type::vector(32, true, true) })
+
+        Ok(Typed {
+            expr: result,
+            ty: Type::vector(32, true, true),
+        })
     }
 
     fn count_bits(
@@ -115,18 +167,23 @@ impl<'a> Elaborator<'a> {
             let bit = self.value(control, env)?.expr;
             wanted.push(self.constant_value(bit, control.at)?.bit(0));
         }
+
         let graph = self.graph();
         let width = graph.width(value);
-        let [ones, unknown, floating] =
-            [Unary::TwoState, Unary::UnknownMask, Unary::FloatingMask].map(|op| graph.unary(op, value));
+        let [ones, unknown, floating] = [Unary::TwoState, Unary::UnknownMask, Unary::FloatingMask]
+            .map(|op| graph.unary(op, value));
         let expr = match name {
             "$isunknown" => graph.truth(unknown),
             "$onehot" | "$onehot0" => {
                 let one = graph.number(width, 1);
                 let below = graph.binary(Binary::Subtract, ones, one);
                 let others = graph.and(ones, below);
-                let (any, several) =
-                    (if name == "$onehot" { graph.truth(ones) } else { Expr::TRUE }, graph.truth(others));
+                let any = if name == "$onehot" {
+                    graph.truth(ones)
+                } else {
+                    Expr::TRUE
+                };
+                let several = graph.truth(others);
                 graph.and_not(any, several)
             }
             _ => {
@@ -143,11 +200,21 @@ impl<'a> Elaborator<'a> {
                     };
                     graph.or(chosen, matching)
                 });
-                let count = graph.unary(Unary::CountOnes, if name == "$countones" { value } else { chosen });
-                return Ok(Typed { expr: graph.resize(count, 32, false), ty: Type::INT });
+
+                let count = graph.unary(
+                    Unary::CountOnes,
+                    if name == "$countones" { value } else { chosen },
+                );
+                return Ok(Typed {
+                    expr: graph.resize(count, 32, false),
+                    ty: Type::INT,
+                });
             }
         };
-        Ok(Typed { expr, ty: Type::BIT })
+        Ok(Typed {
+            expr,
+            ty: Type::BIT,
+        })
     }
 
     fn sampled(
@@ -158,7 +225,12 @@ impl<'a> Elaborator<'a> {
         env: EnvId,
         at: Extent,
     ) -> Result<Typed> {
-        let given = |index: usize| arguments.get(index).and_then(|argument| argument.value.as_ref());
+        let given = |index: usize| {
+            arguments
+                .get(index)
+                .and_then(|argument| argument.value.as_ref())
+        };
+
         let now = self.as_sampled(|this| this.value(operand, env))?;
         if name == "$sampled" {
             self.sampled_calls += 1;
@@ -167,6 +239,7 @@ impl<'a> Elaborator<'a> {
         if let Some(clock) = given(if name == "$past" { 3 } else { 1 }) {
             self.explicit_sampling_clock(clock, env)?;
         }
+
         if name == "$past" {
             let depth = given(1).map_or(Ok(1), |depth| self.integer(depth, env))?;
             let enable = given(2).map_or(Ok(Expr::TRUE), |enable| self.truth(enable, env))?;
@@ -174,8 +247,14 @@ impl<'a> Elaborator<'a> {
             let expr = self.past(now.expr, depth, enable, at)?;
             return Ok(self.probed(Typed { expr, ty: now.ty }, at));
         }
+
         let is_edge = name == "$rose" || name == "$fell";
-        let value = if is_edge { self.graph().slice(now.expr, 0, 1) } else { now.expr };
+        let value = if is_edge {
+            self.graph().slice(now.expr, 0, 1)
+        } else {
+            now.expr
+        };
+
         let before = self.past(value, 1, Expr::TRUE, at)?;
         if let Some(probes) = self.probes.as_mut().filter(|_| !is_edge) {
             probes.push(crate::Probe {
@@ -184,31 +263,48 @@ impl<'a> Elaborator<'a> {
                 ty: now.ty,
             });
         }
+
         let graph = self.graph();
         let expr = if is_edge {
-            let [is_now, was] =
-                [value, before].map(|value| graph.binary(Binary::Identical, value, (name == "$rose").into()));
+            let [is_now, was] = [value, before]
+                .map(|value| graph.binary(Binary::Identical, value, (name == "$rose").into()));
             graph.and_not(is_now, was)
         } else {
             let same = graph.binary(Binary::Identical, value, before);
-            if name == "$stable" { same } else { graph.not(same) }
+            if name == "$stable" {
+                same
+            } else {
+                graph.not(same)
+            }
         };
-        Ok(Typed { expr, ty: Type::BIT })
+        Ok(Typed {
+            expr,
+            ty: Type::BIT,
+        })
     }
 
     pub(super) fn first_tick(&mut self) -> Expr {
         self.graph().past(Expr::FALSE, 1, Expr::TRUE, Expr::TRUE)
     }
 
-    /// Before the first tick, an expression has the value that its variables' initial values give it.
-    pub(super) fn past(&mut self, operand: Expr, depth: i64, enable: Expr, at: Extent) -> Result<Expr> {
+    /// Before the first tick, an expression has the value that its variables' initial values give
+    /// it.
+    pub(super) fn past(
+        &mut self,
+        operand: Expr,
+        depth: i64,
+        enable: Expr,
+        at: Extent,
+    ) -> Result<Expr> {
         if self.is_tracing() {
             return Err(self.error(at, "the driver graph holds no history"));
         }
-        let (graph, signals) = (&mut self.design.graph, &self.design.signals);
+        let graph = &mut self.design.graph;
+        let signals = &self.design.signals;
         if !graph.locals([operand, enable]).is_empty() {
             return Err(self.error(at, "a local variable has no past value"));
         }
+
         let before = graph.substitute(operand, |graph, expr| match graph[expr].op {
             Op::Signal(signal) => Some(graph.constant(signals[signal as usize].initial.clone())),
             Op::Past { .. } => Some(graph[expr].operands[2]),
@@ -220,12 +316,14 @@ impl<'a> Elaborator<'a> {
     }
 
     fn history_depth(&self, depth: i64, operand: Expr, at: Extent) -> Result<u32> {
-        let bits = u64::try_from(depth).map(|depth| depth.saturating_mul(self.design.graph.width(operand).into()));
+        let bits = u64::try_from(depth)
+            .map(|depth| depth.saturating_mul(self.design.graph.width(operand).into()));
         match bits {
             Ok(..=MAX_HISTORY_BITS) => Ok(depth as u32),
-            Ok(_) => {
-                Err(self.error(at, format!("this needs more than the limit of {MAX_HISTORY_BITS} bits of history")))
-            }
+            Ok(_) => Err(self.error(
+                at,
+                format!("this needs more than the limit of {MAX_HISTORY_BITS} bits of history"),
+            )),
             Err(_) => Err(self.error(at, "the number of ticks cannot be negative")),
         }
     }

@@ -1,4 +1,5 @@
-//! Finds every assertion: builds the scopes that may hold one, applies `bind`, and visits what stands in each.
+//! Finds every assertion: builds the scopes that may hold one, applies `bind`, and visits what
+//! stands in each.
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -12,16 +13,21 @@ use crate::{Reference, Result, ScopeId, ScopeKind, Site};
 pub(super) fn only_binds(unit: &ast::Unit) -> bool {
     let is_bind = |item: &Item| matches!(item.kind, ItemKind::Bind(_));
     unit.items.iter().any(is_bind)
-        && unit
-            .items
-            .iter()
-            .all(|item| is_bind(item) || matches!(item.kind, ItemKind::Import(_) | ItemKind::SteppedOver))
+        && unit.items.iter().all(|item| {
+            is_bind(item) || matches!(item.kind, ItemKind::Import(_) | ItemKind::SteppedOver)
+        })
 }
 
-fn binds<'a>(items: impl IntoIterator<Item = &'a Item>) -> impl Iterator<Item = (&'a Bind, Extent)> {
-    items
-        .into_iter()
-        .filter_map(|item| if let ItemKind::Bind(bind) = &item.kind { Some((&**bind, item.at)) } else { None })
+fn binds<'a>(
+    items: impl IntoIterator<Item = &'a Item>,
+) -> impl Iterator<Item = (&'a Bind, Extent)> {
+    items.into_iter().filter_map(|item| {
+        if let ItemKind::Bind(bind) = &item.kind {
+            Some((&**bind, item.at))
+        } else {
+            None
+        }
+    })
 }
 
 impl<'a> Elaborator<'a> {
@@ -33,10 +39,20 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(super) fn build_scopes(&mut self) -> Result<()> {
-        let outside = self.syntax.units().filter(|unit| only_binds(unit)).flat_map(|unit| binds(&unit.items));
+        let outside = self
+            .syntax
+            .units()
+            .filter(|unit| only_binds(unit))
+            .flat_map(|unit| binds(&unit.items));
         let top = self.env_of(ScopeId::TOP);
-        let mut pending = binds(&self.syntax.items).chain(outside).map(|(bind, at)| (bind, at, top)).collect_vec();
-        let (mut known, mut applied, mut built) = (Vec::new(), FxHashSet::default(), 0);
+        let mut pending = binds(&self.syntax.items)
+            .chain(outside)
+            .map(|(bind, at)| (bind, at, top))
+            .collect_vec();
+
+        let mut known = Vec::new();
+        let mut applied = FxHashSet::default();
+        let mut built = 0;
         while built < self.design.scopes.len() {
             while built < self.design.scopes.len() {
                 let env = self.env_of(ScopeId(built as u32));
@@ -51,9 +67,16 @@ impl<'a> Elaborator<'a> {
                 }
             }
         }
-        let unused = known.iter().map(|&(bind, at, _)| (bind, at)).chain(self.binds_outside_the_top());
+
+        let unused = known
+            .iter()
+            .map(|&(bind, at, _)| (bind, at))
+            .chain(self.binds_outside_the_top());
         for (bind, at) in unused.filter(|(_, at)| !applied.contains(at)).collect_vec() {
-            let message = format!("`{}` is not bound anywhere under the top", bind.instantiation.module);
+            let message = format!(
+                "`{}` is not bound anywhere under the top",
+                bind.instantiation.module
+            );
             self.warn(self.error(at, message));
         }
         Ok(())
@@ -61,12 +84,26 @@ impl<'a> Elaborator<'a> {
 
     /// Those of a testbench, and those in other modules that name a module under the top.
     fn binds_outside_the_top(&self) -> Vec<(&'a Bind, Extent)> {
-        let (under, mut found) = (self.relevance.names_under(self.design.top()), Vec::new());
-        let aims_under = |bind: &Bind| bind.target.root_names().iter().any(|name| !self.instances_of(name).is_empty());
-        for unit in self.syntax.units().filter(|unit| !under.contains(&*unit.name)) {
+        let under = self.relevance.names_under(self.design.top());
+        let mut found = Vec::new();
+        let aims_under = |bind: &Bind| {
+            bind.target
+                .root_names()
+                .iter()
+                .any(|name| !self.instances_of(name).is_empty())
+        };
+
+        for unit in self
+            .syntax
+            .units()
+            .filter(|unit| !under.contains(&*unit.name))
+        {
             let is_root = !self.relevance.is_instantiated(&unit.name);
-            found.extend(binds(ast::all_items(&unit.items)).filter(|(bind, _)| is_root || aims_under(bind)));
+            found.extend(
+                binds(ast::all_items(&unit.items)).filter(|(bind, _)| is_root || aims_under(bind)),
+            );
         }
+
         found
     }
 
@@ -83,18 +120,30 @@ impl<'a> Elaborator<'a> {
                         _ = self.generate(env, item, constructs);
                     }
                 }
-                ItemKind::Instantiation(instantiation) if !self.units.contains_key(&*instantiation.module) => {
-                    let message =
-                        format!("`{}` is not among the sources, so nothing in it is checked", instantiation.module);
+                ItemKind::Instantiation(instantiation)
+                    if !self.units.contains_key(&*instantiation.module) =>
+                {
+                    let message = format!(
+                        "`{}` is not among the sources, so nothing in it is checked",
+                        instantiation.module
+                    );
                     self.warn(self.error(Extent::token(item.at.start), message));
                 }
                 ItemKind::Instantiation(instantiation) => {
                     let is_needed = self.relevance.module_matters(&instantiation.module);
-                    let is_wanted = is_needed || self.is_tracing() || self.relevance.may_report(item);
+                    let is_wanted =
+                        is_needed || self.is_tracing() || self.relevance.may_report(item);
 
                     for instance in instantiation.instances.iter().filter(|_| is_wanted) {
-                        let built =
-                            self.instance(env, Site { instantiation, instance, item: item.at, is_bound: false });
+                        let built = self.instance(
+                            env,
+                            Site {
+                                instantiation,
+                                instance,
+                                item: item.at,
+                                is_bound: false,
+                            },
+                        );
                         if is_needed {
                             built?;
                         }
@@ -103,6 +152,7 @@ impl<'a> Elaborator<'a> {
                 _ => {}
             }
         }
+
         Ok(())
     }
 
@@ -117,25 +167,52 @@ impl<'a> Elaborator<'a> {
         let mut targets = Vec::new();
         match &bind.target.kind {
             ExprKind::Name(module) if self.units.contains_key(&**module) => {
-                targets.extend(self.instances_of(module).into_iter().filter(|_| paths.is_empty()));
+                targets.extend(
+                    self.instances_of(module)
+                        .into_iter()
+                        .filter(|_| paths.is_empty()),
+                );
             }
             ExprKind::Name(name) if self.declaring_env(env, name).is_none() => {
-                let error = self.error(bind.target.at, format!("there is no module or instance `{name}` to bind into"));
+                let error = self.error(
+                    bind.target.at,
+                    format!("there is no module or instance `{name}` to bind into"),
+                );
                 return Err(error.suggest(name, self.units.keys()));
             }
             _ => paths.push(&bind.target),
         }
+
         for path in paths {
             match self.path_meaning(path, env)? {
                 Meaning::Scope(scope) => targets.push(scope),
-                _ => return Err(self.error(path.at, "the target of `bind` must be a module or one instance")),
+                _ => {
+                    return Err(self.error(
+                        path.at,
+                        "the target of `bind` must be a module or one instance",
+                    ));
+                }
             }
         }
-        for (&target, instance) in targets.iter().cartesian_product(&bind.instantiation.instances) {
-            let (inside, instantiation) = (self.env_of(target), &bind.instantiation);
-            let bound = self.instance(inside, Site { instantiation, instance, item, is_bound: true })?;
+
+        for (&target, instance) in targets
+            .iter()
+            .cartesian_product(&bind.instantiation.instances)
+        {
+            let inside = self.env_of(target);
+            let instantiation = &bind.instantiation;
+            let bound = self.instance(
+                inside,
+                Site {
+                    instantiation,
+                    instance,
+                    item,
+                    is_bound: true,
+                },
+            )?;
             self.define(inside, &instance.name, bound);
         }
+
         Ok(!targets.is_empty())
     }
 
@@ -145,21 +222,32 @@ impl<'a> Elaborator<'a> {
         if let ScopeKind::Instance { unit, site } = self.design[scope].kind {
             if matches!(&*unit.keyword, "checker" | "program") {
                 if self.relevance.asserts(unit.at) {
-                    let error =
-                        self.error(Extent::token(unit.name_at), format!("a `{}` is not supported", unit.keyword));
+                    let error = self.error(
+                        Extent::token(unit.name_at),
+                        format!("a `{}` is not supported", unit.keyword),
+                    );
                     self.refuse(self.design.path(scope), error.help("write it as a module"));
                 }
                 return;
             }
-            if let (Some(site @ Site { is_bound: true, .. }), Some(parent)) = (site, self.design[scope].parent) {
-                let connected = site.instance.connections.iter().filter_map(|connection| connection.value.as_ref());
+
+            if let (Some(site @ Site { is_bound: true, .. }), Some(parent)) =
+                (site, self.design[scope].parent)
+            {
+                let connected = site
+                    .instance
+                    .connections
+                    .iter()
+                    .filter_map(|connection| connection.value.as_ref());
                 connected.for_each(|value| self.find_references(value, self.env_of(parent)));
             }
         }
+
         for item in self.env(env).items {
             self.steps = 0;
             self.visit_item(item, scope);
         }
+
         self.lower_mtl(scope);
         for child in children {
             self.visit(child);
@@ -172,31 +260,55 @@ impl<'a> Elaborator<'a> {
             ItemKind::Assertion(assertion) => return self.add_assertion(assertion, env),
             ItemKind::Unreadable { error, .. } if self.relevance.matters(item) => {
                 let tokens = self.syntax.tokens_at(item.at);
-                let label =
-                    tokens.iter().tuple_windows().find(|(_, colon, next)| colon.is(":") && next.starts_assertion());
-                let label =
-                    label.map_or(format!("line_{}", self.syntax.place(item.at).line()), |(l, ..)| l.text.to_string());
-                return self.refuse(format!("{}.{label}", self.design.path(scope)), error.as_ref().clone());
+                let label = tokens
+                    .iter()
+                    .tuple_windows()
+                    .find(|(_, colon, next)| colon.is(":") && next.starts_assertion());
+                let label = label.map_or(
+                    format!("line_{}", self.syntax.place(item.at).line()),
+                    |(l, ..)| l.text.to_string(),
+                );
+                return self.refuse(
+                    format!("{}.{label}", self.design.path(scope)),
+                    error.as_ref().clone(),
+                );
             }
             ItemKind::Unit(nested) if self.relevance.asserts(item.at) => {
-                let error = self
-                    .error(Extent::token(nested.name_at), format!("a nested `{}` is not supported", nested.keyword));
-                return self.refuse(format!("{}.{}", self.design.path(scope), nested.name), error);
+                let error = self.error(
+                    Extent::token(nested.name_at),
+                    format!("a nested `{}` is not supported", nested.keyword),
+                );
+                return self.refuse(
+                    format!("{}.{}", self.design.path(scope), nested.name),
+                    error,
+                );
             }
             ItemKind::Process(keyword, body) => {
                 if self.relevance.matters(item) || self.relevance.may_report(item) {
                     self.run_process(keyword, body, env);
                 }
-                let statements = body.descendants().into_iter().flat_map(ast::Statement::exprs);
+                let statements = body
+                    .descendants()
+                    .into_iter()
+                    .flat_map(ast::Statement::exprs);
                 return statements.for_each(|expr| self.find_references(expr, env));
             }
             ItemKind::Assign(assignments) => assignments.iter().collect(),
             ItemKind::Declaration(declaration) if matches!(declaration.declares, Declares::Net) => {
-                declaration.names.iter().filter_map(|net| net.value.as_ref()).collect()
+                declaration
+                    .names
+                    .iter()
+                    .filter_map(|net| net.value.as_ref())
+                    .collect()
             }
             ItemKind::Instantiation(instantiation) => {
-                let connections = instantiation.instances.iter().flat_map(|instance| &instance.connections);
-                connections.filter_map(|connection| connection.value.as_ref()).collect()
+                let connections = instantiation
+                    .instances
+                    .iter()
+                    .flat_map(|instance| &instance.connections);
+                connections
+                    .filter_map(|connection| connection.value.as_ref())
+                    .collect()
             }
             _ => return,
         };
@@ -211,34 +323,58 @@ impl<'a> Elaborator<'a> {
     /// Records the names in an expression that reach into another module.
     fn find_references(&mut self, expr: &'a ast::Expr, env: EnvId) {
         if let ExprKind::Assign { value, .. } = &expr.kind {
-            return value.iter().for_each(|value| self.find_references(value, env));
+            return value
+                .iter()
+                .for_each(|value| self.find_references(value, env));
         }
-        if matches!(expr.kind, ExprKind::Member(..) | ExprKind::Index(..)) && self.leaves_module(expr, env) {
-            let graph_reads_one = |this: &Self, value| this.design.graph.signals([value]).len() <= 1;
+
+        if matches!(expr.kind, ExprKind::Member(..) | ExprKind::Index(..))
+            && self.leaves_module(expr, env)
+        {
+            let graph_reads_one =
+                |this: &Self, value| this.design.graph.signals([value]).len() <= 1;
             if let (Ok(found), Some(scope)) = (self.value(expr, env), self.scope_around(env))
                 && graph_reads_one(self, found.expr)
                 && !found.ty.is_unpacked()
             {
-                let reference = Reference { scope, at: expr.at, value: found.expr, signed: found.ty.signed };
+                let reference = Reference {
+                    scope,
+                    at: expr.at,
+                    value: found.expr,
+                    signed: found.ty.signed,
+                };
                 return self.design.references.push(reference);
             }
         }
-        expr.operands().into_iter().for_each(|operand| self.find_references(operand, env));
+
+        expr.operands()
+            .into_iter()
+            .for_each(|operand| self.find_references(operand, env));
     }
 
     fn leaves_module(&mut self, path: &'a ast::Expr, env: EnvId) -> bool {
-        let (ExprKind::Member(base, _) | ExprKind::Index(base, _)) = &path.kind else { return false };
+        let (ExprKind::Member(base, _) | ExprKind::Index(base, _)) = &path.kind else {
+            return false;
+        };
+
         // Resolving `port.field` would only make a parameter seem to matter.
         let is_variable = |root: &&ast::Name| self.is_variable(env, root);
         if path.root_names().iter().any(is_variable)
-            || !self.syntax.tokens_at(path.at).iter().any(|token| token.is("."))
+            || !self
+                .syntax
+                .tokens_at(path.at)
+                .iter()
+                .any(|token| token.is("."))
         {
             return false;
         }
+
         match (&path.kind, self.path_meaning(base, env)) {
             (ExprKind::Member(..), Ok(Meaning::Scope(inner))) => {
                 let (instance, unit) = self.design.instance_of(inner);
-                let here = self.scope_around(env).map(|scope| self.design.instance_of(scope).0);
+                let here = self
+                    .scope_around(env)
+                    .map(|scope| self.design.instance_of(scope).0);
                 unit.keyword == "module" && Some(instance) != here || self.leaves_module(base, env)
             }
             _ => self.leaves_module(base, env),

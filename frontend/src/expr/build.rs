@@ -6,11 +6,15 @@ impl Graph {
     /// Builds any node, folding and simplifying it.
     pub fn node(&mut self, op: Op, operands: &[Expr], width: u32) -> Expr {
         if op.is_combinational() {
-            let constants: Option<Vec<&Value>> = operands.iter().map(|&operand| self.value(operand)).collect();
+            let constants: Option<Vec<&Value>> = operands
+                .iter()
+                .map(|&operand| self.value(operand))
+                .collect();
             if let Some(constants) = constants {
                 return self.constant(op.apply(width, constants.len(), |index| constants[index]));
             }
         }
+
         let simpler = match op {
             Op::Unary(op) => self.simplify_unary(op, operands[0], width),
             Op::Binary(op) => self.simplify_binary(op, operands[0], operands[1]),
@@ -47,9 +51,16 @@ impl Graph {
 
     pub fn binary(&mut self, op: Binary, left: Expr, right: Expr) -> Expr {
         let is_shift = matches!(op, Binary::ShiftLeft | Binary::ShiftRight { .. });
-        assert!(is_shift || self.width(left) == self.width(right), "the operands of {op:?} differ in width");
+        assert!(
+            is_shift || self.width(left) == self.width(right),
+            "the operands of {op:?} differ in width"
+        );
         let compares = matches!(op, Binary::Equal | Binary::Identical | Binary::Less { .. });
-        self.node(Op::Binary(op), &[left, right], if compares { 1 } else { self.width(left) })
+        self.node(
+            Op::Binary(op),
+            &[left, right],
+            if compares { 1 } else { self.width(left) },
+        )
     }
 
     pub fn not(&mut self, operand: Expr) -> Expr {
@@ -70,11 +81,15 @@ impl Graph {
     }
 
     pub fn any(&mut self, conditions: impl IntoIterator<Item = Expr>) -> Expr {
-        conditions.into_iter().fold(Expr::FALSE, |any, condition| self.or(any, condition))
+        conditions
+            .into_iter()
+            .fold(Expr::FALSE, |any, condition| self.or(any, condition))
     }
 
     pub fn all(&mut self, conditions: impl IntoIterator<Item = Expr>) -> Expr {
-        conditions.into_iter().fold(Expr::TRUE, |all, condition| self.and(all, condition))
+        conditions
+            .into_iter()
+            .fold(Expr::TRUE, |all, condition| self.and(all, condition))
     }
 
     pub fn mux(&mut self, condition: Expr, if_set: Expr, if_clear: Expr) -> Expr {
@@ -83,8 +98,15 @@ impl Graph {
 
     /// Joins parts, the first most significant.
     pub fn concat(&mut self, parts: impl IntoIterator<Item = Expr>) -> Expr {
-        let parts: Vec<Expr> = parts.into_iter().filter(|&part| self.width(part) > 0).collect();
-        self.node(Op::Concat, &parts, parts.iter().map(|&part| self.width(part)).sum())
+        let parts: Vec<Expr> = parts
+            .into_iter()
+            .filter(|&part| self.width(part) > 0)
+            .collect();
+        self.node(
+            Op::Concat,
+            &parts,
+            parts.iter().map(|&part| self.width(part)).sum(),
+        )
     }
 
     pub fn slice(&mut self, operand: Expr, low: u32, width: u32) -> Expr {
@@ -105,7 +127,11 @@ impl Graph {
 
     /// The operand as one bit: 1 if any bit is 1, 0 if all are 0, and otherwise unknown.
     pub fn truth(&mut self, operand: Expr) -> Expr {
-        if self.width(operand) == 1 { operand } else { self.unary(Unary::ReduceOr, operand) }
+        if self.width(operand) == 1 {
+            operand
+        } else {
+            self.unary(Unary::ReduceOr, operand)
+        }
     }
 
     /// The operand as `if` takes it: one bit that is never unknown.
@@ -118,20 +144,31 @@ impl Graph {
         if depth == 0 {
             operand
         } else {
-            self.node(Op::Past { depth }, &[operand, enable, before], self.width(operand))
+            self.node(
+                Op::Past { depth },
+                &[operand, enable, before],
+                self.width(operand),
+            )
         }
     }
 
-    /// Whether the node is plainly never X or Z. It looks only a few levels down, so it may answer no in error.
+    /// Whether the node is plainly never X or Z. It looks only a few levels down, so it may answer
+    /// no in error.
     fn is_known(&self, expr: Expr, levels: u32) -> bool {
         let node = &self[expr];
         self.two_state
             || match &node.op {
                 Op::Constant(value) => value.is_known(),
                 Op::Binary(Binary::Identical)
-                | Op::Unary(Unary::TwoState | Unary::UnknownMask | Unary::FloatingMask | Unary::CountOnes) => true,
+                | Op::Unary(
+                    Unary::TwoState | Unary::UnknownMask | Unary::FloatingMask | Unary::CountOnes,
+                ) => true,
                 Op::Unary(_) | Op::Binary(Binary::And | Binary::Or) => {
-                    levels > 0 && node.operands.iter().all(|&operand| self.is_known(operand, levels - 1))
+                    levels > 0
+                        && node
+                            .operands
+                            .iter()
+                            .all(|&operand| self.is_known(operand, levels - 1))
                 }
                 _ => false,
             }
@@ -160,7 +197,9 @@ impl Graph {
             }
             Unary::CountOnes if self.two_state && self.width(operand) == 1 => Some(operand),
             Unary::TwoState if self.is_known(operand, 3) => Some(operand),
-            Unary::UnknownMask | Unary::FloatingMask if self.is_known(operand, 3) => Some(self.number(width, 0)),
+            Unary::UnknownMask | Unary::FloatingMask if self.is_known(operand, 3) => {
+                Some(self.number(width, 0))
+            }
             _ => None,
         }
     }
@@ -185,29 +224,52 @@ impl Graph {
                 _ => {}
             }
         }
+
         match op {
             Binary::ShiftLeft | Binary::ShiftRight { .. } if is_zero(right) => Some(left),
-            Binary::Less { signed: false } if self.two_state && (is_zero(right) || is_ones(left)) => Some(Expr::FALSE),
-            Binary::Equal | Binary::Less { .. } if self.two_state => self.narrow_comparison(op, left, right),
+            Binary::Less { signed: false }
+                if self.two_state && (is_zero(right) || is_ones(left)) =>
+            {
+                Some(Expr::FALSE)
+            }
+            Binary::Equal | Binary::Less { .. } if self.two_state => {
+                self.narrow_comparison(op, left, right)
+            }
             _ => None,
         }
     }
 
-    /// Drops leading bits that are 0 on both sides, as when a narrow signal is compared with an integer.
+    /// Drops leading bits that are 0 on both sides, as when a narrow signal is compared with an
+    /// integer.
     fn narrow_comparison(&mut self, op: Binary, left: Expr, right: Expr) -> Option<Expr> {
-        let width = self.significant_width(left).max(self.significant_width(right)).max(1);
+        let width = self
+            .significant_width(left)
+            .max(self.significant_width(right))
+            .max(1);
         if width == self.width(left) {
             return None;
         }
-        let (left, right) = (self.slice(left, 0, width), self.slice(right, 0, width));
-        Some(self.binary(if op == Binary::Equal { op } else { Binary::Less { signed: false } }, left, right))
+
+        let left = self.slice(left, 0, width);
+        let right = self.slice(right, 0, width);
+        Some(self.binary(
+            if op == Binary::Equal {
+                op
+            } else {
+                Binary::Less { signed: false }
+            },
+            left,
+            right,
+        ))
     }
 
     fn significant_width(&self, expr: Expr) -> u32 {
         let node = &self[expr];
         match &node.op {
             Op::Constant(value) => value.to_int(false).bits() as u32,
-            Op::Concat => node.width - self.width(node.operands[0]) + self.significant_width(node.operands[0]),
+            Op::Concat => {
+                node.width - self.width(node.operands[0]) + self.significant_width(node.operands[0])
+            }
             _ => node.width,
         }
     }
@@ -238,10 +300,12 @@ impl Graph {
                 Some(self.slice(node.operands[0], low, width))
             }
             Op::Concat => {
-                let (mut top, mut parts) = (node.width, Vec::new());
+                let mut top = node.width;
+                let mut parts = Vec::new();
                 for part in node.operands.clone() {
                     let bottom = top - self.width(part);
-                    let (from, to) = (low.max(bottom), (low + width).min(top));
+                    let from = low.max(bottom);
+                    let to = (low + width).min(top);
                     if from < to {
                         parts.push(self.slice(part, from - bottom, to - from));
                     }

@@ -1,8 +1,9 @@
-//! The one expression form: a graph of sized, signless operators in which equal expressions are one node.
+//! The one expression form: a graph of sized, signless operators in which equal expressions are one
+//! node.
 //!
-//! Elaboration resolves the standard's width and sign rules into explicit extensions and signed operators, so no
-//! later stage needs them. Constants fold as nodes are built, which makes the same graph serve as the evaluator of
-//! parameters and functions. Circuits are graphs too.
+//! Elaboration resolves the standard's width and sign rules into explicit extensions and signed
+//! operators, so no later stage needs them. Constants fold as nodes are built, which makes the same
+//! graph serve as the evaluator of parameters and functions. Circuits are graphs too.
 
 mod build;
 mod op;
@@ -67,14 +68,21 @@ impl Index<Expr> for Graph {
 
 impl Graph {
     pub fn four_state() -> Self {
-        let mut graph = Self { nodes: IndexSet::default(), two_state: false, unknown: Default::default() };
+        let mut graph = Self {
+            nodes: IndexSet::default(),
+            two_state: false,
+            unknown: Default::default(),
+        };
         graph.number(1, 0);
         graph.number(1, 1);
         graph
     }
 
     pub fn two_state() -> Self {
-        Self { two_state: true, ..Self::four_state() }
+        Self {
+            two_state: true,
+            ..Self::four_state()
+        }
     }
 
     pub fn is_two_state(&self) -> bool {
@@ -87,7 +95,15 @@ impl Graph {
     }
 
     fn intern(&mut self, op: Op, operands: &[Expr], width: u32) -> Expr {
-        Expr(self.nodes.insert_full(Node { op, operands: operands.into(), width }).0 as u32)
+        Expr(
+            self.nodes
+                .insert_full(Node {
+                    op,
+                    operands: operands.into(),
+                    width,
+                })
+                .0 as u32,
+        )
     }
 
     pub fn width(&self, expr: Expr) -> u32 {
@@ -106,8 +122,13 @@ impl Graph {
         self.cone_until(roots, |_| false)
     }
 
-    /// Like [`Graph::cone`], but leaves out the nodes that `is_done` accepts, and what lies behind them.
-    pub fn cone_until(&self, roots: impl IntoIterator<Item = Expr>, is_done: impl Fn(Expr) -> bool) -> Vec<Expr> {
+    /// Like [`Graph::cone`], but leaves out the nodes that `is_done` accepts, and what lies behind
+    /// them.
+    pub fn cone_until(
+        &self,
+        roots: impl IntoIterator<Item = Expr>,
+        is_done: impl Fn(Expr) -> bool,
+    ) -> Vec<Expr> {
         let mut seen = FxHashSet::default();
         let mut pending: Vec<Expr> = roots.into_iter().collect();
         while let Some(expr) = pending.pop() {
@@ -120,13 +141,16 @@ impl Graph {
         cone
     }
 
-    /// Applies the combinational operators under `root`. `leaf` gives the value of every other node.
+    /// Applies the combinational operators under `root`. `leaf` gives the value of every other
+    /// node.
     pub fn evaluate(&self, root: Expr, leaf: impl Fn(Expr, &Node) -> Value) -> Value {
         let mut values = rustc_hash::FxHashMap::default();
         for expr in self.cone([root]) {
             let node = &self[expr];
             let value = match node.op.is_combinational() {
-                true => node.op.apply(node.width, node.operands.len(), |index| &values[&node.operands[index]]),
+                true => node.op.apply(node.width, node.operands.len(), |index| {
+                    &values[&node.operands[index]]
+                }),
                 false => leaf(expr, node),
             };
             values.insert(expr, value);
@@ -136,27 +160,52 @@ impl Graph {
 
     /// The signals that the roots read.
     pub fn signals(&self, roots: impl IntoIterator<Item = Expr>) -> Vec<u32> {
-        let signal = |expr| if let Op::Signal(signal) = self[expr].op { Some(signal) } else { None };
+        let signal = |expr| {
+            if let Op::Signal(signal) = self[expr].op {
+                Some(signal)
+            } else {
+                None
+            }
+        };
         self.cone(roots).into_iter().filter_map(signal).collect()
     }
 
     /// The local variables that the roots read.
     pub fn locals(&self, roots: impl IntoIterator<Item = Expr>) -> Vec<u32> {
-        let local = |expr| if let Op::Local(local) = self[expr].op { Some(local) } else { None };
+        let local = |expr| {
+            if let Op::Local(local) = self[expr].op {
+                Some(local)
+            } else {
+                None
+            }
+        };
         self.cone(roots).into_iter().filter_map(local).collect()
     }
 
     /// Rebuilds `root` with each node for which `replace` answers put in its place.
-    pub fn substitute(&mut self, root: Expr, mut replace: impl FnMut(&mut Self, Expr) -> Option<Expr>) -> Expr {
+    pub fn substitute(
+        &mut self,
+        root: Expr,
+        mut replace: impl FnMut(&mut Self, Expr) -> Option<Expr>,
+    ) -> Expr {
         let mut rebuilt = FxHashMap::default();
         for expr in self.cone([root]) {
             let new = replace(self, expr).unwrap_or_else(|| {
                 let node = self[expr].clone();
-                let operands: SmallVec<[Expr; 3]> = node.operands.iter().map(|operand| rebuilt[operand]).collect();
-                if operands == node.operands { expr } else { self.node(node.op, &operands, node.width) }
+                let operands: SmallVec<[Expr; 3]> = node
+                    .operands
+                    .iter()
+                    .map(|operand| rebuilt[operand])
+                    .collect();
+                if operands == node.operands {
+                    expr
+                } else {
+                    self.node(node.op, &operands, node.width)
+                }
             });
             rebuilt.insert(expr, new);
         }
+
         rebuilt[&root]
     }
 }

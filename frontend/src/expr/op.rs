@@ -68,7 +68,8 @@ pub enum Op {
         low: u32,
     },
     SignExtend,
-    /// The first operand, `depth` enabled ticks ago. The second enables; the third is the value before that.
+    /// The first operand, `depth` enabled ticks ago. The second enables; the third is the value
+    /// before that.
     Past {
         depth: u32,
     },
@@ -83,13 +84,24 @@ impl Op {
     pub fn is_combinational(&self) -> bool {
         matches!(
             self,
-            Op::Unary(_) | Op::Binary(_) | Op::Real(_) | Op::Mux | Op::Concat | Op::Slice { .. } | Op::SignExtend
+            Op::Unary(_)
+                | Op::Binary(_)
+                | Op::Real(_)
+                | Op::Mux
+                | Op::Concat
+                | Op::Slice { .. }
+                | Op::SignExtend
         )
     }
 
     /// Applies a combinational operator to `count` operands.
     #[inline]
-    pub fn apply<'v>(&self, width: u32, count: usize, operand: impl Fn(usize) -> &'v Value) -> Value {
+    pub fn apply<'v>(
+        &self,
+        width: u32,
+        count: usize,
+        operand: impl Fn(usize) -> &'v Value,
+    ) -> Value {
         match *self {
             Op::Unary(op) => unary(op, width, operand(0)),
             Op::Binary(op) => binary(op, operand(0), operand(1)),
@@ -97,10 +109,13 @@ impl Op {
             Op::Mux => match operand(0).bit(0) {
                 Bit::One => operand(1).clone(),
                 Bit::Zero => operand(2).clone(),
-                _ => operand(1).zip(operand(2), |a, b| Word::from_sets(a.ones() & b.ones(), a.zeros() & b.zeros())),
+                _ => operand(1).zip(operand(2), |a, b| {
+                    Word::from_sets(a.ones() & b.ones(), a.zeros() & b.zeros())
+                }),
             },
             Op::Concat => {
-                let (mut joined, mut low) = (Value::new(width, 0), 0);
+                let mut joined = Value::new(width, 0);
+                let mut low = 0;
                 for part in (0..count).rev().map(operand) {
                     joined.splice(low, part);
                     low += part.width();
@@ -126,7 +141,11 @@ fn invert(value: &Value) -> Value {
 
 #[inline]
 fn any_set(value: &Value) -> Value {
-    flag(if value.is_true() || value.is_known() { value.is_true().into() } else { Bit::X })
+    flag(if value.is_true() || value.is_known() {
+        value.is_true().into()
+    } else {
+        Bit::X
+    })
 }
 
 #[inline]
@@ -147,24 +166,38 @@ fn unary(op: Unary, width: u32, value: &Value) -> Value {
 #[inline]
 fn binary(op: Binary, a: &Value, b: &Value) -> Value {
     let width = a.width();
-    let distance = || b.to_u64().map_or(width, |bits| bits.min(width.into()) as u32);
+    let distance = || {
+        b.to_u64()
+            .map_or(width, |bits| bits.min(width.into()) as u32)
+    };
     match op {
-        Binary::And => a.zip(b, |a, b| Word::from_sets(a.ones() & b.ones(), a.zeros() | b.zeros())),
-        Binary::Or => a.zip(b, |a, b| Word::from_sets(a.ones() | b.ones(), a.zeros() & b.zeros())),
+        Binary::And => a.zip(b, |a, b| {
+            Word::from_sets(a.ones() & b.ones(), a.zeros() | b.zeros())
+        }),
+        Binary::Or => a.zip(b, |a, b| {
+            Word::from_sets(a.ones() | b.ones(), a.zeros() & b.zeros())
+        }),
         Binary::Xor => a.zip(b, |a, b| {
             let unknown = a.unknown | b.unknown;
-            Word { bits: (a.bits ^ b.bits) | unknown, unknown }
+            Word {
+                bits: (a.bits ^ b.bits) | unknown,
+                unknown,
+            }
         }),
         Binary::Identical => flag(a == b),
         Binary::Equal => invert(&any_set(&binary(Binary::Xor, a, b))),
-        Binary::ShiftLeft | Binary::ShiftRight { .. } if !b.is_known() => Value::filled(width, Bit::X),
+        Binary::ShiftLeft | Binary::ShiftRight { .. } if !b.is_known() => {
+            Value::filled(width, Bit::X)
+        }
         Binary::ShiftLeft => a.slice(-i64::from(distance()), width),
         Binary::ShiftRight { signed: false } => a.slice(distance().into(), width),
-        Binary::ShiftRight { signed: true } => {
-            a.resize(width + distance(), a.top_bit()).slice(distance().into(), width)
-        }
+        Binary::ShiftRight { signed: true } => a
+            .resize(width + distance(), a.top_bit())
+            .slice(distance().into(), width),
         Binary::Less { .. } if !a.is_known() || !b.is_known() => flag(Bit::X),
-        Binary::Divide { .. } | Binary::Remainder { .. } if b.is_zero() => Value::filled(width, Bit::X),
+        Binary::Divide { .. } | Binary::Remainder { .. } if b.is_zero() => {
+            Value::filled(width, Bit::X)
+        }
         _ if !a.is_known() || !b.is_known() => Value::filled(width, Bit::X),
         _ => arithmetic(op, a, b),
     }
@@ -174,8 +207,11 @@ fn arithmetic(op: Binary, a: &Value, b: &Value) -> Value {
     let width = a.width();
     let signed = matches!(
         op,
-        Binary::Divide { signed: true } | Binary::Remainder { signed: true } | Binary::Less { signed: true }
+        Binary::Divide { signed: true }
+            | Binary::Remainder { signed: true }
+            | Binary::Less { signed: true }
     );
+
     macro_rules! compute {
         ($a:expr, $b:expr, $multiply:expr, $result:expr) => {
             match op {
@@ -188,12 +224,21 @@ fn arithmetic(op: Binary, a: &Value, b: &Value) -> Value {
             }
         };
     }
+
     if width <= 64 {
         let narrow = |value: &Value| {
-            i128::from(value.to_u64().unwrap_or(0)) - (i128::from(signed && value.top_bit() == Bit::One) << width)
+            i128::from(value.to_u64().unwrap_or(0))
+                - (i128::from(signed && value.top_bit() == Bit::One) << width)
         };
-        compute!(narrow(a), narrow(b), i128::wrapping_mul, |result: i128| Value::new(width, result as u64))
+        compute!(narrow(a), narrow(b), i128::wrapping_mul, |result: i128| {
+            Value::new(width, result as u64)
+        })
     } else {
-        compute!(a.to_int(signed), b.to_int(signed), |a, b| a * b, |result: BigInt| Value::from_int(width, &result))
+        compute!(
+            a.to_int(signed),
+            b.to_int(signed),
+            |a, b| a * b,
+            |result: BigInt| Value::from_int(width, &result)
+        )
     }
 }

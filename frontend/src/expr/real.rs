@@ -41,7 +41,10 @@ const FUNCTIONS: [(&str, Function); 10] = [
 
 impl Real {
     pub(crate) fn function(name: &str) -> Option<Self> {
-        FUNCTIONS.iter().position(|function| function.0 == name).map(|at| Real::Function(at as u8))
+        FUNCTIONS
+            .iter()
+            .position(|function| function.0 == name)
+            .map(|at| Real::Function(at as u8))
     }
 
     pub(super) fn apply<'v>(self, width: u32, operand: impl Fn(usize) -> &'v Value) -> Value {
@@ -54,8 +57,14 @@ impl Real {
             Real::Power => real(0).powf(real(1)),
             Real::Less => return Value::new(1, (real(0) < real(1)).into()),
             Real::Equal => return Value::new(1, (real(0) == real(1)).into()),
-            Real::FromInteger { signed } => operand(0).to_int(signed).to_string().parse().unwrap_or_default(),
-            Real::ToInteger => return Value::from_int(width, &BigInt::from(real(0).round() as i128)),
+            Real::FromInteger { signed } => operand(0)
+                .to_int(signed)
+                .to_string()
+                .parse()
+                .unwrap_or_default(),
+            Real::ToInteger => {
+                return Value::from_int(width, &BigInt::from(real(0).round() as i128));
+            }
             Real::Function(at) => FUNCTIONS[usize::from(at)].1(real(0)),
         };
         Value::new(64, result.to_bits())

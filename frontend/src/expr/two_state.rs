@@ -1,8 +1,9 @@
 //! What an expression means in hardware, whose signals have no X or Z.
 //!
-//! An expression can still make an X of its own: by a select out of range, a division by zero or a literal. Reading that
-//! as 0 would let `!v[i]` hold where the standard fails it. So beside such a value goes a mask of its unknown bits, which
-//! costs nothing where there are none. A value from an earlier cycle has lost its mask.
+//! An expression can still make an X of its own: by a select out of range, a division by zero or a
+//! literal. Reading that as 0 would let `!v[i]` hold where the standard fails it. So beside such a
+//! value goes a mask of its unknown bits, which costs nothing where there are none. A value from an
+//! earlier cycle has lost its mask.
 
 use itertools::Itertools;
 
@@ -17,20 +18,34 @@ impl Graph {
         }
 
         let keys = node.operands.iter().copied().zip(operands.iter().copied());
-        let known_masks = keys.map(|key| self.unknown.get(&key).copied()).collect_vec();
-        let makes_unknown =
-            matches!(node.op, Op::Constant(_) | Op::Binary(Binary::Divide { .. } | Binary::Remainder { .. }));
+        let known_masks = keys
+            .map(|key| self.unknown.get(&key).copied())
+            .collect_vec();
+        let makes_unknown = matches!(
+            node.op,
+            Op::Constant(_) | Op::Binary(Binary::Divide { .. } | Binary::Remainder { .. })
+        );
         if !makes_unknown && known_masks.iter().all(Option::is_none) {
             return self.plain_copy(node, operands);
         }
 
-        let or_zero = |(mask, &operand): (Option<Expr>, &Expr)| mask.unwrap_or(self.number(self.width(operand), 0));
-        let masks = known_masks.into_iter().zip(operands).map(or_zero).collect_vec();
+        let or_zero = |(mask, &operand): (Option<Expr>, &Expr)| {
+            mask.unwrap_or(self.number(self.width(operand), 0))
+        };
+        let masks = known_masks
+            .into_iter()
+            .zip(operands)
+            .map(or_zero)
+            .collect_vec();
         let value = self.masked_copy(node, operands, &masks);
         let mask = self.unknown_bits(node, operands, &masks);
 
         // One bit may be taken as a condition, and an X is then false.
-        let copy = if node.width == 1 { self.and_not(value, mask) } else { value };
+        let copy = if node.width == 1 {
+            self.and_not(value, mask)
+        } else {
+            value
+        };
 
         if !self.value(mask).is_some_and(Value::is_zero) {
             self.unknown.insert((expr, copy), mask);
@@ -75,8 +90,12 @@ impl Graph {
 
     fn unknown_bits(&mut self, node: &Node, operands: &[Expr], masks: &[Expr]) -> Expr {
         match &node.op {
-            Op::Constant(value) => self.constant(Op::Unary(Unary::UnknownMask).apply(node.width, 1, |_| value)),
-            Op::Concat | Op::Slice { .. } | Op::SignExtend => self.node(node.op.clone(), masks, node.width),
+            Op::Constant(value) => {
+                self.constant(Op::Unary(Unary::UnknownMask).apply(node.width, 1, |_| value))
+            }
+            Op::Concat | Op::Slice { .. } | Op::SignExtend => {
+                self.node(node.op.clone(), masks, node.width)
+            }
             Op::Unary(Unary::Not) => masks[0],
             Op::Unary(Unary::ReduceOr) => self.unless_any_set(operands[0], masks[0]),
             Op::Unary(Unary::ReduceAnd) => {
@@ -96,7 +115,13 @@ impl Graph {
         }
     }
 
-    fn unknown_bits_of_binary(&mut self, op: Binary, width: u32, operands: &[Expr], masks: &[Expr]) -> Expr {
+    fn unknown_bits_of_binary(
+        &mut self,
+        op: Binary,
+        width: u32,
+        operands: &[Expr],
+        masks: &[Expr],
+    ) -> Expr {
         let all = self.filled(width, Bit::One);
         let none = self.number(width, 0);
 
@@ -105,7 +130,11 @@ impl Graph {
             Binary::Xor => self.or(masks[0], masks[1]),
             Binary::And | Binary::Or => {
                 let [left, right] = [0, 1].map(|side| {
-                    let lets_through = if op == Binary::And { operands[side] } else { self.not(operands[side]) };
+                    let lets_through = if op == Binary::And {
+                        operands[side]
+                    } else {
+                        self.not(operands[side])
+                    };
                     let is_undecided = self.or(lets_through, masks[side]);
                     self.and(masks[1 - side], is_undecided)
                 });

@@ -41,12 +41,18 @@ impl Word {
 
     /// Every bit that is in neither set is X.
     pub fn from_sets(ones: u64, zeros: u64) -> Self {
-        Self { bits: !zeros, unknown: !(ones | zeros) }
+        Self {
+            bits: !zeros,
+            unknown: !(ones | zeros),
+        }
     }
 
     fn filled(bit: Bit) -> Self {
         let spread = |set: bool| if set { u64::MAX } else { 0 };
-        Self { bits: spread(matches!(bit, Bit::One | Bit::X)), unknown: spread(matches!(bit, Bit::X | Bit::Z)) }
+        Self {
+            bits: spread(matches!(bit, Bit::One | Bit::X)),
+            unknown: spread(matches!(bit, Bit::X | Bit::Z)),
+        }
     }
 }
 
@@ -60,25 +66,36 @@ pub struct Value {
 impl Clone for Value {
     #[inline]
     fn clone(&self) -> Self {
-        Self { width: self.width, words: SmallVec::from_slice(&self.words) }
+        Self {
+            width: self.width,
+            words: SmallVec::from_slice(&self.words),
+        }
     }
 }
 
 impl Value {
     #[inline]
     fn from_fn(width: u32, mut word: impl FnMut(usize) -> Word) -> Self {
-        let mut words: SmallVec<[Word; 1]> =
-            if width <= 64 { smallvec![word(0)] } else { (0..width.div_ceil(64) as usize).map(word).collect() };
+        let mut words: SmallVec<[Word; 1]> = if width <= 64 {
+            smallvec![word(0)]
+        } else {
+            (0..width.div_ceil(64) as usize).map(word).collect()
+        };
         let spare = words.len() as u32 * 64 - width;
         let mask = u64::MAX.checked_shr(spare).unwrap_or(0);
         let last = words.len() - 1;
-        words[last] = Word { bits: words[last].bits & mask, unknown: words[last].unknown & mask };
+        words[last] = Word {
+            bits: words[last].bits & mask,
+            unknown: words[last].unknown & mask,
+        };
         Self { width, words }
     }
 
     #[inline]
     pub fn new(width: u32, bits: u64) -> Self {
-        Self::from_fn(width, |index| Word::known(if index == 0 { bits } else { 0 }))
+        Self::from_fn(width, |index| {
+            Word::known(if index == 0 { bits } else { 0 })
+        })
     }
 
     #[inline]
@@ -95,20 +112,28 @@ impl Value {
         })
     }
 
-    /// Sixty-four bits, and which of them are unknown. Where one is, a 1 stands for X and a 0 for Z.
+    /// Sixty-four bits, and which of them are unknown. Where one is, a 1 stands for X and a 0 for
+    /// Z.
     #[inline]
     pub fn word(&self, index: usize) -> (u64, u64) {
         (self.words[index].bits, self.words[index].unknown)
     }
 
     pub(crate) fn from_int(width: u32, number: &BigInt) -> Self {
-        let digits = (number & ((BigInt::from(1) << width) - 1u32)).to_u64_digits().1;
-        Self::from_fn(width, |index| Word::known(digits.get(index).copied().unwrap_or(0)))
+        let digits = (number & ((BigInt::from(1) << width) - 1u32))
+            .to_u64_digits()
+            .1;
+        Self::from_fn(width, |index| {
+            Word::known(digits.get(index).copied().unwrap_or(0))
+        })
     }
 
     /// Text as a string literal holds it: eight bits a byte, the first byte highest.
     pub(crate) fn from_text(text: &[u8]) -> Self {
-        Self::from_int(text.len().max(1) as u32 * 8, &BigUint::from_bytes_be(text).into())
+        Self::from_int(
+            text.len().max(1) as u32 * 8,
+            &BigUint::from_bytes_be(text).into(),
+        )
     }
 
     pub fn to_text(&self) -> String {
@@ -129,7 +154,9 @@ impl Value {
 
     #[inline]
     pub fn set_bit(&mut self, index: u32, bit: Bit) {
-        let (word, mask, new) = (&mut self.words[index as usize / 64], 1 << (index % 64), Word::filled(bit));
+        let word = &mut self.words[index as usize / 64];
+        let mask = 1 << (index % 64);
+        let new = Word::filled(bit);
         word.bits = word.bits & !mask | new.bits & mask;
         word.unknown = word.unknown & !mask | new.unknown & mask;
     }
@@ -159,22 +186,33 @@ impl Value {
 
     #[inline]
     pub fn to_u64(&self) -> Option<u64> {
-        (self.is_known() && self.words[1..].iter().all(|word| word.bits == 0)).then(|| self.words[0].bits)
+        (self.is_known() && self.words[1..].iter().all(|word| word.bits == 0))
+            .then(|| self.words[0].bits)
     }
 
     pub(crate) fn to_i64(&self, signed: bool) -> Option<i64> {
-        self.is_known().then(|| self.to_int(signed).try_into().ok())?
+        self.is_known()
+            .then(|| self.to_int(signed).try_into().ok())?
     }
 
     /// The number that the value holds, reading X and Z as 0.
     pub fn to_int(&self, signed: bool) -> BigInt {
-        let halves = self.words.iter().flat_map(|word| [word.ones() as u32, (word.ones() >> 32) as u32]);
+        let halves = self
+            .words
+            .iter()
+            .flat_map(|word| [word.ones() as u32, (word.ones() >> 32) as u32]);
         let magnitude = BigInt::from(BigUint::new(halves.collect()));
-        if signed && self.top_bit() == Bit::One { magnitude - (BigInt::from(1) << self.width) } else { magnitude }
+        if signed && self.top_bit() == Bit::One {
+            magnitude - (BigInt::from(1) << self.width)
+        } else {
+            magnitude
+        }
     }
 
     pub(crate) fn top_bit(&self) -> Bit {
-        self.width.checked_sub(1).map_or(Bit::Zero, |top| self.bit(top))
+        self.width
+            .checked_sub(1)
+            .map_or(Bit::Zero, |top| self.bit(top))
     }
 
     #[inline]
@@ -184,7 +222,9 @@ impl Value {
 
     #[inline]
     pub(super) fn zip(&self, other: &Self, operator: impl Fn(Word, Word) -> Word) -> Self {
-        Self::from_fn(self.width, |index| operator(self.words[index], other.words[index]))
+        Self::from_fn(self.width, |index| {
+            operator(self.words[index], other.words[index])
+        })
     }
 
     /// X and Z as 0.
@@ -196,21 +236,41 @@ impl Value {
     /// `width` bits from bit `low` up, which may be negative. Bits outside the value are 0.
     #[inline]
     pub fn slice(&self, low: i64, width: u32) -> Self {
-        let word_at = |index: i64| usize::try_from(index).ok().and_then(|at| self.words.get(at)).copied();
+        let word_at = |index: i64| {
+            usize::try_from(index)
+                .ok()
+                .and_then(|at| self.words.get(at))
+                .copied()
+        };
+
         Self::from_fn(width, |index| {
-            let (first, shift) = (low.div_euclid(64) + index as i64, low.rem_euclid(64));
-            let (below, above) = (word_at(first).unwrap_or_default(), word_at(first + 1).unwrap_or_default());
-            let join = |below: u64, above: u64| ((u128::from(above) << 64 | u128::from(below)) >> shift) as u64;
-            Word { bits: join(below.bits, above.bits), unknown: join(below.unknown, above.unknown) }
+            let first = low.div_euclid(64) + index as i64;
+            let shift = low.rem_euclid(64);
+            let below = word_at(first).unwrap_or_default();
+            let above = word_at(first + 1).unwrap_or_default();
+            let join = |below: u64, above: u64| {
+                ((u128::from(above) << 64 | u128::from(below)) >> shift) as u64
+            };
+            Word {
+                bits: join(below.bits, above.bits),
+                unknown: join(below.unknown, above.unknown),
+            }
         })
     }
 
     /// Overwrites the bits from `low` up with `part`, which must fit.
     pub fn splice(&mut self, low: u32, part: &Self) {
-        let (first, shift) = (low as usize / 64, low % 64);
+        let first = low as usize / 64;
+        let shift = low % 64;
         let placed = part.slice(-i64::from(shift), part.width + shift);
         let mask = Self::filled(part.width, Bit::One).slice(-i64::from(shift), placed.width);
-        for ((word, new), mask) in self.words.iter_mut().skip(first).zip(&placed.words).zip(&mask.words) {
+        for ((word, new), mask) in self
+            .words
+            .iter_mut()
+            .skip(first)
+            .zip(&placed.words)
+            .zip(&mask.words)
+        {
             word.bits = word.bits & !mask.bits | new.bits;
             word.unknown = word.unknown & !mask.bits | new.unknown;
         }
@@ -225,7 +285,8 @@ impl Value {
         resized
     }
 
-    /// The digits in a base of `bits_per_digit` bits, or `None` if one mixes known and unknown bits.
+    /// The digits in a base of `bits_per_digit` bits, or `None` if one mixes known and unknown
+    /// bits.
     pub fn digits(&self, bits_per_digit: u32) -> Option<String> {
         let digit = |index: u32| {
             let low = index * bits_per_digit;
@@ -236,7 +297,10 @@ impl Value {
                 None => (group == Self::filled(group.width, Bit::Z)).then_some('z'),
             }
         };
-        (0..self.width.div_ceil(bits_per_digit)).rev().map(digit).collect()
+        (0..self.width.div_ceil(bits_per_digit))
+            .rev()
+            .map(digit)
+            .collect()
     }
 }
 

@@ -2,7 +2,9 @@
 
 use super::Parser;
 use crate::Result;
-use crate::ast::{DataType, Declaration, Declarator, Declares, Dimension, Direction, ExprKind, TypeKind};
+use crate::ast::{
+    DataType, Declaration, Declarator, Declares, Dimension, Direction, ExprKind, TypeKind,
+};
 use crate::lexer::Kind;
 
 const TYPE_KEYWORDS: [&str; 21] = [
@@ -43,9 +45,28 @@ const NET_KEYWORDS: [&str; 13] = [
     "supply1",
     "interconnect",
 ];
-const QUALIFIERS: [&str; 9] = ["var", "const", "static", "automatic", "local", "rand", "randc", "vectored", "scalared"];
-const INTRODUCERS: [&str; 9] =
-    ["input", "output", "inout", "ref", "parameter", "localparam", "specparam", "typedef", "genvar"];
+const QUALIFIERS: [&str; 9] = [
+    "var",
+    "const",
+    "static",
+    "automatic",
+    "local",
+    "rand",
+    "randc",
+    "vectored",
+    "scalared",
+];
+const INTRODUCERS: [&str; 9] = [
+    "input",
+    "output",
+    "inout",
+    "ref",
+    "parameter",
+    "localparam",
+    "specparam",
+    "typedef",
+    "genvar",
+];
 
 impl Parser<'_> {
     pub(super) fn at_type_keyword(&self) -> bool {
@@ -73,7 +94,9 @@ impl Parser<'_> {
         let text = self.text();
         let is_cast = self.peek_at(1).is("'");
         self.at_type_keyword() && !is_cast
-            || [&NET_KEYWORDS[..], &QUALIFIERS, &INTRODUCERS].iter().any(|keywords| keywords.contains(&text))
+            || [&NET_KEYWORDS[..], &QUALIFIERS, &INTRODUCERS]
+                .iter()
+                .any(|keywords| keywords.contains(&text))
             || self.name_after_type().is_some()
     }
 
@@ -96,7 +119,11 @@ impl Parser<'_> {
                 while !self.eat("}") {
                     members.push(self.nested(Self::declaration)?);
                 }
-                TypeKind::Struct { is_union, is_packed, members }
+                TypeKind::Struct {
+                    is_union,
+                    is_packed,
+                    members,
+                }
             }
             "type" => {
                 self.bump();
@@ -119,16 +146,24 @@ impl Parser<'_> {
             _ if is_named => self.type_name()?,
             _ => TypeKind::Implicit,
         };
+
         let signed = self.signing().or(signed);
-        Ok(DataType { kind, signed, dimensions: self.dimensions()?, at: self.since(start) })
+        Ok(DataType {
+            kind,
+            signed,
+            dimensions: self.dimensions()?,
+            at: self.since(start),
+        })
     }
 
     fn signing(&mut self) -> Option<bool> {
-        self.eat_any(&["signed", "unsigned"]).map(|keyword| keyword == "signed")
+        self.eat_any(&["signed", "unsigned"])
+            .map(|keyword| keyword == "signed")
     }
 
     fn type_name(&mut self) -> Result<TypeKind> {
-        let (start, kind) = (self.position(), self.scoped_name()?);
+        let start = self.position();
+        let kind = self.scoped_name()?;
         let mut name = self.finish(start, kind);
         if self.at("#") && self.peek_at(1).is("(") {
             self.skip_delay()?;
@@ -143,7 +178,10 @@ impl Parser<'_> {
     fn enumeration(&mut self) -> Result<TypeKind> {
         self.expect("enum")?;
         let base = self.type_or_implicit(self.peek().kind == Kind::Name)?;
-        Ok(TypeKind::Enum(base.into(), self.between("{", "}", |this| this.separated(Self::declarator))?))
+        Ok(TypeKind::Enum(
+            base.into(),
+            self.between("{", "}", |this| this.separated(Self::declarator))?,
+        ))
     }
 
     pub(super) fn dimensions(&mut self) -> Result<Vec<Dimension>> {
@@ -164,9 +202,16 @@ impl Parser<'_> {
     }
 
     fn declarator(&mut self) -> Result<Declarator> {
-        let (start, name, dimensions) = (self.position(), self.name()?, self.dimensions()?);
+        let start = self.position();
+        let name = self.name()?;
+        let dimensions = self.dimensions()?;
         let value = self.eat("=").then(|| self.default_value()).transpose()?;
-        Ok(Declarator { name, dimensions, value, at: self.since(start) })
+        Ok(Declarator {
+            name,
+            dimensions,
+            value,
+            at: self.since(start),
+        })
     }
 
     fn default_value(&mut self) -> Result<crate::ast::Expr> {
@@ -178,21 +223,33 @@ impl Parser<'_> {
         self.property()
     }
 
-    /// Everything before the first name. What is not written is as in `previous`, the one before it in a list.
-    pub(super) fn declaration_head(&mut self, previous: (Declares, Option<Direction>)) -> Result<Declaration> {
-        let (mut declares, mut direction, mut is_automatic) = (previous.0, previous.1, false);
+    /// Everything before the first name. What is not written is as in `previous`, the one before it
+    /// in a list.
+    pub(super) fn declaration_head(
+        &mut self,
+        previous: (Declares, Option<Direction>),
+    ) -> Result<Declaration> {
+        let mut declares = previous.0;
+        let mut direction = previous.1;
+        let mut is_automatic = false;
         if declares == Declares::Net {
             declares = Declares::Variable;
         }
-        while let Some(keyword) =
-            self.eat_any(&INTRODUCERS).or_else(|| self.eat_any(&QUALIFIERS)).or_else(|| self.eat_any(&NET_KEYWORDS))
+
+        while let Some(keyword) = self
+            .eat_any(&INTRODUCERS)
+            .or_else(|| self.eat_any(&QUALIFIERS))
+            .or_else(|| self.eat_any(&NET_KEYWORDS))
         {
             match &*keyword {
                 "input" => direction = Some(Direction::Input),
                 "output" => direction = Some(Direction::Output),
                 "inout" | "ref" => direction = Some(Direction::Inout),
                 "parameter" | "localparam" | "specparam" => {
-                    declares = Declares::Parameter { is_local: keyword != "parameter", is_type: false };
+                    declares = Declares::Parameter {
+                        is_local: keyword != "parameter",
+                        is_type: false,
+                    };
                 }
                 "typedef" => declares = Declares::Typedef,
                 "automatic" | "local" => is_automatic = true,
@@ -205,12 +262,20 @@ impl Parser<'_> {
                 _ => {}
             }
         }
+
         if let Declares::Parameter { is_type, .. } = &mut declares {
             *is_type = !self.peek_at(1).is("(") && self.eat("type");
         }
+
         let data_type = self.data_type()?;
         self.skip_delay()?;
-        Ok(Declaration { declares, direction, is_automatic, data_type, names: Vec::new() })
+        Ok(Declaration {
+            declares,
+            direction,
+            is_automatic,
+            data_type,
+            names: Vec::new(),
+        })
     }
 
     pub(super) fn declaration(&mut self) -> Result<Declaration> {
@@ -220,16 +285,23 @@ impl Parser<'_> {
         Ok(Declaration { names, ..head })
     }
 
-    /// Ports, parameters or formal arguments between commas, where a bare name continues the declaration before it.
-    pub(super) fn declaration_list(&mut self, first: Declares, close: &str) -> Result<Vec<Declaration>> {
+    /// Ports, parameters or formal arguments between commas, where a bare name continues the
+    /// declaration before it.
+    pub(super) fn declaration_list(
+        &mut self,
+        first: Declares,
+        close: &str,
+    ) -> Result<Vec<Declaration>> {
         let mut declarations: Vec<Declaration> = Vec::new();
         while !self.at(close) {
             let continues = self.peek().kind == Kind::Name && self.name_after_type().is_none();
             let mut declaration = match declarations.pop_if(|_| continues) {
                 Some(open) => open,
-                None => {
-                    self.declaration_head(declarations.last().map_or((first, None), |d| (d.declares, d.direction)))?
-                }
+                None => self.declaration_head(
+                    declarations
+                        .last()
+                        .map_or((first, None), |d| (d.declares, d.direction)),
+                )?,
             };
             declaration.names.push(self.declarator()?);
             declarations.push(declaration);
@@ -237,6 +309,7 @@ impl Parser<'_> {
                 break;
             }
         }
+
         Ok(declarations)
     }
 
@@ -244,6 +317,8 @@ impl Parser<'_> {
         if !self.at("(") {
             return Ok(Vec::new());
         }
-        self.between("(", ")", |this| this.declaration_list(Declares::Variable, ")"))
+        self.between("(", ")", |this| {
+            this.declaration_list(Declares::Variable, ")")
+        })
     }
 }

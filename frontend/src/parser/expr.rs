@@ -31,17 +31,26 @@ fn binding(operator: &str) -> Option<u8> {
     })
 }
 
-const ASSIGNMENTS: [&str; 13] = ["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "<<<=", ">>>="];
+const ASSIGNMENTS: [&str; 13] = [
+    "=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "<<<=", ">>>=",
+];
 
 impl Parser<'_> {
     pub(super) fn finish(&self, start: u32, kind: ExprKind) -> Expr {
-        Expr { kind, at: self.since(start) }
+        Expr {
+            kind,
+            at: self.since(start),
+        }
     }
 
     /// An expression that is all of the remaining text.
     pub fn whole_expression(&mut self) -> Result<Expr> {
         let expr = self.expression()?;
-        if self.at_end() { Ok(expr) } else { Err(self.expected("the end of the expression")) }
+        if self.at_end() {
+            Ok(expr)
+        } else {
+            Err(self.expected("the end of the expression"))
+        }
     }
 
     pub(super) fn expression(&mut self) -> Result<Expr> {
@@ -59,7 +68,10 @@ impl Parser<'_> {
             loop {
                 let kind = match binding(this.text()).filter(|&strength| strength >= weakest) {
                     Some(strength) => this.binary(left, strength)?,
-                    None if this.temporal_binding().is_some_and(|strength| strength >= weakest) => {
+                    None if this
+                        .temporal_binding()
+                        .is_some_and(|strength| strength >= weakest) =>
+                    {
                         ExprKind::Temporal(Box::new(this.temporal_infix(left)?))
                     }
                     None => return Ok(left),
@@ -71,16 +83,22 @@ impl Parser<'_> {
     }
 
     fn binary(&mut self, left: Expr, strength: u8) -> Result<ExprKind> {
-        let (left, operator) = (Box::new(left), self.bump());
+        let left = Box::new(left);
+        let operator = self.bump();
         Ok(match &*operator {
             "?" => {
                 let if_set = self.expression()?;
                 self.expect(":")?;
-                ExprKind::Conditional(left, if_set.into(), self.binding_at_least(CONDITIONAL)?.into())
+                ExprKind::Conditional(
+                    left,
+                    if_set.into(),
+                    self.binding_at_least(CONDITIONAL)?.into(),
+                )
             }
-            "inside" | "dist" if self.at("{") => {
-                ExprKind::Inside(left, self.between("{", "}", |this| this.separated(Self::weighted_member))?)
-            }
+            "inside" | "dist" if self.at("{") => ExprKind::Inside(
+                left,
+                self.between("{", "}", |this| this.separated(Self::weighted_member))?,
+            ),
             "inside" => ExprKind::Inside(left, vec![self.binding_at_least(UNARY)?]),
             _ => {
                 let right = self.binding_at_least(strength + u8::from(strength != EXPRESSION))?;
@@ -122,18 +140,34 @@ impl Parser<'_> {
     }
 
     fn assignment_to(&mut self, target: Expr) -> Result<Expr> {
-        let Some(written) = self.eat_any(&ASSIGNMENTS).or_else(|| self.eat_any(&["<="])) else { return Ok(target) };
-        let (start, is_blocking) = (target.at.start, written != "<=");
-        let operator = written.strip_suffix('=').filter(|op| is_blocking && !op.is_empty()).map(Name::from);
+        let Some(written) = self.eat_any(&ASSIGNMENTS).or_else(|| self.eat_any(&["<="])) else {
+            return Ok(target);
+        };
+        let start = target.at.start;
+        let is_blocking = written != "<=";
+        let operator = written
+            .strip_suffix('=')
+            .filter(|op| is_blocking && !op.is_empty())
+            .map(Name::from);
         if self.eat("repeat") {
             self.skip_group();
         }
+
         self.skip_delay()?;
         if self.at("@") {
             self.events()?;
         }
+
         let value = Some(self.expression()?.into());
-        Ok(self.finish(start, ExprKind::Assign { target: target.into(), operator, value, is_blocking }))
+        Ok(self.finish(
+            start,
+            ExprKind::Assign {
+                target: target.into(),
+                operator,
+                value,
+                is_blocking,
+            },
+        ))
     }
 
     pub(super) fn skip_delay(&mut self) -> Result<bool> {
@@ -153,6 +187,7 @@ impl Parser<'_> {
         if let Some(temporal) = self.temporal_prefix(weakest)? {
             return Ok(self.finish(start, ExprKind::Temporal(temporal.into())));
         }
+
         let kind = match self.text() {
             "+" | "-" | "!" | "~" | "&" | "|" | "^" | "~&" | "~|" | "~^" | "^~" => {
                 ExprKind::Unary(self.bump(), self.binding_at_least(UNARY)?.into())
@@ -177,7 +212,9 @@ impl Parser<'_> {
     pub(super) fn primary(&mut self) -> Result<Expr> {
         let start = self.position();
         let kind = match (self.peek().kind, self.text()) {
-            (Kind::Integer | Kind::Based | Kind::Real | Kind::Time | Kind::String, _) => self.literal()?,
+            (Kind::Integer | Kind::Based | Kind::Real | Kind::Time | Kind::String, _) => {
+                self.literal()?
+            }
             (Kind::Name, _) | (_, "$unit" | "$root") => self.scoped_name()?,
             (Kind::SystemName, _) => ExprKind::SystemCall(self.bump(), self.optional_arguments()?),
             (_, "(") => self.group()?,
@@ -193,7 +230,9 @@ impl Parser<'_> {
                 }
                 ExprKind::Opaque("a class handle or a tagged union")
             }
-            _ if self.at_type_keyword() || matches!(self.text(), "signed" | "unsigned" | "const") => {
+            _ if self.at_type_keyword()
+                || matches!(self.text(), "signed" | "unsigned" | "const") =>
+            {
                 self.eat("const");
                 ExprKind::Type(self.data_type()?.into())
             }
@@ -203,17 +242,29 @@ impl Parser<'_> {
     }
 
     pub(super) fn scoped_name(&mut self) -> Result<ExprKind> {
-        let first = if self.peek().kind == Kind::SystemName { self.bump() } else { self.name()? };
+        let first = if self.peek().kind == Kind::SystemName {
+            self.bump()
+        } else {
+            self.name()?
+        };
         let mut kind = ExprKind::Name(first);
         loop {
-            if self.at("#") && self.peek_at(1).is("(") && self.peek_at(self.past_brackets(1)).is("::") {
+            if self.at("#")
+                && self.peek_at(1).is("(")
+                && self.peek_at(self.past_brackets(1)).is("::")
+            {
                 self.next += self.past_brackets(1);
                 kind = ExprKind::Opaque("a class member");
             }
             if !self.eat("::") {
                 return Ok(kind);
             }
-            let name = if self.at("new") { self.bump() } else { self.name()? };
+
+            let name = if self.at("new") {
+                self.bump()
+            } else {
+                self.name()?
+            };
             kind = match kind {
                 ExprKind::Name(package) => ExprKind::Scoped(package, name),
                 _ => ExprKind::Opaque("a class member"),
@@ -238,11 +289,20 @@ impl Parser<'_> {
         if self.at("}") {
             return Ok(ExprKind::Opaque("an empty queue"));
         }
-        let parts = |this: &mut Self| this.between("{", "}", |this| this.separated(Self::expression));
+
+        let parts =
+            |this: &mut Self| this.between("{", "}", |this| this.separated(Self::expression));
         if let Some(direction) = self.eat_any(&["<<", ">>"]) {
-            let slice = (!self.at("{")).then(|| self.expression().map(Box::new)).transpose()?;
-            return Ok(ExprKind::Stream { reverses: direction == "<<", slice, parts: parts(self)? });
+            let slice = (!self.at("{"))
+                .then(|| self.expression().map(Box::new))
+                .transpose()?;
+            return Ok(ExprKind::Stream {
+                reverses: direction == "<<",
+                slice,
+                parts: parts(self)?,
+            });
         }
+
         let mut all = self.separated(Self::expression)?;
         let is_count = all.len() == 1 && self.at("{");
         Ok(match all.pop_if(|_| is_count) {
@@ -259,11 +319,22 @@ impl Parser<'_> {
                 Some(default) => this.finish(start, ExprKind::Name(default)),
                 None => this.expression()?,
             };
-            Ok(if this.eat(":") { (Some(first), this.expression()?) } else { (None, first) })
+            Ok(if this.eat(":") {
+                (Some(first), this.expression()?)
+            } else {
+                (None, first)
+            })
         };
+
         self.between("{", "}", |this| {
-            let mut entries = if this.at("}") { Vec::new() } else { this.separated(entry)? };
-            let count = entries.pop_if(|_| this.at("{")).map(|(_, count)| Box::new(count));
+            let mut entries = if this.at("}") {
+                Vec::new()
+            } else {
+                this.separated(entry)?
+            };
+            let count = entries
+                .pop_if(|_| this.at("{"))
+                .map(|(_, count)| Box::new(count));
             if count.is_some() {
                 entries = this.between("{", "}", |this| this.separated(entry))?;
             }
@@ -279,7 +350,12 @@ impl Parser<'_> {
                 "[" if !self.at_repetition() => self.between("[", "]", |this| {
                     let first = Box::new(this.expression()?);
                     Ok(match this.eat_any(&[":", "+:", "-:"]) {
-                        Some(operator) => ExprKind::PartSelect(base.into(), operator, first, this.expression()?.into()),
+                        Some(operator) => ExprKind::PartSelect(
+                            base.into(),
+                            operator,
+                            first,
+                            this.expression()?.into(),
+                        ),
                         None => ExprKind::Index(base.into(), first),
                     })
                 })?,
@@ -294,10 +370,17 @@ impl Parser<'_> {
                     self.bump();
                     ExprKind::Cast(base.into(), self.parenthesized()?.into())
                 }
-                "'" if self.peek_at(1).is("{") => ExprKind::Cast(base.into(), self.primary()?.into()),
+                "'" if self.peek_at(1).is("{") => {
+                    ExprKind::Cast(base.into(), self.primary()?.into())
+                }
                 "++" | "--" => {
                     let operator = Some(self.bump()[..1].into());
-                    ExprKind::Assign { target: base.into(), operator, value: None, is_blocking: true }
+                    ExprKind::Assign {
+                        target: base.into(),
+                        operator,
+                        value: None,
+                        is_blocking: true,
+                    }
                 }
                 "with" => {
                     self.bump();
@@ -318,12 +401,19 @@ impl Parser<'_> {
         if !self.at("(") {
             return Ok(Vec::new());
         }
-        self.between("(", ")", |this| if this.at(")") { Ok(Vec::new()) } else { this.separated(Self::argument) })
+        self.between("(", ")", |this| {
+            if this.at(")") {
+                Ok(Vec::new())
+            } else {
+                this.separated(Self::argument)
+            }
+        })
     }
 
     fn argument(&mut self) -> Result<Argument> {
         let start = self.position();
-        let (mut name, mut value) = (None, None);
+        let mut name = None;
+        let mut value = None;
         if !self.eat(".") {
             value = self.argument_value()?;
         } else if self.at("*") {
@@ -336,7 +426,12 @@ impl Parser<'_> {
             };
             name = Some(port);
         }
-        Ok(Argument { name, value, at: self.since(start) })
+
+        Ok(Argument {
+            name,
+            value,
+            at: self.since(start),
+        })
     }
 
     fn argument_value(&mut self) -> Result<Option<Expr>> {
@@ -344,7 +439,9 @@ impl Parser<'_> {
         let event = match self.text() {
             "," | ")" => return Ok(None),
             "posedge" | "negedge" | "edge" => self.event()?,
-            "(" if matches!(&*self.peek_at(1).text, "posedge" | "negedge") => self.between("(", ")", Self::event)?,
+            "(" if matches!(&*self.peek_at(1).text, "posedge" | "negedge") => {
+                self.between("(", ")", Self::event)?
+            }
             "@" if self.peek_at(self.past_brackets(1)).is(")") => self.clocking_event()?,
             _ => return self.property().map(Some),
         };
@@ -357,12 +454,19 @@ impl Parser<'_> {
         }
         let edge = self.eat_any(&["posedge", "negedge", "edge"]);
         let signal = self.expression()?;
-        Ok(Event { edge, signal, enable: self.eat("iff").then(|| self.expression()).transpose()? })
+        Ok(Event {
+            edge,
+            signal,
+            enable: self.eat("iff").then(|| self.expression()).transpose()?,
+        })
     }
 
     fn clocking_event(&mut self) -> Result<Event> {
-        let (start, events) = (self.position(), <[Event; 1]>::try_from(self.events()?));
-        let [event] = events.map_err(|_| self.error_at(self.since(start), "a clock must be one edge of one signal"))?;
+        let start = self.position();
+        let events = <[Event; 1]>::try_from(self.events()?);
+        let [event] = events.map_err(|_| {
+            self.error_at(self.since(start), "a clock must be one edge of one signal")
+        })?;
         Ok(event)
     }
 
@@ -373,14 +477,21 @@ impl Parser<'_> {
             self.skip_group();
             return Ok(Vec::new());
         }
+
         if !self.at("(") {
             let mut signal = self.primary()?;
             while self.eat(".") {
-                let (start, member) = (signal.at.start, self.name()?);
+                let start = signal.at.start;
+                let member = self.name()?;
                 signal = self.finish(start, ExprKind::Member(signal.into(), member));
             }
-            return Ok(vec![Event { edge: None, signal, enable: None }]);
+            return Ok(vec![Event {
+                edge: None,
+                signal,
+                enable: None,
+            }]);
         }
+
         self.between("(", ")", |this| {
             let mut events = vec![this.event()?];
             while this.eat_any(&["or", ","]).is_some() {

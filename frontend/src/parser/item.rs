@@ -3,7 +3,8 @@
 use super::Parser;
 use crate::Result;
 use crate::ast::{
-    Argument, Bind, Block, Function, Generate, Instance, Instantiation, Item, ItemKind, StatementKind, Template,
+    Argument, Bind, Block, Function, Generate, Instance, Instantiation, Item, ItemKind,
+    StatementKind, Template,
 };
 use crate::lexer::Kind;
 
@@ -12,7 +13,11 @@ impl Parser<'_> {
     pub fn files(&mut self) -> Vec<Item> {
         let mut items = Vec::new();
         while self.next < self.tokens.len() {
-            if self.at_end() { self.next += 1 } else { items.push(self.item()) }
+            if self.at_end() {
+                self.next += 1
+            } else {
+                items.push(self.item())
+            }
         }
         items
     }
@@ -38,40 +43,58 @@ impl Parser<'_> {
 
     fn item(&mut self) -> Item {
         let start = self.position();
-        let is_testbench_code =
-            matches!(self.text(), "initial" | "final" | "task" | "function" | "program" | "checker")
-                || self.text().starts_with("`uvm_");
+        let is_testbench_code = matches!(
+            self.text(),
+            "initial" | "final" | "task" | "function" | "program" | "checker"
+        ) || self.text().starts_with("`uvm_");
         self.strict_item().unwrap_or_else(|error| {
-            // Going on from before the error would read what is nested here twice, and so on for each level.
+            // Going on from before the error would read what is nested here twice, and so on for
+            // each level.
             let reached = self.next;
             if reached == start as usize || !self.at_unit_end() {
                 self.next = start as usize;
                 self.skip_item();
                 self.next = self.next.max(reached);
             }
-            Item { kind: ItemKind::Unreadable { error: error.into(), is_testbench_code }, at: self.since(start) }
+            Item {
+                kind: ItemKind::Unreadable {
+                    error: error.into(),
+                    is_testbench_code,
+                },
+                at: self.since(start),
+            }
         })
     }
 
     /// Finds the end of an item that does not parse.
     fn skip_item(&mut self) {
-        if matches!(self.text(), "module" | "interface" | "package" | "program" | "checker" | "function" | "task")
-            || matches!(self.text(), "property" | "sequence")
+        if matches!(
+            self.text(),
+            "module" | "interface" | "package" | "program" | "checker" | "function" | "task"
+        ) || matches!(self.text(), "property" | "sequence")
         {
             let opener = self.text();
             _ = self.skip_construct(&[], &[&format!("end{opener}")]);
             return;
         }
+
         if self.peek().kind == Kind::Directive {
-            self.next += if self.peek_at(1).is("(") { self.past_brackets(1) } else { 1 };
+            self.next += if self.peek_at(1).is("(") {
+                self.past_brackets(1)
+            } else {
+                1
+            };
             return;
         }
-        let (start, mut open) = (self.next, 0);
+
+        let start = self.next;
+        let mut open = 0;
         while !self.at_end() {
             let closes_outer = self.at("end") && open == 0 || self.at_unit_end();
             if closes_outer && self.next > start {
                 return;
             }
+
             let text = self.bump();
             match &*text {
                 "begin" | "case" | "casez" | "casex" | "fork" | "(" | "{" => open += 1,
@@ -90,50 +113,76 @@ impl Parser<'_> {
     pub(super) fn strict_item(&mut self) -> Result<Item> {
         self.nested(|this| {
             let start = this.position();
-            let kind = if this.step_over_item()? { ItemKind::SteppedOver } else { this.item_kind(start)? };
-            Ok(Item { kind, at: this.since(start) })
+            let kind = if this.step_over_item()? {
+                ItemKind::SteppedOver
+            } else {
+                this.item_kind(start)?
+            };
+            Ok(Item {
+                kind,
+                at: this.since(start),
+            })
         })
     }
 
     fn step_over_item(&mut self) -> Result<bool> {
-        let (first, second) = (self.text(), &*self.peek_at(1).text);
+        let first = self.text();
+        let second = &*self.peek_at(1).text;
         match (first, second) {
             (";" | "generate" | "endgenerate", _) => _ = self.bump(),
-            ("class", _) | ("virtual" | "interface", "class") => self.skip_construct(&["class"], &["endclass"])?,
+            ("class", _) | ("virtual" | "interface", "class") => {
+                self.skip_construct(&["class"], &["endclass"])?
+            }
             ("covergroup", _) => self.skip_construct(&[], &["endgroup"])?,
-            ("specify" | "primitive" | "config", _) => self.skip_construct(&[], &[&format!("end{first}")])?,
+            ("specify" | "primitive" | "config", _) => {
+                self.skip_construct(&[], &[&format!("end{first}")])?
+            }
             ("constraint", _) | ("static", "constraint") => {
                 while !self.at("{") && !self.at_end() {
                     self.bump();
                 }
                 self.skip_group();
             }
-            ("modport" | "timeunit" | "timeprecision" | "alias" | "nettype" | "extern" | "export" | "genvar", _) => {
+            (
+                "modport" | "timeunit" | "timeprecision" | "alias" | "nettype" | "extern"
+                | "export" | "genvar",
+                _,
+            ) => {
                 self.skip_through(";")?;
             }
             ("import", _) if self.peek_at(1).kind == Kind::String => self.skip_through(";")?,
             // A forward declaration.
             ("typedef", "class" | "interface") => self.skip_through(";")?,
             ("typedef", _) if self.peek_at(2).is(";") => self.skip_through(";")?,
-            ("typedef", "enum" | "struct" | "union") if self.peek_at(3).is(";") => self.skip_through(";")?,
+            ("typedef", "enum" | "struct" | "union") if self.peek_at(3).is(";") => {
+                self.skip_through(";")?
+            }
 
-            (_, "(") | (_, ";") if self.peek().kind == Kind::SystemName => self.skip_through(";")?,
+            (_, "(") | (_, ";") if self.peek().kind == Kind::SystemName => {
+                self.skip_through(";")?
+            }
             _ => return Ok(false),
         }
+
         Ok(true)
     }
 
     fn item_kind(&mut self, start: u32) -> Result<ItemKind> {
-        if self.at_name_then(":") && self.peek_at(2).starts_assertion() || self.peek().starts_assertion() {
+        if self.at_name_then(":") && self.peek_at(2).starts_assertion()
+            || self.peek().starts_assertion()
+        {
             let label = self.leading_label()?;
             return Ok(ItemKind::Assertion(self.assertion(start, label)?.into()));
         }
+
         let terminated = match self.text() {
             "module" | "macromodule" | "interface" | "program" | "package" | "checker" => {
                 return Ok(ItemKind::Unit(self.unit()?.into()));
             }
             "function" | "task" => return Ok(ItemKind::Function(self.function()?.into())),
-            "property" | "sequence" | "let" => return Ok(ItemKind::Template(self.template()?.into())),
+            "property" | "sequence" | "let" => {
+                return Ok(ItemKind::Template(self.template()?.into()));
+            }
             "always" | "always_ff" | "always_comb" | "always_latch" | "initial" | "final" => {
                 return Ok(ItemKind::Process(self.bump(), self.statement()?));
             }
@@ -160,8 +209,19 @@ impl Parser<'_> {
             "bind" => {
                 self.bump();
                 let target = self.expression()?;
-                let only = if self.eat(":") { self.separated(Self::expression)? } else { Vec::new() };
-                ItemKind::Bind(Bind { target, only, instantiation: self.instantiation()? }.into())
+                let only = if self.eat(":") {
+                    self.separated(Self::expression)?
+                } else {
+                    Vec::new()
+                };
+                ItemKind::Bind(
+                    Bind {
+                        target,
+                        only,
+                        instantiation: self.instantiation()?,
+                    }
+                    .into(),
+                )
             }
             keyword if crate::lexer::GATES.contains(&keyword) => self.gates()?,
             _ if self.at_instantiation() => ItemKind::Instantiation(self.instantiation()?),
@@ -196,7 +256,9 @@ impl Parser<'_> {
 
     fn at_instantiation(&self) -> bool {
         // A primitive's instance needs no name.
-        let Some(name) = self.name_after_type() else { return self.at_name_then("(") || self.at_name_then("#") };
+        let Some(name) = self.name_after_type() else {
+            return self.at_name_then("(") || self.at_name_then("#");
+        };
         let mut after = name + 1;
         while self.peek_at(after).is("[") {
             after = self.past_brackets(after);
@@ -205,16 +267,27 @@ impl Parser<'_> {
     }
 
     fn instantiation(&mut self) -> Result<Instantiation> {
-        let (start, module) = (self.position(), self.name()?);
+        let start = self.position();
+        let module = self.name()?;
         let parameters = match self.eat("#") {
-            true if !self.at("(") => {
-                self.primary().map(|value| vec![Argument { name: None, at: value.at, value: Some(value) }])?
-            }
+            true if !self.at("(") => self.primary().map(|value| {
+                vec![Argument {
+                    name: None,
+                    at: value.at,
+                    value: Some(value),
+                }]
+            })?,
             true => self.optional_arguments()?,
             false => Vec::new(),
         };
+
         let head = self.since(start);
-        Ok(Instantiation { module, parameters, instances: self.separated(Self::instance)?, head })
+        Ok(Instantiation {
+            module,
+            parameters,
+            instances: self.separated(Self::instance)?,
+            head,
+        })
     }
 
     fn gates(&mut self) -> Result<ItemKind> {
@@ -229,7 +302,11 @@ impl Parser<'_> {
 
     fn instance(&mut self) -> Result<Instance> {
         let start = self.position();
-        let name = if self.at("(") { Default::default() } else { self.name()? };
+        let name = if self.at("(") {
+            Default::default()
+        } else {
+            self.name()?
+        };
         let dimensions = self.dimensions()?;
         if !self.at("(") {
             return Err(self.expected("`(`"));
@@ -237,24 +314,45 @@ impl Parser<'_> {
 
         let open = self.position();
         let connections = self.optional_arguments()?;
-        let connections_at = crate::ast::Extent { start: open + 1, end: self.position() - 1 };
-        Ok(Instance { name, dimensions, connections, connections_at, at: self.since(start) })
+        let connections_at = crate::ast::Extent {
+            start: open + 1,
+            end: self.position() - 1,
+        };
+        Ok(Instance {
+            name,
+            dimensions,
+            connections,
+            connections_at,
+            at: self.since(start),
+        })
     }
 
     fn generate(&mut self) -> Result<Generate> {
         Ok(match self.eat_any(&["if", "case", "for"]).as_deref() {
             Some("if") => {
-                let (condition, then) = (self.parenthesized()?, self.block()?);
-                Generate::If(condition, then, self.eat("else").then(|| self.block()).transpose()?)
+                let condition = self.parenthesized()?;
+                let then = self.block()?;
+                Generate::If(
+                    condition,
+                    then,
+                    self.eat("else").then(|| self.block()).transpose()?,
+                )
             }
             Some("case") => Generate::Case(self.parenthesized()?, self.case_arms(Self::block)?),
             Some(_) => {
                 self.expect("(")?;
                 self.eat("genvar");
-                let (genvar, first) = (self.name()?, self.between("=", ";", Self::expression)?);
+                let genvar = self.name()?;
+                let first = self.between("=", ";", Self::expression)?;
                 let condition = self.expression()?;
                 let step = self.between(";", ")", Self::required_assignment)?;
-                Generate::For { genvar, first, condition, step, body: self.block()? }
+                Generate::For {
+                    genvar,
+                    first,
+                    condition,
+                    step,
+                    body: self.block()?,
+                }
             }
             None => Generate::Plain(self.block()?),
         })
@@ -262,24 +360,44 @@ impl Parser<'_> {
 
     fn block(&mut self) -> Result<Block> {
         let start = self.position();
-        let leading = if self.peek_at(2).is("begin") { self.leading_label()? } else { None };
+        let leading = if self.peek_at(2).is("begin") {
+            self.leading_label()?
+        } else {
+            None
+        };
+
         if !self.eat("begin") {
-            return Ok(Block { label: None, items: vec![self.strict_item()?], end: None, at: self.since(start) });
+            return Ok(Block {
+                label: None,
+                items: vec![self.strict_item()?],
+                end: None,
+                at: self.since(start),
+            });
         }
-        let (label, items) = (self.optional_label()?.or(leading), self.items_until("end")?);
+
+        let label = self.optional_label()?.or(leading);
+        let items = self.items_until("end")?;
         let end = Some(self.position());
         self.bump();
         self.optional_label()?;
-        Ok(Block { label, items, end, at: self.since(start) })
+        Ok(Block {
+            label,
+            items,
+            end,
+            at: self.since(start),
+        })
     }
 
     fn function(&mut self) -> Result<Function> {
         let end = format!("end{}", self.bump());
         self.eat_any(&["automatic", "static"]);
-        let (result, name, mut formals) = (self.data_type()?, self.name()?, self.optional_formals()?);
+        let result = self.data_type()?;
+        let name = self.name()?;
+        let mut formals = self.optional_formals()?;
         self.expect(";")?;
         let (declared, mut body) = self.block_contents(&end)?;
         body.retain(|statement| !matches!(statement.kind, StatementKind::Empty));
+
         let mut items = Vec::new();
         for item in declared {
             match item.kind {
@@ -287,31 +405,58 @@ impl Parser<'_> {
                 _ => items.push(item),
             }
         }
-        Ok(Function { name, result, formals, items, body })
+
+        Ok(Function {
+            name,
+            result,
+            formals,
+            items,
+            body,
+        })
     }
 
     fn template(&mut self) -> Result<Template> {
-        let (keyword, name, formals) = (self.bump(), self.name()?, self.optional_formals()?);
+        let keyword = self.bump();
+        let name = self.name()?;
+        let formals = self.optional_formals()?;
         let mut locals = Vec::new();
         if keyword == "let" {
-            return Ok(Template { keyword, name, formals, locals, body: self.between("=", ";", Self::expression)? });
+            return Ok(Template {
+                keyword,
+                name,
+                formals,
+                locals,
+                body: self.between("=", ";", Self::expression)?,
+            });
         }
+
         self.expect(";")?;
         while self.at_declaration() {
             locals.push(self.declaration()?);
         }
+
         let body = self.property()?;
         self.eat(";");
         self.expect(&format!("end{keyword}"))?;
         self.optional_label()?;
-        Ok(Template { keyword, name, formals, locals, body })
+        Ok(Template {
+            keyword,
+            name,
+            formals,
+            locals,
+            body,
+        })
     }
 
     fn clocking(&mut self) -> Result<ItemKind> {
-        let is_default = self.eat_any(&["default", "global"]).is_some_and(|keyword| keyword == "default");
+        let is_default = self
+            .eat_any(&["default", "global"])
+            .is_some_and(|keyword| keyword == "default");
         self.expect("clocking")?;
+
         let name = (!self.at("@")).then(|| self.name()).transpose()?;
-        let (mut events, mut items) = (Vec::new(), Vec::new());
+        let mut events = Vec::new();
+        let mut items = Vec::new();
         if !self.eat(";") {
             events = self.events()?;
             self.expect(";")?;
@@ -323,6 +468,12 @@ impl Parser<'_> {
             }
             self.optional_label()?;
         }
-        Ok(ItemKind::Clocking { name, is_default, events, items })
+
+        Ok(ItemKind::Clocking {
+            name,
+            is_default,
+            events,
+            items,
+        })
     }
 }

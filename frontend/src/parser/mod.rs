@@ -1,7 +1,8 @@
 //! Tokens to a syntax tree, by recursive descent.
 //!
-//! Expressions, sequences and properties share one grammar, because `(a)` cannot be told apart until `a` is resolved.
-//! An item that does not parse becomes [`ItemKind::Unreadable`](crate::ast::ItemKind) and the rest is still read.
+//! Expressions, sequences and properties share one grammar, because `(a)` cannot be told apart
+//! until `a` is resolved. An item that does not parse becomes
+//! [`ItemKind::Unreadable`](crate::ast::ItemKind) and the rest is still read.
 
 mod declaration;
 mod expr;
@@ -31,13 +32,23 @@ pub(crate) struct Parser<'a> {
 /// Where the user wrote some tokens.
 pub(crate) fn place_of(tokens: &[Token], files: &[Arc<SourceFile>], at: Extent) -> Place {
     let first = tokens[(at.start as usize).min(tokens.len() - 1)].span;
-    let last = tokens[at.range()].last().map(|token| token.span).filter(|last| last.file == first.file);
-    files[first.file as usize].place(first.start as usize..last.map_or(first.end, |l| l.end.max(first.end)) as usize)
+    let last = tokens[at.range()]
+        .last()
+        .map(|token| token.span)
+        .filter(|last| last.file == first.file);
+    files[first.file as usize]
+        .place(first.start as usize..last.map_or(first.end, |l| l.end.max(first.end)) as usize)
 }
 
 impl<'a> Parser<'a> {
     pub fn new(tokens: &'a [Token], files: &'a [Arc<SourceFile>], next: usize) -> Self {
-        Self { tokens, files, next, nesting: 0, is_mtl: false }
+        Self {
+            tokens,
+            files,
+            next,
+            nesting: 0,
+            is_mtl: false,
+        }
     }
 
     fn peek_at(&self, ahead: usize) -> &'a Token {
@@ -80,7 +91,11 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, text: &str) -> Result<()> {
-        if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
+        if self.eat(text) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{text}`")))
+        }
     }
 
     fn position(&self) -> u32 {
@@ -88,7 +103,10 @@ impl<'a> Parser<'a> {
     }
 
     fn since(&self, start: u32) -> Extent {
-        Extent { start, end: self.position() }
+        Extent {
+            start,
+            end: self.position(),
+        }
     }
 
     fn error_at(&self, at: Extent, message: impl Into<String>) -> Diagnostic {
@@ -98,11 +116,17 @@ impl<'a> Parser<'a> {
     fn expected(&self, what: &str) -> Diagnostic {
         let here = Extent::token(self.position());
         match self.peek().kind {
-            Kind::End => self.error_at(here, format!("syntax error: expected {what}, but the text ends")),
+            Kind::End => self.error_at(
+                here,
+                format!("syntax error: expected {what}, but the text ends"),
+            ),
             Kind::Directive => self
                 .error_at(here, format!("the macro {} is not defined", self.text()))
                 .help("include or list the file that defines it first, or define it with -D"),
-            _ => self.error_at(here, format!("syntax error: expected {what}, found `{}`", self.text())),
+            _ => self.error_at(
+                here,
+                format!("syntax error: expected {what}, found `{}`", self.text()),
+            ),
         }
     }
 
@@ -114,7 +138,15 @@ impl<'a> Parser<'a> {
     }
 
     fn optional_label(&mut self) -> Result<Option<Name>> {
-        self.eat(":").then(|| if self.eat("new") { Ok("new".into()) } else { self.name() }).transpose()
+        self.eat(":")
+            .then(|| {
+                if self.eat("new") {
+                    Ok("new".into())
+                } else {
+                    self.name()
+                }
+            })
+            .transpose()
     }
 
     fn deepen(&mut self) -> Result<()> {
@@ -141,7 +173,12 @@ impl<'a> Parser<'a> {
         Ok(elements)
     }
 
-    fn between<T>(&mut self, open: &str, close: &str, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    fn between<T>(
+        &mut self,
+        open: &str,
+        close: &str,
+        inner: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         self.expect(open)?;
         let inner = inner(self)?;
         self.expect(close)?;
@@ -180,7 +217,8 @@ impl<'a> Parser<'a> {
 
     /// Steps over a construct that may nest, from one of `openers` to one of `closers`.
     fn skip_construct(&mut self, openers: &[&str], closers: &[&str]) -> Result<()> {
-        let (mut open, mut previous) = (0, Name::default());
+        let mut open = 0;
+        let mut previous = Name::default();
         while !self.at_end() {
             let text = self.bump();
             if openers.contains(&&*text) && !matches!(&*previous, "typedef" | "wait" | "disable") {
@@ -204,5 +242,8 @@ fn plain_name(written: Name) -> Name {
             && name.chars().all(crate::lexer::is_name_char)
             && !crate::lexer::is_keyword(name)
     };
-    written.strip_prefix('\\').filter(is_plain).map_or_else(|| written.clone(), Name::from)
+    written
+        .strip_prefix('\\')
+        .filter(is_plain)
+        .map_or_else(|| written.clone(), Name::from)
 }

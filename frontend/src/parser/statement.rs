@@ -2,7 +2,8 @@
 
 use super::Parser;
 use crate::ast::{
-    Assertion, AssertionForm, Declares, Expr, ExprKind, Extent, Item, ItemKind, Name, Statement, StatementKind,
+    Assertion, AssertionForm, Declares, Expr, ExprKind, Extent, Item, ItemKind, Name, Statement,
+    StatementKind,
 };
 use crate::lexer::Kind;
 use crate::{Result, Value};
@@ -13,15 +14,24 @@ impl Parser<'_> {
             let start = this.position();
             let label = this.leading_label()?;
             let kind = match this.statement_kind(start, label.clone())? {
-                StatementKind::Block { label: None, items, body } => StatementKind::Block { label, items, body },
+                StatementKind::Block {
+                    label: None,
+                    items,
+                    body,
+                } => StatementKind::Block { label, items, body },
                 kind => kind,
             };
-            Ok(Statement { kind, at: this.since(start) })
+            Ok(Statement {
+                kind,
+                at: this.since(start),
+            })
         })
     }
 
     pub(super) fn leading_label(&mut self) -> Result<Option<Name>> {
-        self.at_name_then(":").then(|| self.name().inspect(|_| _ = self.bump())).transpose()
+        self.at_name_then(":")
+            .then(|| self.name().inspect(|_| _ = self.bump()))
+            .transpose()
     }
 
     fn inner(&mut self) -> Result<Box<Statement>> {
@@ -40,6 +50,7 @@ impl Parser<'_> {
         if self.at("@") {
             return Ok(S::OnEvents(self.events()?, self.inner()?));
         }
+
         if self.skip_delay()? {
             return Ok(S::Delayed(self.inner()?));
         }
@@ -49,9 +60,10 @@ impl Parser<'_> {
         if let Some(what) = self.step_over_statement()? {
             return Ok(S::Opaque(what));
         }
+
         let keywords = [
-            ";", "begin", "if", "case", "casez", "casex", "for", "while", "do", "forever", "repeat", "foreach", "wait",
-            "return", "break", "continue",
+            ";", "begin", "if", "case", "casez", "casex", "for", "while", "do", "forever",
+            "repeat", "foreach", "wait", "return", "break", "continue",
         ];
         let keyword = self.eat_any(&keywords).unwrap_or_default();
         let simple = match &*keyword {
@@ -62,8 +74,13 @@ impl Parser<'_> {
                 return Ok(S::Block { label, items, body });
             }
             "if" => {
-                let (condition, then) = (self.parenthesized()?, self.inner()?);
-                return Ok(S::If(condition, then, self.eat("else").then(|| self.inner()).transpose()?));
+                let condition = self.parenthesized()?;
+                let then = self.inner()?;
+                return Ok(S::If(
+                    condition,
+                    then,
+                    self.eat("else").then(|| self.inner()).transpose()?,
+                ));
             }
             "case" | "casez" | "casex" => {
                 let subject = self.parenthesized()?;
@@ -72,8 +89,15 @@ impl Parser<'_> {
             }
             "for" => return self.for_loop(start),
             "while" | "forever" => {
-                let condition = (keyword == "while").then(|| self.parenthesized()).transpose()?;
-                return Ok(S::Loop { condition, steps: Vec::new(), tests_first: true, body: self.inner()? });
+                let condition = (keyword == "while")
+                    .then(|| self.parenthesized())
+                    .transpose()?;
+                return Ok(S::Loop {
+                    condition,
+                    steps: Vec::new(),
+                    tests_first: true,
+                    body: self.inner()?,
+                });
             }
             "repeat" => return Ok(S::Repeat(self.parenthesized()?, self.inner()?)),
             "foreach" => return self.foreach(),
@@ -84,7 +108,12 @@ impl Parser<'_> {
             "do" => {
                 let body = self.inner()?;
                 self.expect("while")?;
-                S::Loop { condition: Some(self.parenthesized()?), steps: Vec::new(), tests_first: false, body }
+                S::Loop {
+                    condition: Some(self.parenthesized()?),
+                    steps: Vec::new(),
+                    tests_first: false,
+                    body,
+                }
             }
             "return" => S::Return((!self.at(";")).then(|| self.expression()).transpose()?),
             "break" => S::Break,
@@ -97,13 +126,19 @@ impl Parser<'_> {
 
     fn step_over_statement(&mut self) -> Result<Option<&'static str>> {
         Ok(Some(match self.text() {
-            "fork" => self.skip_construct(&["fork"], &["join", "join_any", "join_none"]).map(|()| "`fork`")?,
-            "randcase" => self.skip_construct(&["randcase", "case", "casez"], &["endcase"]).map(|()| "`randcase`")?,
-            "randsequence" => self.skip_construct(&["randsequence"], &["endsequence"]).map(|()| "`randsequence`")?,
+            "fork" => self
+                .skip_construct(&["fork"], &["join", "join_any", "join_none"])
+                .map(|()| "`fork`")?,
+            "randcase" => self
+                .skip_construct(&["randcase", "case", "casez"], &["endcase"])
+                .map(|()| "`randcase`")?,
+            "randsequence" => self
+                .skip_construct(&["randsequence"], &["endsequence"])
+                .map(|()| "`randsequence`")?,
             "disable" => self.skip_through(";").map(|()| "`disable`")?,
-            "->" | "->>" | "force" | "release" | "assign" | "deassign" | "wait_order" => {
-                self.skip_through(";").map(|()| "an event trigger or a forced value")?
-            }
+            "->" | "->>" | "force" | "release" | "assign" | "deassign" | "wait_order" => self
+                .skip_through(";")
+                .map(|()| "an event trigger or a forced value")?,
             _ if self.peek().kind == Kind::Directive && self.text().starts_with("`uvm_") => {
                 self.undefined_macro();
                 "a UVM macro"
@@ -121,11 +156,14 @@ impl Parser<'_> {
 
     /// Declarations and statements up to `end`, which is taken with its label.
     pub(super) fn block_contents(&mut self, end: &str) -> Result<(Vec<Item>, Vec<Statement>)> {
-        let (mut items, mut body) = (Vec::new(), Vec::new());
+        let mut items = Vec::new();
+        let mut body = Vec::new();
         while !self.eat(end) {
             if self.at_declaration() || self.at("import") || self.at("let") {
                 items.push(self.strict_item()?);
-            } else if self.at_end() || self.peek().kind == Kind::Keyword && self.text().starts_with("end") {
+            } else if self.at_end()
+                || self.peek().kind == Kind::Keyword && self.text().starts_with("end")
+            {
                 return Err(self.expected(&format!("`{end}`")));
             } else {
                 body.push(self.statement()?);
@@ -135,7 +173,10 @@ impl Parser<'_> {
         Ok((items, body))
     }
 
-    pub(super) fn case_arms<T>(&mut self, arm: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<(Vec<Expr>, T)>> {
+    pub(super) fn case_arms<T>(
+        &mut self,
+        arm: impl Fn(&mut Self) -> Result<T>,
+    ) -> Result<Vec<(Vec<Expr>, T)>> {
         let mut arms = Vec::new();
         while !self.eat("endcase") {
             let mut labels = Vec::new();
@@ -152,22 +193,54 @@ impl Parser<'_> {
 
     fn for_loop(&mut self, start: u32) -> Result<StatementKind> {
         self.expect("(")?;
-        let (mut items, mut body) = (Vec::new(), Vec::new());
+        let mut items = Vec::new();
+        let mut body = Vec::new();
         if self.at_declaration() {
             for mut declaration in self.declaration_list(Declares::Variable, ";")? {
                 declaration.is_automatic = true;
-                items.push(Item { kind: ItemKind::Declaration(declaration), at: self.since(start) });
+                items.push(Item {
+                    kind: ItemKind::Declaration(declaration),
+                    at: self.since(start),
+                });
             }
         } else if !self.at(";") {
-            let initial = |expr: Expr| Statement { at: expr.at, kind: StatementKind::Expr(expr) };
-            body.extend(self.separated(Self::statement_expression)?.into_iter().map(initial));
+            let initial = |expr: Expr| Statement {
+                at: expr.at,
+                kind: StatementKind::Expr(expr),
+            };
+            body.extend(
+                self.separated(Self::statement_expression)?
+                    .into_iter()
+                    .map(initial),
+            );
         }
-        let condition = self.between(";", ";", |this| (!this.at(";")).then(|| this.expression()).transpose())?;
-        let steps = if self.at(")") { Vec::new() } else { self.separated(Self::statement_expression)? };
+
+        let condition = self.between(";", ";", |this| {
+            (!this.at(";")).then(|| this.expression()).transpose()
+        })?;
+        let steps = if self.at(")") {
+            Vec::new()
+        } else {
+            self.separated(Self::statement_expression)?
+        };
         self.expect(")")?;
-        let kind = StatementKind::Loop { condition, steps, tests_first: true, body: self.inner()? };
-        body.push(Statement { kind, at: self.since(start) });
-        Ok(StatementKind::Block { label: None, items, body })
+
+        let kind = StatementKind::Loop {
+            condition,
+            steps,
+            tests_first: true,
+            body: self.inner()?,
+        };
+
+        body.push(Statement {
+            kind,
+            at: self.since(start),
+        });
+        Ok(StatementKind::Block {
+            label: None,
+            items,
+            body,
+        })
     }
 
     fn foreach(&mut self) -> Result<StatementKind> {
@@ -177,11 +250,19 @@ impl Parser<'_> {
         while !(self.at("[") && self.peek_at(self.past_brackets(0)).is(")")) {
             let kind = match self.eat(".") {
                 true => ExprKind::Member(array.into(), self.name()?),
-                false => ExprKind::Index(array.into(), self.between("[", "]", Self::expression)?.into()),
+                false => ExprKind::Index(
+                    array.into(),
+                    self.between("[", "]", Self::expression)?.into(),
+                ),
             };
             array = self.finish(start, kind);
         }
-        let variable = |this: &mut Self| (this.peek().kind == Kind::Name).then(|| this.name()).transpose();
+
+        let variable = |this: &mut Self| {
+            (this.peek().kind == Kind::Name)
+                .then(|| this.name())
+                .transpose()
+        };
         let variables = self.between("[", "]", |this| this.separated(variable))?;
         self.expect(")")?;
         Ok(StatementKind::Foreach(array, variables, self.inner()?))
@@ -197,11 +278,24 @@ impl Parser<'_> {
         self.eat("final");
         self.skip_delay()?;
         let body = self.between("(", ")", Self::property)?;
+
         // After a bare semicolon, an `else` belongs to an enclosing `if`.
         let ends_here = self.eat(";");
-        let on_pass = (!ends_here && !self.at("else")).then(|| self.action()).transpose()?;
-        let on_fail = (!ends_here && keyword != "cover" && self.eat("else")).then(|| self.action()).transpose()?;
-        Ok(Assertion { label, keyword, form, body, on_pass, on_fail, at: self.since(start) })
+        let on_pass = (!ends_here && !self.at("else"))
+            .then(|| self.action())
+            .transpose()?;
+        let on_fail = (!ends_here && keyword != "cover" && self.eat("else"))
+            .then(|| self.action())
+            .transpose()?;
+        Ok(Assertion {
+            label,
+            keyword,
+            form,
+            body,
+            on_pass,
+            on_fail,
+            at: self.since(start),
+        })
     }
 
     fn report(&mut self, start: u32, label: Option<Name>) -> Result<Assertion> {
@@ -210,14 +304,24 @@ impl Parser<'_> {
         let call = self.statement_expression()?;
         self.expect(";")?;
 
-        let never = ExprKind::Number { value: Value::new(1, 0), signed: false, sized: true };
+        let never = ExprKind::Number {
+            value: Value::new(1, 0),
+            signed: false,
+            sized: true,
+        };
         Ok(Assertion {
             label,
             keyword,
             form: AssertionForm::Immediate,
-            body: Expr { kind: never, at: task },
+            body: Expr {
+                kind: never,
+                at: task,
+            },
             on_pass: None,
-            on_fail: Some(Statement { kind: StatementKind::Expr(call), at: self.since(task.start) }),
+            on_fail: Some(Statement {
+                kind: StatementKind::Expr(call),
+                at: self.since(task.start),
+            }),
             at: self.since(start),
         })
     }
@@ -230,13 +334,20 @@ impl Parser<'_> {
             self.eat(";");
         } else {
             match self.statement() {
-                Err(_) if self.peek().kind == Kind::Directive && self.tokens[start as usize].is("begin") => {
+                Err(_)
+                    if self.peek().kind == Kind::Directive
+                        && self.tokens[start as usize].is("begin") =>
+                {
                     self.next = start as usize;
                     self.skip_construct(&["begin"], &["end"])?;
                 }
                 parsed => return parsed,
             }
         }
-        Ok(Statement { kind: StatementKind::Opaque("an undefined macro"), at: self.since(start) })
+
+        Ok(Statement {
+            kind: StatementKind::Opaque("an undefined macro"),
+            at: self.since(start),
+        })
     }
 }

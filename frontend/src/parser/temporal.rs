@@ -27,6 +27,7 @@ impl Parser<'_> {
         if self.is_mtl {
             return self.mtl_binding();
         }
+
         Some(match self.text() {
             "|->" | "|=>" | "#-#" | "#=#" => IMPLICATION,
             "until" | "s_until" | "until_with" | "s_until_with" | "implies" => UNTIL,
@@ -46,16 +47,26 @@ impl Parser<'_> {
         if self.is_mtl {
             return self.mtl_infix(left);
         }
+
         match self.temporal_binding().unwrap_or_default() {
             DELAY => self.delay(Some(left)),
             REPETITION => {
-                let operator = if self.peek_at(1).is("+") { "*".into() } else { self.peek_at(1).text.clone() };
+                let operator = if self.peek_at(1).is("+") {
+                    "*".into()
+                } else {
+                    self.peek_at(1).text.clone()
+                };
                 Ok(Temporal::Repeat(operator, left, self.bounds()?))
             }
             strength => {
                 let operator = self.bump();
                 let groups_left = !matches!(strength, IMPLICATION | UNTIL | IFF | THROUGHOUT);
-                Ok(Temporal::Infix(operator, None, left, self.binding_at_least(strength + u8::from(groups_left))?))
+                Ok(Temporal::Infix(
+                    operator,
+                    None,
+                    left,
+                    self.binding_at_least(strength + u8::from(groups_left))?,
+                ))
             }
         }
     }
@@ -66,16 +77,34 @@ impl Parser<'_> {
             "[" => self.bounds()?,
             // A size and a base after `##` are one number, but `##1 '1` is a delay and a value.
             _ if self.peek_at(1).text.len() == 2 && self.peek_at(1).text.starts_with('\'') => {
-                let (start, count) = (self.position(), self.bump().parse().map_err(|_| self.expected("a delay"))?);
-                Bounds { low: self.count(start, count), high: None }
+                let start = self.position();
+                let count = self.bump().parse().map_err(|_| self.expected("a delay"))?;
+                Bounds {
+                    low: self.count(start, count),
+                    high: None,
+                }
             }
-            _ => Bounds { low: self.primary()?, high: None },
+            _ => Bounds {
+                low: self.primary()?,
+                high: None,
+            },
         };
-        Ok(Temporal::Delay(left, bounds, self.binding_at_least(REPETITION)?))
+        Ok(Temporal::Delay(
+            left,
+            bounds,
+            self.binding_at_least(REPETITION)?,
+        ))
     }
 
     fn count(&self, start: u32, count: u64) -> Expr {
-        self.finish(start, ExprKind::Number { value: Value::new(64, count), signed: false, sized: true })
+        self.finish(
+            start,
+            ExprKind::Number {
+                value: Value::new(64, count),
+                signed: false,
+                sized: true,
+            },
+        )
     }
 
     /// `[n]`, `[m:n]`, `[*]` or `[+]`, after which a repetition's operator may stand.
@@ -85,11 +114,17 @@ impl Parser<'_> {
             let is_open = this.peek_at(1).is("]") && (this.at("*") || this.at("+"));
             if is_open {
                 let least = u64::from(this.bump() == "+");
-                return Ok(Bounds { low: this.count(start, least), high: Some(this.finish(start, ExprKind::Dollar)) });
+                return Ok(Bounds {
+                    low: this.count(start, least),
+                    high: Some(this.finish(start, ExprKind::Dollar)),
+                });
             }
             this.eat_any(&["*", "=", "->"]);
             let low = this.expression()?;
-            Ok(Bounds { low, high: this.eat(":").then(|| this.expression()).transpose()? })
+            Ok(Bounds {
+                low,
+                high: this.eat(":").then(|| this.expression()).transpose()?,
+            })
         })
     }
 
@@ -99,12 +134,16 @@ impl Parser<'_> {
 
     /// What may stand in parentheses: a property, or a sequence with assignments after commas.
     pub(super) fn with_match_items(&mut self) -> Result<Expr> {
-        let (start, inner) = (self.position(), self.assignment()?);
+        let start = self.position();
+        let inner = self.assignment()?;
         if !self.eat(",") {
             return Ok(inner);
         }
         let items = self.separated(Self::assignment)?;
-        Ok(self.finish(start, ExprKind::Temporal(Temporal::MatchItems(inner, items).into())))
+        Ok(self.finish(
+            start,
+            ExprKind::Temporal(Temporal::MatchItems(inner, items).into()),
+        ))
     }
 
     pub(super) fn temporal_prefix(&mut self, weakest: u8) -> Result<Option<Temporal>> {
@@ -114,19 +153,24 @@ impl Parser<'_> {
         if weakest >= EXPRESSION {
             return Ok(None);
         }
+
         Ok(Some(match self.text() {
             "##" => self.delay(None)?,
             "@" => Temporal::Clocked(self.events()?, self.binding_at_least(weakest)?),
             "not" => Temporal::Prefix(self.bump(), None, self.binding_at_least(NOT)?),
-            "nexttime" | "s_nexttime" => {
-                Temporal::Prefix(self.bump(), self.optional_bounds()?, self.binding_at_least(NOT)?)
-            }
+            "nexttime" | "s_nexttime" => Temporal::Prefix(
+                self.bump(),
+                self.optional_bounds()?,
+                self.binding_at_least(NOT)?,
+            ),
             "always" | "s_always" | "eventually" | "s_eventually" => {
                 Temporal::Prefix(self.bump(), self.optional_bounds()?, self.property()?)
             }
-            "strong" | "weak" | "first_match" => {
-                Temporal::Prefix(self.bump(), None, self.between("(", ")", Self::with_match_items)?)
-            }
+            "strong" | "weak" | "first_match" => Temporal::Prefix(
+                self.bump(),
+                None,
+                self.between("(", ")", Self::with_match_items)?,
+            ),
             "accept_on" | "reject_on" | "sync_accept_on" | "sync_reject_on" | "disable" => {
                 let keyword = self.bump();
                 if keyword == "disable" {
@@ -136,8 +180,13 @@ impl Parser<'_> {
             }
             "if" => {
                 self.bump();
-                let (condition, then) = (self.parenthesized()?, self.property()?);
-                Temporal::If(condition, then, self.eat("else").then(|| self.property()).transpose()?)
+                let condition = self.parenthesized()?;
+                let then = self.property()?;
+                Temporal::If(
+                    condition,
+                    then,
+                    self.eat("else").then(|| self.property()).transpose()?,
+                )
             }
             "case" => {
                 self.bump();

@@ -6,8 +6,17 @@ use crate::ast::{Declaration, Declares, Extent, Item, ItemKind, Name, Unit, decl
 use crate::lexer::Kind;
 
 fn as_item(declaration: Declaration) -> Item {
-    let end = declaration.names.last().map_or(declaration.data_type.at.end, |name| name.at.end);
-    Item { at: Extent { start: declaration.data_type.at.start, end }, kind: ItemKind::Declaration(declaration) }
+    let end = declaration
+        .names
+        .last()
+        .map_or(declaration.data_type.at.end, |name| name.at.end);
+    Item {
+        at: Extent {
+            start: declaration.data_type.at.start,
+            end,
+        },
+        kind: ItemKind::Declaration(declaration),
+    }
 }
 
 impl Parser<'_> {
@@ -15,21 +24,35 @@ impl Parser<'_> {
         let start = self.position();
         let keyword: Name = self.bump().trim_start_matches("macro").into();
         self.eat_any(&["automatic", "static"]);
-        let (name_at, name) = (self.position(), self.name()?);
+        let name_at = self.position();
+        let name = self.name()?;
         let mut items = Vec::new();
         while self.at("import") {
             items.push(self.strict_item()?);
         }
+
         let has_parameter_list = self.eat("#");
         if has_parameter_list {
-            let parameter = Declares::Parameter { is_local: false, is_type: false };
-            items
-                .extend(self.between("(", ")", |this| this.declaration_list(parameter, ")"))?.into_iter().map(as_item));
+            let parameter = Declares::Parameter {
+                is_local: false,
+                is_type: false,
+            };
+            items.extend(
+                self.between("(", ")", |this| this.declaration_list(parameter, ")"))?
+                    .into_iter()
+                    .map(as_item),
+            );
         }
-        let (mut ports, mut ports_at, mut is_ansi) = (Vec::new(), None, true);
+
+        let mut ports = Vec::new();
+        let mut ports_at = None;
+        let mut is_ansi = true;
         if self.eat("(") {
             let first = self.position();
-            is_ansi = self.at(")") || self.at("interface") || self.at_declaration() || keyword == "checker";
+            is_ansi = self.at(")")
+                || self.at("interface")
+                || self.at_declaration()
+                || keyword == "checker";
             if is_ansi {
                 let declarations = self.declaration_list(Declares::Variable, ")")?;
                 ports.extend(declarators(&declarations).map(|(_, port)| port.name.clone()));
@@ -40,20 +63,39 @@ impl Parser<'_> {
             ports_at = Some(self.since(first));
             self.expect(")")?;
         }
+
         self.expect(";")?;
         let body_start = self.position();
         items.extend(self.items_until(&format!("end{keyword}"))?);
         let end = self.position();
         self.bump();
         self.optional_label()?;
+
         let at = self.since(start);
-        Ok(Unit { keyword, name, name_at, has_parameter_list, ports, is_ansi, ports_at, body_start, items, end, at })
+        Ok(Unit {
+            keyword,
+            name,
+            name_at,
+            has_parameter_list,
+            ports,
+            is_ansi,
+            ports_at,
+            body_start,
+            items,
+            end,
+            at,
+        })
     }
 
-    /// One port of an old-style list. A port that is a concatenation, or is left empty, has no name.
+    /// One port of an old-style list. A port that is a concatenation, or is left empty, has no
+    /// name.
     fn listed_port(&mut self) -> Result<Name> {
         self.eat(".");
-        let name = if self.peek().kind == Kind::Name { self.name()? } else { Name::default() };
+        let name = if self.peek().kind == Kind::Name {
+            self.name()?
+        } else {
+            Name::default()
+        };
         if matches!(self.text(), "(" | "[" | "{") {
             self.skip_group();
         }

@@ -17,7 +17,8 @@ pub(super) struct Macro {
 
 /// Reads up to the parenthesis that closes one already read, splitting at the outermost commas.
 fn arguments(tokens: impl Iterator<Item = Token>) -> Option<Vec<Vec<Token>>> {
-    let (mut arguments, mut nesting) = (vec![Vec::new()], 0);
+    let mut arguments = vec![Vec::new()];
+    let mut nesting = 0;
     for token in tokens {
         match &*token.text {
             ")" if nesting == 0 => return Some(arguments),
@@ -31,6 +32,7 @@ fn arguments(tokens: impl Iterator<Item = Token>) -> Option<Vec<Vec<Token>>> {
         }
         arguments.last_mut()?.push(token);
     }
+
     None
 }
 
@@ -38,14 +40,21 @@ fn arguments(tokens: impl Iterator<Item = Token>) -> Option<Vec<Vec<Token>>> {
 fn as_macro_text(token: Token) -> Token {
     let starts_line = token.lead.contains('\n');
     let lead = match token.lead.rsplit_once('\n') {
-        _ if token.lead.contains("(*") || token.lead.contains("/*") && token.lead.contains("verilator") => {
+        _ if token.lead.contains("(*")
+            || token.lead.contains("/*") && token.lead.contains("verilator") =>
+        {
             token.lead.replace("\\\n", "\n")
         }
         Some((_, indent)) => format!("\n{}", &indent[..indent.len() - indent.trim_start().len()]),
         None if token.lead.is_empty() => String::new(),
         None => " ".to_owned(),
     };
-    Token { lead: lead.into(), starts_line, ..token }
+
+    Token {
+        lead: lead.into(),
+        starts_line,
+        ..token
+    }
 }
 
 /// Lexes text that the preprocessor made, as if it stood where `like` does.
@@ -63,13 +72,17 @@ fn relex(text: &str, like: &Token) -> Vec<Token> {
 
 /// Macros paste `/` and `*` to write a comment that the definition itself would lose.
 fn drop_pasted_comments(tokens: &mut Vec<Token>) {
-    while let Some(start) = tokens.iter().position(|token| token.kind == Kind::Unclosed && token.text.starts_with('/'))
+    while let Some(start) = tokens
+        .iter()
+        .position(|token| token.kind == Kind::Unclosed && token.text.starts_with('/'))
     {
         let is_past = |&end: &usize| match tokens[start].is("//") {
             true => tokens[end].starts_line,
             false => end > start + 2 && tokens[end - 2].is("*") && tokens[end - 1].is("/"),
         };
-        let end = (start + 1..tokens.len()).find(is_past).unwrap_or(tokens.len());
+        let end = (start + 1..tokens.len())
+            .find(is_past)
+            .unwrap_or(tokens.len());
         tokens.drain(start + 1..end);
         (tokens[start].kind, tokens[start].text) = (Kind::End, SmolStr::default());
     }
@@ -79,29 +92,62 @@ impl Preprocessor<'_> {
     pub(super) fn predefine(&mut self, name: &str, text: &str) {
         let mut text = lex(text, u32::MAX, 0);
         text.pop();
-        self.macros.insert(name.into(), Rc::new(Macro { formals: None, text }));
+        self.macros.insert(
+            name.into(),
+            Rc::new(Macro {
+                formals: None,
+                text,
+            }),
+        );
     }
 
     pub(super) fn is_macro(&self, token: &Token) -> bool {
         token.kind == Kind::Directive
-            && (self.macros.contains_key(&token.text[1..]) || token.is("`__FILE__") || token.is("`__LINE__"))
+            && (self.macros.contains_key(&token.text[1..])
+                || token.is("`__FILE__")
+                || token.is("`__LINE__"))
     }
 
     pub(super) fn define(&mut self, directive: &Token) -> Result<()> {
         let name = self.name_after(directive)?;
         let mut line = self.rest_of_line().into_iter().peekable();
         let mut formals = None;
-        if line.next_if(|token| token.is("(") && token.lead.is_empty()).is_some() {
-            let malformed = || self.error(directive, format!("the arguments of `{name} must read (a, b = default)"));
+        if line
+            .next_if(|token| token.is("(") && token.lead.is_empty())
+            .is_some()
+        {
+            let malformed = || {
+                self.error(
+                    directive,
+                    format!("the arguments of `{name} must read (a, b = default)"),
+                )
+            };
+
             let written = arguments(line.by_ref().map(as_macro_text)).ok_or_else(malformed)?;
             let formal = |tokens: Vec<Token>| match &tokens[..] {
                 [name] => Ok((name.text.clone(), None)),
-                [name, equals, default @ ..] if equals.is("=") => Ok((name.text.clone(), Some(default.to_vec()))),
+                [name, equals, default @ ..] if equals.is("=") => {
+                    Ok((name.text.clone(), Some(default.to_vec())))
+                }
                 _ => Err(malformed()),
             };
-            formals = Some(written.into_iter().filter(|tokens| !tokens.is_empty()).map(formal).try_collect()?);
+
+            formals = Some(
+                written
+                    .into_iter()
+                    .filter(|tokens| !tokens.is_empty())
+                    .map(formal)
+                    .try_collect()?,
+            );
         }
-        self.macros.insert(name, Rc::new(Macro { formals, text: line.map(as_macro_text).collect() }));
+
+        self.macros.insert(
+            name,
+            Rc::new(Macro {
+                formals,
+                text: line.map(as_macro_text).collect(),
+            }),
+        );
         Ok(())
     }
 
@@ -109,49 +155,88 @@ impl Preprocessor<'_> {
         (call.lead, call.starts_line) = (SmolStr::default(), false);
         let Some(definition) = self.macros.get(&call.text[1..]).cloned() else {
             let place = self.files.place(call.span);
-            let name = place.file.path.file_name().unwrap_or_default().to_string_lossy();
-            let text = if call.is("`__LINE__") { place.line().to_string() } else { format!("{name:?}") };
+            let name = place
+                .file
+                .path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy();
+            let text = if call.is("`__LINE__") {
+                place.line().to_string()
+            } else {
+                format!("{name:?}")
+            };
             return self.push(&call, relex(&text, &call));
         };
+
         let actuals = self.actuals(&mut call, &definition)?;
-        let actual_of = |name: &str| actuals.iter().find(|(formal, _)| formal == name).map(|(_, tokens)| tokens);
+        let actual_of = |name: &str| {
+            actuals
+                .iter()
+                .find(|(formal, _)| formal == name)
+                .map(|(_, tokens)| tokens)
+        };
+
         let mut expansion: Vec<Token> = Vec::new();
         let mut is_pasting = false;
         for token in &definition.text {
-            let token = Token { span: call.span, ..token.clone() };
+            let token = Token {
+                span: call.span,
+                ..token.clone()
+            };
             if token.is("``") {
                 is_pasting = token.lead.is_empty();
-                expansion.extend((!is_pasting).then(|| Token { kind: Kind::End, text: "".into(), ..token }));
+                expansion.extend((!is_pasting).then(|| Token {
+                    kind: Kind::End,
+                    text: "".into(),
+                    ..token
+                }));
                 continue;
             }
+
             let mut piece = match (token.kind, actual_of(token.text.trim_start_matches('`'))) {
                 (Kind::MacroString, _) => relex(&self.stringify(&token.text, actual_of), &token),
                 (Kind::Directive, Some(actual)) if !self.is_macro(&token) => {
                     relex(&format!("`{}", one_line(actual)), &token)
                 }
                 (Kind::Name | Kind::Keyword, Some(actual)) => {
-                    let own = |part: &Token| Token { identity: mix(token.identity, part.identity), ..part.clone() };
+                    let own = |part: &Token| Token {
+                        identity: mix(token.identity, part.identity),
+                        ..part.clone()
+                    };
                     actual.iter().map(own).collect()
                 }
                 _ => vec![token.clone()],
             };
+
             if piece.is_empty() {
                 // An empty argument still parts its neighbours.
-                piece.push(Token { kind: Kind::End, text: "".into(), ..token.clone() });
+                piece.push(Token {
+                    kind: Kind::End,
+                    text: "".into(),
+                    ..token.clone()
+                });
             }
+
             (piece[0].lead, piece[0].starts_line) = (token.lead.clone(), token.starts_line);
             let joins = std::mem::take(&mut is_pasting) && token.lead.is_empty();
             if let Some(left) = expansion.pop_if(|left| joins && !self.is_macro(left)) {
                 let text = format!("{}{}", left.text, piece[0].text);
                 let joined = if text == "//" {
-                    vec![Token { kind: Kind::Unclosed, text: text.into(), ..left }]
+                    vec![Token {
+                        kind: Kind::Unclosed,
+                        text: text.into(),
+                        ..left
+                    }]
                 } else {
                     relex(&text, &left)
                 };
                 piece.splice(..1, joined);
             }
+
             expansion.extend(piece);
         }
+
         drop_pasted_comments(&mut expansion);
         if let Some(first) = expansion.first_mut() {
             (first.lead, first.starts_line) = (first.lead.trim_start().into(), false);
@@ -160,32 +245,67 @@ impl Preprocessor<'_> {
     }
 
     /// Reads a call's arguments, and widens the call's span over them.
-    fn actuals(&mut self, call: &mut Token, definition: &Macro) -> Result<Vec<(SmolStr, Vec<Token>)>> {
-        let Some(formals) = &definition.formals else { return Ok(Vec::new()) };
+    fn actuals(
+        &mut self,
+        call: &mut Token,
+        definition: &Macro,
+    ) -> Result<Vec<(SmolStr, Vec<Token>)>> {
+        let Some(formals) = &definition.formals else {
+            return Ok(Vec::new());
+        };
         if self.input.pop_if(|token| token.is("(")).is_none() {
-            return Err(self.error(call, format!("{} needs its arguments, in parentheses", call.text)));
+            return Err(self.error(
+                call,
+                format!("{} needs its arguments, in parentheses", call.text),
+            ));
         }
+
         let mut last = call.span;
         let tokens = std::iter::from_fn(|| self.input.pop()).inspect(|token| last = token.span);
         let given = arguments(tokens);
-        let given =
-            given.ok_or_else(|| self.error(call, format!("the arguments of {} are never closed", call.text)))?;
+        let given = given.ok_or_else(|| {
+            self.error(
+                call,
+                format!("the arguments of {} are never closed", call.text),
+            )
+        })?;
+
         if last.file == call.span.file {
             call.span.end = call.span.end.max(last.end);
         }
         if given.len() > formals.len().max(1) {
-            let message = format!("{} takes {} arguments, not {}", call.text, formals.len(), given.len());
+            let message = format!(
+                "{} takes {} arguments, not {}",
+                call.text,
+                formals.len(),
+                given.len()
+            );
             return Err(self.error(call, message));
         }
+
         let mut given = given.into_iter();
         let actual = |(name, default): &(SmolStr, Option<Vec<Token>>)| {
             let tokens = match (given.next(), default) {
-                (Some(tokens), _) if !tokens.is_empty() => {
-                    tokens.into_iter().map(|token| Token { starts_line: false, ..token }).collect()
-                }
-                (_, Some(default)) => default.iter().map(|token| Token { span: call.span, ..token.clone() }).collect(),
+                (Some(tokens), _) if !tokens.is_empty() => tokens
+                    .into_iter()
+                    .map(|token| Token {
+                        starts_line: false,
+                        ..token
+                    })
+                    .collect(),
+                (_, Some(default)) => default
+                    .iter()
+                    .map(|token| Token {
+                        span: call.span,
+                        ..token.clone()
+                    })
+                    .collect(),
                 (Some(empty), None) => empty,
-                (None, None) => return Err(self.error(call, format!("{} needs its argument `{name}`", call.text))),
+                (None, None) => {
+                    return Err(
+                        self.error(call, format!("{} needs its argument `{name}`", call.text))
+                    );
+                }
             };
             Ok((name.clone(), tokens))
         };
@@ -193,20 +313,36 @@ impl Preprocessor<'_> {
     }
 
     /// Turns `` `"text`" `` into a string, with arguments and plain macros put in.
-    fn stringify<'t>(&self, quoted: &str, actual_of: impl Fn(&str) -> Option<&'t Vec<Token>>) -> String {
+    fn stringify<'t>(
+        &self,
+        quoted: &str,
+        actual_of: impl Fn(&str) -> Option<&'t Vec<Token>>,
+    ) -> String {
         let substitute = |text: &str, lookup: &dyn Fn(&str) -> Option<String>| {
             let words = text.replace('`', "\0`");
             let words = words.split('\0').flat_map(|part| {
                 let runs = part.chars().chunk_by(|&c| is_name_char(c) || c == '`');
-                runs.into_iter().map(|(_, run)| run.collect::<String>()).collect_vec()
+                runs.into_iter()
+                    .map(|(_, run)| run.collect::<String>())
+                    .collect_vec()
             });
-            words.map(|word| lookup(&word).unwrap_or(word)).collect::<String>()
+            words
+                .map(|word| lookup(&word).unwrap_or(word))
+                .collect::<String>()
         };
-        let escaped = |tokens: &[Token]| one_line(tokens).replace('\\', "\\\\").replace('"', "\\\"");
+
+        let escaped =
+            |tokens: &[Token]| one_line(tokens).replace('\\', "\\\\").replace('"', "\\\"");
         let inner = quoted[2..quoted.len() - 2].replace("`\\`\"", "\\\"");
-        let with_arguments: String =
-            inner.split("``").map(|part| substitute(part, &|word| actual_of(word).map(|t| escaped(t)))).collect();
-        let plain_macro = |word: &str| self.macros.get(word.strip_prefix('`')?).map(|plain| escaped(&plain.text));
+        let with_arguments: String = inner
+            .split("``")
+            .map(|part| substitute(part, &|word| actual_of(word).map(|t| escaped(t))))
+            .collect();
+        let plain_macro = |word: &str| {
+            self.macros
+                .get(word.strip_prefix('`')?)
+                .map(|plain| escaped(&plain.text))
+        };
         format!("\"{}\"", substitute(&with_arguments, &plain_macro))
     }
 }

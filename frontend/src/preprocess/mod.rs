@@ -1,7 +1,8 @@
 //! Files to one token stream: includes, macros and conditionals.
 //!
-//! Assertions hide from synthesis and from Verilator, so one run cannot both find them and give a tool the design that
-//! it expects. The preprocessor runs once for each [`Reader`], and `views` lines the runs up.
+//! Assertions hide from synthesis and from Verilator, so one run cannot both find them and give a
+//! tool the design that it expects. The preprocessor runs once for each [`Reader`], and `views`
+//! lines the runs up.
 
 mod expand;
 mod left_out;
@@ -47,17 +48,26 @@ pub(crate) struct Files {
 
 impl Files {
     pub fn add(&mut self, file: Arc<SourceFile>) -> Result<Rc<[Token]>> {
-        let tokens = tokens(file.text(), self.files.len() as u32, 0).take(MAX_FILE_TOKENS + 1).collect::<Vec<_>>();
+        let tokens = tokens(file.text(), self.files.len() as u32, 0)
+            .take(MAX_FILE_TOKENS + 1)
+            .collect::<Vec<_>>();
         if tokens.len() > MAX_FILE_TOKENS {
             return Err(Diagnostic::new(format!(
                 "{} has more than the limit of {MAX_FILE_TOKENS} tokens",
                 file.path.display()
             )));
         }
-        if let Some(long) = tokens.iter().find(|token| token.text.len() > MAX_TOKEN_BYTES) {
+
+        if let Some(long) = tokens
+            .iter()
+            .find(|token| token.text.len() > MAX_TOKEN_BYTES)
+        {
             let place = file.place(long.span.start as usize..long.span.end as usize);
-            return Err(place.error(format!("this word is longer than the limit of {MAX_TOKEN_BYTES} bytes")));
+            return Err(place.error(format!(
+                "this word is longer than the limit of {MAX_TOKEN_BYTES} bytes"
+            )));
         }
+
         let tokens: Rc<[Token]> = tokens.into();
         self.lexed.insert(file.path.clone(), tokens.clone());
         self.files.push(file);
@@ -113,7 +123,12 @@ fn mix(outer: u64, inner: u64) -> u64 {
 }
 
 impl<'a> Preprocessor<'a> {
-    fn run(files: &'a mut Files, sources: &'a Sources, paths: &[PathBuf], reader: Reader) -> Result<Run> {
+    fn run(
+        files: &'a mut Files,
+        sources: &'a Sources,
+        paths: &[PathBuf],
+        reader: Reader,
+    ) -> Result<Run> {
         let mut this = Self {
             files,
             sources,
@@ -132,6 +147,7 @@ impl<'a> Preprocessor<'a> {
             Reader::Synthesis => this.predefine("SYNTHESIS", "1"),
             Reader::Verilator => this.predefine("VERILATOR", "1"),
         }
+
         for (name, text) in &sources.defines {
             this.predefine(name, text);
         }
@@ -139,7 +155,11 @@ impl<'a> Preprocessor<'a> {
             this.input = this.files.load(path)?.iter().rev().cloned().collect();
             this.drain()?;
         }
-        Ok(Run { left_out: this.skipped.left_out, ..this.run })
+
+        Ok(Run {
+            left_out: this.skipped.left_out,
+            ..this.run
+        })
     }
 
     fn error(&self, token: &Token, message: impl Into<String>) -> Diagnostic {
@@ -147,46 +167,74 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn is_active(&self) -> bool {
-        self.conditionals.last().is_none_or(|conditional| conditional.is_active)
+        self.conditionals
+            .last()
+            .is_none_or(|conditional| conditional.is_active)
     }
 
     fn drain(&mut self) -> Result<()> {
         while let Some(token) = self.input.pop() {
             if self.is_active() && token.lead.contains('\\') {
                 // The last line of a macro may be continued into nothing.
-                self.keep_lead(&token.lead.split('\n').map(|line| line.trim_end_matches(['\\', ' '])).join("\n"));
+                self.keep_lead(
+                    &token
+                        .lead
+                        .split('\n')
+                        .map(|line| line.trim_end_matches(['\\', ' ']))
+                        .join("\n"),
+                );
             } else if self.is_active() {
                 self.keep_lead(&token.lead);
             }
+
             match token.kind {
                 Kind::Directive => self.directive(token)?,
                 _ if !self.is_active() => self.skip(&token),
-                Kind::Unclosed if token.is("\"") => return Err(self.error(&token, "this string is never closed")),
+                Kind::Unclosed if token.is("\"") => {
+                    return Err(self.error(&token, "this string is never closed"));
+                }
                 Kind::Unclosed => return Err(self.error(&token, "this comment is never closed")),
                 Kind::End if token.depth > 0 => {}
                 _ => self.emit(token)?,
             }
         }
+
         self.is_translated_off = false;
         match self.conditionals.pop() {
-            Some(open) => Err(self.error(&open.opened_by, format!("this {} has no `endif", open.opened_by.text))),
+            Some(open) => Err(self.error(
+                &open.opened_by,
+                format!("this {} has no `endif", open.opened_by.text),
+            )),
             None => Ok(()),
         }
     }
 
-    /// Keeps a lead for the next token, except for `translate_off` and `translate_on` comments, which it obeys.
+    /// Keeps a lead for the next token, except for `translate_off` and `translate_on` comments,
+    /// which it obeys.
     fn keep_lead(&mut self, mut lead: &str) {
         while let Some(at) = lead.find("translate_o") {
             let (before, after) = lead.split_at(at);
-            let opener = ["synthesis", "synopsys", "pragma", "cadence", "xilinx", "altera"]
-                .iter()
-                .filter_map(|tool| before.trim_end().strip_suffix(tool))
-                .map(str::trim_end)
-                .find(|opener| opener.ends_with("//") || opener.ends_with("/*"));
+            let opener = [
+                "synthesis",
+                "synopsys",
+                "pragma",
+                "cadence",
+                "xilinx",
+                "altera",
+            ]
+            .iter()
+            .filter_map(|tool| before.trim_end().strip_suffix(tool))
+            .map(str::trim_end)
+            .find(|opener| opener.ends_with("//") || opener.ends_with("/*"));
+
             let kept = match opener {
                 Some(opener) => {
                     self.is_translated_off = after.starts_with("translate_off");
-                    let end = if opener.ends_with("//") { after.find('\n') } else { after.find("*/").map(|at| at + 2) };
+                    let end = if opener.ends_with("//") {
+                        after.find('\n')
+                    } else {
+                        after.find("*/").map(|at| at + 2)
+                    };
                     lead = &after[end.unwrap_or(after.len())..];
                     &opener[..opener.len() - 2]
                 }
@@ -198,6 +246,7 @@ impl<'a> Preprocessor<'a> {
             };
             self.lead.push_str(kept);
         }
+
         self.lead.push_str(lead);
     }
 
@@ -206,7 +255,9 @@ impl<'a> Preprocessor<'a> {
             self.lead.clear();
             return Ok(());
         }
-        let is_word = |token: &Token| matches!(token.kind, Kind::Name | Kind::Keyword | Kind::Integer);
+
+        let is_word =
+            |token: &Token| matches!(token.kind, Kind::Name | Kind::Keyword | Kind::Integer);
         match self.run.tokens.last_mut() {
             // A macro's text joins the name that it touches.
             Some(last) if self.lead.is_empty() && last.kind == Kind::Name && is_word(&token) => {
@@ -214,7 +265,9 @@ impl<'a> Preprocessor<'a> {
                 if last.text.len() > MAX_JOINED_BYTES {
                     return Err(self.error(
                         &token,
-                        format!("macros make a name longer than the limit of {MAX_JOINED_BYTES} bytes"),
+                        format!(
+                            "macros make a name longer than the limit of {MAX_JOINED_BYTES} bytes"
+                        ),
                     ));
                 }
             }
@@ -222,10 +275,13 @@ impl<'a> Preprocessor<'a> {
                 if token.lead != self.lead {
                     token.lead = self.lead.as_str().into();
                 }
-                self.run.translated_off.push(self.is_translated_off && token.kind != Kind::End);
+                self.run
+                    .translated_off
+                    .push(self.is_translated_off && token.kind != Kind::End);
                 self.run.tokens.push(token);
             }
         }
+
         self.lead.clear();
         Ok(())
     }
@@ -235,8 +291,17 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn name_after(&mut self, directive: &Token) -> Result<SmolStr> {
-        let name = self.input.pop_if(|token| matches!(token.kind, Kind::Name | Kind::Keyword));
-        Ok(name.ok_or_else(|| self.error(directive, format!("{} needs a macro's name", directive.text)))?.text)
+        let name = self
+            .input
+            .pop_if(|token| matches!(token.kind, Kind::Name | Kind::Keyword));
+        Ok(name
+            .ok_or_else(|| {
+                self.error(
+                    directive,
+                    format!("{} needs a macro's name", directive.text),
+                )
+            })?
+            .text)
     }
 
     fn directive(&mut self, token: Token) -> Result<()> {
@@ -263,11 +328,19 @@ impl<'a> Preprocessor<'a> {
             | "default_trireg_strength" => {
                 let mut line = Vec::new();
                 while let Some(next) = self.input.pop_if(|token| !token.starts_line) {
-                    if self.is_macro(&next) { self.expand(next)? } else { line.push(next) }
+                    if self.is_macro(&next) {
+                        self.expand(next)?
+                    } else {
+                        line.push(next)
+                    }
                 }
                 self.lead += &format!("{} {}\n", token.text, crate::lexer::one_line(&line));
             }
-            "resetall" | "celldefine" | "endcelldefine" | "end_keywords" | "nounconnected_drive" => {
+            "resetall"
+            | "celldefine"
+            | "endcelldefine"
+            | "end_keywords"
+            | "nounconnected_drive" => {
                 self.lead += &format!("{}\n", token.text);
             }
             _ if self.is_macro(&token) => {
@@ -276,6 +349,7 @@ impl<'a> Preprocessor<'a> {
             }
             _ => self.emit(token)?,
         }
+
         Ok(())
     }
 
@@ -288,64 +362,113 @@ impl<'a> Preprocessor<'a> {
             holds = self.macros.contains_key(&macro_name) != (directive == "ifndef");
             self.run.tests_reader |= macro_name == "SYNTHESIS" || macro_name == "VERILATOR";
         }
+
         let mut was_taken = !self.is_active();
         if !directive.starts_with("if") {
             let open = self.conditionals.pop();
-            let open = open.ok_or_else(|| self.error(&token, format!("this {} has no `ifdef", token.text)))?;
+            let open = open
+                .ok_or_else(|| self.error(&token, format!("this {} has no `ifdef", token.text)))?;
             was_taken = open.was_taken;
             if macro_name.is_empty() {
                 macro_name = open.macro_name;
             }
         }
+
         if directive != "endif" {
-            let (is_active, was_taken) = (holds && !was_taken, holds || was_taken);
-            self.conditionals.push(Conditional { opened_by: token, macro_name, is_active, was_taken });
+            let is_active = holds && !was_taken;
+            let was_taken = holds || was_taken;
+            self.conditionals.push(Conditional {
+                opened_by: token,
+                macro_name,
+                is_active,
+                was_taken,
+            });
         }
         Ok(())
     }
 
     fn include(&mut self, directive: &Token) -> Result<()> {
-        while let Some(next) = self.input.last().filter(|next| self.is_macro(next)).cloned() {
+        while let Some(next) = self
+            .input
+            .last()
+            .filter(|next| self.is_macro(next))
+            .cloned()
+        {
             self.input.pop();
             self.expand(next)?;
         }
-        let name = match self.input.pop_if(|next| next.kind == Kind::String || next.is("<")) {
+
+        let name = match self
+            .input
+            .pop_if(|next| next.kind == Kind::String || next.is("<"))
+        {
             Some(quoted) if quoted.kind == Kind::String => quoted.text.trim_matches('"').to_owned(),
-            Some(_) => self.rest_of_line().iter().take_while(|token| !token.is(">")).map(|t| &*t.text).collect(),
+            Some(_) => self
+                .rest_of_line()
+                .iter()
+                .take_while(|token| !token.is(">"))
+                .map(|t| &*t.text)
+                .collect(),
             None => return Err(self.error(directive, "`include needs a file name in quotes")),
         };
+
         let Some(path) = self.find_include(directive, &name) else {
             // UVM's macros only ever stand in testbench code and action blocks.
             if name == "uvm_macros.svh" {
                 return Ok(());
             }
-            let error = self.error(directive, format!("cannot find the included file \"{name}\""));
+            let error = self.error(
+                directive,
+                format!("cannot find the included file \"{name}\""),
+            );
             return Err(error.help("name its directory with -I DIR"));
         };
-        let tokens = self.files.load(&path).map_err(|error| error.at(&self.files.place(directive.span)))?;
+
+        let tokens = self
+            .files
+            .load(&path)
+            .map_err(|error| error.at(&self.files.place(directive.span)))?;
         self.push(directive, tokens.to_vec())
     }
 
     fn find_include(&self, directive: &Token, name: &str) -> Option<PathBuf> {
         let beside = self.files.files[directive.span.file as usize].sibling(name);
-        let in_directories = self.sources.include_dirs.iter().map(|directory| directory.join(name));
-        in_directories.chain([beside, PathBuf::from(name)]).find(|path| path.is_file())
+        let in_directories = self
+            .sources
+            .include_dirs
+            .iter()
+            .map(|directory| directory.join(name));
+        in_directories
+            .chain([beside, PathBuf::from(name)])
+            .find(|path| path.is_file())
     }
 
     /// Makes the result of a macro or an include the next thing to read.
     fn push(&mut self, cause: &Token, tokens: Vec<Token>) -> Result<()> {
         if cause.depth >= MAX_DEPTH {
             let message = format!("macros and includes nest deeper than the limit of {MAX_DEPTH}");
-            return Err(self.error(cause, message).help("does one of them use itself?"));
+            return Err(self
+                .error(cause, message)
+                .help("does one of them use itself?"));
         }
+
         // Pasting can double a token's length again and again.
-        self.expanded_tokens += tokens.iter().map(|token| 1 + token.text.len() / 16).sum::<usize>();
+        self.expanded_tokens += tokens
+            .iter()
+            .map(|token| 1 + token.text.len() / 16)
+            .sum::<usize>();
         if self.expanded_tokens > MAX_EXPANDED_TOKENS {
-            let message = format!("macros and includes give more than the limit of {MAX_EXPANDED_TOKENS} tokens");
+            let message = format!(
+                "macros and includes give more than the limit of {MAX_EXPANDED_TOKENS} tokens"
+            );
             return Err(self.error(cause, message));
         }
-        let nest =
-            |token: Token| Token { identity: mix(cause.identity, token.identity), depth: cause.depth + 1, ..token };
+
+        let nest = |token: Token| Token {
+            identity: mix(cause.identity, token.identity),
+            depth: cause.depth + 1,
+            ..token
+        };
         self.input.extend(tokens.into_iter().rev().map(nest));
         Ok(())
     }

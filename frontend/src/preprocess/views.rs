@@ -18,7 +18,11 @@ pub struct Visibility {
 }
 
 impl Visibility {
-    pub const ALL: Self = Self { synthesis: true, verilator: true, translated_off: false };
+    pub const ALL: Self = Self {
+        synthesis: true,
+        verilator: true,
+        translated_off: false,
+    };
 }
 
 /// Tokens that only synthesis, or only Verilator, sees.
@@ -39,38 +43,62 @@ pub(crate) struct Views {
 
 pub(crate) fn preprocess(files: &mut Files, sources: &Sources, paths: &[PathBuf]) -> Result<Views> {
     let run = Preprocessor::run(files, sources, paths, Reader::Simulator)?;
-    let visible = |&translated_off: &bool| Visibility { synthesis: !translated_off, verilator: true, translated_off };
+    let visible = |&translated_off: &bool| Visibility {
+        synthesis: !translated_off,
+        verilator: true,
+        translated_off,
+    };
     let mut views = Views {
         visibility: run.translated_off.iter().map(visible).collect(),
         tokens: run.tokens,
         variants: Vec::new(),
         left_out: run.left_out,
     };
+
     if run.tests_reader {
-        let index_of = views.tokens.iter().enumerate().map(|(index, token)| (token.identity, index)).collect();
+        let index_of = views
+            .tokens
+            .iter()
+            .enumerate()
+            .map(|(index, token)| (token.identity, index))
+            .collect();
         for reader in [Reader::Synthesis, Reader::Verilator] {
             let tokens = Preprocessor::run(files, sources, paths, reader)?.tokens;
             views.merge(tokens, &index_of, reader == Reader::Synthesis);
         }
         views.variants.sort_by_key(|variant| variant.before);
     }
+
     Ok(views)
 }
 
 impl Views {
     fn merge(&mut self, seen: Vec<Token>, index_of: &FxHashMap<u64, usize>, for_synthesis: bool) {
-        let (mut next, mut own) = (0, Vec::new());
+        let mut next = 0;
+        let mut own = Vec::new();
         for token in seen {
-            let shared = index_of.get(&token.identity).filter(|&&at| at >= next && self.tokens[at].text == token.text);
+            let shared = index_of
+                .get(&token.identity)
+                .filter(|&&at| at >= next && self.tokens[at].text == token.text);
             let Some(&index) = shared else {
                 own.push(token);
                 continue;
             };
+
             for hidden in &mut self.visibility[next..index] {
-                if for_synthesis { hidden.synthesis = false } else { hidden.verilator = false }
+                if for_synthesis {
+                    hidden.synthesis = false
+                } else {
+                    hidden.verilator = false
+                }
             }
+
             if !own.is_empty() {
-                self.variants.push(Variant { before: index as u32, for_synthesis, tokens: std::mem::take(&mut own) });
+                self.variants.push(Variant {
+                    before: index as u32,
+                    for_synthesis,
+                    tokens: std::mem::take(&mut own),
+                });
             }
             next = index + 1;
         }

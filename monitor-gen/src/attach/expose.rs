@@ -1,7 +1,8 @@
 //! Brings out of hiding the logic that monitors read.
 //!
-//! Helper signals for assertions stand under `ifndef SYNTHESIS` or `translate_off`, beside code that no synthesis tool
-//! could read. So only what declares or drives a needed name is exposed, and then whatever that needs in turn.
+//! Helper signals for assertions stand under `ifndef SYNTHESIS` or `translate_off`, beside code
+//! that no synthesis tool could read. So only what declares or drives a needed name is exposed, and
+//! then whatever that needs in turn.
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::{
@@ -28,7 +29,8 @@ pub(super) struct Exposure<'a> {
     writes: Writes<'a>,
     provided: FxHashSet<&'a str>,
     units: FxHashMap<&'a str, &'a Unit>,
-    /// Code that stays hidden inside what is exposed: system tasks, and assertions, which are taken out.
+    /// Code that stays hidden inside what is exposed: system tasks, and assertions, which are taken
+    /// out.
     unwanted: Vec<bool>,
     needed: FxHashSet<(Reader, Space<'a>, &'a str)>,
     /// The generate constructs that have been opened, each with its blocks.
@@ -49,8 +51,12 @@ impl<'a> Exposure<'a> {
             opened: FxHashMap::default(),
         };
         this.index(None, &syntax.items);
+
         for unit in syntax.units() {
-            this.index((unit.keyword != "package").then_some(&*unit.name), &unit.items);
+            this.index(
+                (unit.keyword != "package").then_some(&*unit.name),
+                &unit.items,
+            );
         }
         this.index_ports();
         this
@@ -59,12 +65,19 @@ impl<'a> Exposure<'a> {
     fn provide(&mut self, space: Space<'a>, names: impl IntoIterator<Item = &'a str>, at: Extent) {
         for name in names {
             self.provided.insert(name);
-            self.providers.entry((space, name)).or_default().push((space, at));
+            self.providers
+                .entry((space, name))
+                .or_default()
+                .push((space, at));
         }
     }
 
     fn names_in(&self, at: Extent) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.syntax.tokens_at(at).iter().filter(|token| token.kind == Kind::Name).map(|token| &*token.text)
+        self.syntax
+            .tokens_at(at)
+            .iter()
+            .filter(|token| token.kind == Kind::Name)
+            .map(|token| &*token.text)
     }
 
     fn index(&mut self, space: Space<'a>, items: &'a [Item]) {
@@ -78,32 +91,53 @@ impl<'a> Exposure<'a> {
                     self.unwanted[item.at.range()].fill(true);
                     continue;
                 }
-                _ if !self.syntax.is_hidden(item.at.start) && !self.syntax.is_hidden(item.at.end - 1) => continue,
+                _ if !self.syntax.is_hidden(item.at.start)
+                    && !self.syntax.is_hidden(item.at.end - 1) =>
+                {
+                    continue;
+                }
                 ItemKind::Unit(unit) => vec![&unit.name],
                 ItemKind::Function(function) => {
-                    function.body.iter().for_each(|statement| self.mark_unwanted(statement));
+                    function
+                        .body
+                        .iter()
+                        .for_each(|statement| self.mark_unwanted(statement));
                     vec![&function.name]
                 }
                 ItemKind::Template(template) => vec![&template.name],
                 ItemKind::Declaration(declaration) => {
-                    let members =
-                        if let TypeKind::Enum(_, members) = &declaration.data_type.kind { &members[..] } else { &[] };
-                    declaration.names.iter().chain(members).map(|declarator| &*declarator.name).collect()
+                    let members = if let TypeKind::Enum(_, members) = &declaration.data_type.kind {
+                        &members[..]
+                    } else {
+                        &[]
+                    };
+                    declaration
+                        .names
+                        .iter()
+                        .chain(members)
+                        .map(|declarator| &*declarator.name)
+                        .collect()
                 }
                 ItemKind::Import(imports) => {
-                    let packages = imports.iter().filter_map(|(package, _)| self.units.get(&**package));
+                    let packages = imports
+                        .iter()
+                        .filter_map(|(package, _)| self.units.get(&**package));
                     packages
                         .flat_map(|package| self.names_in(package.at))
                         .collect::<FxHashSet<_>>()
                         .into_iter()
                         .collect()
                 }
-                ItemKind::Assign(assignments) => {
-                    assignments.iter().flat_map(ast::Expr::assigned_names).map(|name| &**name).collect()
-                }
+                ItemKind::Assign(assignments) => assignments
+                    .iter()
+                    .flat_map(ast::Expr::assigned_names)
+                    .map(|name| &**name)
+                    .collect(),
                 ItemKind::Instantiation(instantiation) => self.driven_by(instantiation),
                 ItemKind::Gates(..) => self.names_in(item.at).collect(),
-                ItemKind::SteppedOver if self.syntax.tokens[item.at.start as usize].is("genvar") => {
+                ItemKind::SteppedOver
+                    if self.syntax.tokens[item.at.start as usize].is("genvar") =>
+                {
                     self.names_in(item.at).collect()
                 }
                 _ => continue,
@@ -117,23 +151,43 @@ impl<'a> Exposure<'a> {
         let unit = self.units.get(&*instantiation.module);
         let inputs: FxHashSet<&str> = (unit.iter().flat_map(|unit| &unit.items))
             .flat_map(|item| match &item.kind {
-                ItemKind::Declaration(port) if port.direction == Some(Direction::Input) => &port.names[..],
+                ItemKind::Declaration(port) if port.direction == Some(Direction::Input) => {
+                    &port.names[..]
+                }
                 _ => &[],
             })
             .map(|port| &*port.name)
             .collect();
+
         let ports = unit.map_or(&[][..], |unit| &unit.ports);
         let mut names = Vec::new();
         for instance in &instantiation.instances {
             names.push(&*instance.name);
             for (position, connection) in instance.connections.iter().enumerate() {
-                match connection.name.as_ref().or(ports.get(position)).map(|port| &**port) {
-                    Some("*") => names.extend(ports.iter().map(|port| &**port).filter(|port| !inputs.contains(port))),
+                match connection
+                    .name
+                    .as_ref()
+                    .or(ports.get(position))
+                    .map(|port| &**port)
+                {
+                    Some("*") => names.extend(
+                        ports
+                            .iter()
+                            .map(|port| &**port)
+                            .filter(|port| !inputs.contains(port)),
+                    ),
                     Some(port) if inputs.contains(port) => {}
-                    _ => names.extend(connection.value.iter().flat_map(ast::Expr::root_names).map(|name| &**name)),
+                    _ => names.extend(
+                        connection
+                            .value
+                            .iter()
+                            .flat_map(ast::Expr::root_names)
+                            .map(|name| &**name),
+                    ),
                 }
             }
         }
+
         names
     }
 
@@ -144,9 +198,12 @@ impl<'a> Exposure<'a> {
                     self.unwanted[inner.at.start as usize + 1..inner.at.end as usize].fill(true)
                 }
                 // The semicolon stays, as an empty statement. A memory must still be loaded.
-                StatementKind::Expr(call @ ast::Expr { kind: ExprKind::SystemCall(task, _), .. })
-                    if !task.starts_with("$readmem") =>
-                {
+                StatementKind::Expr(
+                    call @ ast::Expr {
+                        kind: ExprKind::SystemCall(task, _),
+                        ..
+                    },
+                ) if !task.starts_with("$readmem") => {
                     self.unwanted[call.at.range()].fill(true);
                 }
                 _ => {}
@@ -157,78 +214,137 @@ impl<'a> Exposure<'a> {
     /// Indexes the outermost hidden parts of a statement, which spans `at`.
     fn index_statement(&mut self, space: Space<'a>, statement: &'a Statement, at: Extent) {
         if !self.syntax.is_hidden(at.start) {
-            return statement.children().into_iter().for_each(|inner| self.index_statement(space, inner, inner.at));
+            return statement
+                .children()
+                .into_iter()
+                .for_each(|inner| self.index_statement(space, inner, inner.at));
         }
         self.mark_unwanted(statement);
-        let written: FxHashSet<&str> = self.writes.of_statement(statement).into_iter().map(|name| &**name).collect();
+        let written: FxHashSet<&str> = self
+            .writes
+            .of_statement(statement)
+            .into_iter()
+            .map(|name| &**name)
+            .collect();
         self.provide(space, written, at);
     }
 
-    /// A module's hidden ports and the hidden connections to it come out together, with their commas.
+    /// A module's hidden ports and the hidden connections to it come out together, with their
+    /// commas.
     fn index_ports(&mut self) {
         let syntax = self.syntax;
-        let hidden = |at: Extent| (at.start..at.end).filter(|&token| syntax.is_hidden(token)).map(Extent::token);
+        let hidden = |at: Extent| {
+            (at.start..at.end)
+                .filter(|&token| syntax.is_hidden(token))
+                .map(Extent::token)
+        };
+
         let mut groups: FxHashMap<&str, Vec<(Space, Extent)>> = FxHashMap::default();
-        for unit in syntax.units().filter(|unit| !syntax.is_hidden(unit.at.start)) {
-            let ports = unit.ports_at.into_iter().flat_map(hidden).map(|at| (Some(&*unit.name), at)).collect_vec();
+        for unit in syntax
+            .units()
+            .filter(|unit| !syntax.is_hidden(unit.at.start))
+        {
+            let ports = unit
+                .ports_at
+                .into_iter()
+                .flat_map(hidden)
+                .map(|at| (Some(&*unit.name), at))
+                .collect_vec();
             groups.extend((!ports.is_empty()).then_some((&*unit.name, ports)));
         }
+
         let mut users = Vec::new();
-        for (unit, item) in
-            syntax.units().flat_map(|unit| ast::all_items(&unit.items).into_iter().map(move |item| (unit, item)))
-        {
-            let ItemKind::Instantiation(instantiation) = &item.kind else { continue };
-            let Some(group) = groups.get_mut(&*instantiation.module).filter(|_| !syntax.is_hidden(item.at.start))
+        for (unit, item) in syntax.units().flat_map(|unit| {
+            ast::all_items(&unit.items)
+                .into_iter()
+                .map(move |item| (unit, item))
+        }) {
+            let ItemKind::Instantiation(instantiation) = &item.kind else {
+                continue;
+            };
+            let Some(group) = groups
+                .get_mut(&*instantiation.module)
+                .filter(|_| !syntax.is_hidden(item.at.start))
             else {
                 continue;
             };
-            let connections =
-                instantiation.instances.iter().flat_map(|instance| hidden(instance.connections_at)).collect_vec();
+
+            let connections = instantiation
+                .instances
+                .iter()
+                .flat_map(|instance| hidden(instance.connections_at))
+                .collect_vec();
             let driven = self.driven_by(instantiation);
-            let outputs = connections.iter().flat_map(|&at| self.names_in(at)).filter(|name| driven.contains(name));
+            let outputs = connections
+                .iter()
+                .flat_map(|&at| self.names_in(at))
+                .filter(|name| driven.contains(name));
             users.extend(outputs.map(|name| (Some(&*unit.name), name, &*instantiation.module)));
             group.extend(connections.into_iter().map(|at| (Some(&*unit.name), at)));
         }
+
         for (&module, group) in &groups {
-            let ports = group.iter().filter(|part| part.0 == Some(module)).flat_map(|part| self.names_in(part.1));
+            let ports = group
+                .iter()
+                .filter(|part| part.0 == Some(module))
+                .flat_map(|part| self.names_in(part.1));
             users.extend(
                 ports
                     .filter(|name| self.units[module].ports.iter().any(|port| port == name))
                     .map(|name| (Some(module), name, module)),
             );
         }
+
         for (space, name, module) in users {
             self.provided.insert(name);
-            self.providers.entry((space, name)).or_default().extend(&groups[module]);
+            self.providers
+                .entry((space, name))
+                .or_default()
+                .extend(&groups[module]);
         }
     }
 
     fn sees(visibility: &[Visibility], reader: Reader, token: usize) -> bool {
-        if reader == Reader::Synthesis { visibility[token].synthesis } else { visibility[token].verilator }
+        if reader == Reader::Synthesis {
+            visibility[token].synthesis
+        } else {
+            visibility[token].verilator
+        }
     }
 
     pub fn is_visible(&self, token: u32) -> bool {
         self.visibility[token as usize].synthesis || self.visibility[token as usize].verilator
     }
 
-    /// Whether the reader has a branch of its own in the place of some hidden code, and it mentions `name`.
+    /// Whether the reader has a branch of its own in the place of some hidden code, and it mentions
+    /// `name`.
     fn has_own_version(&self, reader: Reader, at: Extent, name: &str) -> bool {
         let original = &self.syntax.visibility;
-        let end = (at.start as usize..original.len()).find(|&token| Self::sees(original, reader, token));
-        let mut variants = self.syntax.variants.iter().filter(|variant| Some(variant.before as usize) == end);
+        let end =
+            (at.start as usize..original.len()).find(|&token| Self::sees(original, reader, token));
+        let mut variants = self
+            .syntax
+            .variants
+            .iter()
+            .filter(|variant| Some(variant.before as usize) == end);
         variants.any(|variant| {
-            variant.for_synthesis == (reader == Reader::Synthesis) && variant.tokens.iter().any(|token| token.is(name))
+            variant.for_synthesis == (reader == Reader::Synthesis)
+                && variant.tokens.iter().any(|token| token.is(name))
         })
     }
 
     /// Whether some tool builds the instance from other text.
     pub fn is_replaced(&self, item: Extent, instance: &str) -> bool {
         self.syntax.is_hidden(item.start)
-            && [Reader::Synthesis, Reader::Verilator].iter().any(|&reader| self.has_own_version(reader, item, instance))
+            && [Reader::Synthesis, Reader::Verilator]
+                .iter()
+                .any(|&reader| self.has_own_version(reader, item, instance))
     }
 
     pub fn need(&mut self, unit: &'a Unit, name: &str) {
-        let Some(&name) = self.provided.get(name) else { return };
+        let Some(&name) = self.provided.get(name) else {
+            return;
+        };
         for reader in [Reader::Synthesis, Reader::Verilator] {
             self.need_for(reader, Some(&unit.name), name);
         }
@@ -252,7 +368,12 @@ impl<'a> Exposure<'a> {
             if !self.needed.insert((reader, space, name)) {
                 continue;
             }
-            for (space, at) in self.providers.get(&(space, name)).cloned().unwrap_or_default() {
+            for (space, at) in self
+                .providers
+                .get(&(space, name))
+                .cloned()
+                .unwrap_or_default()
+            {
                 if !self.has_own_version(reader, at, name) {
                     self.expose_for(reader, space, at);
                 }
@@ -261,25 +382,45 @@ impl<'a> Exposure<'a> {
     }
 
     fn expose_for(&mut self, reader: Reader, space: Space<'a>, at: Extent) {
-        let mut items = space.and_then(|name| self.units.get(name)).map_or(&[][..], |unit| &unit.items);
+        let mut items = space
+            .and_then(|name| self.units.get(name))
+            .map_or(&[][..], |unit| &unit.items);
         let mut shown = vec![at];
         let around = |items: &'a [Item]| {
-            items.get(items.partition_point(|item| item.at.end <= at.start)).filter(|item| item.at.start < at.start)
+            items
+                .get(items.partition_point(|item| item.at.end <= at.start))
+                .filter(|item| item.at.start < at.start)
         };
-        while let Some(item @ Item { kind: ItemKind::Generate(generate), .. }) = around(items) {
+        while let Some(
+            item @ Item {
+                kind: ItemKind::Generate(generate),
+                ..
+            },
+        ) = around(items)
+        {
             let blocks = generate.blocks();
-            let Some(block) = blocks.iter().find(|block| block.at.contains(at)) else { break };
+            let Some(block) = blocks.iter().find(|block| block.at.contains(at)) else {
+                break;
+            };
             items = &block.items;
+
             if !Self::sees(&self.visibility, reader, item.at.start as usize) {
                 let mut start = item.at.start;
                 for inner in blocks.iter().flat_map(|block| &block.items) {
-                    shown.push(Extent { start, end: inner.at.start });
+                    shown.push(Extent {
+                        start,
+                        end: inner.at.start,
+                    });
                     start = inner.at.end;
                 }
-                shown.push(Extent { start, end: item.at.end });
+                shown.push(Extent {
+                    start,
+                    end: item.at.end,
+                });
                 self.opened.insert(item.at, blocks);
             }
         }
+
         for token in shown.into_iter().flat_map(Extent::range) {
             if self.unwanted[token] || Self::sees(&self.visibility, reader, token) {
                 continue;

@@ -7,9 +7,15 @@ use serde_json::{Value, json};
 use super::{Bus, MonitorBits};
 use crate::{MARKER, Repair};
 
-pub(super) fn manifest(design: &Design, bits: &[MonitorBits], silent: &[usize], repair: Option<&Repair>) -> Value {
+pub(super) fn manifest(
+    design: &Design,
+    bits: &[MonitorBits],
+    silent: &[usize],
+    repair: Option<&Repair>,
+) -> Value {
     let entry = |index: usize| {
-        let (assertion, bits) = (&design.assertions[index], &bits[index]);
+        let assertion = &design.assertions[index];
+        let bits = &bits[index];
         json!({
             "port": bits.verdict().0.port(),
             "bit": bits.verdict().1,
@@ -27,15 +33,23 @@ pub(super) fn manifest(design: &Design, bits: &[MonitorBits], silent: &[usize], 
             "overflow_bit": bits.on(Bus::Overflow),
         })
     };
-    let monitors = (0..bits.len()).sorted_by_key(|&index| bits[index].verdict()).map(entry).collect_vec();
+
+    let monitors = (0..bits.len())
+        .sorted_by_key(|&index| bits[index].verdict())
+        .map(entry)
+        .collect_vec();
     let mut manifest = json!({"version": 1, "note": MARKER, "top": design.top().name.as_str(), "monitors": monitors, "skipped": design.skipped});
     if let Some(repair) = repair {
         manifest["moves"] = (0..repair.moves.len())
             .map(|number| {
-                let sources = repair.moves[number].0.iter().map(|change| repair.sites[change.0].place.brief());
+                let sources = repair.moves[number]
+                    .0
+                    .iter()
+                    .map(|change| repair.sites[change.0].place.brief());
                 json!({"assignment": repair.describe(number), "sources": sources.collect_vec()})
             })
             .collect();
     }
+
     manifest
 }

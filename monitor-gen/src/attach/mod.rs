@@ -1,8 +1,9 @@
 //! Attaches monitors to a copy of the design.
 //!
-//! Yosys's reader drops `bind`, and turns hierarchical names into X without an error. So the copy has neither: a
-//! bound checker becomes an instance, and every signal that crosses a module travels on a [`Bus`] of added ports.
-//! A module is printed once for each distinct result, which is how parameters and `bind` sets get their own clones.
+//! Yosys's reader drops `bind`, and turns hierarchical names into X without an error. So the copy
+//! has neither: a bound checker becomes an instance, and every signal that crosses a module travels
+//! on a [`Bus`] of added ports. A module is printed once for each distinct result, which is how
+//! parameters and `bind` sets get their own clones.
 
 mod expose;
 mod files;
@@ -34,7 +35,8 @@ pub use simulation::{AWAKE_PORT, FREE_PREFIX, FreePort, SAMPLE_PORT, free_port_n
 pub struct Additions<'x> {
     pub repair: Option<(&'x Repair, Chooser<'x>)>,
     pub status: Option<&'x Status>,
-    /// For a simulation, which gets more outputs: the one-bit expressions to bring out on [`Bus::Probe`].
+    /// For a simulation, which gets more outputs: the one-bit expressions to bring out on
+    /// [`Bus::Probe`].
     pub simulation: Option<&'x [Expr]>,
 }
 
@@ -49,7 +51,8 @@ pub struct Attached {
     pub symbolic: Vec<String>,
     /// The names of the top's added ports.
     pub ports: Vec<String>,
-    /// Whether latches wait for [`SAMPLE_PORT`] to fall, which it must then do in the time step of each edge.
+    /// Whether latches wait for [`SAMPLE_PORT`] to fall, which it must then do in the time step of
+    /// each edge.
     pub delays_latches: bool,
     /// The added ports that take stimulus.
     pub free: Vec<FreePort>,
@@ -90,15 +93,26 @@ enum Wire {
     Symbol(usize),
 }
 
-/// The module or generate block whose text a scope's monitors and taps go into. An interface has none of its own.
+/// The module or generate block whose text a scope's monitors and taps go into. An interface has
+/// none of its own.
 fn anchor(design: &Design, scope: ScopeId) -> ScopeId {
     let is_in_module = |&scope: &ScopeId| design.instance_of(scope).1.keyword == "module";
-    design.ancestry(scope).find(is_in_module).unwrap_or(ScopeId::TOP)
+    design
+        .ancestry(scope)
+        .find(is_in_module)
+        .unwrap_or(ScopeId::TOP)
 }
 
 /// The attached design, or one error for each assertion that has no monitor.
-pub fn attach(design: &Design, options: Options, additions: Additions) -> Result<Attached, Vec<Diagnostic>> {
-    let mut probes = additions.status.map(|status| status.probes.clone()).unwrap_or_default();
+pub fn attach(
+    design: &Design,
+    options: Options,
+    additions: Additions,
+) -> Result<Attached, Vec<Diagnostic>> {
+    let mut probes = additions
+        .status
+        .map(|status| status.probes.clone())
+        .unwrap_or_default();
     let chip = match additions.repair {
         Some((repair, Chooser::Chip(_))) => Some(Chip::new(design, repair, &mut probes)?),
         _ => None,
@@ -106,5 +120,8 @@ pub fn attach(design: &Design, options: Options, additions: Additions) -> Result
     let monitors = monitors::compile(design, options, additions, &Vec::from_iter(probes.0))?;
     let mut layout = layout::Layout::new(design, monitors, additions)?;
     let symbolic = symbolic::tie_to_zero(design, &mut layout.common);
-    Ok(Attached { symbolic, ..layout.finish(chip.as_ref())? })
+    Ok(Attached {
+        symbolic,
+        ..layout.finish(chip.as_ref())?
+    })
 }

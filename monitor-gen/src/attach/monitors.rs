@@ -34,7 +34,9 @@ impl Monitors {
     pub fn drop_where(&mut self, is_gone: impl Fn(ScopeId) -> bool) {
         let kept = self.by_scope.iter().filter(|(scope, _)| !is_gone(**scope));
         let kept: BTreeSet<usize> = kept.map(|(_, monitor)| monitor.module).collect();
-        self.dropped = (0..self.modules.len()).filter(|module| !kept.contains(module)).collect();
+        self.dropped = (0..self.modules.len())
+            .filter(|module| !kept.contains(module))
+            .collect();
     }
 }
 
@@ -44,8 +46,14 @@ fn output_bits(assertion: &Assertion, outputs: Outputs, for_simulation: bool) ->
         Kind::Assume | Kind::Restrict => Bus::AssumeFail,
         Kind::Cover | Kind::CoverSequence => Bus::Cover,
     };
-    let optional = [(Bus::Overflow, outputs.overflow), (Bus::Pending, outputs.pending), (Bus::Active, outputs.active)];
-    let nonvacuous = (for_simulation && verdict != Bus::Cover).then_some((Bus::Nonvacuous, outputs.nonvacuous));
+    let optional = [
+        (Bus::Overflow, outputs.overflow),
+        (Bus::Pending, outputs.pending),
+        (Bus::Active, outputs.active),
+    ];
+
+    let nonvacuous =
+        (for_simulation && verdict != Bus::Cover).then_some((Bus::Nonvacuous, outputs.nonvacuous));
     std::iter::once((verdict, outputs.fire))
         .chain(optional.into_iter().filter(|bit| bit.1 != Expr::FALSE))
         .chain(nonvacuous)
@@ -60,18 +68,30 @@ pub(super) fn compile(
 ) -> Result<Monitors, Vec<Diagnostic>> {
     let mut homes: BTreeMap<ScopeId, Vec<usize>> = BTreeMap::new();
     for (index, assertion) in design.assertions.iter().enumerate() {
-        homes.entry(anchor(design, assertion.scope)).or_default().push(index);
+        homes
+            .entry(anchor(design, assertion.scope))
+            .or_default()
+            .push(index);
     }
     let simulation = additions.simulation;
     let probes = simulation.unwrap_or(probes);
     if !probes.is_empty() {
         homes.entry(ScopeId::TOP).or_default();
     }
-    let (mut monitors, mut refusals, mut clones) = (Monitors::default(), Vec::new(), BTreeMap::<String, u32>::new());
-    let early = if simulation.is_some() { design.early_signals() } else { Vec::new() };
+
+    let mut monitors = Monitors::default();
+    let mut refusals = Vec::new();
+    let mut clones = BTreeMap::<String, u32>::new();
+    let early = if simulation.is_some() {
+        design.early_signals()
+    } else {
+        Vec::new()
+    };
     for (home, members) in homes {
-        let (mut circuit, mut sections) = (Circuit::new(design, options), Vec::new());
+        let mut circuit = Circuit::new(design, options);
+        let mut sections = Vec::new();
         circuit.hold_signals(&early);
+
         let mut outputs: BTreeMap<Bus, Vec<(Wire, u32)>> = BTreeMap::new();
         for index in members {
             let assertion = &design.assertions[index];
@@ -80,6 +100,7 @@ pub(super) fn compile(
             {
                 circuit.hold_inputs_of(clock);
             }
+
             let built = match circuit.monitor(assertion, simulation.is_some()) {
                 Ok(built) => built,
                 Err(error) => {
@@ -92,33 +113,82 @@ pub(super) fn compile(
             if built.fire == Expr::FALSE && !is_settled {
                 monitors.silent.push(index);
             }
+
             let assign = |(bus, value): (Bus, Expr)| {
                 let bits = outputs.entry(bus).or_default();
                 bits.push((Wire::Assertion(index), 1));
                 (format!("{}_o[{}]", bus.role(), bits.len() - 1), value)
             };
-            let assignments = output_bits(assertion, built, simulation.is_some()).into_iter().map(assign).collect();
+            let assignments = output_bits(assertion, built, simulation.is_some())
+                .into_iter()
+                .map(assign)
+                .collect();
+
             let heading = vec![
-                format!("{} {} ({})", assertion.kind.keyword(), assertion.label, assertion.place.brief()),
+                format!(
+                    "{} {} ({})",
+                    assertion.kind.keyword(),
+                    assertion.label,
+                    assertion.place.brief()
+                ),
                 format!("  {}", assertion.text),
             ];
-            sections.push(Section { name: assertion.label.clone(), heading, assignments });
+
+            sections.push(Section {
+                name: assertion.label.clone(),
+                heading,
+                assignments,
+            });
         }
+
         for (index, &probe) in probes.iter().enumerate().filter(|_| home == ScopeId::TOP) {
             let assignments = vec![(format!("probe_o[{index}]"), circuit.import(probe, None)?)];
-            outputs.entry(Bus::Probe).or_default().push((Wire::Probe, 1));
-            sections.push(Section { name: "probe".to_owned(), heading: Vec::new(), assignments });
+            outputs
+                .entry(Bus::Probe)
+                .or_default()
+                .push((Wire::Probe, 1));
+            sections.push(Section {
+                name: "probe".to_owned(),
+                heading: Vec::new(),
+                assignments,
+            });
         }
-        let declared = outputs.iter().map(|(bus, bits)| (format!("{}_o", bus.role()), bits.len())).collect_vec();
+
+        let declared = outputs
+            .iter()
+            .map(|(bus, bits)| (format!("{}_o", bus.role()), bits.len()))
+            .collect_vec();
         let (text, inputs) = circuit.print(&sections, &declared);
         let entry = monitors.modules.entry(text);
         let module = entry.index();
         entry.or_insert_with(|| {
-            let base = format!("rtlmon_{}_monitor", identifier(&design.instance_of(home).1.name));
-            let count = clones.entry(base.clone()).and_modify(|count| *count += 1).or_insert(1);
-            if *count == 1 { base } else { format!("{base}{count}") }
+            let base = format!(
+                "rtlmon_{}_monitor",
+                identifier(&design.instance_of(home).1.name)
+            );
+            let count = clones
+                .entry(base.clone())
+                .and_modify(|count| *count += 1)
+                .or_insert(1);
+            if *count == 1 {
+                base
+            } else {
+                format!("{base}{count}")
+            }
         });
-        monitors.by_scope.insert(home, Monitor { module, inputs, outputs });
+        monitors.by_scope.insert(
+            home,
+            Monitor {
+                module,
+                inputs,
+                outputs,
+            },
+        );
     }
-    if refusals.is_empty() { Ok(monitors) } else { Err(refusals) }
+
+    if refusals.is_empty() {
+        Ok(monitors)
+    } else {
+        Err(refusals)
+    }
 }

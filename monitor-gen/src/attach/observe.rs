@@ -17,36 +17,73 @@ impl Attached {
     }
 }
 
-/// A variable that starts at what a port or a net has at time 0 starts at any value. Yosys would refuse it.
+/// A variable that starts at what a port or a net has at time 0 starts at any value. Yosys would
+/// refuse it.
 fn drop_unknown_starts(syntax: &Syntax, unit: &Unit, edits: &mut Edits) {
-    let declarations = ast::all_items(&unit.items).into_iter().filter_map(|item| match &item.kind {
-        ItemKind::Declaration(declaration) => Some(declaration),
-        _ => None,
-    });
-    let (nets, others): (Vec<_>, Vec<_>) =
-        declarations.partition(|declared| declared.direction.is_some() || declared.declares == Declares::Net);
-    let nets: FxHashSet<&str> = nets.iter().flat_map(|declared| &declared.names).map(|net| &*net.name).collect();
-    let variables =
-        others.iter().filter(|declared| declared.declares == Declares::Variable).flat_map(|declared| &declared.names);
+    let declarations =
+        ast::all_items(&unit.items)
+            .into_iter()
+            .filter_map(|item| match &item.kind {
+                ItemKind::Declaration(declaration) => Some(declaration),
+                _ => None,
+            });
+
+    let (nets, others): (Vec<_>, Vec<_>) = declarations
+        .partition(|declared| declared.direction.is_some() || declared.declares == Declares::Net);
+    let nets: FxHashSet<&str> = nets
+        .iter()
+        .flat_map(|declared| &declared.names)
+        .map(|net| &*net.name)
+        .collect();
+
+    let variables = others
+        .iter()
+        .filter(|declared| declared.declares == Declares::Variable)
+        .flat_map(|declared| &declared.names);
     for value in variables.filter_map(|variable| variable.value.as_ref()) {
         let tokens = syntax.tokens_at(value.at);
         // `$bits(port)` is a constant, and so are the names of members.
-        let may_be_constant =
-            tokens.iter().any(|token| token.text.starts_with('$') || token.is("'{") || token.is("::") || token.is("."));
+        let may_be_constant = tokens.iter().any(|token| {
+            token.text.starts_with('$') || token.is("'{") || token.is("::") || token.is(".")
+        });
         if !may_be_constant && tokens.iter().any(|token| nets.contains(&*token.text)) {
-            edits.replace(Extent { start: value.at.start - 1, end: value.at.end }, "");
+            edits.replace(
+                Extent {
+                    start: value.at.start - 1,
+                    end: value.at.end,
+                },
+                "",
+            );
         }
     }
 }
 
 pub fn observe(design: &Design, signals: &[u32], repair: Option<&Repair>) -> Result<Attached> {
-    let monitors = Monitors { observed: Some(signals.to_vec()), ..Monitors::default() };
-    let repair = repair.map(|repair| (repair, Chooser::Host));
-    let mut layout = Layout::new(design, monitors, Additions { repair, ..Additions::default() })?;
-    design.syntax.units().for_each(|unit| drop_unknown_starts(design.syntax, unit, &mut layout.common));
+    let monitors = Monitors {
+        observed: Some(signals.to_vec()),
+        ..Monitors::default()
+    };
 
-    // A slice of a bus cannot be selected from again. Both tools that read this copy know hierarchical names.
+    let repair = repair.map(|repair| (repair, Chooser::Host));
+    let mut layout = Layout::new(
+        design,
+        monitors,
+        Additions {
+            repair,
+            ..Additions::default()
+        },
+    )?;
+    design
+        .syntax
+        .units()
+        .for_each(|unit| drop_unknown_starts(design.syntax, unit, &mut layout.common));
+
+    // A slice of a bus cannot be selected from again. Both tools that read this copy know
+    // hierarchical names.
     let is_selected = |end: u32| design.syntax.tokens[end as usize].is("[");
-    layout.references.values_mut().for_each(|all| all.retain(|reference| !is_selected(reference.at.end)));
+    layout
+        .references
+        .values_mut()
+        .for_each(|all| all.retain(|reference| !is_selected(reference.at.end)));
     layout.finish(None)
 }

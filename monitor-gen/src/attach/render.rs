@@ -18,11 +18,15 @@ impl Edits {
     /// Text goes after what was inserted at the same place before.
     pub fn insert(&mut self, before: u32, text: &str) {
         if !text.is_empty() {
-            self.0.entry(Extent::before(before)).or_default().push_str(text);
+            self.0
+                .entry(Extent::before(before))
+                .or_default()
+                .push_str(text);
         }
     }
 
-    /// Puts `begin` and `end` around the body of a generate construct, and `inside` before the `end`.
+    /// Puts `begin` and `end` around the body of a generate construct, and `inside` before the
+    /// `end`.
     pub fn bracket(&mut self, body: Extent, inside: &str) {
         self.insert(body.start, " begin");
         self.insert(body.end, &format!("{inside}\n  end"));
@@ -42,7 +46,9 @@ impl Edits {
 
     /// The longest replacement that starts at a token and ends by `limit`.
     pub fn replacement(&self, start: u32, limit: u32) -> Option<(&Extent, &String)> {
-        self.0.range(Extent::token(start)..=Extent { start, end: limit }).next_back()
+        self.0
+            .range(Extent::token(start)..=Extent { start, end: limit })
+            .next_back()
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &String> {
@@ -55,12 +61,19 @@ type Guard = (&'static str, &'static str);
 const UNGUARDED: Guard = ("", "");
 
 fn guard(visibility: Visibility) -> Guard {
-    match (visibility.synthesis, visibility.translated_off, visibility.verilator) {
+    match (
+        visibility.synthesis,
+        visibility.translated_off,
+        visibility.verilator,
+    ) {
         (true, _, true) => UNGUARDED,
         (true, _, false) => ("`ifndef VERILATOR", "`endif"),
         (false, false, true) => ("`ifndef SYNTHESIS", "`endif"),
         (false, false, false) => ("`ifndef SYNTHESIS\n`ifndef VERILATOR", "`endif\n`endif"),
-        (false, true, true) => ("`ifndef SYNTHESIS\n// synthesis translate_off", "// synthesis translate_on\n`endif"),
+        (false, true, true) => (
+            "`ifndef SYNTHESIS\n// synthesis translate_off",
+            "// synthesis translate_on\n`endif",
+        ),
         (false, true, false) => (
             "`ifndef SYNTHESIS\n`ifndef VERILATOR\n// synthesis translate_off",
             "// synthesis translate_on\n`endif\n`endif",
@@ -86,23 +99,34 @@ struct Page {
 impl Page {
     fn write(&mut self, guard: Guard, lead: &str, text: &str) {
         if guard != self.guard {
-            for line in [self.guard.1, guard.0].into_iter().filter(|line| !line.is_empty()) {
-                self.text.truncate(self.text.trim_end_matches([' ', '\t']).len());
+            for line in [self.guard.1, guard.0]
+                .into_iter()
+                .filter(|line| !line.is_empty())
+            {
+                self.text
+                    .truncate(self.text.trim_end_matches([' ', '\t']).len());
                 self.text += if self.text.ends_with('\n') { "" } else { "\n" };
                 self.text += line;
                 self.text += "\n";
             }
             self.guard = guard;
         }
+
         // Directives and removed code leave empty lines behind.
         for line in lead.split_inclusive('\n') {
             if line.trim().is_empty() && line.ends_with('\n') {
-                self.text.truncate(self.text.trim_end_matches([' ', '\t']).len());
-                self.text += if self.text.ends_with("\n\n") { "" } else { "\n" };
+                self.text
+                    .truncate(self.text.trim_end_matches([' ', '\t']).len());
+                self.text += if self.text.ends_with("\n\n") {
+                    ""
+                } else {
+                    "\n"
+                };
             } else {
                 self.text += line;
             }
         }
+
         self.text += text;
     }
 
@@ -115,9 +139,11 @@ impl Page {
 }
 
 impl Renderer<'_> {
-    /// The text of some tokens, and which of them stand in it unchanged. Insertions at either end are left out.
+    /// The text of some tokens, and which of them stand in it unchanged. Insertions at either end
+    /// are left out.
     pub fn render(&self, at: Extent, own: &Edits) -> (String, Vec<u32>) {
-        let (mut page, mut next) = (Page::default(), at.start);
+        let mut page = Page::default();
+        let mut next = at.start;
         let variants = &self.syntax.variants;
         while next < at.end {
             if next > at.start {
@@ -130,13 +156,22 @@ impl Renderer<'_> {
                     } else {
                         ("`ifndef SYNTHESIS\n`ifdef VERILATOR", "`endif\n`endif")
                     };
-                    variant.tokens.iter().for_each(|token| page.token(only, token));
+                    variant
+                        .tokens
+                        .iter()
+                        .for_each(|token| page.token(only, token));
                 }
-                for inserted in [own, self.common].into_iter().filter_map(|edits| edits.inserted(next)) {
+
+                for inserted in [own, self.common]
+                    .into_iter()
+                    .filter_map(|edits| edits.inserted(next))
+                {
                     page.write(UNGUARDED, "", inserted);
                 }
             }
-            let (token, guard) = (&self.syntax.tokens[next as usize], guard(self.visibility[next as usize]));
+
+            let token = &self.syntax.tokens[next as usize];
+            let guard = guard(self.visibility[next as usize]);
             match [self.common, own]
                 .into_iter()
                 .filter_map(|edits| edits.replacement(next, at.end))
@@ -144,7 +179,11 @@ impl Renderer<'_> {
             {
                 Some((replaced, text)) => {
                     let is_comment = text.is_empty() || text.starts_with("/*");
-                    page.write(if is_comment { page.guard } else { guard }, &token.lead, text);
+                    page.write(
+                        if is_comment { page.guard } else { guard },
+                        &token.lead,
+                        text,
+                    );
                     next = replaced.end;
                 }
                 None => {
@@ -154,6 +193,7 @@ impl Renderer<'_> {
                 }
             }
         }
+
         page.write(UNGUARDED, "", "");
         (page.text, page.kept)
     }

@@ -20,21 +20,41 @@ fn slice(buses: &mut Buses, bus: Bus, site: usize, width: u32) -> String {
 
 impl Layout<'_, '_> {
     pub(super) fn rewrite_sites(&self, instance: ScopeId, buses: &mut Buses, edits: &mut Edits) {
-        let sites = self.additions.repair.iter().flat_map(|(repair, _)| repair.sites.iter().enumerate());
+        let sites = self
+            .additions
+            .repair
+            .iter()
+            .flat_map(|(repair, _)| repair.sites.iter().enumerate());
+
         // Where one process ends and the next begins, the first one's text must come first.
         for (number, site) in sites.sorted_by_key(|(_, site)| site.value) {
-            let Some((_, ty)) = site.instances.iter().find(|own| own.0 == instance) else { continue };
-            let rewrite = site.rewrite(number, &slice(buses, Bus::Control, number, site.choice_width()), ty);
+            let Some((_, ty)) = site.instances.iter().find(|own| own.0 == instance) else {
+                continue;
+            };
+
+            let rewrite = site.rewrite(
+                number,
+                &slice(buses, Bus::Control, number, site.choice_width()),
+                ty,
+            );
             edits.replace(rewrite.replacement.0, rewrite.replacement.1);
-            rewrite.insertions.iter().for_each(|(before, text)| edits.insert(*before, text));
+            rewrite
+                .insertions
+                .iter()
+                .for_each(|(before, text)| edits.insert(*before, text));
+
             if let Some(broken) = rewrite.broken {
                 let bus = slice(buses, Bus::Broken, number, site.values.len() as u32);
-                edits.insert(self.design.instance_of(instance).1.end, &format!("\n  assign {bus} = {broken};"));
+                edits.insert(
+                    self.design.instance_of(instance).1.end,
+                    &format!("\n  assign {bus} = {broken};"),
+                );
             }
         }
     }
 
-    /// What stands for an instance's module, given the name of its clone. `clones` is how many there were before it.
+    /// What stands for an instance's module, given the name of its clone. `clones` is how many
+    /// there were before it.
     pub(super) fn shadow_or(
         &mut self,
         instance: ScopeId,
@@ -42,24 +62,44 @@ impl Layout<'_, '_> {
         clones: usize,
         wires: &mut BTreeMap<Bus, Vec<(Wire, u32)>>,
     ) -> String {
-        let Some((repair, chooser)) = self.additions.repair else { return clone };
-        let Some(shadow) = repair.shadow.as_ref().filter(|shadow| shadow.instance == instance) else { return clone };
+        let Some((repair, chooser)) = self.additions.repair else {
+            return clone;
+        };
+        let Some(shadow) = repair
+            .shadow
+            .as_ref()
+            .filter(|shadow| shadow.instance == instance)
+        else {
+            return clone;
+        };
+
         match chooser {
-            Chooser::Chip(None) if repair.needs_shadow() => format!("(* {SHADOWED_ATTRIBUTE} *) {clone}"),
+            Chooser::Chip(None) if repair.needs_shadow() => {
+                format!("(* {SHADOWED_ATTRIBUTE} *) {clone}")
+            }
             Chooser::Host | Chooser::Chip(None) => clone,
             Chooser::Chip(Some(_)) => {
                 self.clones.truncate(clones);
                 let design = self.design;
-                self.monitors.drop_where(|scope| design.ancestry(scope).contains(&instance));
+                self.monitors
+                    .drop_where(|scope| design.ancestry(scope).contains(&instance));
+
                 let owner = |wire: &(Wire, u32)| match wire.0 {
                     Wire::Site(index) | Wire::Assertion(index) => Some(index),
                     _ => None,
                 };
-                self.shadowed = Some(
-                    [Bus::Control, Bus::Fail]
-                        .map(|bus| wires.get(&bus).into_iter().flatten().filter_map(owner).collect()),
-                );
-                let links = [Bus::ToShadow, Bus::FromShadow].into_iter().zip(shadow.link_widths(repair));
+                self.shadowed = Some([Bus::Control, Bus::Fail].map(|bus| {
+                    wires
+                        .get(&bus)
+                        .into_iter()
+                        .flatten()
+                        .filter_map(owner)
+                        .collect()
+                }));
+
+                let links = [Bus::ToShadow, Bus::FromShadow]
+                    .into_iter()
+                    .zip(shadow.link_widths(repair));
                 wires.extend(links.map(|(bus, width)| (bus, vec![(Wire::Shadow, width)])));
                 SHADOWED_MODULE.to_owned()
             }

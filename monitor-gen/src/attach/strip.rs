@@ -1,7 +1,9 @@
 //! Takes assertions, and what only they use, out of every module.
 
 use itertools::Itertools;
-use rtlmon_frontend::ast::{self, Assertion, Extent, Item, ItemKind, Name, Statement, StatementKind};
+use rtlmon_frontend::ast::{
+    self, Assertion, Extent, Item, ItemKind, Name, Statement, StatementKind,
+};
 use rtlmon_frontend::lexer::Kind;
 use rtlmon_frontend::{Design, Syntax};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,26 +14,53 @@ use crate::verilog::identifier;
 pub(super) fn strip(design: &Design, is_simulated: bool) -> Edits {
     let syntax = design.syntax;
     let mut edits = Edits::default();
-    strip_items(syntax, &names_in_logic(syntax), &syntax.items, false, &mut edits);
+    strip_items(
+        syntax,
+        &names_in_logic(syntax),
+        &syntax.items,
+        false,
+        &mut edits,
+    );
 
-    // A report in a function stays if code that is not followed may call it. In hardware it does no harm.
-    let has_other_callers = syntax.tokens.iter().any(|token| token.is("class") || token.is("export"));
+    // A report in a function stays if code that is not followed may call it. In hardware it does no
+    // harm.
+    let has_other_callers = syntax
+        .tokens
+        .iter()
+        .any(|token| token.is("class") || token.is("export"));
     for item in syntax.all_items() {
         let (body, is_clocked) = match &item.kind {
             ItemKind::Process(_, body) => (std::slice::from_ref(body), has_edge(body)),
-            ItemKind::Function(function) if is_simulated && !has_other_callers => (&function.body[..], true),
+            ItemKind::Function(function) if is_simulated && !has_other_callers => {
+                (&function.body[..], true)
+            }
             _ => continue,
         };
 
         for statement in body.iter().flat_map(Statement::descendants) {
-            let StatementKind::Report(report) = &statement.kind else { continue };
-            let is_monitored = design.reports.contains(&report.at) && !design.unmonitored.contains_key(&report.at);
+            let StatementKind::Report(report) = &statement.kind else {
+                continue;
+            };
+
+            let is_monitored =
+                design.reports.contains(&report.at) && !design.unmonitored.contains_key(&report.at);
             let ends_the_seed = is_simulated && is_clocked && report.keyword == "fatal";
-            if let Some(call) = report.on_fail.as_ref().filter(|_| is_monitored && !ends_the_seed) {
-                edits.replace(Extent { end: call.at.end - 1, ..call.at }, note(report));
+            if let Some(call) = report
+                .on_fail
+                .as_ref()
+                .filter(|_| is_monitored && !ends_the_seed)
+            {
+                edits.replace(
+                    Extent {
+                        end: call.at.end - 1,
+                        ..call.at
+                    },
+                    note(report),
+                );
             }
         }
     }
+
     edits
 }
 
@@ -40,22 +69,42 @@ fn has_edge(body: &Statement) -> bool {
 }
 
 fn note(assertion: &Assertion) -> String {
-    let label = assertion.label.as_ref().map_or(assertion.keyword.to_string(), |label| identifier(label));
+    let label = assertion
+        .label
+        .as_ref()
+        .map_or(assertion.keyword.to_string(), |label| identifier(label));
     format!("/* rtlmon took out: {label} */")
 }
 
 /// Whether nothing is left of a statement without its assertions.
 fn only_asserts(statement: &Statement) -> bool {
     let statements = statement.descendants();
-    statements.iter().any(|statement| matches!(statement.kind, StatementKind::Assertion(_)))
-        && !statements
-            .iter()
-            .any(|statement| matches!(statement.kind, StatementKind::Expr(_) | StatementKind::Opaque(_)))
+    statements
+        .iter()
+        .any(|statement| matches!(statement.kind, StatementKind::Assertion(_)))
+        && !statements.iter().any(|statement| {
+            matches!(
+                statement.kind,
+                StatementKind::Expr(_) | StatementKind::Opaque(_)
+            )
+        })
 }
 
-/// `is_alone` says that the item is the whole body of a generate construct, which must not be left empty.
-fn strip_items(syntax: &Syntax, in_logic: &FxHashSet<&str>, items: &[Item], is_alone: bool, edits: &mut Edits) {
-    let has = |at: Extent, words: &[&str]| syntax.tokens_at(at).iter().any(|token| words.contains(&&*token.text));
+/// `is_alone` says that the item is the whole body of a generate construct, which must not be left
+/// empty.
+fn strip_items(
+    syntax: &Syntax,
+    in_logic: &FxHashSet<&str>,
+    items: &[Item],
+    is_alone: bool,
+    edits: &mut Edits,
+) {
+    let has = |at: Extent, words: &[&str]| {
+        syntax
+            .tokens_at(at)
+            .iter()
+            .any(|token| words.contains(&&*token.text))
+    };
     for item in items {
         let left = match &item.kind {
             ItemKind::Assertion(assertion) => Some(note(assertion)),
@@ -72,7 +121,17 @@ fn strip_items(syntax: &Syntax, in_logic: &FxHashSet<&str>, items: &[Item], is_a
                 Some(String::new())
             }
             ItemKind::Unreadable { .. }
-                if has(item.at, &["assert", "assume", "cover", "restrict", "endproperty", "endsequence"]) =>
+                if has(
+                    item.at,
+                    &[
+                        "assert",
+                        "assume",
+                        "cover",
+                        "restrict",
+                        "endproperty",
+                        "endsequence",
+                    ],
+                ) =>
             {
                 Some(String::new())
             }
@@ -81,20 +140,30 @@ fn strip_items(syntax: &Syntax, in_logic: &FxHashSet<&str>, items: &[Item], is_a
             }
             _ => None,
         };
+
         match (left, &item.kind) {
-            (Some(left), _) => edits.replace(item.at, if is_alone { format!("begin {left} end") } else { left }),
+            (Some(left), _) => edits.replace(
+                item.at,
+                if is_alone {
+                    format!("begin {left} end")
+                } else {
+                    left
+                },
+            ),
             (_, ItemKind::Unit(unit)) => strip_items(syntax, in_logic, &unit.items, false, edits),
-            (_, ItemKind::Clocking { items, .. }) => strip_items(syntax, in_logic, items, false, edits),
+            (_, ItemKind::Clocking { items, .. }) => {
+                strip_items(syntax, in_logic, items, false, edits)
+            }
             (_, ItemKind::Generate(generate)) => {
-                generate
-                    .blocks()
-                    .iter()
-                    .for_each(|block| strip_items(syntax, in_logic, &block.items, block.end.is_none(), edits));
+                generate.blocks().iter().for_each(|block| {
+                    strip_items(syntax, in_logic, &block.items, block.end.is_none(), edits)
+                });
             }
             (_, ItemKind::Process(_, body)) => strip_statement(body, edits),
-            (_, ItemKind::Function(function)) => {
-                function.body.iter().for_each(|statement| strip_statement(statement, edits))
-            }
+            (_, ItemKind::Function(function)) => function
+                .body
+                .iter()
+                .for_each(|statement| strip_statement(statement, edits)),
             _ => {}
         }
     }
@@ -113,39 +182,63 @@ fn strip_imports(
     edits: &mut Edits,
 ) {
     let stays = |(package, name): &(Name, Option<Name>)| {
-        let mut items =
-            syntax.units().filter(|unit| name.is_some() && unit.name == *package).flat_map(|unit| &unit.items);
+        let mut items = syntax
+            .units()
+            .filter(|unit| name.is_some() && unit.name == *package)
+            .flat_map(|unit| &unit.items);
         !items.any(|item| matches!(&item.kind, ItemKind::Template(template) if Some(&template.name) == name.as_ref() && is_dropped(template, in_logic)))
     };
-    let Some(first_kept) = imports.iter().position(stays) else { return edits.replace(at, String::new()) };
+    let Some(first_kept) = imports.iter().position(stays) else {
+        return edits.replace(at, String::new());
+    };
+
     for position in imports.iter().positions(|import| !stays(import)) {
         // Three tokens, and the comma after or before them.
         let start = at.start + 4 * position as u32 + u32::from(position < first_kept);
-        edits.replace(Extent { start, end: start + 4 }, String::new());
+        edits.replace(
+            Extent {
+                start,
+                end: start + 4,
+            },
+            String::new(),
+        );
     }
 }
 
-/// The names that the code mentions outside its assertions, a sequence's only before `.triggered` or `.matched`.
+/// The names that the code mentions outside its assertions, a sequence's only before `.triggered`
+/// or `.matched`.
 fn names_in_logic(syntax: &Syntax) -> FxHashSet<&str> {
     let mut templates: FxHashMap<&str, Vec<&Item>> = FxHashMap::default();
     let mut pending = Vec::new();
     for item in syntax.all_items() {
         match &item.kind {
             ItemKind::Process(_, body) if !only_asserts(body) => {
-                pending.extend(body.descendants().into_iter().flat_map(Statement::exprs).map(|expr| (expr.at, false)));
+                pending.extend(
+                    body.descendants()
+                        .into_iter()
+                        .flat_map(Statement::exprs)
+                        .map(|expr| (expr.at, false)),
+                );
             }
-            ItemKind::Assign(_) | ItemKind::Declaration(_) | ItemKind::Function(_) | ItemKind::Instantiation(_) => {
+            ItemKind::Assign(_)
+            | ItemKind::Declaration(_)
+            | ItemKind::Function(_)
+            | ItemKind::Instantiation(_) => {
                 pending.push((item.at, false));
             }
             ItemKind::Template(template) => templates.entry(&template.name).or_default().push(item),
             _ => {}
         }
     }
+
     let is_sequence = |item: &&Item| matches!(&item.kind, ItemKind::Template(template) if template.keyword != "let");
     let mut names = FxHashSet::default();
     while let Some((at, is_in_sequence)) = pending.pop() {
         let tokens = syntax.tokens_at(at);
-        let reads_sequences = is_in_sequence || tokens.iter().any(|token| token.is("triggered") || token.is("matched"));
+        let reads_sequences = is_in_sequence
+            || tokens
+                .iter()
+                .any(|token| token.is("triggered") || token.is("matched"));
         for token in tokens.iter().filter(|token| token.kind == Kind::Name) {
             let declared = templates.get(&*token.text).map_or(&[][..], Vec::as_slice);
             if (reads_sequences || declared.is_empty() || !declared.iter().all(is_sequence))
@@ -155,6 +248,7 @@ fn names_in_logic(syntax: &Syntax) -> FxHashSet<&str> {
             }
         }
     }
+
     names
 }
 

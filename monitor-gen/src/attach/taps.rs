@@ -13,7 +13,11 @@ use crate::circuit::Input;
 use crate::verilog::closed;
 
 impl<'d, 'a> Layout<'d, 'a> {
-    pub fn new(design: &'d Design<'a>, monitors: Monitors, additions: Additions<'d>) -> Result<Self> {
+    pub fn new(
+        design: &'d Design<'a>,
+        monitors: Monitors,
+        additions: Additions<'d>,
+    ) -> Result<Self> {
         let exposure = Exposure::new(design.syntax);
         let is_simulated = additions.simulation.is_some();
         let mut common = super::strip::strip(design, is_simulated);
@@ -21,8 +25,15 @@ impl<'d, 'a> Layout<'d, 'a> {
         let needs_awake = is_simulated && simulation::wake_resets(design, &mut common);
         let delays_latches = is_simulated && simulation::delay_latches(design, &mut common);
         if is_simulated {
-            let sites = additions.repair.iter().flat_map(|(repair, _)| &repair.sites);
-            simulation::guard_writes(design, |at| sites.clone().any(|site| at.contains(site.value)), &mut common);
+            let sites = additions
+                .repair
+                .iter()
+                .flat_map(|(repair, _)| &repair.sites);
+            simulation::guard_writes(
+                design,
+                |at| sites.clone().any(|site| at.contains(site.value)),
+                &mut common,
+            );
             simulation::widen_indices(design, &mut common);
         }
 
@@ -40,6 +51,7 @@ impl<'d, 'a> Layout<'d, 'a> {
             clones: IndexSet::new(),
             shadowed: None,
         };
+
         for (home, signal) in this
             .monitors
             .by_scope
@@ -51,7 +63,14 @@ impl<'d, 'a> Layout<'d, 'a> {
                 this.tap(signal, Some(home))?;
             }
         }
-        this.monitors.observed.clone().into_iter().flatten().try_for_each(|signal| this.tap(signal, None))?;
+
+        this.monitors
+            .observed
+            .clone()
+            .into_iter()
+            .flatten()
+            .try_for_each(|signal| this.tap(signal, None))?;
+
         for home in this
             .monitors
             .by_scope
@@ -64,25 +83,36 @@ impl<'d, 'a> Layout<'d, 'a> {
         {
             this.open(home)?;
         }
+
         for symbol in &design.symbols {
             if let SymbolSite::Variable { name, .. } = &symbol.site {
                 this.exposure.need(design.instance_of(symbol.scope).1, name);
             }
         }
+
         let mut waiting = design
             .references
             .iter()
             .filter(|reference| anchor(design, reference.scope) == reference.scope)
             .collect_vec();
         loop {
-            let visible =
-                waiting.extract_if(.., |reference| this.exposure.is_visible(reference.at.start)).collect_vec();
+            let visible = waiting
+                .extract_if(.., |reference| this.exposure.is_visible(reference.at.start))
+                .collect_vec();
             if visible.is_empty() {
                 return Ok(this);
             }
+
             for reference in visible {
-                design.graph.signals([reference.value]).into_iter().try_for_each(|signal| this.tap(signal, None))?;
-                this.references.entry(reference.scope).or_default().push(reference);
+                design
+                    .graph
+                    .signals([reference.value])
+                    .into_iter()
+                    .try_for_each(|signal| this.tap(signal, None))?;
+                this.references
+                    .entry(reference.scope)
+                    .or_default()
+                    .push(reference);
             }
         }
     }
@@ -93,47 +123,74 @@ impl<'d, 'a> Layout<'d, 'a> {
         for (scope, parent) in design.ancestry(scope).tuple_windows() {
             let outer = design.instance_of(parent).1;
             match design[scope].kind {
-                ScopeKind::Block { block, .. } => self.exposure.expose(outer, Extent::before(block.at.start)),
-                ScopeKind::Instance { site: Some(site), .. } if site.is_bound => {
+                ScopeKind::Block { block, .. } => {
+                    self.exposure.expose(outer, Extent::before(block.at.start))
+                }
+                ScopeKind::Instance {
+                    site: Some(site), ..
+                } if site.is_bound => {
                     if outer.keyword != "module" {
                         return Err(design
                             .syntax
                             .error(site.item, "a checker cannot be bound into an interface")
                             .help("bind it where the interface is used"));
                     }
-                    self.exposure.adopt(outer, Extent { start: site.instantiation.head.start, end: site.item.end });
-                    if let (true, ScopeKind::Instance { unit, .. }) =
-                        (site.instance.connections.iter().any(|c| c.name.as_deref() == Some("*")), &design[scope].kind)
-                    {
-                        unit.ports.iter().for_each(|port| self.exposure.need(outer, port));
+
+                    self.exposure.adopt(
+                        outer,
+                        Extent {
+                            start: site.instantiation.head.start,
+                            end: site.item.end,
+                        },
+                    );
+
+                    if let (true, ScopeKind::Instance { unit, .. }) = (
+                        site.instance
+                            .connections
+                            .iter()
+                            .any(|c| c.name.as_deref() == Some("*")),
+                        &design[scope].kind,
+                    ) {
+                        unit.ports
+                            .iter()
+                            .for_each(|port| self.exposure.need(outer, port));
                     }
                 }
-                ScopeKind::Instance { site: Some(site), .. }
-                    if self.exposure.is_replaced(site.item, &site.instance.name) =>
-                {
+                ScopeKind::Instance {
+                    site: Some(site), ..
+                } if self.exposure.is_replaced(site.item, &site.instance.name) => {
                     let message = format!(
-                        "`{}` holds assertions, but synthesis or Verilator builds it from another branch",
+                        "`{}` holds assertions, but synthesis or Verilator builds it from another \
+                         branch",
                         design.path(scope)
                     );
-                    return Err(design
-                        .syntax
-                        .error(site.item, message)
-                        .help(format!("leave them out with --skip '{}.*'", design.path(scope))));
+                    return Err(design.syntax.error(site.item, message).help(format!(
+                        "leave them out with --skip '{}.*'",
+                        design.path(scope)
+                    )));
                 }
-                ScopeKind::Instance { site: Some(site), .. } => self.exposure.expose(outer, site.item),
+                ScopeKind::Instance {
+                    site: Some(site), ..
+                } => self.exposure.expose(outer, site.item),
                 ScopeKind::Instance { site: None, .. } => {}
             }
         }
+
         Ok(())
     }
 
-    /// Makes a signal readable from `reader`: by its name if that reaches it, and otherwise over the buses.
+    /// Makes a signal readable from `reader`: by its name if that reaches it, and otherwise over
+    /// the buses.
     fn tap(&mut self, index: u32, reader: Option<ScopeId>) -> Result<()> {
         let signal = self.design.signal(index);
-        self.exposure.need(self.design.instance_of(signal.scope).1, &signal.name);
+        self.exposure
+            .need(self.design.instance_of(signal.scope).1, &signal.name);
         self.open(signal.scope)?;
         if reader.is_none_or(|reader| !self.is_in_sight(index, reader)) {
-            self.exports.entry(anchor(self.design, signal.scope)).or_default().insert(index);
+            self.exports
+                .entry(anchor(self.design, signal.scope))
+                .or_default()
+                .insert(index);
         }
         Ok(())
     }
@@ -148,16 +205,24 @@ impl<'d, 'a> Layout<'d, 'a> {
             .take_while(|&scope| scope != anchor)
             .map(|scope| closed(&self.design[scope].name) + ".");
         let steps = &signal.local_name()[signal.name.len()..];
-        format!("{}{}{steps}", inner.collect_vec().into_iter().rev().format(""), closed(&signal.name))
+        format!(
+            "{}{}{steps}",
+            inner.collect_vec().into_iter().rev().format(""),
+            closed(&signal.name)
+        )
     }
 
     pub fn is_in_sight(&self, signal: u32, reader: ScopeId) -> bool {
-        let (owner, name) = (anchor(self.design, self.design.signal(signal).scope), self.name_of(signal));
+        let owner = anchor(self.design, self.design.signal(signal).scope);
+        let name = self.name_of(signal);
         let first = name.split(['.', '[']).next().unwrap_or_default();
         let hides = |scope: ScopeId| match self.design[scope].kind {
             ScopeKind::Instance { .. } => true,
             ScopeKind::Block { block, .. } => block.declares(first),
         };
-        self.design.ancestry(reader).find(|&scope| scope == owner || hides(scope)) == Some(owner)
+        self.design
+            .ancestry(reader)
+            .find(|&scope| scope == owner || hides(scope))
+            == Some(owner)
     }
 }

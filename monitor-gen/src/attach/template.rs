@@ -1,5 +1,6 @@
-//! Text that is added inside generate loops. One piece of source serves every iteration, so bit offsets become
-//! expressions in the loop variables, and text that differs goes under a condition on them.
+//! Text that is added inside generate loops. One piece of source serves every iteration, so bit
+//! offsets become expressions in the loop variables, and text that differs goes under a condition
+//! on them.
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -33,46 +34,92 @@ impl Template {
 }
 
 fn is_iteration(iteration: &Iteration) -> String {
-    iteration.iter().map(|(name, value)| format!("{name} == {value}")).join(" && ")
+    iteration
+        .iter()
+        .map(|(name, value)| format!("{name} == {value}"))
+        .join(" && ")
 }
 
-/// An expression that has each iteration's value: a sum of multiples where one fits, or else a list of cases.
+/// An expression that has each iteration's value: a sum of multiples where one fits, or else a list
+/// of cases.
 fn offset_expression(values: &[(&Iteration, i64)]) -> String {
     let (origin, base) = values[0];
     let stride = |variable: usize| {
-        let differs_here =
-            |other: &Iteration| (0..origin.len()).all(|at| (other[at].1 != origin[at].1) == (at == variable));
+        let differs_here = |other: &Iteration| {
+            (0..origin.len()).all(|at| (other[at].1 != origin[at].1) == (at == variable))
+        };
         let neighbour = values.iter().find(|(other, _)| differs_here(other));
-        neighbour.map_or(0, |(other, value)| (value - base) / (other[variable].1 - origin[variable].1))
+        neighbour.map_or(0, |(other, value)| {
+            (value - base) / (other[variable].1 - origin[variable].1)
+        })
     };
+
     let strides = (0..origin.len()).map(stride).collect_vec();
-    let sum =
-        |iteration: &Iteration| iteration.iter().zip(&strides).map(|((_, value), stride)| value * stride).sum::<i64>();
+    let sum = |iteration: &Iteration| {
+        iteration
+            .iter()
+            .zip(&strides)
+            .map(|((_, value), stride)| value * stride)
+            .sum::<i64>()
+    };
+
     let constant = base - sum(origin);
-    if values.iter().all(|(iteration, value)| constant + sum(iteration) == *value) {
-        let terms = origin.iter().zip(&strides).filter(|(_, stride)| **stride != 0);
-        let terms = terms.map(
-            |((name, _), &stride)| if stride == 1 { format!(" + {name}") } else { format!(" + {stride} * {name}") },
-        );
+    if values
+        .iter()
+        .all(|(iteration, value)| constant + sum(iteration) == *value)
+    {
+        let terms = origin
+            .iter()
+            .zip(&strides)
+            .filter(|(_, stride)| **stride != 0);
+        let terms = terms.map(|((name, _), &stride)| {
+            if stride == 1 {
+                format!(" + {name}")
+            } else {
+                format!(" + {stride} * {name}")
+            }
+        });
         return format!("{constant}{}", terms.format(""));
     }
+
     format!(
         "({}{base})",
-        values[1..].iter().map(|(iteration, value)| format!("{} ? {value} : ", is_iteration(iteration))).format("")
+        values[1..]
+            .iter()
+            .map(|(iteration, value)| format!("{} ? {value} : ", is_iteration(iteration)))
+            .format("")
     )
 }
 
 /// Each distinct text, with the condition for the iterations that it serves.
 pub(super) fn merge(templates: &[(Iteration, Template)]) -> Vec<(String, String)> {
     let mut alike: IndexMap<&str, Vec<&(Iteration, Template)>> = IndexMap::new();
-    templates.iter().for_each(|entry| alike.entry(&entry.1.text).or_default().push(entry));
+    templates
+        .iter()
+        .for_each(|entry| alike.entry(&entry.1.text).or_default().push(entry));
+
     let fill = |(text, members): (&str, Vec<&(Iteration, Template)>)| {
         let offset = |hole: usize| {
-            offset_expression(&members.iter().map(|(at, template)| (at, template.offsets[hole].into())).collect_vec())
+            offset_expression(
+                &members
+                    .iter()
+                    .map(|(at, template)| (at, template.offsets[hole].into()))
+                    .collect_vec(),
+            )
         };
-        let text =
-            text.split('\0').map(str::to_owned).interleave((0..members[0].1.offsets.len()).map(offset)).collect();
-        (members.iter().map(|(iteration, _)| is_iteration(iteration)).join(" || "), text)
+
+        let text = text
+            .split('\0')
+            .map(str::to_owned)
+            .interleave((0..members[0].1.offsets.len()).map(offset))
+            .collect();
+        (
+            members
+                .iter()
+                .map(|(iteration, _)| is_iteration(iteration))
+                .join(" || "),
+            text,
+        )
     };
     alike.into_iter().map(fill).collect()
 }

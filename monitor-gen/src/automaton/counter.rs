@@ -1,8 +1,8 @@
 //! States that differ only in a count.
 //!
-//! Away from a repetition's bounds, a derivative does not depend on how many iterations are done. One state then
-//! stands for a whole run of them, which gives the offline checker its deadline queues and lets hardware skip the
-//! middle of a long range.
+//! Away from a repetition's bounds, a derivative does not depend on how many iterations are done.
+//! One state then stands for a whole run of them, which gives the offline checker its deadline
+//! queues and lets hardware skip the middle of a long range.
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::Extent;
@@ -16,7 +16,8 @@ const MOVING_FROM: u32 = 4;
 const FIRST_COUNT: u32 = MOVING_FROM + 1;
 const SHORTEST_RUN: u32 = 8;
 
-/// A state whose counts are all `count`, and which steps alike for every count from `first` to `last`.
+/// A state whose counts are all `count`, and which steps alike for every count from `first` to
+/// `last`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Counted {
     pub count: u32,
@@ -35,7 +36,14 @@ impl Automaton {
             repeats.push(repeat);
             repeat.done
         };
-        self.rewrite_state(state, &mut Rewrite { source: None, value: &mut |value| value, count: &mut note });
+        self.rewrite_state(
+            state,
+            &mut Rewrite {
+                source: None,
+                value: &mut |value| value,
+                count: &mut note,
+            },
+        );
         repeats
     }
 
@@ -44,30 +52,66 @@ impl Automaton {
         if self.has_intersect || self.has_locals {
             return None;
         }
-        let moving = self.repeats_in(state).into_iter().filter(|repeat| is_moving(repeat, MOVING_FROM)).collect_vec();
-        let count = moving.iter().map(|repeat| repeat.done).all_equal_value().ok()?;
-        let (mut first, mut last) = (FIRST_COUNT, u32::MAX);
+
+        let moving = self
+            .repeats_in(state)
+            .into_iter()
+            .filter(|repeat| is_moving(repeat, MOVING_FROM))
+            .collect_vec();
+        let count = moving
+            .iter()
+            .map(|repeat| repeat.done)
+            .all_equal_value()
+            .ok()?;
+
+        let mut first = FIRST_COUNT;
+        let mut last = u32::MAX;
         for repeat in moving {
-            let (from, before) = if count < repeat.min { (0, repeat.min) } else { (repeat.min, repeat.max?) };
+            let (from, before) = if count < repeat.min {
+                (0, repeat.min)
+            } else {
+                (repeat.min, repeat.max?)
+            };
             (first, last) = (first.max(from), last.min(before.saturating_sub(2)));
         }
-        ((first..=last).contains(&count) && last - first >= SHORTEST_RUN).then_some(Counted { count, first, last })
+
+        ((first..=last).contains(&count) && last - first >= SHORTEST_RUN).then_some(Counted {
+            count,
+            first,
+            last,
+        })
     }
 
     /// Whether the successor of a counted state still has one of its counts.
     pub fn keeps_count(&mut self, successor: State) -> bool {
-        self.repeats_in(successor).iter().any(|repeat| is_moving(repeat, FIRST_COUNT))
+        self.repeats_in(successor)
+            .iter()
+            .any(|repeat| is_moving(repeat, FIRST_COUNT))
     }
 
     /// Adds to the counts of a counted state, or to those that its successor kept.
     pub fn shifted(&mut self, state: State, by: i64) -> State {
-        let mut shift =
-            |repeat: Repeat| (i64::from(repeat.done) + if is_moving(&repeat, FIRST_COUNT) { by } else { 0 }) as u32;
-        self.rewrite_state(state, &mut Rewrite { source: None, value: &mut |value| value, count: &mut shift })
+        let mut shift = |repeat: Repeat| {
+            (i64::from(repeat.done)
+                + if is_moving(&repeat, FIRST_COUNT) {
+                    by
+                } else {
+                    0
+                }) as u32
+        };
+
+        self.rewrite_state(
+            state,
+            &mut Rewrite {
+                source: None,
+                value: &mut |value| value,
+                count: &mut shift,
+            },
+        )
     }
 
-    /// The repetition that does most to make the automaton large: the one that the newest state follows most copies
-    /// of, or else the one that has counted furthest.
+    /// The repetition that does most to make the automaton large: the one that the newest state
+    /// follows most copies of, or else the one that has counted furthest.
     pub(crate) fn largest_part(&mut self) -> Option<Extent> {
         let key = |repeat: &Repeat| (repeat.body, repeat.min, repeat.max);
         let copies = self
@@ -76,11 +120,22 @@ impl Automaton {
             .unique()
             .map(|repeat| key(&repeat))
             .counts();
-        let repeats =
-            self.seqs.iter().filter_map(|seq| if let Seq::Repeat(repeat) = seq { Some(repeat) } else { None });
+
+        let repeats = self.seqs.iter().filter_map(|seq| {
+            if let Seq::Repeat(repeat) = seq {
+                Some(repeat)
+            } else {
+                None
+            }
+        });
+
         let written = repeats.filter(|repeat| self.origins.contains_key(&key(repeat)));
-        let largest =
-            written.max_by_key(|repeat| (copies.get(&key(repeat)).filter(|&&copies| copies > 1), repeat.done))?;
+        let largest = written.max_by_key(|repeat| {
+            (
+                copies.get(&key(repeat)).filter(|&&copies| copies > 1),
+                repeat.done,
+            )
+        })?;
         self.origins.get(&key(largest)).copied()
     }
 }

@@ -1,12 +1,14 @@
 //! A property as an automaton for one attempt.
 //!
-//! In goes a property tree; out comes a function from a state and one tick's Booleans to what remains. A state is what
-//! the attempt still owes: a conjunction of clauses over obligations, each the derivative of a part of the property.
-//! States are made as they are reached, so bounds cost nothing until a trace or a circuit needs them.
+//! In goes a property tree; out comes a function from a state and one tick's Booleans to what
+//! remains. A state is what the attempt still owes: a conjunction of clauses over obligations, each
+//! the derivative of a part of the property. States are made as they are reached, so bounds cost
+//! nothing until a trace or a circuit needs them.
 //!
-//! The obvious construction, one token per position in a sequence, is wrong for a consequent: `##[1:4] ack` has not
-//! failed when one of its alternatives dies, only when the last does. So alternatives stay together in one state.
-//! Only what must *all* hold, such as the matches of an antecedent, may be split into separate tokens.
+//! The obvious construction, one token per position in a sequence, is wrong for a consequent:
+//! `##[1:4] ack` has not failed when one of its alternatives dies, only when the last does. So
+//! alternatives stay together in one state. Only what must *all* hold, such as the matches of an
+//! antecedent, may be split into separate tokens.
 
 mod counter;
 mod obligation;
@@ -47,7 +49,8 @@ pub enum Goal<'a> {
     Success(&'a Property),
     /// Any match ends.
     Match(&'a Sequence),
-    /// One attempt, begun by `start` and steered by `choices`, has nothing left to meet. See the module `run`.
+    /// One attempt, begun by `start` and steered by `choices`, has nothing left to meet. See the
+    /// module `run`.
     Run {
         property: &'a Property,
         start: Expr,
@@ -133,7 +136,11 @@ impl Automaton {
     pub const START: State = State(0);
 
     /// `import` gives the node of `graph` for each expression of the property.
-    pub fn new(goal: Goal, graph: &mut Graph, import: &dyn Fn(Expr) -> Expr) -> Result<Self, TooLarge> {
+    pub fn new(
+        goal: Goal,
+        graph: &mut Graph,
+        import: &dyn Fn(Expr) -> Expr,
+    ) -> Result<Self, TooLarge> {
         let mut this = Self {
             seqs: Table::default(),
             seq_info: Vec::new(),
@@ -150,7 +157,10 @@ impl Automaton {
             },
             fires_on_success: matches!(goal, Goal::Success(_)),
             guesses: match goal {
-                Goal::Run { start, choices, .. } => Some(run::Guesses { start, choices: choices.to_vec() }),
+                Goal::Run { start, choices, .. } => Some(run::Guesses {
+                    start,
+                    choices: choices.to_vec(),
+                }),
                 _ => None,
             },
             has_locals: false,
@@ -161,7 +171,12 @@ impl Automaton {
         let root = this.translate(goal, graph, import);
         let owed = this.start(root, sequence::NO_VALUES, false);
         this.states.insert((owed, false));
-        if this.is_exhausted() { Err(TooLarge) } else { Ok(this) }
+
+        if this.is_exhausted() {
+            Err(TooLarge)
+        } else {
+            Ok(this)
+        }
     }
 
     /// Follows a token through one tick, on which `holds` tells each Boolean.
@@ -173,21 +188,36 @@ impl Automaton {
     ) -> Result<Step, TooLarge> {
         self.work_limit = self.work + MAX_STEP_WORK;
         let (owed, was_engaged) = self.states[state.index()].clone();
-        let mut tick = Tick { graph, holds: Some(holds), engages: false };
+        let mut tick = Tick {
+            graph,
+            holds: Some(holds),
+            engages: false,
+        };
+
         if let Some(guesses) = self.guesses.clone() {
             let step = self.step_run(state, &guesses, &mut tick);
-            return if self.is_exhausted() { Err(TooLarge) } else { step };
+            return if self.is_exhausted() {
+                Err(TooLarge)
+            } else {
+                step
+            };
         }
+
         // A token with values lives in one slot, so it cannot fork.
-        let splits = self.split != Split::Never && (!self.has_locals || self.values_in(&owed).is_empty());
+        let splits =
+            self.split != Split::Never && (!self.has_locals || self.values_in(&owed).is_empty());
         let mut tokens = Vec::new();
         if splits {
             self.derive_tokens(&owed, &mut tick, &mut tokens);
         } else {
             tokens.push(self.derive_all(&owed, &mut tick));
         }
+
         let is_engaged = self.fires_on_success && (was_engaged || tick.engages);
-        let mut step = Step { engages: tick.engages, ..Step::default() };
+        let mut step = Step {
+            engages: tick.engages,
+            ..Step::default()
+        };
         for token in tokens {
             if !self.judge(&token, obligation::Tail::Top, graph) {
                 step.fires |= !self.fires_on_success;
@@ -195,22 +225,37 @@ impl Automaton {
                 step.fires |= is_engaged;
             } else {
                 let (token, loads) = self.with_canonical_values(token, graph);
-                let successor =
-                    Successor { state: State(self.states.insert_full((token, is_engaged)).0 as u32), loads };
+                let successor = Successor {
+                    state: State(self.states.insert_full((token, is_engaged)).0 as u32),
+                    loads,
+                };
                 if !step.next.contains(&successor) {
                     step.next.push(successor);
                 }
             }
         }
-        if self.is_exhausted() { Err(TooLarge) } else { Ok(step) }
+
+        if self.is_exhausted() {
+            Err(TooLarge)
+        } else {
+            Ok(step)
+        }
     }
 
     /// Whether a strong obligation is unmet if the trace ends in this state.
     pub fn is_pending(&mut self, state: State, graph: &mut Graph) -> bool {
         if self.guesses.is_some() {
-            return self.states[state.index()].0.iter().any(|clause| run::is_marked(clause));
+            return self.states[state.index()]
+                .0
+                .iter()
+                .any(|clause| run::is_marked(clause));
         }
-        !self.fires_on_success && !self.judge(&self.states[state.index()].0.clone(), obligation::Tail::End, graph)
+        !self.fires_on_success
+            && !self.judge(
+                &self.states[state.index()].0.clone(),
+                obligation::Tail::End,
+                graph,
+            )
     }
 
     /// A measure of the time spent so far.

@@ -16,13 +16,27 @@ pub(super) struct PropId(pub u32);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Prop {
     False,
-    Match { sequence: SeqId, strong: bool },
-    ForAll { sequence: SeqId, then: Then },
+    Match {
+        sequence: SeqId,
+        strong: bool,
+    },
+    ForAll {
+        sequence: SeqId,
+        then: Then,
+    },
     Not(PropId),
     And(PropId, PropId),
     Or(PropId, PropId),
-    Until { left: PropId, right: PropId, strong: bool },
-    AcceptOn { now: Expr, since: Expr, body: PropId },
+    Until {
+        left: PropId,
+        right: PropId,
+        strong: bool,
+    },
+    AcceptOn {
+        now: Expr,
+        since: Expr,
+        body: PropId,
+    },
 }
 
 /// What follows each match of a sequence.
@@ -87,7 +101,10 @@ impl Automaton {
 
     pub(super) fn owe(&mut self, obligation: Obligation, negated: bool) -> Cnf {
         self.work += 1;
-        vec![vec![Literal { obligation: self.obligations.insert_full(obligation).0 as u32, negated }]]
+        vec![vec![Literal {
+            obligation: self.obligations.insert_full(obligation).0 as u32,
+            negated,
+        }]]
     }
 
     /// What a property, or its negation, owes from the next tick on.
@@ -97,15 +114,27 @@ impl Automaton {
             Prop::False => return constant(negated),
             Prop::Not(inner) => return self.start(inner, env, !negated),
             kind @ (Prop::And(left, right) | Prop::Or(left, right)) => {
-                let (left, right) = (self.start(left, env, negated), self.start(right, env, negated));
+                let left = self.start(left, env, negated);
+                let right = self.start(right, env, negated);
                 return self.combine(matches!(kind, Prop::And(..)) != negated, left, right);
             }
-            Prop::Match { sequence, strong } => Obligation::Match { threads: vec![(sequence, env)], strong },
-            Prop::ForAll { sequence, then } => Obligation::ForAll { threads: vec![(sequence, env)], then },
-            Prop::Until { .. } => Obligation::Until { until: property, env: self.needed(env, None, Some(property)) },
-            Prop::AcceptOn { now, since, body } => {
-                Obligation::AcceptOn { now, since, inner: self.start(body, env, false) }
-            }
+            Prop::Match { sequence, strong } => Obligation::Match {
+                threads: vec![(sequence, env)],
+                strong,
+            },
+            Prop::ForAll { sequence, then } => Obligation::ForAll {
+                threads: vec![(sequence, env)],
+                then,
+            },
+            Prop::Until { .. } => Obligation::Until {
+                until: property,
+                env: self.needed(env, None, Some(property)),
+            },
+            Prop::AcceptOn { now, since, body } => Obligation::AcceptOn {
+                now,
+                since,
+                inner: self.start(body, env, false),
+            },
         };
         self.owe(obligation, negated)
     }
@@ -119,18 +148,35 @@ impl Automaton {
             sequence.is_some_and(|id| self.info(id).reads.contains(local))
                 || property.is_some_and(|id| self.prop_reads[&id].contains(local))
         };
-        let kept = self.env(env).iter().filter(|entry| is_read(&entry.0)).copied().collect();
+        let kept = self
+            .env(env)
+            .iter()
+            .filter(|entry| is_read(&entry.0))
+            .copied()
+            .collect();
         self.intern_env(kept)
     }
 
     /// The threads that go on after the tick, and the values of those that match on it.
-    fn advance(&mut self, threads: &[Thread], then: Option<PropId>, tick: &mut Tick) -> (Vec<Thread>, Vec<EnvId>) {
-        let mut rest: Vec<Thread> = threads.iter().flat_map(|&thread| self.derive(thread, tick)).collect();
+    fn advance(
+        &mut self,
+        threads: &[Thread],
+        then: Option<PropId>,
+        tick: &mut Tick,
+    ) -> (Vec<Thread>, Vec<EnvId>) {
+        let mut rest: Vec<Thread> = threads
+            .iter()
+            .flat_map(|&thread| self.derive(thread, tick))
+            .collect();
         for (sequence, env) in &mut rest {
             *env = self.needed(*env, Some(*sequence), then);
         }
-        let matched =
-            rest.iter().filter(|thread| self.info(thread.0).matches_empty).map(|thread| thread.1).unique().collect();
+        let matched = rest
+            .iter()
+            .filter(|thread| self.info(thread.0).matches_empty)
+            .map(|thread| thread.1)
+            .unique()
+            .collect();
         (self.live(rest, tick.graph), matched)
     }
 
@@ -147,7 +193,13 @@ impl Automaton {
         self.simplified(clauses)
     }
 
-    fn derive_started(&mut self, property: PropId, env: EnvId, negated: bool, tick: &mut Tick) -> Cnf {
+    fn derive_started(
+        &mut self,
+        property: PropId,
+        env: EnvId,
+        negated: bool,
+        tick: &mut Tick,
+    ) -> Cnf {
         let owed = self.start(property, env, negated);
         self.derive_all(&owed, tick)
     }
@@ -177,8 +229,11 @@ impl Automaton {
                 })
             }
             Obligation::Until { until, env } => {
-                let Prop::Until { left, right, .. } = self.prop(until) else { unreachable!("not an until") };
-                let [left, right] = [left, right].map(|side| self.derive_started(side, env, negated, tick));
+                let Prop::Until { left, right, .. } = self.prop(until) else {
+                    unreachable!("not an until")
+                };
+                let [left, right] =
+                    [left, right].map(|side| self.derive_started(side, env, negated, tick));
                 let waiting = self.combine(!negated, left, vec![vec![literal]]);
                 self.combine(negated, right, waiting)
             }
@@ -187,26 +242,46 @@ impl Automaton {
             }
             Obligation::AcceptOn { since, inner, .. } => match self.derive_all(&inner, tick) {
                 inner if inner.iter().all(Vec::is_empty) => constant(inner.is_empty() != negated),
-                inner => self.owe(Obligation::AcceptOn { now: since, since, inner }, negated),
+                inner => self.owe(
+                    Obligation::AcceptOn {
+                        now: since,
+                        since,
+                        inner,
+                    },
+                    negated,
+                ),
             },
         }
     }
 
-    /// Like [`Self::derive_all`], but gives separate tokens as far as the automaton's [`Split`] allows.
+    /// Like [`Self::derive_all`], but gives separate tokens as far as the automaton's [`Split`]
+    /// allows.
     pub(super) fn derive_tokens(&mut self, owed: &Cnf, tick: &mut Tick, tokens: &mut Vec<Cnf>) {
         let splits_all = self.split == Split::Conjuncts;
         if splits_all && owed.len() > 1 {
-            return owed.iter().for_each(|clause| self.derive_tokens(&vec![clause.clone()], tick, tokens));
+            return owed
+                .iter()
+                .for_each(|clause| self.derive_tokens(&vec![clause.clone()], tick, tokens));
         }
-        let only = owed.iter().flatten().exactly_one().ok().filter(|literal| !literal.negated && owed.len() == 1);
+
+        let only = owed
+            .iter()
+            .flatten()
+            .exactly_one()
+            .ok()
+            .filter(|literal| !literal.negated && owed.len() == 1);
         match only.map(|&literal| self.obligation(literal).clone()) {
             Some(Obligation::ForAll { threads, then }) if then.is_antecedent || splits_all => {
                 let (threads, matched) = self.advance(&threads, Some(then.property), tick);
-                tokens.extend(
-                    threads
-                        .into_iter()
-                        .map(|thread| self.owe(Obligation::ForAll { threads: vec![thread], then }, false)),
-                );
+                tokens.extend(threads.into_iter().map(|thread| {
+                    self.owe(
+                        Obligation::ForAll {
+                            threads: vec![thread],
+                            then,
+                        },
+                        false,
+                    )
+                }));
                 for env in matched {
                     let consequent = self.start(then.property, env, false);
                     self.derive_tokens(&consequent, tick, tokens);
@@ -221,11 +296,15 @@ impl Automaton {
                         .map(|&literal| (literal.negated, self.obligation(literal).clone()))
                     {
                         Some((true, Obligation::Match { threads, strong })) => {
-                            tokens.extend(
-                                threads
-                                    .into_iter()
-                                    .map(|one| self.owe(Obligation::Match { threads: vec![one], strong }, true)),
-                            );
+                            tokens.extend(threads.into_iter().map(|one| {
+                                self.owe(
+                                    Obligation::Match {
+                                        threads: vec![one],
+                                        strong,
+                                    },
+                                    true,
+                                )
+                            }));
                         }
                         _ => tokens.push(vec![clause]),
                     }
@@ -236,18 +315,28 @@ impl Automaton {
     }
 
     pub(super) fn combine(&mut self, both: bool, left: Cnf, right: Cnf) -> Cnf {
-        self.work += if both { left.len() + right.len() } else { left.len() * right.len() } as u64;
+        self.work += if both {
+            left.len() + right.len()
+        } else {
+            left.len() * right.len()
+        } as u64;
         if self.is_exhausted() {
             return Vec::new();
         }
+
         let clauses = match both {
             true => [left, right].concat(),
-            false => left.iter().cartesian_product(&right).map(|(a, b)| [&a[..], b].concat()).collect(),
+            false => left
+                .iter()
+                .cartesian_product(&right)
+                .map(|(a, b)| [&a[..], b].concat())
+                .collect(),
         };
         self.simplified(clauses)
     }
 
-    /// Drops literals and clauses that others make needless. Without this, states would grow without end.
+    /// Drops literals and clauses that others make needless. Without this, states would grow
+    /// without end.
     pub(super) fn simplified(&mut self, mut clauses: Cnf) -> Cnf {
         for clause in clauses.iter_mut().filter(|clause| clause.len() > 1) {
             clause.sort_unstable();
@@ -257,17 +346,20 @@ impl Automaton {
                 drop_needless(clause, |&kept, &other| self.implies(other, kept));
             }
         }
+
         clauses.sort_unstable();
         clauses.dedup();
         if clauses.first().is_some_and(Vec::is_empty) {
             return constant(false);
         }
+
         if clauses.len() <= MAX_COMPARED_CLAUSES || clauses.iter().any(|clause| clause.len() > 1) {
             let literals: usize = clauses.iter().map(Vec::len).sum();
             self.work += (literals * literals / 4) as u64;
             if !self.is_exhausted() {
                 drop_needless(&mut clauses, |kept, other| {
-                    kept.iter().all(|&a| other.iter().any(|&b| self.implies(a, b)))
+                    kept.iter()
+                        .all(|&a| other.iter().any(|&b| self.implies(a, b)))
                 });
             }
         }
@@ -279,12 +371,26 @@ impl Automaton {
         a == b
             || a.negated == b.negated
                 && match (self.obligation(premise), self.obligation(conclusion)) {
-                    (Obligation::Match { threads: few, strong }, Obligation::Match { threads: many, strong: same }) => {
-                        strong == same && self.covers(many, few)
-                    }
-                    (Obligation::ForAll { threads: many, then }, Obligation::ForAll { threads: few, then: same }) => {
-                        then == same && self.covers(many, few)
-                    }
+                    (
+                        Obligation::Match {
+                            threads: few,
+                            strong,
+                        },
+                        Obligation::Match {
+                            threads: many,
+                            strong: same,
+                        },
+                    ) => strong == same && self.covers(many, few),
+                    (
+                        Obligation::ForAll {
+                            threads: many,
+                            then,
+                        },
+                        Obligation::ForAll {
+                            threads: few,
+                            then: same,
+                        },
+                    ) => then == same && self.covers(many, few),
                     _ => false,
                 }
     }
@@ -293,8 +399,9 @@ impl Automaton {
     pub(super) fn judge(&mut self, owed: &Cnf, tail: Tail, graph: &mut Graph) -> bool {
         let mut holds = |literal: &Literal| {
             let tail = tail.under(literal.negated);
-            let mut goes_on =
-                |this: &mut Self, threads: &[Thread]| threads.iter().any(|thread| this.can_go_on(thread.0, graph));
+            let mut goes_on = |this: &mut Self, threads: &[Thread]| {
+                threads.iter().any(|thread| this.can_go_on(thread.0, graph))
+            };
             literal.negated
                 != match (self.obligation(*literal).clone(), tail) {
                     (Obligation::AcceptOn { inner, .. }, _) => self.judge(&inner, tail, graph),
@@ -306,7 +413,12 @@ impl Automaton {
                         !goes_on(self, &threads) || self.judge_unstarted(then.property, tail, graph)
                     }
                     (Obligation::Until { until, .. }, _) => {
-                        let Prop::Until { left, right, strong } = self.prop(until) else {
+                        let Prop::Until {
+                            left,
+                            right,
+                            strong,
+                        } = self.prop(until)
+                        else {
                             unreachable!("not an until")
                         };
                         match tail {
@@ -331,7 +443,11 @@ impl Automaton {
 /// Removes each element that a remaining one `replaces`.
 fn drop_needless<T>(elements: &mut Vec<T>, replaces: impl Fn(&T, &T) -> bool) {
     for index in (0..elements.len()).rev() {
-        if elements.iter().enumerate().any(|(other, kept)| other != index && replaces(kept, &elements[index])) {
+        if elements
+            .iter()
+            .enumerate()
+            .any(|(other, kept)| other != index && replaces(kept, &elements[index]))
+        {
             elements.remove(index);
         }
     }

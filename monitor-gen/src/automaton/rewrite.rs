@@ -15,12 +15,16 @@ pub(super) struct Rewrite<'a> {
 }
 
 impl Automaton {
-    /// Takes over a state of `source`, which began as a clone of this automaton. Copying the live states to a fresh
-    /// clone frees the others.
+    /// Takes over a state of `source`, which began as a clone of this automaton. Copying the live
+    /// states to a fresh clone frees the others.
     pub fn adopt(&mut self, source: &Automaton, state: State) -> State {
         self.rewrite_state(
             state,
-            &mut Rewrite { source: Some(source), value: &mut |value| value, count: &mut |repeat| repeat.done },
+            &mut Rewrite {
+                source: Some(source),
+                value: &mut |value| value,
+                count: &mut |repeat| repeat.done,
+            },
         )
     }
 
@@ -37,35 +41,62 @@ impl Automaton {
             values.push(value);
             value
         };
-        self.rewrite(owed, &mut Rewrite { source: None, value: &mut note, count: &mut |repeat| repeat.done });
+        self.rewrite(
+            owed,
+            &mut Rewrite {
+                source: None,
+                value: &mut note,
+                count: &mut |repeat| repeat.done,
+            },
+        );
         values.into_iter().unique().collect()
     }
 
     /// Names the values by their order, so that attempts which differ only in values share a state.
-    pub(super) fn with_canonical_values(&mut self, owed: Cnf, graph: &mut Graph) -> (Cnf, Vec<(Expr, Expr)>) {
+    pub(super) fn with_canonical_values(
+        &mut self,
+        owed: Cnf,
+        graph: &mut Graph,
+    ) -> (Cnf, Vec<(Expr, Expr)>) {
         let mut loads: Vec<(Expr, Expr)> = Vec::new();
         if !self.has_locals {
             return (owed, loads);
         }
+
         let mut name = |value| {
             if let Some(&(holder, _)) = loads.iter().find(|load| load.1 == value) {
                 return holder;
             }
             // Counting down keeps clear of the property's own variables.
             let width = graph.width(value);
-            let number = u32::MAX - loads.iter().filter(|load| graph.width(load.0) == width).count() as u32;
+            let number = u32::MAX
+                - loads
+                    .iter()
+                    .filter(|load| graph.width(load.0) == width)
+                    .count() as u32;
             loads.push((graph.node(Op::Local(number), &[], width), value));
             loads[loads.len() - 1].0
         };
-        let renamed =
-            self.rewrite(&owed, &mut Rewrite { source: None, value: &mut name, count: &mut |repeat| repeat.done });
+
+        let renamed = self.rewrite(
+            &owed,
+            &mut Rewrite {
+                source: None,
+                value: &mut name,
+                count: &mut |repeat| repeat.done,
+            },
+        );
         (renamed, loads)
     }
 
     fn rewrite(&mut self, owed: &Cnf, rewrite: &mut Rewrite) -> Cnf {
-        let clauses = owed
-            .iter()
-            .map(|clause| clause.iter().map(|&literal| self.rewrite_literal(literal, rewrite)).sorted().collect());
+        let clauses = owed.iter().map(|clause| {
+            clause
+                .iter()
+                .map(|&literal| self.rewrite_literal(literal, rewrite))
+                .sorted()
+                .collect()
+        });
         clauses.sorted().collect()
     }
 
@@ -83,14 +114,19 @@ impl Automaton {
 
     fn rewrite_threads(&mut self, threads: &mut [Thread], rewrite: &mut Rewrite) {
         for (sequence, env) in threads.iter_mut() {
-            (*sequence, *env) = (self.rewrite_sequence(*sequence, rewrite), self.rewrite_env(*env, rewrite));
+            (*sequence, *env) = (
+                self.rewrite_sequence(*sequence, rewrite),
+                self.rewrite_env(*env, rewrite),
+            );
         }
         threads.sort_unstable();
     }
 
     fn rewrite_env(&mut self, env: EnvId, rewrite: &mut Rewrite) -> EnvId {
         let entries = rewrite.source.unwrap_or(self).env(env).iter();
-        let entries = entries.map(|&(local, value)| (local, (rewrite.value)(value))).collect();
+        let entries = entries
+            .map(|&(local, value)| (local, (rewrite.value)(value)))
+            .collect();
         self.intern_env(entries)
     }
 
@@ -99,14 +135,22 @@ impl Automaton {
         if rewrite.source.is_none() && !source.info(id).is_running {
             return id;
         }
-        let (mut seq, reads) = (source.seq(id).clone(), source.info(id).reads.clone());
+
+        let mut seq = source.seq(id).clone();
+        let reads = source.info(id).reads.clone();
         match &mut seq {
             Seq::Empty | Seq::Boolean(_) | Seq::Assign(..) => {}
-            Seq::Join(_, a, b) => (*a, *b) = (self.rewrite_sequence(*a, rewrite), self.rewrite_sequence(*b, rewrite)),
+            Seq::Join(_, a, b) => {
+                (*a, *b) = (
+                    self.rewrite_sequence(*a, rewrite),
+                    self.rewrite_sequence(*b, rewrite),
+                )
+            }
             Seq::Throughout(_, body) => *body = self.rewrite_sequence(*body, rewrite),
             Seq::Repeat(repeat) => repeat.done = (rewrite.count)(*repeat),
             Seq::FirstMatch(threads) => self.rewrite_threads(threads, rewrite),
         }
+
         self.intern(seq, reads)
     }
 }

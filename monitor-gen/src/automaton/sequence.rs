@@ -79,30 +79,62 @@ impl Automaton {
         if let Some(known) = self.seqs.get_index_of(&seq) {
             return SeqId(known as u32);
         }
+
         let own = self.seqs.len() as u64;
-        let hash = |parts: [u64; 4]| std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, parts);
-        let (empty, skeleton) = (|id| self.info(id).matches_empty, |id| self.info(id).skeleton);
+        let hash =
+            |parts: [u64; 4]| std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, parts);
+        let empty = |id| self.info(id).matches_empty;
+        let skeleton = |id| self.info(id).skeleton;
         let (parts, matches_empty, skeleton) = match seq {
             Seq::Empty => (vec![], true, own),
             Seq::Boolean(_) | Seq::Assign(..) => (vec![], false, own),
             Seq::Join(join, a, b) => {
-                let matches_empty =
-                    if join == Join::Or { empty(a) || empty(b) } else { join != Join::Fuse && empty(a) && empty(b) };
-                (vec![a, b], matches_empty, hash([0, join as u64, skeleton(a), skeleton(b)]))
+                let matches_empty = if join == Join::Or {
+                    empty(a) || empty(b)
+                } else {
+                    join != Join::Fuse && empty(a) && empty(b)
+                };
+                (
+                    vec![a, b],
+                    matches_empty,
+                    hash([0, join as u64, skeleton(a), skeleton(b)]),
+                )
             }
             Seq::Throughout(_, body) => (vec![body], empty(body), skeleton(body)),
-            Seq::Repeat(Repeat { body, min, max, done }) => {
+            Seq::Repeat(Repeat {
+                body,
+                min,
+                max,
+                done,
+            }) => {
                 let fixed = max.map_or(0, |_| done.min(min));
-                (vec![body], done >= min, hash([1, body.0.into(), min.into(), fixed.into()]))
+                (
+                    vec![body],
+                    done >= min,
+                    hash([1, body.0.into(), min.into(), fixed.into()]),
+                )
             }
-            Seq::FirstMatch(ref threads) => (threads.iter().map(|thread| thread.0).collect(), false, own),
+            Seq::FirstMatch(ref threads) => {
+                (threads.iter().map(|thread| thread.0).collect(), false, own)
+            }
         };
         reads.extend(parts.iter().flat_map(|&part| &self.info(part).reads));
         reads.sort_unstable();
         reads.dedup();
+
         let is_running = parts.iter().any(|&part| self.info(part).is_running)
-            || matches!(seq, Seq::Repeat(Repeat { done: 1.., .. }) | Seq::FirstMatch(_));
-        self.seq_info.push(SeqInfo { matches_empty, can_go_on: None, skeleton, reads, is_running });
+            || matches!(
+                seq,
+                Seq::Repeat(Repeat { done: 1.., .. }) | Seq::FirstMatch(_)
+            );
+
+        self.seq_info.push(SeqInfo {
+            matches_empty,
+            can_go_on: None,
+            skeleton,
+            reads,
+            is_running,
+        });
         self.seqs.insert(seq);
         SeqId(own as u32)
     }
@@ -129,7 +161,13 @@ impl Automaton {
         match repeat.max {
             Some(max) if repeat.done >= max => self.empty(),
             Some(_) => self.intern(Seq::Repeat(repeat), Vec::new()),
-            None => self.intern(Seq::Repeat(Repeat { done: repeat.done.min(repeat.min), ..repeat }), Vec::new()),
+            None => self.intern(
+                Seq::Repeat(Repeat {
+                    done: repeat.done.min(repeat.min),
+                    ..repeat
+                }),
+                Vec::new(),
+            ),
         }
     }
 
@@ -143,25 +181,44 @@ impl Automaton {
 
     /// `newer`'s values, and `older`'s for the other variables.
     fn overlay(&mut self, older: EnvId, newer: &[(u32, Expr)]) -> EnvId {
-        let merged = newer.iter().chain(self.env(older)).copied().unique_by(|entry| entry.0).sorted().collect();
+        let merged = newer
+            .iter()
+            .chain(self.env(older))
+            .copied()
+            .unique_by(|entry| entry.0)
+            .sorted()
+            .collect();
         self.intern_env(merged)
     }
 
-    /// An expression with its local variables' values put in. One that is unassigned on this thread is X.
+    /// An expression with its local variables' values put in. One that is unassigned on this thread
+    /// is X.
     pub(super) fn bound(&self, expr: Expr, env: EnvId, graph: &mut Graph) -> Expr {
         if !self.has_locals {
             return expr;
         }
+
         graph.substitute(expr, |graph, part| {
-            let Op::Local(local) = graph[part].op else { return None };
-            let unassigned = if graph.is_two_state() { rtlmon_frontend::Bit::Zero } else { rtlmon_frontend::Bit::X };
+            let Op::Local(local) = graph[part].op else {
+                return None;
+            };
+            let unassigned = if graph.is_two_state() {
+                rtlmon_frontend::Bit::Zero
+            } else {
+                rtlmon_frontend::Bit::X
+            };
             let value = self.env(env).iter().find(|entry| entry.0 == local);
-            Some(value.map_or_else(|| graph.filled(graph.width(part), unassigned), |entry| entry.1))
+            Some(value.map_or_else(
+                || graph.filled(graph.width(part), unassigned),
+                |entry| entry.1,
+            ))
         })
     }
 
     pub(super) fn test(&self, condition: Expr, env: EnvId, tick: &mut Tick) -> bool {
-        let Some(holds) = &mut tick.holds else { return true };
+        let Some(holds) = &mut tick.holds else {
+            return true;
+        };
         match self.bound(condition, env, tick.graph) {
             Expr::TRUE => true,
             Expr::FALSE => false,
@@ -169,14 +226,17 @@ impl Automaton {
         }
     }
 
-    /// The threads that remain of one after a tick. Those that match the empty word have matched on this tick.
+    /// The threads that remain of one after a tick. Those that match the empty word have matched on
+    /// this tick.
     pub(super) fn derive(&mut self, (id, env): Thread, tick: &mut Tick) -> Vec<Thread> {
         self.work += 1;
         let mut rest = Vec::new();
         match self.seq(id).clone() {
             _ if self.is_exhausted() => {}
             Seq::Empty => {}
-            Seq::Boolean(condition) => rest.extend(self.test(condition, env, tick).then(|| (self.empty(), env))),
+            Seq::Boolean(condition) => {
+                rest.extend(self.test(condition, env, tick).then(|| (self.empty(), env)))
+            }
             Seq::Assign(_, _) if tick.holds.is_none() => rest.push((self.empty(), env)),
             Seq::Assign(local, value) => {
                 let value = self.bound(value, env, tick.graph);
@@ -190,7 +250,10 @@ impl Automaton {
                         if is_over {
                             body
                         } else {
-                            self.intern(Seq::Throughout(condition, body), self.info(id).reads.clone())
+                            self.intern(
+                                Seq::Throughout(condition, body),
+                                self.info(id).reads.clone(),
+                            )
                         },
                         env,
                     ));
@@ -199,17 +262,29 @@ impl Automaton {
             Seq::Throughout(..) => {}
             Seq::Repeat(repeat) => {
                 for (iteration, env) in self.derive((repeat.body, env), tick) {
-                    let later = self.repeat(Repeat { done: repeat.done + 1, ..repeat });
+                    let later = self.repeat(Repeat {
+                        done: repeat.done + 1,
+                        ..repeat
+                    });
                     rest.push((self.join(Join::Concat, iteration, later), env));
                 }
             }
             Seq::FirstMatch(threads) => return self.derive_first_match(&threads, env, tick),
         }
+
         rest
     }
 
-    fn derive_join(&mut self, join: Join, a: SeqId, b: SeqId, env: EnvId, tick: &mut Tick) -> Vec<Thread> {
-        let (mut rest, firsts) = (Vec::new(), self.derive((a, env), tick));
+    fn derive_join(
+        &mut self,
+        join: Join,
+        a: SeqId,
+        b: SeqId,
+        env: EnvId,
+        tick: &mut Tick,
+    ) -> Vec<Thread> {
+        let mut rest = Vec::new();
+        let firsts = self.derive((a, env), tick);
         for &(first, env) in &firsts {
             match join {
                 Join::Or => rest.push((first, env)),
@@ -224,56 +299,90 @@ impl Automaton {
                 rest.extend(self.derive((b, env), tick));
             }
         }
-        if join == Join::Or || matches!(join, Join::Concat | Join::And) && self.info(a).matches_empty {
+
+        if join == Join::Or
+            || matches!(join, Join::Concat | Join::And) && self.info(a).matches_empty
+        {
             rest.extend(self.derive((b, env), tick));
         }
         if join == Join::And && self.info(b).matches_empty {
             rest.extend(firsts);
         }
+
         rest.sort_unstable();
         rest.dedup();
         rest
     }
 
-    fn derive_first_match(&mut self, threads: &[Thread], outer: EnvId, tick: &mut Tick) -> Vec<Thread> {
+    fn derive_first_match(
+        &mut self,
+        threads: &[Thread],
+        outer: EnvId,
+        tick: &mut Tick,
+    ) -> Vec<Thread> {
         let mut rest = Vec::new();
         for &(seq, own) in threads {
             let env = self.overlay(outer, &self.env(own).clone());
             rest.extend(self.derive((seq, env), tick));
         }
+
         // The top letter stands for any future, in which any match may turn out to be the first.
         if tick.holds.is_none() {
             return rest;
         }
-        let matched =
-            rest.iter().filter(|thread| self.info(thread.0).matches_empty).map(|thread| thread.1).collect_vec();
+
+        let matched = rest
+            .iter()
+            .filter(|thread| self.info(thread.0).matches_empty)
+            .map(|thread| thread.1)
+            .collect_vec();
         if !matched.is_empty() {
             return matched.into_iter().map(|env| (self.empty(), env)).collect();
         }
+
         for (_, env) in &mut rest {
-            let own = self.env(*env).iter().filter(|entry| !self.env(outer).contains(entry)).copied().collect();
+            let own = self
+                .env(*env)
+                .iter()
+                .filter(|entry| !self.env(outer).contains(entry))
+                .copied()
+                .collect();
             *env = self.intern_env(own);
         }
+
         let rest = self.live(rest, tick.graph);
-        if rest.is_empty() { rest } else { vec![(self.intern(Seq::FirstMatch(rest), Vec::new()), outer)] }
+        if rest.is_empty() {
+            rest
+        } else {
+            vec![(self.intern(Seq::FirstMatch(rest), Vec::new()), outer)]
+        }
     }
 
     pub(super) fn can_go_on(&mut self, id: SeqId, graph: &mut Graph) -> bool {
         if let Some(known) = self.info(id).can_go_on {
             return known;
         }
+
         let can = match self.seq(id).clone() {
             Seq::Empty => false,
             Seq::Boolean(_) | Seq::Assign(..) => true,
-            Seq::Throughout(_, body) | Seq::Repeat(Repeat { body, .. }) => self.can_go_on(body, graph),
-            Seq::FirstMatch(threads) => threads.iter().any(|thread| self.can_go_on(thread.0, graph)),
+            Seq::Throughout(_, body) | Seq::Repeat(Repeat { body, .. }) => {
+                self.can_go_on(body, graph)
+            }
+            Seq::FirstMatch(threads) => {
+                threads.iter().any(|thread| self.can_go_on(thread.0, graph))
+            }
             Seq::Join(Join::Intersect, ..) => self.search_match(id, graph),
             Seq::Join(join, a, b) => {
-                let (goes_a, goes_b) = (self.can_go_on(a, graph), self.can_go_on(b, graph));
+                let goes_a = self.can_go_on(a, graph);
+                let goes_b = self.can_go_on(b, graph);
                 match join {
                     Join::Or => goes_a || goes_b,
                     Join::Fuse => goes_a && goes_b,
-                    _ => goes_a && (goes_b || self.info(b).matches_empty) || goes_b && self.info(a).matches_empty,
+                    _ => {
+                        goes_a && (goes_b || self.info(b).matches_empty)
+                            || goes_b && self.info(a).matches_empty
+                    }
                 }
             }
         };
@@ -281,10 +390,18 @@ impl Automaton {
         can
     }
 
-    /// Whether two sequences can end together depends on their lengths, so this follows them until they do.
+    /// Whether two sequences can end together depends on their lengths, so this follows them until
+    /// they do.
     fn search_match(&mut self, start: SeqId, graph: &mut Graph) -> bool {
-        let mut tick = Tick { graph, holds: None, engages: false };
-        let (mut reached, mut seen, mut next) = (vec![(start, 0)], FxHashSet::from_iter([start]), 0);
+        let mut tick = Tick {
+            graph,
+            holds: None,
+            engages: false,
+        };
+
+        let mut reached = vec![(start, 0)];
+        let mut seen = FxHashSet::from_iter([start]);
+        let mut next = 0;
         while let Some(&(id, _)) = reached.get(next) {
             for (rest, _) in self.derive((id, NO_VALUES), &mut tick) {
                 let info = self.info(rest);
@@ -301,7 +418,10 @@ impl Automaton {
             }
             next += 1;
         }
-        reached.iter().for_each(|(id, _)| self.seq_info[id.0 as usize].can_go_on = Some(false));
+
+        reached
+            .iter()
+            .for_each(|(id, _)| self.seq_info[id.0 as usize].can_go_on = Some(false));
         false
     }
 
@@ -312,17 +432,27 @@ impl Automaton {
                 (Seq::Join(join, a, b), Seq::Join(same, c, d)) => {
                     join == same && self.contains(*a, *c) && self.contains(*b, *d)
                 }
-                (Seq::Throughout(condition, a), Seq::Throughout(same, b)) => condition == same && self.contains(*a, *b),
-                (Seq::Repeat(a), Seq::Repeat(b)) if (a.body, a.min, a.max) == (b.body, b.min, b.max) => match a.max {
-                    Some(_) => a.min <= a.done && a.done <= b.done,
-                    None => a.done >= b.done,
-                },
+                (Seq::Throughout(condition, a), Seq::Throughout(same, b)) => {
+                    condition == same && self.contains(*a, *b)
+                }
+                (Seq::Repeat(a), Seq::Repeat(b))
+                    if (a.body, a.min, a.max) == (b.body, b.min, b.max) =>
+                {
+                    match a.max {
+                        Some(_) => a.min <= a.done && a.done <= b.done,
+                        None => a.done >= b.done,
+                    }
+                }
                 _ => false,
             }
     }
 
     pub(super) fn covers(&self, large: &[Thread], small: &[Thread]) -> bool {
-        small.iter().all(|small| large.iter().any(|large| large.1 == small.1 && self.contains(large.0, small.0)))
+        small.iter().all(|small| {
+            large
+                .iter()
+                .any(|large| large.1 == small.1 && self.contains(large.0, small.0))
+        })
     }
 
     /// The threads that can still match and that add something to the others, sorted.
@@ -333,11 +463,18 @@ impl Automaton {
             let family = |thread: &Thread| (self.info(thread.0).skeleton, thread.1);
             threads.sort_unstable_by_key(|thread| (family(thread), thread.0));
             threads.dedup();
-            let is_needed =
-                |kin: &[Thread], one: &Thread| !kin.iter().any(|other| other != one && self.contains(other.0, one.0));
+            let is_needed = |kin: &[Thread], one: &Thread| {
+                !kin.iter()
+                    .any(|other| other != one && self.contains(other.0, one.0))
+            };
             let families = threads.chunk_by(|a, b| family(a) == family(b));
-            threads = families.flat_map(|kin| kin.iter().filter(|one| is_needed(kin, one))).copied().sorted().collect();
+            threads = families
+                .flat_map(|kin| kin.iter().filter(|one| is_needed(kin, one)))
+                .copied()
+                .sorted()
+                .collect();
         }
+
         threads
     }
 }

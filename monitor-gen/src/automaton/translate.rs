@@ -1,4 +1,5 @@
-//! The property tree to the automaton's few primitives, by the definitions of the standard's Annex F.
+//! The property tree to the automaton's few primitives, by the definitions of the standard's Annex
+//! F.
 
 use rtlmon_frontend::{Expr, Graph, Property, Range, Sequence};
 
@@ -13,8 +14,17 @@ struct Translator<'a> {
 }
 
 impl Automaton {
-    pub(super) fn translate(&mut self, goal: Goal, graph: &mut Graph, import: &dyn Fn(Expr) -> Expr) -> PropId {
-        let mut translator = Translator { automaton: self, graph, import };
+    pub(super) fn translate(
+        &mut self,
+        goal: Goal,
+        graph: &mut Graph,
+        import: &dyn Fn(Expr) -> Expr,
+    ) -> PropId {
+        let mut translator = Translator {
+            automaton: self,
+            graph,
+            import,
+        };
         match goal {
             Goal::Failure(property, _) | Goal::Success(property) | Goal::Run { property, .. } => {
                 translator.property(property)
@@ -39,17 +49,29 @@ impl Translator<'_> {
 
     fn concat(&mut self, parts: &[SeqId]) -> SeqId {
         let empty = self.automaton.empty();
-        parts.iter().rfold(empty, |rest, &part| self.automaton.join(Join::Concat, part, rest))
+        parts.iter().rfold(empty, |rest, &part| {
+            self.automaton.join(Join::Concat, part, rest)
+        })
     }
 
     fn repeat(&mut self, body: SeqId, Range { min, max, at }: Range) -> SeqId {
         if (min, max) == (1, Some(1)) {
             return body;
         }
+
         // Empty iterations make up any count.
-        let min = if self.automaton.info(body).matches_empty { 0 } else { min };
+        let min = if self.automaton.info(body).matches_empty {
+            0
+        } else {
+            min
+        };
         self.automaton.origins.entry((body, min, max)).or_insert(at);
-        self.automaton.repeat(Repeat { body, min, max, done: 0 })
+        self.automaton.repeat(Repeat {
+            body,
+            min,
+            max,
+            done: 0,
+        })
     }
 
     fn ticks(&mut self, range: Range) -> SeqId {
@@ -61,8 +83,16 @@ impl Translator<'_> {
     fn goto(&mut self, condition: Expr, range: Range) -> (SeqId, SeqId) {
         let condition = (self.import)(condition);
         let opposite = self.graph.not(condition);
-        let (hit, miss) = (self.boolean(condition), self.boolean(opposite));
-        let wait = self.repeat(miss, Range { min: 0, max: None, ..range });
+        let hit = self.boolean(condition);
+        let miss = self.boolean(opposite);
+        let wait = self.repeat(
+            miss,
+            Range {
+                min: 0,
+                max: None,
+                ..range
+            },
+        );
         let once = self.concat(&[wait, hit]);
         (self.repeat(once, range), wait)
     }
@@ -70,7 +100,8 @@ impl Translator<'_> {
     fn sequence(&mut self, sequence: &Sequence) -> SeqId {
         let join = |this: &mut Self, join, a, b| {
             this.automaton.has_intersect |= join == Join::Intersect;
-            let (a, b) = (this.sequence(a), this.sequence(b));
+            let a = this.sequence(a);
+            let b = this.sequence(b);
             this.automaton.join(join, a, b)
         };
         match sequence {
@@ -80,7 +111,8 @@ impl Translator<'_> {
                 self.concat(&parts)
             }
             Sequence::Delay(Some(left), range, right) => {
-                let (left, right) = (self.sequence(left), self.sequence(right));
+                let left = self.sequence(left);
+                let right = self.sequence(right);
                 let fused = (range.min == 0).then(|| self.automaton.join(Join::Fuse, left, right));
                 let apart = (range.max != Some(0)).then(|| {
                     let gap = self.ticks(Range {
@@ -90,6 +122,7 @@ impl Translator<'_> {
                     });
                     self.concat(&[left, gap, right])
                 });
+
                 fused
                     .into_iter()
                     .chain(apart)
@@ -111,22 +144,36 @@ impl Translator<'_> {
             Sequence::Within(inner, outer) => {
                 self.automaton.has_intersect = true;
                 let tick = self.boolean(Expr::TRUE);
-                let any = self.automaton.repeat(Repeat { body: tick, min: 0, max: None, done: 0 });
+                let any = self.automaton.repeat(Repeat {
+                    body: tick,
+                    min: 0,
+                    max: None,
+                    done: 0,
+                });
                 let parts = [any, self.sequence(inner), any];
-                let (padded, outer) = (self.concat(&parts), self.sequence(outer));
+                let padded = self.concat(&parts);
+                let outer = self.sequence(outer);
                 self.automaton.join(Join::Intersect, padded, outer)
             }
             Sequence::Throughout(condition, body) => {
-                let (condition, body) = ((self.import)(*condition), self.sequence(body));
+                let condition = (self.import)(*condition);
+                let body = self.sequence(body);
                 self.reading(condition, Seq::Throughout(condition, body))
             }
             Sequence::FirstMatch(body) => match self.sequence(body) {
                 body if self.automaton.info(body).matches_empty => self.automaton.empty(),
-                body => self.automaton.intern(Seq::FirstMatch(vec![(body, NO_VALUES)]), Vec::new()),
+                body => self
+                    .automaton
+                    .intern(Seq::FirstMatch(vec![(body, NO_VALUES)]), Vec::new()),
             },
-            Sequence::Assign { after, local, value } => {
+            Sequence::Assign {
+                after,
+                local,
+                value,
+            } => {
                 self.automaton.has_locals = true;
-                let (after, value) = (self.sequence(after), (self.import)(*value));
+                let after = self.sequence(after);
+                let value = (self.import)(*value);
                 let assign = self.reading(value, Seq::Assign(*local, value));
                 self.automaton.join(Join::Fuse, after, assign)
             }
@@ -135,11 +182,14 @@ impl Translator<'_> {
 
     fn prop(&mut self, prop: Prop) -> PropId {
         let automaton = &mut *self.automaton;
-        let (of_sequence, of_prop) = (|id| &automaton.info(id).reads[..], |id| &automaton.prop_reads[&id][..]);
+        let of_sequence = |id| &automaton.info(id).reads[..];
+        let of_prop = |id| &automaton.prop_reads[&id][..];
         let mut reads = match prop {
             Prop::False => Vec::new(),
             Prop::Match { sequence, .. } => of_sequence(sequence).to_vec(),
-            Prop::ForAll { sequence, then } => [of_sequence(sequence), of_prop(then.property)].concat(),
+            Prop::ForAll { sequence, then } => {
+                [of_sequence(sequence), of_prop(then.property)].concat()
+            }
             Prop::Not(body) | Prop::AcceptOn { body, .. } => of_prop(body).to_vec(),
             Prop::And(left, right) | Prop::Or(left, right) | Prop::Until { left, right, .. } => {
                 [of_prop(left), of_prop(right)].concat()
@@ -147,6 +197,7 @@ impl Translator<'_> {
         };
         reads.sort_unstable();
         reads.dedup();
+
         let id = PropId(automaton.props.insert_full(prop).0 as u32);
         automaton.prop_reads.insert(id, reads);
         id
@@ -162,15 +213,40 @@ impl Translator<'_> {
     }
 
     fn implication(&mut self, antecedent: &Sequence, overlaps: bool, property: PropId) -> PropId {
-        let parts =
-            [self.sequence(antecedent), if overlaps { self.automaton.empty() } else { self.boolean(Expr::TRUE) }];
+        let parts = [
+            self.sequence(antecedent),
+            if overlaps {
+                self.automaton.empty()
+            } else {
+                self.boolean(Expr::TRUE)
+            },
+        ];
+
         let sequence = self.concat(&parts);
-        self.prop(Prop::ForAll { sequence, then: Then { property, strong: false, is_antecedent: true } })
+        self.prop(Prop::ForAll {
+            sequence,
+            then: Then {
+                property,
+                strong: false,
+                is_antecedent: true,
+            },
+        })
     }
 
     fn always(&mut self, range: Range, strong: bool, property: PropId) -> PropId {
-        let sequence = self.ticks(Range { min: range.min + 1, max: range.max.map(|max| max + 1), ..range });
-        self.prop(Prop::ForAll { sequence, then: Then { property, strong, is_antecedent: false } })
+        let sequence = self.ticks(Range {
+            min: range.min + 1,
+            max: range.max.map(|max| max + 1),
+            ..range
+        });
+        self.prop(Prop::ForAll {
+            sequence,
+            then: Then {
+                property,
+                strong,
+                is_antecedent: false,
+            },
+        })
     }
 
     /// Two sequences that must both match are two obligations, which can be split.
@@ -195,41 +271,86 @@ impl Translator<'_> {
             Property::And(left, right) => Prop::And(self.property(left), self.property(right)),
             Property::Or(left, right) => Prop::Or(self.property(left), self.property(right)),
             Property::Iff(left, right) => {
-                let (left, right) = (self.property(left), self.property(right));
-                let [forward, backward] = [(left, right), (right, left)].map(|(premise, conclusion)| {
-                    let otherwise = self.not(premise);
-                    self.prop(Prop::Or(otherwise, conclusion))
-                });
+                let left = self.property(left);
+                let right = self.property(right);
+                let [forward, backward] =
+                    [(left, right), (right, left)].map(|(premise, conclusion)| {
+                        let otherwise = self.not(premise);
+                        self.prop(Prop::Or(otherwise, conclusion))
+                    });
                 Prop::And(forward, backward)
             }
-            Property::Implication { antecedent, overlaps, consequent } => {
+            Property::Implication {
+                antecedent,
+                overlaps,
+                consequent,
+            } => {
                 let consequent = self.property(consequent);
                 return self.implication(antecedent, *overlaps, consequent);
             }
-            Property::FollowedBy { antecedent, overlaps, consequent } => {
+            Property::FollowedBy {
+                antecedent,
+                overlaps,
+                consequent,
+            } => {
                 let opposite = self.negation(consequent);
                 Prop::Not(self.implication(antecedent, *overlaps, opposite))
             }
-            Property::Always { range, strong, body } => {
+            Property::Always {
+                range,
+                strong,
+                body,
+            } => {
                 let body = self.property(body);
                 return self.always(*range, *strong, body);
             }
-            Property::Eventually { range, strong, body } => {
+            Property::Eventually {
+                range,
+                strong,
+                body,
+            } => {
                 let opposite = self.negation(body);
                 Prop::Not(self.always(*range, !strong, opposite))
             }
-            Property::Until { left, right, strong, inclusive } => {
-                let (left, right) = (self.property(left), self.property(right));
+            Property::Until {
+                left,
+                right,
+                strong,
+                inclusive,
+            } => {
+                let left = self.property(left);
+                let right = self.property(right);
                 Prop::Until {
                     left,
-                    right: if *inclusive { self.prop(Prop::And(left, right)) } else { right },
+                    right: if *inclusive {
+                        self.prop(Prop::And(left, right))
+                    } else {
+                        right
+                    },
                     strong: *strong,
                 }
             }
-            Property::Abort { accepts, now, since, body } => {
-                let body = if *accepts { self.property(body) } else { self.negation(body) };
-                let accept = Prop::AcceptOn { now: (self.import)(*now), since: (self.import)(*since), body };
-                if *accepts { accept } else { Prop::Not(self.prop(accept)) }
+            Property::Abort {
+                accepts,
+                now,
+                since,
+                body,
+            } => {
+                let body = if *accepts {
+                    self.property(body)
+                } else {
+                    self.negation(body)
+                };
+                let accept = Prop::AcceptOn {
+                    now: (self.import)(*now),
+                    since: (self.import)(*since),
+                    body,
+                };
+                if *accepts {
+                    accept
+                } else {
+                    Prop::Not(self.prop(accept))
+                }
             }
         };
         self.prop(prop)

@@ -1,8 +1,9 @@
 //! The cheapest registers for a chain of states.
 //!
-//! A chain has two outputs: whether any token is in it, and whether one is in its last state. In general that takes a
-//! bit a state. But all tokens move in step, so the newest alone decides the first output, and where the oldest
-//! always fails first, it alone decides the second. One token needs only a flag and a timer.
+//! A chain has two outputs: whether any token is in it, and whether one is in its last state. In
+//! general that takes a bit a state. But all tokens move in step, so the newest alone decides the
+//! first output, and where the oldest always fails first, it alone decides the second. One token
+//! needs only a flag and a timer.
 
 use rtlmon_frontend::{Diagnostic, Expr, Result, Unary, Value};
 
@@ -28,7 +29,8 @@ pub(super) struct Run {
 }
 
 impl Circuit<'_, '_> {
-    /// Whether any token is in the chain, and whether one is in its last state. An output that is not needed is 0.
+    /// Whether any token is in the chain, and whether one is in its last state. An output that is
+    /// not needed is 0.
     pub(super) fn chain(
         &mut self,
         run: Run,
@@ -38,41 +40,77 @@ impl Circuit<'_, '_> {
     ) -> Result<(Expr, Expr)> {
         let timer_cells = Timer::estimate(run.length);
         // A bit a state, and a third of a cell to gather each.
-        let counts = self.options.optimize && timer_cells < run.length + if needs_any { run.length / 3 } else { 0 };
+        let counts = self.options.optimize
+            && timer_cells < run.length + if needs_any { run.length / 3 } else { 0 };
         if counts && run.feeds_itself {
-            return Ok((self.state(run, timing), if needs_last { self.held_for(run, timing) } else { Expr::FALSE }));
+            return Ok((
+                self.state(run, timing),
+                if needs_last {
+                    self.held_for(run, timing)
+                } else {
+                    Expr::FALSE
+                },
+            ));
         }
+
         if counts && !needs_last {
             return Ok((self.newest(run, timing), Expr::FALSE));
         }
         if counts && run.oldest_suffices {
             return Ok(self.oldest(run, timing));
         }
+
         let first = self.state(run, timing);
         if run.length == 1 {
             return Ok((first, first));
         }
-        let (moves, rest) = (self.graph.or(run.advance, run.wait), run.length - 1);
-        let (clear, key) = (self.graph.not(moves), [run.enter, run.advance, run.wait, self.count(run.length)]);
-        let enable = if run.wait == Expr::FALSE { Expr::TRUE } else { run.advance };
+
+        let moves = self.graph.or(run.advance, run.wait);
+        let rest = run.length - 1;
+        let clear = self.graph.not(moves);
+        let key = [run.enter, run.advance, run.wait, self.count(run.length)];
+        let enable = if run.wait == Expr::FALSE {
+            Expr::TRUE
+        } else {
+            run.advance
+        };
+
         let is_line = self.uses_delay_line(run.length);
         if run.length > if is_line { MAX_DELAY } else { MAX_FLIP_FLOPS } {
             let error = Diagnostic::new(format!(
-                "flagging every failure takes a bit for each of {} cycles, past the limit of {MAX_FLIP_FLOPS} flip-flops or {MAX_DELAY} bits of RAM",
+                "flagging every failure takes a bit for each of {} cycles, past the limit of \
+                 {MAX_FLIP_FLOPS} flip-flops or {MAX_DELAY} bits of RAM",
                 run.length
             ));
-            return Err(error.help("where the oldest attempt always fails first, --detect first needs only a counter"));
+            return Err(error.help(
+                "where the oldest attempt always fails first, --detect first needs only a counter",
+            ));
         }
+
         if is_line {
             let last = self.share("delayed", timing, &key, |this| {
                 // Where tokens never die, the line can take them as they enter.
-                let (input, delay) = if run.advance == Expr::TRUE { (run.enter, run.length) } else { (first, rest) };
+                let (input, delay) = if run.advance == Expr::TRUE {
+                    (run.enter, run.length)
+                } else {
+                    (first, rest)
+                };
                 this.delay_line(input, delay, timing, clear, enable)
             });
-            return Ok((if needs_any { self.newest(run, timing) } else { Expr::FALSE }, last));
+
+            return Ok((
+                if needs_any {
+                    self.newest(run, timing)
+                } else {
+                    Expr::FALSE
+                },
+                last,
+            ));
         }
-        let line =
-            self.share("shift", timing, &key, |this| this.shift_register("ages", first, rest, timing, clear, enable));
+
+        let line = self.share("shift", timing, &key, |this| {
+            this.shift_register("ages", first, rest, timing, clear, enable)
+        });
         let any = if self.options.optimize && timer_cells < run.length / 3 {
             self.newest(run, timing)
         } else {
@@ -111,24 +149,39 @@ impl Circuit<'_, '_> {
         line
     }
 
-    /// Starts a timer at each `restart`. The result is high when it has stepped `length - 1` times, and not before.
+    /// Starts a timer at each `restart`. The result is high when it has stepped `length - 1` times,
+    /// and not before.
     fn timer(&mut self, length: u32, timing: Timing, restart: Expr, step: Expr) -> Expr {
         let timer = Timer::cheapest(length);
         let register = self.register("timer", timer.width(), timing.clock);
         let (next, is_due) = timer.logic(register, &mut self.graph);
         self.drive(register, timing, restart, step, next);
         self.register_mut(register).note = Some(timer.describe());
-        self.label(is_due, "due", Some(format!("the timer has run for {length} cycles")))
+        self.label(
+            is_due,
+            "due",
+            Some(format!("the timer has run for {length} cycles")),
+        )
     }
 
-    /// Follows one token with a flag and a timer. Gives the flag, whether the timer is due, and whether the token goes
-    /// on. One that `runs_on` is left to do so past the last state, when nothing matters any more.
+    /// Follows one token with a flag and a timer. Gives the flag, whether the timer is due, and
+    /// whether the token goes on. One that `runs_on` is left to do so past the last state, when
+    /// nothing matters any more.
     fn follow(&mut self, run: Run, timing: Timing, restart: Expr, runs_on: bool) -> [Expr; 3] {
         let busy = self.register("busy", 1, timing.clock);
         self.register_mut(busy).note = Some("an attempt is being timed".to_owned());
-        let step = if run.wait == Expr::FALSE { Expr::TRUE } else { run.advance };
+        let step = if run.wait == Expr::FALSE {
+            Expr::TRUE
+        } else {
+            run.advance
+        };
+
         let is_due = self.timer(run.length, timing.undisabled(), restart, step);
-        let advances = if runs_on { run.advance } else { self.graph.and_not(run.advance, is_due) };
+        let advances = if runs_on {
+            run.advance
+        } else {
+            self.graph.and_not(run.advance, is_due)
+        };
         let survives = self.graph.or(advances, run.wait);
         let goes_on = self.graph.and(busy, survives);
         let next = self.graph.or(run.enter, goes_on);
@@ -138,7 +191,9 @@ impl Circuit<'_, '_> {
 
     fn newest(&mut self, run: Run, timing: Timing) -> Expr {
         let key = [run.enter, run.advance, run.wait, self.count(run.length)];
-        self.share("newest", timing, &key, |this| this.follow(run, timing, run.enter, false)[0])
+        self.share("newest", timing, &key, |this| {
+            this.follow(run, timing, run.enter, false)[0]
+        })
     }
 
     fn oldest(&mut self, run: Run, timing: Timing) -> (Expr, Expr) {
@@ -152,7 +207,8 @@ impl Circuit<'_, '_> {
     fn held_for(&mut self, run: Run, timing: Timing) -> Expr {
         let key = [run.advance, self.count(run.length)];
         self.share("held", timing, &key, |this| {
-            let (held, broken) = (this.register("held", 1, timing.clock), this.graph.not(run.advance));
+            let held = this.register("held", 1, timing.clock);
+            let broken = this.graph.not(run.advance);
             let is_due = this.timer(run.length, timing, broken, Expr::TRUE);
             let next = this.graph.or(held, is_due);
             this.drive(held, timing, broken, Expr::TRUE, next);
@@ -161,37 +217,66 @@ impl Circuit<'_, '_> {
     }
 
     pub(super) fn uses_delay_line(&self, delay: u32) -> bool {
-        self.options.optimize && delay > SHORTEST_DELAY_LINE && self.options.ram_from.is_some_and(|from| delay >= from)
+        self.options.optimize
+            && delay > SHORTEST_DELAY_LINE
+            && self.options.ram_from.is_some_and(|from| delay >= from)
     }
 
-    /// `input`, `delay` enabled ticks ago. The store has no reset: once cleared, it reads 0 until it is written anew.
-    pub(super) fn delay_line(&mut self, input: Expr, delay: u32, timing: Timing, clear: Expr, enable: Expr) -> Expr {
+    /// `input`, `delay` enabled ticks ago. The store has no reset: once cleared, it reads 0 until
+    /// it is written anew.
+    pub(super) fn delay_line(
+        &mut self,
+        input: Expr,
+        delay: u32,
+        timing: Timing,
+        clear: Expr,
+        enable: Expr,
+    ) -> Expr {
         // One gate on the reset pins serves the address and the flag.
-        let (width, clear) = (self.graph.width(input), self.graph.and(clear, timing.clock.enable));
-        let timing = Timing { disable: self.graph.or(timing.disable, clear), ..timing };
+        let width = self.graph.width(input);
+        let clear = self.graph.and(clear, timing.clock.enable);
+        let timing = Timing {
+            disable: self.graph.or(timing.disable, clear),
+            ..timing
+        };
         let (stored, is_refilled) = if self.options.family == Family::Xilinx {
-            let line = self.shift_register("delay", input, delay, timing.undisabled(), Expr::FALSE, enable);
-            (self.graph.slice(line, (delay - 1) * width, width), self.timer(delay, timing, Expr::FALSE, enable))
+            let line = self.shift_register(
+                "delay",
+                input,
+                delay,
+                timing.undisabled(),
+                Expr::FALSE,
+                enable,
+            );
+            (
+                self.graph.slice(line, (delay - 1) * width, width),
+                self.timer(delay, timing, Expr::FALSE, enable),
+            )
         } else {
             // The address goes round once in `delay` ticks, so it also times the refill.
             let ring = Ring::of_length(delay);
             let address = self.register("address", ring.width, timing.clock);
             let (next, is_last) = ring.logic(address, &mut self.graph);
             self.register_mut(address).cleared = Value::new(ring.width, ring.first.into());
-            self.register_mut(address).note = Some(format!("an LFSR cut to a cycle of {delay} addresses"));
+            self.register_mut(address).note =
+                Some(format!("an LFSR cut to a cycle of {delay} addresses"));
             self.drive(address, timing, Expr::FALSE, enable, next);
             let stored = self.register("delayed", width, timing.clock);
-            self.register_mut(stored).memory =
-                Some(Memory { write_address: address, read_address: self.label(next, "next_address", None) });
+            self.register_mut(stored).memory = Some(Memory {
+                write_address: address,
+                read_address: self.label(next, "next_address", None),
+            });
             self.drive(stored, timing.undisabled(), Expr::FALSE, enable, input);
             (stored, self.label(is_last, "wraps", None))
         };
         if timing.disable == Expr::FALSE {
             return stored;
         }
+
         let stale = self.register("stale", 1, timing.clock);
         self.register_mut(stale).cleared = Value::new(1, 1);
-        self.register_mut(stale).note = Some("the line still holds what came before it was cleared".to_owned());
+        self.register_mut(stale).note =
+            Some("the line still holds what came before it was cleared".to_owned());
         let next = self.graph.and_not(stale, is_refilled);
         self.drive(stale, timing, Expr::FALSE, enable, next);
         self.graph.and_not(stored, stale)

@@ -14,7 +14,11 @@ impl<'d> Circuit<'d, '_> {
         let done = self.imported.entry(clock).or_default();
         for expr in source.cone_until([root], |expr| done.contains_key(&expr)) {
             let node = &source[expr];
-            let operands: Vec<Expr> = node.operands.iter().map(|operand| self.imported[&clock][operand]).collect();
+            let operands: Vec<Expr> = node
+                .operands
+                .iter()
+                .map(|operand| self.imported[&clock][operand])
+                .collect();
             let copy = match (&node.op, clock) {
                 (&Op::Signal(signal), _) => self.signal(signal, node.width, clock),
                 (&Op::Past { depth }, Some(clock)) => {
@@ -23,15 +27,19 @@ impl<'d> Circuit<'d, '_> {
                     self.past(operands[0], depth, Clock { enable, ..clock }, operands[2])
                 }
                 (&Op::Triggered(sequence), Some(clock)) => {
-                    let (sequence, timing) = (
-                        &self.design.sequences[sequence as usize],
-                        Timing { clock: self.clock(clock)?, disable: Expr::FALSE },
-                    );
+                    let sequence = &self.design.sequences[sequence as usize];
+                    let timing = Timing {
+                        clock: self.clock(clock)?,
+                        disable: Expr::FALSE,
+                    };
                     let terms = self.import_all(sequence.exprs(), Some(clock))?;
-                    self.build(Goal::Match(sequence), &terms, &[Target::Fire], timing)?.get(Target::Fire)
+                    self.build(Goal::Match(sequence), &terms, &[Target::Fire], timing)?
+                        .get(Target::Fire)
                 }
                 (Op::Past { .. } | Op::Triggered(_), None) => {
-                    return Err(rtlmon_frontend::Diagnostic::new("this looks at earlier cycles, but has no clock"));
+                    return Err(rtlmon_frontend::Diagnostic::new(
+                        "this looks at earlier cycles, but has no clock",
+                    ));
                 }
                 (Op::Unary(Unary::CountOnes), _) => self.count_ones(operands[0], node.width),
                 _ => {
@@ -45,20 +53,29 @@ impl<'d> Circuit<'d, '_> {
             };
             self.imported.entry(clock).or_default().insert(expr, copy);
         }
+
         Ok(self.imported[&clock][&root])
     }
 
-    pub(super) fn import_all(&mut self, exprs: Vec<Expr>, clock: Option<Clock>) -> Result<FxHashMap<Expr, Expr>> {
-        exprs.into_iter().map(|expr| Ok((expr, self.import(expr, clock)?))).collect()
+    pub(super) fn import_all(
+        &mut self,
+        exprs: Vec<Expr>,
+        clock: Option<Clock>,
+    ) -> Result<FxHashMap<Expr, Expr>> {
+        exprs
+            .into_iter()
+            .map(|expr| Ok((expr, self.import(expr, clock)?)))
+            .collect()
     }
 
-    /// A clock that the design derives changes in the same time step as the data. Holding the data just before each
-    /// step gives its monitors the sampled values.
+    /// A clock that the design derives changes in the same time step as the data. Holding the data
+    /// just before each step gives its monitors the sampled values.
     pub fn hold_inputs_of(&mut self, clock: Clock) {
         self.held_clocks.insert(clock);
     }
 
-    /// The same for signals that would race with any clock, as one that is assigned with `=` on its edge does.
+    /// The same for signals that would race with any clock, as one that is assigned with `=` on its
+    /// edge does.
     pub fn hold_signals(&mut self, is_held: &'d [bool]) {
         self.held_signals = is_held;
     }
@@ -71,14 +88,26 @@ impl<'d> Circuit<'d, '_> {
         }
 
         let is_moving = self.input(Input::Sample, 1);
-        let open = Clock { signal: Expr::FALSE, rising: true, enable: self.graph.not(is_moving) };
-        self.share("held", Timing { clock: open, disable: Expr::FALSE }, &[input], |this| {
-            let held = this.register("held", width, open);
-            let latch = this.register_mut(held);
-            latch.is_latch = true;
-            latch.next = input;
-            held
-        })
+        let open = Clock {
+            signal: Expr::FALSE,
+            rising: true,
+            enable: self.graph.not(is_moving),
+        };
+        self.share(
+            "held",
+            Timing {
+                clock: open,
+                disable: Expr::FALSE,
+            },
+            &[input],
+            |this| {
+                let held = this.register("held", width, open);
+                let latch = this.register_mut(held);
+                latch.is_latch = true;
+                latch.next = input;
+                held
+            },
+        )
     }
 
     /// The circuit's copy of one of the design's clocks.
@@ -88,45 +117,89 @@ impl<'d> Circuit<'d, '_> {
             _ => self.import(clock.signal, None)?,
         };
         let sampled_on = Some(clock).filter(|_| self.design.history([clock.enable]) == Some(0));
-        Ok(Clock { signal, rising: clock.rising, enable: self.import(clock.enable, sampled_on)? })
+        Ok(Clock {
+            signal,
+            rising: clock.rising,
+            enable: self.import(clock.enable, sampled_on)?,
+        })
     }
 
     /// `value`, `depth` ticks ago, and `before` until then.
     pub(super) fn past(&mut self, value: Expr, depth: u32, clock: Clock, before: Expr) -> Expr {
-        let (timing, width) = (Timing { clock, disable: Expr::FALSE }, self.graph.width(value));
+        let timing = Timing {
+            clock,
+            disable: Expr::FALSE,
+        };
+
+        let width = self.graph.width(value);
         if self.uses_delay_line(depth) {
             // A memory starts at 0.
             let stored = self.graph.binary(Binary::Xor, value, before);
             let key = [stored, self.count(depth)];
-            let delayed = self
-                .share("delay", timing, &key, |this| this.delay_line(stored, depth, timing, Expr::FALSE, Expr::TRUE));
+            let delayed = self.share("delay", timing, &key, |this| {
+                this.delay_line(stored, depth, timing, Expr::FALSE, Expr::TRUE)
+            });
             return self.graph.binary(Binary::Xor, delayed, before);
         }
-        let history = self.share("past", timing, &[value, before], |this| this.register("past", width, clock));
-        let initial = self.graph.value(before).cloned().expect("a default is constant");
+
+        let history = self.share("past", timing, &[value, before], |this| {
+            this.register("past", width, clock)
+        });
+        let initial = self
+            .graph
+            .value(before)
+            .cloned()
+            .expect("a default is constant");
         if self.register_mut(history).next == history {
             self.register_mut(history).initial = initial.clone();
             self.drive(history, timing, Expr::FALSE, Expr::TRUE, value);
         }
+
         if depth <= 4 {
-            return if depth == 1 { history } else { self.past(history, depth - 1, clock, before) };
+            return if depth == 1 {
+                history
+            } else {
+                self.past(history, depth - 1, clock, before)
+            };
         }
+
         let key = [history, self.count(depth)];
         let line = self.share("line", timing, &key, |this| {
-            let line = this.shift_register("history", history, depth - 1, timing, Expr::FALSE, Expr::TRUE);
-            (0..depth - 1).for_each(|stage| this.register_mut(line).initial.splice(stage * width, &initial));
+            let line = this.shift_register(
+                "history",
+                history,
+                depth - 1,
+                timing,
+                Expr::FALSE,
+                Expr::TRUE,
+            );
+            (0..depth - 1).for_each(|stage| {
+                this.register_mut(line)
+                    .initial
+                    .splice(stage * width, &initial)
+            });
             line
         });
         self.graph.slice(line, (depth - 2) * width, width)
     }
 
-    /// A four-input lookup table compares two pairs of bits. Left alone, ABC maps a wide comparison a quarter larger.
+    /// A four-input lookup table compares two pairs of bits. Left alone, ABC maps a wide comparison
+    /// a quarter larger.
     fn packed_comparison(&mut self, expr: Expr) -> Option<Expr> {
-        let (Op::Binary(Binary::Equal), &[left, right]) = (&self.graph[expr].op, &self.graph[expr].operands[..]) else {
+        let (Op::Binary(Binary::Equal), &[left, right]) =
+            (&self.graph[expr].op, &self.graph[expr].operands[..])
+        else {
             return None;
         };
+
         let width = self.graph.width(left);
-        let is_stored = |side: Expr| matches!(self.graph[side].op, Op::Signal(_) | Op::Register(_) | Op::Slice { .. });
+        let is_stored = |side: Expr| {
+            matches!(
+                self.graph[side].op,
+                Op::Signal(_) | Op::Register(_) | Op::Slice { .. }
+            )
+        };
+
         if self.options.family == Family::Xilinx
             || !self.options.optimize
             || width < 8
@@ -135,12 +208,23 @@ impl<'d> Circuit<'d, '_> {
         {
             return None;
         }
+
         let differs = self.graph.binary(Binary::Xor, left, right);
-        let [low, high, odd] = [(0, width / 2), (width / 2, width / 2), (width / 2 * 2, width % 2)]
-            .map(|(low, count)| self.graph.slice(differs, low, count));
+        let [low, high, odd] = [
+            (0, width / 2),
+            (width / 2, width / 2),
+            (width / 2 * 2, width % 2),
+        ]
+        .map(|(low, count)| self.graph.slice(differs, low, count));
+
         let pairs = self.graph.or(high, low);
         self.kept.insert(pairs);
-        self.label(pairs, "pairs", Some("two bits of a comparison to each lookup table".to_owned()));
+        self.label(
+            pairs,
+            "pairs",
+            Some("two bits of a comparison to each lookup table".to_owned()),
+        );
+
         let all = self.graph.concat([odd, pairs]);
         let any = self.graph.truth(all);
         Some(self.graph.not(any))

@@ -1,4 +1,5 @@
-//! Shift-register counters. Their next state takes one gate however wide they are, and no carry chain.
+//! Shift-register counters. Their next state takes one gate however wide they are, and no carry
+//! chain.
 //!
 //! All are XNOR registers that start at 0, as flip-flops do at power-up.
 
@@ -19,9 +20,15 @@ struct Lfsr {
 impl Lfsr {
     /// Registers with two or four taps, which one lookup table can combine.
     fn all(width: u32) -> impl Iterator<Item = Lfsr> {
-        let others = [1, 3].into_iter().flat_map(move |count| (0..width - 1).combinations(count));
-        others
-            .map(move |others| Lfsr { width, taps: others.iter().fold(1 << (width - 1), |taps, tap| taps | 1 << tap) })
+        let others = [1, 3]
+            .into_iter()
+            .flat_map(move |count| (0..width - 1).combinations(count));
+        others.map(move |others| Lfsr {
+            width,
+            taps: others
+                .iter()
+                .fold(1 << (width - 1), |taps, tap| taps | 1 << tap),
+        })
     }
 
     fn mask(self) -> u32 {
@@ -34,9 +41,11 @@ impl Lfsr {
 
     /// The states from 0 until it comes round, or the first `most` of them.
     fn states(self, most: u32) -> Vec<u32> {
-        std::iter::successors(Some(0), |&state| Some(self.step(state)).filter(|&next| next != 0))
-            .take(most as usize)
-            .collect()
+        std::iter::successors(Some(0), |&state| {
+            Some(self.step(state)).filter(|&next| next != 0)
+        })
+        .take(most as usize)
+        .collect()
     }
 
     fn next(self, state: Expr, flip: Expr, graph: &mut Graph) -> Expr {
@@ -45,8 +54,12 @@ impl Lfsr {
             .filter(|tap| self.taps >> tap & 1 == 1)
             .map(|tap| graph.slice(state, tap, 1))
             .collect_vec();
-        let parity =
-            taps.into_iter().chain([flip]).fold(Expr::FALSE, |parity, tap| graph.binary(Binary::Xor, parity, tap));
+        let parity = taps
+            .into_iter()
+            .chain([flip])
+            .fold(Expr::FALSE, |parity, tap| {
+                graph.binary(Binary::Xor, parity, tap)
+            });
         let parts = [graph.slice(state, 0, self.width - 1), graph.not(parity)];
         graph.concat(parts)
     }
@@ -66,13 +79,23 @@ impl Pattern {
         let narrowed = |from: u32| {
             (0..width)
                 .map(|bit| 1 << ((bit + from) % width))
-                .fold(all, |mask, bit| if tells(mask & !bit) { mask & !bit } else { mask })
+                .fold(all, |mask, bit| {
+                    if tells(mask & !bit) {
+                        mask & !bit
+                    } else {
+                        mask
+                    }
+                })
         };
+
         let mask = (0..if width <= WIDEST_SEARCHED { width } else { 1 })
             .map(narrowed)
             .min_by_key(|mask| mask.count_ones())
             .unwrap_or(all);
-        Self { mask, bits: wanted & mask }
+        Self {
+            mask,
+            bits: wanted & mask,
+        }
     }
 
     /// Three times the lookup tables that it adds to the gate that reads it.
@@ -82,7 +105,8 @@ impl Pattern {
 
     fn test(self, state: Expr, graph: &mut Graph) -> Expr {
         let width = graph.width(state);
-        let (mask, bits) = (graph.number(width, self.mask.into()), graph.number(width, self.bits.into()));
+        let mask = graph.number(width, self.mask.into());
+        let bits = graph.number(width, self.bits.into());
         let tested = graph.and(state, mask);
         graph.binary(Binary::Equal, tested, bits)
     }
@@ -105,15 +129,32 @@ impl Timer {
     pub fn cheapest(length: u32) -> Self {
         let width = length.max(2).ilog2() + 1;
         if length > LONGEST_LFSR {
-            return Self { lfsr: Lfsr { width, taps: 0 }, due: Pattern { mask: length - 1, bits: length - 1 } };
+            return Self {
+                lfsr: Lfsr { width, taps: 0 },
+                due: Pattern {
+                    mask: length - 1,
+                    bits: length - 1,
+                },
+            };
         }
+
         let timer = |lfsr: Lfsr| {
-            let states = Some(lfsr.states(length)).filter(|states| states.len() == length as usize)?;
+            let states =
+                Some(lfsr.states(length)).filter(|states| states.len() == length as usize)?;
             let (last, earlier) = states.split_last()?;
-            Some(Self { lfsr, due: Pattern::telling(*last, earlier, lfsr.width) })
+            Some(Self {
+                lfsr,
+                due: Pattern::telling(*last, earlier, lfsr.width),
+            })
         };
-        let candidates = (width..width + 2).flat_map(|width| Lfsr::all(width).filter_map(timer).take(40));
-        let candidates = candidates.take(if width <= WIDEST_SEARCHED { usize::MAX } else { 1 });
+
+        let candidates =
+            (width..width + 2).flat_map(|width| Lfsr::all(width).filter_map(timer).take(40));
+        let candidates = candidates.take(if width <= WIDEST_SEARCHED {
+            usize::MAX
+        } else {
+            1
+        });
         candidates
             .min_by_key(|timer| timer.lfsr.width * 3 + timer.due.cost())
             .expect("every width has a full-length LFSR")
@@ -124,7 +165,12 @@ impl Timer {
     }
 
     pub fn describe(&self) -> String {
-        if self.lfsr.taps == 0 { "counts cycles" } else { "an LFSR that counts cycles" }.to_owned()
+        if self.lfsr.taps == 0 {
+            "counts cycles"
+        } else {
+            "an LFSR that counts cycles"
+        }
+        .to_owned()
     }
 
     /// The next state, and whether this one is due.
@@ -139,8 +185,8 @@ impl Timer {
     }
 }
 
-/// Goes round a given number of states, 0 among them. In its last state the feedback is flipped, which cuts the
-/// LFSR's cycle short and keeps it a shift register.
+/// Goes round a given number of states, 0 among them. In its last state the feedback is flipped,
+/// which cuts the LFSR's cycle short and keeps it a shift register.
 pub(super) struct Ring {
     lfsr: Lfsr,
     last: Pattern,
@@ -153,10 +199,14 @@ impl Ring {
     pub fn of_length(length: u32) -> Self {
         let ring = |lfsr: Lfsr| {
             let states = lfsr.states(u32::MAX);
-            let (period, length) = (states.len(), length as usize);
+            let period = states.len();
+            let length = length as usize;
             let first_of = |last: usize| states[(last + period + 1 - length) % period];
-            let last = (0..length).find(|&last| period > length && first_of(last) == lfsr.step(states[last]) ^ 1)?;
-            let others = (1..length).map(|back| states[(last + period - back) % period]).collect_vec();
+            let last = (0..length)
+                .find(|&last| period > length && first_of(last) == lfsr.step(states[last]) ^ 1)?;
+            let others = (1..length)
+                .map(|back| states[(last + period - back) % period])
+                .collect_vec();
             Some(Self {
                 lfsr,
                 last: Pattern::telling(states[last], &others, lfsr.width),
@@ -164,11 +214,16 @@ impl Ring {
                 first: first_of(last),
             })
         };
+
         let width = (length + 1).ilog2() + 1;
-        let candidates =
-            (width..width + 4).flat_map(Lfsr::all).filter_map(ring).take(if width <= WIDEST_SEARCHED { 60 } else { 1 });
+        let candidates = (width..width + 4)
+            .flat_map(Lfsr::all)
+            .filter_map(ring)
+            .take(if width <= WIDEST_SEARCHED { 60 } else { 1 });
         let cost = |ring: &Self| ring.width * 3 + ring.last.cost() + ring.lfsr.taps.count_ones();
-        candidates.min_by_key(cost).expect("about half of all full-length LFSRs fit")
+        candidates
+            .min_by_key(cost)
+            .expect("about half of all full-length LFSRs fit")
     }
 
     /// The next state, and whether this one is the last.

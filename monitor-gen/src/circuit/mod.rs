@@ -1,7 +1,8 @@
 //! The monitors of one scope as one word-level netlist.
 //!
-//! In go assertions; out come registers and memories over a two-state [`Graph`]. Equal expressions are one node, and
-//! equal registers are built once, so properties share their history and their common antecedents.
+//! In go assertions; out come registers and memories over a two-state [`Graph`]. Equal expressions
+//! are one node, and equal registers are built once, so properties share their history and their
+//! common antecedents.
 
 mod chain;
 mod import;
@@ -46,15 +47,17 @@ pub struct Options {
     /// Delay lines of at least this many cycles leave flip-flops.
     pub ram_from: Option<u32>,
     pub family: Family,
-    /// How many attempts with local variables may be in flight, where the property does not bound them.
+    /// How many attempts with local variables may be in flight, where the property does not bound
+    /// them.
     pub slots: Option<u32>,
-    /// With `false`, every state is a flip-flop. That is the reference which the other forms are proved against.
+    /// With `false`, every state is a flip-flop. That is the reference which the other forms are
+    /// proved against.
     pub optimize: bool,
 }
 
 impl Family {
-    /// From here on, a delay line saves a larger share of a chip's cells than it takes of its RAM. Shift-register LUTs
-    /// take no RAM, and pay as soon as they outweigh their timer.
+    /// From here on, a delay line saves a larger share of a chip's cells than it takes of its RAM.
+    /// Shift-register LUTs take no RAM, and pay as soon as they outweigh their timer.
     pub fn usual_ram_from(self) -> u32 {
         if self == Family::Xilinx { 32 } else { 256 }
     }
@@ -169,8 +172,10 @@ impl<'d, 'a> Circuit<'d, 'a> {
 
     /// A register that starts at 0, to be driven once its next value is known.
     fn register(&mut self, role: &str, width: u32, clock: Clock) -> Expr {
-        let (zero, expr) =
-            (Value::new(width, 0), self.graph.node(Op::Register(self.registers.len() as u32), &[], width));
+        let zero = Value::new(width, 0);
+        let expr = self
+            .graph
+            .node(Op::Register(self.registers.len() as u32), &[], width);
         self.registers.push(Register {
             name: format!("{}_{role}", self.prefix),
             note: None,
@@ -196,29 +201,44 @@ impl<'d, 'a> Circuit<'d, 'a> {
     }
 
     fn register_mut(&mut self, register: Expr) -> &mut Register {
-        let Op::Register(index) = self.graph[register].op else { unreachable!("not a register") };
+        let Op::Register(index) = self.graph[register].op else {
+            unreachable!("not a register")
+        };
         &mut self.registers[index as usize]
     }
 
-    /// `clear` and `enable` count only on ticks. The timing's disable condition counts on every edge.
+    /// `clear` and `enable` count only on ticks. The timing's disable condition counts on every
+    /// edge.
     fn drive(&mut self, register: Expr, timing: Timing, clear: Expr, enable: Expr, mut next: Expr) {
-        let (mut clear, mut enable) =
-            (self.graph.and(clear, timing.clock.enable), self.graph.and(enable, timing.clock.enable));
-        // On iCE40 a gate for a reset or enable pin is a cell of its own, while one before the data pin costs nothing.
-        if self.options.family == Family::Ice40 && self.options.optimize && self.register_mut(register).memory.is_none()
+        let mut clear = self.graph.and(clear, timing.clock.enable);
+        let mut enable = self.graph.and(enable, timing.clock.enable);
+        // On iCE40 a gate for a reset or enable pin is a cell of its own, while one before the data
+        // pin costs nothing.
+        if self.options.family == Family::Ice40
+            && self.options.optimize
+            && self.register_mut(register).memory.is_none()
         {
             let reset = self.graph.or(timing.disable, clear);
             if enable != Expr::TRUE && reset != Expr::FALSE {
-                next = self.gated_choice(std::mem::replace(&mut enable, Expr::TRUE), next, register);
+                next =
+                    self.gated_choice(std::mem::replace(&mut enable, Expr::TRUE), next, register);
             }
-            if enable == Expr::TRUE && clear != Expr::FALSE && self.graph[reset].op.is_combinational() {
+            if enable == Expr::TRUE
+                && clear != Expr::FALSE
+                && self.graph[reset].op.is_combinational()
+            {
                 let cleared = self.register_mut(register).cleared.clone();
                 let cleared = self.graph.constant(cleared);
                 next = self.gated_choice(std::mem::replace(&mut clear, Expr::FALSE), cleared, next);
             }
         }
+
         let clear = self.graph.or(timing.disable, clear);
-        let reset = self.resets.get(&(timing.clock.signal, timing.disable)).copied().unwrap_or(Expr::FALSE);
+        let reset = self
+            .resets
+            .get(&(timing.clock.signal, timing.disable))
+            .copied()
+            .unwrap_or(Expr::FALSE);
         let register = self.register_mut(register);
         register.reset = reset;
         (register.clear, register.enable, register.next) = (clear, enable, next);
@@ -226,11 +246,13 @@ impl<'d, 'a> Circuit<'d, 'a> {
 
     /// A multiplexer as gates, which synthesis does not move to a flip-flop's control pins.
     fn gated_choice(&mut self, condition: Expr, if_set: Expr, if_clear: Expr) -> Expr {
-        let (width, otherwise) = (self.graph.width(if_set), self.graph.not(condition));
-        let [set, clear] = [(condition, if_set), (otherwise, if_clear)].map(|(condition, value)| {
-            let mask = self.graph.concat((0..width).map(|_| condition));
-            self.graph.and(value, mask)
-        });
+        let width = self.graph.width(if_set);
+        let otherwise = self.graph.not(condition);
+        let [set, clear] =
+            [(condition, if_set), (otherwise, if_clear)].map(|(condition, value)| {
+                let mask = self.graph.concat((0..width).map(|_| condition));
+                self.graph.and(value, mask)
+            });
         self.graph.or(set, clear)
     }
 
@@ -257,7 +279,9 @@ impl<'d, 'a> Circuit<'d, 'a> {
     }
 
     fn label(&mut self, expr: Expr, role: &str, text: Option<String>) -> Expr {
-        self.labels.entry(expr).or_insert_with(|| (format!("{}_{role}", self.prefix), text));
+        self.labels
+            .entry(expr)
+            .or_insert_with(|| (format!("{}_{role}", self.prefix), text));
         expr
     }
 }
@@ -265,6 +289,9 @@ impl<'d, 'a> Circuit<'d, 'a> {
 impl Timing {
     /// For registers that need no clearing, because a flag says when they count.
     fn undisabled(self) -> Self {
-        Self { disable: Expr::FALSE, ..self }
+        Self {
+            disable: Expr::FALSE,
+            ..self
+        }
     }
 }

@@ -25,16 +25,28 @@ pub struct Outputs {
 
 impl Circuit<'_, '_> {
     /// The circuit's copies of an assertion's terms, and when its registers step.
-    pub(super) fn prepare(&mut self, assertion: &Assertion) -> Result<(FxHashMap<Expr, Expr>, Timing)> {
+    pub(super) fn prepare(
+        &mut self,
+        assertion: &Assertion,
+    ) -> Result<(FxHashMap<Expr, Expr>, Timing)> {
         self.prefix = identifier(&assertion.label);
-        let clock = if let Schedule::Clocked(clock) = assertion.schedule { Some(clock) } else { None };
+        let clock = if let Schedule::Clocked(clock) = assertion.schedule {
+            Some(clock)
+        } else {
+            None
+        };
         let terms = self.import_all(assertion.property.exprs(), clock)?;
         for term in &assertion.terms {
             if let Some(&copy) = terms.get(&term.expr) {
                 self.label(copy, "term", Some(term.text.clone()));
             }
         }
-        let unclocked = Clock { signal: Expr::FALSE, rising: true, enable: Expr::TRUE };
+
+        let unclocked = Clock {
+            signal: Expr::FALSE,
+            rising: true,
+            enable: Expr::TRUE,
+        };
         let timing = Timing {
             clock: clock.map_or(Ok(unclocked), |clock| self.clock(clock))?,
             disable: self.import(assertion.disable, clock)?,
@@ -45,22 +57,46 @@ impl Circuit<'_, '_> {
 
     /// `nonvacuous` and `active` are built only `for_simulation`.
     pub fn monitor(&mut self, assertion: &Assertion, for_simulation: bool) -> Result<Outputs> {
-        let ((terms, timing), goal) = (self.prepare(assertion)?, Goal::of(assertion));
-        let between = if for_simulation { self.design.disable_between_ticks(assertion) } else { Vec::new() };
-        let between: Vec<Expr> = between.into_iter().map(|part| self.import(part, None)).collect::<Result<_>>()?;
-        if let Some(reset) = between.into_iter().reduce(|either, part| self.graph.or(either, part)) {
-            self.resets.insert((timing.clock.signal, timing.disable), reset);
+        let (terms, timing) = self.prepare(assertion)?;
+        let goal = Goal::of(assertion);
+        let between = if for_simulation {
+            self.design.disable_between_ticks(assertion)
+        } else {
+            Vec::new()
+        };
+
+        let between: Vec<Expr> = between
+            .into_iter()
+            .map(|part| self.import(part, None))
+            .collect::<Result<_>>()?;
+        if let Some(reset) = between
+            .into_iter()
+            .reduce(|either, part| self.graph.or(either, part))
+        {
+            self.resets
+                .insert((timing.clock.signal, timing.disable), reset);
         }
 
         let wanted = match (for_simulation, assertion.kind.is_cover()) {
-            (true, false) => &[Target::Fire, Target::Pending, Target::Engage, Target::Active][..],
+            (true, false) => &[
+                Target::Fire,
+                Target::Pending,
+                Target::Engage,
+                Target::Active,
+            ][..],
             (false, false) => &[Target::Fire, Target::Pending],
             (_, true) => &[Target::Fire],
         };
+
         let signals = self.build(goal, &terms, wanted, timing)?;
         let counts = self.graph.and_not(timing.clock.enable, timing.disable);
-        let [fire, nonvacuous, overflow] = [signals.get(Target::Fire), signals.get(Target::Engage), signals.overflow]
-            .map(|signal| self.graph.and(counts, signal));
+        let [fire, nonvacuous, overflow] = [
+            signals.get(Target::Fire),
+            signals.get(Target::Engage),
+            signals.overflow,
+        ]
+        .map(|signal| self.graph.and(counts, signal));
+
         let outputs = Outputs {
             fire,
             nonvacuous,
@@ -68,10 +104,19 @@ impl Circuit<'_, '_> {
             active: signals.get(Target::Active),
             overflow,
         };
-        // Hardware cannot tell its first instant, and never ends. What must hold at the end shows as an open obligation.
+
+        // Hardware cannot tell its first instant, and never ends. What must hold at the end shows
+        // as an open obligation.
         Ok(match assertion.schedule {
-            Schedule::Initial if !for_simulation => Outputs { fire: Expr::FALSE, ..outputs },
-            Schedule::Final => Outputs { fire: Expr::FALSE, pending: fire, ..outputs },
+            Schedule::Initial if !for_simulation => Outputs {
+                fire: Expr::FALSE,
+                ..outputs
+            },
+            Schedule::Final => Outputs {
+                fire: Expr::FALSE,
+                pending: fire,
+                ..outputs
+            },
             _ => outputs,
         })
     }
@@ -88,20 +133,29 @@ impl Circuit<'_, '_> {
         if let Goal::Failure(property, _) = goal {
             first_only = self.options.detect == Detect::First && !wanted.contains(&Target::Engage);
             // Splitting everything is exact for the first failure, or if no attempt can fire twice.
-            let may_differ =
-                chosen.as_ref().map_or(true, |(machine, _)| machine.nodes.len() > 3 && self.options.optimize);
-            let split = may_differ
-                .then(|| self.machine(Goal::Failure(property, Split::Conjuncts), terms, wanted).ok())
-                .flatten();
-            let split = split.filter(|(machine, _)| {
-                self.options.detect == Detect::First || machine.fires_at_one_age() && !machine.signals(Target::Pending)
+            let may_differ = chosen.as_ref().map_or(true, |(machine, _)| {
+                machine.nodes.len() > 3 && self.options.optimize
             });
-            if let Some(split) =
-                split.filter(|split| chosen.as_ref().map_or(true, |whole| split.0.estimate() < whole.0.estimate()))
-            {
+            let split = may_differ
+                .then(|| {
+                    self.machine(Goal::Failure(property, Split::Conjuncts), terms, wanted)
+                        .ok()
+                })
+                .flatten();
+
+            let split = split.filter(|(machine, _)| {
+                self.options.detect == Detect::First
+                    || machine.fires_at_one_age() && !machine.signals(Target::Pending)
+            });
+            if let Some(split) = split.filter(|split| {
+                chosen
+                    .as_ref()
+                    .map_or(true, |whole| split.0.estimate() < whole.0.estimate())
+            }) {
                 chosen = Ok(split);
             }
         }
+
         let (mut machine, chains) = chosen.map_err(|explosion| self.too_large(&explosion))?;
         if machine.holds_values() {
             return self.build_with_slots(&mut machine, timing);
@@ -129,7 +183,12 @@ impl Circuit<'_, '_> {
                     machine.share_history();
                 }
             }
-            let chains = if machine.holds_values() { Vec::new() } else { machine.chains() };
+
+            let chains = if machine.holds_values() {
+                Vec::new()
+            } else {
+                machine.chains()
+            };
             if machine.skips_are_sound(&chains) {
                 return Ok((machine, chains));
             }
@@ -140,11 +199,15 @@ impl Circuit<'_, '_> {
     fn too_large(&self, explosion: &Explosion) -> Diagnostic {
         let error = Diagnostic::new(explosion.message());
         let error = match explosion.cause {
-            Some(at) => error
-                .at(&self.design.syntax.place(at))
-                .help(format!("most of them come from `{}`", self.design.syntax.text(at))),
+            Some(at) => error.at(&self.design.syntax.place(at)).help(format!(
+                "most of them come from `{}`",
+                self.design.syntax.text(at)
+            )),
             None => error,
         };
-        error.help("lower its bounds, put `first_match` around a range that more must follow, or try --detect first; `check` has no such limit")
+        error.help(
+            "lower its bounds, put `first_match` around a range that more must follow, or try \
+             --detect first; `check` has no such limit",
+        )
     }
 }

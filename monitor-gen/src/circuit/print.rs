@@ -1,7 +1,7 @@
 //! A circuit as a Verilog-2005 module.
 //!
-//! Every operator's operands have the width that it works at, so nesting them changes nothing and no lint waiver is
-//! needed. Only what an output depends on is printed.
+//! Every operator's operands have the width that it works at, so nesting them changes nothing and
+//! no lint waiver is needed. Only what an output depends on is printed.
 
 use std::fmt::Write;
 
@@ -51,8 +51,11 @@ struct Printer<'c, 'd, 'a> {
 impl Circuit<'_, '_> {
     /// The module after its name, and the inputs that it reads. Each output is a name and a width.
     pub fn print(&self, sections: &[Section], outputs: &[(String, usize)]) -> (String, Vec<Port>) {
-        let roots =
-            sections.iter().flat_map(|section| &section.assignments).map(|assignment| assignment.1).collect_vec();
+        let roots = sections
+            .iter()
+            .flat_map(|section| &section.assignments)
+            .map(|assignment| assignment.1)
+            .collect_vec();
         let mut printer = Printer {
             circuit: self,
             uses: FxHashMap::default(),
@@ -60,31 +63,66 @@ impl Circuit<'_, '_> {
             names: outputs.iter().map(|(name, _)| (name.clone(), 1)).collect(),
             sliced: Default::default(),
             read_whole: FxHashSet::default(),
-            driven: self.registers.iter().map(|register| register.next).chain(roots.iter().copied()).collect(),
+            driven: self
+                .registers
+                .iter()
+                .map(|register| register.next)
+                .chain(roots.iter().copied())
+                .collect(),
             ports: Vec::new(),
             section: String::new(),
             inputs: String::new(),
             body: String::new(),
         };
-        let read = self.reach(roots.clone(), |_| false).into_iter().flat_map(|expr| self.reads(expr));
-        read.chain(roots).for_each(|expr| *printer.uses.entry(expr).or_default() += 1);
+
+        let read = self
+            .reach(roots.clone(), |_| false)
+            .into_iter()
+            .flat_map(|expr| self.reads(expr));
+        read.chain(roots)
+            .for_each(|expr| *printer.uses.entry(expr).or_default() += 1);
         sections.iter().for_each(|section| printer.section(section));
         printer.sink_unread_bits();
-        let inputs = printer.ports.iter().map(|port| format!("    input  wire {}{}", range(port.width), port.name));
-        let outputs = outputs.iter().map(|(name, width)| format!("    output wire [{}:0] {name}", width - 1));
+
+        let inputs = printer
+            .ports
+            .iter()
+            .map(|port| format!("    input  wire {}{}", range(port.width), port.name));
+
+        let outputs = outputs
+            .iter()
+            .map(|(name, width)| format!("    output wire [{}:0] {name}", width - 1));
         let ports = inputs.chain(outputs).join(",\n");
-        (format!(" (\n{ports}\n);\n{}{}endmodule\n", printer.inputs, printer.body), printer.ports)
+        (
+            format!(
+                " (\n{ports}\n);\n{}{}endmodule\n",
+                printer.inputs, printer.body
+            ),
+            printer.ports,
+        )
     }
 
     /// The inputs that a node depends on, through registers too.
     pub(super) fn inputs_of(&self, root: Expr) -> Vec<Input> {
-        let input =
-            |expr| if let Op::Signal(index) = self.graph[expr].op { Some(self.inputs[index as usize]) } else { None };
-        self.reach(vec![root], |_| false).into_iter().filter_map(input).collect()
+        let input = |expr| {
+            if let Op::Signal(index) = self.graph[expr].op {
+                Some(self.inputs[index as usize])
+            } else {
+                None
+            }
+        };
+        self.reach(vec![root], |_| false)
+            .into_iter()
+            .filter_map(input)
+            .collect()
     }
 
     fn register_of(&self, expr: Expr) -> Option<&Register> {
-        if let Op::Register(index) = self.graph[expr].op { Some(&self.registers[index as usize]) } else { None }
+        if let Op::Register(index) = self.graph[expr].op {
+            Some(&self.registers[index as usize])
+        } else {
+            None
+        }
     }
 
     /// A node's operands, or all that drives a register.
@@ -93,9 +131,18 @@ impl Circuit<'_, '_> {
             None => self.graph[expr].operands.to_vec(),
             Some(wire) if wire.is_wire => vec![wire.next],
             Some(register) => {
-                let addresses = register.memory.iter().flat_map(|memory| [memory.write_address, memory.read_address]);
+                let addresses = register
+                    .memory
+                    .iter()
+                    .flat_map(|memory| [memory.write_address, memory.read_address]);
                 addresses
-                    .chain([register.clock.0, register.reset, register.clear, register.enable, register.next])
+                    .chain([
+                        register.clock.0,
+                        register.reset,
+                        register.clear,
+                        register.enable,
+                        register.next,
+                    ])
                     .collect()
             }
         }
@@ -137,14 +184,35 @@ impl Printer<'_, '_, '_> {
         let circuit = self.circuit;
         self.body.push('\n');
         self.section = identifier(&section.name);
-        section.heading.iter().for_each(|line| self.line(format!("// {}", comment(line)), None));
-        let nodes = circuit.reach(section.assignments.iter().map(|assignment| assignment.1).collect(), |expr| {
-            self.texts.contains_key(&expr)
-        });
-        let registers = nodes.iter().filter_map(|&expr| Some((expr, circuit.register_of(expr)?))).collect_vec();
-        registers.iter().for_each(|&(expr, register)| self.declare(expr, register));
-        nodes.iter().filter(|&&expr| circuit.register_of(expr).is_none()).for_each(|&expr| self.node(expr));
-        registers.iter().for_each(|&(expr, register)| self.update(expr, register));
+        section
+            .heading
+            .iter()
+            .for_each(|line| self.line(format!("// {}", comment(line)), None));
+
+        let nodes = circuit.reach(
+            section
+                .assignments
+                .iter()
+                .map(|assignment| assignment.1)
+                .collect(),
+            |expr| self.texts.contains_key(&expr),
+        );
+        let registers = nodes
+            .iter()
+            .filter_map(|&expr| Some((expr, circuit.register_of(expr)?)))
+            .collect_vec();
+
+        registers
+            .iter()
+            .for_each(|&(expr, register)| self.declare(expr, register));
+        nodes
+            .iter()
+            .filter(|&&expr| circuit.register_of(expr).is_none())
+            .for_each(|&expr| self.node(expr));
+        registers
+            .iter()
+            .for_each(|&(expr, register)| self.update(expr, register));
+
         for (target, value) in &section.assignments {
             let value = self.bare(*value);
             self.line(format!("assign {target} = {value};"), None);
@@ -152,8 +220,8 @@ impl Printer<'_, '_, '_> {
     }
 
     fn declare(&mut self, expr: Expr, register: &Register) {
-        let (name, range) =
-            (self.fresh(&register.name, if register.is_wire { "" } else { "_q" }), range(register.initial.width()));
+        let name = self.fresh(&register.name, if register.is_wire { "" } else { "_q" });
+        let range = range(register.initial.width());
         let declaration = if register.is_wire {
             format!("wire {name};")
         } else {
@@ -164,7 +232,8 @@ impl Printer<'_, '_, '_> {
     }
 
     fn update(&mut self, expr: Expr, register: &Register) {
-        let (name, next) = (self.texts[&expr].0.clone(), self.bare(register.next));
+        let name = self.texts[&expr].0.clone();
+        let next = self.bare(register.next);
         if register.is_wire {
             return self.line(format!("assign {name} = {next};"), None);
         }
@@ -172,7 +241,17 @@ impl Printer<'_, '_, '_> {
             let enable = self.bare(register.enable);
             return self.line(format!("always @* if ({enable}) {name} = {next};"), None);
         }
-        let edge = format!("{} {}", if register.clock.1 { "posedge" } else { "negedge" }, self.named(register.clock.0));
+
+        let edge = format!(
+            "{} {}",
+            if register.clock.1 {
+                "posedge"
+            } else {
+                "negedge"
+            },
+            self.named(register.clock.0)
+        );
+
         let always = if register.reset == Expr::FALSE || register.memory.is_some() {
             format!("always @({edge})")
         } else {
@@ -182,17 +261,25 @@ impl Printer<'_, '_, '_> {
                 number(&register.cleared)
             )
         };
-        let enable =
-            if register.enable == Expr::TRUE { String::new() } else { format!("if ({}) ", self.bare(register.enable)) };
+
+        let enable = if register.enable == Expr::TRUE {
+            String::new()
+        } else {
+            format!("if ({}) ", self.bare(register.enable))
+        };
         let text = if let Some(memory) = &register.memory {
-            let (store, index, width) =
-                (self.fresh(&register.name, "_ram"), self.fresh(&register.name, "_i"), register.initial.width());
-            let (depth, zero) = (1u64 << self.circuit.graph.width(memory.write_address), number(&register.initial));
-            let (write, read) = (self.bare(memory.write_address), self.bare(memory.read_address));
+            let store = self.fresh(&register.name, "_ram");
+            let index = self.fresh(&register.name, "_i");
+            let width = register.initial.width();
+            let depth = 1u64 << self.circuit.graph.width(memory.write_address);
+            let zero = number(&register.initial);
+            let write = self.bare(memory.write_address);
+            let read = self.bare(memory.read_address);
             format!(
-                "(* ram_style = \"block\", no_rw_check *) reg {}{store} [0:{}];\n  integer {index};\n  \
-                 initial for ({index} = 0; {index} < {depth}; {index} = {index} + 1) {store}[{index}] = {zero};\n  \
-                 {always} {enable}begin\n    {store}[{write}] <= {next};\n    {name} <= {store}[{read}];\n  end",
+                "(* ram_style = \"block\", no_rw_check *) reg {}{store} [0:{}];\n  integer \
+                 {index};\n  initial for ({index} = 0; {index} < {depth}; \
+                 {index} = {index} + 1) {store}[{index}] = {zero};\n  {always} {enable}begin\n    \
+                 {store}[{write}] <= {next};\n    {name} <= {store}[{read}];\n  end",
                 range(width),
                 depth - 1
             )
@@ -214,7 +301,11 @@ impl Printer<'_, '_, '_> {
     }
 
     fn operand(&mut self, expr: Expr) -> String {
-        if self.texts[&expr].1 { format!("({})", self.bare(expr)) } else { self.bare(expr) }
+        if self.texts[&expr].1 {
+            format!("({})", self.bare(expr))
+        } else {
+            self.bare(expr)
+        }
     }
 
     /// The node's name. It gets a wire if it has none.
@@ -223,11 +314,20 @@ impl Printer<'_, '_, '_> {
         if self.names.contains_key(&text) {
             return text;
         }
+
         let label = self.circuit.labels.get(&expr);
-        let name = self.fresh(&label.map_or(format!("{}_w", self.section), |label| label.0.clone()), "");
-        let (range, note) = (range(self.circuit.graph.width(expr)), label.and_then(|label| label.1.as_ref()));
+        let name = self.fresh(
+            &label.map_or(format!("{}_w", self.section), |label| label.0.clone()),
+            "",
+        );
+
+        let range = range(self.circuit.graph.width(expr));
+        let note = label.and_then(|label| label.1.as_ref());
         match self.circuit.kept.contains(&expr) {
-            true => self.line(format!("(* keep *) wire {range}{name};\n  assign {name} = {text};"), note),
+            true => self.line(
+                format!("(* keep *) wire {range}{name};\n  assign {name} = {text};"),
+                note,
+            ),
             false => self.line(format!("wire {range}{name} = {text};"), note),
         }
         self.texts.insert(expr, (name.clone(), false));
@@ -243,7 +343,10 @@ impl Printer<'_, '_, '_> {
         if width == self.circuit.graph.width(expr) {
             return self.named(expr);
         }
-        self.sliced.entry(expr).or_default().push((low, low + width));
+        self.sliced
+            .entry(expr)
+            .or_default()
+            .push((low, low + width));
         if width == 1 {
             format!("{}[{low}]", self.name_of(expr))
         } else {
@@ -260,12 +363,20 @@ impl Printer<'_, '_, '_> {
             Input::Sample => "sample".to_owned(),
             Input::Free(index) => format!("free{index}"),
         };
+
         let port = self.fresh(&base, "_i");
-        self.ports.push(Port { name: port.clone(), input, width });
+        self.ports.push(Port {
+            name: port.clone(),
+            input,
+            width,
+        });
+
         if !matches!(input, Input::Signal(_)) {
             return port;
         }
-        let (name, instance) = (self.fresh(&base, "_s"), self.fresh(&format!("u_{base}"), ""));
+
+        let name = self.fresh(&base, "_s");
+        let instance = self.fresh(&format!("u_{base}"), "");
         _ = writeln!(
             self.inputs,
             "  wire {}{name};\n  rtlmon_two_state #({width}) {instance} (.d({port}), .q({name}));",
@@ -276,7 +387,8 @@ impl Printer<'_, '_, '_> {
 
     fn node(&mut self, expr: Expr) {
         let graph = &self.circuit.graph;
-        let (operands, width) = (&graph[expr].operands, graph.width(expr));
+        let operands = &graph[expr].operands;
+        let width = graph.width(expr);
         let (text, is_compound) = match graph[expr].op {
             Op::Constant(ref value) => (number(value), false),
             Op::Signal(index) => (self.input(index, width), false),
@@ -289,10 +401,15 @@ impl Printer<'_, '_, '_> {
                     Unary::ReduceXor => "^",
                     _ => unreachable!("{op:?} does not reach hardware"),
                 };
-                let is_primary =
-                    self.texts[&operands[0]].0.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '{');
-                let operand =
-                    if is_primary { self.operand(operands[0]) } else { format!("({})", self.bare(operands[0])) };
+
+                let is_primary = self.texts[&operands[0]]
+                    .0
+                    .starts_with(|c: char| c.is_ascii_alphanumeric() || c == '{');
+                let operand = if is_primary {
+                    self.operand(operands[0])
+                } else {
+                    format!("({})", self.bare(operands[0]))
+                };
                 (format!("{symbol}{operand}"), op != Unary::Not)
             }
             Op::Binary(op) => (self.binary(op, operands[0], operands[1]), true),
@@ -307,9 +424,19 @@ impl Printer<'_, '_, '_> {
             ),
             Op::Concat => {
                 let part = |(count, &part): (usize, &Expr)| {
-                    if count == 1 { self.bare(part) } else { format!("{{{count}{{{}}}}}", self.bare(part)) }
+                    if count == 1 {
+                        self.bare(part)
+                    } else {
+                        format!("{{{count}{{{}}}}}", self.bare(part))
+                    }
                 };
-                (format!("{{{}}}", operands.iter().dedup_with_count().map(part).join(", ")), false)
+                (
+                    format!(
+                        "{{{}}}",
+                        operands.iter().dedup_with_count().map(part).join(", ")
+                    ),
+                    false,
+                )
             }
             Op::Slice { low } => (self.bits(operands[0], low, width), false),
             Op::SignExtend => {
@@ -326,11 +453,19 @@ impl Printer<'_, '_, '_> {
             }
             ref op => unreachable!("{op:?} does not reach hardware"),
         };
-        let is_simple = operands.is_empty() || text.bytes().all(|c| c.is_ascii_alphanumeric() || b"_![]:".contains(&c));
+        let is_simple = operands.is_empty()
+            || text
+                .bytes()
+                .all(|c| c.is_ascii_alphanumeric() || b"_![]:".contains(&c));
+
         // A signed result would lose its sign inside an unsigned expression.
         let is_signed = text.starts_with("$signed") && width > 1
-            || matches!(graph[expr].op, Op::Binary(Binary::Divide { .. } | Binary::Remainder { .. }));
-        let is_shared = self.uses[&expr] > 1 || text.len() > LONGEST_INLINE && !self.driven.contains(&expr);
+            || matches!(
+                graph[expr].op,
+                Op::Binary(Binary::Divide { .. } | Binary::Remainder { .. })
+            );
+        let is_shared =
+            self.uses[&expr] > 1 || text.len() > LONGEST_INLINE && !self.driven.contains(&expr);
         let deserves_name = is_shared || self.circuit.labels.contains_key(&expr) || is_signed;
         self.texts.insert(expr, (text, is_compound));
         if deserves_name && !is_simple {
@@ -357,9 +492,12 @@ impl Printer<'_, '_, '_> {
             Binary::Equal | Binary::Identical => ("==", false),
             Binary::Less { signed } => ("<", signed),
         };
+
         let mut side = |expr: Expr| match self.circuit.graph[expr].op {
             _ if signed => format!("$signed({})", self.bare(expr)),
-            Op::Binary(inner @ (Binary::And | Binary::Or | Binary::Xor | Binary::Add)) if inner == op => {
+            Op::Binary(inner @ (Binary::And | Binary::Or | Binary::Xor | Binary::Add))
+                if inner == op =>
+            {
                 self.bare(expr)
             }
             _ => self.operand(expr),
@@ -372,15 +510,21 @@ impl Printer<'_, '_, '_> {
         let mut unread = Vec::new();
         for (expr, mut ranges) in std::mem::take(&mut self.sliced) {
             ranges.sort_unstable();
-            let covered = ranges.iter().try_fold(0, |top, &(low, high)| (low <= top).then_some(top.max(high)));
+            let covered = ranges
+                .iter()
+                .try_fold(0, |top, &(low, high)| (low <= top).then_some(top.max(high)));
             if !self.read_whole.contains(&expr) && covered != Some(self.circuit.graph.width(expr)) {
                 unread.push(self.texts[&expr].0.clone());
             }
         }
+
         if !unread.is_empty() {
             let name = self.fresh("unused_bits", "");
             self.body.push('\n');
-            self.line(format!("wire {name} = &{{1'b0, {}}};", unread.join(", ")), None);
+            self.line(
+                format!("wire {name} = &{{1'b0, {}}};", unread.join(", ")),
+                None,
+            );
         }
     }
 }

@@ -1,10 +1,13 @@
 //! The monitors that a model checker reads, as one module apart from the design.
 //!
-//! They are the circuits that hardware gets, and two things more that only a prover can use, since it may guess: an
-//! attempt that is chosen freely stands for all attempts, and a guessed run of it decides liveness.
+//! They are the circuits that hardware gets, and two things more that only a prover can use, since
+//! it may guess: an attempt that is chosen freely stands for all attempts, and a guessed run of it
+//! decides liveness.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Design, Diagnostic, Expr, Kind, Property, Range, Result, Schedule};
+use rtlmon_frontend::{
+    Assertion, Design, Diagnostic, Expr, Kind, Property, Range, Result, Schedule,
+};
 use rustc_hash::FxHashMap;
 
 use super::tokens::Signals;
@@ -36,8 +39,8 @@ pub struct Watch<B> {
     pub nonvacuous: B,
     pub pending: B,
     pub overflow: B,
-    /// High on infinitely many ticks, for some guesses, if an infinite trace refutes an assertion or satisfies an
-    /// assumption. A safety property has none.
+    /// High on infinitely many ticks, for some guesses, if an infinite trace refutes an assertion
+    /// or satisfies an assumption. A safety property has none.
     pub accepting: Option<B>,
     /// The chosen attempt begins.
     pub start: B,
@@ -60,7 +63,11 @@ impl<B: Copy> Watch<B> {
             accepting: self.accepting.map(&mut each),
             start: each(self.start),
             guesses: self.guesses,
-            atoms: self.atoms.iter().map(|&(atom, bit)| (atom, each(bit))).collect(),
+            atoms: self
+                .atoms
+                .iter()
+                .map(|&(atom, bit)| (atom, each(bit)))
+                .collect(),
         }
     }
 }
@@ -77,7 +84,8 @@ impl ProofMonitors {
     pub const MODULE: &str = "rtlmon_proof";
     pub const OUTPUT: &str = "bits_o";
 
-    /// `constrains` tells which of the design's assertions limit the runs. `conditions` are further bits to bring out.
+    /// `constrains` tells which of the design's assertions limit the runs. `conditions` are further
+    /// bits to bring out.
     pub fn new(
         design: &Design,
         constrains: &[bool],
@@ -85,14 +93,26 @@ impl ProofMonitors {
         detect: Detect,
     ) -> Result<Self, Vec<Diagnostic>> {
         // A proof has no use for forms that suit one family's cells.
-        let options = Options { detect, ram_from: None, family: Family::Xilinx, ..Options::default() };
-        let (mut circuit, mut refusals) = (Circuit::new(design, options), Vec::new());
-        let (mut feeds, mut assignments, mut watches) = (Vec::new(), Vec::new(), Vec::new());
+        let options = Options {
+            detect,
+            ram_from: None,
+            family: Family::Xilinx,
+            ..Options::default()
+        };
+
+        let mut circuit = Circuit::new(design, options);
+        let mut refusals = Vec::new();
+        let mut feeds = Vec::new();
+        let mut assignments = Vec::new();
+        let mut watches = Vec::new();
         let mut output = |bit| {
             assignments.push((format!("{}[{}]", Self::OUTPUT, assignments.len()), bit));
             assignments.len() - 1
         };
-        let conditions = conditions.iter().map(|&condition| circuit.import(condition, None).map(&mut output));
+
+        let conditions = conditions
+            .iter()
+            .map(|&condition| circuit.import(condition, None).map(&mut output));
         let conditions = conditions.collect::<Result<_, _>>()?;
         for (index, assertion) in design.assertions.iter().enumerate() {
             match circuit.watch(index, constrains[index], &mut feeds) {
@@ -100,20 +120,34 @@ impl ProofMonitors {
                 Err(error) => refusals.push(assertion.refusal(error)),
             }
         }
+
         if !refusals.is_empty() {
             return Err(refusals);
         }
+
         let output = (Self::OUTPUT.to_owned(), assignments.len());
-        let section = Section { name: "proof".to_owned(), heading: Vec::new(), assignments };
+        let section = Section {
+            name: "proof".to_owned(),
+            heading: Vec::new(),
+            assignments,
+        };
         let (body, ports) = circuit.print(&[section], &[output]);
         let feed = |input| match input {
             Input::Signal(signal) | Input::Clock(signal) => Feed::Signal(signal),
             Input::Free(index) => feeds[index as usize],
             Input::Sample => unreachable!("no clock is held"),
         };
+
         Ok(Self {
-            verilog: format!("module {}{body}{}", Self::MODULE, crate::library::monitor_support()),
-            inputs: ports.into_iter().map(|port| (port.name, feed(port.input))).collect(),
+            verilog: format!(
+                "module {}{body}{}",
+                Self::MODULE,
+                crate::library::monitor_support()
+            ),
+            inputs: ports
+                .into_iter()
+                .map(|port| (port.name, feed(port.input)))
+                .collect(),
             watches,
             conditions,
         })
@@ -133,22 +167,56 @@ impl Circuit<'_, '_> {
         flag
     }
 
-    fn watch(&mut self, index: usize, constrains: bool, feeds: &mut Vec<Feed>) -> Result<Watch<Expr>> {
+    fn watch(
+        &mut self,
+        index: usize,
+        constrains: bool,
+        feeds: &mut Vec<Feed>,
+    ) -> Result<Watch<Expr>> {
         let mut assertion = self.design.assertions[index].clone();
         // BDDs alone decide such a formula, from its atoms.
-        if !constrains && assertion.branching.as_ref().is_some_and(|branching| !branching.is_linear) {
+        if !constrains
+            && assertion
+                .branching
+                .as_ref()
+                .is_some_and(|branching| !branching.is_linear)
+        {
             assertion.property = Property::boolean(Expr::TRUE);
         }
+
         let assertion = &assertion;
         let (terms, own) = self.prepare(assertion)?;
         let masked = self.free(Feed::Disable(index), feeds);
-        let timing = Timing { disable: self.graph.or(own.disable, masked), ..own };
+        let timing = Timing {
+            disable: self.graph.or(own.disable, masked),
+            ..own
+        };
+
         let counts = self.graph.and_not(timing.clock.enable, timing.disable);
-        let signals = self.build(Goal::of(assertion), &terms, &[Target::Fire, Target::Pending], timing)?;
-        let clock = if let Schedule::Clocked(clock) = assertion.schedule { Some(clock) } else { None };
-        let atoms = assertion.branching.iter().flat_map(|branching| branching.formula.exprs()).unique();
+        let signals = self.build(
+            Goal::of(assertion),
+            &terms,
+            &[Target::Fire, Target::Pending],
+            timing,
+        )?;
+
+        let clock = if let Schedule::Clocked(clock) = assertion.schedule {
+            Some(clock)
+        } else {
+            None
+        };
+
+        let atoms = assertion
+            .branching
+            .iter()
+            .flat_map(|branching| branching.formula.exprs())
+            .unique();
         let mut watch = Watch {
-            clock: if timing.clock.rising { timing.clock.signal } else { self.graph.not(timing.clock.signal) },
+            clock: if timing.clock.rising {
+                timing.clock.signal
+            } else {
+                self.graph.not(timing.clock.signal)
+            },
             clock_enable: timing.clock.enable,
             disable: own.disable,
             fire: signals.get(Target::Fire),
@@ -158,17 +226,23 @@ impl Circuit<'_, '_> {
             accepting: None,
             start: Expr::FALSE,
             guesses: false,
-            atoms: atoms.map(|atom| self.import(atom, clock).map(|copy| (atom, copy))).try_collect()?,
+            atoms: atoms
+                .map(|atom| self.import(atom, clock).map(|copy| (atom, copy)))
+                .try_collect()?,
         };
+
         let is_live = !assertion.kind.is_cover() && !assertion.property.is_safety();
         if constrains && is_live {
             self.satisfy(assertion, terms, timing, &mut watch, feeds)?;
         } else if !constrains && !assertion.kind.is_cover() {
             let engaging = Goal::Failure(&assertion.property, Split::Antecedents);
-            watch.nonvacuous = self.build(engaging, &terms, &[Target::Engage], timing)?.get(Target::Engage);
+            watch.nonvacuous = self
+                .build(engaging, &terms, &[Target::Engage], timing)?
+                .get(Target::Engage);
+
             if is_live || watch.overflow != Expr::FALSE {
-                let (chosen, refutation) =
-                    (self.free(Feed::Guess, feeds), Property::Not(assertion.property.clone().into()));
+                let chosen = self.free(Feed::Guess, feeds);
+                let refutation = Property::Not(assertion.property.clone().into());
                 let has_started = self.since(chosen, timing);
                 watch.start = self.graph.and_not(chosen, has_started);
                 match self.run(&refutation, &terms, watch.start, timing, feeds) {
@@ -184,6 +258,7 @@ impl Circuit<'_, '_> {
                 }
             }
         }
+
         for bit in [&mut watch.fire, &mut watch.nonvacuous, &mut watch.overflow] {
             *bit = self.graph.and(counts, *bit);
         }
@@ -200,20 +275,40 @@ impl Circuit<'_, '_> {
         feeds: &mut Vec<Feed>,
     ) -> Result<()> {
         debug_assert!(matches!(assumption.kind, Kind::Assume | Kind::Restrict));
-        let (disable, mut body) = (assumption.disable, Box::new(assumption.property.clone()));
+        let disable = assumption.disable;
+        let mut body = Box::new(assumption.property.clone());
         if disable != Expr::FALSE {
             terms.insert(disable, timing.disable);
-            body = Property::Abort { accepts: true, now: disable, since: disable, body }.into();
+            body = Property::Abort {
+                accepts: true,
+                now: disable,
+                since: disable,
+                body,
+            }
+            .into();
         }
-        let for_ever = Range { min: 0, max: None, at: assumption.at };
-        let (has_started, known) = (self.since(Expr::TRUE, timing), feeds.len());
+
+        let for_ever = Range {
+            min: 0,
+            max: None,
+            at: assumption.at,
+        };
+
+        let has_started = self.since(Expr::TRUE, timing);
+        let known = feeds.len();
         let start = self.graph.not(has_started);
-        let always = Property::Always { range: for_ever, strong: false, body };
+        let always = Property::Always {
+            range: for_ever,
+            strong: false,
+            body,
+        };
         let (run, accepting) = self.run(&always, &terms, start, timing.undisabled(), feeds)?;
         let is_met = self.since(run.get(Target::Fire), timing);
         let accepting = self.graph.or(accepting, is_met);
         watch.accepting = Some(self.graph.and(accepting, timing.clock.enable));
-        let is_guess = |input: &Input| matches!(*input, Input::Free(index) if index as usize >= known);
+
+        let is_guess =
+            |input: &Input| matches!(*input, Input::Free(index) if index as usize >= known);
         watch.guesses = self.inputs_of(accepting).iter().any(is_guess);
         Ok(())
     }
@@ -227,13 +322,27 @@ impl Circuit<'_, '_> {
         timing: Timing,
         feeds: &mut Vec<Feed>,
     ) -> Result<(Signals, Expr)> {
-        let choices = (0..CHOICES).map(|_| self.free(Feed::Guess, feeds)).collect_vec();
+        let choices = (0..CHOICES)
+            .map(|_| self.free(Feed::Guess, feeds))
+            .collect_vec();
         let slots = self.options.slots.replace(1);
         let wanted = [Target::Fire, Target::Pending, Target::Active];
-        let run = self.build(Goal::Run { property, start, choices: &choices }, terms, &wanted, timing);
+        let run = self.build(
+            Goal::Run {
+                property,
+                start,
+                choices: &choices,
+            },
+            terms,
+            &wanted,
+            timing,
+        );
         self.options.slots = slots;
+
         let run = run?;
-        let accepting = self.graph.and_not(run.get(Target::Active), run.get(Target::Pending));
+        let accepting = self
+            .graph
+            .and_not(run.get(Target::Active), run.get(Target::Pending));
         Ok((run, accepting))
     }
 }

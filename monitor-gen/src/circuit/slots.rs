@@ -1,7 +1,8 @@
-//! A machine whose attempts hold values. Such attempts cannot share a bit, so each takes a slot of registers.
+//! A machine whose attempts hold values. Such attempts cannot share a bit, so each takes a slot of
+//! registers.
 //!
-//! Where attempts end within a bound, they move down a pipeline with a slot for each age. Otherwise they take the
-//! first free slot of a pool, and an attempt that finds none raises `overflow`.
+//! Where attempts end within a bound, they move down a pipeline with a slot for each age. Otherwise
+//! they take the first free slot of a pool, and an attempt that finds none raises `overflow`.
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -30,20 +31,41 @@ struct Slots<'m> {
 }
 
 impl Circuit<'_, '_> {
-    pub(super) fn build_with_slots(&mut self, machine: &mut Machine, timing: Timing) -> Result<Signals> {
+    pub(super) fn build_with_slots(
+        &mut self,
+        machine: &mut Machine,
+        timing: Timing,
+    ) -> Result<Signals> {
         let gates = self.conditions(machine, timing);
-        let mut slots = Slots { machine, gates, timing, inflow: Inflow::default() };
-        let (mut states, mut requests) = (Vec::new(), IndexMap::<_, Expr>::new());
-        for (index, node) in machine.nodes.iter().enumerate().filter(|(_, node)| !node.holds_values) {
-            let token = if index == 0 { Expr::TRUE } else { self.register("state", 1, timing.clock) };
+        let mut slots = Slots {
+            machine,
+            gates,
+            timing,
+            inflow: Inflow::default(),
+        };
+
+        let mut states = Vec::new();
+        let mut requests = IndexMap::<_, Expr>::new();
+        for (index, node) in machine
+            .nodes
+            .iter()
+            .enumerate()
+            .filter(|(_, node)| !node.holds_values)
+        {
+            let token = if index == 0 {
+                Expr::TRUE
+            } else {
+                self.register("state", 1, timing.clock)
+            };
             states.push((index, token));
+
             for edge in &node.edges {
                 match edge.target {
                     Target::Node(to) if !edge.loads.is_empty() => {
-                        let (request, asks) = (
-                            requests.entry((to as usize, &edge.loads)).or_insert(Expr::FALSE),
-                            slots.gates[&edge.guard],
-                        );
+                        let request = requests
+                            .entry((to as usize, &edge.loads))
+                            .or_insert(Expr::FALSE);
+                        let asks = slots.gates[&edge.guard];
                         let asks = self.graph.and(token, asks);
                         *request = self.graph.or(*request, asks);
                     }
@@ -51,6 +73,7 @@ impl Circuit<'_, '_> {
                 }
             }
         }
+
         let request = |((node, loads), asks): ((usize, &Vec<_>), Expr)| Slot {
             nodes: [(node, asks)].into(),
             values: loads.iter().copied().collect(),
@@ -61,17 +84,28 @@ impl Circuit<'_, '_> {
             .map(|request| pipeline_size(machine, request))
             .reduce(|a, b| Some((a?.0 + b?.0, a?.1 + b?.1)))
             .flatten();
+
         let overflow = match (needed, self.options.slots) {
             (Some((count, states)), limit)
-                if limit.is_none_or(|limit| count <= limit as usize) && states <= MAX_SLOT_STATES =>
+                if limit.is_none_or(|limit| count <= limit as usize)
+                    && states <= MAX_SLOT_STATES =>
             {
-                requests.into_iter().for_each(|request| self.pipeline(request, &mut slots));
+                requests
+                    .into_iter()
+                    .for_each(|request| self.pipeline(request, &mut slots));
                 Expr::FALSE
             }
-            (_, count) => self.pool(requests, count.unwrap_or(Options::DEFAULT_SLOTS) as usize, &mut slots)?,
+            (_, count) => self.pool(
+                requests,
+                count.unwrap_or(Options::DEFAULT_SLOTS) as usize,
+                &mut slots,
+            )?,
         };
+
         for (index, state) in states.into_iter().skip(1) {
-            let next = slots.inflow.total(Target::Node(index as u32), &mut self.graph);
+            let next = slots
+                .inflow
+                .total(Target::Node(index as u32), &mut self.graph);
             self.drive(state, timing, Expr::FALSE, Expr::TRUE, next);
         }
         Ok(slots.inflow.signals(overflow, &mut self.graph))
@@ -80,19 +114,35 @@ impl Circuit<'_, '_> {
     /// Registers with the shape of `like`.
     fn slot(&mut self, like: &Slot, timing: Timing) -> Slot {
         Slot {
-            nodes: like.nodes.keys().map(|&node| (node, self.register("slot", 1, timing.clock))).collect(),
+            nodes: like
+                .nodes
+                .keys()
+                .map(|&node| (node, self.register("slot", 1, timing.clock)))
+                .collect(),
             values: like
                 .values
                 .keys()
-                .map(|&holder| (holder, self.register("value", self.graph.width(holder), timing.clock)))
+                .map(|&holder| {
+                    (
+                        holder,
+                        self.register("value", self.graph.width(holder), timing.clock),
+                    )
+                })
                 .collect(),
         }
     }
 
     fn drive_slot(&mut self, slot: &Slot, next: &Slot, timing: Timing) {
         for (node, &register) in &slot.nodes {
-            self.drive(register, timing, Expr::FALSE, Expr::TRUE, next.nodes.get(node).copied().unwrap_or(Expr::FALSE));
+            self.drive(
+                register,
+                timing,
+                Expr::FALSE,
+                Expr::TRUE,
+                next.nodes.get(node).copied().unwrap_or(Expr::FALSE),
+            );
         }
+
         for (holder, &register) in &slot.values {
             self.drive(
                 register,
@@ -107,7 +157,8 @@ impl Circuit<'_, '_> {
     /// Puts `attempt` into `slot` in the cases where `taken` holds, which excludes every other.
     fn place(&mut self, slot: &mut Slot, attempt: &Slot, taken: Expr) {
         for (&node, &bit) in &attempt.nodes {
-            let (bit, earlier) = (self.graph.and(taken, bit), slot.nodes.entry(node).or_insert(Expr::FALSE));
+            let bit = self.graph.and(taken, bit);
+            let earlier = slot.nodes.entry(node).or_insert(Expr::FALSE);
             *earlier = self.graph.or(*earlier, bit);
         }
         for (&holder, &value) in &attempt.values {
@@ -121,20 +172,34 @@ impl Circuit<'_, '_> {
         let mut next = Slot::default();
         for (&node, &token) in &slot.nodes {
             for edge in &slots.machine.nodes[node].edges {
-                let mut own = |expr| self.graph.substitute(expr, |_, part| slot.values.get(&part).copied());
-                let (condition, values) = (
-                    own(slots.gates[&edge.guard]),
-                    edge.loads.iter().map(|&(holder, value)| (holder, own(value))).collect(),
-                );
+                let mut own = |expr| {
+                    self.graph
+                        .substitute(expr, |_, part| slot.values.get(&part).copied())
+                };
+                let condition = own(slots.gates[&edge.guard]);
+                let values = edge
+                    .loads
+                    .iter()
+                    .map(|&(holder, value)| (holder, own(value)))
+                    .collect();
+
                 match edge.target {
                     Target::Node(to) if !edge.loads.is_empty() => {
                         let taken = self.graph.and(token, condition);
-                        self.place(&mut next, &Slot { nodes: [(to as usize, Expr::TRUE)].into(), values }, taken);
+                        self.place(
+                            &mut next,
+                            &Slot {
+                                nodes: [(to as usize, Expr::TRUE)].into(),
+                                values,
+                            },
+                            taken,
+                        );
                     }
                     target => slots.inflow.add(target, condition, token),
                 }
             }
         }
+
         next
     }
 
@@ -150,7 +215,10 @@ impl Circuit<'_, '_> {
     fn pool(&mut self, requests: Vec<Slot>, count: usize, slots: &mut Slots) -> Result<Expr> {
         let nodes = slots.machine.nodes.iter().enumerate();
         let shape = Slot {
-            nodes: nodes.filter(|(_, node)| node.holds_values).map(|(index, _)| (index, Expr::FALSE)).collect(),
+            nodes: nodes
+                .filter(|(_, node)| node.holds_values)
+                .map(|(index, _)| (index, Expr::FALSE))
+                .collect(),
             values: slots
                 .machine
                 .nodes
@@ -159,27 +227,45 @@ impl Circuit<'_, '_> {
                 .flat_map(|edge| edge.loads.iter().copied())
                 .collect(),
         };
+
         if (shape.nodes.len() + requests.len()).saturating_mul(count) > MAX_SLOT_STATES {
-            let message =
-                format!("{count} slots of {} states are more than the limit of {MAX_SLOT_STATES}", shape.nodes.len());
+            let message = format!(
+                "{count} slots of {} states are more than the limit of {MAX_SLOT_STATES}",
+                shape.nodes.len()
+            );
             return Err(Diagnostic::new(message).help("lower the property's bounds, or --slots"));
         }
-        let pool = (0..count).map(|_| self.slot(&shape, slots.timing)).collect_vec();
-        let mut nexts = pool.iter().map(|slot| self.step_slot(slot, slots)).collect_vec();
+
+        let pool = (0..count)
+            .map(|_| self.slot(&shape, slots.timing))
+            .collect_vec();
+        let mut nexts = pool
+            .iter()
+            .map(|slot| self.step_slot(slot, slots))
+            .collect_vec();
+
         let mut overflow = Expr::FALSE;
         for request in &requests {
-            // An attempt that a slot already follows, in the same state with the same values, needs no other.
+            // An attempt that a slot already follows, in the same state with the same values, needs
+            // no other.
             let mut waiting = request.nodes[0];
             for next in &nexts {
-                let is_there =
-                    request.nodes.keys().map(|node| next.nodes.get(node).copied().unwrap_or(Expr::FALSE)).collect_vec();
+                let is_there = request
+                    .nodes
+                    .keys()
+                    .map(|node| next.nodes.get(node).copied().unwrap_or(Expr::FALSE))
+                    .collect_vec();
                 let equal = request.values.iter().filter_map(|(holder, &value)| {
-                    Some(self.graph.binary(Binary::Equal, *next.values.get(holder)?, value))
+                    Some(
+                        self.graph
+                            .binary(Binary::Equal, *next.values.get(holder)?, value),
+                    )
                 });
                 let tests = equal.chain(is_there).collect_vec();
                 let is_twin = self.graph.all(tests);
                 waiting = self.graph.and_not(waiting, is_twin);
             }
+
             for next in &mut nexts {
                 let is_busy = self.graph.any(next.nodes.values().copied());
                 let taken = self.graph.and_not(waiting, is_busy);
@@ -188,21 +274,32 @@ impl Circuit<'_, '_> {
             }
             overflow = self.graph.or(overflow, waiting);
         }
-        pool.iter().zip(&nexts).for_each(|(slot, next)| self.drive_slot(slot, next, slots.timing));
+
+        pool.iter()
+            .zip(&nexts)
+            .for_each(|(slot, next)| self.drive_slot(slot, next, slots.timing));
         Ok(overflow)
     }
 }
 
 /// The slots and the states of a pipeline for the request, if its attempts end within a bound.
 fn pipeline_size(machine: &Machine, request: &Slot) -> Option<(usize, usize)> {
-    let (mut nodes, mut size) = (request.nodes.keys().copied().collect_vec(), (0, 0));
+    let mut nodes = request.nodes.keys().copied().collect_vec();
+    let mut size = (0, 0);
     while !nodes.is_empty() {
         size = (size.0 + 1, size.1 + nodes.len());
         if size.0 > machine.nodes.len() || size.1 > MAX_SLOT_STATES {
             return None;
         }
-        let later = nodes.iter().flat_map(|&node| machine.nodes[node].successors()).map(|(to, _)| to);
-        nodes = later.filter(|&to| machine.nodes[to].holds_values).unique().collect();
+        let later = nodes
+            .iter()
+            .flat_map(|&node| machine.nodes[node].successors())
+            .map(|(to, _)| to);
+        nodes = later
+            .filter(|&to| machine.nodes[to].holds_values)
+            .unique()
+            .collect();
     }
+
     Some(size)
 }

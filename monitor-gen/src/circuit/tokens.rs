@@ -13,20 +13,39 @@ pub(super) struct Inflow(FxHashMap<Target, indexmap::IndexMap<Expr, Vec<Expr>>>)
 
 impl Inflow {
     pub fn add(&mut self, target: Target, condition: Expr, token: Expr) {
-        self.0.entry(target).or_default().entry(condition).or_default().push(token);
+        self.0
+            .entry(target)
+            .or_default()
+            .entry(condition)
+            .or_default()
+            .push(token);
     }
 
     pub fn total(&self, target: Target, graph: &mut rtlmon_frontend::Graph) -> Expr {
-        self.0.get(&target).into_iter().flatten().fold(Expr::FALSE, |total, (&condition, tokens)| {
-            let any = graph.any(tokens.iter().copied());
-            let through = graph.and(any, condition);
-            graph.or(total, through)
-        })
+        self.0.get(&target).into_iter().flatten().fold(
+            Expr::FALSE,
+            |total, (&condition, tokens)| {
+                let any = graph.any(tokens.iter().copied());
+                let through = graph.and(any, condition);
+                graph.or(total, through)
+            },
+        )
     }
 
     pub fn signals(&self, overflow: Expr, graph: &mut rtlmon_frontend::Graph) -> Signals {
-        let outputs = [Target::Fire, Target::Engage, Target::Pending, Target::Active];
-        Signals { outputs: outputs.into_iter().map(|output| (output, self.total(output, graph))).collect(), overflow }
+        let outputs = [
+            Target::Fire,
+            Target::Engage,
+            Target::Pending,
+            Target::Active,
+        ];
+        Signals {
+            outputs: outputs
+                .into_iter()
+                .map(|output| (output, self.total(output, graph)))
+                .collect(),
+            overflow,
+        }
     }
 }
 
@@ -43,8 +62,18 @@ impl Signals {
 
 impl Circuit<'_, '_> {
     /// The gates for each guard of the machine.
-    pub(super) fn conditions(&mut self, machine: &mut Machine, timing: Timing) -> FxHashMap<Guard, Expr> {
-        let used: Vec<Guard> = machine.nodes.iter().flat_map(|node| &node.edges).map(|edge| edge.guard).collect();
+    pub(super) fn conditions(
+        &mut self,
+        machine: &mut Machine,
+        timing: Timing,
+    ) -> FxHashMap<Guard, Expr> {
+        let used: Vec<Guard> = machine
+            .nodes
+            .iter()
+            .flat_map(|node| &node.edges)
+            .map(|edge| edge.guard)
+            .collect();
+
         let mut atoms = FxHashMap::default();
         for atom in machine.guards.atoms() {
             let expr = match atom {
@@ -53,9 +82,13 @@ impl Circuit<'_, '_> {
             };
             atoms.insert(atom, expr);
         }
-        let mut gates = FxHashMap::from_iter([(Guard::NEVER, Expr::FALSE), (Guard::ALWAYS, Expr::TRUE)]);
+
+        let mut gates =
+            FxHashMap::from_iter([(Guard::NEVER, Expr::FALSE), (Guard::ALWAYS, Expr::TRUE)]);
         for guard in used {
-            machine.guards.gates(guard, &mut self.graph, &|atom| atoms[&atom], &mut gates);
+            machine
+                .guards
+                .gates(guard, &mut self.graph, &|atom| atoms[&atom], &mut gates);
         }
         gates
     }
@@ -67,18 +100,25 @@ impl Circuit<'_, '_> {
         timing: Timing,
         first_only: bool,
     ) -> Result<Signals> {
-        let (gates, predecessors) = (self.conditions(machine, timing), machine.predecessors());
+        let gates = self.conditions(machine, timing);
+        let predecessors = machine.predecessors();
         let mut inflow = Inflow::default();
         let send = |inflow: &mut Inflow, edges: &[Edge], token| {
-            edges.iter().for_each(|edge| inflow.add(edge.target, gates[&edge.guard], token))
+            edges
+                .iter()
+                .for_each(|edge| inflow.add(edge.target, gates[&edge.guard], token))
         };
         send(&mut inflow, &machine.nodes[0].edges, Expr::TRUE);
-        let (mut is_built, mut looped) = (vec![false; machine.nodes.len()], Vec::new());
+
+        let mut is_built = vec![false; machine.nodes.len()];
+        let mut looped = Vec::new();
         is_built[0] = true;
+
         for chain in chains {
             let head = chain.nodes[0];
             let entries = predecessors[head].iter().filter(|entry| entry.0 != head);
-            // What a later chain sends back here is not built yet, so a placeholder stands for the entry.
+            // What a later chain sends back here is not built yet, so a placeholder stands for the
+            // entry.
             let enter = if entries.clone().all(|entry| is_built[entry.0]) {
                 inflow.total(Target::Node(head as u32), &mut self.graph)
             } else {
@@ -86,6 +126,7 @@ impl Circuit<'_, '_> {
                 looped.push((head, placeholder));
                 placeholder
             };
+
             let run = Run {
                 enter,
                 advance: gates[&chain.advance],
@@ -96,15 +137,18 @@ impl Circuit<'_, '_> {
                     && chain.length > 4
                     && !chain.tail.is_empty()
                     && machine.oldest_fires_first(chain),
-                ends_in_failure: machine
-                    .guards
-                    .implies(chain.advance, machine.nodes[chain.nodes[chain.nodes.len() - 1]].guard_to(Target::Fire)),
+                ends_in_failure: machine.guards.implies(
+                    chain.advance,
+                    machine.nodes[chain.nodes[chain.nodes.len() - 1]].guard_to(Target::Fire),
+                ),
             };
-            let (any, last) = self.chain(run, !chain.exits.is_empty(), !chain.tail.is_empty(), timing)?;
+            let (any, last) =
+                self.chain(run, !chain.exits.is_empty(), !chain.tail.is_empty(), timing)?;
             send(&mut inflow, &chain.exits, any);
             send(&mut inflow, &chain.tail, last);
             chain.nodes.iter().for_each(|&node| is_built[node] = true);
         }
+
         for (head, placeholder) in looped {
             let enter = inflow.total(Target::Node(head as u32), &mut self.graph);
             self.register_mut(placeholder).next = enter;

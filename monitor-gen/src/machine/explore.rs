@@ -1,4 +1,5 @@
-//! Lays out every state of an automaton, by stepping each under every combination of the Booleans that it asks about.
+//! Lays out every state of an automaton, by stepping each under every combination of the Booleans
+//! that it asks about.
 
 use indexmap::IndexMap;
 use rtlmon_frontend::ast::Extent;
@@ -22,7 +23,10 @@ pub struct Explosion {
 
 impl Explosion {
     pub fn message(&self) -> String {
-        format!("the monitor would need more than the limit of {MAX_NODES} states, or too long to lay them out")
+        format!(
+            "the monitor would need more than the limit of {MAX_NODES} states, or too long to lay \
+             them out"
+        )
     }
 }
 
@@ -44,32 +48,66 @@ impl Machine {
         skips: bool,
     ) -> Result<Self, Explosion> {
         let terms = match goal {
-            Goal::Failure(property, _) | Goal::Success(property) | Goal::Run { property, .. } => property.exprs(),
+            Goal::Failure(property, _) | Goal::Success(property) | Goal::Run { property, .. } => {
+                property.exprs()
+            }
             Goal::Match(sequence) => sequence.exprs(),
         };
+
         let guards = Guards::new(graph, &terms.into_iter().map(import).collect::<Vec<_>>());
-        let automaton = Automaton::new(goal, graph, import).map_err(|_| Explosion { cause: None })?;
-        let mut explorer = Explorer { automaton, graph, guards, skips, found: IndexMap::default() };
+        let automaton =
+            Automaton::new(goal, graph, import).map_err(|_| Explosion { cause: None })?;
+        let mut explorer = Explorer {
+            automaton,
+            graph,
+            guards,
+            skips,
+            found: IndexMap::default(),
+        };
+
         match explorer.nodes() {
-            Ok(nodes) => Ok(Self { nodes, guards: explorer.guards }),
-            Err(TooLarge) => Err(Explosion { cause: explorer.automaton.largest_part() }),
+            Ok(nodes) => Ok(Self {
+                nodes,
+                guards: explorer.guards,
+            }),
+            Err(TooLarge) => Err(Explosion {
+                cause: explorer.automaton.largest_part(),
+            }),
         }
     }
 }
 
 impl Explorer<'_> {
     fn nodes(&mut self) -> Result<Vec<Node>, TooLarge> {
-        let mut nodes = vec![Node { edges: self.edges(Automaton::START, Vec::new())?, weight: 1, holds_values: false }];
+        let mut nodes = vec![Node {
+            edges: self.edges(Automaton::START, Vec::new())?,
+            weight: 1,
+            holds_values: false,
+        }];
         while let Some((&state, &(weight, holds_values))) = self.found.get_index(nodes.len() - 1) {
-            let pending = self.automaton.is_pending(state, self.graph).then_some(Target::Pending);
-            let status = pending.into_iter().chain([Target::Active]).map(|target| Edge {
-                target,
-                loads: vec![],
-                guard: Guard::ALWAYS,
+            let pending = self
+                .automaton
+                .is_pending(state, self.graph)
+                .then_some(Target::Pending);
+            let status = pending
+                .into_iter()
+                .chain([Target::Active])
+                .map(|target| Edge {
+                    target,
+                    loads: vec![],
+                    guard: Guard::ALWAYS,
+                });
+            nodes.push(Node {
+                edges: self.edges(state, status.collect())?,
+                weight,
+                holds_values,
             });
-            nodes.push(Node { edges: self.edges(state, status.collect())?, weight, holds_values });
         }
-        nodes[1..].iter_mut().zip(self.found.values()).for_each(|(node, found)| node.weight = found.0);
+
+        nodes[1..]
+            .iter_mut()
+            .zip(self.found.values())
+            .for_each(|(node, found)| node.weight = found.0);
         Ok(nodes)
     }
 
@@ -80,25 +118,39 @@ impl Explorer<'_> {
             // Where the case leaves a Boolean open, take it to hold, and come back for the rest.
             let mut holds = |graph: &Graph, term: Expr| {
                 let term = guards.of_term(graph, term);
-                let (with, without) = (guards.and(case, term), guards.and_not(case, term));
+                let with = guards.and(case, term);
+                let without = guards.and_not(case, term);
                 if with != Guard::NEVER && without != Guard::NEVER {
                     cases.push(without);
                     case = with;
                 }
                 with != Guard::NEVER
             };
+
             let step = self.automaton.step(state, self.graph, &mut holds)?;
-            let signals =
-                [(step.fires, Target::Fire), (step.engages, Target::Engage)].into_iter().filter(|signal| signal.0);
-            edges.extend(signals.map(|(_, target)| Edge { target, loads: Vec::new(), guard: case }));
+            let signals = [(step.fires, Target::Fire), (step.engages, Target::Engage)]
+                .into_iter()
+                .filter(|signal| signal.0);
+            edges.extend(signals.map(|(_, target)| Edge {
+                target,
+                loads: Vec::new(),
+                guard: case,
+            }));
+
             for successor in step.next {
                 let target = self.node_for(successor.state, !successor.loads.is_empty());
-                edges.push(Edge { target, loads: successor.loads, guard: case });
+                edges.push(Edge {
+                    target,
+                    loads: successor.loads,
+                    guard: case,
+                });
             }
-            if self.found.len() > MAX_NODES || self.automaton.work() + self.guards.work() > MAX_WORK {
+            if self.found.len() > MAX_NODES || self.automaton.work() + self.guards.work() > MAX_WORK
+            {
                 return Err(TooLarge);
             }
         }
+
         Ok(normalized(edges, &mut self.guards))
     }
 
@@ -113,10 +165,12 @@ impl Explorer<'_> {
             weight = last - MARGIN - count + 1;
             state = self.automaton.shifted(state, (weight - 1).into());
         }
+
         let entry = self.found.entry(state);
         let index = entry.index();
         let known = entry.or_insert((weight, holds_values));
-        // A state reached both by a skip and without one has no one weight. No chain accepts a weight of 0.
+        // A state reached both by a skip and without one has no one weight. No chain accepts a
+        // weight of 0.
         if known.0 != weight {
             known.0 = 0;
         }

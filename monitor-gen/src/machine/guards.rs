@@ -44,7 +44,11 @@ impl std::ops::DerefMut for Guards {
 }
 
 fn is_gate(graph: &Graph, expr: Expr) -> bool {
-    graph.width(expr) == 1 && matches!(graph[expr].op, Op::Unary(Unary::Not) | Op::Binary(Binary::And | Binary::Or))
+    graph.width(expr) == 1
+        && matches!(
+            graph[expr].op,
+            Op::Unary(Unary::Not) | Op::Binary(Binary::And | Binary::Or)
+        )
 }
 
 impl Guards {
@@ -59,15 +63,18 @@ impl Guards {
                 .unique()
                 .collect_vec()
         };
+
         let terms = terms
             .iter()
             .map(|&term| graph.negated(term).unwrap_or(term))
             .unique()
             .map(|term| (term, leaves(term)))
             .collect_vec();
+
         let uses = terms.iter().flat_map(|(_, leaves)| leaves).counts();
-        let shared =
-            terms.iter().filter(|(_, leaves)| leaves.len() <= MAX_LEAVES && leaves.iter().any(|leaf| uses[leaf] > 1));
+        let shared = terms.iter().filter(|(_, leaves)| {
+            leaves.len() <= MAX_LEAVES && leaves.iter().any(|leaf| uses[leaf] > 1)
+        });
         Self {
             atoms: IndexSet::default(),
             diagrams: Diagrams::default(),
@@ -92,13 +99,19 @@ impl Guards {
         if let Some(&known) = self.terms.get(&term) {
             return known;
         }
+
         let operands = &graph[term].operands;
         let guard = if let Some(inner) = graph.negated(term) {
             let inner = self.of_term(graph, inner);
             self.not(inner)
         } else if self.entangled.contains(&term) {
-            let (left, right) = (self.of_term(graph, operands[0]), self.of_term(graph, operands[1]));
-            if graph[term].op == Op::Binary(Binary::And) { self.and(left, right) } else { self.or(left, right) }
+            let left = self.of_term(graph, operands[0]);
+            let right = self.of_term(graph, operands[1]);
+            if graph[term].op == Op::Binary(Binary::And) {
+                self.and(left, right)
+            } else {
+                self.or(left, right)
+            }
         } else {
             self.atom(Atom::Now(term))
         };
@@ -116,7 +129,10 @@ impl Guards {
 
     /// The atoms that a guard depends on.
     pub fn support(&self, guard: Guard) -> Vec<Atom> {
-        self.variables(guard).into_iter().map(|atom| self.atoms[atom as usize]).collect()
+        self.variables(guard)
+            .into_iter()
+            .map(|atom| self.atoms[atom as usize])
+            .collect()
     }
 
     /// The guard as gates over what `atom` gives for each atom.
@@ -133,9 +149,13 @@ impl Guards {
         if let Some(&known) = done.get(&guard) {
             return known;
         }
+
         let (top, clear, set) = self.parts(guard);
-        let (rises, falls, test) = (self.implies(clear, set), self.implies(set, clear), atom(self.atoms[top as usize]));
-        let (clear, set) = (self.gates(clear, graph, atom, done), self.gates(set, graph, atom, done));
+        let rises = self.implies(clear, set);
+        let falls = self.implies(set, clear);
+        let test = atom(self.atoms[top as usize]);
+        let clear = self.gates(clear, graph, atom, done);
+        let set = self.gates(set, graph, atom, done);
         let expr = if rises {
             let more = graph.and(test, set);
             graph.or(more, clear)

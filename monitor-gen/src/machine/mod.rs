@@ -1,8 +1,8 @@
 //! An automaton with every state laid out, as hardware needs it.
 //!
-//! All attempts run at once: a node is active when any attempt's token is in it, so overlapping attempts are exact
-//! with one bit a node. `shrink` then removes and merges nodes, and `chain` finds the runs of them that a counter or
-//! a delay line can stand for.
+//! All attempts run at once: a node is active when any attempt's token is in it, so overlapping
+//! attempts are exact with one bit a node. `shrink` then removes and merges nodes, and `chain`
+//! finds the runs of them that a counter or a delay line can stand for.
 
 mod chain;
 mod explore;
@@ -53,7 +53,10 @@ pub struct Machine {
 
 impl Node {
     pub fn guard_to(&self, target: Target) -> Guard {
-        self.edges.iter().find(|edge| edge.target == target).map_or(Guard::NEVER, |edge| edge.guard)
+        self.edges
+            .iter()
+            .find(|edge| edge.target == target)
+            .map_or(Guard::NEVER, |edge| edge.guard)
     }
 
     pub fn successors(&self) -> impl Iterator<Item = (usize, Guard)> {
@@ -70,14 +73,17 @@ impl Machine {
     }
 
     pub fn signals(&self, output: Target) -> bool {
-        self.nodes.iter().any(|node| node.guard_to(output) != Guard::NEVER)
+        self.nodes
+            .iter()
+            .any(|node| node.guard_to(output) != Guard::NEVER)
     }
 
     /// For each node, the nodes that lead to it, itself included.
     pub fn predecessors(&self) -> Vec<Vec<(usize, Guard)>> {
         let mut predecessors = vec![Vec::new(); self.nodes.len()];
         for (from, node) in self.nodes.iter().enumerate() {
-            node.successors().for_each(|(to, guard)| predecessors[to].push((from, guard)));
+            node.successors()
+                .for_each(|(to, guard)| predecessors[to].push((from, guard)));
         }
         predecessors
     }

@@ -13,12 +13,21 @@ impl Machine {
     /// Drops the outputs that are not wanted, and the nodes that lead to none of the rest.
     pub fn keep(&mut self, wanted: &[Target]) {
         for node in &mut self.nodes {
-            node.edges.retain(|edge| matches!(edge.target, Target::Node(_)) || wanted.contains(&edge.target));
+            node.edges.retain(|edge| {
+                matches!(edge.target, Target::Node(_)) || wanted.contains(&edge.target)
+            });
         }
+
         let predecessors = self.predecessors();
-        let signals = |node: &usize| self.nodes[*node].edges.iter().any(|edge| wanted.contains(&edge.target));
-        let (mut is_useful, mut pending) =
-            (vec![false; self.nodes.len()], (0..self.nodes.len()).filter(signals).collect_vec());
+        let signals = |node: &usize| {
+            self.nodes[*node]
+                .edges
+                .iter()
+                .any(|edge| wanted.contains(&edge.target))
+        };
+
+        let mut is_useful = vec![false; self.nodes.len()];
+        let mut pending = (0..self.nodes.len()).filter(signals).collect_vec();
         while let Some(node) = pending.pop() {
             if !std::mem::replace(&mut is_useful[node], true) {
                 pending.extend(predecessors[node].iter().map(|(from, _)| from));
@@ -27,13 +36,18 @@ impl Machine {
         self.redirect(|node| is_useful[node].then_some(node));
     }
 
-    /// Sends each edge to the node that `stand_in` gives, and keeps only the nodes that can be reached.
+    /// Sends each edge to the node that `stand_in` gives, and keeps only the nodes that can be
+    /// reached.
     fn redirect(&mut self, stand_in: impl Fn(usize) -> Option<usize>) {
-        let (mut order, mut nodes) = (indexmap::IndexSet::from([0]), Vec::new());
+        let mut order = indexmap::IndexSet::from([0]);
+        let mut nodes = Vec::new();
         while let Some(&old) = order.get_index(nodes.len()) {
             let mut renumber = |old: u32| Some(order.insert_full(stand_in(old as usize)?).0 as u32);
             let edges = retargeted(&self.nodes[old], &mut renumber);
-            nodes.push(Node { edges: normalized(edges, &mut self.guards), ..self.nodes[old] });
+            nodes.push(Node {
+                edges: normalized(edges, &mut self.guards),
+                ..self.nodes[old]
+            });
         }
         self.nodes = nodes;
     }
@@ -43,12 +57,19 @@ impl Machine {
         if self.nodes.len() > MAX_REFINED_NODES {
             return;
         }
-        let (mut classes, mut count) = (vec![0; self.nodes.len()], 0);
+
+        let mut classes = vec![0; self.nodes.len()];
+        let mut count = 0;
         loop {
             let mut firsts = FxHashMap::default();
             let refine = |(index, node): (usize, &Node)| {
-                let edges = normalized(retargeted(node, &mut |to| Some(classes[to as usize] as u32)), &mut self.guards);
-                *firsts.entry((index == 0, classes[index], Node { edges, ..*node })).or_insert(index)
+                let edges = normalized(
+                    retargeted(node, &mut |to| Some(classes[to as usize] as u32)),
+                    &mut self.guards,
+                );
+                *firsts
+                    .entry((index == 0, classes[index], Node { edges, ..*node }))
+                    .or_insert(index)
             };
             classes = self.nodes.iter().enumerate().map(refine).collect();
             if std::mem::replace(&mut count, firsts.len()) == firsts.len() {
@@ -61,16 +82,18 @@ impl Machine {
     pub fn drop_echoes_of_start(&mut self) {
         let start = self.nodes[0].clone();
         let is_echo = |node: &Node| {
-            node.edges
-                .iter()
-                .all(|edge| edge.loads.is_empty() && self.guards.implies(edge.guard, start.guard_to(edge.target)))
+            node.edges.iter().all(|edge| {
+                edge.loads.is_empty()
+                    && self.guards.implies(edge.guard, start.guard_to(edge.target))
+            })
         };
         let echoes = self.nodes.iter().map(is_echo).collect_vec();
         self.redirect(|node| (!echoes[node]).then_some(node));
     }
 
-    /// Pairs of nodes often differ only in what one Boolean was on the last tick, which is the same for all attempts.
-    /// Each pair can then be one node, with one shared register to tell which it is.
+    /// Pairs of nodes often differ only in what one Boolean was on the last tick, which is the same
+    /// for all attempts. Each pair can then be one node, with one shared register to tell which it
+    /// is.
     pub fn share_history(&mut self) {
         for atom in self.guards.atoms().into_iter().take(MAX_SHARED_HISTORY) {
             let Atom::Now(term) = atom else { continue };
@@ -84,35 +107,48 @@ impl Machine {
     }
 
     fn merge_by_history(&mut self, term: rtlmon_frontend::Expr) {
-        let (now, before) = (self.guards.atom(Atom::Now(term)), self.guards.atom(Atom::Before(term)));
+        let now = self.guards.atom(Atom::Now(term));
+        let before = self.guards.atom(Atom::Before(term));
         let not_now = self.guards.not(now);
         let predecessors = self.predecessors();
         let [after_set, after_clear] = [now, not_now].map(|value| {
-            let only_after =
-                |entries: &Vec<(usize, Guard)>| entries.iter().all(|&(_, guard)| self.guards.implies(guard, value));
+            let only_after = |entries: &Vec<(usize, Guard)>| {
+                entries
+                    .iter()
+                    .all(|&(_, guard)| self.guards.implies(guard, value))
+            };
             predecessors.iter().map(only_after).collect_vec()
         });
-        let (mut stand_ins, mut paired) = ((0..self.nodes.len()).collect_vec(), FxHashSet::default());
+
+        let mut stand_ins = (0..self.nodes.len()).collect_vec();
+        let mut paired = FxHashSet::default();
         for parent in 0..self.nodes.len() {
             let free = |only: &[bool]| {
-                self.nodes[parent].successors().map(|(to, _)| to).find(|&to| only[to] && !paired.contains(&to))
+                self.nodes[parent]
+                    .successors()
+                    .map(|(to, _)| to)
+                    .find(|&to| only[to] && !paired.contains(&to))
             };
-            let (Some(set), Some(clear)) = (free(&after_set), free(&after_clear)) else { continue };
+            let (Some(set), Some(clear)) = (free(&after_set), free(&after_clear)) else {
+                continue;
+            };
             if self.nodes[set].weight != self.nodes[clear].weight {
                 continue;
             }
+
             paired.extend([set, clear]);
             stand_ins[clear] = set;
             let mut edges = self.nodes[set].edges.clone();
-            edges.iter_mut().for_each(|edge| edge.guard = self.guards.and(edge.guard, before));
-            edges.extend(
-                self.nodes[clear]
-                    .edges
-                    .iter()
-                    .map(|edge| Edge { guard: self.guards.and_not(edge.guard, before), ..edge.clone() }),
-            );
+            edges
+                .iter_mut()
+                .for_each(|edge| edge.guard = self.guards.and(edge.guard, before));
+            edges.extend(self.nodes[clear].edges.iter().map(|edge| Edge {
+                guard: self.guards.and_not(edge.guard, before),
+                ..edge.clone()
+            }));
             self.nodes[set].edges = edges;
         }
+
         self.redirect(|node| Some(stand_ins[node]));
     }
 
@@ -122,24 +158,59 @@ impl Machine {
         let gate_inputs = |entries: &[(usize, Guard)]| {
             let guards = entries.iter().map(|entry| entry.1).unique().collect_vec();
             entries.len()
-                + guards.iter().flat_map(|&guard| self.guards.support(guard)).unique().count().min(guards.len())
+                + guards
+                    .iter()
+                    .flat_map(|&guard| self.guards.support(guard))
+                    .unique()
+                    .count()
+                    .min(guards.len())
         };
+
         let predecessors = self.predecessors();
         let nodes = self.nodes.iter().zip(&predecessors).skip(1);
-        let states: u64 = nodes.map(|(node, entries)| u64::from(node.weight) * lookups(gate_inputs(entries))).sum();
+        let states: u64 = nodes
+            .map(|(node, entries)| u64::from(node.weight) * lookups(gate_inputs(entries)))
+            .sum();
         let fires = self
             .nodes
             .iter()
             .map(|node| (node.weight as usize, node.guard_to(Target::Fire)))
             .filter(|fire| fire.1 != Guard::NEVER)
             .collect_vec();
-        let all_guards = self.nodes.iter().flat_map(|node| &node.edges).map(|edge| edge.guard).unique().collect_vec();
-        let supports = all_guards.into_iter().map(|guard| self.guards.support(guard)).collect_vec();
-        let decoding: u64 =
-            supports.iter().filter(|support| support.len() > 2).map(|support| lookups(support.len())).sum();
-        let history = supports.iter().flatten().filter(|atom| matches!(atom, Atom::Before(_))).unique().count() as u64;
+
+        let all_guards = self
+            .nodes
+            .iter()
+            .flat_map(|node| &node.edges)
+            .map(|edge| edge.guard)
+            .unique()
+            .collect_vec();
+
+        let supports = all_guards
+            .into_iter()
+            .map(|guard| self.guards.support(guard))
+            .collect_vec();
+        let decoding: u64 = supports
+            .iter()
+            .filter(|support| support.len() > 2)
+            .map(|support| lookups(support.len()))
+            .sum();
+
+        let history = supports
+            .iter()
+            .flatten()
+            .filter(|atom| matches!(atom, Atom::Before(_)))
+            .unique()
+            .count() as u64;
+
         states
-            + lookups(gate_inputs(&fires) + fires.iter().map(|fire| fire.0.saturating_sub(1)).sum::<usize>())
+            + lookups(
+                gate_inputs(&fires)
+                    + fires
+                        .iter()
+                        .map(|fire| fire.0.saturating_sub(1))
+                        .sum::<usize>(),
+            )
             + decoding
             + history
     }
@@ -157,15 +228,30 @@ impl Machine {
                 }
             }
         }
-        let firing = self.nodes.iter().zip(ages).filter(|(node, _)| node.guard_to(Target::Fire) != Guard::NEVER);
-        firing.map(|(node, age)| age.filter(|_| node.weight == 1)).all_equal_value().is_ok_and(|age| age.is_some())
+
+        let firing = self
+            .nodes
+            .iter()
+            .zip(ages)
+            .filter(|(node, _)| node.guard_to(Target::Fire) != Guard::NEVER);
+        firing
+            .map(|(node, age)| age.filter(|_| node.weight == 1))
+            .all_equal_value()
+            .is_ok_and(|age| age.is_some())
     }
 }
 
 fn retargeted(node: &Node, renumber: &mut impl FnMut(u32) -> Option<u32>) -> Vec<Edge> {
     let retarget = |edge: &Edge| {
-        let target = if let Target::Node(old) = edge.target { Target::Node(renumber(old)?) } else { edge.target };
-        Some(Edge { target, ..edge.clone() })
+        let target = if let Target::Node(old) = edge.target {
+            Target::Node(renumber(old)?)
+        } else {
+            edge.target
+        };
+        Some(Edge {
+            target,
+            ..edge.clone()
+        })
     };
     node.edges.iter().filter_map(retarget).collect()
 }

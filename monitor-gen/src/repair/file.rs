@@ -88,7 +88,9 @@ pub(super) enum Generated {
 impl<'de> Deserialize<'de> for MoveEntry {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let entry = match toml::Value::deserialize(deserializer)? {
-            toml::Value::Table(table) => Generator::deserialize(table.into_deserializer()).map(Self::Generated),
+            toml::Value::Table(table) => {
+                Generator::deserialize(table.into_deserializer()).map(Self::Generated)
+            }
             other => Formula::deserialize(other).map(Self::Listed),
         };
         entry.map_err(|error| serde::de::Error::custom(error.message()))

@@ -1,7 +1,8 @@
 //! Repair tables: which assignments may be replaced, and by what.
 //!
-//! Each site has choices, of which 0 is the assignment as written. A move is a choice for every site, and the moves are
-//! the experts of one learner. With a learner for each site, a round that two faults spoil could reward neither.
+//! Each site has choices, of which 0 is the assignment as written. A move is a choice for every
+//! site, and the moves are the experts of one learner. With a learner for each site, a round that
+//! two faults spoil could reward neither.
 
 mod chip;
 mod file;
@@ -42,7 +43,8 @@ pub struct Learning {
     pub beta_shift: u32,
     /// Whether the random strategies leave out the moves that failed the round.
     pub draws_from_passing: bool,
-    /// Whether a failed round is replayed under every move, or only counts against the one in force.
+    /// Whether a failed round is replayed under every move, or only counts against the one in
+    /// force.
     pub scores_all: bool,
     /// For each move, how many times its weight has been halved at the start.
     pub penalties: Vec<u32>,
@@ -94,7 +96,10 @@ pub enum Chooser<'c> {
 
 impl Move {
     pub fn choice(&self, site: usize) -> usize {
-        self.0.iter().find(|change| change.0 == site).map_or(0, |change| change.1)
+        self.0
+            .iter()
+            .find(|change| change.0 == site)
+            .map_or(0, |change| change.1)
     }
 }
 
@@ -107,12 +112,22 @@ impl Learning {
     /// The parameters of `rtlmon_learner`.
     pub fn parameters(&self) -> Vec<(&'static str, String)> {
         let count = self.penalties.len();
-        let mut parameters = vec![("MOVES", count.to_string()), ("BETA_SHIFT", self.beta_shift.to_string())];
+        let mut parameters = vec![
+            ("MOVES", count.to_string()),
+            ("BETA_SHIFT", self.beta_shift.to_string()),
+        ];
+
         if self.penalties.iter().any(|&penalty| penalty > 0) {
-            let digits = self.penalties.iter().rev().map(|penalty| format!("{penalty:02x}")).join("");
+            let digits = self
+                .penalties
+                .iter()
+                .rev()
+                .map(|penalty| format!("{penalty:02x}"))
+                .join("");
             parameters.push(("PENALTIES", format!("{}'h{digits}", 8 * count)));
             parameters.push(("FIRST_MOVE", self.first_move().to_string()));
         }
+
         parameters
     }
 }
@@ -125,7 +140,8 @@ pub(crate) fn index_width(count: usize) -> u32 {
 impl Repair {
     /// The move in force: an input for a host, and otherwise an output.
     pub const MOVE_PORT: &str = "rtlmon_move";
-    /// For a host, if some site has an invariant: a bit for each move that would break one on this cycle.
+    /// For a host, if some site has an invariant: a bit for each move that would break one on this
+    /// cycle.
     pub const STEERED_PORT: &str = "rtlmon_steered";
 
     pub(crate) fn move_width(&self) -> u32 {
@@ -145,25 +161,49 @@ impl Repair {
     pub fn describe(&self, number: usize) -> String {
         match &self.moves[number].0[..] {
             [] => "the design as written".to_owned(),
-            changes => changes.iter().map(|&(site, choice)| self.sites[site].describe(choice)).join(" and "),
+            changes => changes
+                .iter()
+                .map(|&(site, choice)| self.sites[site].describe(choice))
+                .join(" and "),
         }
     }
 
     /// The assertions that define a failure.
     pub fn judged(&self, design: &Design) -> Result<Vec<usize>> {
-        let checked = || design.assertions.iter().enumerate().filter(|(_, assertion)| assertion.kind == Kind::Assert);
+        let checked = || {
+            design
+                .assertions
+                .iter()
+                .enumerate()
+                .filter(|(_, assertion)| assertion.kind == Kind::Assert)
+        };
+
         for (pattern, place) in &self.properties {
-            if checked().all(|(_, assertion)| !is_among(std::slice::from_ref(pattern), &assertion.name)) {
+            if checked()
+                .all(|(_, assertion)| !is_among(std::slice::from_ref(pattern), &assertion.name))
+            {
                 let labels = checked().map(|(_, assertion)| &assertion.label);
-                return Err(place.error(format!("no assertion is named `{pattern}`")).suggest(pattern, labels));
+                return Err(place
+                    .error(format!("no assertion is named `{pattern}`"))
+                    .suggest(pattern, labels));
             }
         }
-        let patterns = self.properties.iter().map(|property| property.0.clone()).collect_vec();
+
+        let patterns = self
+            .properties
+            .iter()
+            .map(|property| property.0.clone())
+            .collect_vec();
+
         // A look-ahead monitor tells of the same failure as its assertion.
         let is_named = |name: &str| {
-            is_among(&patterns, name) || name.strip_suffix("_ahead").is_some_and(|name| is_among(&patterns, name))
+            is_among(&patterns, name)
+                || name
+                    .strip_suffix("_ahead")
+                    .is_some_and(|name| is_among(&patterns, name))
         };
-        let named = checked().filter(|(_, assertion)| patterns.is_empty() || is_named(&assertion.name));
+        let named =
+            checked().filter(|(_, assertion)| patterns.is_empty() || is_named(&assertion.name));
         Ok(named.map(|(index, _)| index).collect())
     }
 }

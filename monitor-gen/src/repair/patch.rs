@@ -10,9 +10,15 @@ use rtlmon_frontend::{Diagnostic, Place, Result, Syntax};
 use super::{Repair, Site};
 use crate::verilog::closed;
 
-/// Where a stretch of a source's text lies in its file, whose line ends and bytes outside ASCII may differ.
+/// Where a stretch of a source's text lies in its file, whose line ends and bytes outside ASCII may
+/// differ.
 fn on_disk(place: &Place, bytes: &[u8]) -> Option<Range<usize>> {
-    let visible = |end: usize| place.file.text()[..end].bytes().filter(u8::is_ascii_graphic).count();
+    let visible = |end: usize| {
+        place.file.text()[..end]
+            .bytes()
+            .filter(u8::is_ascii_graphic)
+            .count()
+    };
     let nth = |count: usize| bytes.iter().positions(u8::is_ascii_graphic).nth(count);
     Some(nth(visible(place.bytes.start))?..nth(visible(place.bytes.end).checked_sub(1)?)? + 1)
 }
@@ -28,11 +34,21 @@ impl Site {
     fn value_on_disk(&self, syntax: &Syntax, bytes: &[u8]) -> Result<Range<usize>> {
         let place = syntax.place(self.value);
         // A macro may use its text in more places than this one.
-        let left = place.file.text().get(self.place.bytes.start..place.bytes.start);
-        let is_written_out =
-            left.is_some_and(|left| left.split_whitespace().join("").starts_with(&self.left.replace(' ', "")));
+        let left = place
+            .file
+            .text()
+            .get(self.place.bytes.start..place.bytes.start);
+
+        let is_written_out = left.is_some_and(|left| {
+            left.split_whitespace()
+                .join("")
+                .starts_with(&self.left.replace(' ', ""))
+        });
         let range = on_disk(&place, bytes).filter(|_| is_written_out);
-        range.ok_or_else(|| self.place.error("this assignment comes from a macro, so no patch can be made of it"))
+        range.ok_or_else(|| {
+            self.place
+                .error("this assignment comes from a macro, so no patch can be made of it")
+        })
     }
 }
 
@@ -42,24 +58,45 @@ impl Repair {
         let whole = |path: &Path| path.canonicalize().map_err(Diagnostic::io("find", path));
         let mut files: BTreeMap<PathBuf, Vec<(&Site, usize)>> = BTreeMap::new();
         for &(site, choice) in &self.moves[number].0 {
-            files.entry(whole(&self.sites[site].place.file.path)?).or_default().push((&self.sites[site], choice));
+            files
+                .entry(whole(&self.sites[site].place.file.path)?)
+                .or_default()
+                .push((&self.sites[site], choice));
         }
+
         // `patch` follows neither `..` nor an absolute name.
         let here = whole(Path::new("."))?;
-        let base = here.ancestors().find(|base| files.keys().all(|path| path.starts_with(base))).unwrap_or(&here);
+        let base = here
+            .ancestors()
+            .find(|base| files.keys().all(|path| path.starts_with(base)))
+            .unwrap_or(&here);
+
         let mut diff = Vec::new();
         for (path, changes) in &files {
             let before = std::fs::read(path).map_err(Diagnostic::io("read", path))?;
             let mut after = before.clone();
             for (site, choice) in changes.iter().sorted_by_key(|(site, _)| site.value).rev() {
-                after.splice(site.value_on_disk(syntax, &before)?, closed(&site.values[*choice]).bytes());
+                after.splice(
+                    site.value_on_disk(syntax, &before)?,
+                    closed(&site.values[*choice]).bytes(),
+                );
             }
+
             // A tab ends a name that has spaces.
             let name = path.strip_prefix(base).unwrap_or(path).display();
             diff.extend(format!("--- a/{name}\t\n+++ b/{name}\t\n").bytes());
             let hunks = diffy::create_patch_bytes(&before, &after).to_bytes();
-            diff.extend(hunks.split_inclusive(|&byte| byte == b'\n').skip(2).flatten());
+            diff.extend(
+                hunks
+                    .split_inclusive(|&byte| byte == b'\n')
+                    .skip(2)
+                    .flatten(),
+            );
         }
-        Ok(Patch { directory: (base != here).then(|| base.to_owned()), diff })
+
+        Ok(Patch {
+            directory: (base != here).then(|| base.to_owned()),
+            diff,
+        })
     }
 }

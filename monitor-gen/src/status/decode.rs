@@ -66,7 +66,8 @@ pub struct Described {
 
 pub struct MonitorStatus {
     pub monitor: Described,
-    /// The cycles on which it fired. `None` if its clock did not answer, or it still waits for the first reset.
+    /// The cycles on which it fired. `None` if its clock did not answer, or it still waits for the
+    /// first reset.
     pub count: Option<u32>,
     pub was_enabled: bool,
     pub is_saturated: bool,
@@ -106,24 +107,38 @@ fn hex_words(text: &str) -> impl Iterator<Item = u32> {
         .lines()
         .map(|line| line.rsplit(':').next().unwrap_or(line))
         .flat_map(|line| line.split([' ', '\t', ',', ';', '\r']));
-    values.filter_map(|word| u32::from_str_radix(word.trim_start_matches("0x").trim_start_matches("0X"), 16).ok())
+    values.filter_map(|word| {
+        u32::from_str_radix(word.trim_start_matches("0x").trim_start_matches("0X"), 16).ok()
+    })
 }
 
 /// A line of the UART's stream, if it is whole and its sum is right.
 fn uart_frame(line: &str) -> Option<Vec<u32>> {
     let (words, sum) = line[line.rfind(&format!("{MAGIC:08x}"))?..].split_once('=')?;
     let words = hex_words(words).collect_vec();
-    (words.iter().fold(0, |sum: u32, word| sum.wrapping_add(*word)) == hex_words(sum).next()?).then_some(words)
+    (words
+        .iter()
+        .fold(0, |sum: u32, word| sum.wrapping_add(*word))
+        == hex_words(sum).next()?)
+    .then_some(words)
 }
 
 /// The last reading in a UART stream, in a dump of hexadecimal words, or in a binary dump.
 fn last_reading(data: &[u8]) -> Result<Vec<u32>, &'static str> {
     if data.starts_with(&MAGIC.to_le_bytes()) {
-        return Ok(data.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect());
+        return Ok(data
+            .as_chunks()
+            .0
+            .iter()
+            .map(|word| u32::from_le_bytes(*word))
+            .collect());
     }
+
     let text = encoding_rs::UTF_8.decode(data).0;
     let is_frame_end = |pair: (&str, &str)| {
-        [pair.0.bytes().last(), pair.1.bytes().next()].iter().all(|c| c.is_some_and(|c| c.is_ascii_hexdigit()))
+        [pair.0.bytes().last(), pair.1.bytes().next()]
+            .iter()
+            .all(|c| c.is_some_and(|c| c.is_ascii_hexdigit()))
     };
     if text.split('=').tuple_windows().any(is_frame_end) {
         return text
@@ -132,9 +147,12 @@ fn last_reading(data: &[u8]) -> Result<Vec<u32>, &'static str> {
             .find_map(uart_frame)
             .ok_or("it holds no whole line with the right sum; is the baud rate right?");
     }
+
     let words = hex_words(&text).collect_vec();
-    Ok(words
-        [words.iter().rposition(|&word| word == MAGIC).ok_or("the block's first word, 52544c4d, is not in it")?..]
+    Ok(words[words
+        .iter()
+        .rposition(|&word| word == MAGIC)
+        .ok_or("the block's first word, 52544c4d, is not in it")?..]
         .to_vec())
 }
 
@@ -179,7 +197,11 @@ impl DomainReading<'_> {
 
     fn monitor(&self, monitor: &Described, word: u32) -> MonitorStatus {
         let count = word & (WAS_ENABLED - 1);
-        let was_enabled = if self.map.layout.is_some() { word & WAS_ENABLED != 0 } else { !self.waits_for_reset() };
+        let was_enabled = if self.map.layout.is_some() {
+            word & WAS_ENABLED != 0
+        } else {
+            !self.waits_for_reset()
+        };
         let is_recorded = self.has_answered() && (was_enabled || !self.waits_for_reset());
         MonitorStatus {
             monitor: monitor.clone(),
@@ -193,64 +215,126 @@ impl DomainReading<'_> {
 
 /// `manifest` is the build's `monitors.json`.
 pub fn decode(manifest: &Path, data: &[u8]) -> Result<Decoded> {
-    let unusable = |cause: &dyn std::fmt::Display| Diagnostic::new(format!("{}: {cause}", manifest.display()));
-    let Manifest { monitors, status, moves } =
-        serde_json::from_str(SourceFile::read(manifest)?.text()).map_err(|cause| unusable(&cause))?;
-    let map = status.ok_or_else(|| unusable(&"this build has no status block").help("generate it with --status"))?;
+    let unusable =
+        |cause: &dyn std::fmt::Display| Diagnostic::new(format!("{}: {cause}", manifest.display()));
+    let Manifest {
+        monitors,
+        status,
+        moves,
+    } = serde_json::from_str(SourceFile::read(manifest)?.text())
+        .map_err(|cause| unusable(&cause))?;
+
+    let map = status.ok_or_else(|| {
+        unusable(&"this build has no status block").help("generate it with --status")
+    })?;
     if map.layout.is_some_and(|layout| layout > LAYOUT) {
-        return Err(unusable(&"it is from a later rtlmon, whose status block has another layout"));
+        return Err(unusable(
+            &"it is from a later rtlmon, whose status block has another layout",
+        ));
     }
-    let words = last_reading(data)
-        .map_err(|cause| Diagnostic::new(format!("this is no reading of a status block: {cause}")))?;
-    if let Some(build) = words.get(1).map(|build| format!("{build:08x}")).filter(|build| *build != map.build) {
+
+    let words = last_reading(data).map_err(|cause| {
+        Diagnostic::new(format!("this is no reading of a status block: {cause}"))
+    })?;
+    if let Some(build) = words
+        .get(1)
+        .map(|build| format!("{build:08x}"))
+        .filter(|build| *build != map.build)
+    {
         let error = Diagnostic::new(format!(
             "the data is from build {build}, but {} is for build {}",
             manifest.display(),
             map.build
         ));
-        return Err(error.help("decode it with the monitors.json that was generated for that bitstream"));
+        return Err(
+            error.help("decode it with the monitors.json that was generated for that bitstream")
+        );
     }
+
     if words.len() < map.words.max(HEADER_WORDS) {
-        return Err(Diagnostic::new(format!("the reading has {} words, but the block has {}", words.len(), map.words)));
+        return Err(Diagnostic::new(format!(
+            "the reading has {} words, but the block has {}",
+            words.len(),
+            map.words
+        )));
     }
-    if words[2] as usize != map.words || words[3..map.words].iter().any(|&word| word != 0 && word & ANSWERED == 0) {
-        return Err(Diagnostic::new("the reading holds a word that the block never sends")
-            .help("give the words alone, or each after `address:`"));
+
+    if words[2] as usize != map.words
+        || words[3..map.words]
+            .iter()
+            .any(|&word| word != 0 && word & ANSWERED == 0)
+    {
+        return Err(
+            Diagnostic::new("the reading holds a word that the block never sends")
+                .help("give the words alone, or each after `address:`"),
+        );
     }
-    let described: std::collections::HashMap<&str, &Described> =
-        monitors.iter().map(|monitor| (&*monitor.name, monitor)).collect();
-    let mut decoded = Decoded { repair: None, monitors: Vec::new(), first_failures: Vec::new(), silences: Vec::new() };
+
+    let described: std::collections::HashMap<&str, &Described> = monitors
+        .iter()
+        .map(|monitor| (&*monitor.name, monitor))
+        .collect();
+
+    let mut decoded = Decoded {
+        repair: None,
+        monitors: Vec::new(),
+        first_failures: Vec::new(),
+        silences: Vec::new(),
+    };
     for (index, domain) in map.domains.iter().enumerate() {
-        let own = words.get(domain.word..).and_then(|own| own.get(..DOMAIN_WORDS + domain.monitors.len()));
+        let own = words
+            .get(domain.word..)
+            .and_then(|own| own.get(..DOMAIN_WORDS + domain.monitors.len()));
         let own = own.ok_or_else(|| unusable(&"its register map is not consistent"))?;
-        let reading = DomainReading { map: &map, domain, words: own };
+        let reading = DomainReading {
+            map: &map,
+            domain,
+            words: own,
+        };
 
         let describe = |name: &String| {
-            described.get(&**name).copied().ok_or_else(|| unusable(&format!("it does not describe {name}")))
+            described
+                .get(&**name)
+                .copied()
+                .ok_or_else(|| unusable(&format!("it does not describe {name}")))
         };
+
         let monitors = domain.monitors.iter().zip(&own[DOMAIN_WORDS..]);
-        let monitors: Vec<_> =
-            monitors.map(|(name, &word)| describe(name).map(|monitor| reading.monitor(monitor, word))).try_collect()?;
+        let monitors: Vec<_> = monitors
+            .map(|(name, &word)| describe(name).map(|monitor| reading.monitor(monitor, word)))
+            .try_collect()?;
         if monitors.iter().any(|monitor| monitor.count.is_none()) {
             decoded.silences.push(reading.silence());
         }
         decoded.monitors.extend(monitors);
 
         let is_first = words[3] & FLAGGED != 0 && words[3] as usize & 0xffff == index;
-        let place = if is_first { 0 } else { decoded.first_failures.len() };
-        decoded.first_failures.splice(place..place, reading.first_failure());
+        let place = if is_first {
+            0
+        } else {
+            decoded.first_failures.len()
+        };
+        decoded
+            .first_failures
+            .splice(place..place, reading.first_failure());
     }
-    let own = map.repair_word.and_then(|word| words.get(word..)?.get(..REPAIR_WORDS + moves.len()));
-    if let Some(own) =
-        own.filter(|own| own.iter().all(|word| word & ANSWERED != 0) && ((own[0] & 0xffff) as usize) < moves.len())
-    {
-        let moves =
-            moves.into_iter().zip(&own[REPAIR_WORDS..]).map(|(described, word)| (described.assignment, word & 0xff));
+
+    let own = map
+        .repair_word
+        .and_then(|word| words.get(word..)?.get(..REPAIR_WORDS + moves.len()));
+    if let Some(own) = own.filter(|own| {
+        own.iter().all(|word| word & ANSWERED != 0) && ((own[0] & 0xffff) as usize) < moves.len()
+    }) {
+        let moves = moves
+            .into_iter()
+            .zip(&own[REPAIR_WORDS..])
+            .map(|(described, word)| (described.assignment, word & 0xff));
         decoded.repair = Some(RepairStatus {
             in_force: own[0] as usize & 0xffff,
             scored_rounds: own[1] & 0xffff,
             moves: moves.collect(),
         });
     }
+
     Ok(decoded)
 }

@@ -1,6 +1,7 @@
 //! When each monitor is enabled, as nets in the top.
 //!
-//! The monitors of one clock need not share a disable condition, so no one condition may hold back the record of all.
+//! The monitors of one clock need not share a disable condition, so no one condition may hold back
+//! the record of all.
 
 use std::cmp::Reverse;
 
@@ -18,13 +19,17 @@ pub(super) struct Alternative {
 
 impl Alternative {
     pub fn net(self, design: &Design, probes: &mut Probes) -> String {
-        let net = if self.expr == Expr::FALSE { "1'b0".to_owned() } else { probes.net(design, self.expr) };
+        let net = if self.expr == Expr::FALSE {
+            "1'b0".to_owned()
+        } else {
+            probes.net(design, self.expr)
+        };
         format!("{}{net}", if self.is_negated { "!" } else { "" })
     }
 }
 
-/// The alternatives of a condition, or of its negation. A probe has no history, so a delayed condition counts from the
-/// cycle on which it arises, and any other that looks back is left out.
+/// The alternatives of a condition, or of its negation. A probe has no history, so a delayed
+/// condition counts from the cycle on which it arises, and any other that looks back is left out.
 fn alternatives(design: &Design, condition: Expr, is_negated: bool) -> Vec<Alternative> {
     let expr = design.alias(condition);
     let node = &design.graph[expr];
@@ -42,32 +47,68 @@ fn alternatives(design: &Design, condition: Expr, is_negated: bool) -> Vec<Alter
 }
 
 fn disabling(design: &Design, assertion: &Assertion) -> Vec<Alternative> {
-    alternatives(design, assertion.disable, false).into_iter().sorted().dedup().collect()
+    alternatives(design, assertion.disable, false)
+        .into_iter()
+        .sorted()
+        .dedup()
+        .collect()
 }
 
-/// The alternative that disables most of some assertions, which stands for a reset that the design makes itself.
-pub(super) fn usual_reset(design: &Design, members: impl Iterator<Item = usize>) -> Option<Alternative> {
+/// The alternative that disables most of some assertions, which stands for a reset that the design
+/// makes itself.
+pub(super) fn usual_reset(
+    design: &Design,
+    members: impl Iterator<Item = usize>,
+) -> Option<Alternative> {
     let all = members.flat_map(|index| disabling(design, &design.assertions[index]));
-    let counts = all.filter(|alternative| design.graph.value(alternative.expr).is_none()).counts();
-    counts.into_iter().max_by_key(|&(reset, count)| (count, Reverse(reset))).map(|(reset, _)| reset)
+    let counts = all
+        .filter(|alternative| design.graph.value(alternative.expr).is_none())
+        .counts();
+    counts
+        .into_iter()
+        .max_by_key(|&(reset, count)| (count, Reverse(reset)))
+        .map(|(reset, _)| reset)
 }
 
-/// Nets that are 1 while each of the design's resets is active: those that disable some assertions, or else all.
+/// Nets that are 1 while each of the design's resets is active: those that disable some assertions,
+/// or else all.
 pub(super) fn input_resets(design: &Design, members: &[usize]) -> Vec<String> {
-    let origins = design.origins(members.iter().map(|&index| design.assertions[index].disable));
-    let inputs = origins.into_iter().map(|signal| design.signal(signal)).filter(|signal| signal.is_top_input);
+    let origins = design.origins(
+        members
+            .iter()
+            .map(|&index| design.assertions[index].disable),
+    );
+    let inputs = origins
+        .into_iter()
+        .map(|signal| design.signal(signal))
+        .filter(|signal| signal.is_top_input);
     let read = inputs.map(|signal| &signal.name).collect_vec();
 
     let all = &design.clocking().resets;
     let has_own = all.iter().any(|reset| read.contains(&&reset.port));
-    let resets = all.iter().filter(|reset| !has_own || read.contains(&&reset.port));
-    resets.map(|reset| format!("({}{} )", if reset.is_high { "&" } else { "~|" }, reset.port)).collect()
+    let resets = all
+        .iter()
+        .filter(|reset| !has_own || read.contains(&&reset.port));
+    resets
+        .map(|reset| {
+            format!(
+                "({}{} )",
+                if reset.is_high { "&" } else { "~|" },
+                reset.port
+            )
+        })
+        .collect()
 }
 
 /// For each assertion, whether it depends on registers, and all of them have initial values.
 pub(super) fn start_from_initial_values(design: &Design) -> Vec<bool> {
-    let pairs = design.sees_state(true).into_iter().zip(design.sees_state(false));
-    pairs.map(|(sees_set, sees_unset)| sees_set && !sees_unset).collect()
+    let pairs = design
+        .sees_state(true)
+        .into_iter()
+        .zip(design.sees_state(false));
+    pairs
+        .map(|(sees_set, sees_unset)| sees_set && !sees_unset)
+        .collect()
 }
 
 /// The inputs of an `rtlmon_status_gate`.
@@ -83,16 +124,41 @@ pub(super) struct Gate {
 
 impl Gate {
     /// A monitor that is always enabled has none.
-    pub fn of(design: &Design, assertion: &Assertion, needs_reset: bool, probes: &mut Probes) -> Option<Self> {
-        let ticks = if let Schedule::Clocked(clock) = assertion.schedule { clock.enable } else { Expr::TRUE };
-        let [disabled, stopped] = [disabling(design, assertion), alternatives(design, ticks, true)]
-            .map(|alternatives| alternatives.iter().map(|alternative| alternative.net(design, probes)).collect_vec());
+    pub fn of(
+        design: &Design,
+        assertion: &Assertion,
+        needs_reset: bool,
+        probes: &mut Probes,
+    ) -> Option<Self> {
+        let ticks = if let Schedule::Clocked(clock) = assertion.schedule {
+            clock.enable
+        } else {
+            Expr::TRUE
+        };
+        let [disabled, stopped] = [
+            disabling(design, assertion),
+            alternatives(design, ticks, true),
+        ]
+        .map(|alternatives| {
+            alternatives
+                .iter()
+                .map(|alternative| alternative.net(design, probes))
+                .collect_vec()
+        });
         let waits = needs_reset && !disabled.is_empty();
-        (!disabled.is_empty() || !stopped.is_empty()).then_some(Self { disabled, stopped, waits })
+        (!disabled.is_empty() || !stopped.is_empty()).then_some(Self {
+            disabled,
+            stopped,
+            waits,
+        })
     }
 }
 
 /// The text of a net that is 1 when any of some nets is.
 pub(super) fn any(nets: &[String]) -> String {
-    if nets.is_empty() { "1'b0".to_owned() } else { nets.join(" || ") }
+    if nets.is_empty() {
+        "1'b0".to_owned()
+    } else {
+        nets.join(" || ")
+    }
 }

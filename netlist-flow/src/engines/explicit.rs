@@ -1,7 +1,7 @@
 //! Breadth-first search over single states, 64 at a time.
 //!
-//! Timers make solvers and BDDs take a step for each tick, and gain them nothing. Where there are few inputs, visiting
-//! the states one by one is far quicker.
+//! Timers make solvers and BDDs take a step for each tick, and gain them nothing. Where there are
+//! few inputs, visiting the states one by one is far quicker.
 
 use std::time::Duration;
 
@@ -40,21 +40,37 @@ fn transpose(rows: &mut [u64; 64]) {
 }
 
 fn lanes(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || (word != 0).then(|| word.trailing_zeros() as usize).inspect(|_| word &= word - 1))
+    std::iter::from_fn(move || {
+        (word != 0)
+            .then(|| word.trailing_zeros() as usize)
+            .inspect(|_| word &= word - 1)
+    })
 }
 
 /// The free nodes on which the first step's outcome depends. A reset leaves few.
 fn first_choices(aig: &Aig, watched: [Lit; 2]) -> Vec<Var> {
-    let (mut first, mut copies) = (Aig::default(), vec![Lit::FALSE; aig.size()]);
+    let mut first = Aig::default();
+    let mut copies = vec![Lit::FALSE; aig.size()];
     for var in 1..aig.size() {
         copies[var] = match aig[var] {
-            Node::Latch { initial: Some(value), .. } => value.into(),
+            Node::Latch {
+                initial: Some(value),
+                ..
+            } => value.into(),
             Node::And(..) => first.copy(aig[var], &copies),
             _ => first.input(),
         };
     }
-    let read = first.support(aig.latches().map(|latch| latch.1).chain(watched).map(|lit| lit.through(&copies)));
-    (1..aig.size()).filter(|&var| aig.is_free(var, 0) && read.binary_search(&copies[var].var()).is_ok()).collect()
+
+    let read = first.support(
+        aig.latches()
+            .map(|latch| latch.1)
+            .chain(watched)
+            .map(|lit| lit.through(&copies)),
+    );
+    (1..aig.size())
+        .filter(|&var| aig.is_free(var, 0) && read.binary_search(&copies[var].var()).is_ok())
+        .collect()
 }
 
 struct Search {
@@ -62,67 +78,122 @@ struct Search {
     latches: Vec<(Var, Lit)>,
     holds: Lit,
     target: Lit,
-    /// The states after the first step or later, each with the state and the choice that it came from.
+    /// The states after the first step or later, each with the state and the choice that it came
+    /// from.
     states: IndexSet<State, FxBuildHasher>,
     origins: Vec<(Option<u32>, u32)>,
 }
 
 impl Search {
     /// Takes a step in the lanes of `used`. Gives the origin of a step that hits the target.
-    fn step(&mut self, used: u64, origin: impl Fn(usize) -> (Option<u32>, u32)) -> Option<(Option<u32>, u32)> {
+    fn step(
+        &mut self,
+        used: u64,
+        origin: impl Fn(usize) -> (Option<u32>, u32),
+    ) -> Option<(Option<u32>, u32)> {
         self.simulator.settle();
-        let (legal, mut squares) = (used & self.simulator.word(self.holds), [[0; 64]; WORDS]);
+        let legal = used & self.simulator.word(self.holds);
+        let mut squares = [[0; 64]; WORDS];
         if legal == 0 {
             return None;
         }
         for (square, latches) in squares.iter_mut().zip(self.latches.chunks(64)) {
-            square.iter_mut().zip(latches).for_each(|(row, latch)| *row = self.simulator.word(latch.1));
+            square
+                .iter_mut()
+                .zip(latches)
+                .for_each(|(row, latch)| *row = self.simulator.word(latch.1));
             transpose(square);
         }
+
         for lane in lanes(legal) {
-            if self.states.insert(squares.each_ref().map(|square| square[lane])) {
+            if self
+                .states
+                .insert(squares.each_ref().map(|square| square[lane]))
+            {
                 self.origins.push(origin(lane));
             }
         }
-        lanes(legal & self.simulator.word(self.target)).next().map(origin)
+
+        lanes(legal & self.simulator.word(self.target))
+            .next()
+            .map(origin)
     }
 
     fn load(&mut self, states: std::ops::Range<usize>) {
         for (word, latches) in self.latches.chunks(64).enumerate() {
             let mut square = [0; 64];
-            square.iter_mut().zip(states.clone()).for_each(|(row, state)| *row = self.states[state][word]);
+            square
+                .iter_mut()
+                .zip(states.clone())
+                .for_each(|(row, state)| *row = self.states[state][word]);
             transpose(&mut square);
-            latches.iter().zip(square).for_each(|(latch, row)| self.simulator.values[latch.0] = row);
+            latches
+                .iter()
+                .zip(square)
+                .for_each(|(latch, row)| self.simulator.values[latch.0] = row);
         }
     }
 
     fn run(&self, last: (Option<u32>, u32), first_choices: &[Var]) -> Said {
-        let origins = std::iter::successors(Some(last), |origin| Some(self.origins[origin.0? as usize]));
+        let origins =
+            std::iter::successors(Some(last), |origin| Some(self.origins[origin.0? as usize]));
         let ones = |(from, choice): (Option<u32>, u32)| {
-            let free = if from.is_some() { &self.simulator.inputs } else { first_choices };
-            lanes(choice.into()).map(|position| free[position]).collect()
+            let free = if from.is_some() {
+                &self.simulator.inputs
+            } else {
+                first_choices
+            };
+            lanes(choice.into())
+                .map(|position| free[position])
+                .collect()
         };
-        Said::Reached(Trace { steps: origins.map(ones).collect_vec().into_iter().rev().collect(), loop_start: None })
+        Said::Reached(Trace {
+            steps: origins.map(ones).collect_vec().into_iter().rev().collect(),
+            loop_start: None,
+        })
     }
 }
 
 /// A shortest run on which `holds` always does, and `target` at last.
 pub(super) fn search(aig: &Aig, holds: Lit, target: Lit, is_late: impl Fn() -> bool) -> Said {
-    let (mut simulator, choices) = (Simulator::new(aig, 0..aig.size()), first_choices(aig, [holds, target]));
+    let mut simulator = Simulator::new(aig, 0..aig.size());
+    let choices = first_choices(aig, [holds, target]);
     // Yosys leaves an X in what a process does not assign, mostly where it has no effect.
-    if (5..=4 * MAX_INPUTS).contains(&simulator.inputs.len()) && aig.latches().count() <= MAX_LATCHES {
-        let roots = aig.latches().map(|latch| latch.1).chain([holds, target]).collect_vec();
-        simulator.inputs.retain(|&input| is_late() || !aig.clone().ignores(&roots, &[input], PATIENCE));
+    if (5..=4 * MAX_INPUTS).contains(&simulator.inputs.len())
+        && aig.latches().count() <= MAX_LATCHES
+    {
+        let roots = aig
+            .latches()
+            .map(|latch| latch.1)
+            .chain([holds, target])
+            .collect_vec();
+        simulator
+            .inputs
+            .retain(|&input| is_late() || !aig.clone().ignores(&roots, &[input], PATIENCE));
     }
-    let (inputs, latches) = (simulator.inputs.clone(), aig.latches().map(|latch| (latch.0, latch.1)).collect_vec());
-    if inputs.len() > MAX_INPUTS || latches.len() > MAX_LATCHES || choices.len() > MAX_FIRST_CHOICES {
+
+    let inputs = simulator.inputs.clone();
+    let latches = aig.latches().map(|latch| (latch.0, latch.1)).collect_vec();
+    if inputs.len() > MAX_INPUTS || latches.len() > MAX_LATCHES || choices.len() > MAX_FIRST_CHOICES
+    {
         return Said::Unknown(0);
     }
-    let mut search = Search { simulator, latches, holds, target, states: IndexSet::default(), origins: Vec::new() };
+
+    let mut search = Search {
+        simulator,
+        latches,
+        holds,
+        target,
+        states: IndexSet::default(),
+        origins: Vec::new(),
+    };
+
     for base in (0..1u32 << choices.len()).step_by(64) {
         let choice = |lane: usize| (base + lane as u32) % (1 << choices.len());
         for (position, &var) in choices.iter().enumerate() {
-            search.simulator.values[var] = (0..64).map(|lane| u64::from(choice(lane) >> position & 1) << lane).sum();
+            search.simulator.values[var] = (0..64)
+                .map(|lane| u64::from(choice(lane) >> position & 1) << lane)
+                .sum();
         }
         if let Some(last) = search.step(!0, |lane| (None, choice(lane))) {
             return search.run(last, &choices);
@@ -131,12 +202,15 @@ pub(super) fn search(aig: &Aig, holds: Lit, target: Lit, is_late: impl Fn() -> b
             return Said::Unknown(0);
         }
     }
-    let (mut done, mut batches) = (0, 0usize);
+
+    let mut done = 0;
+    let mut batches = 0usize;
     for depth in 1.. {
         let level = std::mem::replace(&mut done, search.states.len())..done;
         if level.is_empty() {
             break;
         }
+
         for first in level.step_by(64) {
             let count = 64.min(done - first);
             search.load(first..first + count);
@@ -144,7 +218,9 @@ pub(super) fn search(aig: &Aig, holds: Lit, target: Lit, is_late: impl Fn() -> b
                 for (position, &var) in inputs.iter().enumerate() {
                     search.simulator.values[var] = u64::from(choice >> position & 1).wrapping_neg();
                 }
-                if let Some(last) = search.step(!0 >> (64 - count), |lane| (Some((first + lane) as u32), choice)) {
+                if let Some(last) = search.step(!0 >> (64 - count), |lane| {
+                    (Some((first + lane) as u32), choice)
+                }) {
                     return search.run(last, &choices);
                 }
                 batches += 1;
@@ -154,5 +230,6 @@ pub(super) fn search(aig: &Aig, holds: Lit, target: Lit, is_late: impl Fn() -> b
             }
         }
     }
+
     Said::Unreachable
 }

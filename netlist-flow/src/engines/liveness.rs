@@ -18,14 +18,18 @@ fn round_ends(aig: &mut Aig, conditions: &[Lit], counts: Lit, starts_anew: bool)
     ends
 }
 
-/// A lasso: some state is saved, every condition holds after it, and the next state is that one again (Biere, Artho and
-/// Schuppan). Gives the target, and whether the loop has begun.
+/// A lasso: some state is saved, every condition holds after it, and the next state is that one
+/// again (Biere, Artho and Schuppan). Gives the target, and whether the loop has begun.
 pub fn lasso(aig: &mut Aig, conditions: &[Lit]) -> (Lit, Lit) {
-    let (latches, saves) = (aig.latches().collect::<Vec<_>>(), aig.input());
+    let latches = aig.latches().collect::<Vec<_>>();
+    let saves = aig.input();
     let is_saved = aig.has_been(saves);
     let is_looping = aig.or(is_saved, saves);
     let mut closes = vec![is_looping, round_ends(aig, conditions, is_looping, false)];
-    for (var, next, _) in latches.into_iter().filter(|&(var, next, _)| next != Lit::of(var)) {
+    for (var, next, _) in latches
+        .into_iter()
+        .filter(|&(var, next, _)| next != Lit::of(var))
+    {
         let copy = aig.latch(Some(false));
         let saved = aig.mux(is_saved, copy, Lit::of(var));
         aig.drive(copy, saved);
@@ -34,8 +38,8 @@ pub fn lasso(aig: &mut Aig, conditions: &[Lit]) -> (Lit, Lit) {
     (aig.all(closes), is_looping)
 }
 
-/// The conditions have all come round more than `times` times. If they cannot, no run has them do so for ever
-/// (Claessen and Sörensson).
+/// The conditions have all come round more than `times` times. If they cannot, no run has them do
+/// so for ever (Claessen and Sörensson).
 pub fn more_rounds_than(aig: &mut Aig, conditions: &[Lit], times: usize) -> Lit {
     let ends = round_ends(aig, conditions, Lit::TRUE, true);
     (0..times).fold(ends, |earlier, _| {

@@ -1,8 +1,9 @@
 //! Decides goals over one graph, with a portfolio of engines.
 //!
-//! No engine is best on all designs, and none can say how long it will take. So each gets a short turn, then one three
-//! times as long, and so on, each on the cone of influence of its goal. What is proved is known to all later turns.
-//! No engine's run is believed until it has been replayed here.
+//! No engine is best on all designs, and none can say how long it will take. So each gets a short
+//! turn, then one three times as long, and so on, each on the cone of influence of its goal. What
+//! is proved is known to all later turns. No engine's run is believed until it has been replayed
+//! here.
 
 pub mod abc;
 mod explicit;
@@ -74,7 +75,14 @@ pub struct Goal {
 
 impl Goal {
     pub fn new(target: Target, need: Need) -> Self {
-        Self { target, need, corollary: Lit::FALSE, restated: None, cases: Vec::new(), unless: None }
+        Self {
+            target,
+            need,
+            corollary: Lit::FALSE,
+            restated: None,
+            cases: Vec::new(),
+            unless: None,
+        }
     }
 }
 
@@ -97,7 +105,9 @@ enum Said {
 
 impl Answer {
     pub fn is_shortest(&self) -> bool {
-        self.run.as_ref().is_some_and(|run| run.steps.len() <= self.clear + 1)
+        self.run
+            .as_ref()
+            .is_some_and(|run| run.steps.len() <= self.clear + 1)
     }
 }
 
@@ -114,17 +124,34 @@ impl System {
     /// The run, cut where it first meets the target, if it does so within the constraint.
     pub fn confirm(&self, target: &Target, mut run: Trace) -> Option<Trace> {
         let lits = target.lits();
-        let mut simulator = Simulator::new(&self.aig, self.aig.support(lits.iter().copied().chain([self.constraint])));
+        let mut simulator = Simulator::new(
+            &self.aig,
+            self.aig
+                .support(lits.iter().copied().chain([self.constraint])),
+        );
+
         // Only the latches of the cone need come round again.
-        let cone = run.loop_start.map(|_| self.aig.cone(lits.iter().copied().chain([self.constraint])));
+        let cone = run
+            .loop_start
+            .map(|_| self.aig.cone(lits.iter().copied().chain([self.constraint])));
         let latches: Vec<Var> = cone
             .iter()
             .flat_map(|cone| cone.originals.values())
             .copied()
             .filter(|&var| self.aig.is_latch(var))
             .collect();
-        let state = |now: &Simulator| latches.iter().map(|&var| now.holds(Lit::of(var))).collect::<Vec<_>>();
-        let (mut is_legal, mut end, mut unmet, mut saved) = (true, None, lits.clone(), None);
+
+        let state = |now: &Simulator| {
+            latches
+                .iter()
+                .map(|&var| now.holds(Lit::of(var)))
+                .collect::<Vec<_>>()
+        };
+
+        let mut is_legal = true;
+        let mut end = None;
+        let mut unmet = lits.clone();
+        let mut saved = None;
         simulator.replay(&run, |step, now| {
             is_legal &= now.holds(self.constraint);
             end = end.or((is_legal && lits.iter().all(|&lit| now.holds(lit))).then_some(step + 1));
@@ -133,9 +160,11 @@ impl System {
                 unmet.retain(|&lit| !now.holds(lit));
             }
         });
+
         match target {
             Target::Reach(_) => run.steps.truncate(end?),
-            Target::Recur(_) if is_legal && unmet.is_empty() && saved == Some(state(&simulator)) => {}
+            Target::Recur(_)
+                if is_legal && unmet.is_empty() && saved == Some(state(&simulator)) => {}
             Target::Recur(_) => return None,
         }
         Some(run)

@@ -1,4 +1,5 @@
-//! The Verilog of look-ahead monitors: a checker that reads the design's registers by name, and is bound into the top.
+//! The Verilog of look-ahead monitors: a checker that reads the design's registers by name, and is
+//! bound into the top.
 
 use std::fmt::Write;
 
@@ -19,7 +20,8 @@ pub struct Checker<'c> {
     model: &'c Model,
     /// The level that rises on each cycle.
     clock: Lit,
-    /// For each node that the design has a name for: the name, its width, the bit, and whether that is negated.
+    /// For each node that the design has a name for: the name, its width, the bit, and whether that
+    /// is negated.
     readable: FxHashMap<Var, (String, usize, usize, bool)>,
     /// The latches that the checker can neither read nor keep a copy of.
     hidden: FxHashSet<Var>,
@@ -36,84 +38,163 @@ pub struct Checker<'c> {
 impl<'c> Checker<'c> {
     pub fn new(design: &'c Design, model: &'c Model, clock: Lit) -> Result<Self, Diagnostic> {
         let registers = model.names.iter().flat_map(|(&latch, names)| {
-            names
-                .iter()
-                .map(move |&(net, bit)| (latch, (model.nets[net].name.clone(), model.nets[net].bits.len(), bit, false)))
+            names.iter().map(move |&(net, bit)| {
+                (
+                    latch,
+                    (
+                        model.nets[net].name.clone(),
+                        model.nets[net].bits.len(),
+                        bit,
+                        false,
+                    ),
+                )
+            })
         });
-        let inputs = model.nets.iter().filter(|net| net.is_input).map(|net| (net.name.clone(), &net.bits));
-        let signals =
-            model.signals.iter().map(|(&signal, bits)| (design.path_of(signal), bits)).chain(inputs).flat_map(
-                |(name, bits)| {
-                    bits.iter()
-                        .enumerate()
-                        .map(move |(position, bit)| (bit.var(), (name.clone(), bits.len(), position, bit.is_negated())))
-                },
-            );
-        let mut candidates = registers.chain(signals).filter(|candidate| candidate.0 != 0).collect_vec();
+
+        let inputs = model
+            .nets
+            .iter()
+            .filter(|net| net.is_input)
+            .map(|net| (net.name.clone(), &net.bits));
+        let signals = model
+            .signals
+            .iter()
+            .map(|(&signal, bits)| (design.path_of(signal), bits))
+            .chain(inputs)
+            .flat_map(|(name, bits)| {
+                bits.iter().enumerate().map(move |(position, bit)| {
+                    (
+                        bit.var(),
+                        (name.clone(), bits.len(), position, bit.is_negated()),
+                    )
+                })
+            });
+        let mut candidates = registers
+            .chain(signals)
+            .filter(|candidate| candidate.0 != 0)
+            .collect_vec();
         // The first name to be taken is the last here. A register's own is its deepest.
         candidates.sort_by_cached_key(|(_, (name, ..))| (name.matches('.').count(), name.clone()));
+
         // Yosys has names for things that the language has none for.
         let mut syntax = Syntax::load(&design.syntax.sources)?;
         syntax.keeps_branching = true;
-        let (place, names) =
-            (design.syntax.place(design.top().at), candidates.iter().map(|candidate| &candidate.1.0).unique());
-        let snippets = names.filter_map(|name| Some((name.clone(), syntax.snippet(name, &place).ok()?))).collect_vec();
+        let place = design.syntax.place(design.top().at);
+        let names = candidates.iter().map(|candidate| &candidate.1.0).unique();
+        let snippets = names
+            .filter_map(|name| Some((name.clone(), syntax.snippet(name, &place).ok()?)))
+            .collect_vec();
         let mut elaborator = Elaborator::new(&syntax, &[])?;
         let width = |(name, snippet)| {
-            Some((name, elaborator.probe(snippet).ok().filter(|probe| !probe.ty.is_unpacked())?.ty.width as usize))
+            Some((
+                name,
+                elaborator
+                    .probe(snippet)
+                    .ok()
+                    .filter(|probe| !probe.ty.is_unpacked())?
+                    .ty
+                    .width as usize,
+            ))
         };
         let widths: FxHashMap<String, usize> = snippets.into_iter().filter_map(width).collect();
-        let readable: FxHashMap<_, _> =
-            candidates.into_iter().filter(|(_, (name, width, ..))| widths.get(name) == Some(width)).collect();
-        let constants = model.symbols.iter().flatten().chain(&model.moves).map(|bit| bit.var());
-        let hidden =
-            model.registers.iter().copied().filter(|latch| !readable.contains_key(latch)).chain(constants).collect();
+        let readable: FxHashMap<_, _> = candidates
+            .into_iter()
+            .filter(|(_, (name, width, ..))| widths.get(name) == Some(width))
+            .collect();
+
+        let constants = model
+            .symbols
+            .iter()
+            .flatten()
+            .chain(&model.moves)
+            .map(|bit| bit.var());
+        let hidden = model
+            .registers
+            .iter()
+            .copied()
+            .filter(|latch| !readable.contains_key(latch))
+            .chain(constants)
+            .collect();
+
         let (ports, copied, declarations, updates, assertions, labels) = Default::default();
-        Ok(Self { design, model, clock, readable, hidden, ports, copied, declarations, updates, assertions, labels })
+        Ok(Self {
+            design,
+            model,
+            clock,
+            readable,
+            hidden,
+            ports,
+            copied,
+            declarations,
+            updates,
+            assertions,
+            labels,
+        })
     }
 
     /// Whether a latch can be read, or be copied from what can.
     pub fn can_show(&self, latch: Var) -> bool {
-        let (mut pending, mut seen) = (vec![latch], FxHashSet::default());
+        let mut pending = vec![latch];
+        let mut seen = FxHashSet::default();
         while let Some(var) = pending.pop() {
             match self.model.aig[var] {
                 _ if self.hidden.contains(&var) => return false,
                 _ if self.readable.contains_key(&var) || !seen.insert(var) => {}
                 Node::False => {}
                 Node::And(a, b) => pending.extend([a.var(), b.var()]),
-                Node::Latch { next, initial: Some(_) } => pending.push(next.var()),
+                Node::Latch {
+                    next,
+                    initial: Some(_),
+                } => pending.push(next.var()),
                 _ => return false,
             }
         }
+
         true
     }
 
     fn edge(&self) -> &'static str {
-        if self.clock.is_negated() { "negedge clock" } else { "posedge clock" }
+        if self.clock.is_negated() {
+            "negedge clock"
+        } else {
+            "posedge clock"
+        }
     }
 
     /// A node's text. What it is made of is declared first.
     fn bit(&mut self, lit: Lit) -> String {
-        let (var, not) = (lit.var(), |negates: bool| if negates { "!" } else { "" });
+        let var = lit.var();
+        let not = |negates: bool| if negates { "!" } else { "" };
         if let Some((name, width, bit, is_negated)) = self.readable.get(&var) {
             let port = self.ports.insert_full(name.clone(), *width).0;
-            return format!("{}{}_{port}[{bit}]", not(*is_negated != lit.is_negated()), identifier(name));
+            return format!(
+                "{}{}_{port}[{bit}]",
+                not(*is_negated != lit.is_negated()),
+                identifier(name)
+            );
         }
+
         match self.model.aig[var] {
             Node::False => return format!("1'b{}", u8::from(lit.is_negated())),
             _ if !self.copied.insert(var) => {}
             Node::And(a, b) => {
-                let (a, b) = (self.bit(a), self.bit(b));
+                let a = self.bit(a);
+                let b = self.bit(b);
                 _ = writeln!(self.declarations, "  logic m{var};");
                 _ = writeln!(self.updates, "  assign m{var} = {a} && {b};");
             }
             Node::Latch { next, initial } => {
-                _ = writeln!(self.declarations, "  logic m{var} = 1'b{};", u8::from(initial == Some(true)));
+                _ = writeln!(
+                    self.declarations,
+                    "  logic m{var} = 1'b{};",
+                    u8::from(initial == Some(true))
+                );
                 let next = self.bit(next);
                 self.updates += &format!("  always @({}) m{var} <= {next};\n", self.edge());
             }
             Node::Input => unreachable!("it cannot be shown"),
         }
+
         format!("{}m{var}", not(lit.is_negated()))
     }
 
@@ -123,16 +204,27 @@ impl<'c> Checker<'c> {
             format!(
                 "{}_ahead{}",
                 identifier(&assertion.label),
-                if number == 1 { String::new() } else { number.to_string() }
+                if number == 1 {
+                    String::new()
+                } else {
+                    number.to_string()
+                }
             )
         });
-        let label = numbered.into_iter().find(|label| self.labels.insert(label.clone())).expect("numbers do not end");
+        let label = numbered
+            .into_iter()
+            .find(|label| self.labels.insert(label.clone()))
+            .expect("numbers do not end");
+
         let branch = |(number, is_negated): Branch| match number {
             0 => format!("1'b{}", u8::from(is_negated)),
             _ => format!("{}n{number}", if is_negated { "!" } else { "" }),
         };
+
         // Yosys 0.23 reads neither `return` nor a declaration with a value here.
-        let mut body: String = (1..=doomed.decisions.len()).map(|number| format!("    logic n{number};\n")).collect();
+        let mut body: String = (1..=doomed.decisions.len())
+            .map(|number| format!("    logic n{number};\n"))
+            .collect();
         for (number, &(latch, if_set, if_clear)) in (1..).zip(&doomed.decisions) {
             _ = writeln!(
                 body,
@@ -142,15 +234,24 @@ impl<'c> Checker<'c> {
                 branch(if_clear)
             );
         }
+
         let active = |(number, (_, is_high)): (usize, &(String, bool))| {
             format!("{}reset{number}", if *is_high { "" } else { "!" })
         };
         let resets = harness.resets.iter().enumerate().map(active).join(" || ");
-        let disable = if resets.is_empty() { resets } else { format!(" disable iff ({resets})") };
-        let name = assertion.name.replace(|c: char| !c.is_ascii_graphic() || "\"\\%".contains(c), "_");
+        let disable = if resets.is_empty() {
+            resets
+        } else {
+            format!(" disable iff ({resets})")
+        };
+
+        let name = assertion
+            .name
+            .replace(|c: char| !c.is_ascii_graphic() || "\"\\%".contains(c), "_");
         self.assertions += &format!(
-            "\n  // {}\n  function automatic logic {label}_is_doomed();\n{body}    {label}_is_doomed = {};\n  endfunction\n  \
-             {label}: assert property (@({}){disable} !{label}_is_doomed())\n    else $error(\"{name} is bound to fail\");\n",
+            "\n  // {}\n  function automatic logic {label}_is_doomed();\n{body}    \
+             {label}_is_doomed = {};\n  endfunction\n  {label}: assert property (@({}){disable} \
+             !{label}_is_doomed())\n    else $error(\"{name} is bound to fail\");\n",
             comment(&format!("Ahead of {}", assertion.text)),
             branch(doomed.root),
             self.edge(),
@@ -165,31 +266,53 @@ impl<'c> Checker<'c> {
     }
 
     pub fn text(&self, harness: &Harness) -> String {
-        let is_clock =
-            |net: &&crate::netlist::Net| net.is_input && net.bits.iter().any(|bit| bit.var() == self.clock.var());
-        let input = self.model.nets.iter().find(is_clock).expect("the clock is an input");
+        let is_clock = |net: &&crate::netlist::Net| {
+            net.is_input && net.bits.iter().any(|bit| bit.var() == self.clock.var())
+        };
+        let input = self
+            .model
+            .nets
+            .iter()
+            .find(is_clock)
+            .expect("the clock is an input");
+
         let resets = harness
             .resets
             .iter()
             .enumerate()
             .map(|(number, (name, _))| (format!("reset{number}"), String::new(), name.clone()));
+
         let read = self.ports.iter().enumerate().map(|(port, (name, width))| {
-            (format!("{}_{port}", identifier(name)), format!("[{}:0] ", width - 1), name.clone())
+            (
+                format!("{}_{port}", identifier(name)),
+                format!("[{}:0] ", width - 1),
+                name.clone(),
+            )
         });
         let ports = std::iter::once(("clock".to_owned(), String::new(), input.name.clone()))
             .chain(resets)
             .chain(read)
             .collect_vec();
-        let body = [&self.declarations, &self.updates, &self.assertions].into_iter().join("");
+
+        let body = [&self.declarations, &self.updates, &self.assertions]
+            .into_iter()
+            .join("");
         let top = &self.design.top().name;
         format!(
             "// {MARKER}. Do not edit.\n{DERIVED_FROM}{}\n\
-             // Each assertion fails once another is bound to, if no reset comes, the assumptions hold, and stalls end.\n\
+             // Each assertion fails once another is bound to, if no reset comes, the assumptions
+             // hold, and stalls end.\n\
              module {top}_look_ahead (\n{}\n);\n{}endmodule\n\nbind {top} {top}_look_ahead u_look_ahead (\n{}\n);\n",
             fingerprint(self.design, None),
-            ports.iter().map(|(port, range, _)| format!("    input logic {range}{port}")).join(",\n"),
+            ports
+                .iter()
+                .map(|(port, range, _)| format!("    input logic {range}{port}"))
+                .join(",\n"),
             body,
-            ports.iter().map(|(port, _, name)| format!("    .{port}({name})")).join(",\n"),
+            ports
+                .iter()
+                .map(|(port, _, name)| format!("    .{port}({name})"))
+                .join(",\n"),
         )
     }
 }

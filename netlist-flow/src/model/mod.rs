@@ -1,7 +1,8 @@
 //! The design, its monitors and its reset as one graph.
 //!
-//! Where everything that the properties depend on ticks on one edge of one input, a step of the graph is a cycle.
-//! Otherwise a step is any instant at which inputs change, clocks among them, and each flip-flop looks for its own edge.
+//! Where everything that the properties depend on ticks on one edge of one input, a step of the
+//! graph is a cycle. Otherwise a step is any instant at which inputs change, clocks among them, and
+//! each flip-flop looks for its own edge.
 
 mod cross_check;
 mod derived;
@@ -28,7 +29,8 @@ use parts::Parts;
 pub struct Harness {
     /// The inputs that are clocks.
     pub clocks: Vec<String>,
-    /// The inputs that are resets, each with its active level. Without any, runs start from initial values.
+    /// The inputs that are resets, each with its active level. Without any, runs start from initial
+    /// values.
     pub resets: Vec<(String, bool)>,
     /// The data inputs that the first reset holds. They are free after it.
     pub held: Vec<Level>,
@@ -54,7 +56,10 @@ impl Harness {
 
     /// All that the first reset holds.
     fn start_levels(&self) -> impl Iterator<Item = Level> {
-        let resets = self.resets.iter().map(|(name, is_high)| Level::whole(name.into(), *is_high));
+        let resets = self
+            .resets
+            .iter()
+            .map(|(name, is_high)| Level::whole(name.into(), *is_high));
         resets.chain(self.held.iter().cloned())
     }
 
@@ -64,8 +69,16 @@ impl Harness {
             return "from initial values".to_owned();
         }
         let levels = self.start_levels().join(" and ");
-        let (cycles, later) = (self.reset_cycles, if self.resets_once { "never again" } else { "at any time after" });
-        format!("from reset, with {levels} for {cycles} cycle{} and {later}", if cycles == 1 { "" } else { "s" })
+        let cycles = self.reset_cycles;
+        let later = if self.resets_once {
+            "never again"
+        } else {
+            "at any time after"
+        };
+        format!(
+            "from reset, with {levels} for {cycles} cycle{} and {later}",
+            if cycles == 1 { "" } else { "s" }
+        )
     }
 }
 
@@ -79,11 +92,13 @@ pub enum Stepping {
 pub struct Model {
     pub aig: Aig,
     pub stepping: Stepping,
-    /// `clock` is high on the steps on which the clock has an edge. Verdicts are high on the step of their edge.
+    /// `clock` is high on the steps on which the clock has an edge. Verdicts are high on the step
+    /// of their edge.
     pub watches: Vec<Watch<Lit>>,
     /// For each assertion, whether it limits the runs.
     pub constrains: Vec<bool>,
-    /// For each assertion, the steps on which it is not checked, beside those that it disables itself.
+    /// For each assertion, the steps on which it is not checked, beside those that it disables
+    /// itself.
     pub unchecked: Vec<Lit>,
     pub conditions: Vec<Lit>,
     /// The first reset is under way.
@@ -114,18 +129,34 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn new(design: &Design, harness: &Harness, repair: Option<&Repair>) -> Result<Self, Vec<Diagnostic>> {
+    pub fn new(
+        design: &Design,
+        harness: &Harness,
+        repair: Option<&Repair>,
+    ) -> Result<Self, Vec<Diagnostic>> {
         Ok(Parts::read(design, harness, repair)?.model()?)
     }
 
     /// For each latch that is part of an array, its last index.
     pub fn rows(&self) -> FxHashMap<Var, u64> {
-        let row = |&(net, _): &(usize, usize)| self.nets[net].name.strip_suffix(']')?.rsplit_once('[')?.1.parse().ok();
-        self.names.iter().filter_map(|(&latch, names)| Some((latch, names.iter().find_map(row)?))).collect()
+        let row = |&(net, _): &(usize, usize)| {
+            self.nets[net]
+                .name
+                .strip_suffix(']')?
+                .rsplit_once('[')?
+                .1
+                .parse()
+                .ok()
+        };
+        self.names
+            .iter()
+            .filter_map(|(&latch, names)| Some((latch, names.iter().find_map(row)?)))
+            .collect()
     }
 
     /// Some reset is active.
     pub fn resetting(&mut self) -> Lit {
-        self.aig.any(self.later_resets.iter().copied().chain([self.starting]))
+        self.aig
+            .any(self.later_resets.iter().copied().chain([self.starting]))
     }
 }

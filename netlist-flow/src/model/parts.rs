@@ -29,16 +29,20 @@ pub struct Parts<'p> {
 }
 
 pub fn net<'n>(nets: &'n [Net], name: &str) -> &'n [Lit] {
-    nets.iter().find(|net| net.name == name.trim_start_matches('\\')).map_or(&[], |net| &net.bits)
+    nets.iter()
+        .find(|net| net.name == name.trim_start_matches('\\'))
+        .map_or(&[], |net| &net.bits)
 }
 
 pub fn wires<'n>(nets: &'n [Net], level: &Level) -> &'n [Lit] {
     let all = net(nets, &level.port);
-    level.bit.map_or(all, |bit| all.get(bit as usize..=bit as usize).unwrap_or_default())
+    level.bit.map_or(all, |bit| {
+        all.get(bit as usize..=bit as usize).unwrap_or_default()
+    })
 }
 
-/// For each assertion, whether it limits the runs. Beside an assumption on an input, one on a symbolic constant or on a
-/// net without a driver can hide no bug.
+/// For each assertion, whether it limits the runs. Beside an assumption on an input, one on a
+/// symbolic constant or on a net without a driver can hide no bug.
 fn constraints(
     design: &Design,
     harness: &Harness,
@@ -48,10 +52,22 @@ fn constraints(
 ) -> Vec<bool> {
     // An assumption does not become one about the inputs by standing under a reset.
     let clocks = harness.clocks.iter().flat_map(|name| net(nets, name));
-    let controls = clocks.chain(harness.start_levels().flat_map(|level| wires(nets, &level))).copied();
-    let driven = netlist.flops.iter().map(|flop| flop.output).chain(netlist.unknowns.iter().copied());
+    let controls = clocks
+        .chain(harness.start_levels().flat_map(|level| wires(nets, &level)))
+        .copied();
+    let driven = netlist
+        .flops
+        .iter()
+        .map(|flop| flop.output)
+        .chain(netlist.unknowns.iter().copied());
+
     let bound: FxHashSet<Var> = driven.chain(controls).map(Lit::var).collect();
-    let open = netlist.symbols.iter().flatten().copied().chain(netlist.inouts.iter().map(|&wire| netlist.source(wire)));
+    let open = netlist
+        .symbols
+        .iter()
+        .flatten()
+        .copied()
+        .chain(netlist.inouts.iter().map(|&wire| netlist.source(wire)));
     let open: FxHashSet<Var> = open.map(Lit::var).collect();
 
     let is_free = |&bit: &Lit| {
@@ -64,69 +80,124 @@ fn constraints(
         let mut inner = read.filter(|&signal| !is_top_input(design, signal));
         inner.any(|signal| signals[&signal].iter().any(is_free))
     };
+
     let constrains = |(index, assertion): (usize, &Assertion)| {
-        design.is_constraint(index) || matches!(assertion.kind, Kind::Assume | Kind::Restrict) && reads_free(assertion)
+        design.is_constraint(index)
+            || matches!(assertion.kind, Kind::Assume | Kind::Restrict) && reads_free(assertion)
     };
-    design.assertions.iter().enumerate().map(constrains).collect()
+    design
+        .assertions
+        .iter()
+        .enumerate()
+        .map(constrains)
+        .collect()
 }
 
 fn is_top_input(design: &Design, signal: u32) -> bool {
     let signal = design.signal(signal);
-    signal.is_top_input || signal.source.is_some_and(|source| design.top_input(source).is_some())
+    signal.is_top_input
+        || signal
+            .source
+            .is_some_and(|source| design.top_input(source).is_some())
 }
 
 impl<'p> Parts<'p> {
-    pub fn read(design: &'p Design, harness: &'p Harness, repair: Option<&Repair>) -> Result<Self, Vec<Diagnostic>> {
+    pub fn read(
+        design: &'p Design,
+        harness: &'p Harness,
+        repair: Option<&Repair>,
+    ) -> Result<Self, Vec<Diagnostic>> {
         let shown = |assertion: &'p Assertion| {
-            let terms =
-                assertion.terms.iter().flat_map(|term| term.probes.iter().map(|probe| probe.expr).chain([term.expr]));
+            let terms = assertion.terms.iter().flat_map(|term| {
+                term.probes
+                    .iter()
+                    .map(|probe| probe.expr)
+                    .chain([term.expr])
+            });
             assertion
                 .exprs()
                 .into_iter()
                 .chain(terms)
                 .chain(assertion.message.iter().flat_map(|message| message.exprs()))
         };
-        let read =
-            design.signals_read(design.assertions.iter().flat_map(shown).chain(harness.conditions.iter().copied()));
+
+        let read = design.signals_read(
+            design
+                .assertions
+                .iter()
+                .flat_map(shown)
+                .chain(harness.conditions.iter().copied()),
+        );
+
         let attached = observe(design, &read.into_iter().unique().collect_vec(), repair)?;
         let mut netlist = Netlist::default();
-        let hdl = Hdl { files: &attached.files, top: &design.top().name, directory: &harness.directory };
+        let hdl = Hdl {
+            files: &attached.files,
+            top: &design.top().name,
+            directory: &harness.directory,
+        };
         let module = read_design(&hdl, design.drivers())?;
         let nets = netlist.add(&module);
         let exports = net(&nets, &Attached::export_port());
         let bits = |&(signal, low): &(u32, u32)| {
             let bits = exports.get(low as usize..(low + design.signal(signal).ty.width) as usize);
             bits.map(|bits| (signal, bits.to_vec()))
-                .ok_or(Diagnostic::new("Yosys's netlist lacks a port that was added"))
+                .ok_or(Diagnostic::new(
+                    "Yosys's netlist lacks a port that was added",
+                ))
         };
         let signals: FxHashMap<u32, Vec<Lit>> = attached.exported.iter().map(bits).try_collect()?;
-        let reading = Reading { attached, netlist: netlist.clone(), nets: nets.clone(), loads: module.loads };
+        let reading = Reading {
+            attached,
+            netlist: netlist.clone(),
+            nets: nets.clone(),
+            loads: module.loads,
+        };
 
-        let moves = net(&nets, Repair::MOVE_PORT).iter().filter(|wire| wire.var() != 0).map(|&wire| {
-            let latch = netlist.aig.latch(None);
-            netlist.force(wire, latch);
-            latch
-        });
-        let (moves, design_flops) = (moves.collect_vec(), netlist.flops.len());
+        let moves = net(&nets, Repair::MOVE_PORT)
+            .iter()
+            .filter(|wire| wire.var() != 0)
+            .map(|&wire| {
+                let latch = netlist.aig.latch(None);
+                netlist.force(wire, latch);
+                latch
+            });
+        let moves = moves.collect_vec();
+        let design_flops = netlist.flops.len();
 
         let constrains = constraints(design, harness, &netlist, &nets, &signals);
 
-        let detect = if harness.flags_every_failure { Detect::Every } else { Detect::First };
+        let detect = if harness.flags_every_failure {
+            Detect::Every
+        } else {
+            Detect::First
+        };
         let monitors = ProofMonitors::new(design, &constrains, &harness.conditions, detect)?;
         let ports = netlist.add(&read_monitors(&monitors.verilog, ProofMonitors::MODULE)?);
-        let ports: FxHashMap<&str, &[Lit]> = ports.iter().map(|port| (&*port.name, &*port.bits)).collect();
+        let ports: FxHashMap<&str, &[Lit]> = ports
+            .iter()
+            .map(|port| (&*port.name, &*port.bits))
+            .collect();
+
         let mut disables = vec![None; design.assertions.len()];
         for (port, feed) in &monitors.inputs {
             match *feed {
-                Feed::Signal(signal) => {
-                    ports[&**port].iter().zip(&signals[&signal]).for_each(|(&wire, &bit)| netlist.drive(wire, bit))
-                }
+                Feed::Signal(signal) => ports[&**port]
+                    .iter()
+                    .zip(&signals[&signal])
+                    .for_each(|(&wire, &bit)| netlist.drive(wire, bit)),
                 Feed::Disable(index) => disables[index] = Some(ports[&**port][0]),
                 Feed::Guess => {}
             }
         }
+
         let output = ports[ProofMonitors::OUTPUT];
-        let watches = monitors.watches.iter().map(|watch| watch.map(|bit| output[bit])).collect();
+        let watches = monitors
+            .watches
+            .iter()
+            .map(|watch| watch.map(|bit| output[bit]))
+            .collect();
+
         let conditions = monitors.conditions.iter().map(|&bit| output[bit]).collect();
         Ok(Self {
             design,

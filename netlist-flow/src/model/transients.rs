@@ -1,7 +1,8 @@
 //! Whether something can be stored in the middle of a cycle.
 //!
-//! Registers change on a clock's edge, and inputs some time after it. In between, a latch or an asynchronous reset sees
-//! the new registers with the old inputs. A model whose steps are whole cycles never shows it that mix.
+//! Registers change on a clock's edge, and inputs some time after it. In between, a latch or an
+//! asynchronous reset sees the new registers with the old inputs. A model whose steps are whole
+//! cycles never shows it that mix.
 
 use std::time::{Duration, Instant};
 
@@ -18,11 +19,22 @@ pub struct Load {
     pub followed: Option<Lit>,
 }
 
-pub fn may_load_between_cycles(aig: &mut Aig, loads: &[Load], inputs: &[Var], registers: &[Var]) -> bool {
+pub fn may_load_between_cycles(
+    aig: &mut Aig,
+    loads: &[Load],
+    inputs: &[Var],
+    registers: &[Var],
+) -> bool {
     let reads_input = aig.computed_from(inputs.iter().copied());
     let reads_register = aig.computed_from(registers.iter().copied());
-    let suspects =
-        loads.iter().map(|load| (load.condition, load.followed.is_some_and(|value| reads_register[value.var()])));
+    let suspects = loads.iter().map(|load| {
+        (
+            load.condition,
+            load.followed
+                .is_some_and(|value| reads_register[value.var()]),
+        )
+    });
+
     let suspects = suspects.filter(|&(condition, follows_register)| {
         reads_input[condition.var()] && (follows_register || reads_register[condition.var()])
     });
@@ -41,7 +53,11 @@ pub fn may_load_between_cycles(aig: &mut Aig, loads: &[Load], inputs: &[Var], re
 
     // The load ends as the inputs change, and has stored something that the cycle before did not.
     let passes = suspects.into_iter().map(|(condition, follows_register)| {
-        let is_new = if follows_register { Lit::TRUE } else { !condition.through(&with_old_registers) };
+        let is_new = if follows_register {
+            Lit::TRUE
+        } else {
+            !condition.through(&with_old_registers)
+        };
         aig.all([condition, !condition.through(&with_next_inputs), is_new])
     });
     let passes = passes.collect_vec();

@@ -1,8 +1,9 @@
 //! The order in which flip-flops take their values within one step.
 //!
-//! A clock that is made by a flip-flop has its edge only after that flip-flop's own clock has done its work. So what
-//! ticks on a divided clock sees the new values of the faster clock's registers, and not those from before the step.
-//! Wave 0 is what the inputs' edges do, and each later wave is what the edges do that the one before has made.
+//! A clock that is made by a flip-flop has its edge only after that flip-flop's own clock has done
+//! its work. So what ticks on a divided clock sees the new values of the faster clock's registers,
+//! and not those from before the step. Wave 0 is what the inputs' edges do, and each later wave is
+//! what the edges do that the one before has made.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -30,7 +31,11 @@ impl<'w> Waves<'w> {
         let mut this = Self {
             flops,
             states,
-            by_output: flops.iter().enumerate().map(|(index, flop)| (flop.output.var(), index)).collect(),
+            by_output: flops
+                .iter()
+                .enumerate()
+                .map(|(index, flop)| (flop.output.var(), index))
+                .collect(),
             depths: FxHashMap::default(),
             late_inputs: inputs.iter().map(|input| input.var()).collect(),
             values: FxHashMap::default(),
@@ -53,7 +58,11 @@ impl<'w> Waves<'w> {
         let mut depth = 0;
         for var in netlist.sources([clock]) {
             self.late_inputs.remove(&var);
-            if let Some((_, earlier)) = self.by_output.get(&var).and_then(|&index| self.flops[index].clocked) {
+            if let Some((_, earlier)) = self
+                .by_output
+                .get(&var)
+                .and_then(|&index| self.flops[index].clocked)
+            {
                 depth = depth.max(self.depth(netlist, earlier) + 1);
             }
         }
@@ -63,14 +72,18 @@ impl<'w> Waves<'w> {
 
     /// What a flip-flop holds after all waves, but for what loads it at once.
     pub fn last_held(&mut self, timer: &mut Timer, index: usize) -> Lit {
-        let waves = self.flops[index].clocked.map_or(0, |(_, clock)| self.depths[&clock] + 1);
+        let waves = self.flops[index]
+            .clocked
+            .map_or(0, |(_, clock)| self.depths[&clock] + 1);
         self.held(timer, waves, index)
     }
 
     /// What it holds as a wave begins.
     fn held(&mut self, timer: &mut Timer, wave: usize, index: usize) -> Lit {
         let flop = &self.flops[index];
-        let Some((data, clock)) = flop.clocked.filter(|_| wave > 0) else { return self.states[index] };
+        let Some((data, clock)) = flop.clocked.filter(|_| wave > 0) else {
+            return self.states[index];
+        };
         let wave = (wave - 1).min(self.depths[&clock]);
         if let Some(&held) = self.held.get(&(wave, index)) {
             return held;
@@ -97,8 +110,16 @@ impl<'w> Waves<'w> {
     }
 
     fn edge(&mut self, timer: &mut Timer, wave: usize, clock: Lit) -> Lit {
-        let is_high = if wave == self.depths[&clock] { clock } else { self.value(timer, wave, clock) };
-        let was_high = if wave == 0 { timer.before(clock, true) } else { self.value(timer, wave - 1, clock) };
+        let is_high = if wave == self.depths[&clock] {
+            clock
+        } else {
+            self.value(timer, wave, clock)
+        };
+        let was_high = if wave == 0 {
+            timer.before(clock, true)
+        } else {
+            self.value(timer, wave - 1, clock)
+        };
         timer.netlist.aig.and(is_high, !was_high)
     }
 
@@ -124,7 +145,9 @@ impl<'w> Waves<'w> {
 
     fn wire(&mut self, timer: &mut Timer, wave: usize, var: Var) -> Lit {
         let flop = self.by_output.get(&var).copied();
-        let Some(driver) = timer.netlist.driver(var).or(flop.map(|_| Lit::FALSE)) else { return Lit::of(var) };
+        let Some(driver) = timer.netlist.driver(var).or(flop.map(|_| Lit::FALSE)) else {
+            return Lit::of(var);
+        };
 
         // The copy is a wire too, since the way may lead back here.
         let copy = timer.netlist.aig.input();
@@ -137,11 +160,14 @@ impl<'w> Waves<'w> {
         copy
     }
 
-    /// A latch follows its inputs at once. An asynchronous load takes a wave, as a clock's edge does.
+    /// A latch follows its inputs at once. An asynchronous load takes a wave, as a clock's edge
+    /// does.
     fn output(&mut self, timer: &mut Timer, wave: usize, index: usize) -> Lit {
         let flop = &self.flops[index];
         let held = self.held(timer, wave, index);
-        let Some(cause) = wave.checked_sub(flop.clocked.is_some().into()) else { return held };
+        let Some(cause) = wave.checked_sub(flop.clocked.is_some().into()) else {
+            return held;
+        };
 
         flop.loads.iter().fold(held, |rest, &(loads, value)| {
             let loads = self.value(timer, cause, loads);

@@ -1,4 +1,5 @@
-//! Operators on words of gates. The least significant bit comes first, and the operands have the width of the result.
+//! Operators on words of gates. The least significant bit comes first, and the operands have the
+//! width of the result.
 
 use itertools::Itertools;
 
@@ -10,7 +11,11 @@ fn inverse(word: &[Lit]) -> Vec<Lit> {
 
 impl Aig {
     pub(super) fn equal(&mut self, a: &[Lit], b: &[Lit]) -> Lit {
-        let agree = a.iter().zip(b).map(|(&a, &b)| !self.xor(a, b)).collect_vec();
+        let agree = a
+            .iter()
+            .zip(b)
+            .map(|(&a, &b)| !self.xor(a, b))
+            .collect_vec();
         self.all(agree)
     }
 
@@ -23,10 +28,13 @@ impl Aig {
     }
 
     pub(super) fn less(&mut self, a: &[Lit], b: &[Lit], is_signed: bool) -> Lit {
-        a.iter().zip(b).enumerate().fold(Lit::FALSE, |is_less, (position, (&own, &other))| {
-            let is_sign = is_signed && position + 1 == a.len();
-            self.carry(own.negated_if(!is_sign), other.negated_if(is_sign), is_less)
-        })
+        a.iter()
+            .zip(b)
+            .enumerate()
+            .fold(Lit::FALSE, |is_less, (position, (&own, &other))| {
+                let is_sign = is_signed && position + 1 == a.len();
+                self.carry(own.negated_if(!is_sign), other.negated_if(is_sign), is_less)
+            })
     }
 
     pub(super) fn sum(&mut self, a: &[Lit], b: &[Lit], mut carry: Lit) -> Vec<Lit> {
@@ -56,7 +64,10 @@ impl Aig {
     pub(super) fn product(&mut self, a: &[Lit], b: &[Lit]) -> Vec<Lit> {
         let mut total = vec![Lit::FALSE; a.len()];
         for (shift, &factor) in b.iter().enumerate() {
-            let row = a[..a.len() - shift].iter().map(|&bit| self.and(bit, factor)).collect_vec();
+            let row = a[..a.len() - shift]
+                .iter()
+                .map(|&bit| self.and(bit, factor))
+                .collect_vec();
             let upper = self.sum(&total[shift..], &row, Lit::FALSE);
             total[shift..].copy_from_slice(&upper);
         }
@@ -65,17 +76,33 @@ impl Aig {
 
     /// The exponent is unsigned, and has any width.
     pub(super) fn power(&mut self, base: &[Lit], exponent: &[Lit]) -> Vec<Lit> {
-        let one = (0..base.len()).map(|position| Lit::from(position == 0)).collect_vec();
+        let one = (0..base.len())
+            .map(|position| Lit::from(position == 0))
+            .collect_vec();
         exponent.iter().rev().fold(one, |power, &bit| {
             let squared = self.product(&power, &power);
-            let multiplied = if bit == Lit::FALSE { squared.clone() } else { self.product(&squared, base) };
+            let multiplied = if bit == Lit::FALSE {
+                squared.clone()
+            } else {
+                self.product(&squared, base)
+            };
             self.choose(bit, &multiplied, &squared)
         })
     }
 
     /// The quotient, rounded towards zero, and the remainder.
-    pub(super) fn division(&mut self, a: &[Lit], b: &[Lit], is_signed: bool) -> (Vec<Lit>, Vec<Lit>) {
-        let [a_sign, b_sign] = [a, b].map(|word| word.last().copied().filter(|_| is_signed).unwrap_or(Lit::FALSE));
+    pub(super) fn division(
+        &mut self,
+        a: &[Lit],
+        b: &[Lit],
+        is_signed: bool,
+    ) -> (Vec<Lit>, Vec<Lit>) {
+        let [a_sign, b_sign] = [a, b].map(|word| {
+            word.last()
+                .copied()
+                .filter(|_| is_signed)
+                .unwrap_or(Lit::FALSE)
+        });
         let dividend = self.negative_if(a_sign, a);
         let mut divisor = self.negative_if(b_sign, b);
         divisor.push(Lit::FALSE);
@@ -90,12 +117,18 @@ impl Aig {
         }
 
         let signs_differ = self.xor(a_sign, b_sign);
-        (self.negative_if(signs_differ, &quotient), self.negative_if(a_sign, &remainder))
+        (
+            self.negative_if(signs_differ, &quotient),
+            self.negative_if(a_sign, &remainder),
+        )
     }
 
     pub(super) fn shifted_up(&mut self, word: &[Lit], amount: &[Lit]) -> Vec<Lit> {
         let reversed = word.iter().rev().copied().collect_vec();
-        self.window(&reversed, amount, false, word.len(), Lit::FALSE).into_iter().rev().collect()
+        self.window(&reversed, amount, false, word.len(), Lit::FALSE)
+            .into_iter()
+            .rev()
+            .collect()
     }
 
     /// `whole[start +: width]`, with `fill` for what lies outside.
@@ -109,14 +142,25 @@ impl Aig {
     ) -> Vec<Lit> {
         // A start that needs more bits than this lies wholly outside.
         let reach = whole.len().max(width).next_power_of_two().ilog2() as usize;
-        let sign = start.last().copied().filter(|_| is_signed).unwrap_or(Lit::FALSE);
+        let sign = start
+            .last()
+            .copied()
+            .filter(|_| is_signed)
+            .unwrap_or(Lit::FALSE);
         let (low, high) = start.split_at(reach.min(start.len()));
         let is_near = self.equal(high, &vec![sign; high.len()]);
 
         // The largest step comes first, so that each later one has fewer bits to move.
         let span = 1 << low.len();
-        let at = |position: Option<usize>| position.and_then(|position| whole.get(position)).copied().unwrap_or(fill);
-        let first = |position: usize| self.mux(sign, at(position.checked_sub(span)), at(Some(position)));
+        let at = |position: Option<usize>| {
+            position
+                .and_then(|position| whole.get(position))
+                .copied()
+                .unwrap_or(fill)
+        };
+
+        let first =
+            |position: usize| self.mux(sign, at(position.checked_sub(span)), at(Some(position)));
         let mut bits = (0..width + span - 1).map(first).collect_vec();
         for (power, &select) in low.iter().enumerate().rev() {
             bits = self.choose(select, &bits[1 << power..], &bits);

@@ -23,17 +23,40 @@ fn is_signed(cell: &Cell, name: &str) -> bool {
 fn routed(cell: &Cell) -> Option<Vec<Driver>> {
     let width = cell.port("Y").len();
     let [a, b, selects] = ["A", "B", "S"].map(|name| cell.port(name));
-    let choice = |otherwise, select, data| Driver::Choice { otherwise, arms: vec![(select, data)] };
+    let choice = |otherwise, select, data| Driver::Choice {
+        otherwise,
+        arms: vec![(select, data)],
+    };
 
     Some(match cell.kind.as_str() {
-        "$buf" | "$_BUF_" | "$pos" => extended(cell, "A", width).into_iter().map(Driver::copy).collect(),
-        "$bwmux" => (0..width).map(|bit| choice(a[bit], selects[bit], b[bit])).collect(),
-        "$tribuf" => a.iter().map(|&data| choice(Bit::Constant(None), cell.port("EN")[0], data)).collect(),
+        "$buf" | "$_BUF_" | "$pos" => extended(cell, "A", width)
+            .into_iter()
+            .map(Driver::copy)
+            .collect(),
+        "$bwmux" => (0..width)
+            .map(|bit| choice(a[bit], selects[bit], b[bit]))
+            .collect(),
+        "$tribuf" => a
+            .iter()
+            .map(|&data| choice(Bit::Constant(None), cell.port("EN")[0], data))
+            .collect(),
         "$_TBUF_" => vec![choice(Bit::Constant(None), cell.port("E")[0], a[0])],
-        // The last select stands for the first arm of a `case`, which wins as it does in a simulator.
+        // The last select stands for the first arm of a `case`, which wins as it does in a
+        // simulator.
         "$mux" | "$_MUX_" | "$pmux" => {
-            let arms = |bit| selects.iter().enumerate().map(|(arm, &select)| (select, b[arm * width + bit])).collect();
-            (0..width).map(|bit| Driver::Choice { otherwise: a[bit], arms: arms(bit) }).collect()
+            let arms = |bit| {
+                selects
+                    .iter()
+                    .enumerate()
+                    .map(|(arm, &select)| (select, b[arm * width + bit]))
+                    .collect()
+            };
+            (0..width)
+                .map(|bit| Driver::Choice {
+                    otherwise: a[bit],
+                    arms: arms(bit),
+                })
+                .collect()
         }
         _ => return None,
     })
@@ -48,9 +71,16 @@ impl Reader<'_> {
             "$anyseq" => {}
             _ => {
                 let gates = |bits: Vec<Lit>| {
-                    bits.into_iter().pad_using(outputs.len(), |_| Lit::FALSE).map(Driver::Gate).collect()
+                    bits.into_iter()
+                        .pad_using(outputs.len(), |_| Lit::FALSE)
+                        .map(Driver::Gate)
+                        .collect()
                 };
-                match routed(cell).or_else(|| self.word(cell).or_else(|| Some(vec![self.flag(cell)?])).map(gates)) {
+                match routed(cell).or_else(|| {
+                    self.word(cell)
+                        .or_else(|| Some(vec![self.flag(cell)?]))
+                        .map(gates)
+                }) {
                     Some(drivers) => self.drive(outputs, drivers),
                     None => self.refuse_cell(cell),
                 }
@@ -59,20 +89,32 @@ impl Reader<'_> {
     }
 
     pub(super) fn refuse_cell(&mut self, cell: &Cell) {
-        for (name, _) in cell.port_directions.iter().filter(|(_, direction)| *direction != "input") {
-            self.refuse(cell.port(name), &format!("is driven by a `{}` cell, which has no model", cell.kind));
+        for (name, _) in cell
+            .port_directions
+            .iter()
+            .filter(|(_, direction)| *direction != "input")
+        {
+            self.refuse(
+                cell.port(name),
+                &format!("is driven by a `{}` cell, which has no model", cell.kind),
+            );
         }
     }
 
     /// Its outputs are free, and it may drive its inouts or leave them.
     fn black_box(&mut self, cell: &Cell) {
-        for (name, direction) in cell.port_directions.iter().filter(|(_, direction)| *direction != "input") {
+        for (name, direction) in cell
+            .port_directions
+            .iter()
+            .filter(|(_, direction)| *direction != "input")
+        {
             for &bit in cell.port(name) {
                 let value = Bit::Net(self.new_net());
                 let driver = match direction.as_str() {
-                    "inout" => {
-                        Driver::Choice { otherwise: Bit::Constant(None), arms: vec![(Bit::Net(self.new_net()), value)] }
-                    }
+                    "inout" => Driver::Choice {
+                        otherwise: Bit::Constant(None),
+                        arms: vec![(Bit::Net(self.new_net()), value)],
+                    },
                     _ => Driver::copy(value),
                 };
                 self.drive(&[bit], [driver]);
@@ -93,8 +135,14 @@ impl Reader<'_> {
         }
 
         let is_comparison = matches!(kind, "$eq" | "$ne" | "$lt" | "$le" | "$gt" | "$ge");
-        let [a, b] =
-            ["A", "B"].map(|name| if is_comparison { self.operand(cell, name, width) } else { self.port(cell, name) });
+        let [a, b] = ["A", "B"].map(|name| {
+            if is_comparison {
+                self.operand(cell, name, width)
+            } else {
+                self.port(cell, name)
+            }
+        });
+
         let signed = is_signed(cell, "A") && is_signed(cell, "B");
         let aig = &mut self.netlist.aig;
         Some(match kind {
@@ -109,7 +157,9 @@ impl Reader<'_> {
             "$logic_not" => !aig.any(a),
             "$reduce_xor" | "$reduce_xnor" => {
                 let parity = a.into_iter().tree_reduce(|a, b| aig.xor(a, b));
-                parity.unwrap_or(Lit::FALSE).negated_if(kind == "$reduce_xnor")
+                parity
+                    .unwrap_or(Lit::FALSE)
+                    .negated_if(kind == "$reduce_xnor")
             }
             "$logic_and" => {
                 let sides = [aig.any(a), aig.any(b)];
@@ -120,10 +170,14 @@ impl Reader<'_> {
         })
     }
 
-    /// No 0 or 1 is identical to an X or a Z. A net that floats may be, since `read_slang` gives both as X.
+    /// No 0 or 1 is identical to an X or a Z. A net that floats may be, since `read_slang` gives
+    /// both as X.
     fn identical(&mut self, cell: &Cell, width: usize) -> Lit {
         let mut agree = Vec::new();
-        for pair in extended(cell, "A", width).into_iter().zip(extended(cell, "B", width)) {
+        for pair in extended(cell, "A", width)
+            .into_iter()
+            .zip(extended(cell, "B", width))
+        {
             agree.push(match pair {
                 (Bit::Constant(None), other) | (other, Bit::Constant(None)) => {
                     let floats = Bit::Net(self.new_net());
@@ -138,6 +192,7 @@ impl Reader<'_> {
                 }
             });
         }
+
         self.netlist.aig.all(agree)
     }
 
@@ -146,19 +201,23 @@ impl Reader<'_> {
         let kind = cell.kind.as_str();
         let width = cell.port("Y").len();
         match kind {
-            "$shl" | "$sshl" | "$shr" | "$sshr" | "$shift" | "$shiftx" => return Some(self.shift(cell, width)),
+            "$shl" | "$sshl" | "$shr" | "$sshr" | "$shift" | "$shiftx" => {
+                return Some(self.shift(cell, width));
+            }
             "$div" | "$mod" => return Some(self.division(cell, width)),
             "$pow" => return Some(self.power(cell, width)),
             "$bmux" => return Some(self.pick_word(cell)),
             "$demux" => return Some(self.scatter(cell)),
-            "$not" | "$_NOT_" | "$and" | "$or" | "$xor" | "$xnor" | "$neg" | "$add" | "$sub" | "$mul" => {}
+            "$not" | "$_NOT_" | "$and" | "$or" | "$xor" | "$xnor" | "$neg" | "$add" | "$sub"
+            | "$mul" => {}
             _ => return None,
         }
 
         let [a, b] = ["A", "B"].map(|name| self.operand(cell, name, width));
         let aig = &mut self.netlist.aig;
-        let mut bitwise =
-            |gate: fn(&mut Aig, Lit, Lit) -> Lit| a.iter().zip(&b).map(|(&a, &b)| gate(aig, a, b)).collect();
+        let mut bitwise = |gate: fn(&mut Aig, Lit, Lit) -> Lit| {
+            a.iter().zip(&b).map(|(&a, &b)| gate(aig, a, b)).collect()
+        };
         Some(match kind {
             "$not" | "$_NOT_" => bitwise(|_, a, _| !a),
             "$and" => bitwise(Aig::and),
@@ -179,9 +238,22 @@ impl Reader<'_> {
     fn shift(&mut self, cell: &Cell, width: usize) -> Vec<Lit> {
         let kind = cell.kind.as_str();
         let own_width = cell.port("A").len();
-        let whole = self.operand(cell, "A", if kind == "$shiftx" { own_width } else { own_width.max(width) });
+        let whole = self.operand(
+            cell,
+            "A",
+            if kind == "$shiftx" {
+                own_width
+            } else {
+                own_width.max(width)
+            },
+        );
+
         let amount = self.port(cell, "B");
-        let fill = whole.last().copied().filter(|_| kind == "$sshr" && is_signed(cell, "A")).unwrap_or(Lit::FALSE);
+        let fill = whole
+            .last()
+            .copied()
+            .filter(|_| kind == "$sshr" && is_signed(cell, "A"))
+            .unwrap_or(Lit::FALSE);
         let aig = &mut self.netlist.aig;
         match kind {
             "$shl" | "$sshl" => return aig.shifted_up(&whole[..width], &amount),
@@ -190,10 +262,15 @@ impl Reader<'_> {
             _ => {}
         }
 
-        // A part select, which is X outside the word. Verilator may also spoil the bits of such a one that are inside.
+        // A part select, which is X outside the word. Verilator may also spoil the bits of such a
+        // one that are inside.
         let signed = is_signed(cell, "B");
         let bits = aig.window(&whole, &amount, signed, width, Lit::FALSE);
-        let known = cell.port("A").iter().map(|&bit| Lit::from(bit != Bit::Constant(None))).collect_vec();
+        let known = cell
+            .port("A")
+            .iter()
+            .map(|&bit| Lit::from(bit != Bit::Constant(None)))
+            .collect_vec();
         let inside = aig.window(&known, &amount, signed, width, Lit::FALSE);
         let overhangs = !aig.all(inside.iter().copied());
 
@@ -212,13 +289,25 @@ impl Reader<'_> {
         let undefined = self.unknowns(width);
 
         let aig = &mut self.netlist.aig;
-        let (quotient, remainder) = aig.division(&a, &b, is_signed(cell, "A") && is_signed(cell, "B"));
+        let (quotient, remainder) =
+            aig.division(&a, &b, is_signed(cell, "A") && is_signed(cell, "B"));
         let is_defined = aig.any(b.iter().copied());
-        let result = aig.choose(is_defined, if cell.kind == "$div" { &quotient } else { &remainder }, &undefined);
+        let result = aig.choose(
+            is_defined,
+            if cell.kind == "$div" {
+                &quotient
+            } else {
+                &remainder
+            },
+            &undefined,
+        );
 
         // Verilator gives 0 for the lowest number over -1, where the processor would trap.
         let may_overflow = aig.all(b.into_iter().chain([is_signed(cell, "B").into()]));
-        result.into_iter().map(|bit| self.netlist.doubtful(bit, may_overflow)).collect()
+        result
+            .into_iter()
+            .map(|bit| self.netlist.doubtful(bit, may_overflow))
+            .collect()
     }
 
     /// For a negative exponent, see table 11-4 of IEEE 1800-2017.
@@ -230,10 +319,16 @@ impl Reader<'_> {
 
         let aig = &mut self.netlist.aig;
         let power = aig.power(&base, &exponent);
-        let Some(&is_negative) = exponent.last().filter(|_| is_signed(cell, "B")) else { return power };
+        let Some(&is_negative) = exponent.last().filter(|_| is_signed(cell, "B")) else {
+            return power;
+        };
 
         let is_zero = !aig.any(base.iter().copied());
-        let is_one = aig.all(base.iter().enumerate().map(|(position, bit)| bit.negated_if(position > 0)));
+        let is_one = aig.all(
+            base.iter()
+                .enumerate()
+                .map(|(position, bit)| bit.negated_if(position > 0)),
+        );
         let is_minus_one = aig.all(base.iter().copied().chain([is_signed(cell, "A").into()]));
         let is_unit = aig.or(is_one, is_minus_one);
 
@@ -242,7 +337,10 @@ impl Reader<'_> {
         let result = aig.choose(is_negative, &fraction, &power);
 
         // Simulators differ on whether an unsigned base may be -1.
-        result.into_iter().map(|bit| self.netlist.doubtful(bit, is_negative)).collect()
+        result
+            .into_iter()
+            .map(|bit| self.netlist.doubtful(bit, is_negative))
+            .collect()
     }
 
     fn pick_word(&mut self, cell: &Cell) -> Vec<Lit> {
@@ -257,7 +355,9 @@ impl Reader<'_> {
         let [word, selects] = ["A", "S"].map(|name| self.port(cell, name));
         selects.into_iter().fold(word, |words, select| {
             let halves = [!select, select].into_iter().cartesian_product(&words);
-            halves.map(|(is_chosen, &bit)| self.netlist.aig.and(is_chosen, bit)).collect()
+            halves
+                .map(|(is_chosen, &bit)| self.netlist.aig.and(is_chosen, bit))
+                .collect()
         })
     }
 }

@@ -10,7 +10,8 @@ use crate::aig::Lit;
 
 #[derive(Clone)]
 pub(super) enum Driver {
-    /// Passes on one of some bits, and so may pass on a Z: the data of the last arm whose select is high, if any is.
+    /// Passes on one of some bits, and so may pass on a Z: the data of the last arm whose select is
+    /// high, if any is.
     Choice {
         otherwise: Bit,
         arms: Vec<(Bit, Bit)>,
@@ -22,7 +23,10 @@ pub(super) enum Driver {
 
 impl Driver {
     pub fn copy(bit: Bit) -> Self {
-        Driver::Choice { otherwise: bit, arms: Vec::new() }
+        Driver::Choice {
+            otherwise: bit,
+            arms: Vec::new(),
+        }
     }
 
     pub fn copied_bit(&self) -> Option<Bit> {
@@ -44,27 +48,49 @@ pub(super) struct Feedback {
 
 impl Feedback {
     pub fn of(variable: u64) -> Self {
-        Self { variable, previous: None, keeps: FxHashMap::default() }
+        Self {
+            variable,
+            previous: None,
+            keeps: FxHashMap::default(),
+        }
     }
 }
 
 impl Reader<'_> {
-    /// Cuts each path on which multiplexers of one process lead from the variable to `bit`. Gives when one is taken.
+    /// Cuts each path on which multiplexers of one process lead from the variable to `bit`. Gives
+    /// when one is taken.
     pub(super) fn cut_feedback(&mut self, bit: &mut Bit, feedback: &mut Feedback) -> Lit {
-        let Some(net) = bit.net() else { return Lit::FALSE };
+        let Some(net) = bit.net() else {
+            return Lit::FALSE;
+        };
         if net == feedback.variable {
             *bit = Bit::Net(*feedback.previous.get_or_insert_with(|| self.new_net()));
             return Lit::TRUE;
         }
-        if self.named.contains(&net) { Lit::FALSE } else { self.cut_feedback_into(net, feedback) }
+        if self.named.contains(&net) {
+            Lit::FALSE
+        } else {
+            self.cut_feedback_into(net, feedback)
+        }
     }
 
     fn cut_feedback_into(&mut self, net: u64, feedback: &mut Feedback) -> Lit {
         if let Some(&keeps) = feedback.keeps.get(&net) {
             return keeps;
         }
-        let only = self.drivers.get(&net).and_then(|all| all.iter().exactly_one().ok()).cloned();
-        let Some(Driver::Choice { mut otherwise, mut arms }) = only else { return Lit::FALSE };
+
+        let only = self
+            .drivers
+            .get(&net)
+            .and_then(|all| all.iter().exactly_one().ok())
+            .cloned();
+        let Some(Driver::Choice {
+            mut otherwise,
+            mut arms,
+        }) = only
+        else {
+            return Lit::FALSE;
+        };
         feedback.keeps.insert(net, Lit::FALSE);
 
         let mut keeps = self.cut_feedback(&mut otherwise, feedback);
@@ -76,17 +102,21 @@ impl Reader<'_> {
             }
         }
 
-        self.drivers.insert(net, vec![Driver::Choice { otherwise, arms }]);
+        self.drivers
+            .insert(net, vec![Driver::Choice { otherwise, arms }]);
         feedback.keeps.insert(net, keeps);
         keeps
     }
 
-    /// Makes a latch of each variable that keeps its value on some path, as in an `always_comb` that lacks an `else`.
+    /// Makes a latch of each variable that keeps its value on some path, as in an `always_comb`
+    /// that lacks an `else`.
     pub(super) fn infer_latches(&mut self) {
         for variable in self.named.iter().copied().sorted().collect_vec() {
             let mut feedback = Feedback::of(variable);
             let keeps = self.cut_feedback_into(variable, &mut feedback);
-            let Some(previous) = feedback.previous else { continue };
+            let Some(previous) = feedback.previous else {
+                continue;
+            };
 
             let data = self.new_net();
             let output = self.netlist.aig.input();
@@ -101,26 +131,58 @@ impl Reader<'_> {
 
     /// The nets that the wires with some attribute are copies of, each with those attributes.
     fn marked(&self, is_marked: impl Fn(&Attributes) -> bool) -> Vec<(u64, &Attributes)> {
-        let markers = self.module.netnames.values().filter(|wire| is_marked(&wire.attributes));
+        let markers = self
+            .module
+            .netnames
+            .values()
+            .filter(|wire| is_marked(&wire.attributes));
         let original = |bit: &Bit| self.drivers.get(&bit.net()?)?.first()?.copied_bit()?.net();
-        markers.flat_map(|wire| wire.bits.iter().filter_map(original).map(|net| (net, &wire.attributes))).collect()
+        markers
+            .flat_map(|wire| {
+                wire.bits
+                    .iter()
+                    .filter_map(original)
+                    .map(|net| (net, &wire.attributes))
+            })
+            .collect()
     }
 
     /// Gives each wire its one driver.
     pub(super) fn connect(&mut self) {
-        let faults = self.marked(|marks| marks.rtlmon_fault.is_some()).into_iter();
-        for (net, fault) in faults.filter_map(|(net, marks)| Some((net, marks.rtlmon_fault.clone()?))).collect_vec() {
+        let faults = self
+            .marked(|marks| marks.rtlmon_fault.is_some())
+            .into_iter();
+        for (net, fault) in faults
+            .filter_map(|(net, marks)| Some((net, marks.rtlmon_fault.clone()?)))
+            .collect_vec()
+        {
             self.refuse(&[Bit::Net(net)], &fault);
         }
-        for net in self.marked(|marks| marks.rtlmon_races.is_some()).iter().map(|mark| mark.0).collect_vec() {
+
+        for net in self
+            .marked(|marks| marks.rtlmon_races.is_some())
+            .iter()
+            .map(|mark| mark.0)
+            .collect_vec()
+        {
             let wire = self.wire(net);
             self.netlist.raced.push(wire);
         }
 
         let mut nets = Nets::new(self);
-        let driven = nets.drivers.keys().chain(&nets.inouts).copied().sorted().dedup().collect_vec();
+        let driven = nets
+            .drivers
+            .keys()
+            .chain(&nets.inouts)
+            .copied()
+            .sorted()
+            .dedup()
+            .collect_vec();
+
         for net in driven {
-            let Some(value) = nets.value(self, net) else { continue };
+            let Some(value) = nets.value(self, net) else {
+                continue;
+            };
             let wire = self.wire(net);
             self.netlist.drive(wire, value);
         }
@@ -140,13 +202,24 @@ impl Nets {
     fn new(reader: &mut Reader) -> Self {
         let module = reader.module;
         let ports = |direction: &str| {
-            let ports = module.ports.values().filter(|port| port.direction == direction);
-            ports.flat_map(|port| &port.bits).filter_map(|bit| bit.net()).collect()
+            let ports = module
+                .ports
+                .values()
+                .filter(|port| port.direction == direction);
+            ports
+                .flat_map(|port| &port.bits)
+                .filter_map(|bit| bit.net())
+                .collect()
         };
-        let weak = module.netnames.values().filter(|wire| wire.attributes.rtlmon_weak.is_some());
+
+        let weak = module
+            .netnames
+            .values()
+            .filter(|wire| wire.attributes.rtlmon_weak.is_some());
         let weak = weak.flat_map(|wire| &wire.bits).collect_vec();
 
-        let mut drivers: FxHashMap<_, _> = std::mem::take(&mut reader.drivers).into_iter().collect();
+        let mut drivers: FxHashMap<_, _> =
+            std::mem::take(&mut reader.drivers).into_iter().collect();
         let mut pulls = FxHashMap::default();
         for (&net, all) in &mut drivers {
             all.retain(|driver| match driver.copied_bit() {
@@ -159,7 +232,14 @@ impl Nets {
                 _ => true,
             });
         }
-        Self { drivers, pulls, inputs: ports("input"), inouts: ports("inout"), floats: FxHashMap::default() }
+
+        Self {
+            drivers,
+            pulls,
+            inputs: ports("input"),
+            inouts: ports("inout"),
+            floats: FxHashMap::default(),
+        }
     }
 
     /// Nothing for a net that is free, or has no model.
@@ -173,8 +253,17 @@ impl Nets {
             _ => {}
         }
 
-        let enables = drivers.iter().map(|driver| !self.driver_floats(reader, driver)).collect_vec();
-        if is_input || enables.iter().filter(|&&enable| enable == Lit::TRUE).count() > 1 {
+        let enables = drivers
+            .iter()
+            .map(|driver| !self.driver_floats(reader, driver))
+            .collect_vec();
+        if is_input
+            || enables
+                .iter()
+                .filter(|&&enable| enable == Lit::TRUE)
+                .count()
+                > 1
+        {
             reader.refuse(&[Bit::Net(net)], "has more than one driver");
             return None;
         }
@@ -214,21 +303,29 @@ impl Nets {
         match driver {
             Driver::Gate(value) => *value,
             Driver::Floats(bit) => self.bit_floats(reader, *bit),
-            Driver::Choice { otherwise, arms } => arms.iter().fold(reader.bit(*otherwise), |rest, &(select, data)| {
-                let select = reader.bit(select);
-                let data = reader.bit(data);
-                reader.netlist.aig.mux(select, data, rest)
-            }),
+            Driver::Choice { otherwise, arms } => {
+                arms.iter()
+                    .fold(reader.bit(*otherwise), |rest, &(select, data)| {
+                        let select = reader.bit(select);
+                        let data = reader.bit(data);
+                        reader.netlist.aig.mux(select, data, rest)
+                    })
+            }
         }
     }
 
     fn driver_floats(&mut self, reader: &mut Reader, driver: &Driver) -> Lit {
-        let Driver::Choice { otherwise, arms } = driver else { return Lit::FALSE };
-        arms.iter().fold(self.bit_floats(reader, *otherwise), |rest, &(select, data)| {
-            let select = reader.bit(select);
-            let floats = self.bit_floats(reader, data);
-            reader.netlist.aig.mux(select, floats, rest)
-        })
+        let Driver::Choice { otherwise, arms } = driver else {
+            return Lit::FALSE;
+        };
+        arms.iter().fold(
+            self.bit_floats(reader, *otherwise),
+            |rest, &(select, data)| {
+                let select = reader.bit(select);
+                let floats = self.bit_floats(reader, data);
+                reader.netlist.aig.mux(select, floats, rest)
+            },
+        )
     }
 
     fn bit_floats(&mut self, reader: &mut Reader, bit: Bit) -> Lit {
@@ -243,12 +340,19 @@ impl Nets {
 
         // This also ends the walk round a loop.
         self.floats.insert(net, Lit::FALSE);
-        if self.inputs.contains(&net) || self.inouts.contains(&net) || self.pulls.contains_key(&net) {
+        if self.inputs.contains(&net) || self.inouts.contains(&net) || self.pulls.contains_key(&net)
+        {
             return Lit::FALSE;
         }
+
         // What has no driver at all is free, like a black box's output, and not a Z.
-        let Some(drivers) = self.drivers.get(&net).cloned() else { return Lit::FALSE };
-        let each = drivers.iter().map(|driver| self.driver_floats(reader, driver)).collect_vec();
+        let Some(drivers) = self.drivers.get(&net).cloned() else {
+            return Lit::FALSE;
+        };
+        let each = drivers
+            .iter()
+            .map(|driver| self.driver_floats(reader, driver))
+            .collect_vec();
         let floats = reader.netlist.aig.all(each);
         self.floats.insert(net, floats);
         floats

@@ -11,32 +11,58 @@ use super::json::{Document, Module};
 use crate::source::Source;
 use crate::yosys::{Hdl, Reader, quoted, read_json, require_slang};
 
-/// What `read_slang` would run by itself, less the passes that fold constants through nets with several drivers.
-const LOWER_PROCESSES: &str = "proc_clean; proc_rmdead; proc_prune; proc_init; proc_mux; proc_clean";
-const FLATTEN: &str = "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy; flatten; memory_collect";
+/// What `read_slang` would run by itself, less the passes that fold constants through nets with
+/// several drivers.
+const LOWER_PROCESSES: &str =
+    "proc_clean; proc_rmdead; proc_prune; proc_init; proc_mux; proc_clean";
+const FLATTEN: &str =
+    "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy; flatten; memory_collect";
 
 pub fn read_design(design: &Hdl, drivers: &DriverGraph) -> Result<Module> {
     require_slang("a proof cannot rest on Yosys's own reader, which misreads some SystemVerilog")?;
     let module = flatten(design, Reader::Slang("--no-proc"), LOWER_PROCESSES)?;
 
     let undriven = drivers.nets().filter(|&net| drivers.is_undriven(net));
-    let undriven = undriven.map(|net| drivers.path(net).replace('\\', "")).collect();
-    Ok(Module { has_tri_state: Source::new(design.files)?.has_tri_state(), undriven, ..module })
+    let undriven = undriven
+        .map(|net| drivers.path(net).replace('\\', ""))
+        .collect();
+    Ok(Module {
+        has_tri_state: Source::new(design.files)?.has_tri_state(),
+        undriven,
+        ..module
+    })
 }
 
 /// These are plain Verilog that rtlmon has written.
 pub fn read_monitors(verilog: &str, top: &str) -> Result<Module> {
-    let files = [GeneratedFile { name: "monitors.v".to_owned(), text: verilog.to_owned() }];
-    let monitors = Hdl { files: &files, top, directory: Path::new(".") };
-    flatten(&monitors, Reader::Verilog, &format!("hierarchy -check -top {top}; proc; opt_clean"))
+    let files = [GeneratedFile {
+        name: "monitors.v".to_owned(),
+        text: verilog.to_owned(),
+    }];
+    let monitors = Hdl {
+        files: &files,
+        top,
+        directory: Path::new("."),
+    };
+    flatten(
+        &monitors,
+        Reader::Verilog,
+        &format!("hierarchy -check -top {top}; proc; opt_clean"),
+    )
 }
 
 fn flatten(design: &Hdl, reader: Reader, elaborate: &str) -> Result<Module> {
     let workshop = Workshop::new()?;
-    let script = format!("{elaborate}\n{FLATTEN}\nwrite_json {}", quoted(&workshop, "netlist.json"));
+    let script = format!(
+        "{elaborate}\n{FLATTEN}\nwrite_json {}",
+        quoted(&workshop, "netlist.json")
+    );
     let loads = design.run_loading(&workshop, reader, "", &script)?;
 
     let mut document: Document = read_json(&workshop, "netlist.json")?;
-    let module = document.modules.remove(design.top).ok_or_else(|| Diagnostic::new("Yosys's netlist has no top"))?;
+    let module = document
+        .modules
+        .remove(design.top)
+        .ok_or_else(|| Diagnostic::new("Yosys's netlist has no top"))?;
     Ok(Module { loads, ..module })
 }

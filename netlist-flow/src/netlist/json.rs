@@ -18,7 +18,11 @@ pub enum Bit {
 
 impl Bit {
     pub fn net(self) -> Option<u64> {
-        if let Bit::Net(net) = self { Some(net) } else { None }
+        if let Bit::Net(net) = self {
+            Some(net)
+        } else {
+            None
+        }
     }
 }
 
@@ -92,11 +96,20 @@ impl Cell {
 
     /// A parameter's bits, the least significant first.
     pub fn digits(&self, name: &str) -> impl Iterator<Item = Option<bool>> {
-        self.parameters.get(name).and_then(Value::as_str).unwrap_or_default().chars().rev().map(constant)
+        self.parameters
+            .get(name)
+            .and_then(Value::as_str)
+            .unwrap_or_default()
+            .chars()
+            .rev()
+            .map(constant)
     }
 
     pub fn number(&self, name: &str) -> u64 {
-        self.digits(name).zip(0..64).map(|(digit, position)| u64::from(digit == Some(true)) << position).sum()
+        self.digits(name)
+            .zip(0..64)
+            .map(|(digit, position)| u64::from(digit == Some(true)) << position)
+            .sum()
     }
 
     pub fn flag(&self, name: &str) -> bool {

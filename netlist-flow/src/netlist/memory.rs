@@ -1,7 +1,8 @@
 //! A memory as a flip-flop for each bit.
 //!
-//! Yosys would give each read port a full tree of multiplexers, also where the address is constant, as it is for each
-//! word that a property reads. It would also let an address past the end alias a word, where a simulator gives X.
+//! Yosys would give each read port a full tree of multiplexers, also where the address is constant,
+//! as it is for each word that a property reads. It would also let an address past the end alias a
+//! word, where a simulator gives X.
 
 use itertools::Itertools;
 
@@ -42,14 +43,22 @@ impl Indices {
         let mut low = address.to_vec();
         low.resize(low.len().max(SIGNED_WIDTH), Lit::FALSE);
         let high = low.split_off(self.width);
-        let sign = if self.first < 0 { low[self.width - 1] } else { Lit::FALSE };
+        let sign = if self.first < 0 {
+            low[self.width - 1]
+        } else {
+            Lit::FALSE
+        };
         let fits = aig.equal(&high, &vec![sign; high.len()]);
         (low, fits)
     }
 }
 
 fn name_of(cell: &Cell) -> &str {
-    cell.parameters.get("MEMID").and_then(|name| name.as_str()).unwrap_or("$").trim_start_matches('\\')
+    cell.parameters
+        .get("MEMID")
+        .and_then(|name| name.as_str())
+        .unwrap_or("$")
+        .trim_start_matches('\\')
 }
 
 impl Reader<'_> {
@@ -76,18 +85,27 @@ impl Reader<'_> {
         }
 
         let name = name_of(cell);
-        let net = |word: Word| Net { name: format!("{name}[{}]", word.index), bits: word.bits, is_input: false };
+        let net = |word: Word| Net {
+            name: format!("{name}[{}]", word.index),
+            bits: word.bits,
+            is_input: false,
+        };
         words.into_iter().map(net).collect()
     }
 
     /// The level on whose rise the memory is written, or why it has no model.
     fn write_clock(&mut self, cell: &Cell) -> Result<Option<Lit>, String> {
         if cell.number("SIZE") * cell.number("WIDTH") > MAX_BITS {
-            return Err(format!("is read from a memory of more than the limit of {MAX_BITS} bits"));
+            return Err(format!(
+                "is read from a memory of more than the limit of {MAX_BITS} bits"
+            ));
         }
 
-        let ports =
-            self.port(cell, "WR_CLK").into_iter().zip(cell.digits("WR_CLK_POLARITY")).zip(cell.digits("WR_CLK_ENABLE"));
+        let ports = self
+            .port(cell, "WR_CLK")
+            .into_iter()
+            .zip(cell.digits("WR_CLK_POLARITY"))
+            .zip(cell.digits("WR_CLK_ENABLE"));
         let edges = ports.map(|((clock, is_rising), is_clocked)| {
             (is_clocked == Some(true)).then(|| clock.negated_if(is_rising != Some(true)))
         });
@@ -101,13 +119,20 @@ impl Reader<'_> {
     fn parts(&mut self, cell: &Cell, name: &str, count: &str) -> Vec<Vec<Lit>> {
         let bits = self.port(cell, name);
         let count = cell.number(count) as usize;
-        (0..count).map(|number| bits[number * bits.len() / count..][..bits.len() / count].to_vec()).collect()
+        (0..count)
+            .map(|number| bits[number * bits.len() / count..][..bits.len() / count].to_vec())
+            .collect()
     }
 
     fn write_ports(&mut self, cell: &Cell) -> Vec<WritePort> {
-        let [addresses, enables, data] = ["WR_ADDR", "WR_EN", "WR_DATA"].map(|name| self.parts(cell, name, "WR_PORTS"));
+        let [addresses, enables, data] =
+            ["WR_ADDR", "WR_EN", "WR_DATA"].map(|name| self.parts(cell, name, "WR_PORTS"));
         let mut ports = itertools::izip!(addresses, enables, data)
-            .map(|(address, enables, data)| WritePort { address, enables, data })
+            .map(|(address, enables, data)| WritePort {
+                address,
+                enables,
+                data,
+            })
             .collect_vec();
 
         // Only the ports of one process have an order.
@@ -120,7 +145,8 @@ impl Reader<'_> {
         ports
     }
 
-    /// A port's data, with an X for each bit to which its rival writes another value at the same time.
+    /// A port's data, with an X for each bit to which its rival writes another value at the same
+    /// time.
     fn contested(&mut self, port: &WritePort, rival: &WritePort) -> Vec<Lit> {
         let is_same_word = self.netlist.aig.equal(&port.address, &rival.address);
         let bit = |position: usize| {
@@ -137,16 +163,31 @@ impl Reader<'_> {
         (0..port.data.len()).map(bit).collect()
     }
 
-    fn words(&mut self, cell: &Cell, indices: &Indices, writes: &[WritePort], clock: Option<Lit>) -> Vec<Word> {
-        let addresses = writes.iter().map(|port| indices.narrow(&mut self.netlist.aig, &port.address)).collect_vec();
-        let mut initial = cell.digits("INIT").map(|value| value.filter(|_| cell.attributes.anyconst.is_none()));
+    fn words(
+        &mut self,
+        cell: &Cell,
+        indices: &Indices,
+        writes: &[WritePort],
+        clock: Option<Lit>,
+    ) -> Vec<Word> {
+        let addresses = writes
+            .iter()
+            .map(|port| indices.narrow(&mut self.netlist.aig, &port.address))
+            .collect_vec();
+        let mut initial = cell
+            .digits("INIT")
+            .map(|value| value.filter(|_| cell.attributes.anyconst.is_none()));
 
-        let is_free = cell.attributes.anyseq.is_some() || self.module.undriven.contains(name_of(cell));
+        let is_free =
+            cell.attributes.anyseq.is_some() || self.module.undriven.contains(name_of(cell));
 
         let mut words = Vec::new();
         for index in indices.first..indices.first + indices.size {
             let selects = addresses.iter().map(|(low, fits)| {
-                let matches = low.iter().enumerate().map(|(position, bit)| bit.negated_if(index >> position & 1 == 0));
+                let matches = low
+                    .iter()
+                    .enumerate()
+                    .map(|(position, bit)| bit.negated_if(index >> position & 1 == 0));
                 self.netlist.aig.all(matches.chain([*fits]))
             });
             let selects = selects.collect_vec();
@@ -163,28 +204,55 @@ impl Reader<'_> {
                     self.storage(loads, clock, initial)
                 }
             };
-            words.push(Word { index, bits: (0..cell.number("WIDTH") as usize).map(bit).collect() });
+            words.push(Word {
+                index,
+                bits: (0..cell.number("WIDTH") as usize).map(bit).collect(),
+            });
         }
+
         words
     }
 
-    fn storage(&mut self, mut loads: Vec<(Lit, Lit)>, clock: Option<Lit>, initial: Option<bool>) -> Lit {
+    fn storage(
+        &mut self,
+        mut loads: Vec<(Lit, Lit)>,
+        clock: Option<Lit>,
+        initial: Option<bool>,
+    ) -> Lit {
         let aig = &mut self.netlist.aig;
         let output = aig.input();
-        let clocked = clock
-            .map(|clock| (loads.drain(..).fold(output, |rest, (writes, data)| aig.mux(writes, data, rest)), clock));
-        self.netlist.flops.push(Flop::new(output, clocked, loads, initial));
+        let clocked = clock.map(|clock| {
+            (
+                loads
+                    .drain(..)
+                    .fold(output, |rest, (writes, data)| aig.mux(writes, data, rest)),
+                clock,
+            )
+        });
+        self.netlist
+            .flops
+            .push(Flop::new(output, clocked, loads, initial));
         output
     }
 
     /// Gives the address and the data of each port whose address is not constant.
-    fn read_ports(&mut self, cell: &Cell, indices: &Indices, words: &[Word]) -> Vec<(Vec<Lit>, Vec<Lit>)> {
+    fn read_ports(
+        &mut self,
+        cell: &Cell,
+        indices: &Indices,
+        words: &[Word],
+    ) -> Vec<(Vec<Lit>, Vec<Lit>)> {
         let width = cell.number("WIDTH") as usize;
-        let sorted = words.iter().sorted_by_key(|word| word.index & !(!0 << indices.width)).collect_vec();
+        let sorted = words
+            .iter()
+            .sorted_by_key(|word| word.index & !(!0 << indices.width))
+            .collect_vec();
 
         let mut reads = Vec::new();
-        for (address, outputs) in
-            self.parts(cell, "RD_ADDR", "RD_PORTS").into_iter().zip(cell.port("RD_DATA").chunks(width.max(1)))
+        for (address, outputs) in self
+            .parts(cell, "RD_ADDR", "RD_PORTS")
+            .into_iter()
+            .zip(cell.port("RD_DATA").chunks(width.max(1)))
         {
             let (low, fits) = indices.narrow(&mut self.netlist.aig, &address);
             let outside = (0..width).map(|_| self.netlist.unknown()).collect_vec();
@@ -196,6 +264,7 @@ impl Reader<'_> {
                 reads.push((address, self.bits(outputs)));
             }
         }
+
         reads
     }
 }
@@ -205,7 +274,8 @@ fn read(aig: &mut Aig, words: &[&Word], address: &[Lit], outside: &[Lit]) -> Vec
     let Some((&top, rest)) = address.split_last().filter(|_| !words.is_empty()) else {
         return words.first().map_or(outside, |word| &word.bits).to_vec();
     };
-    let (lower, upper) = words.split_at(words.partition_point(|word| word.index >> rest.len() & 1 == 0));
+    let (lower, upper) =
+        words.split_at(words.partition_point(|word| word.index >> rest.len() & 1 == 0));
     match top {
         Lit::FALSE => read(aig, lower, rest, outside),
         Lit::TRUE => read(aig, upper, rest, outside),

@@ -1,8 +1,9 @@
 //! Verilog to gates and flip-flops, through Yosys.
 //!
-//! Yosys elaborates, and neither maps nor optimises. Its optimiser may give an X whichever value suits it, and a proof
-//! of the result would hold for that choice alone. It also joins nets that share a wire, so two drivers of one net would
-//! become a short circuit between their inputs. Here each X is an input that takes any value.
+//! Yosys elaborates, and neither maps nor optimises. Its optimiser may give an X whichever value
+//! suits it, and a proof of the result would hold for that choice alone. It also joins nets that
+//! share a wire, so two drivers of one net would become a short circuit between their inputs. Here
+//! each X is an input that takes any value.
 
 mod arithmetic;
 mod cells;
@@ -35,8 +36,20 @@ pub struct Flop {
 }
 
 impl Flop {
-    fn new(output: Lit, clocked: Option<(Lit, Lit)>, loads: Vec<(Lit, Lit)>, initial: Option<bool>) -> Self {
-        Self { output, clocked, loads, initial, triggers: Vec::new(), previous: None }
+    fn new(
+        output: Lit,
+        clocked: Option<(Lit, Lit)>,
+        loads: Vec<(Lit, Lit)>,
+        initial: Option<bool>,
+    ) -> Self {
+        Self {
+            output,
+            clocked,
+            loads,
+            initial,
+            triggers: Vec::new(),
+            previous: None,
+        }
     }
 }
 
@@ -75,12 +88,17 @@ impl Table {
         Self {
             words: self.words.iter().map(|word| each(word)).collect(),
             writes: self.writes.iter().map(write).collect(),
-            reads: self.reads.iter().map(|(address, data)| (each(address), each(data))).collect(),
+            reads: self
+                .reads
+                .iter()
+                .map(|(address, data)| (each(address), each(data)))
+                .collect(),
         }
     }
 }
 
-/// Gates over wires. A wire is an input of the graph that may be given a driver later, so cells come in any order.
+/// Gates over wires. A wire is an input of the graph that may be given a driver later, so cells
+/// come in any order.
 #[derive(Clone, Default)]
 pub struct Netlist {
     pub aig: Aig,
@@ -96,7 +114,8 @@ pub struct Netlist {
     /// The top's inout ports, and the inputs that stand for what drives them from outside.
     pub inouts: Vec<Lit>,
     pub outside: Vec<Lit>,
-    /// The variables that a clocked process writes with `=`, which another may read before or after that.
+    /// The variables that a clocked process writes with `=`, which another may read before or after
+    /// that.
     pub raced: Vec<Lit>,
     /// Where it is set, a value that simulators differ on is inverted. It is 0 in a proof.
     pub doubt: Lit,
@@ -105,7 +124,8 @@ pub struct Netlist {
 impl Netlist {
     pub fn drive(&mut self, wire: Lit, value: Lit) {
         if self.drivers.insert(wire.var(), value).is_some() {
-            self.faults.insert(wire.var(), "has more than one driver".to_owned());
+            self.faults
+                .insert(wire.var(), "has more than one driver".to_owned());
         }
     }
 
@@ -117,15 +137,22 @@ impl Netlist {
     /// What a chain of plain connections leads to.
     pub fn source(&self, lit: Lit) -> Lit {
         let step = |lit: &Lit| Some(self.drivers.get(&lit.var())?.negated_if(lit.is_negated()));
-        std::iter::successors(Some(lit), step).take(self.drivers.len() + 1).last().unwrap_or(lit)
+        std::iter::successors(Some(lit), step)
+            .take(self.drivers.len() + 1)
+            .last()
+            .unwrap_or(lit)
     }
 
     /// What drives a wire, if it has a model.
     pub fn driver(&self, wire: Var) -> Option<Lit> {
-        self.drivers.get(&wire).copied().filter(|_| !self.faults.contains_key(&wire))
+        self.drivers
+            .get(&wire)
+            .copied()
+            .filter(|_| !self.faults.contains_key(&wire))
     }
 
-    /// All that the roots are computed from. It ends at the flip-flops for as long as those have no meaning.
+    /// All that the roots are computed from. It ends at the flip-flops for as long as those have no
+    /// meaning.
     pub fn sources(&self, roots: impl IntoIterator<Item = Lit>) -> FxHashSet<Var> {
         let mut seen = FxHashSet::default();
         let mut pending: Vec<Lit> = roots.into_iter().collect();
@@ -150,25 +177,39 @@ impl Netlist {
         self.unknowns[self.unknowns.len() - 1]
     }
 
-    /// The graph without its wires. A wire that has no driver is an input, and so is one that cannot be modelled.
+    /// The graph without its wires. A wire that has no driver is an input, and so is one that
+    /// cannot be modelled.
     pub fn resolve(&self) -> Resolved {
-        let (mut aig, mut faults, mut cuts) = (Aig::default(), Vec::new(), Vec::new());
-        let (mut copies, mut is_done) = (vec![Lit::FALSE; self.aig.size()], vec![false; self.aig.size()]);
+        let mut aig = Aig::default();
+        let mut faults = Vec::new();
+        let mut cuts = Vec::new();
+        let mut copies = vec![Lit::FALSE; self.aig.size()];
+        let mut is_done = vec![false; self.aig.size()];
         let mut is_open = vec![false; self.aig.size()];
         let mut pending: Vec<Var> = (0..self.aig.size()).rev().collect();
         while let Some(&var) = pending.last() {
-            let driver = self.drivers.get(&var).filter(|_| !self.faults.contains_key(&var));
+            let driver = self
+                .drivers
+                .get(&var)
+                .filter(|_| !self.faults.contains_key(&var));
             let reads = match self.aig[var] {
                 Node::And(a, b) => [a, b],
                 _ => [driver.copied().unwrap_or(Lit::FALSE); 2],
             };
-            let waiting = reads.into_iter().map(Lit::var).find(|&read| read != 0 && !is_done[read]);
+            let waiting = reads
+                .into_iter()
+                .map(Lit::var)
+                .find(|&read| read != 0 && !is_done[read]);
             match waiting.filter(|_| !is_done[var]) {
                 // Only a wire can close a loop, so this ends at one.
                 Some(_) if is_open[var] && driver.is_some() => {
                     (copies[var], is_done[var]) = (aig.input(), true);
                     cuts.push((copies[var].var(), reads[0]));
-                    faults.push((copies[var].var(), var, "is part of a combinational loop".to_owned()));
+                    faults.push((
+                        copies[var].var(),
+                        var,
+                        "is part of a combinational loop".to_owned(),
+                    ));
                 }
                 Some(read) => {
                     is_open[var] = true;
@@ -176,18 +217,34 @@ impl Netlist {
                 }
                 None => {
                     if !std::mem::replace(&mut is_done[var], true) {
-                        copies[var] =
-                            driver.map_or_else(|| aig.copy(self.aig[var], &copies), |lit| lit.through(&copies));
-                        faults.extend(self.faults.get(&var).map(|fault| (copies[var].var(), var, fault.clone())));
+                        copies[var] = driver.map_or_else(
+                            || aig.copy(self.aig[var], &copies),
+                            |lit| lit.through(&copies),
+                        );
+                        faults.extend(
+                            self.faults
+                                .get(&var)
+                                .map(|fault| (copies[var].var(), var, fault.clone())),
+                        );
                     }
                     pending.pop();
                 }
             }
         }
-        self.aig.latches().for_each(|(var, next, _)| aig.drive(copies[var], next.through(&copies)));
-        let cuts: Vec<_> =
-            cuts.into_iter().map(|(input, driver): (Var, Lit)| (input, driver.through(&copies))).collect();
-        let mut resolved = Resolved { aig, copies, faults };
+
+        self.aig
+            .latches()
+            .for_each(|(var, next, _)| aig.drive(copies[var], next.through(&copies)));
+
+        let cuts: Vec<_> = cuts
+            .into_iter()
+            .map(|(input, driver): (Var, Lit)| (input, driver.through(&copies)))
+            .collect();
+        let mut resolved = Resolved {
+            aig,
+            copies,
+            faults,
+        };
         if !cuts.is_empty() {
             resolved.close_loops(&cuts);
         }

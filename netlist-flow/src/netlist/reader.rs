@@ -35,22 +35,39 @@ impl Netlist {
 
         // A flip-flop looks back through the multiplexers before it, so those come first.
         let (stores, gates): (Vec<_>, Vec<_>) = module.cells.values().partition(|cell| {
-            cell.kind == "$mem_v2" || cell.kind.starts_with('$') && cell.connections.contains_key("Q")
+            cell.kind == "$mem_v2"
+                || cell.kind.starts_with('$') && cell.connections.contains_key("Q")
         });
         gates.into_iter().for_each(|cell| reader.cell(cell));
         let mut nets = Vec::new();
         for cell in stores {
-            if cell.kind == "$mem_v2" { nets.extend(reader.memory(cell)) } else { reader.flops(cell) }
+            if cell.kind == "$mem_v2" {
+                nets.extend(reader.memory(cell))
+            } else {
+                reader.flops(cell)
+            }
         }
 
         reader.free_symbols();
         reader.infer_latches();
         reader.connect();
 
-        for (name, wire) in module.netnames.iter().filter(|(_, wire)| wire.hide_name == 0) {
-            let is_input = module.ports.get(name).is_some_and(|port| port.direction == "input");
-            nets.push(Net { name: name.clone(), bits: reader.bits(&wire.bits), is_input });
+        for (name, wire) in module
+            .netnames
+            .iter()
+            .filter(|(_, wire)| wire.hide_name == 0)
+        {
+            let is_input = module
+                .ports
+                .get(name)
+                .is_some_and(|port| port.direction == "input");
+            nets.push(Net {
+                name: name.clone(),
+                bits: reader.bits(&wire.bits),
+                is_input,
+            });
         }
+
         nets
     }
 }
@@ -61,14 +78,31 @@ impl<'n> Reader<'n> {
         let mut named = FxHashSet::default();
         let mut triggers = FxHashMap::default();
         for (name, wire) in &module.netnames {
-            let digits = wire.attributes.init.iter().flat_map(|digits| digits.chars().rev().map(constant));
-            initial.extend(wire.bits.iter().zip(digits).filter_map(|(bit, value)| Some((bit.net()?, value?))));
-            named.extend(wire.bits.iter().filter(|_| wire.hide_name == 0).filter_map(|bit| bit.net()));
+            let digits = wire
+                .attributes
+                .init
+                .iter()
+                .flat_map(|digits| digits.chars().rev().map(constant));
+            initial.extend(
+                wire.bits
+                    .iter()
+                    .zip(digits)
+                    .filter_map(|(bit, value)| Some((bit.net()?, value?))),
+            );
+            named.extend(
+                wire.bits
+                    .iter()
+                    .filter(|_| wire.hide_name == 0)
+                    .filter_map(|bit| bit.net()),
+            );
 
-            let merged = name.strip_suffix(TRIGGERS).filter(|name| name.contains(ASYNCHRONOUS));
+            let merged = name
+                .strip_suffix(TRIGGERS)
+                .filter(|name| name.contains(ASYNCHRONOUS));
             let merged = merged.and_then(|name| module.netnames.get(name)?.bits.first()?.net());
             triggers.extend(merged.map(|net| (net, &wire.bits[..])));
         }
+
         Self {
             netlist,
             module,
@@ -87,7 +121,10 @@ impl<'n> Reader<'n> {
     }
 
     pub fn wire(&mut self, net: u64) -> Lit {
-        *self.wires.entry(net).or_insert_with(|| self.netlist.aig.input())
+        *self
+            .wires
+            .entry(net)
+            .or_insert_with(|| self.netlist.aig.input())
     }
 
     pub fn bit(&mut self, bit: Bit) -> Lit {
@@ -120,16 +157,23 @@ impl<'n> Reader<'n> {
         }
     }
 
-    /// `read_slang` ties a variable that nothing assigns to its initial value. In a proof it is free.
+    /// `read_slang` ties a variable that nothing assigns to its initial value. In a proof it is
+    /// free.
     fn free_symbols(&mut self) {
         for (name, wire) in &self.module.netnames {
             let attributes = &wire.attributes;
-            if attributes.anyconst.is_none() && attributes.anyseq.is_none() && !self.module.undriven.contains(name) {
+            if attributes.anyconst.is_none()
+                && attributes.anyseq.is_none()
+                && !self.module.undriven.contains(name)
+            {
                 continue;
             }
 
             let nets = wire.bits.iter().filter_map(|bit| bit.net()).collect_vec();
-            let mut drivers = nets.iter().filter_map(|net| self.drivers.get(net)).flatten();
+            let mut drivers = nets
+                .iter()
+                .filter_map(|net| self.drivers.get(net))
+                .flatten();
             if drivers.all(|driver| matches!(driver.copied_bit(), Some(Bit::Constant(_)))) {
                 nets.iter().for_each(|net| _ = self.drivers.remove(net));
                 if attributes.anyconst.is_some() {
@@ -140,7 +184,10 @@ impl<'n> Reader<'n> {
     }
 
     pub fn make_symbolic(&mut self, bits: &[Bit]) {
-        let latches = bits.iter().map(|_| self.netlist.aig.latch(None)).collect_vec();
+        let latches = bits
+            .iter()
+            .map(|_| self.netlist.aig.latch(None))
+            .collect_vec();
         self.drive(bits, latches.iter().copied().map(Driver::Gate));
         self.netlist.symbols.push(latches);
     }

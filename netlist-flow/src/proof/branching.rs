@@ -18,25 +18,37 @@ use crate::symbolic::{self, Machine};
 const FIRST_TURN: Duration = Duration::from_secs(1);
 
 impl Prover<'_, '_> {
-    /// Fills in what the engines for linear time could not be asked, and corrects what fairness changes.
-    pub(super) fn branching(&mut self, conclusions: &mut [Conclusion], deadline: Instant) -> Result<()> {
+    /// Fills in what the engines for linear time could not be asked, and corrects what fairness
+    /// changes.
+    pub(super) fn branching(
+        &mut self,
+        conclusions: &mut [Conclusion],
+        deadline: Instant,
+    ) -> Result<()> {
         let is_due = |&index: &usize| {
             // A finite run that fails need not be the start of a fair one.
-            let may_be_unfair = conclusions[index].loop_start.is_none() && !self.rules.fairness.is_empty();
-            // Without a `reset` line, the one attempt of a formula like `AF p` falls into the design's reset.
-            let is_unsettled = conclusions[index]
-                .status()
-                .is_none_or(|status| status == Status::Vacuous || status == Status::Failed && may_be_unfair);
-            is_unsettled && self.design.assertions[index].branching.is_some() && !self.model.constrains[index]
+            let may_be_unfair =
+                conclusions[index].loop_start.is_none() && !self.rules.fairness.is_empty();
+            // Without a `reset` line, the one attempt of a formula like `AF p` falls into the
+            // design's reset.
+            let is_unsettled = conclusions[index].status().is_none_or(|status| {
+                status == Status::Vacuous || status == Status::Failed && may_be_unfair
+            });
+            is_unsettled
+                && self.design.assertions[index].branching.is_some()
+                && !self.model.constrains[index]
         };
+
         let due = (0..conclusions.len()).filter(is_due).collect_vec();
         for (position, &index) in due.iter().enumerate() {
-            let share = deadline.saturating_duration_since(Instant::now()) / (due.len() - position) as u32;
+            let share =
+                deadline.saturating_duration_since(Instant::now()) / (due.len() - position) as u32;
             let conclusion = self.judge(index, Instant::now() + share)?;
             if conclusions[index].status() != Some(Status::Failed) || conclusion.engine.is_some() {
                 conclusions[index] = conclusion;
             }
         }
+
         Ok(())
     }
 
@@ -45,26 +57,45 @@ impl Prover<'_, '_> {
             Ok(question) => question,
             Err(reason) => return Ok(Conclusion::of(Status::Undecided, reason)),
         };
-        let (cone, is_cover) = (self.model.aig.cone(question.lits().map(|lit| *lit)), question.is_cover);
-        question.lits().for_each(|lit| *lit = lit.through(&cone.copies));
-        let (latches, rows) = (cone.aig.latches().count(), symbolic::rows_in(&cone, &self.system.rows));
+        let cone = self.model.aig.cone(question.lits().map(|lit| *lit));
+        let is_cover = question.is_cover;
+        question
+            .lits()
+            .for_each(|lit| *lit = lit.through(&cone.copies));
+        let latches = cone.aig.latches().count();
+        let rows = symbolic::rows_in(&cone, &self.system.rows);
+
         // Both ways in turn, each time for longer.
-        let (mut outcome, mut turn, limit) =
-            (Err(symbolic::Exhausted), FIRST_TURN, deadline.saturating_duration_since(Instant::now()));
+        let mut outcome = Err(symbolic::Exhausted);
+        let mut turn = FIRST_TURN;
+        let limit = deadline.saturating_duration_since(Instant::now());
         for forward_first in [true, false].into_iter().cycle() {
-            let (aig, rows, question, end) =
-                (cone.aig.clone(), rows.clone(), question.clone(), deadline.min(Instant::now() + turn));
-            let answer = move |budget| question.answer(&Machine::new(aig, &rows, budget)?, forward_first);
+            let aig = cone.aig.clone();
+            let rows = rows.clone();
+            let question = question.clone();
+            let end = deadline.min(Instant::now() + turn);
+            let answer =
+                move |budget| question.answer(&Machine::new(aig, &rows, budget)?, forward_first);
             (outcome, turn) = (symbolic::within(end, || false, answer), turn * 2);
             if outcome.is_ok() || Instant::now() >= deadline || turn > 2 * limit {
                 break;
             }
         }
-        let decided = |status, detail| Conclusion { engine: Some("BDDs"), ..Conclusion::of(status, detail) };
+
+        let decided = |status, detail| Conclusion {
+            engine: Some("BDDs"),
+            ..Conclusion::of(status, detail)
+        };
         Ok(match outcome {
-            Ok(Outcome::Run(run)) => self.replay(index, &cone.lift(&run), Ending::Branches, String::new())?,
-            Ok(Outcome::None { .. }) if is_cover => decided(Status::Uncovered, "no state satisfies it, by BDDs"),
-            Ok(Outcome::None { is_vacuous: true }) => decided(Status::Vacuous, "no fair run gets past its antecedent"),
+            Ok(Outcome::Run(run)) => {
+                self.replay(index, &cone.lift(&run), Ending::Branches, String::new())?
+            }
+            Ok(Outcome::None { .. }) if is_cover => {
+                decided(Status::Uncovered, "no state satisfies it, by BDDs")
+            }
+            Ok(Outcome::None { is_vacuous: true }) => {
+                decided(Status::Vacuous, "no fair run gets past its antecedent")
+            }
             Ok(Outcome::None { is_vacuous: false }) => decided(Status::Proved, "by BDDs"),
             Err(_) => Conclusion::of(
                 Status::Undecided,
@@ -79,7 +110,8 @@ impl Prover<'_, '_> {
 
     /// Whether a reset is active for a formula, and whether this is the first cycle after one.
     fn resets(&mut self, index: usize) -> (Lit, Lit) {
-        let (of_design, aig) = (self.model.resetting(), &mut self.model.aig);
+        let of_design = self.model.resetting();
+        let aig = &mut self.model.aig;
         let resetting = aig.or(of_design, self.model.watches[index].disable);
         let was_resetting = aig.before(resetting, true);
         (resetting, aig.and(was_resetting, !resetting))
@@ -88,56 +120,94 @@ impl Prover<'_, '_> {
     /// The question, or why it cannot be asked.
     fn question(&mut self, index: usize) -> Result<Question, String> {
         let assertion = &self.design.assertions[index];
-        let (formula, is_cover) = (assertion.branching.clone().expect("it is due").formula, assertion.kind.is_cover());
+        let formula = assertion.branching.clone().expect("it is due").formula;
+        let is_cover = assertion.kind.is_cover();
         let is_unbounded = |formula: &Ctl| {
             formula
                 .parts()
                 .iter()
                 .any(|part| matches!(part, Ctl::Path(path) if path.range.max.unwrap_or(path.range.min) > MAX_BOUND))
         };
-        let too_far = || format!("a bound in a branching-time formula is above the limit of {MAX_BOUND}");
-        if self.model.stepping == Stepping::Instants || self.model.watches[index].clock_enable != Lit::TRUE {
+
+        let too_far =
+            || format!("a bound in a branching-time formula is above the limit of {MAX_BOUND}");
+        if self.model.stepping == Stepping::Instants
+            || self.model.watches[index].clock_enable != Lit::TRUE
+        {
             return Err("branching time needs one clock that ticks on every cycle".to_owned());
         }
         if is_unbounded(&formula) {
             return Err(too_far());
         }
-        let (mut monitored, mut rules, mut fairness) = (Vec::new(), Vec::new(), Vec::new());
-        for other in self.model.constrains.iter().positions(|&constrains| constrains).collect_vec() {
-            let (assumption, watch) = (self.design.assertions[other].clone(), &self.model.watches[other]);
+
+        let mut monitored = Vec::new();
+        let mut rules = Vec::new();
+        let mut fairness = Vec::new();
+        for other in self
+            .model
+            .constrains
+            .iter()
+            .positions(|&constrains| constrains)
+            .collect_vec()
+        {
+            let assumption = self.design.assertions[other].clone();
+            let watch = &self.model.watches[other];
             let label = &assumption.label;
-            match assumption.branching.filter(|branching| !branching.is_linear || watch.guesses) {
+            match assumption
+                .branching
+                .filter(|branching| !branching.is_linear || watch.guesses)
+            {
                 None if watch.guesses => {
-                    return Err(format!("no maximal environment is known for `{label}`; write it with `A` operators"));
+                    return Err(format!(
+                        "no maximal environment is known for `{label}`; write it with `A` operators"
+                    ));
                 }
                 None => monitored.push(other),
                 Some(_) if !formula.is_universal() || is_cover => {
                     return Err(format!(
-                        "only ACTL carries over from the maximal environment of `{label}` to the others"
+                        "only ACTL carries over from the maximal environment of `{label}` to the \
+                         others"
                     ));
                 }
                 Some(_) if watch.clock_enable != Lit::TRUE => {
-                    return Err(format!("the clock of `{label}` does not tick on every cycle"));
+                    return Err(format!(
+                        "the clock of `{label}` does not tick on every cycle"
+                    ));
                 }
                 Some(branching) if is_unbounded(&branching.formula) => return Err(too_far()),
                 Some(branching) => {
-                    let (atoms, (resetting, is_first)) = (self.atoms(other), self.resets(other));
-                    let mut tableau = Tableau { aig: &mut self.model.aig, atoms: &atoms, resetting, rules, fairness };
+                    let atoms = self.atoms(other);
+                    let (resetting, is_first) = self.resets(other);
+                    let mut tableau = Tableau {
+                        aig: &mut self.model.aig,
+                        atoms: &atoms,
+                        resetting,
+                        rules,
+                        fairness,
+                    };
                     tableau.require(is_first, &branching.formula);
                     (rules, fairness) = (tableau.rules, tableau.fairness);
                 }
             }
         }
-        let (linear, (resetting, is_first)) = (Rules::of(&mut self.model, &monitored), self.resets(index));
-        let (atoms, aig) = (self.atoms(index), &mut self.model.aig);
-        let changes = formula.parts().iter().any(|part| matches!(part, Ctl::Deadlock(_))).then(|| {
-            let changes = self.model.registers.iter().map(|&var| match aig[var] {
-                Node::Latch { next, .. } => aig.xor(Lit::of(var), next),
-                _ => Lit::FALSE,
+
+        let linear = Rules::of(&mut self.model, &monitored);
+        let (resetting, is_first) = self.resets(index);
+        let atoms = self.atoms(index);
+        let aig = &mut self.model.aig;
+        let changes = formula
+            .parts()
+            .iter()
+            .any(|part| matches!(part, Ctl::Deadlock(_)))
+            .then(|| {
+                let changes = self.model.registers.iter().map(|&var| match aig[var] {
+                    Node::Latch { next, .. } => aig.xor(Lit::of(var), next),
+                    _ => Lit::FALSE,
+                });
+                let changes = changes.collect_vec();
+                aig.any(changes)
             });
-            let changes = changes.collect_vec();
-            aig.any(changes)
-        });
+
         let legal = aig.all(rules.into_iter().chain([linear.constraint]));
         Ok(Question {
             formula,

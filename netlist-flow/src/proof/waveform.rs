@@ -11,7 +11,8 @@ use crate::aig::Lit;
 use crate::model::{Model, Stepping};
 use crate::trace::{Simulator, Trace};
 
-/// High while a reset keeps the assertion from being checked, on the cycles that a lasso repeats, and on the last cycle.
+/// High while a reset keeps the assertion from being checked, on the cycles that a lasso repeats,
+/// and on the last cycle.
 pub const UNCHECKED: &str = "rtlmon_unchecked";
 const LOOP: &str = "rtlmon_loop";
 pub const END: &str = "rtlmon_end";
@@ -23,40 +24,82 @@ const MAX_OTHER_VALUES: usize = 1 << 24;
 
 /// One unit of time in femtoseconds, and the units in a cycle.
 pub fn scale(design: &Design) -> (u64, u64) {
-    let period = design.periods.first().map_or(USUAL_PERIOD, |period| period.1).max(10);
-    let unit = [1_000_000, 1_000].into_iter().find(|unit| period.is_multiple_of(10 * unit)).unwrap_or(1);
+    let period = design
+        .periods
+        .first()
+        .map_or(USUAL_PERIOD, |period| period.1)
+        .max(10);
+    let unit = [1_000_000, 1_000]
+        .into_iter()
+        .find(|unit| period.is_multiple_of(10 * unit))
+        .unwrap_or(1);
     (unit, period / unit)
 }
 
 /// `last` is the step from which on [`END`] is high.
-pub fn write(design: &Design, model: &Model, run: &Trace, unchecked: Lit, last: usize) -> std::io::Result<String> {
+pub fn write(
+    design: &Design,
+    model: &Model,
+    run: &Trace,
+    unchecked: Lit,
+    last: usize,
+) -> std::io::Result<String> {
     let mut room = MAX_OTHER_VALUES / run.steps.len();
-    let by_depth = model.nets.iter().sorted_by_key(|net| (!net.is_input, net.name.matches(['.', '[']).count()));
-    let others = by_depth.take_while(|net| room.checked_sub(net.bits.len()).map(|left| room = left).is_some());
-    let read = model.signals.iter().map(|(&signal, bits)| (design.path_of(signal), &bits[..]));
-    let markers = [(UNCHECKED, std::slice::from_ref(&unchecked)), (LOOP, &[Lit::FALSE]), (END, &[Lit::FALSE])];
+    let by_depth = model
+        .nets
+        .iter()
+        .sorted_by_key(|net| (!net.is_input, net.name.matches(['.', '[']).count()));
+    let others = by_depth.take_while(|net| {
+        room.checked_sub(net.bits.len())
+            .map(|left| room = left)
+            .is_some()
+    });
+
+    let read = model
+        .signals
+        .iter()
+        .map(|(&signal, bits)| (design.path_of(signal), &bits[..]));
+
+    let markers = [
+        (UNCHECKED, std::slice::from_ref(&unchecked)),
+        (LOOP, &[Lit::FALSE]),
+        (END, &[Lit::FALSE]),
+    ];
+
     let markers = markers.map(|(name, bits)| (name.to_owned(), bits));
-    let named = others.map(|net| (net.name.clone(), &net.bits[..])).chain(read).chain(markers);
+    let named = others
+        .map(|net| (net.name.clone(), &net.bits[..]))
+        .chain(read)
+        .chain(markers);
     let variables: BTreeMap<Vec<String>, &[Lit]> = named
         .filter(|(name, bits)| !bits.is_empty() && !name.contains(char::is_whitespace))
         .map(|(name, bits)| (name.split('.').map(str::to_owned).collect(), bits))
         .collect();
 
-    let (mut text, (unit, period)) = (Vec::new(), scale(design));
+    let mut text = Vec::new();
+    let (unit, period) = scale(design);
     let mut writer = Writer::new(&mut text);
     writer.comment(MARKER)?;
-    writer.timescale(1, [TimescaleUnit::FS, TimescaleUnit::PS, TimescaleUnit::NS][unit.ilog(1_000) as usize])?;
+    writer.timescale(
+        1,
+        [TimescaleUnit::FS, TimescaleUnit::PS, TimescaleUnit::NS][unit.ilog(1_000) as usize],
+    )?;
     writer.add_module(&design.top().name)?;
-    let (mut open, mut codes): (&[String], _) = (&[], Vec::new());
+
+    let mut open: &[String] = &[];
+    let mut codes = Vec::new();
     for (path, bits) in &variables {
         let (name, scopes) = path.split_last().expect("a path has a name");
         let shared = open.iter().zip(scopes).take_while(|(a, b)| a == b).count();
         (shared..open.len()).try_for_each(|_| writer.upscope())?;
-        scopes[shared..].iter().try_for_each(|scope| writer.add_module(scope))?;
+        scopes[shared..]
+            .iter()
+            .try_for_each(|scope| writer.add_module(scope))?;
         let range = (bits.len() > 1).then(|| ReferenceIndex::Range(bits.len() as i32 - 1, 0));
         codes.push(writer.add_var(VarType::Wire, bits.len() as u32, name, range)?);
         open = scopes;
     }
+
     (0..=open.len()).try_for_each(|_| writer.upscope())?;
     writer.enddefinitions()?;
 
@@ -64,9 +107,12 @@ pub fn write(design: &Design, model: &Model, run: &Trace, unchecked: Lit, last: 
     let mut sample = |time: u64, step: usize, now: &Simulator| {
         writer.timestamp(time)?;
         for (((path, bits), &code), shown) in variables.iter().zip(&codes).zip(&mut shown) {
-            let is_marked =
-                path[0] == END && step >= last || path[0] == LOOP && run.loop_start.is_some_and(|start| step >= start);
-            let values = bits.iter().rev().map(|&bit| Value::from(is_marked || now.holds(bit)));
+            let is_marked = path[0] == END && step >= last
+                || path[0] == LOOP && run.loop_start.is_some_and(|start| step >= start);
+            let values = bits
+                .iter()
+                .rev()
+                .map(|&bit| Value::from(is_marked || now.holds(bit)));
             if !values.clone().eq(shown.iter().copied()) {
                 *shown = values.collect();
                 match shown[..] {
@@ -75,26 +121,39 @@ pub fn write(design: &Design, model: &Model, run: &Trace, unchecked: Lit, last: 
                 }
             }
         }
+
         std::io::Result::Ok(())
     };
-    let mut simulator =
-        Simulator::new(&model.aig, model.aig.support(variables.values().flat_map(|bits| bits.iter().copied())));
+
+    let mut simulator = Simulator::new(
+        &model.aig,
+        model
+            .aig
+            .support(variables.values().flat_map(|bits| bits.iter().copied())),
+    );
     for (step, ones) in run.steps.iter().enumerate() {
         let start = step as u64 * period;
         simulator.apply(ones);
         match model.stepping {
             // All changes just after the edge, so that every tool samples the same values.
             Stepping::Cycles(Some(clock)) => {
-                let first = if step == 0 { (0, false) } else { (start + period / 10, true) };
+                let first = if step == 0 {
+                    (0, false)
+                } else {
+                    (start + period / 10, true)
+                };
                 for (time, level) in [first, (start + period / 2, false), (start + period, true)] {
-                    simulator.values[clock.var()] = if level != clock.is_negated() { !0 } else { 0 };
+                    simulator.values[clock.var()] =
+                        if level != clock.is_negated() { !0 } else { 0 };
                     simulator.settle();
                     sample(time, step, &simulator)?;
                 }
             }
             _ => sample(start / 2, step, &simulator)?,
         }
+
         simulator.advance();
     }
+
     Ok(String::from_utf8_lossy(&text).into_owned())
 }

@@ -22,7 +22,8 @@ impl Callbacks for Deadline {
     fn stop(&self) -> bool {
         self.calls.set(self.calls.get().wrapping_add(1));
         if self.calls.get().is_multiple_of(128) {
-            self.has_passed.set(self.at.is_some_and(|at| Instant::now() > at));
+            self.has_passed
+                .set(self.at.is_some_and(|at| Instant::now() > at));
         }
         self.has_passed.get()
     }
@@ -62,7 +63,11 @@ impl<'a> Unrolling<'a> {
     }
 
     pub fn at(&mut self, lit: Lit, step: usize) -> Lit {
-        self.copies.resize_with(self.copies.len().max(step + 1), || vec![None; self.aig.size()]);
+        self.copies
+            .resize_with(self.copies.len().max(step + 1), || {
+                vec![None; self.aig.size()]
+            });
+
         let mut pending = vec![(lit.var(), step)];
         while let Some(&(var, step)) = pending.last() {
             let need = |lit: Lit, step| self.copy(lit, step).ok_or((lit.var(), step));
@@ -70,13 +75,17 @@ impl<'a> Unrolling<'a> {
                 _ if self.copies[step][var].is_some() => need(Lit::of(var), step),
                 Node::False => Ok(Lit::FALSE),
                 Node::Latch { next, .. } if step > 0 => need(next, step - 1),
-                Node::Latch { initial: Some(value), .. } if self.is_initialized => Ok(value.into()),
+                Node::Latch {
+                    initial: Some(value),
+                    ..
+                } if self.is_initialized => Ok(value.into()),
                 Node::Input | Node::Latch { .. } => Ok(self.flat.input()),
                 Node::And(a, b) => match (need(a, step), need(b, step)) {
                     (Ok(Lit::FALSE), _) | (_, Ok(Lit::FALSE)) => Ok(Lit::FALSE),
                     (a, b) => a.and_then(|a| Ok(self.flat.and(a, b?))),
                 },
             };
+
             match built {
                 Ok(copy) => {
                     self.copies[step][var] = Some(copy);
@@ -85,18 +94,26 @@ impl<'a> Unrolling<'a> {
                 Err(operand) => pending.push(operand),
             }
         }
+
         self.copy(lit, step).expect("just built")
     }
 
-    /// The select, and the values if it is set and if it is clear, of a gate that is a negated multiplexer.
+    /// The select, and the values if it is set and if it is clear, of a gate that is a negated
+    /// multiplexer.
     fn as_mux(&self, a: Lit, b: Lit) -> Option<[Lit; 3]> {
-        let (Node::And(p, q), Node::And(r, s), true) =
-            (self.flat[a.var()], self.flat[b.var()], a.is_negated() && b.is_negated())
-        else {
+        let (Node::And(p, q), Node::And(r, s), true) = (
+            self.flat[a.var()],
+            self.flat[b.var()],
+            a.is_negated() && b.is_negated(),
+        ) else {
             return None;
         };
-        let mut pairs = [(p, q), (q, p)].into_iter().cartesian_product([(r, s), (s, r)]);
-        pairs.find(|(set, clear)| set.0 == !clear.0).map(|(set, clear)| [set.0, set.1, clear.1])
+        let mut pairs = [(p, q), (q, p)]
+            .into_iter()
+            .cartesian_product([(r, s), (s, r)]);
+        pairs
+            .find(|(set, clear)| set.0 == !clear.0)
+            .map(|(set, clear)| [set.0, set.1, clear.1])
     }
 
     fn encode(&mut self, root: Lit) -> batsat::Lit {
@@ -117,17 +134,24 @@ impl<'a> Unrolling<'a> {
                 Node::And(a, b) => match self.as_mux(a, b) {
                     Some([select, set, clear]) => [(!select, set), (select, clear)]
                         .into_iter()
-                        .flat_map(|(other, value)| [vec![other, value, out], vec![other, !value, !out]])
+                        .flat_map(|(other, value)| {
+                            [vec![other, value, out], vec![other, !value, !out]]
+                        })
                         .collect(),
                     None => vec![vec![!out, a], vec![!out, b], vec![out, !a, !b]],
                 },
                 _ => Vec::new(),
             };
+
             for clause in clauses {
-                let mut clause = clause.into_iter().map(|lit| name(self, &mut pending, lit)).collect();
+                let mut clause = clause
+                    .into_iter()
+                    .map(|lit| name(self, &mut pending, lit))
+                    .collect();
                 self.solver.add_clause_reuse(&mut clause);
             }
         }
+
         named
     }
 
@@ -140,14 +164,22 @@ impl<'a> Unrolling<'a> {
     /// Whether the literals of the flat graph can all hold. There is no answer after the deadline.
     pub fn solve(&mut self, assumed: &[Lit], deadline: Instant) -> Option<bool> {
         let assumed = assumed.iter().map(|&lit| self.encode(lit)).collect_vec();
-        *self.solver.cb_mut() = Deadline { at: Some(deadline), ..Deadline::default() };
+        *self.solver.cb_mut() = Deadline {
+            at: Some(deadline),
+            ..Deadline::default()
+        };
         let answer = self.solver.solve_limited(&assumed);
         (answer != lbool::UNDEF).then_some(answer == lbool::TRUE)
     }
 
     /// A literal of the flat graph in the last solution. What the solver never saw is 0.
     fn holds(&self, lit: Lit) -> bool {
-        let value = self.encoded.get(lit.var()).copied().flatten().map(|var| self.solver.value_var(var) == lbool::TRUE);
+        let value = self
+            .encoded
+            .get(lit.var())
+            .copied()
+            .flatten()
+            .map(|var| self.solver.value_var(var) == lbool::TRUE);
         value.unwrap_or(false) != lit.is_negated()
     }
 
@@ -159,10 +191,20 @@ impl<'a> Unrolling<'a> {
     /// The last solution's first steps.
     pub fn trace(&self, length: usize) -> Trace {
         let is_set = |var, step| {
-            self.aig.is_free(var, step) && self.copy(Lit::of(var), step).is_some_and(|copy| self.holds(copy))
+            self.aig.is_free(var, step)
+                && self
+                    .copy(Lit::of(var), step)
+                    .is_some_and(|copy| self.holds(copy))
         };
-        let ones = |step| (0..self.aig.size()).filter(|&var| is_set(var, step)).collect();
-        Trace { steps: (0..length).map(ones).collect(), loop_start: None }
+        let ones = |step| {
+            (0..self.aig.size())
+                .filter(|&var| is_set(var, step))
+                .collect()
+        };
+        Trace {
+            steps: (0..length).map(ones).collect(),
+            loop_start: None,
+        }
     }
 }
 
@@ -174,33 +216,52 @@ pub struct Induction<'a> {
 
 impl<'a> Induction<'a> {
     pub fn new(aig: &'a Aig, depth: usize) -> Self {
-        Self { unrolling: Unrolling::new(aig, false), depth }
+        Self {
+            unrolling: Unrolling::new(aig, false),
+            depth,
+        }
     }
 
     pub fn know(&mut self, invariant: Lit) {
         (0..=self.depth).for_each(|step| self.unrolling.require(invariant, step));
     }
 
-    /// Whether the assumptions can hold, and if not, which of them that takes. Each value of `cases` is asked about by
-    /// itself, since a solver is slow to see that the rows of a table are so many separate problems.
-    fn solve(&mut self, assumed: &[Lit], cases: &[Lit], deadline: Instant) -> Result<Vec<bool>, Option<bool>> {
-        let (unrolling, mut needed) = (&mut self.unrolling, vec![false; assumed.len()]);
-        let bits = cases.iter().map(|&bit| unrolling.at(bit, self.depth)).collect_vec();
+    /// Whether the assumptions can hold, and if not, which of them that takes. Each value of
+    /// `cases` is asked about by itself, since a solver is slow to see that the rows of a table are
+    /// so many separate problems.
+    fn solve(
+        &mut self,
+        assumed: &[Lit],
+        cases: &[Lit],
+        deadline: Instant,
+    ) -> Result<Vec<bool>, Option<bool>> {
+        let unrolling = &mut self.unrolling;
+        let mut needed = vec![false; assumed.len()];
+        let bits = cases
+            .iter()
+            .map(|&bit| unrolling.at(bit, self.depth))
+            .collect_vec();
+
         for value in 0..1u32 << bits.len() {
-            let case = bits.iter().enumerate().map(|(position, bit)| bit.negated_if(value >> position & 1 == 0));
+            let case = bits
+                .iter()
+                .enumerate()
+                .map(|(position, bit)| bit.negated_if(value >> position & 1 == 0));
             match unrolling.solve(&case.chain(assumed.iter().copied()).collect_vec(), deadline) {
-                Some(false) => {
-                    needed.iter_mut().zip(assumed).for_each(|(needed, &lit)| *needed |= unrolling.was_needed(lit))
-                }
+                Some(false) => needed
+                    .iter_mut()
+                    .zip(assumed)
+                    .for_each(|(needed, &lit)| *needed |= unrolling.was_needed(lit)),
                 other => return Err(other),
             }
         }
+
         Ok(needed)
     }
 
-    /// The positions of the largest set of targets that cannot be hit after `depth` steps on which none of them was.
-    /// Each serves as a lemma for the others. Also gives those that took longer than `patience`.
-    /// `cases` has for each target the bits to split on.
+    /// The positions of the largest set of targets that cannot be hit after `depth` steps on which
+    /// none of them was. Each serves as a lemma for the others. Also gives those that took longer
+    /// than `patience`. `cases` has for each target the bits to split on.
     pub fn unreachable(
         &mut self,
         targets: &[Lit],
@@ -208,34 +269,60 @@ impl<'a> Induction<'a> {
         patience: Duration,
         deadline: Instant,
     ) -> (Vec<usize>, Vec<usize>) {
-        let (unrolling, depth) = (&mut self.unrolling, self.depth);
+        let unrolling = &mut self.unrolling;
+        let depth = self.depth;
         let mut pair = |&target: &Lit| {
-            let earlier = (0..depth).map(|step| !unrolling.at(target, step)).collect_vec();
+            let earlier = (0..depth)
+                .map(|step| !unrolling.at(target, step))
+                .collect_vec();
             (unrolling.flat.all(earlier), unrolling.at(target, depth))
         };
         let (hypotheses, hits): (Vec<Lit>, Vec<Lit>) = targets.iter().map(&mut pair).unzip();
         hits.iter().for_each(|&hit| _ = unrolling.encode(hit));
-        let (mut standing, mut hard) = ((0..targets.len()).collect_vec(), Vec::new());
+        let mut standing = (0..targets.len()).collect_vec();
+        let mut hard = Vec::new();
+
         // For each target that was shown, those whose hypotheses that took.
         let mut grounds: Vec<Option<Vec<usize>>> = vec![None; targets.len()];
         while let Some(&target) = standing.iter().find(|&&target| grounds[target].is_none()) {
-            let assumed = standing.iter().map(|&other| hypotheses[other]).chain([hits[target]]).collect_vec();
-            let (is_late, deadline) = (Instant::now() > deadline, deadline.min(Instant::now() + patience));
-            match if is_late { Err(None) } else { self.solve(&assumed, cases[target], deadline) } {
+            let assumed = standing
+                .iter()
+                .map(|&other| hypotheses[other])
+                .chain([hits[target]])
+                .collect_vec();
+
+            let is_late = Instant::now() > deadline;
+            let deadline = deadline.min(Instant::now() + patience);
+            match if is_late {
+                Err(None)
+            } else {
+                self.solve(&assumed, cases[target], deadline)
+            } {
                 Ok(needed) => {
-                    grounds[target] =
-                        Some(standing.iter().zip(needed).filter(|pair| pair.1).map(|pair| *pair.0).collect())
+                    grounds[target] = Some(
+                        standing
+                            .iter()
+                            .zip(needed)
+                            .filter(|pair| pair.1)
+                            .map(|pair| *pair.0)
+                            .collect(),
+                    )
                 }
                 Err(answer) => {
                     hard.extend(answer.is_none().then_some(target));
-                    standing
-                        .retain(|&other| other != target && !(answer.is_some() && self.unrolling.holds(hits[other])));
+                    standing.retain(|&other| {
+                        other != target && !(answer.is_some() && self.unrolling.holds(hits[other]))
+                    });
                     for shown in &mut grounds {
-                        shown.take_if(|used| used.iter().any(|other| standing.binary_search(other).is_err()));
+                        shown.take_if(|used| {
+                            used.iter()
+                                .any(|other| standing.binary_search(other).is_err())
+                        });
                     }
                 }
             }
         }
+
         (standing, hard)
     }
 }

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 use rtlmon_frontend::Syntax;
 use rtlmon_frontend::ast::{
-    Declaration, Declarator, Declares, Dimension, Expr, ExprKind, Extent, Item, ItemKind, StatementKind, TypeKind,
+    Declaration, Declarator, Declares, Dimension, Expr, ExprKind, Extent, Item, ItemKind,
+    StatementKind, TypeKind,
 };
 use rtlmon_frontend::lexer::{Kind, Token};
 use rustc_hash::FxHashSet;
@@ -11,29 +12,45 @@ use rustc_hash::FxHashSet;
 use super::patch::Patch;
 use super::{declaration, statements};
 
-/// Makes each index of what may be a memory 64 bits wide. `read_slang` would extend a negative one with zeros.
+/// Makes each index of what may be a memory 64 bits wide. `read_slang` would extend a negative one
+/// with zeros.
 pub(super) fn keep_signs(patch: &mut Patch) {
     let syntax = patch.syntax;
     for open in selects(syntax, |_, name| !name.dimensions.is_empty()) {
         let index = bracketed(syntax, open);
         if base_of(syntax, index) == Some(index) {
             // The inner cast keeps the index's own width, at which it may wrap round.
-            patch.wrap(index, &format!("64'(type({})'(", patch.original(index)), "))");
+            patch.wrap(
+                index,
+                &format!("64'(type({})'(", patch.original(index)),
+                "))",
+            );
         }
     }
 }
 
-/// Writes `words[at]++` with `+=`, since `read_slang` takes the first only where the index is constant.
+/// Writes `words[at]++` with `+=`, since `read_slang` takes the first only where the index is
+/// constant.
 pub(super) fn spell_out_increments(patch: &mut Patch) {
     let syntax = patch.syntax;
     for statement in statements(syntax) {
-        let StatementKind::Expr(Expr { kind: ExprKind::Assign { target, value: None, .. }, .. }) = &statement.kind
+        let StatementKind::Expr(Expr {
+            kind:
+                ExprKind::Assign {
+                    target,
+                    value: None,
+                    ..
+                },
+            ..
+        }) = &statement.kind
         else {
             continue;
         };
+
         let mut tokens = (statement.at.start..).zip(syntax.tokens_at(statement.at));
-        let is_operator =
-            |(at, token): &(u32, &Token)| !target.at.contains(Extent::token(*at)) && (token.is("++") || token.is("--"));
+        let is_operator = |(at, token): &(u32, &Token)| {
+            !target.at.contains(Extent::token(*at)) && (token.is("++") || token.is("--"))
+        };
         if let Some((at, operator)) = tokens.find(is_operator) {
             patch.replace(Extent::token(at), "");
             patch.wrap(target.at, "", &format!("{}= 1", &operator.text[..1]));
@@ -41,34 +58,53 @@ pub(super) fn spell_out_increments(patch: &mut Patch) {
     }
 }
 
-/// Makes an `int` of each index into a range that does not end at 0. Verilator would subtract the bound at the width of
-/// the range, and so lose a narrower index's sign, and keep its carry.
+/// Makes an `int` of each index into a range that does not end at 0. Verilator would subtract the
+/// bound at the width of the range, and so lose a narrower index's sign, and keep its carry.
 pub(super) fn widen(patch: &mut Patch) {
     let syntax = patch.syntax;
     let is_zero = |bound: &Expr| matches!(&bound.kind, ExprKind::Number { value, .. } if value.to_u64() == Some(0));
-    let is_offset = |range: &Dimension| matches!(range, Dimension::Range(a, b) if !is_zero(a) && !is_zero(b));
+    let is_offset =
+        |range: &Dimension| matches!(range, Dimension::Range(a, b) if !is_zero(a) && !is_zero(b));
     let has_offset = |declared: &Declaration, name: &Declarator| {
-        declared.data_type.dimensions.iter().chain(&name.dimensions).any(is_offset)
+        declared
+            .data_type
+            .dimensions
+            .iter()
+            .chain(&name.dimensions)
+            .any(is_offset)
     };
 
     for first in selects(syntax, has_offset) {
-        let next =
-            |index: &Extent| syntax.tokens[index.end as usize + 1].is("[").then(|| bracketed(syntax, index.end + 1));
+        let next = |index: &Extent| {
+            syntax.tokens[index.end as usize + 1]
+                .is("[")
+                .then(|| bracketed(syntax, index.end + 1))
+        };
         let indices = std::iter::successors(Some(bracketed(syntax, first)), next);
-        for index in indices.filter_map(|index| base_of(syntax, index)).filter(|&index| !has_effect(syntax, index)) {
+        for index in indices
+            .filter_map(|index| base_of(syntax, index))
+            .filter(|&index| !has_effect(syntax, index))
+        {
             let text = patch.original(index);
-            let opening = format!("({} ? int'($signed({text})) : int'({{1'b0, $unsigned(", is_signed(&text));
+            let opening = format!(
+                "({} ? int'($signed({text})) : int'({{1'b0, $unsigned(",
+                is_signed(&text)
+            );
             patch.wrap(index, &opening, ")}))");
         }
     }
 }
 
-/// The opening bracket of each select from a variable whose declaration, or that of its type, may be a `wanted` one.
+/// The opening bracket of each select from a variable whose declaration, or that of its type, may
+/// be a `wanted` one.
 fn selects(syntax: &Syntax, wanted: impl Fn(&Declaration, &Declarator) -> bool) -> Vec<u32> {
     let declarations = all_declarations(syntax);
     let arrays = variables(syntax, &declarations, wanted);
-    let declared: FxHashSet<u32> =
-        declarations.iter().flat_map(|declaration| &declaration.names).map(|name| name.at.start).collect();
+    let declared: FxHashSet<u32> = declarations
+        .iter()
+        .flat_map(|declaration| &declaration.names)
+        .map(|name| name.at.start)
+        .collect();
 
     let mut found = Vec::new();
     let mut in_foreach_until = 0;
@@ -76,11 +112,14 @@ fn selects(syntax: &Syntax, wanted: impl Fn(&Declaration, &Declarator) -> bool) 
         if token.is("foreach") {
             in_foreach_until = bracketed(syntax, position + 1).end;
         }
-        let is_array = token.kind == Kind::Name && arrays.contains(&*token.text) && !declared.contains(&position);
+        let is_array = token.kind == Kind::Name
+            && arrays.contains(&*token.text)
+            && !declared.contains(&position);
         if is_array && next.is("[") && position >= in_foreach_until {
             found.push(position + 1);
         }
     }
+
     found
 }
 
@@ -126,6 +165,7 @@ fn variables<'s>(
             };
         }
     }
+
     variables
 }
 
@@ -136,7 +176,10 @@ fn bracketed(syntax: &Syntax, open: u32) -> Extent {
         depth += nesting(&token.text);
         depth <= 0
     });
-    Extent { start: open + 1, end: open + closes.unwrap_or(0).max(1) as u32 }
+    Extent {
+        start: open + 1,
+        end: open + closes.unwrap_or(0).max(1) as u32,
+    }
 }
 
 fn nesting(text: &str) -> i32 {
@@ -147,8 +190,8 @@ fn nesting(text: &str) -> i32 {
     }
 }
 
-/// The index between some brackets, or the start of an indexed part select. Nothing for a plain number, a fixed range,
-/// and what only a declaration has there.
+/// The index between some brackets, or the start of an indexed part select. Nothing for a plain
+/// number, a fixed range, and what only a declaration has there.
 fn base_of(syntax: &Syntax, inside: Extent) -> Option<Extent> {
     let mut depth = 0;
     let mut questions = 0;
@@ -172,7 +215,10 @@ fn base_of(syntax: &Syntax, inside: Extent) -> Option<Extent> {
 }
 
 fn has_effect(syntax: &Syntax, at: Extent) -> bool {
-    syntax.tokens_at(at).iter().any(|token| token.is("++") || token.is("--"))
+    syntax
+        .tokens_at(at)
+        .iter()
+        .any(|token| token.is("++") || token.is("--"))
 }
 
 /// A constant expression, since only a signed operand lets the -1 beside it stay negative.
@@ -183,7 +229,13 @@ fn is_signed(expr: &str) -> String {
 /// Has each assignment do nothing if an index of its target is out of range, as the standard says.
 pub(super) fn guard_writes(patch: &mut Patch) {
     for statement in statements(patch.syntax) {
-        let StatementKind::Expr(Expr { kind: ExprKind::Assign { target, .. }, .. }) = &statement.kind else { continue };
+        let StatementKind::Expr(Expr {
+            kind: ExprKind::Assign { target, .. },
+            ..
+        }) = &statement.kind
+        else {
+            continue;
+        };
         let tokens = patch.syntax.tokens_at(statement.at);
         let changes_index = has_effect(patch.syntax, target.at);
         // What begins a `for` loop is a statement here too, but cannot stand in a block.
@@ -194,10 +246,19 @@ pub(super) fn guard_writes(patch: &mut Patch) {
         let mut guards = Guards::default();
         guards.add(patch, target, false);
         if !guards.elements.is_empty() {
-            patch.wrap(statement.at, &format!("begin if ({})", guards.elements.join(" && ")), "end");
+            patch.wrap(
+                statement.at,
+                &format!("begin if ({})", guards.elements.join(" && ")),
+                "end",
+            );
         }
+
         if !guards.parts.is_empty() {
-            patch.wrap(statement.at, &format!("begin if (!({})) $finish;", guards.parts.join(" && ")), "end");
+            patch.wrap(
+                statement.at,
+                &format!("begin if (!({})) $finish;", guards.parts.join(" && ")),
+                "end",
+            );
         }
     }
 }
@@ -207,7 +268,8 @@ pub(super) fn guard_writes(patch: &mut Patch) {
 struct Guards {
     /// Where one of these is false, nothing is written.
     elements: Vec<String>,
-    /// Where one of these is false, only some bits are. That cannot be said to Verilator, so its run ends.
+    /// Where one of these is false, only some bits are. That cannot be said to Verilator, so its
+    /// run ends.
     parts: Vec<String>,
 }
 
@@ -220,15 +282,24 @@ impl Guards {
                 self.add(patch, base, is_part);
                 if !is_fixed(index) {
                     let guard = within(patch, base, &value_of(patch, index));
-                    if is_part { self.parts.push(guard) } else { self.elements.push(guard) }
+                    if is_part {
+                        self.parts.push(guard)
+                    } else {
+                        self.elements.push(guard)
+                    }
                 }
             }
             ExprKind::PartSelect(base, operator, start, width) => {
                 self.add(patch, base, is_part);
                 if operator != ":" && !is_fixed(start) {
                     let first = value_of(patch, start);
-                    let last = format!("({first} {} (longint'({}) - 1))", &operator[..1], patch.original(width.at));
-                    self.parts.extend([within(patch, base, &first), within(patch, base, &last)]);
+                    let last = format!(
+                        "({first} {} (longint'({}) - 1))",
+                        &operator[..1],
+                        patch.original(width.at)
+                    );
+                    self.parts
+                        .extend([within(patch, base, &first), within(patch, base, &last)]);
                 }
             }
             _ => {}
@@ -243,7 +314,10 @@ fn is_fixed(index: &Expr) -> bool {
 /// The index at its own width and signedness, as a `longint`.
 fn value_of(patch: &Patch, index: &Expr) -> String {
     let index = patch.original(index.at);
-    format!("({} ? longint'($signed({index})) : longint'({{1'b0, $unsigned({index})}}))", is_signed(&index))
+    format!(
+        "({} ? longint'($signed({index})) : longint'({{1'b0, $unsigned({index})}}))",
+        is_signed(&index)
+    )
 }
 
 fn within(patch: &Patch, array: &Expr, value: &str) -> String {

@@ -1,7 +1,8 @@
 //! `$readmemh` and `$readmemb`, as an assignment to each word.
 //!
-//! `read_slang` misplaces the rows of an array of several dimensions, and the words around an address within a line. A
-//! call's file and bounds may come from parameters, so a first reading has each call print them, as one number.
+//! `read_slang` misplaces the rows of an array of several dimensions, and the words around an
+//! address within a line. A call's file and bounds may come from parameters, so a first reading has
+//! each call print them, as one number.
 
 use std::path::Path;
 
@@ -49,16 +50,32 @@ pub struct Load {
 
 fn calls(syntax: &Syntax) -> impl Iterator<Item = Call<'_>> {
     statements(syntax).filter_map(|statement| {
-        let StatementKind::Expr(call @ Expr { kind: ExprKind::SystemCall(task, _), .. }) = &statement.kind else {
+        let StatementKind::Expr(
+            call @ Expr {
+                kind: ExprKind::SystemCall(task, _),
+                ..
+            },
+        ) = &statement.kind
+        else {
             return None;
         };
+
         let radix = match &**task {
             "$readmemb" => Radix::Binary,
             "$readmemh" => Radix::Hexadecimal,
             _ => return None,
         };
-        let [file, memory, ref limits @ ..] = call.operands()[..] else { return None };
-        Some(Call { at: statement.at, radix, file, memory, limits: limits.to_vec() })
+
+        let [file, memory, ref limits @ ..] = call.operands()[..] else {
+            return None;
+        };
+        Some(Call {
+            at: statement.at,
+            radix,
+            file,
+            memory,
+            limits: limits.to_vec(),
+        })
     })
 }
 
@@ -66,23 +83,43 @@ pub(super) fn has_calls(syntax: &Syntax) -> bool {
     calls(syntax).next().is_some()
 }
 
-/// `read_slang` may work out a function's value as a constant, and then steps over the system tasks in it.
+/// `read_slang` may work out a function's value as a constant, and then steps over the system tasks
+/// in it.
 pub(super) fn refuse_in_functions(syntax: &Syntax) -> Result<()> {
     let functions = syntax.all_items().filter_map(|item| match &item.kind {
-        ItemKind::Function(function) if syntax.tokens_at(item.at).iter().any(|token| token.is("function")) => {
+        ItemKind::Function(function)
+            if syntax
+                .tokens_at(item.at)
+                .iter()
+                .any(|token| token.is("function")) =>
+        {
             Some((item.at, function))
         }
         _ => None,
     });
     let functions = functions.collect_vec();
 
-    for (at, function) in functions.iter().filter(|(at, _)| calls(syntax).any(|call| at.contains(call.at))) {
-        let mut others = functions.iter().filter(|other| other.0 != *at).flat_map(|other| syntax.tokens_at(other.0));
-        if syntax.text(function.result.at) != "void" || others.any(|token| token.text == function.name) {
-            let message = format!("the function `{}` loads a memory file, which Yosys would skip", function.name);
-            return Err(Diagnostic::new(message).help("load the file in an `initial` block or a task"));
+    for (at, function) in functions
+        .iter()
+        .filter(|(at, _)| calls(syntax).any(|call| at.contains(call.at)))
+    {
+        let mut others = functions
+            .iter()
+            .filter(|other| other.0 != *at)
+            .flat_map(|other| syntax.tokens_at(other.0));
+        if syntax.text(function.result.at) != "void"
+            || others.any(|token| token.text == function.name)
+        {
+            let message = format!(
+                "the function `{}` loads a memory file, which Yosys would skip",
+                function.name
+            );
+            return Err(
+                Diagnostic::new(message).help("load the file in an `initial` block or a task")
+            );
         }
     }
+
     Ok(())
 }
 
@@ -98,10 +135,17 @@ pub(super) fn spell_out(patch: &mut Patch, loads: &[Load]) {
     calls(patch.syntax).for_each(|call| call.spell_out(patch, loads));
 }
 
-/// Leaves to Verilator the files that it can read, so that the cross-check has a second opinion on them.
+/// Leaves to Verilator the files that it can read, so that the cross-check has a second opinion on
+/// them.
 pub(super) fn spell_out_unusual(patch: &mut Patch, loads: &[Load]) {
-    let is_unusual = |call: &Call| loads.iter().any(|load| load.call == call.at.start && load.is_unusual);
-    calls(patch.syntax).filter(is_unusual).for_each(|call| call.spell_out(patch, loads));
+    let is_unusual = |call: &Call| {
+        loads
+            .iter()
+            .any(|load| load.call == call.at.start && load.is_unusual)
+    };
+    calls(patch.syntax)
+        .filter(is_unusual)
+        .for_each(|call| call.spell_out(patch, loads));
 }
 
 impl Call<'_> {
@@ -109,66 +153,128 @@ impl Call<'_> {
         let key = self.key(patch);
         let memory = patch.original(self.memory.at);
         let assign = |(indices, value): &(Vec<i64>, String)| {
-            let selects = indices.iter().map(|index| format!("[64'({index})]")).join("");
+            let selects = indices
+                .iter()
+                .map(|index| format!("[64'({index})]"))
+                .join("");
             format!("{memory}{selects} = {value};")
         };
+
         let branch = |load: &Load| {
             let digits = load.key.trim_start_matches('0');
             let assignments = load.words.iter().map(assign).join("\n");
-            format!("if ({key} == {}'b0{digits}) begin\n{assignments}\nend", load.key.len())
+            format!(
+                "if ({key} == {}'b0{digits}) begin\n{assignments}\nend",
+                load.key.len()
+            )
         };
 
-        let branches = loads.iter().filter(|load| load.call == self.at.start).map(branch).join("\n");
+        let branches = loads
+            .iter()
+            .filter(|load| load.call == self.at.start)
+            .map(branch)
+            .join("\n");
         self.replace(patch, &branches);
     }
 
-    /// The file's name, and then 32 bits each for the call, the start, the finish, the count of dimensions and their bounds.
+    /// The file's name, and then 32 bits each for the call, the start, the finish, the count of
+    /// dimensions and their bounds.
     fn key(&self, patch: &Patch) -> String {
         let memory = patch.original(self.memory.at);
         let count = format!("$unpacked_dimensions({memory})");
-        let limit =
-            |position: usize| self.limits.get(position).map_or("0".to_owned(), |limit| patch.original(limit.at));
+        let limit = |position: usize| {
+            self.limits
+                .get(position)
+                .map_or("0".to_owned(), |limit| patch.original(limit.at))
+        };
         let bounds = (1..=MAX_DIMENSIONS)
             .cartesian_product(["$low", "$high"])
-            .map(|(number, query)| format!("{query}({memory}, {number} <= {count} ? {number} : 1)"));
+            .map(|(number, query)| {
+                format!("{query}({memory}, {number} <= {count} ? {number} : 1)")
+            });
 
-        let numbers = [self.at.start.to_string(), limit(0), limit(1), count.clone()].into_iter().chain(bounds);
+        let numbers = [self.at.start.to_string(), limit(0), limit(1), count.clone()]
+            .into_iter()
+            .chain(bounds);
         let numbers = numbers.map(|number| format!("32'({number})")).join(", ");
-        format!("{{{NAME_TYPE}'({}), {numbers}}}", patch.original(self.file.at))
+        format!(
+            "{{{NAME_TYPE}'({}), {numbers}}}",
+            patch.original(self.file.at)
+        )
     }
 
     fn replace(&self, patch: &mut Patch, statements: &str) {
-        patch.replace(self.at, format!("begin typedef bit [{}:0] {NAME_TYPE}; {statements} end", NAME_BITS - 1));
+        patch.replace(
+            self.at,
+            format!(
+                "begin typedef bit [{}:0] {NAME_TYPE}; {statements} end",
+                NAME_BITS - 1
+            ),
+        );
     }
 }
 
 impl Load {
     /// Reads the file that a key names.
     pub(super) fn new(syntax: &Syntax, key: String, directory: &Path) -> Result<Self> {
-        let unclear = || Diagnostic::new("the file and the addresses of a `$readmemh` or `$readmemb` must be constant");
+        let unclear = || {
+            Diagnostic::new(
+                "the file and the addresses of a `$readmemh` or `$readmemb` must be constant",
+            )
+        };
         let (name, numbers) = decode(&key).ok_or_else(unclear)?;
-        let [position, start, finish, count, ref bounds @ ..] = numbers[..] else { return Err(unclear()) };
-        let call = calls(syntax).find(|call| i64::from(call.at.start) == position).ok_or_else(unclear)?;
+        let [position, start, finish, count, ref bounds @ ..] = numbers[..] else {
+            return Err(unclear());
+        };
+        let call = calls(syntax)
+            .find(|call| i64::from(call.at.start) == position)
+            .ok_or_else(unclear)?;
 
         let memory = syntax.text(call.memory.at);
-        let refusal = |fault: String| Diagnostic::new(format!("cannot load `{memory}` from {name}: {fault}"));
+        let refusal =
+            |fault: String| Diagnostic::new(format!("cannot load `{memory}` from {name}: {fault}"));
         if !(1..=MAX_DIMENSIONS as i64).contains(&count) {
-            return Err(refusal(format!("it must have from 1 to {MAX_DIMENSIONS} unpacked dimensions")));
+            return Err(refusal(format!(
+                "it must have from 1 to {MAX_DIMENSIONS} unpacked dimensions"
+            )));
         }
-        let mut dimensions = bounds.iter().copied().tuples().take(count as usize).collect_vec();
+
+        let mut dimensions = bounds
+            .iter()
+            .copied()
+            .tuples()
+            .take(count as usize)
+            .collect_vec();
+
         let (low, high) = dimensions.remove(0);
         let start = if call.limits.is_empty() { low } else { start };
         let finish = if call.limits.len() < 2 { high } else { finish };
         if start.min(finish) < low || start.max(finish) > high {
-            return Err(refusal(format!("the addresses {start} to {finish} go beyond its bounds")));
+            return Err(refusal(format!(
+                "the addresses {start} to {finish} go beyond its bounds"
+            )));
         }
 
-        let path = [directory.join(&name), name.clone().into()].into_iter().find(|path| path.exists());
+        let path = [directory.join(&name), name.clone().into()]
+            .into_iter()
+            .find(|path| path.exists());
         let bytes = std::fs::read(path.unwrap_or_else(|| name.clone().into()));
         let bytes = bytes.map_err(|cause| refusal(cause.to_string()))?;
-        let layout = Layout { start, finish, inner: dimensions };
-        let words = layout.place(&String::from_utf8_lossy(&bytes), call.radix).map_err(refusal)?;
-        Ok(Self { key, call: call.at.start, words, is_unusual: start > finish || low < 0 })
+        let layout = Layout {
+            start,
+            finish,
+            inner: dimensions,
+        };
+
+        let words = layout
+            .place(&String::from_utf8_lossy(&bytes), call.radix)
+            .map_err(refusal)?;
+        Ok(Self {
+            key,
+            call: call.at.start,
+            words,
+            is_unusual: start > finish || low < 0,
+        })
     }
 }
 
@@ -177,9 +283,15 @@ fn decode(key: &str) -> Option<(String, Vec<i64>)> {
     let (name, numbers) = key.as_bytes().split_at_checked(NAME_BITS)?;
     let number = |digits: &[u8]| u32::from_str_radix(std::str::from_utf8(digits).ok()?, 2).ok();
 
-    let mut name: Vec<u8> = name.chunks(8).map(|digits| Some(number(digits)? as u8)).collect::<Option<_>>()?;
+    let mut name: Vec<u8> = name
+        .chunks(8)
+        .map(|digits| Some(number(digits)? as u8))
+        .collect::<Option<_>>()?;
     name.retain(|&byte| byte != 0);
-    let numbers = numbers.chunks(32).map(|digits| Some(i64::from(number(digits)? as i32))).collect::<Option<_>>()?;
+    let numbers = numbers
+        .chunks(32)
+        .map(|digits| Some(i64::from(number(digits)? as i32)))
+        .collect::<Option<_>>()?;
     Some((String::from_utf8_lossy(&name).into_owned(), numbers))
 }
 
@@ -196,20 +308,34 @@ impl Layout {
         let mut words = Vec::new();
         let mut address = self.start;
         let mut offset = 0;
-        for word in without_comments(text).replace('@', " @").replace('_', "").split_whitespace() {
+        for word in without_comments(text)
+            .replace('@', " @")
+            .replace('_', "")
+            .split_whitespace()
+        {
             if let Some(digits) = word.strip_prefix('@') {
-                let given = u32::from_str_radix(digits, 16).map_err(|_| format!("`{word}` is not an address"))?;
+                let given = u32::from_str_radix(digits, 16)
+                    .map_err(|_| format!("`{word}` is not an address"))?;
                 address = i64::from(given as i32);
                 offset = 0;
                 if !self.holds(address) {
-                    return Err(format!("`{word}` is not among the addresses {} to {}", self.start, self.finish));
+                    return Err(format!(
+                        "`{word}` is not among the addresses {} to {}",
+                        self.start, self.finish
+                    ));
                 }
             } else {
-                let value = radix.literal(word).ok_or_else(|| format!("`{word}` is not a number"))?;
-                words.extend(self.indices(address, offset).map(|indices| (indices, value)));
+                let value = radix
+                    .literal(word)
+                    .ok_or_else(|| format!("`{word}` is not a number"))?;
+                words.extend(
+                    self.indices(address, offset)
+                        .map(|indices| (indices, value)),
+                );
                 offset += 1;
             }
         }
+
         Ok(words)
     }
 
@@ -225,7 +351,11 @@ impl Layout {
             offset /= high - low + 1;
         }
 
-        let row = if self.start <= self.finish { address + offset } else { address - offset };
+        let row = if self.start <= self.finish {
+            address + offset
+        } else {
+            address - offset
+        };
         indices.push(row);
         indices.reverse();
         self.holds(row).then_some(indices)
@@ -240,8 +370,14 @@ impl Radix {
             Radix::Hexadecimal => ('h', 4),
         };
 
-        let width = (digits.len() * digit_bits).max(if digits.starts_with('x') { UNKNOWN_BITS } else { 1 });
-        let is_number = digits.chars().all(|digit| digit == 'x' || digit.is_digit(self as u32));
+        let width = (digits.len() * digit_bits).max(if digits.starts_with('x') {
+            UNKNOWN_BITS
+        } else {
+            1
+        });
+        let is_number = digits
+            .chars()
+            .all(|digit| digit == 'x' || digit.is_digit(self as u32));
         is_number.then(|| format!("{width}'{letter}{digits}"))
     }
 }

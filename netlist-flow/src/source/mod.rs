@@ -1,9 +1,9 @@
 //! The design as synthesis sees it, put in words that a tool reads as the standard means them.
 //!
-//! In go the files of an attached design, and out come the same files with small rewrites. Giving them to `read_slang` as
-//! they are would be wrong: it takes a memory's index as unsigned, makes X of a `unique case` that nothing matches,
-//! drops a register that is only ever reset, and steps over event controls. Verilator, for its part, lets a write past
-//! the end of an array wrap round.
+//! In go the files of an attached design, and out come the same files with small rewrites. Giving
+//! them to `read_slang` as they are would be wrong: it takes a memory's index as unsigned, makes X
+//! of a `unique case` that nothing matches, drops a register that is only ever reset, and steps
+//! over event controls. Verilator, for its part, lets a write past the end of an array wrap round.
 
 mod indices;
 mod loads;
@@ -35,14 +35,25 @@ pub struct Source<'f> {
 impl<'f> Source<'f> {
     pub fn new(files: &'f [GeneratedFile]) -> Result<Self> {
         let define = SourceFile::new("rtlmon_synthesis.sv", "`define SYNTHESIS\n");
-        let texts = once(define).chain(files.iter().map(|file| SourceFile::new(&file.name, &file.text))).collect_vec();
-        Ok(Self { files, syntax: Syntax::from_files(&texts)? })
+        let texts = once(define)
+            .chain(
+                files
+                    .iter()
+                    .map(|file| SourceFile::new(&file.name, &file.text)),
+            )
+            .collect_vec();
+        Ok(Self {
+            files,
+            syntax: Syntax::from_files(&texts)?,
+        })
     }
 
     /// The design in which each `$readmemh` only prints a key for [`Self::load`], if it has any.
     pub fn asking_for_loads(&self) -> Result<Option<Vec<GeneratedFile>>> {
         loads::refuse_in_functions(&self.syntax)?;
-        loads::has_calls(&self.syntax).then(|| self.for_slang_with(loads::ask)).transpose()
+        loads::has_calls(&self.syntax)
+            .then(|| self.for_slang_with(loads::ask))
+            .transpose()
     }
 
     pub fn load(&self, key: String, directory: &Path) -> Result<Load> {
@@ -80,8 +91,9 @@ impl<'f> Source<'f> {
 
     /// Whether anything in the design can let go of a net.
     pub fn has_tri_state(&self) -> bool {
-        let is_switch =
-            |text: &str| ["bufif", "notif"].iter().any(|gate| text.starts_with(gate)) || text.ends_with("mos");
+        let is_switch = |text: &str| {
+            ["bufif", "notif"].iter().any(|gate| text.starts_with(gate)) || text.ends_with("mos")
+        };
         self.syntax.tokens.iter().any(|token| match token.kind {
             Kind::Based => token.text.contains(['z', 'Z', '?']),
             Kind::Keyword => is_switch(&token.text),
@@ -91,9 +103,14 @@ impl<'f> Source<'f> {
 
     /// A module's ports in their order, each with whether it is signed. `read_slang` keeps neither.
     pub fn ports_of(&self, module: &str) -> Vec<(&str, bool)> {
-        let Some(unit) = self.syntax.units().find(|unit| unit.name.trim_start_matches('\\') == module) else {
+        let Some(unit) = self
+            .syntax
+            .units()
+            .find(|unit| unit.name.trim_start_matches('\\') == module)
+        else {
             return Vec::new();
         };
+
         let is_signed = |declaration: &Declaration| {
             let is_integer = matches!(
                 &declaration.data_type.kind,
@@ -102,15 +119,20 @@ impl<'f> Source<'f> {
             declaration.data_type.signed.unwrap_or(is_integer)
         };
 
-        let has_sign =
-            |port: &ast::Name| declarators(unit).any(|(declared, name)| name.name == *port && is_signed(declared));
-        unit.ports.iter().map(|port| (port.trim_start_matches('\\'), has_sign(port))).collect()
+        let has_sign = |port: &ast::Name| {
+            declarators(unit).any(|(declared, name)| name.name == *port && is_signed(declared))
+        };
+        unit.ports
+            .iter()
+            .map(|port| (port.trim_start_matches('\\'), has_sign(port)))
+            .collect()
     }
 
     /// Something that Yosys's own reader takes without an error, and may get wrong.
     pub fn beyond_plain_verilog(&self) -> Option<&'static str> {
         let syntax = &self.syntax;
-        let is_aggregate = |token: &Token| token.is("struct") || token.is("union") || token.is("interface");
+        let is_aggregate =
+            |token: &Token| token.is("struct") || token.is("union") || token.is("interface");
         if syntax.tokens.iter().any(is_aggregate) {
             return Some("a struct, a union or an interface");
         }
@@ -125,22 +147,44 @@ impl<'f> Source<'f> {
         }
 
         let has_negative_bound = |name: &Declarator| {
-            let end = name.value.as_ref().map_or(name.at.end, |value| value.at.start);
+            let end = name
+                .value
+                .as_ref()
+                .map_or(name.at.end, |value| value.at.start);
             let tokens = &syntax.tokens[name.at.start as usize..end as usize];
-            tokens.iter().tuple_windows().any(|(before, sign)| sign.is("-") && (before.is("[") || before.is(":")))
+            tokens
+                .iter()
+                .tuple_windows()
+                .any(|(before, sign)| sign.is("-") && (before.is("[") || before.is(":")))
         };
-        declared.iter().flat_map(|declared| &declared.names).any(has_negative_bound).then_some("a negative index")
+
+        declared
+            .iter()
+            .flat_map(|declared| &declared.names)
+            .any(has_negative_bound)
+            .then_some("a negative index")
     }
 }
 
 fn declaration(item: &Item) -> Option<&Declaration> {
-    if let ItemKind::Declaration(declaration) = &item.kind { Some(declaration) } else { None }
+    if let ItemKind::Declaration(declaration) = &item.kind {
+        Some(declaration)
+    } else {
+        None
+    }
 }
 
 /// Each name that a unit declares outside its processes and functions.
 fn declarators(unit: &Unit) -> impl Iterator<Item = (&Declaration, &Declarator)> {
-    let declarations = ast::all_items(&unit.items).into_iter().filter_map(declaration);
-    declarations.flat_map(|declaration| declaration.names.iter().map(move |name| (declaration, name)))
+    let declarations = ast::all_items(&unit.items)
+        .into_iter()
+        .filter_map(declaration);
+    declarations.flat_map(|declaration| {
+        declaration
+            .names
+            .iter()
+            .map(move |name| (declaration, name))
+    })
 }
 
 /// Every statement of every process, function and task.

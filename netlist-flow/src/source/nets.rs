@@ -20,13 +20,24 @@ struct Symbol<'s> {
 fn symbols(syntax: &Syntax, within: Extent) -> impl Iterator<Item = Symbol<'_>> {
     (within.start..within.end).filter_map(|start| {
         let tokens = &syntax.tokens[start as usize..];
-        let attribute = tokens[0].text.strip_prefix('$').filter(|word| matches!(*word, "anyconst" | "anyseq"))?;
+        let attribute = tokens[0]
+            .text
+            .strip_prefix('$')
+            .filter(|word| matches!(*word, "anyconst" | "anyseq"))?;
+
         let (length, width) = match tokens {
             [_, open, close, ..] if open.is("(") && close.is(")") => (3, None),
             [_, open, width, close, ..] if open.is("(") && close.is(")") => (4, Some(&*width.text)),
             _ => (1, None),
         };
-        Some(Symbol { at: Extent { start, end: start + length }, attribute, width })
+        Some(Symbol {
+            at: Extent {
+                start,
+                end: start + length,
+            },
+            attribute,
+            width,
+        })
     })
 }
 
@@ -37,7 +48,8 @@ pub(super) fn tie_symbols(patch: &mut Patch) {
     }
 }
 
-/// Makes each call a variable with the attribute of the same name, since `read_slang` knows neither function.
+/// Makes each call a variable with the attribute of the same name, since `read_slang` knows neither
+/// function.
 pub(super) fn declare_symbols(patch: &mut Patch) {
     let syntax = patch.syntax;
     let items = syntax.units().flat_map(|unit| ast::all_items(&unit.items));
@@ -50,12 +62,21 @@ pub(super) fn declare_symbols(patch: &mut Patch) {
                 (None, Some(target)) => format!("$bits({target})"),
                 (None, None) => USUAL_WIDTH.to_owned(),
             };
-            patch.add_items(item.at, &format!("(* {} *) logic [{width}-1:0] {name};", symbol.attribute));
+            patch.add_items(
+                item.at,
+                &format!("(* {} *) logic [{width}-1:0] {name};", symbol.attribute),
+            );
 
             match target.filter(|_| matches!(item.kind, ItemKind::Declaration(_))) {
                 // As an initial value it would be read only once.
                 Some(target) => {
-                    patch.replace(Extent { start: symbol.at.start - 1, end: symbol.at.end }, "");
+                    patch.replace(
+                        Extent {
+                            start: symbol.at.start - 1,
+                            end: symbol.at.end,
+                        },
+                        "",
+                    );
                     patch.add_items_after(item.at, &format!("assign {target} = {name};"));
                 }
                 None => patch.replace(symbol.at, name),
@@ -69,23 +90,40 @@ fn target_of(item: &Item, value: Extent) -> Option<Extent> {
     match &item.kind {
         ItemKind::Declaration(declaration) => {
             let mut names = declaration.names.iter();
-            let found = names.find(|name| name.value.as_ref().is_some_and(|own| own.at == value))?;
+            let found =
+                names.find(|name| name.value.as_ref().is_some_and(|own| own.at == value))?;
             Some(Extent::token(found.at.start))
         }
-        ItemKind::Assign(assignments) => assignments.iter().find_map(|assignment| match &assignment.kind {
-            ExprKind::Assign { target, value: Some(own), .. } if own.at == value => Some(target.at),
-            _ => None,
-        }),
+        ItemKind::Assign(assignments) => {
+            assignments
+                .iter()
+                .find_map(|assignment| match &assignment.kind {
+                    ExprKind::Assign {
+                        target,
+                        value: Some(own),
+                        ..
+                    } if own.at == value => Some(target.at),
+                    _ => None,
+                })
+        }
         _ => None,
     }
 }
 
-/// Makes each pull an assignment from a wire that is marked as weak. `read_slang` would take it for a full driver.
+/// Makes each pull an assignment from a wire that is marked as weak. `read_slang` would take it for
+/// a full driver.
 pub(super) fn spell_out_pulls(patch: &mut Patch) -> Result<()> {
     let syntax = patch.syntax;
     for unit in syntax.units() {
-        if syntax.tokens_at(unit.at).iter().any(|token| token.is("highz0") || token.is("highz1")) {
-            let message = format!("`{}` has a driver of strength `highz`, which gates cannot show", unit.name);
+        if syntax
+            .tokens_at(unit.at)
+            .iter()
+            .any(|token| token.is("highz0") || token.is("highz1"))
+        {
+            let message = format!(
+                "`{}` has a driver of strength `highz`, which gates cannot show",
+                unit.name
+            );
             return Err(Diagnostic::new(message).help("write it as `enable ? value : 1'bz`"));
         }
 
@@ -94,25 +132,38 @@ pub(super) fn spell_out_pulls(patch: &mut Patch) -> Result<()> {
             if let ItemKind::Declaration(declaration) = &item.kind {
                 rewrite_net_type(patch, unit, item, declaration);
             } else if keyword.is("pullup") || keyword.is("pulldown") {
-                let targets = terminals(syntax, item.at).into_iter().map(|at| patch.original(at)).collect_vec();
+                let targets = terminals(syntax, item.at)
+                    .into_iter()
+                    .map(|at| patch.original(at))
+                    .collect_vec();
                 let text = pull(patch, &targets, keyword.is("pullup"));
                 patch.replace_item(item.at, &text);
             }
         }
     }
+
     Ok(())
 }
 
 fn pull(patch: &mut Patch, targets: &[String], is_high: bool) -> String {
     let level = patch.fresh("rtlmon_pull");
-    let assignments =
-        targets.iter().map(|target| format!("assign {target} = {{$bits({target}){{{level}}}}};")).join(" ");
-    format!("(* rtlmon_weak *) wire {level} = 1'b{}; {assignments}", u8::from(is_high))
+    let assignments = targets
+        .iter()
+        .map(|target| format!("assign {target} = {{$bits({target}){{{level}}}}};"))
+        .join(" ");
+    format!(
+        "(* rtlmon_weak *) wire {level} = 1'b{}; {assignments}",
+        u8::from(is_high)
+    )
 }
 
 fn rewrite_net_type(patch: &mut Patch, unit: &Unit, item: &Item, declaration: &Declaration) {
     let syntax = patch.syntax;
-    let head = item.at.start..declaration.names.first().map_or(item.at.start, |name| name.at.start);
+    let head = item.at.start
+        ..declaration
+            .names
+            .first()
+            .map_or(item.at.start, |name| name.at.start);
     for index in head {
         let (plain, level) = match &*syntax.tokens[index as usize].text {
             "tri0" | "supply0" => ("wire", Some(false)),
@@ -124,7 +175,11 @@ fn rewrite_net_type(patch: &mut Patch, unit: &Unit, item: &Item, declaration: &D
         patch.replace(Extent::token(index), plain);
 
         if let Some(is_high) = level {
-            let targets = declaration.names.iter().map(|name| format!("{} ", name.name)).collect_vec();
+            let targets = declaration
+                .names
+                .iter()
+                .map(|name| format!("{} ", name.name))
+                .collect_vec();
             let text = pull(patch, &targets, is_high);
             if item.at.start < unit.body_start {
                 patch.add_items(Extent::token(unit.end), &text);

@@ -9,23 +9,46 @@ use super::patch::Patch;
 use super::processes::reports;
 
 /// These look at a variable's type, and not at its value.
-const QUERIES: [&str; 9] =
-    ["$bits", "$size", "$left", "$right", "$low", "$high", "$increment", "$dimensions", "$unpacked_dimensions"];
+const QUERIES: [&str; 9] = [
+    "$bits",
+    "$size",
+    "$left",
+    "$right",
+    "$low",
+    "$high",
+    "$increment",
+    "$dimensions",
+    "$unpacked_dimensions",
+];
 
-/// Where a clocked process writes a variable with both `=` and `<=`, which `read_slang` refuses, has it use only one of
-/// them, if that means the same.
+/// Where a clocked process writes a variable with both `=` and `<=`, which `read_slang` refuses,
+/// has it use only one of them, if that means the same.
 pub(super) fn unify_assignments(patch: &mut Patch) {
     let syntax = patch.syntax;
     for item in syntax.all_items() {
-        let ItemKind::Process(_, process) = &item.kind else { continue };
-        let StatementKind::OnEvents(events, body) = &process.kind else { continue };
+        let ItemKind::Process(_, process) = &item.kind else {
+            continue;
+        };
+        let StatementKind::OnEvents(events, body) = &process.kind else {
+            continue;
+        };
         if events.iter().all(|event| event.edge.is_none()) {
             continue;
         }
 
-        let stores = body.descendants().into_iter().filter_map(Store::of).collect_vec();
-        let named =
-            stores.iter().flat_map(|store| store.target.root_names().into_iter().map(move |name| (name, store)));
+        let stores = body
+            .descendants()
+            .into_iter()
+            .filter_map(Store::of)
+            .collect_vec();
+
+        let named = stores.iter().flat_map(|store| {
+            store
+                .target
+                .root_names()
+                .into_iter()
+                .map(move |name| (name, store))
+        });
         for (name, stores) in named.into_group_map() {
             unify(patch, body, name, &stores);
         }
@@ -43,29 +66,56 @@ struct Store<'s> {
 
 impl<'s> Store<'s> {
     fn of(statement: &'s Statement) -> Option<Self> {
-        let StatementKind::Expr(expr) = &statement.kind else { return None };
-        let ExprKind::Assign { target, operator, value, is_blocking } = &expr.kind else { return None };
+        let StatementKind::Expr(expr) = &statement.kind else {
+            return None;
+        };
+        let ExprKind::Assign {
+            target,
+            operator,
+            value,
+            is_blocking,
+        } = &expr.kind
+        else {
+            return None;
+        };
+
         let is_plain = operator.is_none() && value.is_some() && target.root_names().len() == 1;
-        Some(Self { at: statement.at, target, is_blocking: *is_blocking, is_plain })
+        Some(Self {
+            at: statement.at,
+            target,
+            is_blocking: *is_blocking,
+            is_plain,
+        })
     }
 }
 
 fn unify(patch: &mut Patch, body: &Statement, name: &str, stores: &[&Store]) {
-    let (blocking, scheduled): (Vec<&Store>, Vec<&Store>) = stores.iter().partition(|store| store.is_blocking);
+    let (blocking, scheduled): (Vec<&Store>, Vec<&Store>) =
+        stores.iter().partition(|store| store.is_blocking);
     if blocking.is_empty() || scheduled.is_empty() {
         return;
     }
 
     // A `<=` wins over a later `=`, which neither operator alone can say.
-    if scheduled.iter().cartesian_product(&blocking).any(|(first, then)| may_follow(body, first.at, then.at)) {
+    if scheduled
+        .iter()
+        .cartesian_product(&blocking)
+        .any(|(first, then)| may_follow(body, first.at, then.at))
+    {
         return;
     }
 
     let uses = uses(patch.syntax, body, name, stores);
-    let is_unseen = |store: &&Store| store.is_plain && !uses.iter().any(|&used| may_follow(body, store.at, used));
-    let choice = [(&blocking, "<="), (&scheduled, "=")].into_iter().find(|(changed, _)| changed.iter().all(is_unseen));
+    let is_unseen = |store: &&Store| {
+        store.is_plain && !uses.iter().any(|&used| may_follow(body, store.at, used))
+    };
+    let choice = [(&blocking, "<="), (&scheduled, "=")]
+        .into_iter()
+        .find(|(changed, _)| changed.iter().all(is_unseen));
     if let Some((changed, operator)) = choice {
-        changed.iter().for_each(|store| patch.replace(Extent::token(store.target.at.end), operator));
+        changed
+            .iter()
+            .for_each(|store| patch.replace(Extent::token(store.target.at.end), operator));
     }
 }
 
@@ -75,18 +125,33 @@ fn uses(syntax: &Syntax, body: &Statement, name: &str, stores: &[&Store]) -> Vec
     let mut next = 0;
     while let Some(&wanted) = names.get(next) {
         for item in syntax.all_items() {
-            let ItemKind::Function(function) = &item.kind else { continue };
-            let is_formal =
-                function.formals.iter().flat_map(|formal| &formal.names).any(|formal| formal.name == wanted);
-            let mentions = !is_formal && syntax.tokens_at(item.at).iter().any(|token| token.text == wanted);
+            let ItemKind::Function(function) = &item.kind else {
+                continue;
+            };
+
+            let is_formal = function
+                .formals
+                .iter()
+                .flat_map(|formal| &formal.names)
+                .any(|formal| formal.name == wanted);
+            let mentions = !is_formal
+                && syntax
+                    .tokens_at(item.at)
+                    .iter()
+                    .any(|token| token.text == wanted);
             if mentions && !names.contains(&&*function.name) {
                 names.push(&function.name);
             }
         }
+
         next += 1;
     }
 
-    let is_target = |at: u32| stores.iter().any(|store| store.is_plain && store.target.at.start == at);
+    let is_target = |at: u32| {
+        stores
+            .iter()
+            .any(|store| store.is_plain && store.target.at.start == at)
+    };
     let tokens = (body.at.start..).zip(syntax.tokens_at(body.at));
     tokens
         .filter(|(at, token)| names.contains(&&*token.text) && !is_target(*at))
@@ -96,9 +161,14 @@ fn uses(syntax: &Syntax, body: &Statement, name: &str, stores: &[&Store]) -> Vec
 
 /// Whether one run of a statement can reach `then` once it has done all of `first`.
 fn may_follow(statement: &Statement, first: Extent, then: Extent) -> bool {
-    let repeats =
-        matches!(statement.kind, StatementKind::Loop { .. } | StatementKind::Repeat(..) | StatementKind::Foreach(..));
-    let shared = statement.children().into_iter().find(|child| child.at.contains(first) && child.at.contains(then));
+    let repeats = matches!(
+        statement.kind,
+        StatementKind::Loop { .. } | StatementKind::Repeat(..) | StatementKind::Foreach(..)
+    );
+    let shared = statement
+        .children()
+        .into_iter()
+        .find(|child| child.at.contains(first) && child.at.contains(then));
     match shared {
         _ if repeats => true,
         Some(child) => may_follow(child, first, then),
@@ -106,17 +176,35 @@ fn may_follow(statement: &Statement, first: Extent, then: Extent) -> bool {
     }
 }
 
-/// A variable that a combinational process reads before it writes it. A simulator gives the value of the run before, and
-/// gates the new one.
-pub(super) fn read_too_early<'s>(syntax: &'s Syntax, writes: &'s Writes<'s>, body: &'s Statement) -> Option<&'s str> {
-    let mut flow = Flow { syntax, writes, assigned: Vec::new(), reads: Vec::new(), stores: Vec::new() };
+/// A variable that a combinational process reads before it writes it. A simulator gives the value
+/// of the run before, and gates the new one.
+pub(super) fn read_too_early<'s>(
+    syntax: &'s Syntax,
+    writes: &'s Writes<'s>,
+    body: &'s Statement,
+) -> Option<&'s str> {
+    let mut flow = Flow {
+        syntax,
+        writes,
+        assigned: Vec::new(),
+        reads: Vec::new(),
+        stores: Vec::new(),
+    };
     flow.statement(body);
 
     let is_early = |read: &&Read| {
         let is_later = |(at, _): &&(Extent, Place)| at.start > read.at.start;
-        let mut later = flow.stores.iter().filter(is_later).filter(|(_, place)| place.surely_overlaps(&read.place));
+        let mut later = flow
+            .stores
+            .iter()
+            .filter(is_later)
+            .filter(|(_, place)| place.surely_overlaps(&read.place));
         later.any(|(at, place)| {
-            may_follow(body, read.at, *at) && !read.assigned.iter().any(|earlier| earlier.may_overlap(place))
+            may_follow(body, read.at, *at)
+                && !read
+                    .assigned
+                    .iter()
+                    .any(|earlier| earlier.may_overlap(place))
         })
     };
     flow.reads.iter().find(is_early).map(|read| read.place.name)
@@ -142,7 +230,9 @@ impl Select<'_> {
     fn overlaps(&self, other: &Self) -> Option<bool> {
         match (self, other) {
             (Select::Member(a), Select::Member(b)) => Some(a == b),
-            (Select::Numbers(low, high), Select::Numbers(from, to)) => Some(low <= to && from <= high),
+            (Select::Numbers(low, high), Select::Numbers(from, to)) => {
+                Some(low <= to && from <= high)
+            }
             _ => (self == other).then_some(true),
         }
     }
@@ -150,19 +240,28 @@ impl Select<'_> {
 
 impl<'s> Place<'s> {
     fn whole(name: &'s str) -> Self {
-        Self { name, selects: Vec::new() }
+        Self {
+            name,
+            selects: Vec::new(),
+        }
     }
 
     fn of(syntax: &Syntax, expr: &'s Expr) -> Option<Self> {
         let select = |base: &Expr, a: Option<u64>, b: Option<u64>| match a.zip(b) {
             Some((a, b)) => Select::Numbers(a.min(b), a.max(b)),
-            None => Select::Computed(syntax.text(Extent { start: base.at.end, end: expr.at.end })),
+            None => Select::Computed(syntax.text(Extent {
+                start: base.at.end,
+                end: expr.at.end,
+            })),
         };
+
         let (base, select) = match &expr.kind {
             ExprKind::Name(name) => return Some(Self::whole(name)),
             ExprKind::Member(base, member) => (base, Select::Member(member)),
             ExprKind::Index(base, index) => (base, select(base, number(index), number(index))),
-            ExprKind::PartSelect(base, operator, a, b) if operator == ":" => (base, select(base, number(a), number(b))),
+            ExprKind::PartSelect(base, operator, a, b) if operator == ":" => {
+                (base, select(base, number(a), number(b)))
+            }
             ExprKind::PartSelect(base, ..) => (base, select(base, None, None)),
             _ => return None,
         };
@@ -173,16 +272,30 @@ impl<'s> Place<'s> {
     }
 
     fn may_overlap(&self, other: &Self) -> bool {
-        self.name == other.name && self.selects.iter().zip(&other.selects).all(|(a, b)| a.overlaps(b) != Some(false))
+        self.name == other.name
+            && self
+                .selects
+                .iter()
+                .zip(&other.selects)
+                .all(|(a, b)| a.overlaps(b) != Some(false))
     }
 
     fn surely_overlaps(&self, other: &Self) -> bool {
-        self.name == other.name && self.selects.iter().zip(&other.selects).all(|(a, b)| a.overlaps(b) == Some(true))
+        self.name == other.name
+            && self
+                .selects
+                .iter()
+                .zip(&other.selects)
+                .all(|(a, b)| a.overlaps(b) == Some(true))
     }
 }
 
 fn number(expr: &Expr) -> Option<u64> {
-    if let ExprKind::Number { value, .. } = &expr.kind { value.to_u64() } else { None }
+    if let ExprKind::Number { value, .. } = &expr.kind {
+        value.to_u64()
+    } else {
+        None
+    }
 }
 
 struct Read<'s> {
@@ -206,18 +319,32 @@ impl<'s> Flow<'s> {
     fn statement(&mut self, statement: &'s Statement) {
         match &statement.kind {
             _ if reports(statement) => {}
-            StatementKind::Expr(Expr { kind: ExprKind::Assign { target, value, is_blocking, .. }, .. }) => {
+            StatementKind::Expr(Expr {
+                kind:
+                    ExprKind::Assign {
+                        target,
+                        value,
+                        is_blocking,
+                        ..
+                    },
+                ..
+            }) => {
                 if let Some(value) = value {
                     self.read_unless_held(value, target);
                 }
                 self.write(statement.at, target, *is_blocking);
             }
             StatementKind::Expr(call) => {
-                let written =
-                    self.writes.of_statement(statement).into_iter().map(|name| Place::whole(name)).collect_vec();
+                let written = self
+                    .writes
+                    .of_statement(statement)
+                    .into_iter()
+                    .map(|name| Place::whole(name))
+                    .collect_vec();
                 self.assigned.extend(written.iter().cloned());
                 self.read(call);
-                self.stores.extend(written.into_iter().map(|place| (statement.at, place)));
+                self.stores
+                    .extend(written.into_iter().map(|place| (statement.at, place)));
             }
             StatementKind::If(condition, then, otherwise) => {
                 self.read(condition);
@@ -225,19 +352,32 @@ impl<'s> Flow<'s> {
             }
             // Only elaboration tells whether the arms leave a value out, so they are taken not to.
             StatementKind::Case(_, _, arms) => {
-                statement.exprs().into_iter().for_each(|expr| self.read(expr));
+                statement
+                    .exprs()
+                    .into_iter()
+                    .for_each(|expr| self.read(expr));
                 self.branches(&arms.iter().map(|(_, arm)| Some(arm)).collect_vec());
             }
             StatementKind::Block { items, body, .. } => {
                 for declared in items.iter().filter_map(declaration) {
-                    let fresh = declared.names.iter().filter(|name| declared.is_automatic || name.value.is_some());
-                    self.assigned.extend(fresh.map(|name| Place::whole(&name.name)));
+                    let fresh = declared
+                        .names
+                        .iter()
+                        .filter(|name| declared.is_automatic || name.value.is_some());
+                    self.assigned
+                        .extend(fresh.map(|name| Place::whole(&name.name)));
                 }
                 body.iter().for_each(|inner| self.statement(inner));
             }
             _ => {
-                statement.exprs().into_iter().for_each(|expr| self.read(expr));
-                statement.children().into_iter().for_each(|inner| self.statement(inner));
+                statement
+                    .exprs()
+                    .into_iter()
+                    .for_each(|expr| self.read(expr));
+                statement
+                    .children()
+                    .into_iter()
+                    .for_each(|inner| self.statement(inner));
             }
         }
     }
@@ -250,8 +390,13 @@ impl<'s> Flow<'s> {
             added.push(self.assigned.split_off(before));
         }
 
-        let is_in_all = |place: &&Place| added.iter().all(|arm| arm.iter().any(|other| other.may_overlap(place)));
-        self.assigned.extend(added.iter().flatten().filter(is_in_all).cloned());
+        let is_in_all = |place: &&Place| {
+            added
+                .iter()
+                .all(|arm| arm.iter().any(|other| other.may_overlap(place)))
+        };
+        self.assigned
+            .extend(added.iter().flatten().filter(is_in_all).cloned());
     }
 
     /// `q = open ? d : q` is a latch, which holds the old value in gates too.
@@ -269,11 +414,23 @@ impl<'s> Flow<'s> {
 
     fn read(&mut self, expr: &'s Expr) {
         if let Some(place) = Place::of(self.syntax, expr) {
-            let assigned = self.assigned.iter().filter(|earlier| earlier.may_overlap(&place)).cloned().collect();
-            self.reads.push(Read { at: expr.at, place, assigned });
+            let assigned = self
+                .assigned
+                .iter()
+                .filter(|earlier| earlier.may_overlap(&place))
+                .cloned()
+                .collect();
+            self.reads.push(Read {
+                at: expr.at,
+                place,
+                assigned,
+            });
             self.read_indices(expr);
-        } else if !matches!(&expr.kind, ExprKind::SystemCall(name, _) if QUERIES.contains(&&**name)) {
-            expr.operands().into_iter().for_each(|operand| self.read(operand));
+        } else if !matches!(&expr.kind, ExprKind::SystemCall(name, _) if QUERIES.contains(&&**name))
+        {
+            expr.operands()
+                .into_iter()
+                .for_each(|operand| self.read(operand));
         }
     }
 
@@ -287,7 +444,10 @@ impl<'s> Flow<'s> {
     /// A `<=` takes effect after the process, and wakes it again.
     fn write(&mut self, at: Extent, target: &'s Expr, is_blocking: bool) {
         let Some(place) = Place::of(self.syntax, target) else {
-            return target.operands().into_iter().for_each(|part| self.write(at, part, is_blocking));
+            return target
+                .operands()
+                .into_iter()
+                .for_each(|part| self.write(at, part, is_blocking));
         };
 
         self.read_indices(target);

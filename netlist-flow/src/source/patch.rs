@@ -7,7 +7,8 @@ use rtlmon_frontend::lexer::{Kind, lead_pieces};
 use rtlmon_monitor_gen::GeneratedFile;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// With the first two a `case` may give X, and the last makes a black box of a module that has a body.
+/// With the first two a `case` may give X, and the last makes a black box of a module that has a
+/// body.
 const DROPPED_HINTS: [&str; 3] = ["full_case", "parallel_case", "celldefine"];
 
 /// These comments stand around what is put around tokens, so that a message can leave it out.
@@ -33,7 +34,9 @@ impl<'s> Patch<'s> {
             ItemKind::Generate(generate) => generate.blocks(),
             _ => Vec::new(),
         });
-        let lone_items = blocks.filter(|block| block.end.is_none()).flat_map(|block| &block.items);
+        let lone_items = blocks
+            .filter(|block| block.end.is_none())
+            .flat_map(|block| &block.items);
         Self {
             syntax,
             replaced: FxHashMap::default(),
@@ -53,7 +56,11 @@ impl<'s> Patch<'s> {
 
     /// Of two replacements that begin together, the longer counts.
     pub fn replace(&mut self, at: Extent, text: impl Into<String>) {
-        if self.replaced.get(&at.start).is_none_or(|earlier| earlier.0 <= at.end) {
+        if self
+            .replaced
+            .get(&at.start)
+            .is_none_or(|earlier| earlier.0 <= at.end)
+        {
             self.replaced.insert(at.start, (at.end, text.into()));
             self.is_gone[at.range()][1..].fill(true);
         }
@@ -69,19 +76,31 @@ impl<'s> Patch<'s> {
         if self.is_gone(at) {
             return;
         }
-        self.before.entry(at.start).or_default().insert_str(0, &format!("{ADDED} {opening} {KEPT}"));
-        self.after.entry(at.end - 1).or_default().push_str(&format!("{ADDED} {closing} {KEPT}"));
+        self.before
+            .entry(at.start)
+            .or_default()
+            .insert_str(0, &format!("{ADDED} {opening} {KEPT}"));
+        self.after
+            .entry(at.end - 1)
+            .or_default()
+            .push_str(&format!("{ADDED} {closing} {KEPT}"));
     }
 
     /// Adds items before an item of a module, in the same scope.
     pub fn add_items(&mut self, item: Extent, text: &str) {
         self.enclose(item);
-        self.before.entry(item.start).or_default().push_str(&format!("\n{text}\n"));
+        self.before
+            .entry(item.start)
+            .or_default()
+            .push_str(&format!("\n{text}\n"));
     }
 
     pub fn add_items_after(&mut self, item: Extent, text: &str) {
         self.enclose(item);
-        self.after.entry(item.end - 1).or_default().insert_str(0, &format!("\n{text}\n"));
+        self.after
+            .entry(item.end - 1)
+            .or_default()
+            .insert_str(0, &format!("\n{text}\n"));
     }
 
     pub fn replace_item(&mut self, item: Extent, text: &str) {
@@ -107,7 +126,10 @@ impl<'s> Patch<'s> {
         let mut next = at.start;
         while next < at.end {
             let token = &self.syntax.tokens[next as usize];
-            let (end, words) = self.replaced.get(&next).map_or((next + 1, &*token.text), |(end, words)| (*end, words));
+            let (end, words) = self
+                .replaced
+                .get(&next)
+                .map_or((next + 1, &*token.text), |(end, words)| (*end, words));
 
             text.extend(self.before.get(&next).map(String::as_str));
             push_lead(&mut text, &token.lead);
@@ -118,14 +140,26 @@ impl<'s> Patch<'s> {
             text.extend(self.after.get(&(end - 1)).map(String::as_str));
             next = end;
         }
+
         text
     }
 
     /// `originals` are the files that were parsed, after one that has only macros.
     pub fn files(&self, originals: &[GeneratedFile]) -> Vec<GeneratedFile> {
-        let ends = self.syntax.tokens.iter().positions(|token| token.kind == Kind::End).map(|end| end as u32 + 1);
+        let ends = self
+            .syntax
+            .tokens
+            .iter()
+            .positions(|token| token.kind == Kind::End)
+            .map(|end| end as u32 + 1);
+
         let file = |((start, end), original): ((u32, u32), &GeneratedFile)| {
-            let header = original.text.lines().next().filter(|line| line.starts_with("//")).unwrap_or_default();
+            let header = original
+                .text
+                .lines()
+                .next()
+                .filter(|line| line.starts_with("//"))
+                .unwrap_or_default();
             GeneratedFile {
                 name: original.name.clone(),
                 text: format!("{header}\n{}\n", self.text(Extent { start, end })),
@@ -142,7 +176,11 @@ pub fn without_additions(line: &str) -> String {
         let start = line[..end].rfind(ADDED).unwrap_or(0);
         line.replace_range(start..end + KEPT.len(), "");
     }
-    line.split(ADDED).next().unwrap_or_default().trim().to_owned()
+    line.split(ADDED)
+        .next()
+        .unwrap_or_default()
+        .trim()
+        .to_owned()
 }
 
 /// Keeps attributes and directives. Comments go, since tools obey some of them.

@@ -1,4 +1,5 @@
-//! Takes out of processes what has no gates, and marks the variables that gates would not show truly.
+//! Takes out of processes what has no gates, and marks the variables that gates would not show
+//! truly.
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::{
@@ -36,20 +37,41 @@ const REPORTING_TASKS: [&str; 19] = [
 ];
 
 pub(super) fn reports(statement: &Statement) -> bool {
-    let StatementKind::Expr(Expr { kind: ExprKind::SystemCall(task, _), .. }) = &statement.kind else { return false };
+    let StatementKind::Expr(Expr {
+        kind: ExprKind::SystemCall(task, _),
+        ..
+    }) = &statement.kind
+    else {
+        return false;
+    };
     REPORTING_TASKS.iter().any(|start| task.starts_with(start))
 }
 
 fn has_effect(body: &Statement) -> bool {
-    let acts = |statement: &&Statement| matches!(statement.kind, StatementKind::Expr(_) | StatementKind::Opaque(_));
-    body.descendants().into_iter().filter(acts).any(|statement| !reports(statement))
+    let acts = |statement: &&Statement| {
+        matches!(
+            statement.kind,
+            StatementKind::Expr(_) | StatementKind::Opaque(_)
+        )
+    };
+    body.descendants()
+        .into_iter()
+        .filter(acts)
+        .any(|statement| !reports(statement))
 }
 
 /// Whether it waits anywhere but at its head, or waits at all on its way to an initial value.
 fn is_timed(syntax: &Syntax, keyword: &str, body: &Statement) -> bool {
-    let waits = |at: Extent| syntax.tokens_at(at).iter().any(|token| token.is("@") || token.is("wait"));
+    let waits = |at: Extent| {
+        syntax
+            .tokens_at(at)
+            .iter()
+            .any(|token| token.is("@") || token.is("wait"))
+    };
     match (keyword, &body.kind) {
-        ("initial", _) => waits(body.at) || syntax.tokens_at(body.at).iter().any(|token| token.is("#")),
+        ("initial", _) => {
+            waits(body.at) || syntax.tokens_at(body.at).iter().any(|token| token.is("#"))
+        }
         (_, StatementKind::OnEvents(_, inner)) => waits(inner.at),
         _ => keyword == "always",
     }
@@ -57,17 +79,25 @@ fn is_timed(syntax: &Syntax, keyword: &str, body: &Statement) -> bool {
 
 /// The target of each assignment, and whether it is blocking.
 fn assignments(body: &Statement) -> impl Iterator<Item = (&Expr, bool)> {
-    body.descendants().into_iter().flat_map(Statement::exprs).filter_map(|expr| match &expr.kind {
-        ExprKind::Assign { target, is_blocking, .. } => Some((&**target, *is_blocking)),
-        _ => None,
-    })
+    body.descendants()
+        .into_iter()
+        .flat_map(Statement::exprs)
+        .filter_map(|expr| match &expr.kind {
+            ExprKind::Assign {
+                target,
+                is_blocking,
+                ..
+            } => Some((&**target, *is_blocking)),
+            _ => None,
+        })
 }
 
 pub(super) fn simplify(patch: &mut Patch) {
     let syntax = patch.syntax;
     // A violation is only a warning, and the first arm that matches still wins.
     for (index, token) in (0..).zip(&syntax.tokens) {
-        if token.kind == Kind::Keyword && matches!(&*token.text, "unique" | "unique0" | "priority") {
+        if token.kind == Kind::Keyword && matches!(&*token.text, "unique" | "unique0" | "priority")
+        {
             patch.replace(Extent::token(index), "");
         }
     }
@@ -76,7 +106,9 @@ pub(super) fn simplify(patch: &mut Patch) {
     }
 
     for item in syntax.all_items() {
-        let ItemKind::Process(keyword, body) = &item.kind else { continue };
+        let ItemKind::Process(keyword, body) = &item.kind else {
+            continue;
+        };
         if keyword == "final" || !has_effect(body) || is_timed(syntax, keyword, body) {
             patch.replace_item(item.at, "");
         } else if keyword == "initial" {
@@ -95,15 +127,23 @@ pub(super) fn mark_unreliable(patch: &mut Patch) -> Result<()> {
         let signals = Signals::of(syntax, unit, &writes);
         for item in ast::all_items(&unit.items) {
             match &item.kind {
-                ItemKind::Process(keyword, body) if keyword != "final" => signals.mark(patch, item, keyword, body)?,
-                ItemKind::Function(task) if syntax.tokens_at(item.at).iter().any(|token| token.is("@")) => {
-                    let message = format!("the task `{}` waits for an event, which gates cannot do", task.name);
+                ItemKind::Process(keyword, body) if keyword != "final" => {
+                    signals.mark(patch, item, keyword, body)?
+                }
+                ItemKind::Function(task)
+                    if syntax.tokens_at(item.at).iter().any(|token| token.is("@")) =>
+                {
+                    let message = format!(
+                        "the task `{}` waits for an event, which gates cannot do",
+                        task.name
+                    );
                     return Err(Diagnostic::new(message).help("hide it with `ifndef SYNTHESIS"));
                 }
                 _ => {}
             }
         }
     }
+
     Ok(())
 }
 
@@ -135,24 +175,60 @@ impl<'s> Signals<'s> {
         }
 
         let written = |is_initial: bool| -> FxHashSet<&str> {
-            let bodies = ast::all_items(&unit.items).into_iter().filter_map(|item| match &item.kind {
-                ItemKind::Process(keyword, body) if (keyword == "initial") == is_initial => Some(body),
-                _ => None,
-            });
-            bodies.flat_map(|body| writes.of_statement(body)).map(|name| &**name).collect()
+            let bodies =
+                ast::all_items(&unit.items)
+                    .into_iter()
+                    .filter_map(|item| match &item.kind {
+                        ItemKind::Process(keyword, body)
+                            if (keyword == "initial") == is_initial =>
+                        {
+                            Some(body)
+                        }
+                        _ => None,
+                    });
+            bodies
+                .flat_map(|body| writes.of_statement(body))
+                .map(|name| &**name)
+                .collect()
         };
-        Self { syntax, unit, writes, all, integral, fixed: &written(true) - &written(false) }
+
+        Self {
+            syntax,
+            unit,
+            writes,
+            all,
+            integral,
+            fixed: &written(true) - &written(false),
+        }
     }
 
-    fn mark(&self, patch: &mut Patch, item: &Item, keyword: &str, body: &'s Statement) -> Result<()> {
-        let written = self.writes.of_statement(body).into_iter().map(|name| &**name).unique().collect_vec();
+    fn mark(
+        &self,
+        patch: &mut Patch,
+        item: &Item,
+        keyword: &str,
+        body: &'s Statement,
+    ) -> Result<()> {
+        let written = self
+            .writes
+            .of_statement(body)
+            .into_iter()
+            .map(|name| &**name)
+            .unique()
+            .collect_vec();
+
         if is_timed(patch.syntax, keyword, body) {
             let fault = "is written by a process with delays or waits, which gates cannot follow";
             if let Some(name) = written.iter().find(|name| !self.all.contains(*name)) {
                 let message = format!("in `{}`, something of `{name}` {fault}", self.unit.name);
                 return Err(Diagnostic::new(message).help("name the design under test with --top"));
             }
-            self.add_markers(patch, item, &written, &format!("rtlmon_fault = \"{fault}\""));
+            self.add_markers(
+                patch,
+                item,
+                &written,
+                &format!("rtlmon_fault = \"{fault}\""),
+            );
             return Ok(());
         }
 
@@ -163,22 +239,44 @@ impl<'s> Signals<'s> {
         };
         if events.iter().any(|event| event.edge.is_some()) {
             let blocking = assignments(inner).filter(|(_, is_blocking)| *is_blocking);
-            let raced = blocking.flat_map(|(target, _)| target.root_names()).map(|name| &**name);
-            let raced = raced.filter(|name| written.contains(name)).unique().collect_vec();
+            let raced = blocking
+                .flat_map(|(target, _)| target.root_names())
+                .map(|name| &**name);
+            let raced = raced
+                .filter(|name| written.contains(name))
+                .unique()
+                .collect_vec();
             self.add_markers(patch, item, &raced, "rtlmon_races");
         } else if let Some(missing) = self.unlisted(patch.syntax, events, inner, &written) {
             let missing = missing.trim_start_matches('\\').escape_default();
-            let fault = format!("is written by a process whose sensitivity list lacks `{missing}`; write `always @*`");
-            self.add_markers(patch, item, &written, &format!("rtlmon_fault = \"{fault}\""));
+            let fault = format!(
+                "is written by a process whose sensitivity list lacks `{missing}`; \
+                 write `always @*`"
+            );
+            self.add_markers(
+                patch,
+                item,
+                &written,
+                &format!("rtlmon_fault = \"{fault}\""),
+            );
         } else if let Some(early) = read_too_early(self.syntax, self.writes, inner) {
             let early = early.trim_start_matches('\\').escape_default();
-            let fault = format!("is written by a combinational process that reads `{early}` before it assigns it");
-            self.add_markers(patch, item, &written, &format!("rtlmon_fault = \"{fault}\""));
+            let fault = format!(
+                "is written by a combinational process that reads `{early}` before it assigns it"
+            );
+            self.add_markers(
+                patch,
+                item,
+                &written,
+                &format!("rtlmon_fault = \"{fault}\""),
+            );
         }
+
         Ok(())
     }
 
-    /// A signal that a process reads and does not wake for. Gates would follow it, and a simulator would not.
+    /// A signal that a process reads and does not wake for. Gates would follow it, and a simulator
+    /// would not.
     fn unlisted<'t>(
         &self,
         syntax: &'t Syntax,
@@ -186,12 +284,22 @@ impl<'s> Signals<'s> {
         body: &Statement,
         written: &[&str],
     ) -> Option<&'t str> {
-        let listed = events.iter().flat_map(|event| syntax.tokens_at(event.signal.at)).collect_vec();
-        let blocks = body.descendants().into_iter().flat_map(|statement| match &statement.kind {
-            StatementKind::Block { items, .. } => &items[..],
-            _ => &[],
-        });
-        let local = blocks.filter_map(super::declaration).flat_map(|declared| &declared.names).collect_vec();
+        let listed = events
+            .iter()
+            .flat_map(|event| syntax.tokens_at(event.signal.at))
+            .collect_vec();
+
+        let blocks = body
+            .descendants()
+            .into_iter()
+            .flat_map(|statement| match &statement.kind {
+                StatementKind::Block { items, .. } => &items[..],
+                _ => &[],
+            });
+        let local = blocks
+            .filter_map(super::declaration)
+            .flat_map(|declared| &declared.names)
+            .collect_vec();
 
         let is_missing = |token: &Token| {
             let name = &*token.text;
@@ -201,9 +309,14 @@ impl<'s> Signals<'s> {
                 && !is_own
                 && !listed.iter().any(|event| event.is(name))
         };
-        let mut pairs = syntax.tokens[body.at.start as usize - 1..body.at.end as usize].iter().tuple_windows();
+
+        let mut pairs = syntax.tokens[body.at.start as usize - 1..body.at.end as usize]
+            .iter()
+            .tuple_windows();
         let found = pairs.find(|(before, token)| !before.is(".") && is_missing(token));
-        found.filter(|_| !events.is_empty()).map(|(_, token)| &*token.text)
+        found
+            .filter(|_| !events.is_empty())
+            .map(|(_, token)| &*token.text)
     }
 
     fn add_markers(&self, patch: &mut Patch, item: &Item, names: &[&str], attribute: &str) {
@@ -211,7 +324,9 @@ impl<'s> Signals<'s> {
             let marker = patch.fresh("rtlmon_marker");
             patch.add_items(
                 item.at,
-                &format!("(* {attribute} *) wire [$bits({name} )-1:0] {marker} = {{>>{{{name} }}}};"),
+                &format!(
+                    "(* {attribute} *) wire [$bits({name} )-1:0] {marker} = {{>>{{{name} }}}};"
+                ),
             );
         }
     }

@@ -1,7 +1,10 @@
 //! The states that runs reach. Sets that are kept within these are mostly far simpler.
 
 use itertools::Itertools;
-use oxidd::{BooleanFunction, BooleanFunctionQuant, BooleanOperator, Function, FunctionSubst, Subst, Substitution};
+use oxidd::{
+    BooleanFunction, BooleanFunctionQuant, BooleanOperator, Function, FunctionSubst, Subst,
+    Substitution,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Found, Machine, Set, level};
@@ -19,17 +22,23 @@ pub struct Image<'m> {
 }
 
 impl Machine {
-    /// A latch that is not `followed` takes any value on each step, so that more is reached than can be.
+    /// A latch that is not `followed` takes any value on each step, so that more is reached than
+    /// can be.
     pub fn image(&self, followed: impl Fn(Var) -> bool) -> Found<Image<'_>> {
         let mut clusters = vec![(self.all.clone(), FxHashSet::default())];
-        let (mut numbers, mut latches) = (Vec::new(), Vec::new());
+        let mut numbers = Vec::new();
+        let mut latches = Vec::new();
         for (number, next) in (&self.next).pairs().collect_vec().into_iter().rev() {
             let var = self.order[number as usize / 2];
-            let (Node::Latch { next: lit, .. }, true) = (self.aig[var], followed(var)) else { continue };
+            let (Node::Latch { next: lit, .. }, true) = (self.aig[var], followed(var)) else {
+                continue;
+            };
+
             let primed = self.variable(number + 1)?;
-            let (part, (last, reads)) =
-                (self.apply(|| primed.equiv(next))?, clusters.last_mut().expect("there is one"));
-            match Some(self.and(last, &part)?).filter(|joined| joined.node_count() <= CLUSTER_SIZE) {
+            let part = self.apply(|| primed.equiv(next))?;
+            let (last, reads) = clusters.last_mut().expect("there is one");
+            match Some(self.and(last, &part)?).filter(|joined| joined.node_count() <= CLUSTER_SIZE)
+            {
                 Some(joined) => {
                     *last = joined;
                     reads.extend(self.aig.gates_under([lit]));
@@ -39,9 +48,19 @@ impl Machine {
             numbers.push(number + 1);
             latches.push(self.variables[&var].clone());
         }
-        let last_reader = |var: Var| clusters.iter().rposition(|cluster| cluster.1.contains(&var)).unwrap_or(0);
+
+        let last_reader = |var: Var| {
+            clusters
+                .iter()
+                .rposition(|cluster| cluster.1.contains(&var))
+                .unwrap_or(0)
+        };
+
         let part = |(position, cluster): (usize, &(Set, _))| {
-            Ok((cluster.0.clone(), self.cube(|var| (last_reader(var) == position).then_some(true))?))
+            Ok((
+                cluster.0.clone(),
+                self.cube(|var| (last_reader(var) == position).then_some(true))?,
+            ))
         };
         Ok(Image {
             machine: self,
@@ -50,9 +69,17 @@ impl Machine {
         })
     }
 
-    /// The states of `legal` that runs within it reach, if tables may hold anything. It is cheap where the exact set is not.
+    /// The states of `legal` that runs within it reach, if tables may hold anything. It is cheap
+    /// where the exact set is not.
     pub fn roughly_reachable(&self, legal: &Set) -> Found<Set> {
-        self.and(legal, &self.image(|var| !self.is_in_table(var))?.reach(&self.initial()?, legal, &self.none)?)
+        self.and(
+            legal,
+            &self.image(|var| !self.is_in_table(var))?.reach(
+                &self.initial()?,
+                legal,
+                &self.none,
+            )?,
+        )
     }
 
     /// A set that agrees with `set` within `care`, and is mostly simpler (Coudert and Madre).
@@ -60,15 +87,28 @@ impl Machine {
         self.restrict(set, care, &mut FxHashMap::default())
     }
 
-    #[expect(clippy::mutable_key_type, reason = "a set hashes as its node, which never changes")]
-    fn restrict(&self, set: &Set, care: &Set, known: &mut FxHashMap<(Set, Set), Set>) -> Found<Set> {
+    #[expect(
+        clippy::mutable_key_type,
+        reason = "a set hashes as its node, which never changes"
+    )]
+    fn restrict(
+        &self,
+        set: &Set,
+        care: &Set,
+        known: &mut FxHashMap<(Set, Set), Set>,
+    ) -> Found<Set> {
         let (Some((if_set, if_clear)), Some(cares)) = (set.cofactors(), care.cofactors()) else {
             return Ok(set.clone());
         };
         if let Some(result) = known.get(&(set.clone(), care.clone())) {
             return Ok(result.clone());
         }
-        let (care_set, care_clear) = if level(care) > level(set) { (care.clone(), care.clone()) } else { cares };
+
+        let (care_set, care_clear) = if level(care) > level(set) {
+            (care.clone(), care.clone())
+        } else {
+            cares
+        };
         let result = if level(care) < level(set) {
             self.restrict(set, &self.or(&care_set, &care_clear)?, known)?
         } else if !care_set.satisfiable() {
@@ -76,8 +116,8 @@ impl Machine {
         } else if !care_clear.satisfiable() {
             self.restrict(&if_set, &care_set, known)?
         } else {
-            let (if_set, if_clear) =
-                (self.restrict(&if_set, &care_set, known)?, self.restrict(&if_clear, &care_clear, known)?);
+            let if_set = self.restrict(&if_set, &care_set, known)?;
+            let if_clear = self.restrict(&if_clear, &care_clear, known)?;
             let select = self.variable(level(set))?;
             self.apply(|| select.ite(&if_set, &if_clear))?
         };
@@ -90,15 +130,19 @@ impl Image<'_> {
     /// The latches' values after a step from one of the states.
     pub fn after(&self, states: &Set) -> Found<Set> {
         let step = |product: Set, (part, dead): &(Set, Set)| {
-            self.machine.apply(|| product.apply_exists(BooleanOperator::And, part, dead))
+            self.machine
+                .apply(|| product.apply_exists(BooleanOperator::And, part, dead))
         };
         let next = self.parts.iter().try_fold(states.clone(), step)?;
         self.machine.apply(|| next.substitute(&self.renaming))
     }
 
-    /// The latches' values that runs within `legal` reach from those of `start`, until some give a state of `goal`.
+    /// The latches' values that runs within `legal` reach from those of `start`, until some give a
+    /// state of `goal`.
     pub fn reach(&self, start: &Set, legal: &Set, goal: &Set) -> Found<Set> {
-        let (machine, mut reached, mut frontier) = (self.machine, start.clone(), start.clone());
+        let machine = self.machine;
+        let mut reached = start.clone();
+        let mut frontier = start.clone();
         while frontier.satisfiable() && !machine.and(&frontier, goal)?.satisfiable() {
             frontier = machine.without(&self.after(&machine.and(&frontier, legal)?)?, &reached)?;
             reached = machine.or(&reached, &frontier)?;

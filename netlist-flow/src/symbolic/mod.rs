@@ -1,7 +1,8 @@
 //! Sets of states as BDDs.
 //!
-//! A state here is a value for each latch and each input, as a cycle of a waveform is. The states before a set are found
-//! by putting each latch's next value in its place, which needs no transition relation.
+//! A state here is a value for each latch and each input, as a cycle of a waveform is. The states
+//! before a set are found by putting each latch's next value in its place, which needs no
+//! transition relation.
 
 pub mod ctl;
 pub mod doom;
@@ -17,7 +18,8 @@ use itertools::Itertools;
 use oxidd::bcdd::{BCDDFunction, BCDDManagerRef};
 use oxidd::util::AllocResult;
 use oxidd::{
-    BooleanFunction, BooleanFunctionQuant, BooleanOperator, Function, FunctionSubst, Manager, ManagerRef, Subst,
+    BooleanFunction, BooleanFunctionQuant, BooleanOperator, Function, FunctionSubst, Manager,
+    ManagerRef, Subst,
 };
 use rustc_hash::FxHashMap;
 
@@ -41,16 +43,20 @@ pub type Found<T> = Result<T, Exhausted>;
 #[derive(Clone, Default)]
 pub struct Budget(Arc<AtomicBool>);
 
-/// One operation on BDDs cannot be interrupted, so the work gets a thread that can be left behind. That ends with its
-/// next operation.
+/// One operation on BDDs cannot be interrupted, so the work gets a thread that can be left behind.
+/// That ends with its next operation.
 pub fn within<T: Send + 'static>(
     deadline: Instant,
     is_moot: impl Fn() -> bool,
     work: impl FnOnce(Budget) -> Found<T> + Send + 'static,
 ) -> Found<T> {
-    let (budget, (sender, receiver)) = (Budget::default(), mpsc::channel());
-    let (thread, own) = (std::thread::Builder::new().stack_size(rtlmon_frontend::STACK_SIZE), budget.clone());
-    thread.spawn(move || _ = sender.send(work(own))).map_err(|_| Exhausted)?;
+    let budget = Budget::default();
+    let (sender, receiver) = mpsc::channel();
+    let thread = std::thread::Builder::new().stack_size(rtlmon_frontend::STACK_SIZE);
+    let own = budget.clone();
+    thread
+        .spawn(move || _ = sender.send(work(own)))
+        .map_err(|_| Exhausted)?;
     while Instant::now() < deadline && !is_moot() {
         match receiver.recv_timeout(POLL) {
             Err(mpsc::RecvTimeoutError::Timeout) => {}
@@ -62,7 +68,10 @@ pub fn within<T: Send + 'static>(
 }
 
 pub fn rows_in(cone: &Cone, rows: &FxHashMap<Var, u64>) -> FxHashMap<Var, u64> {
-    cone.originals.iter().filter_map(|(&var, original)| Some((var, *rows.get(original)?))).collect()
+    cone.originals
+        .iter()
+        .filter_map(|(&var, original)| Some((var, *rows.get(original)?)))
+        .collect()
 }
 
 /// The number of the variable that a set decides on first.
@@ -74,7 +83,8 @@ pub struct Machine {
     pub aig: Aig,
     manager: BCDDManagerRef,
     budget: Budget,
-    /// The latch or input that each pair of BDD variables stands for. The second of a pair is a latch's next value.
+    /// The latch or input that each pair of BDD variables stands for. The second of a pair is a
+    /// latch's next value.
     pub order: Vec<Var>,
     /// Of the latches and inputs.
     variables: FxHashMap<Var, Set>,
@@ -87,7 +97,9 @@ pub struct Machine {
 
 /// Depth first, through latches too, so that a bit is near those that it is computed from.
 fn depth_first(aig: &Aig) -> Vec<Var> {
-    let (mut order, mut is_seen, mut pending) = (Vec::new(), vec![false; aig.size()], (1..aig.size()).collect_vec());
+    let mut order = Vec::new();
+    let mut is_seen = vec![false; aig.size()];
+    let mut pending = (1..aig.size()).collect_vec();
     while let Some(var) = pending.pop() {
         if std::mem::replace(&mut is_seen[var], true) {
             continue;
@@ -102,28 +114,56 @@ fn depth_first(aig: &Aig) -> Vec<Var> {
             }
         }
     }
+
     order
 }
 
 impl Machine {
-    /// `rows` gives the index of each latch that is part of a table. Those come last, row by row, so that whatever
-    /// selects a row is decided first and equal rows of two tables are neighbours.
+    /// `rows` gives the index of each latch that is part of a table. Those come last, row by row,
+    /// so that whatever selects a row is decided first and equal rows of two tables are neighbours.
     pub fn new(aig: Aig, rows: &FxHashMap<Var, u64>, budget: Budget) -> Found<Self> {
-        let order = depth_first(&aig).into_iter().sorted_by_key(|var| rows.get(var)).collect_vec();
-        let manager = oxidd::bcdd::new_manager(MAX_NODES, (order.len() << 12).clamp(1 << 14, 1 << 21), 1);
+        let order = depth_first(&aig)
+            .into_iter()
+            .sorted_by_key(|var| rows.get(var))
+            .collect_vec();
+        let manager =
+            oxidd::bcdd::new_manager(MAX_NODES, (order.len() << 12).clamp(1 << 14, 1 << 21), 1);
         let (variables, all, none) = manager.with_manager_exclusive(|manager| {
             let numbers = manager.add_vars(2 * order.len() as u32).step_by(2);
-            let variables: AllocResult<Vec<Set>> = numbers.map(|number| Set::var(manager, number)).collect();
+            let variables: AllocResult<Vec<Set>> =
+                numbers.map(|number| Set::var(manager, number)).collect();
             (variables, Set::t(manager), Set::f(manager))
         });
-        let variables = order.iter().copied().zip(variables.map_err(|_| Exhausted)?).collect();
-        let (inputs, next) = (all.clone(), Subst::new(Vec::new(), Vec::new()));
-        let mut this = Self { aig, manager, budget, order, variables, rows: rows.clone(), inputs, next, all, none };
+        let variables = order
+            .iter()
+            .copied()
+            .zip(variables.map_err(|_| Exhausted)?)
+            .collect();
+
+        let inputs = all.clone();
+        let next = Subst::new(Vec::new(), Vec::new());
+        let mut this = Self {
+            aig,
+            manager,
+            budget,
+            order,
+            variables,
+            rows: rows.clone(),
+            inputs,
+            next,
+            all,
+            none,
+        };
         this.inputs = this.cube(|var| (!this.aig.is_latch(var)).then_some(true))?;
-        let latches = this.order.iter().zip((0..).step_by(2)).filter_map(|(&var, number)| match this.aig[var] {
-            Node::Latch { next, .. } => Some((number, next)),
-            _ => None,
-        });
+
+        let latches =
+            this.order
+                .iter()
+                .zip((0..).step_by(2))
+                .filter_map(|(&var, number)| match this.aig[var] {
+                    Node::Latch { next, .. } => Some((number, next)),
+                    _ => None,
+                });
         let (numbers, nexts): (Vec<u32>, Vec<Lit>) = latches.unzip();
         this.next = Subst::new(numbers, this.sets(&nexts)?);
         Ok(this)
@@ -141,7 +181,10 @@ impl Machine {
     }
 
     fn variable(&self, number: u32) -> Found<Set> {
-        self.apply(|| self.manager.with_manager_shared(|manager| Set::var(manager, number)))
+        self.apply(|| {
+            self.manager
+                .with_manager_shared(|manager| Set::var(manager, number))
+        })
     }
 
     pub fn is_in_table(&self, latch: Var) -> bool {
@@ -167,13 +210,19 @@ impl Machine {
             true => self.apply(|| known[&lit.var()].not()),
             false => Ok(known[&lit.var()].clone()),
         };
-        for var in self.aig.gates_under(lits.iter().copied()).into_iter().filter(|&var| var != 0) {
+        for var in self
+            .aig
+            .gates_under(lits.iter().copied())
+            .into_iter()
+            .filter(|&var| var != 0)
+        {
             let set = match self.aig[var] {
                 Node::And(a, b) => self.and(&of(&known, a)?, &of(&known, b)?)?,
                 _ => self.variables[&var].clone(),
             };
             known.insert(var, set);
         }
+
         lits.iter().map(|&lit| of(&known, lit)).collect()
     }
 
@@ -183,15 +232,24 @@ impl Machine {
 
     /// The states in which the latches and inputs have the values that are given for them.
     pub fn cube(&self, value_of: impl Fn(Var) -> Option<bool>) -> Found<Set> {
-        self.order.iter().rev().try_fold(self.all.clone(), |cube, &var| match value_of(var) {
-            Some(true) => self.and(&cube, &self.variables[&var]),
-            Some(false) => self.without(&cube, &self.variables[&var]),
-            None => Ok(cube),
-        })
+        self.order
+            .iter()
+            .rev()
+            .try_fold(self.all.clone(), |cube, &var| match value_of(var) {
+                Some(true) => self.and(&cube, &self.variables[&var]),
+                Some(false) => self.without(&cube, &self.variables[&var]),
+                None => Ok(cube),
+            })
     }
 
     pub fn initial(&self) -> Found<Set> {
-        self.cube(|var| if let Node::Latch { initial, .. } = self.aig[var] { initial } else { None })
+        self.cube(|var| {
+            if let Node::Latch { initial, .. } = self.aig[var] {
+                initial
+            } else {
+                None
+            }
+        })
     }
 
     /// The latches' values for which some inputs give a state in both sets.
@@ -211,6 +269,9 @@ impl Machine {
 
     /// The states within `from` that have a successor in `to`.
     pub fn before(&self, from: &Set, to: &Set) -> Found<Set> {
-        self.and(from, &self.leading_to(&self.for_some_input(to, &self.all)?)?)
+        self.and(
+            from,
+            &self.leading_to(&self.for_some_input(to, &self.all)?)?,
+        )
     }
 }

@@ -15,9 +15,16 @@ pub struct Walk<'m> {
 }
 
 impl Machine {
-    /// The states with a path through `through` to `goal`, by the most steps that it takes, until one `suffices`.
-    pub fn rings(&self, through: &Set, goal: &Set, mut suffices: impl FnMut(&Set) -> Found<bool>) -> Found<Vec<Set>> {
-        let (mut rings, mut frontier) = (vec![goal.clone()], goal.clone());
+    /// The states with a path through `through` to `goal`, by the most steps that it takes, until
+    /// one `suffices`.
+    pub fn rings(
+        &self,
+        through: &Set,
+        goal: &Set,
+        mut suffices: impl FnMut(&Set) -> Found<bool>,
+    ) -> Found<Vec<Set>> {
+        let mut rings = vec![goal.clone()];
+        let mut frontier = goal.clone();
         while let Some(known) = rings.last()
             && !suffices(known)?
         {
@@ -31,16 +38,23 @@ impl Machine {
     }
 
     pub fn reaching(&self, through: &Set, goal: &Set) -> Found<Set> {
-        Ok(self.rings(through, goal, |_| Ok(false))?.pop().expect("there is the goal"))
+        Ok(self
+            .rings(through, goal, |_| Ok(false))?
+            .pop()
+            .expect("there is the goal"))
     }
 
-    /// The states with an infinite path within the set that meets each condition infinitely often (Emerson and Lei).
+    /// The states with an infinite path within the set that meets each condition infinitely often
+    /// (Emerson and Lei).
     pub fn staying(&self, within: &Set, conditions: &[Set]) -> Found<Set> {
         let mut kept = within.clone();
         loop {
             let mut smaller = self.before(&kept, &kept)?;
             for condition in conditions {
-                smaller = self.before(&smaller, &self.reaching(&smaller, &self.and(&smaller, condition)?)?)?;
+                smaller = self.before(
+                    &smaller,
+                    &self.reaching(&smaller, &self.and(&smaller, condition)?)?,
+                )?;
             }
             if std::mem::replace(&mut kept, smaller) == kept {
                 return Ok(kept);
@@ -51,9 +65,14 @@ impl Machine {
     /// A shortest run through `through` from an initial state to `goal`.
     pub fn run_to(&self, through: &Set, goal: &Set) -> Found<Option<Walk<'_>>> {
         let initial = self.initial()?;
-        let rings = self.rings(through, goal, |ring| Ok(self.and(ring, &initial)?.satisfiable()))?;
-        let mut walk =
-            Walk { machine: self, simulator: Simulator::new(&self.aig, 0..self.aig.size()), trace: Trace::default() };
+        let rings = self.rings(through, goal, |ring| {
+            Ok(self.and(ring, &initial)?.satisfiable())
+        })?;
+        let mut walk = Walk {
+            machine: self,
+            simulator: Simulator::new(&self.aig, 0..self.aig.size()),
+            trace: Trace::default(),
+        };
         if !walk.enter(&self.and(&initial, &rings[rings.len() - 1])?) {
             return Ok(None);
         }
@@ -70,7 +89,9 @@ impl Machine {
     pub fn fair_run(&self, legal: &Set, conditions: &[Lit]) -> Found<Option<Trace>> {
         let conditions = self.sets(conditions)?;
         let fair = self.staying(legal, &conditions)?;
-        let Some(mut walk) = self.run_to(&self.none, &fair)? else { return Ok(None) };
+        let Some(mut walk) = self.run_to(&self.none, &fair)? else {
+            return Ok(None);
+        };
         walk.circle(&fair, &conditions)?;
         Ok(Some(walk.trace))
     }
@@ -82,13 +103,22 @@ impl Walk<'_> {
     }
 
     pub fn is_in(&self, set: &Set) -> bool {
-        set.eval(self.machine.order.iter().zip((0..).step_by(2)).map(|(&var, number)| (number, self.value(var))))
+        set.eval(
+            self.machine
+                .order
+                .iter()
+                .zip((0..).step_by(2))
+                .map(|(&var, number)| (number, self.value(var))),
+        )
     }
 
     /// Takes a state of the set as the next step, with as few ones as come easily.
     fn enter(&mut self, states: &Set) -> bool {
-        let Some(cube) = states.pick_cube(|_, _, _| false) else { return false };
-        let (machine, step) = (self.machine, self.trace.steps.len());
+        let Some(cube) = states.pick_cube(|_, _, _| false) else {
+            return false;
+        };
+        let machine = self.machine;
+        let step = self.trace.steps.len();
         let ones = machine
             .order
             .iter()
@@ -100,7 +130,8 @@ impl Walk<'_> {
     }
 
     fn latches(&self) -> Found<Set> {
-        self.machine.cube(|var| self.machine.aig.is_latch(var).then(|| self.value(var)))
+        self.machine
+            .cube(|var| self.machine.aig.is_latch(var).then(|| self.value(var)))
     }
 
     /// Goes to a successor in the set, and stays if there is none.
@@ -116,21 +147,31 @@ impl Walk<'_> {
 
     /// Goes down to the first ring, if it stands in any.
     pub fn descend(&mut self, rings: &[Set]) -> Found<bool> {
-        let Some(distance) = rings.iter().position(|ring| self.is_in(ring)) else { return Ok(false) };
-        rings[..distance].iter().rev().try_for_each(|ring| self.step(ring).map(drop))?;
+        let Some(distance) = rings.iter().position(|ring| self.is_in(ring)) else {
+            return Ok(false);
+        };
+        rings[..distance]
+            .iter()
+            .rev()
+            .try_for_each(|ring| self.step(ring).map(drop))?;
         Ok(true)
     }
 
     pub fn go(&mut self, through: &Set, goal: &Set) -> Found<bool> {
-        self.descend(&self.machine.rings(through, goal, |ring| Ok(self.is_in(ring)))?)
+        self.descend(
+            &self
+                .machine
+                .rings(through, goal, |ring| Ok(self.is_in(ring)))?,
+        )
     }
 
-    /// Closes a loop within what [`Machine::staying`] gave for the conditions. A try that cannot get back has left one
-    /// strongly connected component for a later one, so some try succeeds.
+    /// Closes a loop within what [`Machine::staying`] gave for the conditions. A try that cannot
+    /// get back has left one strongly connected component for a later one, so some try succeeds.
     pub fn circle(&mut self, fair: &Set, conditions: &[Set]) -> Found<()> {
         let machine = self.machine;
         loop {
-            let (start, back) = (self.trace.steps.len() - 1, machine.leading_to(&self.latches()?)?);
+            let start = self.trace.steps.len() - 1;
+            let back = machine.leading_to(&self.latches()?)?;
             for condition in conditions {
                 self.go(fair, &machine.and(fair, condition)?)?;
             }

@@ -1,10 +1,11 @@
 //! The maximal environment of an ACTL assumption (Grumberg and Long's tableau).
 //!
-//! Keeping only the runs that satisfy the assumption is not enough. Every run of an input that settles satisfies
-//! `eventually always p`, yet in no state is it certain that it has settled, so `AF AG p` would be false of the very
-//! environment that is assumed to have it. The tableau's states hold promises about the future, made freely and then
-//! kept. It can mimic any environment that satisfies the assumption, so by Schaefer's first theorem an ACTL property that
-//! holds with it holds with them all.
+//! Keeping only the runs that satisfy the assumption is not enough. Every run of an input that
+//! settles satisfies `eventually always p`, yet in no state is it certain that it has settled, so
+//! `AF AG p` would be false of the very environment that is assumed to have it. The tableau's
+//! states hold promises about the future, made freely and then kept. It can mimic any environment
+//! that satisfies the assumption, so by Schaefer's first theorem an ACTL property that holds with
+//! it holds with them all.
 
 use rtlmon_frontend::{Ctl, Expr, Path};
 use rustc_hash::FxHashMap;
@@ -44,8 +45,13 @@ impl Tableau<'_> {
         match formula {
             Ctl::Is(atom, value) => self.atoms[atom].negated_if(!value),
             Ctl::And(left, right) | Ctl::Or(left, right) => {
-                let (left, right) = (self.holds(left), self.holds(right));
-                if matches!(formula, Ctl::And(..)) { self.aig.and(left, right) } else { self.aig.or(left, right) }
+                let left = self.holds(left);
+                let right = self.holds(right);
+                if matches!(formula, Ctl::And(..)) {
+                    self.aig.and(left, right)
+                } else {
+                    self.aig.or(left, right)
+                }
             }
             Ctl::Path(path) => self.path(path),
             Ctl::Deadlock(_) => unreachable!("an assumption is universal"),
@@ -53,20 +59,26 @@ impl Tableau<'_> {
     }
 
     fn path(&mut self, path: &Path) -> Lit {
-        let (left, right) = (self.holds(&path.left), self.holds(&path.right));
+        let left = self.holds(&path.left);
+        let right = self.holds(&path.right);
         let unfolded = |aig: &mut Aig, later: Lit, may_end: bool| {
             // A release is an until with everything negated.
-            let [left, right, later] = [left, right, later].map(|lit| lit.negated_if(!path.is_until));
+            let [left, right, later] =
+                [left, right, later].map(|lit| lit.negated_if(!path.is_until));
             let goes_on = aig.and(left, later);
-            aig.or(goes_on, if may_end { right } else { Lit::FALSE }).negated_if(!path.is_until)
+            aig.or(goes_on, if may_end { right } else { Lit::FALSE })
+                .negated_if(!path.is_until)
         };
+
         let mut holds = right;
         if path.range.max.is_none() {
             let (is_made, is_due) = self.promise();
             holds = unfolded(self.aig, is_made, true);
             self.rule(is_due, holds);
-            self.fairness.extend(path.is_until.then(|| self.aig.or(!is_due, right)));
+            self.fairness
+                .extend(path.is_until.then(|| self.aig.or(!is_due, right)));
         }
+
         for cycle in (0..path.range.max.unwrap_or(path.range.min)).rev() {
             let (is_made, is_due) = self.promise();
             self.rule(is_due, holds);

@@ -1,6 +1,7 @@
 use rust_hdl::prelude::*;
 
-/// Marsaglia's xorshift32, which steps on every clock. While `mix` is high, `entropy` is folded into it.
+/// Marsaglia's xorshift32, which steps on every clock. While `mix` is high, `entropy` is folded
+/// into it.
 #[derive(LogicBlock, Default)]
 pub struct Random {
     pub clock: Signal<In, Clock>,

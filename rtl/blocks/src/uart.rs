@@ -1,6 +1,7 @@
 use rust_hdl::prelude::*;
 
-/// Sends bytes with eight data bits, no parity and one stop bit. It powers up idle, with the line high.
+/// Sends bytes with eight data bits, no parity and one stop bit. It powers up idle, with the line
+/// high.
 #[derive(LogicBlock)]
 pub struct Transmitter {
     pub clock: Signal<In, Clock>,
@@ -48,6 +49,7 @@ impl Logic for Transmitter {
         self.ready.next = !self.bits_left.q.val().any();
         self.line.next = !self.is_low.q.val();
         self.count.d.next = self.last_count.val();
+
         if !self.bits_left.q.val().any() {
             if self.valid.val() {
                 self.is_low.d.next = true;

@@ -1,6 +1,7 @@
 //! All that the environment may do on the next cycle.
 //!
-//! A delay is not chosen as it begins. On each cycle a step may go on or end, so one without a bound has few states.
+//! A delay is not chosen as it begins. On each cycle a step may go on or end, so one without a
+//! bound has few states.
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::Name;
@@ -19,7 +20,8 @@ const MAX_CHOICES: usize = 1 << 16;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Position {
     Unstarted,
-    /// With the cycles spent in the step, as far as they matter, and whether it still waits for its output.
+    /// With the cycles spent in the step, as far as they matter, and whether it still waits for its
+    /// output.
     In {
         step: u32,
         spent: u32,
@@ -55,7 +57,9 @@ impl Position {
         match self {
             Position::Unstarted => u64::MAX,
             Position::Ended => u64::MAX - 1,
-            Position::In { step, spent, waits } => u64::from(step) << 32 | u64::from(spent) << 1 | u64::from(waits),
+            Position::In { step, spent, waits } => {
+                u64::from(step) << 32 | u64::from(spent) << 1 | u64::from(waits)
+            }
         }
         .to_le_bytes()
     }
@@ -63,15 +67,22 @@ impl Position {
 
 impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
     pub fn new(simulator: &'s Simulator<'d, 'a>, resets_again: bool) -> Result<Self> {
-        let (plan, library) = (simulator.plan, &simulator.library);
+        let plan = simulator.plan;
+        let library = &simulator.library;
         let port = |name: &Name| {
-            library
-                .port(name)
-                .ok_or_else(|| Diagnostic::new(format!("the port `{name}` has a type that `explore` cannot drive")))
+            library.port(name).ok_or_else(|| {
+                Diagnostic::new(format!(
+                    "the port `{name}` has a type that `explore` cannot drive"
+                ))
+            })
         };
+
         let step = |step: &Step<Name>| {
-            let drives =
-                step.drives.iter().map(|(name, value)| Ok((port(name)?, value.clone()))).collect::<Result<_>>()?;
+            let drives = step
+                .drives
+                .iter()
+                .map(|(name, value)| Ok((port(name)?, value.clone())))
+                .collect::<Result<_>>()?;
             Ok(Step {
                 drives,
                 cycles: step.cycles,
@@ -79,30 +90,68 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
                 next: step.next.clone(),
             })
         };
-        let setup = (0..plan.setup.len()).map(|index| Step::of_setup(index, &plan.setup)).collect_vec();
+
+        let setup = (0..plan.setup.len())
+            .map(|index| Step::of_setup(index, &plan.setup))
+            .collect_vec();
         let processes: Vec<Vec<_>> = std::iter::once(&setup)
             .chain(&plan.environment)
             .map(|steps| steps.iter().map(step).collect())
             .collect::<Result<_>>()?;
-        let resets: Vec<Port> = plan.resets.iter().map(|reset| port(&reset.port)).try_collect()?;
-        let driven = processes[1..]
+        let resets: Vec<Port> = plan
+            .resets
             .iter()
-            .flat_map(|steps| steps.iter().flat_map(|step| &step.drives).map(|drive| drive.0.0).unique());
+            .map(|reset| port(&reset.port))
+            .try_collect()?;
+
+        let driven = processes[1..].iter().flat_map(|steps| {
+            steps
+                .iter()
+                .flat_map(|step| &step.drives)
+                .map(|drive| drive.0.0)
+                .unique()
+        });
+
         let taken = driven
             .chain(resets.iter().map(|reset| reset.0))
             .chain(simulator.clocks.iter().map(|clock| clock.0.0))
             .collect_vec();
         if let Some(&twice) = taken.iter().duplicates().next() {
-            return Err(Diagnostic::new(format!("the environment drives `{}` in two ways", library.ports[twice].name)));
+            return Err(Diagnostic::new(format!(
+                "the environment drives `{}` in two ways",
+                library.ports[twice].name
+            )));
         }
+
         let stated = |port: Port| {
-            plan.inputs.iter().find(|input| input.0 == library.ports[port.0].name).map(|input| input.1.clone())
+            plan.inputs
+                .iter()
+                .find(|input| input.0 == library.ports[port.0].name)
+                .map(|input| input.1.clone())
         };
         let is_free = |port: &Port| !taken.contains(&port.0) || resets.contains(port);
-        let free = simulator.data_inputs().filter(is_free).map(|port| (port, stated(port))).collect();
-        let constants =
-            simulator.program.free.iter().filter(|input| input.is_constant).map(|input| input.port).collect();
-        Ok(Self { simulator, processes, free, constants, resets_again, reset_cycles: plan.reset_cycles })
+        let free = simulator
+            .data_inputs()
+            .filter(is_free)
+            .map(|port| (port, stated(port)))
+            .collect();
+
+        let constants = simulator
+            .program
+            .free
+            .iter()
+            .filter(|input| input.is_constant)
+            .map(|input| input.port)
+            .collect();
+
+        Ok(Self {
+            simulator,
+            processes,
+            free,
+            constants,
+            resets_again,
+            reset_cycles: plan.reset_cycles,
+        })
     }
 
     pub fn start(&self) -> Positions {
@@ -117,9 +166,14 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
         let ports = &self.simulator.library.ports;
         let values = |(port, stated): (Port, Option<&Distribution>)| {
             let bits = mask(ports[port.0].width);
-            let all = stated.unwrap_or(&Distribution::Between(0, bits)).values(MAX_CHOICES + 1);
-            all.into_iter().map(|value| (port, value & bits)).collect_vec()
+            let all = stated
+                .unwrap_or(&Distribution::Between(0, bits))
+                .values(MAX_CHOICES + 1);
+            all.into_iter()
+                .map(|value| (port, value & bits))
+                .collect_vec()
         };
+
         let all = inputs
             .clone()
             .map(values)
@@ -127,8 +181,11 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
             .take(MAX_CHOICES + 1)
             .map(Values::from_vec)
             .collect_vec();
+
         if all.len() > MAX_CHOICES {
-            let widest = inputs.max_by_key(|&input| values(input).len()).map_or("", |input| &ports[input.0.0].name);
+            let widest = inputs
+                .max_by_key(|&input| values(input).len())
+                .map_or("", |input| &ports[input.0.0].name);
             return Err(too_many().help(format!("`{widest}` has the most values")));
         }
         Ok(all)
@@ -149,8 +206,16 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
             let values: Values = before.iter().copied().chain(own).collect();
             let waits = step.until.is_some();
             if step.cycles.1 != Some(0) || waits {
-                ways.push((Position::In { step: index as u32, spent: 1, waits }, values.clone()));
+                ways.push((
+                    Position::In {
+                        step: index as u32,
+                        spent: 1,
+                        waits,
+                    },
+                    values.clone(),
+                ));
             }
+
             if step.cycles.0 == 0 && !waits {
                 self.leave(steps, index, &values, path, ways)?;
             }
@@ -158,6 +223,7 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
                 return Err(too_many());
             }
         }
+
         path.pop();
         Ok(())
     }
@@ -170,22 +236,41 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
         path: &mut Vec<usize>,
         ways: &mut Vec<(Position, Values)>,
     ) -> Result<()> {
-        ways.extend(steps[index].next.is_empty().then(|| (Position::Ended, values.clone())));
-        let unvisited = steps[index].next.iter().filter(|next| !path.contains(next)).copied().collect_vec();
-        unvisited.into_iter().try_for_each(|next| self.enter(steps, next, values, path, ways))
+        ways.extend(
+            steps[index]
+                .next
+                .is_empty()
+                .then(|| (Position::Ended, values.clone())),
+        );
+        let unvisited = steps[index]
+            .next
+            .iter()
+            .filter(|next| !path.contains(next))
+            .copied()
+            .collect_vec();
+        unvisited
+            .into_iter()
+            .try_for_each(|next| self.enter(steps, next, values, path, ways))
     }
 
     /// Where a process may be after the next cycle, with what it drives to get there.
     fn ways(&self, steps: &[Step<Port>], position: Position) -> Result<Vec<(Position, Values)>> {
-        let (mut ways, none) = (Vec::new(), Values::new());
+        let mut ways = Vec::new();
+        let none = Values::new();
         match position {
-            Position::Unstarted if !steps.is_empty() => self.enter(steps, 0, &none, &mut Vec::new(), &mut ways)?,
+            Position::Unstarted if !steps.is_empty() => {
+                self.enter(steps, 0, &none, &mut Vec::new(), &mut ways)?
+            }
             Position::Unstarted | Position::Ended => ways.push((Position::Ended, none)),
             Position::In { step, spent, waits } => {
                 let (min, max) = steps[step as usize].cycles;
                 if waits || max.is_none_or(|max| spent < max) {
                     ways.push((
-                        Position::In { step, spent: (spent + 1).min(max.unwrap_or(min)).max(1), waits },
+                        Position::In {
+                            step,
+                            spent: (spent + 1).min(max.unwrap_or(min)).max(1),
+                            waits,
+                        },
                         none.clone(),
                     ));
                 }
@@ -194,70 +279,125 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
                 }
             }
         }
+
         Ok(ways)
     }
 
     /// Always in the same order, so that a position in the list stands for a choice.
     pub fn choices(&self, positions: &Positions, cycle: u64) -> Result<Vec<Choice>> {
         let are_given = cycle < self.reset_cycles || !self.resets_again;
-        let resets: Values = self.simulator.program.start_levels(cycle).filter(|_| are_given).collect();
-        let is_open =
-            |port: Port| resets.iter().all(|reset| reset.0 != port) && (cycle == 0 || !self.constants.contains(&port));
+        let resets: Values = self
+            .simulator
+            .program
+            .start_levels(cycle)
+            .filter(|_| are_given)
+            .collect();
+        let is_open = |port: Port| {
+            resets.iter().all(|reset| reset.0 != port)
+                && (cycle == 0 || !self.constants.contains(&port))
+        };
+
         let resting = |position: Position| vec![(position, Values::new())];
         let setup = if cycle < self.reset_cycles {
             resting(positions[0])
         } else {
             self.ways(&self.processes[0], positions[0])?
         };
+
         let mut choices = Vec::new();
         for (in_setup, set) in setup {
             let held = match in_setup {
                 Position::In { step, .. } => &self.processes[0][step as usize].drives[..],
                 _ => &[],
             };
-            let free = self.free.iter().filter(|input| is_open(input.0) && held.iter().all(|drive| drive.0 != input.0));
+            let free = self
+                .free
+                .iter()
+                .filter(|input| is_open(input.0) && held.iter().all(|drive| drive.0 != input.0));
+
             let free = self.combinations(free.map(|input| (input.0, input.1.as_ref())))?;
             let ways = |(steps, &position): (&Vec<_>, _)| {
-                if in_setup == Position::Ended { self.ways(steps, position) } else { Ok(resting(position)) }
+                if in_setup == Position::Ended {
+                    self.ways(steps, position)
+                } else {
+                    Ok(resting(position))
+                }
             };
-            let ways: Vec<_> = self.processes.iter().zip(positions).skip(1).map(ways).try_collect()?;
-            for (taken, free) in ways.iter().multi_cartesian_product().cartesian_product(&free) {
-                let values =
-                    resets.iter().chain(free).chain(&set).chain(taken.iter().flat_map(|way| &way.1)).copied().collect();
+
+            let ways: Vec<_> = self
+                .processes
+                .iter()
+                .zip(positions)
+                .skip(1)
+                .map(ways)
+                .try_collect()?;
+
+            for (taken, free) in ways
+                .iter()
+                .multi_cartesian_product()
+                .cartesian_product(&free)
+            {
+                let values = resets
+                    .iter()
+                    .chain(free)
+                    .chain(&set)
+                    .chain(taken.iter().flat_map(|way| &way.1))
+                    .copied()
+                    .collect();
                 choices.push(Choice {
                     values,
-                    positions: std::iter::once(in_setup).chain(taken.iter().map(|way| way.0)).collect(),
+                    positions: std::iter::once(in_setup)
+                        .chain(taken.iter().map(|way| way.0))
+                        .collect(),
                 });
+
                 if choices.len() > MAX_CHOICES {
                     return Err(too_many());
                 }
             }
         }
+
         Ok(choices)
     }
 
     /// The positions after a choice's cycle, given the model just before its edge.
     pub fn observe(&self, choice: &Choice, model: &Model) -> Positions {
         let advance = |(steps, &position): (&Vec<Step<Port>>, _)| match position {
-            Position::In { step, spent, waits: true } => Position::In {
+            Position::In {
                 step,
                 spent,
-                waits: steps[step as usize].until.is_some_and(|until| !model.bit(until, 0)),
+                waits: true,
+            } => Position::In {
+                step,
+                spent,
+                waits: steps[step as usize]
+                    .until
+                    .is_some_and(|until| !model.bit(until, 0)),
             },
             other => other,
         };
-        self.processes.iter().zip(&choice.positions).map(advance).collect()
+        self.processes
+            .iter()
+            .zip(&choice.positions)
+            .map(advance)
+            .collect()
     }
 }
 
 impl Choice {
     pub fn drive(&self, model: &mut Model) {
-        self.values.iter().for_each(|&(port, value)| model.set(port, value));
+        self.values
+            .iter()
+            .for_each(|&(port, value)| model.set(port, value));
     }
 }
 
 fn too_many() -> Diagnostic {
-    Diagnostic::new(format!("the inputs can be driven in more than the limit of {MAX_CHOICES} ways on one cycle")).help(
-        "narrow them under [inputs], as in data = { one_of = [0, 1, 255] }, or drive them from an [[environment]]",
+    Diagnostic::new(format!(
+        "the inputs can be driven in more than the limit of {MAX_CHOICES} ways on one cycle"
+    ))
+    .help(
+        "narrow them under [inputs], as in data = { one_of = [0, 1, 255] }, or drive them from an \
+         [[environment]]",
     )
 }

@@ -1,4 +1,5 @@
-//! What a search leaves at one value. A property that depends on any of it has passed, and is not proved.
+//! What a search leaves at one value. A property that depends on any of it has passed, and is not
+//! proved.
 
 use itertools::Itertools;
 use rtlmon_frontend::drivers::NetId;
@@ -16,13 +17,20 @@ impl Simulator<'_, '_> {
         let unset = clocking.left_unset(drivers, self.plan.reset_cycles);
 
         let is_fixed = |net: NetId| {
-            let mut fixed = self.plan.inputs.iter().filter(|input| matches!(input.1, Distribution::Exactly(_)));
+            let mut fixed = self
+                .plan
+                .inputs
+                .iter()
+                .filter(|input| matches!(input.1, Distribution::Exactly(_)));
             fixed.any(|input| drivers.port(&input.0) == Some(net))
         };
+
         let gap_at = |net: NetId| {
             let what = match () {
                 _ if unset.binary_search(&net).is_ok() => "starting at 0",
-                _ if drivers.is_undriven(net) && design.symbols.iter().all(|symbol| symbol.net != net) => {
+                _ if drivers.is_undriven(net)
+                    && design.symbols.iter().all(|symbol| symbol.net != net) =>
+                {
                     "undriven at 0"
                 }
                 _ if is_fixed(net) => "at the bench's one value",
@@ -34,13 +42,22 @@ impl Simulator<'_, '_> {
         let gaps = drivers.nets().map(gap_at).collect_vec();
 
         let clocks = design.clock_nets();
-        let lacks_later_resets = !self.plan.resets.is_empty() && !self.plan.can_reset_again() && !options.reset_once;
-        let assumed = self.steered.keys().flat_map(|&index| design.assertions[index].exprs()).collect_vec();
+        let lacks_later_resets =
+            !self.plan.resets.is_empty() && !self.plan.can_reset_again() && !options.reset_once;
+        let assumed = self
+            .steered
+            .keys()
+            .flat_map(|&index| design.assertions[index].exprs())
+            .collect_vec();
 
         let of = |assertion: &Assertion| {
-            let cone = drivers.cone(&drivers.nets_read(design, assertion.exprs().into_iter().chain(assumed.clone())));
+            let cone = drivers.cone(
+                &drivers.nets_read(design, assertion.exprs().into_iter().chain(assumed.clone())),
+            );
             let starts_afresh = assertion.disable != Expr::FALSE
-                && cone.iter().all(|&net| !drivers.is_state(net) || clocking.is_reset(net));
+                && cone
+                    .iter()
+                    .all(|&net| !drivers.is_state(net) || clocking.is_reset(net));
 
             match cone.iter().find_map(|net| gaps[net.index()].clone()) {
                 None if cone.iter().filter(|net| clocks.contains(net)).count() > 1 => {

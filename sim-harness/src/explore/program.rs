@@ -1,4 +1,5 @@
-//! The bench's environment: processes whose steps drive inputs for a time, with choices among values, delays and steps.
+//! The bench's environment: processes whose steps drive inputs for a time, with choices among
+//! values, delays and steps.
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::Name;
@@ -23,7 +24,8 @@ pub(crate) struct Step<P> {
 
 impl Step<Name> {
     pub fn of_setup(index: usize, steps: &[SetupStep<Name>]) -> Self {
-        let (step, next) = (&steps[index], (index + 1..steps.len()).take(1).collect());
+        let step = &steps[index];
+        let next = (index + 1..steps.len()).take(1).collect();
         Self {
             drives: step.drives.clone(),
             cycles: (1, Some(1)),
@@ -35,8 +37,13 @@ impl Step<Name> {
 
 impl Resolver<'_, '_> {
     /// `period` is that of the first clock, in femtoseconds.
-    fn delay(&mut self, written: &Spanned<Delay>, period: Option<u64>) -> Result<(u32, Option<u32>)> {
-        let (bench, (min, max)) = (self.bench, written.get_ref().bounds());
+    fn delay(
+        &mut self,
+        written: &Spanned<Delay>,
+        period: Option<u64>,
+    ) -> Result<(u32, Option<u32>)> {
+        let bench = self.bench;
+        let (min, max) = written.get_ref().bounds();
         let fault = |message: &str| bench.file.place(written).error(message);
         let mut cycles = |bound: &rtlmon_frontend::Formula| {
             let count = match parse_time(&bound.text()).zip(period) {
@@ -45,47 +52,82 @@ impl Resolver<'_, '_> {
                 }
                 Some((time, period)) => u32::try_from(time / period).ok(),
                 None => {
-                    let (value, signed) = self.elaborator.constant(bench.snippet(written, &bound.text()), None)?;
+                    let (value, signed) = self
+                        .elaborator
+                        .constant(bench.snippet(written, &bound.text()), None)?;
                     u32::try_from(value.to_int(signed)).ok()
                 }
             };
-            count.filter(|&count| count < 1 << 30).ok_or_else(|| fault("a step lasts from 0 to 2^30 cycles"))
+            count
+                .filter(|&count| count < 1 << 30)
+                .ok_or_else(|| fault("a step lasts from 0 to 2^30 cycles"))
         };
-        match (min.map(&mut cycles).transpose()?.unwrap_or(0), max.map(cycles).transpose()?) {
+        match (
+            min.map(&mut cycles).transpose()?.unwrap_or(0),
+            max.map(cycles).transpose()?,
+        ) {
             (min, Some(max)) if min > max => Err(fault("min is above max")),
             bounds => Ok(bounds),
         }
     }
 
-    pub(crate) fn process(&mut self, process: &ProcessEntry, period: Option<u64>) -> Result<Vec<Step<Name>>> {
-        let (file, entries) = (&self.bench.file, process.steps.get_ref());
+    pub(crate) fn process(
+        &mut self,
+        process: &ProcessEntry,
+        period: Option<u64>,
+    ) -> Result<Vec<Step<Name>>> {
+        let file = &self.bench.file;
+        let entries = process.steps.get_ref();
         let names = entries.iter().filter_map(|entry| entry.name.as_ref());
         if let Some(twice) = names.clone().duplicates().next() {
             return Err(file.place(twice).error("two steps have this name"));
         }
+
         let find = |name: &Spanned<String>| {
             let unknown = || {
                 file.place(name)
                     .error("no step of this process has this name")
                     .suggest(name.get_ref(), names.clone().map(Spanned::get_ref))
             };
-            entries.iter().position(|entry| entry.name.as_ref() == Some(name)).ok_or_else(unknown)
+            entries
+                .iter()
+                .position(|entry| entry.name.as_ref() == Some(name))
+                .ok_or_else(unknown)
         };
         let step = |(index, entry): (usize, &StepEntry)| {
             Ok(Step {
                 drives: self.drives(&entry.drive, None)?,
-                cycles: entry.cycles.as_ref().map_or(Ok((1, Some(1))), |delay| self.delay(delay, period))?,
-                until: entry.until.as_ref().map(|until| self.output(until)).transpose()?,
+                cycles: entry
+                    .cycles
+                    .as_ref()
+                    .map_or(Ok((1, Some(1))), |delay| self.delay(delay, period))?,
+                until: entry
+                    .until
+                    .as_ref()
+                    .map(|until| self.output(until))
+                    .transpose()?,
                 next: entry
                     .next
                     .as_ref()
-                    .map_or(Ok(vec![(index + 1) % entries.len()]), |next| next.iter().map(find).collect())?,
+                    .map_or(Ok(vec![(index + 1) % entries.len()]), |next| {
+                        next.iter().map(find).collect()
+                    })?,
             })
         };
-        let steps: Vec<_> = entries.iter().enumerate().map(step).collect::<Result<_>>()?;
-        if steps.iter().all(|step| step.cycles.1 == Some(0) && step.until.is_none()) {
-            return Err(file.place(&process.steps).error("a process needs a step that takes a cycle"));
+        let steps: Vec<_> = entries
+            .iter()
+            .enumerate()
+            .map(step)
+            .collect::<Result<_>>()?;
+        if steps
+            .iter()
+            .all(|step| step.cycles.1 == Some(0) && step.until.is_none())
+        {
+            return Err(file
+                .place(&process.steps)
+                .error("a process needs a step that takes a cycle"));
         }
+
         Ok(steps)
     }
 }

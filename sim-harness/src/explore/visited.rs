@@ -5,14 +5,21 @@ use xxhash_rust::xxh3::{Xxh3DefaultBuilder, xxh3_64};
 
 pub(super) enum Visited {
     /// With the bytes of all its states.
-    Whole(std::collections::HashSet<Box<[u8]>, Xxh3DefaultBuilder>, usize),
+    Whole(
+        std::collections::HashSet<Box<[u8]>, Xxh3DefaultBuilder>,
+        usize,
+    ),
     /// Two states with one hash are taken for one, and what lies behind the second may be missed.
     Hashed(FxHashSet<u64>),
 }
 
 impl Visited {
     pub fn new(is_compact: bool) -> Self {
-        if is_compact { Self::Hashed(Default::default()) } else { Self::Whole(Default::default(), 0) }
+        if is_compact {
+            Self::Hashed(Default::default())
+        } else {
+            Self::Whole(Default::default(), 0)
+        }
     }
 
     pub fn is_compact(&self) -> bool {
@@ -47,7 +54,9 @@ impl Visited {
 
     /// Each pair of states shares a hash with a chance of 2^-64.
     pub fn miss_chance(&self) -> Option<f64> {
-        let Self::Hashed(hashes) = self else { return None };
+        let Self::Hashed(hashes) = self else {
+            return None;
+        };
         Some((hashes.len() as f64).powi(2) / 2f64.powi(65))
     }
 }

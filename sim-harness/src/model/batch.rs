@@ -25,10 +25,28 @@ pub struct BatchLayout {
 }
 
 impl BatchLayout {
-    pub fn new(tracks: Vec<Track>, steady: Vec<(Port, u64)>, logs_probes: bool, ports: &[PortInfo]) -> Self {
-        let words = |buses: &[Bus]| words_of(ports, buses.iter().filter_map(|bus| find_port(ports, &bus.port())));
-        let strides = tracks.iter().map(|track| words_of(ports, track.ports.iter().copied()).len().max(1)).collect();
-        let logged = words(if logs_probes { &[Bus::Cover, Bus::Probe] } else { &[Bus::Cover] });
+    pub fn new(
+        tracks: Vec<Track>,
+        steady: Vec<(Port, u64)>,
+        logs_probes: bool,
+        ports: &[PortInfo],
+    ) -> Self {
+        let words = |buses: &[Bus]| {
+            words_of(
+                ports,
+                buses.iter().filter_map(|bus| find_port(ports, &bus.port())),
+            )
+        };
+        let strides = tracks
+            .iter()
+            .map(|track| words_of(ports, track.ports.iter().copied()).len().max(1))
+            .collect();
+
+        let logged = words(if logs_probes {
+            &[Bus::Cover, Bus::Probe]
+        } else {
+            &[Bus::Cover]
+        });
         Self {
             tracks,
             steady,
@@ -40,30 +58,47 @@ impl BatchLayout {
 
     /// The members of the model that change within a batch.
     pub(super) fn taped<'p>(&self, ports: &'p [PortInfo]) -> Vec<&'p str> {
-        self.tracks.iter().flat_map(|track| &track.ports).map(|port| &*ports[port.0].member).collect()
+        self.tracks
+            .iter()
+            .flat_map(|track| &track.ports)
+            .map(|port| &*ports[port.0].member)
+            .collect()
     }
 
     /// The text of batch.inc.
     pub(super) fn text(&self, ports: &[PortInfo]) -> String {
         let member = |port: &Port| format!("root->{}", ports[port.0].member);
         let word = |(port, index): &(Port, usize)| format!("word({}, {index})", member(port));
-        let (mut play, mut advance) = (String::new(), String::new());
+        let mut play = String::new();
+        let mut advance = String::new();
         for (number, track) in self.tracks.iter().enumerate() {
             let mut offset = 0;
             for port in &track.ports {
                 play += &format!("put({}, rows[{number}] + {offset}); ", member(port));
                 offset += ports[port.0].words();
             }
-            let moves = track
-                .handshake
-                .map_or("1".to_owned(), |(valid, ready)| format!("(!{} | !!{})", member(&valid), member(&ready)));
+            let moves = track.handshake.map_or("1".to_owned(), |(valid, ready)| {
+                format!("(!{} | !!{})", member(&valid), member(&ready))
+            });
             advance += &format!("tape == {number} ? {moves} * {} : ", self.strides[number]);
         }
-        let narrow = self.steady.iter().filter(|(port, _)| ports[port.0].words() == 1);
+
+        let narrow = self
+            .steady
+            .iter()
+            .filter(|(port, _)| ports[port.0].words() == 1);
         let hold = narrow.map(|(port, value)| format!("{} = {value}ull; ", member(port)));
-        let watched =
-            self.watched.iter().enumerate().map(|(number, own)| format!("({} & masks[{number}]) | ", word(own)));
-        let note = self.logged.iter().enumerate().map(|(number, own)| format!("log[{number}] = {}; ", word(own)));
+        let watched = self
+            .watched
+            .iter()
+            .enumerate()
+            .map(|(number, own)| format!("({} & masks[{number}]) | ", word(own)));
+
+        let note = self
+            .logged
+            .iter()
+            .enumerate()
+            .map(|(number, own)| format!("log[{number}] = {}; ", word(own)));
         format!(
             "constexpr size_t TAPES = {}, MASKS = {}, LOGGED = {};\n\
              static inline void play(Vmodel___024root* root, const uint64_t* const* rows) {{ {play}}}\n\
@@ -112,7 +147,8 @@ impl Tape {
 
     /// Keeps the last row as the first, and gives it with room for more after it.
     pub fn renew(&mut self, rows: usize) -> &mut [u64] {
-        self.words.copy_within(self.last..self.last + self.stride, 0);
+        self.words
+            .copy_within(self.last..self.last + self.stride, 0);
         (self.last, self.next) = (0, self.next - self.last);
         self.words.resize((1 + rows) * self.stride, 0);
         &mut self.words

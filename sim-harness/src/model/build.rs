@@ -25,15 +25,33 @@ const SHIM: [(&str, &str); 10] = [
     ("state.h", include_str!("../../shim/state.h")),
     ("direct.h", include_str!("../../shim/direct.h")),
     ("model.cpp", include_str!("../../shim/model.cpp")),
-    ("model.vlt", "`verilator_config\ntracing_off -file \"*rtlmon_*\"\n"),
+    (
+        "model.vlt",
+        "`verilator_config\ntracing_off -file \"*rtlmon_*\"\n",
+    ),
 ];
 /// How a model is built is part of it too.
-const RECIPE: [&str; 4] =
-    [include_str!("batch.rs"), include_str!("build.rs"), include_str!("source.rs"), include_str!("warnings.rs")];
+const RECIPE: [&str; 4] = [
+    include_str!("batch.rs"),
+    include_str!("build.rs"),
+    include_str!("source.rs"),
+    include_str!("warnings.rs"),
+];
 /// The C library's functions that shim/foreign.h stands in for.
-const WRAPPED: [&str; 8] = ["exit", "_exit", "_Exit", "quick_exit", "err", "errx", "abort", "__assert_fail"];
+const WRAPPED: [&str; 8] = [
+    "exit",
+    "_exit",
+    "_Exit",
+    "quick_exit",
+    "err",
+    "errx",
+    "abort",
+    "__assert_fail",
+];
 /// The same for shim/c_random.h.
-const WRAPPED_RANDOM: [&str; 8] = ["rand", "random", "srand", "srandom", "drand48", "lrand48", "mrand48", "srand48"];
+const WRAPPED_RANDOM: [&str; 8] = [
+    "rand", "random", "srand", "srandom", "drand48", "lrand48", "mrand48", "srand48",
+];
 /// What Verilator prints, and how many lines of it are shown.
 const LOG: &str = "verilator.log";
 const LINES_SHOWN: usize = 30;
@@ -77,10 +95,25 @@ impl Build<'_> {
     pub fn load(self, on_build: impl FnOnce()) -> Result<Library> {
         let toolchain = Toolchain::find()?;
         let arguments = self.arguments(&toolchain);
-        let dpi_hashes: Vec<String> = self.dpi.iter().map(|source| toolchain.with_headers(source)).try_collect()?;
-        let outside = self.flags.iter().filter_map(|flag| std::fs::read_to_string(flag).ok()).collect_vec();
+        let dpi_hashes: Vec<String> = self
+            .dpi
+            .iter()
+            .map(|source| toolchain.with_headers(source))
+            .try_collect()?;
+        let outside = self
+            .flags
+            .iter()
+            .filter_map(|flag| std::fs::read_to_string(flag).ok())
+            .collect_vec();
 
-        let texts = self.files.iter().map(|file| &file.text).chain(&arguments).chain(&dpi_hashes).chain(&outside);
+        let texts = self
+            .files
+            .iter()
+            .map(|file| &file.text)
+            .chain(&arguments)
+            .chain(&dpi_hashes)
+            .chain(&outside);
+
         let key = itertools::chain!(
             texts.map(String::as_str),
             SHIM.map(|file| file.1),
@@ -96,11 +129,23 @@ impl Build<'_> {
         })?;
 
         let header = entry.join(HEADER);
-        let ports = read_ports(&std::fs::read_to_string(&header).map_err(Diagnostic::io("read", &header))?, self.ports);
-        let mut inputs = self.ports.iter().filter(|port| port.direction == Direction::Input);
-        if let Some(input) = inputs.find(|input| ports.iter().all(|port| port.declared != input.name)) {
-            return Err(Diagnostic::new(format!("the input `{}` has a type that `sim` cannot drive", input.name))
-                .help("wrap the design in a top whose inputs are vectors"));
+        let ports = read_ports(
+            &std::fs::read_to_string(&header).map_err(Diagnostic::io("read", &header))?,
+            self.ports,
+        );
+
+        let mut inputs = self
+            .ports
+            .iter()
+            .filter(|port| port.direction == Direction::Input);
+        if let Some(input) =
+            inputs.find(|input| ports.iter().all(|port| port.declared != input.name))
+        {
+            return Err(Diagnostic::new(format!(
+                "the input `{}` has a type that `sim` cannot drive",
+                input.name
+            ))
+            .help("wrap the design in a top whose inputs are vectors"));
         }
 
         let batch = self.batch_layout(&ports)?;
@@ -113,31 +158,59 @@ impl Build<'_> {
 
     fn arguments(&self, toolchain: &Toolchain) -> Vec<String> {
         // The monitors check assertions. Verilator's own checks would stop the seed.
-        let fixed = "--cc --prefix Vmodel --Mdir . -O3 --x-assign 0 --x-initial 0 --no-assert -Wno-fatal -Wno-lint \
-                     -Wno-style --trace --trace-underscore --no-trace-params --trace-max-width 1048576 \
-                     --output-split 0 model.vlt";
+        let fixed = "--cc --prefix Vmodel --Mdir . -O3 --x-assign 0 --x-initial 0 --no-assert \
+                     -Wno-fatal -Wno-lint -Wno-style --trace --trace-underscore --no-trace-params \
+                     --trace-max-width 1048576 --output-split 0 model.vlt";
         let arguments = itertools::chain!(
             fixed.split_whitespace(),
             toolchain.dialect.warnings.iter().copied(),
-            ["--top-module", self.top, if self.is_timed { "--timing" } else { "--no-timing" }],
-            ["--output-split-cfuncs", if self.purpose == Purpose::ShortRun { "2000" } else { "50000" }],
+            [
+                "--top-module",
+                self.top,
+                if self.is_timed {
+                    "--timing"
+                } else {
+                    "--no-timing"
+                }
+            ],
+            [
+                "--output-split-cfuncs",
+                if self.purpose == Purpose::ShortRun {
+                    "2000"
+                } else {
+                    "50000"
+                }
+            ],
             self.flags.iter().map(String::as_str),
             self.files.iter().map(|file| file.name.as_str()),
         );
         arguments.map(str::to_owned).collect()
     }
 
-    fn verilate(&self, toolchain: &Toolchain, entry: &Workshop, arguments: &[String]) -> Result<(Workshop, Generated)> {
+    fn verilate(
+        &self,
+        toolchain: &Toolchain,
+        entry: &Workshop,
+        arguments: &[String],
+    ) -> Result<(Workshop, Generated)> {
         let dialect = toolchain.dialect;
         let directory = Workshop::within(&entry.path(""))?;
-        self.files.iter().try_for_each(|file| directory.write(&file.name, for_verilator(&file.text)))?;
-        SHIM.iter().try_for_each(|(name, text)| directory.write(name, text))?;
+        self.files
+            .iter()
+            .try_for_each(|file| directory.write(&file.name, for_verilator(&file.text)))?;
+        SHIM.iter()
+            .try_for_each(|(name, text)| directory.write(name, text))?;
 
-        let log = std::fs::File::create(directory.path(LOG)).map_err(Diagnostic::io("write", &directory.path(LOG)))?;
+        let log = std::fs::File::create(directory.path(LOG))
+            .map_err(Diagnostic::io("write", &directory.path(LOG)))?;
         let result = directory.run(verilator().args(arguments).stderr(log), "verilator");
         let log = directory.read_text(LOG)?;
         if let Err(error) = result {
-            return Err(if log.is_empty() { error } else { dialect.advise(failure(&log)) });
+            return Err(if log.is_empty() {
+                error
+            } else {
+                dialect.advise(failure(&log))
+            });
         }
 
         check_warnings(&log, self.files, self.is_timed).map_err(|error| dialect.advise(error))?;
@@ -150,23 +223,47 @@ impl Build<'_> {
 
     fn build(&self, toolchain: &Toolchain, arguments: &[String], entry: &Workshop) -> Result<()> {
         let (mut directory, mut generated) = self.verilate(toolchain, entry, arguments)?;
-        let saving = if self.is_timed { Saving::None } else { generated.saving() };
+        let saving = if self.is_timed {
+            Saving::None
+        } else {
+            generated.saving()
+        };
         if saving == Saving::Streamed {
-            (directory, generated) = self.verilate(toolchain, entry, &[arguments, &["--savable".into()]].concat())?;
+            (directory, generated) = self.verilate(
+                toolchain,
+                entry,
+                &[arguments, &["--savable".into()]].concat(),
+            )?;
         }
+
         if generated.draws_from_runtime() && toolchain.seeded_runtime()?.is_none() {
             return Err(unfamiliar("random numbers"));
         }
 
         let header = directory.read_text(HEADER)?;
         let ports = read_ports(&header, self.ports);
-        directory.write("ports.inc", ports.iter().map(|port| format!("PORT({})\n", port.member)).join(""))?;
+        directory.write(
+            "ports.inc",
+            ports
+                .iter()
+                .map(|port| format!("PORT({})\n", port.member))
+                .join(""),
+        )?;
         let batch = self.batch_layout(&ports)?;
-        batch.iter().try_for_each(|batch| directory.write("batch.inc", batch.text(&ports)))?;
+        batch
+            .iter()
+            .try_for_each(|batch| directory.write("batch.inc", batch.text(&ports)))?;
 
         let driving = Driving {
-            clock: ports.iter().find(|port| Some(&*port.name) == self.clock).map(|port| &*port.member),
-            inputs: ports.iter().filter(|port| port.is_input).map(|port| &*port.member).collect(),
+            clock: ports
+                .iter()
+                .find(|port| Some(&*port.name) == self.clock)
+                .map(|port| &*port.member),
+            inputs: ports
+                .iter()
+                .filter(|port| port.is_input)
+                .map(|port| &*port.member)
+                .collect(),
             taped: batch.map(|batch| batch.taped(&ports)),
             is_timed: self.is_timed,
             is_long: self.purpose == Purpose::LongRun,
@@ -178,37 +275,82 @@ impl Build<'_> {
         entry.write(HEADER, &header)
     }
 
-    fn compile(&self, toolchain: &Toolchain, directory: &Workshop, generated: &Generated) -> Result<Vec<PathBuf>> {
+    fn compile(
+        &self,
+        toolchain: &Toolchain,
+        directory: &Workshop,
+        generated: &Generated,
+    ) -> Result<Vec<PathBuf>> {
         let standard: &[&str] = if self.is_timed { &["-std=c++20"] } else { &[] };
         let own = [&["-include", HOOKS.0, "-DRTLMON_GENERATED"], standard].concat();
         // Packing a design's narrow variables into vectors makes loads wait for stores.
         let mut units = vec![
-            (PathBuf::from("hot.cpp"), [&own[..], &["-O3", "-fno-tree-slp-vectorize"]].concat()),
+            (
+                PathBuf::from("hot.cpp"),
+                [&own[..], &["-O3", "-fno-tree-slp-vectorize"]].concat(),
+            ),
             ("cold.cpp".into(), [&own[..], &["-O0"]].concat()),
         ];
+
         // A large frame must not step over the end of the stack, into another seed's memory.
-        let probed: &[&str] = if cfg!(target_os = "linux") { &["-fstack-clash-protection"] } else { &[] };
-        units.extend(self.dpi.iter().map(|source| (source.clone(), [language_of(source), probed].concat())));
+        let probed: &[&str] = if cfg!(target_os = "linux") {
+            &["-fstack-clash-protection"]
+        } else {
+            &[]
+        };
+        units.extend(
+            self.dpi
+                .iter()
+                .map(|source| (source.clone(), [language_of(source), probed].concat())),
+        );
 
         let compile = |(index, (source, flags)): (usize, &(PathBuf, Vec<&str>))| {
             let object = directory.path(&format!("{index}.o"));
             directory
-                .run(toolchain.command().args(["-I.", "-c", "-o"]).arg(&object).args(flags).arg(source), "g++")
+                .run(
+                    toolchain
+                        .command()
+                        .args(["-I.", "-c", "-o"])
+                        .arg(&object)
+                        .args(flags)
+                        .arg(source),
+                    "g++",
+                )
                 .map(|_| object)
         };
-        let runtime = generated
-            .runtime()
-            .into_par_iter()
-            .map(|name| toolchain.runtime(name, if name == "verilated_timing" { standard } else { &[] }));
-        units.par_iter().enumerate().map(compile).chain(runtime).with_max_len(1).collect()
+
+        let runtime = generated.runtime().into_par_iter().map(|name| {
+            toolchain.runtime(
+                name,
+                if name == "verilated_timing" {
+                    standard
+                } else {
+                    &[]
+                },
+            )
+        });
+
+        units
+            .par_iter()
+            .enumerate()
+            .map(compile)
+            .chain(runtime)
+            .with_max_len(1)
+            .collect()
     }
 }
 
 /// Verilator's errors, without the warnings before them.
 fn failure(log: &str) -> Diagnostic {
-    let first = log.lines().position(|line| line.starts_with("%Error")).unwrap_or(0);
-    Diagnostic::new(format!("`verilator` failed:\n{}", log.lines().skip(first).take(LINES_SHOWN).join("\n")))
-        .help("its places are in the attached design, which `rtlmon gen` writes")
+    let first = log
+        .lines()
+        .position(|line| line.starts_with("%Error"))
+        .unwrap_or(0);
+    Diagnostic::new(format!(
+        "`verilator` failed:\n{}",
+        log.lines().skip(first).take(LINES_SHOWN).join("\n")
+    ))
+    .help("its places are in the attached design, which `rtlmon gen` writes")
 }
 
 fn link(
@@ -219,16 +361,31 @@ fn link(
     entry: &Workshop,
 ) -> Result<()> {
     let mut command = toolchain.command();
-    command.args(["-shared", "-pthread", "-o"]).arg(entry.path(LIBRARY)).args(objects);
+    command
+        .args(["-shared", "-pthread", "-o"])
+        .arg(entry.path(LIBRARY))
+        .args(objects);
+
     if cfg!(target_os = "linux") {
         command.args(["-Wl,-z,defs", "-lrt"]);
-        let wrapped = WRAPPED.iter().chain(WRAPPED_RANDOM.iter().filter(|_| cfg!(target_env = "gnu")));
-        command.args(wrapped.filter(|_| generated.calls_c()).map(|name| format!("-Wl,--wrap={name}")));
+        let wrapped = WRAPPED
+            .iter()
+            .chain(WRAPPED_RANDOM.iter().filter(|_| cfg!(target_env = "gnu")));
+        command.args(
+            wrapped
+                .filter(|_| generated.calls_c())
+                .map(|name| format!("-Wl,--wrap={name}")),
+        );
     }
 
     let explain = |error: Diagnostic| match generated.calls_dpi() {
-        true => error.help("list the sources of DPI functions in a bench file: dpi = [\"model.c\"]"),
+        true => {
+            error.help("list the sources of DPI functions in a bench file: dpi = [\"model.c\"]")
+        }
         false => error,
     };
-    directory.run(&mut command, "g++").map(drop).map_err(explain)
+    directory
+        .run(&mut command, "g++")
+        .map(drop)
+        .map_err(explain)
 }

@@ -8,8 +8,8 @@ use rtlmon_frontend::{Diagnostic, Result};
 use serde::{Deserialize, Serialize};
 
 use super::bindings::{
-    Api, RTLMON_CAN_SAVE, RTLMON_HAS_BATCH, RTLMON_IS_DIRECT, RTLMON_IS_RANDOM, RTLMON_READS_TIME, RTLMON_RUNS_C,
-    RtlmonSetup,
+    Api, RTLMON_CAN_SAVE, RTLMON_HAS_BATCH, RTLMON_IS_DIRECT, RTLMON_IS_RANDOM, RTLMON_READS_TIME,
+    RTLMON_RUNS_C, RtlmonSetup,
 };
 use super::build::LIBRARY;
 use super::{BatchLayout, Model, Port, PortInfo, Surroundings, find_port, words_of};
@@ -27,7 +27,10 @@ pub struct ShortCuts {
 }
 
 impl ShortCuts {
-    pub const NONE: Self = Self { clocking: false, checkpoints: false };
+    pub const NONE: Self = Self {
+        clocking: false,
+        checkpoints: false,
+    };
 }
 
 pub struct Library {
@@ -52,7 +55,8 @@ pub struct Library {
 
 /// A library is never unloaded, because threads that ran it keep destructors in it.
 fn open(path: &Path) -> Result<&'static Api> {
-    // SAFETY: `Build` made this library from shim/model.cpp, so it has the functions of shim/model.h.
+    // SAFETY: `Build` made this library from shim/model.cpp, so it has the functions of
+    // shim/model.h.
     let api = unsafe { Api::new(path) }
         .map_err(|cause| Diagnostic::new(format!("cannot load {}: {cause}", path.display())))?;
     Ok(Box::leak(api.into()))
@@ -104,9 +108,13 @@ impl Library {
         serde_json::from_slice(&std::fs::read(self.note_path(identity)).ok()?).ok()
     }
 
-    /// A note that cannot be written, or is read half written, only means that they are checked again.
+    /// A note that cannot be written, or is read half written, only means that they are checked
+    /// again.
     pub fn remember(&self, identity: &str, sound: ShortCuts) {
-        _ = std::fs::write(self.note_path(identity), serde_json::json!(sound).to_string());
+        _ = std::fs::write(
+            self.note_path(identity),
+            serde_json::json!(sound).to_string(),
+        );
     }
 
     pub fn port(&self, name: &str) -> Option<Port> {
@@ -126,13 +134,24 @@ impl Library {
     fn open_copy(&self) -> Result<&'static Api> {
         let directory = Workshop::within(&self.entry)?;
         let original = self.entry.join(LIBRARY);
-        std::fs::copy(&original, directory.path("copy.so")).map_err(Diagnostic::io("copy", &original))?;
+        std::fs::copy(&original, directory.path("copy.so"))
+            .map_err(Diagnostic::io("copy", &original))?;
         open(&directory.path("copy.so"))
     }
 
     pub fn instantiate(&self, seed: u64) -> Result<Model> {
-        let api = if self.is_private() { self.open_copy()? } else { self.api };
-        let plusargs = self.surroundings.plusargs.iter().map(|plusarg| plusarg.as_ptr()).collect_vec();
+        let api = if self.is_private() {
+            self.open_copy()?
+        } else {
+            self.api
+        };
+
+        let plusargs = self
+            .surroundings
+            .plusargs
+            .iter()
+            .map(|plusarg| plusarg.as_ptr())
+            .collect_vec();
         let setup = RtlmonSetup {
             seed,
             plusargs: plusargs.as_ptr(),
@@ -143,9 +162,19 @@ impl Library {
 
         // SAFETY: the strings outlive the call, which copies them.
         let raw = unsafe { api.rtlmon_new(&setup) };
-        // SAFETY: the model is fresh, and `ports.inc` was written from `self.ports`, so each index is in range.
-        let place = |(index, port): (u32, &PortInfo)| (unsafe { api.rtlmon_port(raw, index) }.cast(), port.bytes());
+        // SAFETY: the model is fresh, and `ports.inc` was written from `self.ports`, so each index
+        // is in range.
+        let place = |(index, port): (u32, &PortInfo)| {
+            (unsafe { api.rtlmon_port(raw, index) }.cast(), port.bytes())
+        };
         let storage = (0..).zip(&self.ports).map(place).collect();
-        Ok(Model { api, raw, storage, is_tracing: false, saved_size: 0, watched: Vec::new() })
+        Ok(Model {
+            api,
+            raw,
+            storage,
+            is_tracing: false,
+            saved_size: 0,
+            watched: Vec::new(),
+        })
     }
 }

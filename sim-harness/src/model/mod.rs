@@ -1,5 +1,8 @@
 //! A Verilated model in a shared library. All of the crate's `unsafe` is here.
-#![allow(unsafe_code, reason = "the model is C++ behind the interface in shim/model.h")]
+#![allow(
+    unsafe_code,
+    reason = "the model is C++ behind the interface in shim/model.h"
+)]
 
 #[allow(clippy::all, dead_code, unsafe_op_in_unsafe_fn, reason = "generated")]
 #[rustfmt::skip]
@@ -22,7 +25,8 @@ use smallvec::SmallVec;
 
 pub use batch::{BatchLayout, Cue, Tape, Track};
 use bindings::{
-    Api, RTLMON_FAILED, RTLMON_FINISHED, RTLMON_RUNNING, RtlmonBatch, RtlmonModel, RtlmonStatus, RtlmonTape,
+    Api, RTLMON_FAILED, RTLMON_FINISHED, RTLMON_RUNNING, RtlmonBatch, RtlmonModel, RtlmonStatus,
+    RtlmonTape,
 };
 pub use build::{Build, LayOut, Purpose};
 pub use library::{Library, ShortCuts};
@@ -88,7 +92,8 @@ impl Model {
     pub fn bit(&self, port: Port, index: u32) -> bool {
         let (start, size) = self.storage[port.0];
         // SAFETY: the read stays within the port's `size` bytes.
-        (index as usize / 8) < size && unsafe { start.add(index as usize / 8).read() } >> (index % 8) & 1 == 1
+        (index as usize / 8) < size
+            && unsafe { start.add(index as usize / 8).read() } >> (index % 8) & 1 == 1
     }
 
     /// Sets a port of one bit.
@@ -103,16 +108,23 @@ impl Model {
         self.watched.clear();
         for &(port, index, mask) in words {
             let (start, size) = self.storage[port.0];
-            let bytes = (index * 8..size).zip(mask.to_le_bytes()).filter(|byte| byte.1 != 0);
-            self.watched.extend(bytes.map(|(offset, mask)| (start.wrapping_add(offset).cast_const(), mask)));
+            let bytes = (index * 8..size)
+                .zip(mask.to_le_bytes())
+                .filter(|byte| byte.1 != 0);
+            self.watched.extend(
+                bytes.map(|(offset, mask)| (start.wrapping_add(offset).cast_const(), mask)),
+            );
         }
     }
 
-    /// Reads single bytes, which never wait for the stores that the model has just made, as wider reads would.
+    /// Reads single bytes, which never wait for the stores that the model has just made, as wider
+    /// reads would.
     #[inline]
     pub fn is_any_watched_set(&self) -> bool {
         // SAFETY: `watch` took each byte from within a port.
-        self.watched.iter().any(|&(byte, mask)| unsafe { byte.read() } & mask != 0)
+        self.watched
+            .iter()
+            .any(|&(byte, mask)| unsafe { byte.read() } & mask != 0)
     }
 
     /// Verilator relies on the bits above a port's width being 0.
@@ -153,8 +165,8 @@ impl Model {
         self.outcome(unsafe { self.api.rtlmon_pulse(self.raw, picoseconds) })
     }
 
-    /// Runs cycles until a tape ends or a masked output is 1. `layout` must be its library's, and the model one that
-    /// [`Model::settle`] may be used on.
+    /// Runs cycles until a tape ends or a masked output is 1. `layout` must be its library's, and
+    /// the model one that [`Model::settle`] may be used on.
     pub fn play(
         &mut self,
         layout: &BatchLayout,
@@ -162,7 +174,13 @@ impl Model {
         cue: Cue,
         log: &mut Vec<u64>,
     ) -> (Played, Result<(), Interruption>) {
-        let Cue { masks, is_engaged, time, half_period } = cue;
+        let Cue {
+            masks,
+            is_engaged,
+            time,
+            half_period,
+        } = cue;
+
         let is_whole = |(tape, &stride): (&Tape, &usize)| {
             !tape.has_ended() && (tape.words.len() - tape.next).is_multiple_of(stride)
         };
@@ -171,13 +189,19 @@ impl Model {
                 && tapes.iter().zip(&layout.strides).all(is_whole)
                 && masks.len() == layout.watched.len()
         );
-        log.resize(log.len().max(tapes[0].words.len() / layout.strides[0] * layout.logged.len()), 0);
+        log.resize(
+            log.len()
+                .max(tapes[0].words.len() / layout.strides[0] * layout.logged.len()),
+            0,
+        );
+
         let raw = |tape: &Tape| RtlmonTape {
             words: tape.words.as_ptr(),
             last: tape.last,
             next: tape.next,
             end: tape.words.len(),
         };
+
         let mut raw: SmallVec<[_; 4]> = tapes.iter().map(raw).collect();
         let mut batch = RtlmonBatch {
             tapes: raw.as_mut_ptr(),
@@ -189,20 +213,36 @@ impl Model {
             ticks: 0,
             edges: 0,
         };
-        // SAFETY: each tape has whole rows up to its end, where the model stops, and the log has room for the first's.
+
+        // SAFETY: each tape has whole rows up to its end, where the model stops, and the log has
+        // room for the first's.
         let status = unsafe { self.api.rtlmon_play(self.raw, &mut batch) };
-        tapes.iter_mut().zip(raw).for_each(|(tape, raw)| (tape.last, tape.next) = (raw.last, raw.next));
-        (Played { ticks: batch.ticks as usize, edges: batch.edges as usize }, self.outcome(status))
+        tapes
+            .iter_mut()
+            .zip(raw)
+            .for_each(|(tape, raw)| (tape.last, tape.next) = (raw.last, raw.next));
+        (
+            Played {
+                ticks: batch.ticks as usize,
+                edges: batch.edges as usize,
+            },
+            self.outcome(status),
+        )
     }
 
     #[inline]
     fn outcome(&self, status: RtlmonStatus) -> Result<(), Interruption> {
-        if status == RTLMON_RUNNING { Ok(()) } else { Err(self.halt(status)) }
+        if status == RTLMON_RUNNING {
+            Ok(())
+        } else {
+            Err(self.halt(status))
+        }
     }
 
     #[cold]
     fn halt(&self, status: RtlmonStatus) -> Interruption {
-        let reason = unsafe { CStr::from_ptr(self.api.rtlmon_stop_reason(self.raw)) }.to_string_lossy();
+        let reason =
+            unsafe { CStr::from_ptr(self.api.rtlmon_stop_reason(self.raw)) }.to_string_lossy();
         match status {
             RTLMON_FINISHED => Interruption::Halted(Halt::Finished),
             RTLMON_FAILED => Interruption::Error(Diagnostic::new(reason).into()),
@@ -225,7 +265,10 @@ impl Model {
         bytes.clear();
         loop {
             bytes.reserve(self.saved_size);
-            self.saved_size = unsafe { self.api.rtlmon_save(self.raw, bytes.as_mut_ptr(), bytes.capacity()) };
+            self.saved_size = unsafe {
+                self.api
+                    .rtlmon_save(self.raw, bytes.as_mut_ptr(), bytes.capacity())
+            };
             if self.saved_size <= bytes.capacity() {
                 // SAFETY: that many bytes have just been written.
                 return unsafe { bytes.set_len(self.saved_size) };
@@ -236,14 +279,24 @@ impl Model {
     /// `saved` must come from a model of the same library.
     pub fn restore(&mut self, saved: &Saved) {
         assert!(!saved.0.is_empty(), "the model can be saved");
-        unsafe { self.api.rtlmon_restore(self.raw, saved.0.as_ptr(), saved.0.len()) }
+        unsafe {
+            self.api
+                .rtlmon_restore(self.raw, saved.0.as_ptr(), saved.0.len())
+        }
     }
 
     /// A model is traced at most once.
     pub fn start_trace(&mut self, path: &Path, unit: &CStr) -> Result<()> {
         let name = CString::new(path.as_os_str().as_encoded_bytes()).unwrap_or_default();
-        self.is_tracing = unsafe { self.api.rtlmon_trace_open(self.raw, name.as_ptr(), unit.as_ptr()) } != 0;
-        if self.is_tracing { Ok(()) } else { Err(Diagnostic::new(format!("cannot write {}", path.display()))) }
+        self.is_tracing = unsafe {
+            self.api
+                .rtlmon_trace_open(self.raw, name.as_ptr(), unit.as_ptr())
+        } != 0;
+        if self.is_tracing {
+            Ok(())
+        } else {
+            Err(Diagnostic::new(format!("cannot write {}", path.display())))
+        }
     }
 
     #[inline]
@@ -255,7 +308,9 @@ impl Model {
 
     /// An error if some of the trace could not be written.
     pub fn end_trace(&mut self) -> std::io::Result<()> {
-        match std::mem::take(&mut self.is_tracing).then(|| unsafe { self.api.rtlmon_trace_close(self.raw) }) {
+        match std::mem::take(&mut self.is_tracing)
+            .then(|| unsafe { self.api.rtlmon_trace_close(self.raw) })
+        {
             None | Some(0) => Ok(()),
             Some(errno) => Err(std::io::Error::from_raw_os_error(errno)),
         }

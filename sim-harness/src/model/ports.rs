@@ -15,9 +15,12 @@ pub struct PortInfo {
 }
 
 impl PortInfo {
-    /// Whether it is an input that is the design's own, or that stands for a value which the design leaves open.
+    /// Whether it is an input that is the design's own, or that stands for a value which the design
+    /// leaves open.
     pub fn takes_stimulus(&self) -> bool {
-        self.is_input && (!self.name.starts_with("rtlmon_") || self.name.starts_with(rtlmon_monitor_gen::FREE_PREFIX))
+        self.is_input
+            && (!self.name.starts_with("rtlmon_")
+                || self.name.starts_with(rtlmon_monitor_gen::FREE_PREFIX))
     }
 
     pub fn words(&self) -> usize {
@@ -40,5 +43,8 @@ pub fn find_port(all: &[PortInfo], name: &str) -> Option<Port> {
 
 /// Each word of some ports.
 pub fn words_of(all: &[PortInfo], ports: impl IntoIterator<Item = Port>) -> Vec<(Port, usize)> {
-    ports.into_iter().flat_map(|port| (0..all[port.0].words()).map(move |index| (port, index))).collect()
+    ports
+        .into_iter()
+        .flat_map(|port| (0..all[port.0].words()).map(move |index| (port, index)))
+        .collect()
 }

@@ -1,4 +1,5 @@
-//! The generated learner as a model of its own, so that rolling the design back does not make it forget.
+//! The generated learner as a model of its own, so that rolling the design back does not make it
+//! forget.
 
 use rand::{RngCore, SeedableRng};
 use rand_xoshiro::SplitMix64;
@@ -24,13 +25,25 @@ pub struct Learner {
 
 fn set_bits(model: &mut Model, port: Port, bits: &[bool]) {
     for (index, chunk) in bits.chunks(64).enumerate() {
-        model.set_word(port, index, chunk.iter().rev().fold(0, |word, &bit| word << 1 | u64::from(bit)));
+        model.set_word(
+            port,
+            index,
+            chunk
+                .iter()
+                .rev()
+                .fold(0, |word, &bit| word << 1 | u64::from(bit)),
+        );
     }
 }
 
 impl LearnerModel {
     pub fn new(learning: &Learning, on_build: impl FnOnce()) -> Result<Self> {
-        let flags = learning.parameters().into_iter().map(|(name, value)| format!("-G{name}={value}")).collect();
+        let flags = learning
+            .parameters()
+            .into_iter()
+            .map(|(name, value)| format!("-G{name}={value}"))
+            .collect();
+
         let files = learner_files();
         let build = Build {
             files: &files,
@@ -44,7 +57,10 @@ impl LearnerModel {
             batch: None,
             surroundings: Default::default(),
         };
-        Ok(Self { library: build.load(on_build)?, learning: learning.clone() })
+        Ok(Self {
+            library: build.load(on_build)?,
+            learning: learning.clone(),
+        })
     }
 
     /// A learner that draws only the moves that are `usable`.
@@ -52,10 +68,30 @@ impl LearnerModel {
         let port = |name: &str| self.library.port(name).expect("the learner has this port");
         let mut model = self.library.instantiate(seed)?;
         model.set(port("strategy"), strategy as u64);
-        model.set(port("from_passing"), self.learning.draws_from_passing.into());
+        model.set(
+            port("from_passing"),
+            self.learning.draws_from_passing.into(),
+        );
         set_bits(&mut model, port("usable"), usable);
-        let ports = ["score", "losses", "entropy", "busy", "move", "shown", "shown_penalty"].map(port);
-        Ok(Learner { model, entropy: SplitMix64::seed_from_u64(!seed), moves: usable.len(), clock: port("clk"), ports })
+
+        let ports = [
+            "score",
+            "losses",
+            "entropy",
+            "busy",
+            "move",
+            "shown",
+            "shown_penalty",
+        ]
+        .map(port);
+
+        Ok(Learner {
+            model,
+            entropy: SplitMix64::seed_from_u64(!seed),
+            moves: usable.len(),
+            clock: port("clk"),
+            ports,
+        })
     }
 }
 
@@ -63,7 +99,9 @@ impl Learner {
     fn tick(&mut self) -> Result<()> {
         for level in [false, true] {
             self.model.set_bit(self.clock, level);
-            self.model.eval(0).map_err(|_| Diagnostic::new("the learner's model stopped"))?;
+            self.model
+                .eval(0)
+                .map_err(|_| Diagnostic::new("the learner's model stopped"))?;
         }
         Ok(())
     }
@@ -84,7 +122,8 @@ impl Learner {
 
     /// For each move, how many times its weight has been halved.
     pub fn penalties(&mut self) -> Result<Vec<u32>> {
-        let ([.., shown, penalty], numbers) = (self.ports, 0..self.moves as u64);
+        let [.., shown, penalty] = self.ports;
+        let numbers = 0..self.moves as u64;
         let read = |number| {
             self.model.set(shown, number);
             self.tick().map(|()| self.model.word(penalty, 0) as u32)

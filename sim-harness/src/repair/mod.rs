@@ -1,4 +1,5 @@
-//! Repair runs. The harness only rolls back and replays; the generated learner keeps the weights and draws the move.
+//! Repair runs. The harness only rolls back and replays; the generated learner keeps the weights
+//! and draws the move.
 
 mod best;
 mod learner;
@@ -70,19 +71,37 @@ pub struct Repairer<'s, 'd, 'a> {
 impl RepairStudy {
     /// The mean, the standard deviation and the most of the seeds' failed rounds.
     pub fn spread(&self) -> (f64, f64, u64) {
-        let (counts, seeds) = (|| self.seeds.iter().map(|seed| seed.failed_rounds), self.seeds.len() as f64);
+        let counts = || self.seeds.iter().map(|seed| seed.failed_rounds);
+        let seeds = self.seeds.len() as f64;
         let mean = counts().sum::<u64>() as f64 / seeds;
-        let variance = counts().map(|count| (count as f64 - mean).powi(2)).sum::<f64>() / (seeds - 1.0).max(1.0);
+        let variance = counts()
+            .map(|count| (count as f64 - mean).powi(2))
+            .sum::<f64>()
+            / (seeds - 1.0).max(1.0);
         (mean, variance.sqrt(), counts().max().unwrap_or(0))
     }
 
-    /// Each move's halvings, averaged over the seeds. `best` gets fewer than any other, so that a chip starts with it.
+    /// Each move's halvings, averaged over the seeds. `best` gets fewer than any other, so that a
+    /// chip starts with it.
     pub fn penalties(&self, best: usize) -> Vec<u32> {
         let count = self.seeds.len() as u64;
         let mean = |number: usize| {
-            (self.seeds.iter().map(|seed| u64::from(seed.penalties[number])).sum::<u64>() + count / 2) / count
+            (self
+                .seeds
+                .iter()
+                .map(|seed| u64::from(seed.penalties[number]))
+                .sum::<u64>()
+                + count / 2)
+                / count
         };
-        let penalty = |number| if number == best { 0 } else { mean(number).saturating_sub(mean(best)).max(1) as u32 };
+
+        let penalty = |number| {
+            if number == best {
+                0
+            } else {
+                mean(number).saturating_sub(mean(best)).max(1) as u32
+            }
+        };
         (0..self.seeds[0].penalties.len()).map(penalty).collect()
     }
 }
@@ -97,7 +116,14 @@ impl<'s, 'd, 'a> Repairer<'s, 'd, 'a> {
         rounds: u64,
     ) -> Result<Self> {
         simulator.check_can_save()?;
-        Ok(Self { simulator, repair, learner, judged: repair.judged(simulator.design)?, seeds, rounds })
+        Ok(Self {
+            simulator,
+            repair,
+            learner,
+            judged: repair.judged(simulator.design)?,
+            seeds,
+            rounds,
+        })
     }
 
     fn player(&self, seed: u64) -> Result<Player<'s, 'd, 'a>> {
@@ -108,29 +134,55 @@ impl<'s, 'd, 'a> Repairer<'s, 'd, 'a> {
         self.study_among(strategy, |_| vec![true; self.repair.moves.len()])
     }
 
-    /// The same with only `count` moves: the first one in force, `kept`, and others that each seed picks at random.
+    /// The same with only `count` moves: the first one in force, `kept`, and others that each seed
+    /// picks at random.
     pub fn study_some(&self, strategy: Strategy, count: usize, kept: usize) -> Result<RepairStudy> {
-        let (all, kept) = (self.repair.moves.len(), [self.repair.learning.first_move(), kept]);
+        let all = self.repair.moves.len();
+        let kept = [self.repair.learning.first_move(), kept];
         self.study_among(strategy, |seed| {
-            let (mut order, mut usable) = ((0..all).collect_vec(), vec![false; all]);
+            let mut order = (0..all).collect_vec();
+            let mut usable = vec![false; all];
             order.shuffle(&mut SplitMix64::seed_from_u64(seed));
-            kept.into_iter().chain(order).unique().take(count).for_each(|number| usable[number] = true);
+            kept.into_iter()
+                .chain(order)
+                .unique()
+                .take(count)
+                .for_each(|number| usable[number] = true);
             usable
         })
     }
 
-    fn study_among(&self, strategy: Strategy, usable: impl Fn(u64) -> Vec<bool> + Sync) -> Result<RepairStudy> {
+    fn study_among(
+        &self,
+        strategy: Strategy,
+        usable: impl Fn(u64) -> Vec<bool> + Sync,
+    ) -> Result<RepairStudy> {
         // The first error is that of the first seed, whichever thread is fastest.
-        let seeds: Vec<_> =
-            self.seeds.clone().into_par_iter().map(|seed| self.learn(strategy, &usable(seed), seed)).collect();
-        Ok(RepairStudy { strategy, seeds: seeds.into_iter().try_collect()? })
+        let seeds: Vec<_> = self
+            .seeds
+            .clone()
+            .into_par_iter()
+            .map(|seed| self.learn(strategy, &usable(seed), seed))
+            .collect();
+        Ok(RepairStudy {
+            strategy,
+            seeds: seeds.into_iter().try_collect()?,
+        })
     }
 
     fn learn(&self, strategy: Strategy, usable: &[bool], seed: u64) -> Result<SeedRepair> {
-        let (mut player, mut learner) = (self.player(seed)?, self.learner.start(strategy, usable, seed)?);
-        let (final_move, passed_rounds) = (self.repair.learning.first_move(), vec![0; usable.len()]);
-        let (mut result, mut start) =
-            (SeedRepair { seed, final_move, passed_rounds, ..SeedRepair::default() }, player.mark());
+        let mut player = self.player(seed)?;
+        let mut learner = self.learner.start(strategy, usable, seed)?;
+        let final_move = self.repair.learning.first_move();
+        let passed_rounds = vec![0; usable.len()];
+        let mut result = SeedRepair {
+            seed,
+            final_move,
+            passed_rounds,
+            ..SeedRepair::default()
+        };
+
+        let mut start = player.mark();
         for round in 0..self.rounds {
             player.mark_in(&mut start);
             let played = player.play(result.final_move, Goal::Live)?;
@@ -138,12 +190,26 @@ impl<'s, 'd, 'a> Repairer<'s, 'd, 'a> {
                 result.passed_rounds[result.final_move] += 1;
                 continue;
             }
-            *if played.failure.is_some() { &mut result.failed_rounds } else { &mut result.steered_rounds } += 1;
-            let is_blind = strategy == Strategy::Uniform && !self.repair.learning.draws_from_passing;
+
+            *if played.failure.is_some() {
+                &mut result.failed_rounds
+            } else {
+                &mut result.steered_rounds
+            } += 1;
+
+            let is_blind =
+                strategy == Strategy::Uniform && !self.repair.learning.draws_from_passing;
             let wants_first = is_blind || strategy == Strategy::Greedy;
-            let search = Search { player: &mut player, usable, current: result.final_move, wants_first, replays: 0 };
+            let search = Search {
+                player: &mut player,
+                usable,
+                current: result.final_move,
+                wants_first,
+                replays: 0,
+            };
             let (episode, is_stuck) = self.recover(search, &mut learner, &start, played)?;
             result.final_move = episode.drawn;
+
             if result.episodes.len() < EPISODES_KEPT {
                 result.episodes.push(Episode { round, ..episode });
             }
@@ -152,7 +218,11 @@ impl<'s, 'd, 'a> Repairer<'s, 'd, 'a> {
                 break;
             }
         }
-        Ok(SeedRepair { penalties: learner.penalties()?, ..result })
+
+        Ok(SeedRepair {
+            penalties: learner.penalties()?,
+            ..result
+        })
     }
 
     /// Scores the moves after a mistake. Also says whether the design is left unable to go on.
@@ -163,24 +233,64 @@ impl<'s, 'd, 'a> Repairer<'s, 'd, 'a> {
         start: &Mark,
         played: Played,
     ) -> Result<(Episode, bool)> {
-        let (count, current) = (search.usable.len(), search.current);
+        let count = search.usable.len();
+        let current = search.current;
         let cause = played.cause().expect("the round went wrong");
         let Some((_, cycle)) = played.failure.filter(|_| self.repair.learning.scores_all) else {
-            let losses = played.steered.unwrap_or_else(|| (0..count).map(|number| number == current).collect());
+            let losses = played
+                .steered
+                .unwrap_or_else(|| (0..count).map(|number| number == current).collect());
             let passing = losses.iter().filter(|&&has_lost| !has_lost).count();
             return Ok((
-                Episode { round: 0, cause, diagnosis: None, replays: 0, passing, drawn: learner.score(&losses)? },
+                Episode {
+                    round: 0,
+                    cause,
+                    diagnosis: None,
+                    replays: 0,
+                    passing,
+                    drawn: learner.score(&losses)?,
+                },
                 played.is_stuck,
             ));
         };
-        let divergence = played.divergence.filter(|divergence| divergence.cycle <= cycle);
-        let from = search.way_back(start, divergence.as_ref().map_or(cycle, |divergence| divergence.cycle))?;
+
+        let divergence = played
+            .divergence
+            .filter(|divergence| divergence.cycle <= cycle);
+        let from = search.way_back(
+            start,
+            divergence
+                .as_ref()
+                .map_or(cycle, |divergence| divergence.cycle),
+        )?;
+
         let (passing, diagnosis) = search.passing(&from, divergence)?;
-        let drawn = learner.score(&(0..count).map(|number| passing.binary_search(&number).is_err()).collect_vec())?;
-        // The round is counted already. It runs again under a move that passes it, so that the next starts from a sound state.
+        let drawn = learner.score(
+            &(0..count)
+                .map(|number| passing.binary_search(&number).is_err())
+                .collect_vec(),
+        )?;
+
+        // The round is counted already. It runs again under a move that passes it, so that the next
+        // starts from a sound state.
         search.player.roll_back(&from);
-        let recovery = if passing.contains(&drawn) { drawn } else { passing.first().copied().unwrap_or(current) };
+        let recovery = if passing.contains(&drawn) {
+            drawn
+        } else {
+            passing.first().copied().unwrap_or(current)
+        };
+
         let is_stuck = search.player.play(recovery, Goal::Live)?.is_stuck;
-        Ok((Episode { round: 0, cause, diagnosis, replays: search.replays, passing: passing.len(), drawn }, is_stuck))
+        Ok((
+            Episode {
+                round: 0,
+                cause,
+                diagnosis,
+                replays: search.replays,
+                passing: passing.len(),
+                drawn,
+            },
+            is_stuck,
+        ))
     }
 }

@@ -1,6 +1,7 @@
 //! One seed on one model, a cycle at a time.
 //!
-//! A monitor's output is high just before the edge that it speaks of, so outputs are read first and clocks move after.
+//! A monitor's output is high just before the edge that it speaks of, so outputs are read first and
+//! clocks move after.
 
 mod batch;
 mod general;
@@ -51,7 +52,8 @@ impl From<Interruption> for End {
     }
 }
 
-/// Which random numbers a cycle takes: its own, and those of each stream's next slot unless these just follow on.
+/// Which random numbers a cycle takes: its own, and those of each stream's next slot unless these
+/// just follow on.
 #[derive(Clone)]
 pub(crate) struct Tick {
     pub number: u64,
@@ -98,11 +100,25 @@ pub(crate) struct Checkpoint {
 impl Progress {
     /// `other` is of the same simulator. A derived `clone_from` would build each list anew.
     fn copy_from(&mut self, other: &Self) {
-        let Self { stimulus, cycle, time, edges, ticks, false_when_settled, past_probes, is_powered } = other;
+        let Self {
+            stimulus,
+            cycle,
+            time,
+            edges,
+            ticks,
+            false_when_settled,
+            past_probes,
+            is_powered,
+        } = other;
+
         self.is_powered = *is_powered;
         (self.cycle, self.time) = (*cycle, *time);
         self.stimulus.copy_from(stimulus);
-        self.edges.iter_mut().zip(edges).chain(self.ticks.iter_mut().zip(ticks)).for_each(|(own, other)| *own = *other);
+        self.edges
+            .iter_mut()
+            .zip(edges)
+            .chain(self.ticks.iter_mut().zip(ticks))
+            .for_each(|(own, other)| *own = *other);
         self.false_when_settled.clone_from(false_when_settled);
         self.past_probes.clone_from(past_probes);
     }
@@ -127,7 +143,8 @@ pub(crate) struct Run<'s, 'd, 'a> {
     /// For each assertion, whether it has engaged out of reset.
     pub is_tested: Vec<bool>,
     pub has_overflowed: Vec<bool>,
-    /// The output bits that need looking into when they are 1: all but those of assertions that have engaged.
+    /// The output bits that need looking into when they are 1: all but those of assertions that
+    /// have engaged.
     watched: Vec<(Port, usize, u64)>,
     /// The last cycle's values of [`Simulator::steered_words`].
     previous: Vec<u64>,
@@ -162,7 +179,8 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
     }
 
     fn unstarted(simulator: &'s Simulator<'d, 'a>, seed: u64, driver: Driver<'s>) -> Result<Self> {
-        let (stimulus, count) = (Stimulus::new(&simulator.program, seed), simulator.design.assertions.len());
+        let stimulus = Stimulus::new(&simulator.program, seed);
+        let count = simulator.design.assertions.len();
         let hinted_words = simulator
             .probe
             .filter(|_| !simulator.plan.hints.bits.is_empty())
@@ -211,7 +229,10 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
         if self.simulator.library.can_save {
             self.model.save(&mut model);
         }
-        Checkpoint { model, progress: self.progress.clone() }
+        Checkpoint {
+            model,
+            progress: self.progress.clone(),
+        }
     }
 
     /// The same, in the memory of an earlier checkpoint. The model must be one that can be saved.
@@ -243,7 +264,14 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
     /// A traced model is evaluated by the scheduler.
     pub fn start_trace(&mut self, path: &std::path::Path) -> Result<()> {
         self.is_direct = false;
-        self.model.start_trace(path, if self.simulator.time_unit == 1 { c"1ps" } else { c"1ns" })
+        self.model.start_trace(
+            path,
+            if self.simulator.time_unit == 1 {
+                c"1ps"
+            } else {
+                c"1ns"
+            },
+        )
     }
 
     /// `counts` are the cycles on which each assertion has fired.
@@ -255,40 +283,61 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
             has_overflowed: self.has_overflowed[index],
             ..Verdict::default()
         };
+
         let mut verdicts = counts.iter().enumerate().map(verdict).collect_vec();
-        let ongoing =
-            self.simulator.design.assertions.iter().positions(|assertion| assertion.schedule != Schedule::Final);
-        for_each_set(&self.model, &self.simulator.bits(&[Bus::Pending], &ongoing.collect_vec()), |index| {
-            verdicts[index].is_pending = true
-        });
+        let ongoing = self
+            .simulator
+            .design
+            .assertions
+            .iter()
+            .positions(|assertion| assertion.schedule != Schedule::Final);
+        for_each_set(
+            &self.model,
+            &self.simulator.bits(&[Bus::Pending], &ongoing.collect_vec()),
+            |index| verdicts[index].is_pending = true,
+        );
         verdicts
     }
 
     pub fn is_in_traffic(&self) -> bool {
-        self.progress.stimulus.is_in_traffic(&self.simulator.program)
+        self.progress
+            .stimulus
+            .is_in_traffic(&self.simulator.program)
     }
 
     pub fn probe(&self, bit: u32) -> bool {
-        self.simulator.probe.is_some_and(|port| self.model.bit(port, bit))
+        self.simulator
+            .probe
+            .is_some_and(|port| self.model.bit(port, bit))
     }
 
     #[inline]
     fn settle(&mut self) -> Result<(), Interruption> {
-        if self.is_direct { self.model.settle(self.progress.time) } else { self.model.eval(self.progress.time) }
+        if self.is_direct {
+            self.model.settle(self.progress.time)
+        } else {
+            self.model.eval(self.progress.time)
+        }
     }
 
     #[inline]
     pub fn dump(&mut self) {
-        self.model.dump(self.progress.time / self.simulator.time_unit);
+        self.model
+            .dump(self.progress.time / self.simulator.time_unit);
     }
 
-    /// Runs up to and through the next rising edge of the first clock. `before_edge` sees the model just before it.
+    /// Runs up to and through the next rising edge of the first clock. `before_edge` sees the model
+    /// just before it.
     #[inline]
     pub fn cycle(&mut self, before_edge: impl FnOnce(&Self)) -> Result<(), End> {
         if !self.simulator.foreseen.is_empty() {
             self.avoid_dead_ends()?;
         }
-        if self.simulator.is_simple { self.simple_cycle(before_edge) } else { self.general_cycle(before_edge) }?;
+        if self.simulator.is_simple {
+            self.simple_cycle(before_edge)
+        } else {
+            self.general_cycle(before_edge)
+        }?;
         self.progress.cycle += 1;
         Ok(())
     }
@@ -306,7 +355,9 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
             Driver::Recorded(script) => return script.drive(self.progress.cycle, &mut self.model),
             Driver::Caller => return,
         };
-        self.progress.stimulus.drive(&self.simulator.program, number ^ self.salt, &mut self.model);
+        self.progress
+            .stimulus
+            .drive(&self.simulator.program, number ^ self.salt, &mut self.model);
     }
 
     /// The inputs change with the falling edge, so a cycle takes two evaluations.
@@ -322,12 +373,14 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
                 self.power_up()?;
             }
         }
+
         self.settle()?;
         if self.model.is_any_watched_set() || self.progress.cycle == 0 {
             self.look_into_outputs(half_period)?;
         } else {
             self.progress.ticks[self.simulator.main_domain] += 1;
         }
+
         self.dump();
         self.end_inputs(before_edge)?;
         self.progress.time += half_period;
@@ -345,7 +398,10 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
     /// While this is on, monitors see the values from before it went on.
     #[inline]
     fn hold_samples(&mut self, is_on: bool) {
-        self.simulator.sample.into_iter().for_each(|port| self.model.set_bit(port, is_on));
+        self.simulator
+            .sample
+            .into_iter()
+            .for_each(|port| self.model.set_bit(port, is_on));
     }
 
     #[inline(never)]
@@ -369,23 +425,40 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
         self.remember_probes();
         match self.driver {
             Driver::Recorded(_) | Driver::Caller => Ok(()),
-            _ => self.progress.stimulus.observe(&self.simulator.program, &self.model).map_err(End::Error),
+            _ => self
+                .progress
+                .stimulus
+                .observe(&self.simulator.program, &self.model)
+                .map_err(End::Error),
         }
     }
 
     /// Reads a domain's outputs for a tick at `time`.
     #[inline]
     fn tick(&mut self, index: usize, time: u64) {
-        let (domain, cycle) = (&self.simulator.domains[index], self.progress.ticks[index]);
+        let domain = &self.simulator.domains[index];
+        let cycle = self.progress.ticks[index];
         self.progress.ticks[index] += 1;
         for_each_set(&self.model, &domain.fires, |assertion| {
-            self.firings.push(Firing { assertion, cycle, time: time / self.simulator.time_unit })
+            self.firings.push(Firing {
+                assertion,
+                cycle,
+                time: time / self.simulator.time_unit,
+            })
         });
-        for_each_set(&self.model, &domain.overflows, |assertion| self.has_overflowed[assertion] = true);
-        let Some(bits) = domain.engages.first() else { return };
+        for_each_set(&self.model, &domain.overflows, |assertion| {
+            self.has_overflowed[assertion] = true
+        });
+        let Some(bits) = domain.engages.first() else {
+            return;
+        };
+
         for &(word, mask) in &bits.words {
-            let unseen =
-                self.watched.iter().filter(|own| (own.0, own.1) == (bits.port, word)).fold(0, |all, own| all | own.2);
+            let unseen = self
+                .watched
+                .iter()
+                .filter(|own| (own.0, own.1) == (bits.port, word))
+                .fold(0, |all, own| all | own.2);
             let now = self.model.word(bits.port, word) & mask & unseen;
             (0..u64::BITS - now.leading_zeros())
                 .filter(|bit| now >> bit & 1 == 1)
@@ -393,7 +466,8 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
         }
     }
 
-    /// Notes that an assertion is not vacuous, and stops watching for that once it has been so out of reset.
+    /// Notes that an assertion is not vacuous, and stops watching for that once it has been so out
+    /// of reset.
     fn engage(&mut self, assertion: usize) {
         self.has_engaged[assertion] = true;
         if self.simulator.program.is_in_reset(&self.model) {
@@ -401,9 +475,14 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
         }
 
         self.is_tested[assertion] = true;
-        let Some(bit) = self.simulator.attached.bits[assertion].on(Bus::Nonvacuous) else { return };
+        let Some(bit) = self.simulator.attached.bits[assertion].on(Bus::Nonvacuous) else {
+            return;
+        };
         let place = (self.simulator.nonvacuous, bit as usize / 64);
-        self.watched.iter_mut().filter(|own| (Some(own.0), own.1) == place).for_each(|own| own.2 &= !(1 << (bit % 64)));
+        self.watched
+            .iter_mut()
+            .filter(|own| (Some(own.0), own.1) == place)
+            .for_each(|own| own.2 &= !(1 << (bit % 64)));
         self.model.watch(&self.watched);
     }
 }

@@ -1,6 +1,7 @@
 //! Random numbers that depend on a seed and a cycle's number alone.
 //!
-//! Leaving cycles out of a run therefore changes little in the others, which is what shrinking needs.
+//! Leaving cycles out of a run therefore changes little in the others, which is what shrinking
+//! needs.
 
 /// The wyrand generator.
 #[derive(Clone, Copy)]
@@ -20,7 +21,10 @@ impl Draws {
     /// A generator of its own for each `number`.
     #[inline]
     pub fn branch(self, number: u64) -> Self {
-        Self(self.0.wrapping_add(number.wrapping_mul(0xd134_2543_de82_ef95)))
+        Self(
+            self.0
+                .wrapping_add(number.wrapping_mul(0xd134_2543_de82_ef95)),
+        )
     }
 
     /// The same for a generator that will have branches too.
@@ -43,7 +47,9 @@ impl Draws {
     /// Both ends are included, and the arithmetic wraps.
     #[inline]
     pub fn between(&mut self, min: u64, max: u64) -> u64 {
-        min.wrapping_add(((u128::from(self.next()) * (u128::from(max.wrapping_sub(min)) + 1)) >> 64) as u64)
+        min.wrapping_add(
+            ((u128::from(self.next()) * (u128::from(max.wrapping_sub(min)) + 1)) >> 64) as u64,
+        )
     }
 
     /// `chance` is out of 2^32.
@@ -60,7 +66,12 @@ impl Draws {
     pub fn weighted(&mut self, mut weights: impl Iterator<Item = u32> + Clone) -> usize {
         let mut ticket = self.below(weights.clone().map(u64::from).sum());
         weights
-            .position(|weight| ticket.checked_sub(weight.into()).inspect(|&rest| ticket = rest).is_none())
+            .position(|weight| {
+                ticket
+                    .checked_sub(weight.into())
+                    .inspect(|&rest| ticket = rest)
+                    .is_none()
+            })
             .unwrap_or(0)
     }
 }
@@ -84,19 +95,26 @@ impl Distribution {
             Self::Exactly(value) => value,
             Self::Between(min, max) => draws.between(min, max),
             Self::Sometimes(chance) => draws.happens(chance).into(),
-            Self::OneOf(ref choices) => choices[draws.weighted(choices.iter().map(|choice| choice.1))].0,
+            Self::OneOf(ref choices) => {
+                choices[draws.weighted(choices.iter().map(|choice| choice.1))].0
+            }
         }
     }
 
     /// The values that it can give, or the first `most` of them.
     pub fn values(&self, most: usize) -> Vec<u64> {
         match *self {
-            Self::Between(min, max) => {
-                (0..=max.wrapping_sub(min)).take(most).map(|offset| min.wrapping_add(offset)).collect()
-            }
+            Self::Between(min, max) => (0..=max.wrapping_sub(min))
+                .take(most)
+                .map(|offset| min.wrapping_add(offset))
+                .collect(),
             Self::Sometimes(0) => vec![0],
             Self::Sometimes(chance) if chance >> 32 > 0 => vec![1],
-            Self::OneOf(ref choices) => choices.iter().filter(|choice| choice.1 > 0).map(|choice| choice.0).collect(),
+            Self::OneOf(ref choices) => choices
+                .iter()
+                .filter(|choice| choice.1 > 0)
+                .map(|choice| choice.0)
+                .collect(),
             _ => self.extremes(),
         }
     }

@@ -1,6 +1,7 @@
 //! Inputs that are drawn on each cycle.
 //!
-//! Uniform values never fill a FIFO or let a timeout expire. So a run has phases, and in each an input leans one way.
+//! Uniform values never fill a FIFO or let a timeout expire. So a run has phases, and in each an
+//! input leans one way.
 
 use rtlmon_frontend::Level;
 
@@ -10,8 +11,21 @@ use crate::model::{Model, Port};
 const CERTAIN: u64 = 1 << 32;
 /// The chances of a 1 that a bit may have for a phase.
 const BIT_CHANCES: [u64; 10] = {
-    let (half, eighth, rare) = (CERTAIN / 2, CERTAIN / 8, CERTAIN / 64);
-    [half, half, half, half, eighth, CERTAIN - eighth, rare, CERTAIN - rare, 0, CERTAIN]
+    let half = CERTAIN / 2;
+    let eighth = CERTAIN / 8;
+    let rare = CERTAIN / 64;
+    [
+        half,
+        half,
+        half,
+        half,
+        eighth,
+        CERTAIN - eighth,
+        rare,
+        CERTAIN - rare,
+        0,
+        CERTAIN,
+    ]
 };
 /// Phases are at least 2^5 cycles long.
 pub(super) const SHORTEST_PHASE: u32 = 5;
@@ -20,7 +34,8 @@ pub(crate) fn mask(width: u32) -> u64 {
     u64::MAX >> (64 - width.min(64))
 }
 
-/// The generator for the phase that a cycle lies in. Short and long phases take about the same share of a run.
+/// The generator for the phase that a cycle lies in. Short and long phases take about the same
+/// share of a run.
 pub(super) fn phase(seed: Draws, cycle: u64) -> Draws {
     let mut draws = Draws::new(seed.branch(!0).next());
     for length in (SHORTEST_PHASE..=15).rev().step_by(2) {
@@ -54,21 +69,37 @@ pub(crate) struct ActiveBits {
 impl ActiveBits {
     pub fn of(levels: &[Level], port: &str) -> Self {
         let at = |is_high: bool| {
-            let own = levels.iter().filter(|level| level.port == port && level.is_high == is_high);
+            let own = levels
+                .iter()
+                .filter(|level| level.port == port && level.is_high == is_high);
             own.fold(0, |bits, level| bits | level.mask())
         };
-        Self { high: at(true), low: at(false) }
+        Self {
+            high: at(true),
+            low: at(false),
+        }
     }
 }
 
 /// The chances that such an input is active, for a phase.
-const CLEAR_CHANCES: [u64; 8] =
-    [0, 0, CERTAIN >> 8, CERTAIN >> 6, CERTAIN >> 6, CERTAIN >> 3, CERTAIN >> 3, CERTAIN >> 1];
+const CLEAR_CHANCES: [u64; 8] = [
+    0,
+    0,
+    CERTAIN >> 8,
+    CERTAIN >> 6,
+    CERTAIN >> 6,
+    CERTAIN >> 3,
+    CERTAIN >> 3,
+    CERTAIN >> 1,
+];
 
-/// Whether no input clears the design on a cycle. These stretches grow with the run, so that it gets ever deeper.
+/// Whether no input clears the design on a cycle. These stretches grow with the run, so that it
+/// gets ever deeper.
 fn is_undisturbed(cycle: u64) -> bool {
     const FIRST: u32 = 12;
-    cycle.checked_ilog2().is_some_and(|octave| octave >= FIRST && (octave % 2 == 1 || cycle >> (octave - 3) != 8))
+    cycle
+        .checked_ilog2()
+        .is_some_and(|octave| octave >= FIRST && (octave % 2 == 1 || cycle >> (octave - 3) != 8))
 }
 
 /// How an input leans for a phase.
@@ -82,22 +113,43 @@ pub(super) struct Bias {
 }
 
 impl Bias {
-    pub const UNIFORM: Self = Self { chance: CERTAIN, random: !0, ones: 0 };
+    pub const UNIFORM: Self = Self {
+        chance: CERTAIN,
+        random: !0,
+        ones: 0,
+    };
 
     /// The same for a vector that never keeps its value.
     pub fn on_every_draw(self) -> Self {
-        Self { chance: CERTAIN, ..self }
+        Self {
+            chance: CERTAIN,
+            ..self
+        }
     }
 
     pub fn draw(width: u32, draws: &mut Draws) -> Self {
         if width == 1 {
-            return Self { chance: BIT_CHANCES[draws.below(BIT_CHANCES.len() as u64) as usize], ..Self::UNIFORM };
+            return Self {
+                chance: BIT_CHANCES[draws.below(BIT_CHANCES.len() as u64) as usize],
+                ..Self::UNIFORM
+            };
         }
+
         let few = mask(1 + draws.below(width.min(8).into()) as u32);
         match draws.below(8) {
-            0 => Self { chance: CERTAIN >> (2 + draws.below(7)), ..Self::UNIFORM },
-            1 | 2 => Self { random: few, ..Self::UNIFORM },
-            3 => Self { random: few, ones: !few, ..Self::UNIFORM },
+            0 => Self {
+                chance: CERTAIN >> (2 + draws.below(7)),
+                ..Self::UNIFORM
+            },
+            1 | 2 => Self {
+                random: few,
+                ..Self::UNIFORM
+            },
+            3 => Self {
+                random: few,
+                ones: !few,
+                ..Self::UNIFORM
+            },
             _ => Self::UNIFORM,
         }
     }
@@ -118,21 +170,34 @@ impl FreeInput {
         let active = if is_undisturbed(cycle) { 0 } else { drawn };
 
         match self.width {
-            1 => Bias { chance: if high != 0 { active } else { CERTAIN - active }, ..Bias::UNIFORM },
+            1 => Bias {
+                chance: if high != 0 { active } else { CERTAIN - active },
+                ..Bias::UNIFORM
+            },
             _ if active >= CERTAIN >> 3 => Bias::UNIFORM,
             _ => {
                 let Bias { random, ones, .. } = Bias::draw(self.width, draws);
-                Bias { random: random & !(high | low), ones: ones & !high | low, ..Bias::UNIFORM }
+                Bias {
+                    random: random & !(high | low),
+                    ones: ones & !high | low,
+                    ..Bias::UNIFORM
+                }
             }
         }
     }
 
-    /// An index or an address that is far from 0 is seldom used, so half the draws of a wide one are sparse.
+    /// An index or an address that is far from 0 is seldom used, so half the draws of a wide one
+    /// are sparse.
     pub fn draw_constant(&self, draws: &mut Draws, model: &mut Model) {
-        if self.width > 8 && draws.coin() { self.draw_sparse(draws, model) } else { self.draw(draws, model) }
+        if self.width > 8 && draws.coin() {
+            self.draw_sparse(draws, model)
+        } else {
+            self.draw(draws, model)
+        }
     }
 
-    /// Writes one of its words for each cycle from `first` on. `previous` is that word on the cycle before.
+    /// Writes one of its words for each cycle from `first` on. `previous` is that word on the cycle
+    /// before.
     #[inline(always)]
     pub(super) fn fill_column<'c>(
         &self,
@@ -143,9 +208,12 @@ impl FreeInput {
         column: impl Iterator<Item = &'c mut u64>,
     ) {
         let own = seed.fork(self.port.0 as u64);
-        let (column, bits) =
-            (column.zip((first..).map(|number| own.branch(number))), mask(self.width - 64 * index as u32));
-        let leaning = |draws: Draws| (draws.branch((1 + index as u64) << 40).next() & bias.random | bias.ones) & bits;
+        let column = column.zip((first..).map(|number| own.branch(number)));
+        let bits = mask(self.width - 64 * index as u32);
+        let leaning = |draws: Draws| {
+            (draws.branch((1 + index as u64) << 40).next() & bias.random | bias.ones) & bits
+        };
+
         // Each kind has a loop of its own, with no choice left in it.
         match &self.stated {
             Some(_) if index > 0 => column.for_each(|(word, _)| *word = 0),
@@ -155,11 +223,21 @@ impl FreeInput {
             &Some(Distribution::Between(min, max)) => {
                 column.for_each(|(word, mut draws)| *word = draws.between(min, max) & bits)
             }
-            Some(stated) => column.for_each(|(word, mut draws)| *word = stated.draw(&mut draws) & bits),
-            None if self.width == 1 => column.for_each(|(word, mut draws)| *word = draws.happens(bias.chance).into()),
-            None if bias.chance == CERTAIN => column.for_each(|(word, draws)| *word = leaning(draws)),
+            Some(stated) => {
+                column.for_each(|(word, mut draws)| *word = stated.draw(&mut draws) & bits)
+            }
+            None if self.width == 1 => {
+                column.for_each(|(word, mut draws)| *word = draws.happens(bias.chance).into())
+            }
+            None if bias.chance == CERTAIN => {
+                column.for_each(|(word, draws)| *word = leaning(draws))
+            }
             None => column.for_each(|(word, mut draws)| {
-                previous = std::hint::select_unpredictable(draws.happens(bias.chance), leaning(draws), previous);
+                previous = std::hint::select_unpredictable(
+                    draws.happens(bias.chance),
+                    leaning(draws),
+                    previous,
+                );
                 *word = previous;
             }),
         }
@@ -169,12 +247,17 @@ impl FreeInput {
         match &self.stated {
             Some(stated) => model.set(self.port, stated.draw(draws) & mask(self.width)),
             None => (0..self.words()).for_each(|index| {
-                model.set_word(self.port, index, draws.next() & mask(self.width - 64 * index as u32))
+                model.set_word(
+                    self.port,
+                    index,
+                    draws.next() & mask(self.width - 64 * index as u32),
+                )
             }),
         }
     }
 
-    /// A value that constraints often ask for and that a wide draw would miss: a small one, or one bit.
+    /// A value that constraints often ask for and that a wide draw would miss: a small one, or one
+    /// bit.
     pub fn draw_sparse(&self, draws: &mut Draws, model: &mut Model) {
         if self.stated.is_some() {
             return self.draw(draws, model);

@@ -1,6 +1,7 @@
 //! A stream's side signals, such as `tuser`.
 //!
-//! They are drawn as any input is, but by the number of the beat and not of the cycle. So they hold during a stall.
+//! They are drawn as any input is, but by the number of the beat and not of the cycle. So they hold
+//! during a stall.
 
 use smallvec::SmallVec;
 
@@ -11,13 +12,18 @@ use super::input::{Bias, FreeInput, SHORTEST_PHASE, phase};
 pub(super) struct SideSignals {
     inputs: Vec<FreeInput>,
     words: usize,
-    /// Which of them is a `tstrb`. AXI-Stream lets it be 1 only where `tkeep` is, whose words come just before theirs.
+    /// Which of them is a `tstrb`. AXI-Stream lets it be 1 only where `tkeep` is, whose words come
+    /// just before theirs.
     strobe: Option<usize>,
 }
 
 impl SideSignals {
     pub fn new(inputs: Vec<FreeInput>, strobe: Option<usize>) -> Self {
-        Self { words: inputs.iter().map(FreeInput::words).sum(), inputs, strobe }
+        Self {
+            words: inputs.iter().map(FreeInput::words).sum(),
+            inputs,
+            strobe,
+        }
     }
 
     pub fn words(&self) -> usize {
@@ -56,7 +62,11 @@ impl SideSignals {
             let is_strobe = self.strobe == Some(position);
             let bias = Bias::draw(input.width, &mut leanings);
             // A value that is masked afterwards must not depend on the one before it.
-            let bias = if is_strobe && input.width > 1 { bias.on_every_draw() } else { bias };
+            let bias = if is_strobe && input.width > 1 {
+                bias.on_every_draw()
+            } else {
+                bias
+            };
 
             for index in 0..input.words() {
                 let previous = rows[offset];
@@ -69,7 +79,9 @@ impl SideSignals {
                 );
                 if is_strobe {
                     let keep = start - input.words() + index;
-                    rows.chunks_exact_mut(stride).skip(1).for_each(|row| row[offset] &= row[keep]);
+                    rows.chunks_exact_mut(stride)
+                        .skip(1)
+                        .for_each(|row| row[offset] &= row[keep]);
                 }
                 offset += 1;
             }

@@ -57,14 +57,25 @@ pub(super) struct Source {
 impl<P> Stream<P> {
     /// In the order of a row.
     pub fn inputs(&self) -> impl Iterator<Item = &P> {
-        [&self.valid].into_iter().chain(&self.last).chain([&self.data]).chain(&self.keep).chain(&self.side)
+        [&self.valid]
+            .into_iter()
+            .chain(&self.last)
+            .chain([&self.data])
+            .chain(&self.keep)
+            .chain(&self.side)
     }
 }
 
 impl Traffic {
     #[inline]
     fn alphabet(&self) -> u64 {
-        self.symbols.unwrap_or(1 << if self.is_of_bytes { 8 } else { self.data_width.min(63) })
+        self.symbols.unwrap_or(
+            1 << if self.is_of_bytes {
+                8
+            } else {
+                self.data_width.min(63)
+            },
+        )
     }
 }
 
@@ -84,19 +95,28 @@ impl Source {
 
     /// As after a reset, which ends the packet in progress.
     pub fn restarted(self) -> Self {
-        Self { slot: self.slot, count: self.count, ..Self::new(self.seed) }
+        Self {
+            slot: self.slot,
+            count: self.count,
+            ..Self::new(self.seed)
+        }
     }
 
     #[cold]
     fn with_packet(mut self, traffic: &Traffic, mut draws: Draws) -> Self {
         let draws = &mut draws;
         self.count += 1;
-        self.symbols_left =
-            self.captured(traffic).map_or_else(|| traffic.length.draw(draws), |packet| packet.len() as u64);
-        let counts = &traffic.packets[draws.weighted(traffic.packets.iter().map(|packet| packet.0))].1;
+        self.symbols_left = self
+            .captured(traffic)
+            .map_or_else(|| traffic.length.draw(draws), |packet| packet.len() as u64);
+        let counts =
+            &traffic.packets[draws.weighted(traffic.packets.iter().map(|packet| packet.0))].1;
         self.repeated = (!counts.is_empty()).then(|| {
             let symbol = draws.below(traffic.alphabet());
-            (symbol, (counts[symbol as usize % counts.len()].draw(draws) as i64).max(0) as u64)
+            (
+                symbol,
+                (counts[symbol as usize % counts.len()].draw(draws) as i64).max(0) as u64,
+            )
         });
         self
     }
@@ -106,16 +126,24 @@ impl Source {
         Some(&traffic.captured[(self.count - 1).checked_rem(traffic.captured.len())?])
     }
 
-    /// Every position is as likely as any other to hold the repeated symbol, and the rest of the packet avoids it.
+    /// Every position is as likely as any other to hold the repeated symbol, and the rest of the
+    /// packet avoids it.
     #[inline(always)]
     fn next_symbol(&mut self, traffic: &Traffic, draws: &mut Draws) -> u64 {
-        let (alphabet, left) = (traffic.alphabet(), self.symbols_left);
+        let alphabet = traffic.alphabet();
+        let left = self.symbols_left;
         self.symbols_left -= 1;
         if let Some((symbol, times)) = &mut self.repeated {
-            let (is_chosen, other) = (alphabet == 1 || draws.below(left) < *times, draws.below(alphabet - 1));
+            let is_chosen = alphabet == 1 || draws.below(left) < *times;
+            let other = draws.below(alphabet - 1);
             *times = times.saturating_sub(is_chosen.into());
-            return std::hint::select_unpredictable(is_chosen, *symbol, other + u64::from(other >= *symbol));
+            return std::hint::select_unpredictable(
+                is_chosen,
+                *symbol,
+                other + u64::from(other >= *symbol),
+            );
         }
+
         match (self.captured(traffic), &traffic.values) {
             (Some(packet), _) => packet[packet.len() - left as usize].into(),
             (_, Some(values)) => values.draw(draws),
@@ -125,31 +153,43 @@ impl Source {
 
     /// The first byte of a beat is its least significant.
     #[inline(always)]
-    fn offer_bytes(&mut self, traffic: &Traffic, draws: &mut Draws, data: &mut [u64], keep: &mut [u64]) {
+    fn offer_bytes(
+        &mut self,
+        traffic: &Traffic,
+        draws: &mut Draws,
+        data: &mut [u64],
+        keep: &mut [u64],
+    ) {
         let count = u64::from(traffic.data_width / 8).min(self.symbols_left);
         let is_uniform = self.repeated.is_none()
             && traffic.symbols.is_none()
             && traffic.values.is_none()
             && traffic.captured.is_empty();
+
         for (index, word) in (0..).zip(data) {
             let used = count.saturating_sub(index * 8).min(8);
             *word = if is_uniform && used > 0 {
                 self.symbols_left -= used;
                 draws.next() & mask(8 * used as u32)
             } else {
-                (0..used).map(|lane| (self.next_symbol(traffic, draws) & 0xff) << (8 * lane)).sum()
+                (0..used)
+                    .map(|lane| (self.next_symbol(traffic, draws) & 0xff) << (8 * lane))
+                    .sum()
             };
         }
+
         for (index, word) in (0..).zip(keep) {
             let kept = count.saturating_sub(index * 64) as u32;
             *word = if kept == 0 { 0 } else { mask(kept) };
         }
     }
 
-    /// Turns the last slot's row into the next one's, up to the side signals. An idle cycle changes only `valid`.
+    /// Turns the last slot's row into the next one's, up to the side signals. An idle cycle changes
+    /// only `valid`.
     #[inline(always)]
     fn next_row(&mut self, stream: &Stream<Port>, row: &mut [u64]) {
-        let (traffic, draws) = (&stream.traffic, &mut self.seed.branch(self.slot));
+        let traffic = &stream.traffic;
+        let draws = &mut self.seed.branch(self.slot);
         self.slot += 1;
         self.is_offering = self.gap_left == 0 && !draws.happens(traffic.idle);
         row[0] = self.is_offering.into();
@@ -160,6 +200,7 @@ impl Source {
         if self.symbols_left == 0 {
             *self = self.with_packet(traffic, draws.branch(1 << 40));
         }
+
         let (last, payload) = row[1..].split_at_mut(stream.last.is_some().into());
         let (data, keep) = payload.split_at_mut(traffic.data_width.div_ceil(64) as usize);
         if traffic.is_of_bytes {
@@ -171,32 +212,69 @@ impl Source {
         {
             data[0] = self.next_symbol(traffic, draws) & mask(traffic.data_width);
         } else {
-            (0..).zip(data).for_each(|(index, word)| *word = draws.next() & mask(traffic.data_width - 64 * index));
+            (0..).zip(data).for_each(|(index, word)| {
+                *word = draws.next() & mask(traffic.data_width - 64 * index)
+            });
             self.symbols_left -= 1;
         }
+
         if self.symbols_left == 0 {
             self.gap_left = traffic.gap.draw(draws);
         }
-        last.iter_mut().for_each(|last| *last = (self.symbols_left == 0).into());
+        last.iter_mut()
+            .for_each(|last| *last = (self.symbols_left == 0).into());
     }
 
     /// Writes each row of `words` after the first.
     #[inline]
-    pub fn fill(&mut self, stream: &Stream<Port>, side: &SideSignals, stride: usize, words: &mut [u64]) {
+    pub fn fill(
+        &mut self,
+        stream: &Stream<Port>,
+        side: &SideSignals,
+        stride: usize,
+        words: &mut [u64],
+    ) {
         let first = self.slot;
 
         // With its length known, a row stays in registers.
         match stride - side.words() {
-            2 => self.fill_from::<[u64; 2]>(stream, words[..2].try_into().expect("it has two"), stride, words),
-            3 => self.fill_from::<[u64; 3]>(stream, words[..3].try_into().expect("it has three"), stride, words),
-            4 => self.fill_from::<[u64; 4]>(stream, words[..4].try_into().expect("it has four"), stride, words),
-            own => self.fill_from(stream, SmallVec::<[u64; 16]>::from_slice(&words[..own]), stride, words),
+            2 => self.fill_from::<[u64; 2]>(
+                stream,
+                words[..2].try_into().expect("it has two"),
+                stride,
+                words,
+            ),
+            3 => self.fill_from::<[u64; 3]>(
+                stream,
+                words[..3].try_into().expect("it has three"),
+                stride,
+                words,
+            ),
+            4 => self.fill_from::<[u64; 4]>(
+                stream,
+                words[..4].try_into().expect("it has four"),
+                stride,
+                words,
+            ),
+            own => self.fill_from(
+                stream,
+                SmallVec::<[u64; 16]>::from_slice(&words[..own]),
+                stride,
+                words,
+            ),
         }
+
         side.fill(self.seed, first, stride, words);
     }
 
     #[inline]
-    fn fill_from<R: AsMut<[u64]>>(&mut self, stream: &Stream<Port>, mut row: R, stride: usize, words: &mut [u64]) {
+    fn fill_from<R: AsMut<[u64]>>(
+        &mut self,
+        stream: &Stream<Port>,
+        mut row: R,
+        stride: usize,
+        words: &mut [u64],
+    ) {
         let mut source = *self;
         for place in words.chunks_exact_mut(stride).skip(1) {
             source.next_row(stream, row.as_mut());

@@ -1,7 +1,7 @@
 //! The versions of Verilator and Yosys that rtlmon is made for, in the user's data directory.
 //!
-//! Conda packages have their own path written into them, so they cannot be installed elsewhere and renamed into place.
-//! A file that is written last marks an install as finished.
+//! Conda packages have their own path written into them, so they cannot be installed elsewhere and
+//! renamed into place. A file that is written last marks an install as finished.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -22,8 +22,14 @@ pub struct Package<'v> {
     pub version: &'v str,
 }
 
-pub const VERILATOR: Package = Package { name: "verilator", version: "5.052" };
-pub const YOSYS: Package = Package { name: "yosys", version: "0.69" };
+pub const VERILATOR: Package = Package {
+    name: "verilator",
+    version: "5.052",
+};
+pub const YOSYS: Package = Package {
+    name: "yosys",
+    version: "0.69",
+};
 
 fn home() -> Option<PathBuf> {
     Some(dirs::data_local_dir()?.join("rtlmon"))
@@ -53,7 +59,8 @@ pub fn install(packages: &[Package], on_start: impl Fn(&Package)) -> Result<()> 
         return Ok(());
     }
 
-    let home = home().ok_or_else(|| Diagnostic::new("there is no data directory").help("set XDG_DATA_HOME"))?;
+    let home = home()
+        .ok_or_else(|| Diagnostic::new("there is no data directory").help("set XDG_DATA_HOME"))?;
     let installer = Installer::new(home)?;
     for package in packages.iter().filter(is_missing) {
         on_start(package);
@@ -82,14 +89,21 @@ impl Installer {
         remove_directory(&downloads)?;
         std::fs::create_dir(&downloads).map_err(Diagnostic::io("create", &downloads))?;
 
-        let installer = Self { scratch: Workshop::within(&downloads)?, home, lock };
+        let installer = Self {
+            scratch: Workshop::within(&downloads)?,
+            home,
+            lock,
+        };
         installer.fetch_client()?;
         Ok(installer)
     }
 
     /// Python inherits the lock, so that it still holds if only rtlmon is killed.
     fn python(&self) -> Result<Command> {
-        let lock = self.lock.try_clone().map_err(Diagnostic::io("lock", &self.home))?;
+        let lock = self
+            .lock
+            .try_clone()
+            .map_err(Diagnostic::io("lock", &self.home))?;
         let mut command = Command::new("python3");
         command.stdin(lock);
         Ok(command)
@@ -103,24 +117,47 @@ impl Installer {
             return Ok(pip);
         }
 
-        let unpack = "python3 -m ensurepip --root pip || \
-                      { apt-get download python3-pip && dpkg-deb --extract python3-pip_*.deb pip; }";
+        let unpack = "python3 -m ensurepip --root pip || { apt-get download python3-pip && dpkg-deb \
+             --extract python3-pip_*.deb pip; }";
         let find = format!("{{ {unpack}; }} >&2 && find pip -type d -path '*-packages/pip'");
-        let found = self.scratch.run(Command::new("sh").args(["-c", &find]), "dash").map_err(|_| {
-            Diagnostic::new("the install needs Python 3.10 or later, with pip")
-                .help("on Debian or Ubuntu: apt-get install python3-pip")
-        })?;
-        pip.env("PYTHONPATH", self.scratch.path(found.trim_end_matches("/pip")));
+        let found = self
+            .scratch
+            .run(Command::new("sh").args(["-c", &find]), "dash")
+            .map_err(|_| {
+                Diagnostic::new("the install needs Python 3.10 or later, with pip")
+                    .help("on Debian or Ubuntu: apt-get install python3-pip")
+            })?;
+
+        pip.env(
+            "PYTHONPATH",
+            self.scratch.path(found.trim_end_matches("/pip")),
+        );
         Ok(pip)
     }
 
     fn fetch_client(&self) -> Result<()> {
         let mut pip = self.pip()?;
-        pip.args(["install", "--quiet", "--no-deps", "--no-compile", "--only-binary=:all:", "--target=client", CLIENT]);
-        self.scratch.run(pip.env("PIP_USER", "0").env("PIP_REQUIRE_VIRTUALENV", "0"), "python3").map_err(|error| {
-            Diagnostic::new(format!("cannot fetch {CLIENT} from PyPI: {}", error.message))
+        pip.args([
+            "install",
+            "--quiet",
+            "--no-deps",
+            "--no-compile",
+            "--only-binary=:all:",
+            "--target=client",
+            CLIENT,
+        ]);
+        self.scratch
+            .run(
+                pip.env("PIP_USER", "0").env("PIP_REQUIRE_VIRTUALENV", "0"),
+                "python3",
+            )
+            .map_err(|error| {
+                Diagnostic::new(format!(
+                    "cannot fetch {CLIENT} from PyPI: {}",
+                    error.message
+                ))
                 .help("the install needs Python 3.10 or later, and access to PyPI and conda-forge")
-        })?;
+            })?;
         self.scratch.write("install.py", INSTALLER)
     }
 
@@ -134,19 +171,32 @@ impl Installer {
 
         let spec = format!("{}={}", package.name, package.version);
         let mut python = self.python()?;
-        python.env("PYTHONPATH", "client").arg("install.py").arg(&prefix).arg(self.scratch.path("cache")).arg(&spec);
-        self.scratch
-            .run(&mut python, "python3")
-            .map_err(|error| Diagnostic::new(format!("cannot install {spec} from conda-forge: {}", error.message)))?;
+        python
+            .env("PYTHONPATH", "client")
+            .arg("install.py")
+            .arg(&prefix)
+            .arg(self.scratch.path("cache"))
+            .arg(&spec);
+        self.scratch.run(&mut python, "python3").map_err(|error| {
+            Diagnostic::new(format!(
+                "cannot install {spec} from conda-forge: {}",
+                error.message
+            ))
+        })?;
 
-        run(Command::new(package.program(&self.home)).arg("--version"), package.name)?;
+        run(
+            Command::new(package.program(&self.home)).arg("--version"),
+            package.name,
+        )?;
         std::fs::write(&finished, spec).map_err(Diagnostic::io("write", &finished))
     }
 }
 
 fn remove_directory(path: &Path) -> Result<()> {
     match std::fs::remove_dir_all(path) {
-        Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => Err(Diagnostic::io("remove", path)(cause)),
+        Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => {
+            Err(Diagnostic::io("remove", path)(cause))
+        }
         _ => Ok(()),
     }
 }

@@ -1,4 +1,5 @@
-//! `--html`: one page that needs no other file. `maud` escapes all text, and the script takes its data from attributes.
+//! `--html`: one page that needs no other file. `maud` escapes all text, and the script takes its
+//! data from attributes.
 
 use std::path::Path;
 
@@ -13,9 +14,19 @@ use super::finding::show_time;
 use super::{Finding, count};
 
 /// The page loads nothing, and says so to the browser.
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+const POLICY: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 /// What needs attention comes first.
-const ORDER: [&str; 8] = ["failed", "undecided", "pending", "vacuous", "uncovered", "proved", "passed", "covered"];
+const ORDER: [&str; 8] = [
+    "failed",
+    "undecided",
+    "pending",
+    "vacuous",
+    "uncovered",
+    "proved",
+    "passed",
+    "covered",
+];
 /// Later failures start folded, and their waveforms are drawn when they are opened.
 const OPEN_FAILURES: usize = 20;
 
@@ -26,7 +37,10 @@ pub struct Page {
 }
 
 fn rank(status: &str) -> usize {
-    ORDER.iter().position(|known| *known == status).unwrap_or(ORDER.len())
+    ORDER
+        .iter()
+        .position(|known| *known == status)
+        .unwrap_or(ORDER.len())
 }
 
 fn badge(status: &str, label: &str) -> Markup {
@@ -34,7 +48,12 @@ fn badge(status: &str, label: &str) -> Markup {
 }
 
 fn detail(property: &Value) -> String {
-    let cycles = |key: &str| format!("on {}", count(property[key].as_u64().unwrap_or(0) as usize, "cycle"));
+    let cycles = |key: &str| {
+        format!(
+            "on {}",
+            count(property[key].as_u64().unwrap_or(0) as usize, "cycle")
+        )
+    };
     match (text(property, "status"), property["detail"].as_str()) {
         (_, Some(detail)) => detail.to_owned(),
         ("failed", _) => cycles("failure_count"),
@@ -47,7 +66,11 @@ fn detail(property: &Value) -> String {
 }
 
 fn table(properties: &[&Value], findings: &[Finding]) -> Markup {
-    let anchors = findings.iter().enumerate().map(|(index, finding)| (finding.name.as_str(), index)).into_group_map();
+    let anchors = findings
+        .iter()
+        .enumerate()
+        .map(|(index, finding)| (finding.name.as_str(), index))
+        .into_group_map();
     html! {
         table {
             thead { tr { th { "Status" } th { "Name" } th { "Property" } th { "Result" } th { "Source" } } }
@@ -77,9 +100,17 @@ fn meter(label: &str, part: u64, whole: u64) -> Markup {
 }
 
 fn coverage(properties: &[Value], findings: &[Finding]) -> Markup {
-    let (covers, others): (Vec<_>, Vec<_>) = properties.iter().partition(|property| property["kind"] == "cover");
-    let without = |all: &[&Value], status: &str| all.iter().filter(|one| one["status"] != status).count() as u64;
-    let hit = covers.iter().filter(|cover| cover["status"] == "covered").count() as u64;
+    let (covers, others): (Vec<_>, Vec<_>) = properties
+        .iter()
+        .partition(|property| property["kind"] == "cover");
+    let without = |all: &[&Value], status: &str| {
+        all.iter().filter(|one| one["status"] != status).count() as u64
+    };
+    let hit = covers
+        .iter()
+        .filter(|cover| cover["status"] == "covered")
+        .count() as u64;
+
     html! {
         (meter("assertions and assumptions are not vacuous", without(&others, "vacuous"), others.len() as u64))
         (meter("covers are hit", hit, covers.len() as u64))
@@ -96,9 +127,11 @@ fn coverage(properties: &[Value], findings: &[Finding]) -> Markup {
     }
 }
 
-/// Cycles go to the script as offsets and text, since a JavaScript number cannot hold every 64-bit one.
+/// Cycles go to the script as offsets and text, since a JavaScript number cannot hold every 64-bit
+/// one.
 fn waveform(finding: &Finding) -> Option<Markup> {
-    let (wave, failure) = (&finding.wave, finding.failure.filter(|_| !finding.wave.rows.is_empty())?);
+    let wave = &finding.wave;
+    let failure = finding.failure.filter(|_| !finding.wave.rows.is_empty())?;
     let data = json!({
         "firstCycle": wave.first_cycle.to_string(),
         "times": wave.times.iter().map(|&time| show_time(time, finding.time_unit_fs)).collect_vec(),
@@ -107,7 +140,14 @@ fn waveform(finding: &Finding) -> Option<Markup> {
         "fails": wave.offset(failure.cycle)?,
         "alsoFails": finding.failing_cycles.iter().filter_map(|&cycle| wave.offset(cycle)).collect_vec(),
     });
-    let actions = [("in", "Zoom in"), ("out", "Zoom out"), ("attempt", "Attempt"), ("all", "All")];
+
+    let actions = [
+        ("in", "Zoom in"),
+        ("out", "Zoom out"),
+        ("attempt", "Attempt"),
+        ("all", "All"),
+    ];
+
     Some(html! {
         figure.wave data-wave=(data) {
             div.tools {
@@ -145,7 +185,11 @@ fn failure(index: usize, finding: &Finding) -> Markup {
 
 impl Page {
     pub fn new(title: &str, subtitle: &str) -> Self {
-        Self { title: title.to_owned(), subtitle: subtitle.to_owned(), sections: Vec::new() }
+        Self {
+            title: title.to_owned(),
+            subtitle: subtitle.to_owned(),
+            sections: Vec::new(),
+        }
     }
 
     /// Adds a command's own part, such as a table or an inline SVG plot.
@@ -157,8 +201,15 @@ impl Page {
     /// Adds the summary and coverage of a JSON report, and its failures.
     pub fn results(self, report: &Value, findings: &[Finding]) -> Self {
         let properties = list(report, "properties");
-        let statuses = properties.iter().map(|property| text(property, "status")).sorted_by_key(|status| rank(status));
-        let checks = properties.iter().filter(|property| property["kind"] != "cover").collect_vec();
+        let statuses = properties
+            .iter()
+            .map(|property| text(property, "status"))
+            .sorted_by_key(|status| rank(status));
+
+        let checks = properties
+            .iter()
+            .filter(|property| property["kind"] != "cover")
+            .collect_vec();
         let summary = html! {
             p.totals { @for (count, status) in statuses.dedup_with_count() { (badge(status, &format!("{count} {status}"))) } }
             @if report["interrupted"] == true { p.notice { "The run was interrupted." } }
@@ -166,7 +217,9 @@ impl Page {
             @for warning in list(report, "warnings") { p.notice { (warning.as_str().unwrap_or("")) } }
             @if !checks.is_empty() { (table(&checks, findings)) }
         };
-        self.section("Summary", summary).failures(findings).section("Coverage", coverage(properties, findings))
+        self.section("Summary", summary)
+            .failures(findings)
+            .section("Coverage", coverage(properties, findings))
     }
 
     pub fn failures(self, findings: &[Finding]) -> Self {

@@ -38,7 +38,8 @@ endmodule
 ";
 
 /// Logic on the other edge, behind a clock gate, and a latch.
-const ON_OTHER_CLOCKS: &str = "reg [3:0] fallen = 0, gated = 0; reg enable = 0; wire gate = clk & enable;
+const ON_OTHER_CLOCKS: &str =
+    "reg [3:0] fallen = 0, gated = 0; reg enable = 0; wire gate = clk & enable;
   always @(negedge clk) if (x != 32'h1badcafe) fallen <= fallen + x[3:0];
   always @* if (!clk) enable = x[9] ^ gated[0];
   always @(posedge gate) gated <= gated + 1;
@@ -51,25 +52,47 @@ fn agrees_with_icarus(design: &str, run: impl Fn(&Scratch, &str) -> Output) -> S
          initial repeat ({CYCLES}) begin #4 $display(\"%h\", seen); #1 clk = 1; #5 clk = 0; end endmodule"
     );
     let scratch = Scratch::with(&[("mixed.v", design), ("bench.v", &bench)]);
-    scratch.tool(".", "iverilog -o bench bench.v mixed.v").exits(0);
+    scratch
+        .tool(".", "iverilog -o bench bench.v mixed.v")
+        .exits(0);
+
     let printed = scratch.tool(".", "vvp -n bench").exits(0).stdout;
-    assert!(printed.lines().unique().count() == CYCLES && !printed.contains(['x', 'X']), "{printed}");
-    let expected = printed.lines().enumerate().map(|(cycle, value)| format!("t == {cycle} ? 96'h{value} :")).join(" ");
+    assert!(
+        printed.lines().unique().count() == CYCLES && !printed.contains(['x', 'X']),
+        "{printed}"
+    );
+
+    let expected = printed
+        .lines()
+        .enumerate()
+        .map(|(cycle, value)| format!("t == {cycle} ? 96'h{value} :"))
+        .join(" ");
     let checker = format!(
         "module top (input clk); wire [95:0] seen; mixed u (clk, seen); reg [5:0] t = 0;\n\
          always @(posedge clk) if (t < {CYCLES}) t <= t + 1;\n\
          same: assert property (@(posedge clk) t < {CYCLES} && seen == ({expected} 96'h0));\nendmodule"
     );
     scratch.write("top.sv", checker);
+
     let output = run(&scratch, "prove mixed.v top.sv --json").exits(1);
-    assert_eq!(output.failing_cycles()["same"], [CYCLES as u64], "{}", output.stdout);
+    assert_eq!(
+        output.failing_cycles()["same"],
+        [CYCLES as u64],
+        "{}",
+        output.stdout
+    );
     output.json()["step"].as_str().unwrap().to_owned()
 }
 
 #[test]
 fn operators_memories_and_clocks_mean_what_they_do_in_a_simulator() {
-    assert_eq!(agrees_with_icarus(&MIXED.replace("LATE", ""), Scratch::rtlmon), "cycle");
-    let design = MIXED.replace("LATE", ", fallen, gated").replace("assign seen", ON_OTHER_CLOCKS);
+    assert_eq!(
+        agrees_with_icarus(&MIXED.replace("LATE", ""), Scratch::rtlmon),
+        "cycle"
+    );
+    let design = MIXED
+        .replace("LATE", ", fallen, gated")
+        .replace("assign seen", ON_OTHER_CLOCKS);
     assert_eq!(agrees_with_icarus(&design, Scratch::rtlmon), "clock change");
 }
 
@@ -88,27 +111,52 @@ fn an_unknown_may_be_either_value() {
          copied: assert property (early == s); known: assert property (!$isunknown(y));",
         "",
     );
-    let failed = "assigned_one assigned_zero past_the_bits past_the_words by_zero starts_low undriven copied";
+
+    let failed = "assigned_one assigned_zero past_the_bits past_the_words by_zero starts_low undriven \
+         copied";
     expect(
         &output,
-        &[("failed", failed), ("proved", "chosen within_the_bits within_the_words by_more"), ("vacuous", "known")],
+        &[
+            ("failed", failed),
+            ("proved", "chosen within_the_bits within_the_words by_more"),
+            ("vacuous", "known"),
+        ],
     );
-    output.says(&["needs an X to be 1", "`unset`, with no initial value", "nothing drives `early`, `floating`"]);
+    output.says(&[
+        "needs an X to be 1",
+        "`unset`, with no initial value",
+        "nothing drives `early`, `floating`",
+    ]);
 }
 
 #[test]
 fn what_has_no_model_is_refused_only_if_a_property_reads_it() {
     let faults = "wire x = y & a, y = ~x; wire two; assign two = ~a; assign two = a & b;";
-    prove("input a, b", &format!("{faults} assert property (x);"), "").exits(2).says(&["combinational loop"]);
-    prove("input a, b", &format!("{faults} assert property (two);"), "")
+    prove("input a, b", &format!("{faults} assert property (x);"), "")
         .exits(2)
-        .says(&["`two`, which has more than one driver"]);
-    prove("input a, b, output o", &format!("{faults} assign o = x ^ two; assert property (a |-> a || b);"), "")
-        .exits(0);
-    let only_on_paper = "wire p = a ? b : q, q = a ? p : !b; assert property (p == (a == b) && q == p);";
+        .says(&["combinational loop"]);
+    prove(
+        "input a, b",
+        &format!("{faults} assert property (two);"),
+        "",
+    )
+    .exits(2)
+    .says(&["`two`, which has more than one driver"]);
+    prove(
+        "input a, b, output o",
+        &format!("{faults} assign o = x ^ two; assert property (a |-> a || b);"),
+        "",
+    )
+    .exits(0);
+
+    let only_on_paper =
+        "wire p = a ? b : q, q = a ? p : !b; assert property (p == (a == b) && q == p);";
     prove("input a, b", only_on_paper, "").exits(0);
-    let memory = "reg [31:0] m [0:65535]; always @(posedge clk) m[at] <= at; wire [31:0] word = m[at]; assert property (word != 5);";
-    prove("input [15:0] at", memory, "").exits(2).says(&["limit of 1048576 bits"]);
+    let memory = "reg [31:0] m [0:65535]; always @(posedge clk) m[at] <= at; wire [31:0] word = m[at]; \
+         assert property (word != 5);";
+    prove("input [15:0] at", memory, "")
+        .exits(2)
+        .says(&["limit of 1048576 bits"]);
     prove("input a", "missing u (.a(a)); assert property (a);", "")
         .exits(2)
         .says(&["Yosys cannot read the design", "missing"]);
@@ -129,19 +177,38 @@ fn unrelated_clocks_tick_in_any_order() {
          cleared_between_ticks: assert property (@(posedge clk) count == 1 |=> count != 0);",
         "",
     );
-    expect(&output, &[("proved", "one_bit catches_up cleared_between_ticks"), ("failed", "in_step")]);
+
+    expect(
+        &output,
+        &[
+            ("proved", "one_bit catches_up cleared_between_ticks"),
+            ("failed", "in_step"),
+        ],
+    );
 }
 
 #[test]
 fn a_clock_that_stops_leaves_a_promise_unkept() {
-    let body = "reg flip = 0; always @(posedge clk) flip <= !flip; ticks: assert property (@(posedge clk iff run) s_nexttime 1);";
-    expect(&prove("input run", body, "").says(&["its clock stops"]), &[("failed", "ticks")]);
-    expect(&prove("input run", &format!("{body} assume property (s_eventually run);"), ""), &[("proved", "ticks")]);
+    let body = "reg flip = 0; always @(posedge clk) flip <= !flip; \
+                ticks: assert property (@(posedge clk iff run) s_nexttime 1);";
+    expect(
+        &prove("input run", body, "").says(&["its clock stops"]),
+        &[("failed", "ticks")],
+    );
+    expect(
+        &prove(
+            "input run",
+            &format!("{body} assume property (s_eventually run);"),
+            "",
+        ),
+        &[("proved", "ticks")],
+    );
 }
 
 #[test]
 fn an_input_that_clocks_something_may_outrun_the_clock() {
-    let body = "reg [1:0] count = 0; always @(posedge strobe) count <= count + 1; slow: assert property (2'(count - $past(count)) < 3);";
+    let body = "reg [1:0] count = 0; always @(posedge strobe) count <= count + 1; \
+                slow: assert property (2'(count - $past(count)) < 3);";
     expect(&prove("input strobe", body, ""), &[("failed", "slow")]);
 }
 
@@ -149,8 +216,13 @@ fn an_input_that_clocks_something_may_outrun_the_clock() {
 fn a_yosys_with_slang_reads_more() {
     let run = |scratch: &Scratch, arguments: &str| {
         scratch.write("a b/keep", "");
-        scratch.finish(scratch.command(arguments).env("TMPDIR", scratch.path("a b")))
+        scratch.finish(
+            scratch
+                .command(arguments)
+                .env("TMPDIR", scratch.path("a b")),
+        )
     };
+
     let text = "package p; typedef struct packed { logic valid; logic [3:0] data; } entry_t; endpackage
         interface link; logic valid; p::entry_t entry; endinterface
         module stage #(parameter type T = logic) (input logic clk, rst_n, link from, output T held [2]);
@@ -165,11 +237,30 @@ fn a_yosys_with_slang_reads_more() {
           empty: assert property (!held[1].valid);
         endmodule";
     let output = run(&Scratch::with(&[("top.sv", text)]), "prove top.sv --json");
-    expect(&output, &[("proved", "in_order newest"), ("failed", "empty")]);
+    expect(
+        &output,
+        &[("proved", "in_order newest"), ("failed", "empty")],
+    );
+
     let scratch = Scratch::with(&[("top.sv", text)]);
     let built = scratch.rtlmon("fpga top.sv").exits(0).stdout;
-    let cells = |row: &str| built.split_once(row).unwrap().1.trim().split_once('/').unwrap().0.parse::<u32>().unwrap();
-    assert!(cells("with monitors") > cells("without monitors") + 10, "{built}");
+    let cells = |row: &str| {
+        built
+            .split_once(row)
+            .unwrap()
+            .1
+            .trim()
+            .split_once('/')
+            .unwrap()
+            .0
+            .parse::<u32>()
+            .unwrap()
+    };
+    assert!(
+        cells("with monitors") > cells("without monitors") + 10,
+        "{built}"
+    );
+
     let free = "module top (input logic clk); (* anyconst *) logic [2:0] k; logic [2:0] u;
           default clocking @(posedge clk); endclocking
           limited: assume property (u != 6); obeys: assert property (u != 6);

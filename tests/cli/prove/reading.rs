@@ -1,4 +1,5 @@
-//! Code that a netlist is easily made to misread. Each proof here is also cross-checked with Verilator.
+//! Code that a netlist is easily made to misread. Each proof here is also cross-checked with
+//! Verilator.
 
 use super::{expect, prove};
 use crate::support::{Output, Scratch};
@@ -21,6 +22,7 @@ fn members_and_hierarchical_names_are_what_they_name() {
         `celldefine
         module library_cell (input a, output y); assign y = !a; endmodule
         `endcelldefine";
+
     let body = "typedef struct packed { logic valid, dirty; } entry_t;
         entry_t [1:0] entries = 0; always @(posedge clk) if (d[0]) entries[1].valid <= 1'b1;
         empty: assert property (entries == 0);
@@ -28,8 +30,15 @@ fn members_and_hierarchical_names_are_what_they_name() {
         wire [3:0] n; count c (clk, n); initial c.n <= 0; digit: assert property (n <= 9);
         stage s (clk, d); check k (clk, s.q[11:8], d[7:4]);
         wire y; library_cell l (d[0], y); inverts: assert property (y != d[0]);";
+
     let output = prove_with(others, "input [7:0] d", body);
-    expect(&output, &[("failed", "empty unseen"), ("proved", "digit k.chained inverts")]);
+    expect(
+        &output,
+        &[
+            ("failed", "empty unseen"),
+            ("proved", "digit k.chained inverts"),
+        ],
+    );
 }
 
 #[test]
@@ -56,8 +65,14 @@ fn an_index_may_be_negative_or_out_of_range() {
         own_width: assert property (u == 3 |-> next == few[0]);
         lane: assert property (u == 0 |=> word[7:0] == $past({d, d}));
         overhang: assert property (at == 3 |=> bits[3] == $past(d[0]) && $stable(bits[2:-4]));";
-    let output = prove("input rst, input signed [2:0] at, input [2:0] u, input [3:0] d", body, "");
-    let proved = "counted written read_back no_alias kept kept_in_registers kept_in_lanes own_width lane overhang";
+    let output = prove(
+        "input rst, input signed [2:0] at, input [2:0] u, input [3:0] d",
+        body,
+        "",
+    );
+
+    let proved = "counted written read_back no_alias kept kept_in_registers kept_in_lanes own_width lane \
+         overhang";
     expect(&output, &[("failed", "frozen wraps"), ("proved", proved)]);
 }
 
@@ -71,7 +86,10 @@ fn unique_and_priority_make_no_x() {
         same: assert property (grant == (r[0] ? 1 : r) && first == grant && hinted == grant);
         holds: assert property (kept != 3);";
     let properties = prove("input [1:0] r", body, "").properties();
-    assert_eq!(["same", "holds"].map(|name| &properties[name]["status"]), ["proved"; 2]);
+    assert_eq!(
+        ["same", "holds"].map(|name| &properties[name]["status"]),
+        ["proved"; 2]
+    );
 }
 
 #[test]
@@ -96,19 +114,31 @@ fn sets_and_resets_have_the_priority_of_the_source() {
         synchronous_too: assert property (d |=> !late);";
     let output = prove("input set, clear_n, d", body, "--from initial");
     let proved = "in_a_loop set_wins clears stays_set stays_reset synchronous_too";
-    expect(&output, &[("failed", "clear_wins at_once"), ("proved", proved)]);
+    expect(
+        &output,
+        &[("failed", "clear_wins at_once"), ("proved", proved)],
+    );
 }
 
 #[test]
 fn two_drivers_are_never_a_short_circuit() {
     let others = "module pass (input wire i, output wire o); assign o = i; endmodule
         module flag (input clk, go, output reg err); always @(posedge clk) err <= go; endmodule";
-    let nets = "wire y, err; pass u0 (a, y); pass u1 (b, y); flag f (clk, a, err); assign err = 1'b0;";
-    let prove = |assertions: &str| prove_with(others, "input a, b", &format!("{nets} {assertions}"));
+    let nets =
+        "wire y, err; pass u0 (a, y); pass u1 (b, y); flag f (clk, a, err); assign err = 1'b0;";
+    let prove =
+        |assertions: &str| prove_with(others, "input a, b", &format!("{nets} {assertions}"));
 
-    expect(&prove("same: assert property (a == b); low: assert property (##1 !f.err);"), &[("failed", "same low")]);
-    prove("assert property (!err);").exits(2).says(&["`err`, which has more than one driver"]);
-    prove("assign a = 0; assert property (!a);").exits(2).says(&["`a`, which has more than one driver"]);
+    expect(
+        &prove("same: assert property (a == b); low: assert property (##1 !f.err);"),
+        &[("failed", "same low")],
+    );
+    prove("assert property (!err);")
+        .exits(2)
+        .says(&["`err`, which has more than one driver"]);
+    prove("assign a = 0; assert property (!a);")
+        .exits(2)
+        .says(&["`a`, which has more than one driver"]);
 }
 
 #[test]
@@ -127,8 +157,15 @@ fn a_tri_state_net_has_the_value_of_what_drives_it() {
         pulls: assert property (pulled == !e[0] && down == (e[0] && d[0]) && both == &d);
         driven: assert property (e[0] |-> seen == d[0]);
         left_free: assert property (!e[0] |-> !seen);";
+
     let output = prove_with(others, "input [1:0] e, d, inout io", body);
-    expect(&output, &[("failed", "fought floating left_free"), ("proved", "alone agreed pulls driven")]);
+    expect(
+        &output,
+        &[
+            ("failed", "fought floating left_free"),
+            ("proved", "alone agreed pulls driven"),
+        ],
+    );
 }
 
 #[test]
@@ -148,8 +185,12 @@ fn what_nothing_drives_is_free() {
         any_value: assert property (fixed != 2); any_call: assert property (called != 5);
         keep: assert property (##1 $stable(fixed) && $stable(called));
         moves: assert property (##1 $stable(moving)); call_moves: assert property (##1 $stable(each[2]));";
+
     let failed = "boxed some_index some_word in_a_block any_value any_call moves call_moves";
-    expect(&prove_with(others, "input [7:0] a", body), &[("failed", failed), ("proved", "zeros keep d.stays")]);
+    expect(
+        &prove_with(others, "input [7:0] a", body),
+        &[("failed", failed), ("proved", "zeros keep d.stays")],
+    );
 }
 
 #[test]
@@ -157,7 +198,10 @@ fn a_reset_does_not_make_an_assumption_one_about_the_inputs() {
     let body = "logic [3:0] n; always @(posedge clk) if (rst) n <= 0; else if (up) n <= n == 10 ? 0 : n + 1;
         wire rst_n = !rst; always @(posedge clk) if (rst_n) legal: assume (n < 10);
         digit: assert property (disable iff (rst) n < 10);";
-    expect(&prove("input rst, up", body, ""), &[("failed", "legal digit")]);
+    expect(
+        &prove("input rst, up", body, ""),
+        &[("failed", "legal digit")],
+    );
 }
 
 #[test]
@@ -168,9 +212,13 @@ fn a_latch_sees_registers_change_before_inputs_do() {
         follows: assert property (open |-> latched == count && inferred == count);
         holds: assert property (open ##1 !open [*2] |-> $stable(latched) && $stable(inferred));
         old_value: assert property (open ##1 !open |-> $stable(latched));";
-    expect(&prove("input open", body, ""), &[("proved", "follows holds"), ("failed", "old_value")]);
+    expect(
+        &prove("input open", body, ""),
+        &[("proved", "follows holds"), ("failed", "old_value")],
+    );
 
-    let body = "logic kept; always_comb if (open) kept = d; holds: assert property (##1 !open |-> $stable(kept));";
+    let body = "logic kept; always_comb if (open) kept = d; \
+                holds: assert property (##1 !open |-> $stable(kept));";
     let output = prove("input open, d", body, "");
     expect(&output, &[("proved", "holds")]);
     assert_eq!(output.json()["step"], "cycle");
@@ -178,7 +226,8 @@ fn a_latch_sees_registers_change_before_inputs_do() {
 
 #[test]
 fn a_divided_clock_comes_after_the_registers_that_make_it() {
-    let body = "logic half = 0, quarter = 0; logic [3:0] count = 0, slow = 0, slower = 0, gated = 0;
+    let body =
+        "logic half = 0, quarter = 0; logic [3:0] count = 0, slow = 0, slower = 0, gated = 0;
         always @(posedge clk) begin half <= !half; count <= count + 1; end
         always @(posedge half) begin quarter <= !quarter; slow <= count; end
         always @(posedge quarter) slower <= slow;
@@ -188,7 +237,14 @@ fn a_divided_clock_comes_after_the_registers_that_make_it() {
         old_value: assert property (half |-> slow == 4'(count - 1));
         newer_value: assert property (half && quarter |-> slower == count);
         through_a_gate: assert property (enable |=> gated == $past(count));";
-    expect(&prove("input d", body, ""), &[("proved", "new_value newer_value through_a_gate"), ("failed", "old_value")]);
+
+    expect(
+        &prove("input d", body, ""),
+        &[
+            ("proved", "new_value newer_value through_a_gate"),
+            ("failed", "old_value"),
+        ],
+    );
 }
 
 #[test]
@@ -197,8 +253,14 @@ fn the_first_reset_lasts_until_a_divided_clock_has_ticked() {
         always @(posedge divider[2]) if (rst) slow <= 0; else slow <= slow == 9 ? 0 : slow + 1;
         wire gate = clk & enable; always @(posedge gate) if (rst) gated <= 0;
         default disable iff (rst); digit: assert property (slow < 10); never_reset: assert property (gated == 0);";
-    expect(&prove("input rst, enable", body, ""), &[("proved", "digit"), ("failed", "never_reset")]);
-    expect(&prove("input rst, enable", body, "--reset-cycles 1"), &[("failed", "digit never_reset")]);
+    expect(
+        &prove("input rst, enable", body, ""),
+        &[("proved", "digit"), ("failed", "never_reset")],
+    );
+    expect(
+        &prove("input rst, enable", body, "--reset-cycles 1"),
+        &[("failed", "digit never_reset")],
+    );
 }
 
 #[test]
@@ -207,11 +269,23 @@ fn what_gates_cannot_follow_is_refused_if_a_property_reads_it() {
         always @(a) stale = a & b; always @(a or b) plain = a & b;
         always begin @(posedge clk) stepped <= 0; @(posedge clk) stepped <= 1; end
         always @(posedge clk) if (a) $display(\"%t\", $time);";
-    let prove = |read: &str| prove("input a, b", &format!("{processes} p: assert property ({read});"), "");
+    let prove = |read: &str| {
+        prove(
+            "input a, b",
+            &format!("{processes} p: assert property ({read});"),
+            "",
+        )
+    };
 
-    prove("late").exits(2).says(&["`late`, which is written by a process with delays"]);
-    prove("stepped").exits(2).says(&["`stepped`, which is written by a process with delays"]);
-    prove("stale == (a & b)").exits(2).says(&["sensitivity list lacks `b`"]);
+    prove("late")
+        .exits(2)
+        .says(&["`late`, which is written by a process with delays"]);
+    prove("stepped")
+        .exits(2)
+        .says(&["`stepped`, which is written by a process with delays"]);
+    prove("stale == (a & b)")
+        .exits(2)
+        .says(&["sensitivity list lacks `b`"]);
     expect(&prove("plain == (a & b)"), &[("proved", "p")]);
 }
 
@@ -226,8 +300,12 @@ fn memories_start_with_their_initial_values() {
           loaded: assert property (up == at + 1 && down == up && each == up && zero == 0);
           given: assert property (at == 1 |-> part == 7); not_given: assert property (part == 7);
         endmodule";
-    let output = Scratch::with(&[("top.sv", text), ("words.hex", "1 2 3 4\n")]).rtlmon("prove top.sv --json");
-    expect(&output, &[("proved", "loaded given"), ("failed", "not_given")]);
+    let output = Scratch::with(&[("top.sv", text), ("words.hex", "1 2 3 4\n")])
+        .rtlmon("prove top.sv --json");
+    expect(
+        &output,
+        &[("proved", "loaded given"), ("failed", "not_given")],
+    );
 }
 
 #[test]
@@ -236,7 +314,10 @@ fn a_test_for_x_is_proved_only_of_what_cannot_be_x() {
         default disable iff (rst);
         known: assert property (d |=> cleared && !$isunknown(cleared));
         perhaps: assert property (d |=> cleared && !$isunknown($past(unset)));";
-    expect(&prove("input rst, d", body, ""), &[("proved", "known"), ("undecided", "perhaps")]);
+    expect(
+        &prove("input rst, d", body, ""),
+        &[("proved", "known"), ("undecided", "perhaps")],
+    );
 }
 
 #[test]
@@ -254,17 +335,28 @@ fn a_memory_file_is_placed_as_the_standard_says() {
           each_its_own: assert property (counted == at + 1 && patched == (at == 1 ? 9 : 5));
           started: assert property (at != 0 |-> pattern == at); skipped: assert property (at == 0 |-> pattern == 0);
         endmodule";
+
     let files = [
         ("top.sv", text),
         ("count.hex", "1 2 /* 7\n */ 3 // 8\n4"),
         ("patch.hex", "@2 5 5 @0 5 5 @1 9\n"),
         ("bits.txt", "00_01 10 11\n"),
     ];
+
     let scratch = Scratch::with(&files);
-    expect(&scratch.rtlmon("prove top.sv --json"), &[("proved", "rows each_its_own started"), ("failed", "skipped")]);
+    expect(
+        &scratch.rtlmon("prove top.sv --json"),
+        &[
+            ("proved", "rows each_its_own started"),
+            ("failed", "skipped"),
+        ],
+    );
 
     scratch.write("patch.hex", "@4 1\n");
-    scratch.rtlmon("prove top.sv").exits(2).says(&["`@4` is not among the addresses 0 to 3"]);
+    scratch
+        .rtlmon("prove top.sv")
+        .exits(2)
+        .says(&["`@4` is not among the addresses 0 to 3"]);
 }
 
 #[test]
@@ -275,7 +367,10 @@ fn a_memory_file_may_go_downwards_or_below_zero() {
         placed: assert property (a == 4 - at && b == (at ^ 2) + 1);";
     let scratch = super::design("input [1:0] at", body);
     scratch.write("words.hex", "1 2 3 4\n");
-    expect(&scratch.rtlmon("prove top.sv --json"), &[("proved", "placed")]);
+    expect(
+        &scratch.rtlmon("prove top.sv --json"),
+        &[("proved", "placed")],
+    );
 }
 
 #[test]
@@ -285,7 +380,10 @@ fn a_function_that_gives_a_value_may_not_load_a_file() {
         words_t words = load(); wire [3:0] word = words[at]; assert property (word == 0);";
     let scratch = super::design("input at", body);
     scratch.write("words.hex", "1 2\n");
-    scratch.rtlmon("prove top.sv").exits(2).says(&["the function `load` loads a memory file"]);
+    scratch
+        .rtlmon("prove top.sv")
+        .exits(2)
+        .says(&["the function `load` loads a memory file"]);
 }
 
 #[test]
@@ -299,11 +397,21 @@ fn a_process_may_write_a_variable_with_both_operators() {
         at_once: assert property (d == 2 |=> total == 3);
         cleared: assert property (words[1] inside {0, 3}); never_written: assert property (words[1] == 0);
         scheduled: assert property (d == 0 && words[0] == 0 |=> old == 0);";
-    let output = prove("input rst, input [3:0] d", body, "");
-    expect(&output, &[("proved", "at_once cleared scheduled"), ("failed", "never_written")]);
 
-    let overtaken = "logic q [2]; always @(posedge clk) begin q[d] <= 0; q[d] = 1; end\nassert property (d |=> q[1]);";
-    prove("input d", overtaken, "").exits(2).says(&["blocking assignment", "q[d] <= 0; q[d] = 1;"]);
+    let output = prove("input rst, input [3:0] d", body, "");
+    expect(
+        &output,
+        &[
+            ("proved", "at_once cleared scheduled"),
+            ("failed", "never_written"),
+        ],
+    );
+
+    let overtaken = "logic q [2]; always @(posedge clk) begin q[d] <= 0; q[d] = 1; \
+         end\nassert property (d |=> q[1]);";
+    prove("input d", overtaken, "")
+        .exits(2)
+        .says(&["blocking assignment", "q[d] <= 0; q[d] = 1;"]);
 }
 
 #[test]
@@ -316,7 +424,10 @@ fn either_of_two_processes_may_win_a_word() {
         second: assert property (write == 3 && at == 0 |=> shared[0] == 3);
         apart: assert property (write == 3 && at == 2 |=> shared[0] == 2 && shared[1] == 3);
         last_wins: assert property (write == 3 && at == 0 |=> ordered[0] == 3);";
-    expect(&prove("input [1:0] write, at", body, ""), &[("failed", "first second"), ("proved", "apart last_wins")]);
+    expect(
+        &prove("input [1:0] write, at", body, ""),
+        &[("failed", "first second"), ("proved", "apart last_wins")],
+    );
 }
 
 #[test]
@@ -329,9 +440,23 @@ fn a_combinational_read_before_the_write_is_refused() {
           pair[0] = d[0]; pair[1] = pair[0]; carry[0] = 1;
           for (int i = 0; i < 2; i++) begin carry[i + 1] = carry[i] & d[i]; if (i == 0) parity = d[0]; else parity = parity ^ d[i]; end
         end";
-    let prove = |read: &str| prove("input [1:0] d", &format!("{processes} p: assert property ({read});"), "");
 
-    prove("stale == d[0]").exits(2).says(&["reads `inner` before it assigns it"]);
-    prove("branched == 0").exits(2).says(&["reads `some` before it assigns it"]);
-    expect(&prove("carry[2] == &d && parity == ^d && pair[1] == d[0] && (!d[1] || held == d[0])"), &[("proved", "p")]);
+    let prove = |read: &str| {
+        prove(
+            "input [1:0] d",
+            &format!("{processes} p: assert property ({read});"),
+            "",
+        )
+    };
+
+    prove("stale == d[0]")
+        .exits(2)
+        .says(&["reads `inner` before it assigns it"]);
+    prove("branched == 0")
+        .exits(2)
+        .says(&["reads `some` before it assigns it"]);
+    expect(
+        &prove("carry[2] == &d && parity == ^d && pair[1] == d[0] && (!d[1] || held == d[0])"),
+        &[("proved", "p")],
+    );
 }

@@ -9,7 +9,10 @@ use crate::support::in_repository;
 
 /// A file of the packet filter's testbench, as one word.
 fn filter(name: &str) -> String {
-    format!("{:?}", in_repository(&format!("testbenches/packet_filter/{name}")))
+    format!(
+        "{:?}",
+        in_repository(&format!("testbenches/packet_filter/{name}"))
+    )
 }
 
 /// A counter that should wrap at 9, written in one of three styles. It wraps to 12 instead.
@@ -57,6 +60,7 @@ fn decade_table(style: &str, site: &str) -> String {
         _ => "target = \"next\"",
     };
     format!(
-        "[round]\nstart = \"digit == 3\"\nwithin = 40\ncounts = \"up\"\n\n[[site]]\nmodule = \"decade\"\n{target}\n{site}\n"
+        "[round]\nstart = \"digit == 3\"\nwithin = 40\ncounts = \"up\"\n\n[[site]]\nmodule = \
+         \"decade\"\n{target}\n{site}\n"
     )
 }

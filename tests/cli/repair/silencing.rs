@@ -3,7 +3,8 @@
 use crate::support::Scratch;
 
 /// It wraps one count late.
-const COUNTER: &str = "module top (input logic clk, rst, en, output logic [3:0] n, output logic valid);
+const COUNTER: &str =
+    "module top (input logic clk, rst, en, output logic [3:0] n, output logic valid);
   wire is_last;
   assign is_last = n == 10;
   assign valid = en;
@@ -23,16 +24,38 @@ fn table(last: &str) -> String {
 
 #[test]
 fn a_move_that_silences_a_property_is_no_repair() {
-    let scratch =
-        Scratch::with(&[("top.sv", COUNTER), ("none.toml", &table("n == 11")), ("fix.toml", &table("n == 9"))]);
-    let reasons = ["Rejected move 1", "leaves top.digit vacuous", "Rejected move 2", "never hits top.nine"];
+    let scratch = Scratch::with(&[
+        ("top.sv", COUNTER),
+        ("none.toml", &table("n == 11")),
+        ("fix.toml", &table("n == 9")),
+    ]);
+    let reasons = [
+        "Rejected move 1",
+        "leaves top.digit vacuous",
+        "Rejected move 2",
+        "never hits top.nine",
+    ];
 
-    let refused = scratch.rtlmon("repair top.sv --table none.toml --rounds 20").exits(1).says(&reasons);
-    assert!(!refused.stdout.contains("Repaired") && !scratch.path("rtlmon-out/repair.patch").exists());
+    let refused = scratch
+        .rtlmon("repair top.sv --table none.toml --rounds 20")
+        .exits(1)
+        .says(&reasons);
+    assert!(
+        !refused.stdout.contains("Repaired") && !scratch.path("rtlmon-out/repair.patch").exists()
+    );
 
     // The greedy learner always ends on the first move that passes.
-    let report = scratch.rtlmon("repair top.sv --table fix.toml --rounds 20 --strategy greedy --json").exits(0).json();
-    assert_eq!((&report["best_move"], &report["confirmed"]), (&3.into(), &true.into()));
-    assert_eq!(report["rejected"][0], serde_json::json!({"move": 1, "vacuous": ["top.digit"], "uncovered": []}));
+    let report = scratch
+        .rtlmon("repair top.sv --table fix.toml --rounds 20 --strategy greedy --json")
+        .exits(0)
+        .json();
+    assert_eq!(
+        (&report["best_move"], &report["confirmed"]),
+        (&3.into(), &true.into())
+    );
+    assert_eq!(
+        report["rejected"][0],
+        serde_json::json!({"move": 1, "vacuous": ["top.digit"], "uncovered": []})
+    );
     assert!(scratch.read("rtlmon-out/repair.patch").contains("n == 9"));
 }

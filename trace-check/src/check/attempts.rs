@@ -1,7 +1,8 @@
 //! All attempts of one property that are in flight.
 //!
-//! Attempts in one state are one token, which remembers the oldest's start. Attempts that differ only in how far they
-//! have counted share a queue, so a tick costs the same for a bound of ten as for a bound of a million.
+//! Attempts in one state are one token, which remembers the oldest's start. Attempts that differ
+//! only in how far they have counted share a queue, so a tick costs the same for a bound of ten as
+//! for a bound of a million.
 
 use indexmap::IndexMap;
 use rtlmon_frontend::{Expr, Graph, Value};
@@ -65,6 +66,7 @@ impl Attempts {
         if self.transitions.is_overgrown() {
             self.rebuild();
         }
+
         // Queues go first, so that the attempts which enter them find them in place.
         while let Some(queue) = self.now.queues.pop() {
             self.step_queue(queue, context)?;
@@ -76,6 +78,7 @@ impl Attempts {
         while let Some((state, start)) = self.now.plain.pop() {
             self.step_token(state, start, Values::new(), context)?;
         }
+
         self.step_token(Automaton::START, cycle, Values::new(), context)?;
         std::mem::swap(&mut self.now.plain, &mut self.next.plain);
         std::mem::swap(&mut self.now.queues, &mut self.next.queues);
@@ -86,27 +89,52 @@ impl Attempts {
     }
 
     fn note_firing(&mut self, state: State, start: u64, values: Values) {
-        if self.fired.as_ref().is_none_or(|earlier| start < earlier.start) {
-            self.fired = Some(Fired { start, state, values });
+        if self
+            .fired
+            .as_ref()
+            .is_none_or(|earlier| start < earlier.start)
+        {
+            self.fired = Some(Fired {
+                start,
+                state,
+                values,
+            });
         }
     }
 
     #[inline]
-    fn step_token(&mut self, state: State, start: u64, values: Values, context: &mut Context) -> Result<(), TooLarge> {
+    fn step_token(
+        &mut self,
+        state: State,
+        start: u64,
+        values: Values,
+        context: &mut Context,
+    ) -> Result<(), TooLarge> {
         let index = self.transitions.step(state, context)?;
         let step = &self.transitions.steps[index];
-        let (fires, successors) = (step.fires, step.next.len());
+        let fires = step.fires;
+        let successors = step.next.len();
         self.has_engaged |= step.engages;
+
         for position in 0..successors {
             let successor = &self.transitions.steps[index].next[position];
             if successor.loads.is_empty() {
                 self.add(successor.state, start);
             } else {
-                let values = successor.loads.iter().map(|&(holder, value)| (holder, context.value(value))).collect();
-                let oldest = self.next.with_values.entry((successor.state, values)).or_insert(start);
+                let values = successor
+                    .loads
+                    .iter()
+                    .map(|&(holder, value)| (holder, context.value(value)))
+                    .collect();
+                let oldest = self
+                    .next
+                    .with_values
+                    .entry((successor.state, values))
+                    .or_insert(start);
                 *oldest = start.min(*oldest);
             }
         }
+
         if fires {
             self.note_firing(state, start, values);
         }
@@ -118,13 +146,22 @@ impl Attempts {
         if let Some((lane, position)) = self.transitions.facts(state).lane {
             return match self.next.queues.iter_mut().find(|queue| queue.lane == lane) {
                 Some(queue) => queue.insert(position.into(), start, 1),
-                None => self.next.queues.push(Queue::of(lane, position.into(), start)),
+                None => self
+                    .next
+                    .queues
+                    .push(Queue::of(lane, position.into(), start)),
             };
         }
         if state.index() >= self.places.len() {
             self.places.resize(state.index() + 1, 0);
         }
-        match self.next.plain.get_mut(self.places[state.index()] as usize).filter(|token| token.0 == state) {
+
+        match self
+            .next
+            .plain
+            .get_mut(self.places[state.index()] as usize)
+            .filter(|token| token.0 == state)
+        {
             Some(token) => token.1 = start.min(token.1),
             None => {
                 self.places[state.index()] = self.next.plain.len() as u32;
@@ -134,14 +171,17 @@ impl Attempts {
     }
 
     fn step_queue(&mut self, mut queue: Queue, context: &mut Context) -> Result<(), TooLarge> {
-        let (first, index) = (queue.lane.first, self.transitions.step(queue.lane.first, context)?);
+        let first = queue.lane.first;
+        let index = self.transitions.step(queue.lane.first, context)?;
         let needs_starts = self.needs_starts;
         let step = &self.transitions.steps[index];
-        let (fires, successors) = (step.fires, step.next.len());
+        let fires = step.fires;
+        let successors = step.next.len();
         self.has_engaged |= step.engages;
         if fires {
             self.note_firing(first, queue.oldest(needs_starts), Values::new());
         }
+
         let mut onward = None;
         for position in 0..successors {
             let successor = self.transitions.steps[index].next[position].state;
@@ -156,12 +196,16 @@ impl Attempts {
                 }
             }
         }
-        let Some((lane, moved)) = onward else { return Ok(()) };
+
+        let Some((lane, moved)) = onward else {
+            return Ok(());
+        };
         (queue.lane, queue.offset) = (lane, queue.offset + i64::from(moved));
         if queue.room() < 0 {
             self.add(lane.exit, queue.front().0);
             queue.pop(1);
         }
+
         match self.next.queues.iter_mut().find(|other| other.lane == lane) {
             _ if queue.is_empty() => {}
             Some(other) => other.absorb(&mut queue),
@@ -172,9 +216,15 @@ impl Attempts {
 
     #[cold]
     fn rebuild(&mut self) {
-        let Tokens { plain, queues, with_values } = &mut self.now;
+        let Tokens {
+            plain,
+            queues,
+            with_values,
+        } = &mut self.now;
         let mut valued: Vec<_> = with_values.drain(..).collect();
-        let lanes = queues.iter_mut().flat_map(|queue| [&mut queue.lane.first, &mut queue.lane.exit]);
+        let lanes = queues
+            .iter_mut()
+            .flat_map(|queue| [&mut queue.lane.first, &mut queue.lane.exit]);
         self.transitions.rebuild(
             plain
                 .iter_mut()
@@ -187,10 +237,22 @@ impl Attempts {
 
     /// The start of the oldest attempt that has a strong obligation open.
     pub fn pending_since(&mut self, graph: &mut Graph) -> Option<u64> {
-        let Tokens { plain, queues, with_values } = &self.now;
-        let queued = queues.iter().map(|queue| (queue.lane.first, queue.oldest(true)));
-        let tokens =
-            plain.iter().copied().chain(queued).chain(with_values.iter().map(|(token, &start)| (token.0, start)));
-        tokens.filter(|token| self.transitions.automaton.is_pending(token.0, graph)).map(|token| token.1).min()
+        let Tokens {
+            plain,
+            queues,
+            with_values,
+        } = &self.now;
+        let queued = queues
+            .iter()
+            .map(|queue| (queue.lane.first, queue.oldest(true)));
+        let tokens = plain
+            .iter()
+            .copied()
+            .chain(queued)
+            .chain(with_values.iter().map(|(token, &start)| (token.0, start)));
+        tokens
+            .filter(|token| self.transitions.automaton.is_pending(token.0, graph))
+            .map(|token| token.1)
+            .min()
     }
 }

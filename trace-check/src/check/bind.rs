@@ -43,7 +43,8 @@ pub(super) struct Binder<'h, 'd, 'a> {
     pub scope: String,
 }
 
-/// A path without what tools disagree on: letter case, the names of unnamed blocks, and blocks that `gen` adds.
+/// A path without what tools disagree on: letter case, the names of unnamed blocks, and blocks that
+/// `gen` adds.
 fn loosened(path: &str) -> String {
     let part = |part: &str| match part
         .strip_prefix("genblk")
@@ -53,23 +54,45 @@ fn loosened(path: &str) -> String {
         Some(index) if index.starts_with('[') => Some(format!("genblk{index}")),
         _ => (!part.starts_with("rtlmon_")).then(|| part.to_lowercase()),
     };
-    path.split('.').filter_map(part).join(".").replace(".[", "[")
+    path.split('.')
+        .filter_map(part)
+        .join(".")
+        .replace(".[", "[")
 }
 
 impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
-    /// Chooses the trace's scope that stands for the design's top: `given`, or the one that has all the signals.
-    fn new(design: &'d Design<'a>, header: &'h Header, needed: &[u32], given: Option<&str>) -> Result<Self> {
-        let mut this =
-            Self { design, header, exact: FxHashMap::default(), loose: OnceLock::new(), scope: String::new() };
+    /// Chooses the trace's scope that stands for the design's top: `given`, or the one that has all
+    /// the signals.
+    fn new(
+        design: &'d Design<'a>,
+        header: &'h Header,
+        needed: &[u32],
+        given: Option<&str>,
+    ) -> Result<Self> {
+        let mut this = Self {
+            design,
+            header,
+            exact: FxHashMap::default(),
+            loose: OnceLock::new(),
+            scope: String::new(),
+        };
         this.exact.reserve(header.variables.len());
         for variable in &header.variables {
             this.exact.entry(&variable.path).or_default().push(variable);
         }
-        let scopes = header.scopes.iter().map(String::as_str).chain([""]).unique().collect_vec();
+
+        let scopes = header
+            .scopes
+            .iter()
+            .map(String::as_str)
+            .chain([""])
+            .unique()
+            .collect_vec();
         this.scope = match given.map(|given| given.trim_start_matches('/').replace('/', ".")) {
             Some(given) if scopes.contains(&given.as_str()) => given,
             Some(given) => {
-                let error = Diagnostic::new(format!("the trace has no scope `{given}`")).suggest(&given, &scopes);
+                let error = Diagnostic::new(format!("the trace has no scope `{given}`"))
+                    .suggest(&given, &scopes);
                 return Err(error.help(format!(
                     "its scopes begin with: {}",
                     scopes.iter().take(8).filter(|s| !s.is_empty()).join(", ")
@@ -77,11 +100,16 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
             }
             None => this.find_scope(&scopes, needed)?,
         };
-        needed.iter().try_for_each(|&signal| this.source(signal).map(drop).ok_or_else(|| this.missing(signal)))?;
+        needed.iter().try_for_each(|&signal| {
+            this.source(signal)
+                .map(drop)
+                .ok_or_else(|| this.missing(signal))
+        })?;
         Ok(this)
     }
 
-    /// Binds the signals in `data` and the clocks. A table may leave its one clock out: says whether it does.
+    /// Binds the signals in `data` and the clocks. A table may leave its one clock out: says
+    /// whether it does.
     pub fn for_clocks(
         design: &'d Design<'a>,
         header: &'h Header,
@@ -90,17 +118,36 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
         given: Option<&str>,
     ) -> Result<(Self, bool)> {
         let clocking = design.signals_read(clocks.iter().map(|clock| clock.signal));
-        let with =
-            |signals: &[&[u32]]| Self::new(design, header, &signals.concat().into_iter().unique().collect_vec(), given);
-        let is_one_clock = clocks.iter().map(|clock| (design.alias(clock.signal), clock.rising)).all_equal();
+        let with = |signals: &[&[u32]]| {
+            Self::new(
+                design,
+                header,
+                &signals.concat().into_iter().unique().collect_vec(),
+                given,
+            )
+        };
+
+        let is_one_clock = clocks
+            .iter()
+            .map(|clock| (design.alias(clock.signal), clock.rising))
+            .all_equal();
         match with(&[&data, &clocking]) {
             Err(error) if header.is_table && is_one_clock => {
                 let binder = with(&[&data])?;
                 let name = |signal: u32| design.signal(signal).local_name().to_lowercase();
-                // A column that is plainly the clock, but in another scope or of another width, is a mistake.
-                let has_namesake =
-                    |&signal: &u32| binder.loose().keys().any(|path| path.rsplit('.').next() == Some(&name(signal)));
-                if clocking.iter().any(has_namesake) { Err(error) } else { Ok((binder, true)) }
+                // A column that is plainly the clock, but in another scope or of another width, is
+                // a mistake.
+                let has_namesake = |&signal: &u32| {
+                    binder
+                        .loose()
+                        .keys()
+                        .any(|path| path.rsplit('.').next() == Some(&name(signal)))
+                };
+                if clocking.iter().any(has_namesake) {
+                    Err(error)
+                } else {
+                    Ok((binder, true))
+                }
             }
             bound => bound.map(|binder| (binder, false)),
         }
@@ -111,60 +158,109 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
         let is_named_as_top = |scope: &str| scope.rsplit('.').next() == Some(top);
         let mut sources_in = |scope: &str| {
             self.scope = scope.to_owned();
-            needed.iter().map_while(|&signal| self.source(signal)).collect_vec()
+            needed
+                .iter()
+                .map_while(|&signal| self.source(signal))
+                .collect_vec()
         };
+
         let mut fitting = scopes
             .iter()
             .map(|&scope| (scope, sources_in(scope)))
             .filter(|fit| fit.1.len() == needed.len())
             .collect_vec();
+
         if fitting.is_empty() {
             // The nearest miss gives the most useful error.
-            let origins = self.design.origins(needed.iter().filter_map(|&signal| self.design.signal(signal).source));
+            let origins = self.design.origins(
+                needed
+                    .iter()
+                    .filter_map(|&signal| self.design.signal(signal).source),
+            );
             let nearest = scopes.iter().take(2_000).min_by_key(|scope| {
                 self.scope = scope.to_string();
                 let is_named = |signal: &&u32| !self.variables(&self.path(**signal)).is_empty();
-                let found = needed.iter().filter(|&&signal| self.source(signal).is_some()).count();
-                Reverse((found, needed.iter().chain(&origins).filter(is_named).count(), is_named_as_top(scope)))
+                let found = needed
+                    .iter()
+                    .filter(|&&signal| self.source(signal).is_some())
+                    .count();
+                Reverse((
+                    found,
+                    needed.iter().chain(&origins).filter(is_named).count(),
+                    is_named_as_top(scope),
+                ))
             });
             return Ok(nearest.map_or(String::new(), |scope| scope.to_string()));
         }
+
         if fitting.iter().any(|fit| is_named_as_top(fit.0)) {
             fitting.retain(|fit| is_named_as_top(fit.0));
         }
         if fitting.iter().map(|fit| &fit.1).all_equal() {
             return Ok(fitting[0].0.to_owned());
         }
+
         let names = fitting.iter().take(8).map(|fit| fit.0).join(", ");
-        Err(Diagnostic::new(format!("{} scopes of the trace have all the signals: {names}", fitting.len()))
-            .help("choose one with --scope"))
+        Err(Diagnostic::new(format!(
+            "{} scopes of the trace have all the signals: {names}",
+            fitting.len()
+        ))
+        .help("choose one with --scope"))
     }
 
     fn path(&self, signal: u32) -> String {
         let below = self.design.path_of(signal);
-        if self.scope.is_empty() { below } else { format!("{}.{below}", self.scope) }
+        if self.scope.is_empty() {
+            below
+        } else {
+            format!("{}.{below}", self.scope)
+        }
     }
 
     fn loose(&self) -> &FxHashMap<String, Vec<&'h Variable>> {
         self.loose.get_or_init(|| {
-            self.header.variables.iter().into_group_map_by(|variable| loosened(&variable.path)).into_iter().collect()
+            self.header
+                .variables
+                .iter()
+                .into_group_map_by(|variable| loosened(&variable.path))
+                .into_iter()
+                .collect()
         })
     }
 
     fn variables(&self, path: &str) -> Vec<&'h Variable> {
         let loose = || {
-            self.loose().get(&loosened(path)).filter(|alike| alike.iter().map(|variable| &variable.path).all_equal())
+            self.loose()
+                .get(&loosened(path))
+                .filter(|alike| alike.iter().map(|variable| &variable.path).all_equal())
         };
-        self.exact.get(path).map(|found| found.to_vec()).or_else(|| loose().cloned()).unwrap_or_default()
+        self.exact
+            .get(path)
+            .map(|found| found.to_vec())
+            .or_else(|| loose().cloned())
+            .unwrap_or_default()
     }
 
     pub fn source(&self, index: u32) -> Option<Source<'h>> {
-        let (signal, path) = (self.design.signal(index), self.path(index));
-        let has_inputs =
-            |&source: &Expr| self.design.signals_read([source]).into_iter().all(|input| self.source(input).is_some());
-        let derived =
-            || signal.source.filter(|_| self.variables(&path).is_empty()).filter(has_inputs).map(Source::Derived);
-        self.pieces(&path, &signal.ty).map(Source::Trace).or_else(derived)
+        let signal = self.design.signal(index);
+        let path = self.path(index);
+        let has_inputs = |&source: &Expr| {
+            self.design
+                .signals_read([source])
+                .into_iter()
+                .all(|input| self.source(input).is_some())
+        };
+
+        let derived = || {
+            signal
+                .source
+                .filter(|_| self.variables(&path).is_empty())
+                .filter(has_inputs)
+                .map(Source::Derived)
+        };
+        self.pieces(&path, &signal.ty)
+            .map(Source::Trace)
+            .or_else(derived)
     }
 
     /// A vector may be dumped whole, in ranges, by member, or bit by bit.
@@ -176,23 +272,51 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
             Holds::Real => ty.is_real() || matches!(ty.shape, Shape::Enum { .. }),
             Holds::Text => variable.width == 0 || variable.width == ty.width,
         };
+
         if let Some(variable) = variables.iter().find(|variable| is_whole(variable)) {
-            return Some(vec![Piece { variable, ty: ty.clone() }]);
+            return Some(vec![Piece {
+                variable,
+                ty: ty.clone(),
+            }]);
         } else if ty.is_real() {
             return None;
         }
+
         let (element, left, right) = ty.dimension();
         let ranges = variables.into_iter().filter(|variable| variable.width > 0);
-        let ranges = ranges.filter_map(|variable| Some((variable.range?.0 * (right - left).signum(), variable)));
-        let ranges =
-            ranges.sorted_by_key(|range| range.0).dedup_by(|a, b| a.0 == b.0).map(|range| range.1).collect_vec();
-        if ranges.iter().map(|variable| u64::from(variable.width)).sum::<u64>() == u64::from(ty.width) {
-            return Some(ranges.into_iter().map(|variable| Piece { variable, ty: variable.as_bits().ty }).collect());
+        let ranges = ranges
+            .filter_map(|variable| Some((variable.range?.0 * (right - left).signum(), variable)));
+        let ranges = ranges
+            .sorted_by_key(|range| range.0)
+            .dedup_by(|a, b| a.0 == b.0)
+            .map(|range| range.1)
+            .collect_vec();
+
+        if ranges
+            .iter()
+            .map(|variable| u64::from(variable.width))
+            .sum::<u64>()
+            == u64::from(ty.width)
+        {
+            return Some(
+                ranges
+                    .into_iter()
+                    .map(|variable| Piece {
+                        variable,
+                        ty: variable.as_bits().ty,
+                    })
+                    .collect(),
+            );
         }
+
         let by_member = || match &ty.shape {
             Shape::Struct { members, .. } => {
                 // A union's members overlap, and the first says it all.
-                let count = if members.iter().all(|member| member.low == 0) { 1 } else { members.len() };
+                let count = if members.iter().all(|member| member.low == 0) {
+                    1
+                } else {
+                    members.len()
+                };
                 members
                     .iter()
                     .take(count)
@@ -201,12 +325,18 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
             }
             _ => None,
         };
+
         let by_index = || {
             let has_indices = ty.width > 1 || matches!(ty.shape, Shape::Array { .. });
-            has_indices
-                .then(|| ty.indices().map(|index| self.pieces(&format!("{path}[{index}]"), &element)).collect())?
+            has_indices.then(|| {
+                ty.indices()
+                    .map(|index| self.pieces(&format!("{path}[{index}]"), &element))
+                    .collect()
+            })?
         };
-        by_member().or_else(by_index).map(|parts: Vec<Vec<_>>| parts.concat())
+        by_member()
+            .or_else(by_index)
+            .map(|parts: Vec<Vec<_>>| parts.concat())
     }
 
     /// The names under which a viewer finds the signals that the expressions read.
@@ -215,11 +345,16 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
             let ranged = |(left, right)| format!("{}[{left}:{right}]", variable.path);
             match variable.range {
                 Some(range) => vec![ranged(range)],
-                // GTKWave gives some kinds of variable a range of its own, and drops the name that it does not know.
-                None if variable.width > 1 => vec![variable.path.clone(), ranged((i64::from(variable.width) - 1, 0))],
+                // GTKWave gives some kinds of variable a range of its own, and drops the name that
+                // it does not know.
+                None if variable.width > 1 => vec![
+                    variable.path.clone(),
+                    ranged((i64::from(variable.width) - 1, 0)),
+                ],
                 None => vec![variable.path.clone()],
             }
         };
+
         let of_signal = |signal| match self.source(signal) {
             Some(Source::Trace(pieces)) => pieces.iter().flat_map(name).collect(),
             Some(Source::Derived(source)) => self.names(vec![source]),
@@ -235,25 +370,33 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
     }
 
     fn missing(&self, index: u32) -> Diagnostic {
-        let (signal, path) = (self.design.signal(index), self.path(index));
+        let signal = self.design.signal(index);
+        let path = self.path(index);
         let place = self.design.syntax.place(signal.read_at);
         match self.variables(&path).first() {
             Some(found) if found.holds == Holds::Real => place
-                .error(format!("`{path}` is a real in the trace, but bits in the source"))
+                .error(format!(
+                    "`{path}` is a real in the trace, but bits in the source"
+                ))
                 .help("declare it `real`"),
-            Some(_) if signal.ty.is_real() => {
-                place.error(format!("`{path}` is a real in the source, but bits in the trace"))
-            }
+            Some(_) if signal.ty.is_real() => place.error(format!(
+                "`{path}` is a real in the source, but bits in the trace"
+            )),
             Some(found) => place
-                .error(format!("`{path}` has {} bits in the trace, but {} in the source", found.width, signal.ty.width))
+                .error(format!(
+                    "`{path}` has {} bits in the trace, but {} in the source",
+                    found.width, signal.ty.width
+                ))
                 .help("if the trace was made with other parameters, set them with -G"),
             None => {
                 let drivers = self.design.origins(signal.source);
-                let is_unlike =
-                    |&driver: &u32| self.source(driver).is_none() && !self.variables(&self.path(driver)).is_empty();
+                let is_unlike = |&driver: &u32| {
+                    self.source(driver).is_none() && !self.variables(&self.path(driver)).is_empty()
+                };
                 if let Some(driver) = drivers.into_iter().find(is_unlike) {
                     return self.missing(driver);
                 }
+
                 let (scope, name) = path.rsplit_once('.').unwrap_or(("", &path));
                 let beside = self
                     .header
@@ -261,15 +404,29 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
                     .iter()
                     .filter_map(|variable| variable.path.strip_prefix(scope))
                     .map(|rest| rest.trim_start_matches('.'));
-                let error = place.error(format!("the trace has no signal `{path}`")).suggest(name, beside);
+                let error = place
+                    .error(format!("the trace has no signal `{path}`"))
+                    .suggest(name, beside);
                 if self.header.is_table {
-                    let columns = self.header.variables.iter().take(8).map(|column| quoted(&column.path)).join(", ");
-                    return error.help(format!("it is read as CSV, and its columns begin with {columns}"));
+                    let columns = self
+                        .header
+                        .variables
+                        .iter()
+                        .take(8)
+                        .map(|column| quoted(&column.path))
+                        .join(", ");
+                    return error.help(format!(
+                        "it is read as CSV, and its columns begin with {columns}"
+                    ));
                 } else if !signal.steps.is_empty() {
-                    return error
-                        .help("most simulators leave arrays and unpacked structs out unless told to dump them");
+                    return error.help(
+                        "most simulators leave arrays and unpacked structs out unless told to dump \
+                         them",
+                    );
                 }
-                let unseen = "if the simulator did not see its declaration, as under `ifndef SYNTHESIS, --skip the assertions that read it";
+
+                let unseen = "if the simulator did not see its declaration, as under `ifndef SYNTHESIS, \
+                     --skip the assertions that read it";
                 error.help(unseen).help(format!(
                     "--scope names the trace's scope for `{}`; this is with `{}`",
                     self.design.top().name,

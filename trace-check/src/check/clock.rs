@@ -43,7 +43,8 @@ impl Pulse {
         self.last_edge = None;
     }
 
-    /// `settled` and `sampled` see the values after and before each step. The first `quiet` steps have no edges.
+    /// `settled` and `sampled` see the values after and before each step. The first `quiet` steps
+    /// have no edges.
     pub fn find_ticks(
         &mut self,
         settled: &mut Context,
@@ -51,35 +52,56 @@ impl Pulse {
         quiet: usize,
         ticks: &mut Ticks,
     ) -> Result<(), Unsteady> {
-        let (steps, times) = (settled.samples.ticks, settled.samples.window.times());
-        let edges = if self.enable == Expr::TRUE { &mut *ticks } else { &mut self.edges };
+        let steps = settled.samples.ticks;
+        let times = settled.samples.window.times();
+        let edges = if self.enable == Expr::TRUE {
+            &mut *ticks
+        } else {
+            &mut self.edges
+        };
         match self.signal {
             Some(signal) => {
-                let (levels, table, mut level) = (&settled.column(signal).0[0], self.edge_table, self.level);
-                let mut is_edge = |now: u64| table >> ((std::mem::replace(&mut level, now) << 2 | now) & 15) & 1 != 0;
+                let levels = &settled.column(signal).0[0];
+                let table = self.edge_table;
+                let mut level = self.level;
+                let mut is_edge = |now: u64| {
+                    table >> ((std::mem::replace(&mut level, now) << 2 | now) & 15) & 1 != 0
+                };
                 if levels.unknown.is_empty() && quiet == 0 {
                     let bits = &levels.bits[..steps];
                     edges.choose(steps, |step| is_edge(bits[step]));
                 } else {
-                    edges
-                        .choose(steps, |step| is_edge(levels.word(step).0 | levels.word(step).1 << 1) && step >= quiet);
+                    edges.choose(steps, |step| {
+                        is_edge(levels.word(step).0 | levels.word(step).1 << 1) && step >= quiet
+                    });
                 }
                 self.level = level;
             }
             None => edges.choose(steps, |_| true),
         }
+
         if self.expected_period.is_some() || self.first_period.is_none() {
             for time in edges.steps.iter().map(|&step| times[step as usize]) {
-                let Some(period) = self.last_edge.replace(time).map(|last| time - last) else { continue };
+                let Some(period) = self.last_edge.replace(time).map(|last| time - last) else {
+                    continue;
+                };
                 self.first_period.get_or_insert(period);
                 // A period that is not a whole number of units is rounded one way or the other.
-                if self.expected_period.is_some_and(|expected| expected.abs_diff(period) > u64::from(expected > 50)) {
+                if self
+                    .expected_period
+                    .is_some_and(|expected| expected.abs_diff(period) > u64::from(expected > 50))
+                {
                     return Err(Unsteady(time, period));
                 }
             }
         }
+
         if self.enable != Expr::TRUE {
-            let enabled = if self.signal.is_some() { sampled.column(self.enable) } else { settled.column(self.enable) };
+            let enabled = if self.signal.is_some() {
+                sampled.column(self.enable)
+            } else {
+                settled.column(self.enable)
+            };
             ticks.choose(steps, |step| self.edges.has(step) && enabled.holds(step));
         }
         Ok(())

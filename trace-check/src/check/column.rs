@@ -15,7 +15,10 @@ pub(super) struct Limb {
 impl Limb {
     #[inline]
     pub fn word(&self, tick: usize) -> (u64, u64) {
-        (self.bits[tick], self.unknown.get(tick).copied().unwrap_or(0))
+        (
+            self.bits[tick],
+            self.unknown.get(tick).copied().unwrap_or(0),
+        )
     }
 
     /// Restores the rule that a plane of zeros is empty.
@@ -50,7 +53,8 @@ impl Column {
         for (index, limb) in self.0.iter_mut().enumerate() {
             let (bits, unknown) = value.word(index);
             limb.bits.fill(bits);
-            limb.unknown.resize(if unknown == 0 { 0 } else { ticks }, unknown);
+            limb.unknown
+                .resize(if unknown == 0 { 0 } else { ticks }, unknown);
         }
     }
 
@@ -90,12 +94,22 @@ impl Column {
     /// 1 for each tick on which a one-bit value is 1.
     pub fn truths(&self, out: &mut Vec<u64>) {
         self.0[0].bits.clone_into(out);
-        out.iter_mut().zip(&self.0[0].unknown).for_each(|(bits, unknown)| *bits &= !unknown);
+        out.iter_mut()
+            .zip(&self.0[0].unknown)
+            .for_each(|(bits, unknown)| *bits &= !unknown);
     }
 
     pub fn tail(&self, from: usize) -> Self {
         let tail = |plane: &[u64]| plane.get(from..).unwrap_or_default().to_vec();
-        Self(self.0.iter().map(|limb| Limb { bits: tail(&limb.bits), unknown: tail(&limb.unknown) }).collect())
+        Self(
+            self.0
+                .iter()
+                .map(|limb| Limb {
+                    bits: tail(&limb.bits),
+                    unknown: tail(&limb.unknown),
+                })
+                .collect(),
+        )
     }
 
     pub fn set(&mut self, tick: usize, word: impl Fn(usize) -> (u64, u64)) {
@@ -121,11 +135,19 @@ pub(super) struct Delay {
 
 impl Delay {
     pub fn new(first: u64, depth: usize) -> Self {
-        Self { first, repeats: depth, queue: VecDeque::new() }
+        Self {
+            first,
+            repeats: depth,
+            queue: VecDeque::new(),
+        }
     }
 
     pub fn front(&self) -> u64 {
-        if self.repeats > 0 { self.first } else { self.queue[0] }
+        if self.repeats > 0 {
+            self.first
+        } else {
+            self.queue[0]
+        }
     }
 
     /// Whether only zeros can come out until something else goes in.

@@ -1,6 +1,8 @@
-//! Evaluates expressions over a window of ticks: a whole column at once, and only when it is asked for.
+//! Evaluates expressions over a window of ticks: a whole column at once, and only when it is asked
+//! for.
 //!
-//! What depends on an attempt's own values has no column, and is worked out for one attempt and tick at a time.
+//! What depends on an attempt's own values has no column, and is worked out for one attempt and
+//! tick at a time.
 
 use rtlmon_frontend::{Bit, Expr, Graph, Op, Value};
 use rustc_hash::FxHashMap;
@@ -10,7 +12,8 @@ use super::column::{Column, Delay, limb_count};
 use super::kernel;
 use super::sample::Samples;
 
-/// From this many multiplexers in a row, as in a memory, each tick follows its own way down and reads nothing else.
+/// From this many multiplexers in a row, as in a memory, each tick follows its own way down and
+/// reads nothing else.
 const DEEP_CHOICE: u8 = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,17 +49,28 @@ pub(super) struct Evaluator {
 
 fn fresh_lines(graph: &Graph, past: Expr) -> Vec<Line> {
     let node = &graph[past];
-    let Op::Past { depth } = node.op else { return Vec::new() };
+    let Op::Past { depth } = node.op else {
+        return Vec::new();
+    };
     let line = |index| {
-        let (bits, unknown) = graph.value(node.operands[2]).map_or((0, 0), |initial| initial.word(index));
-        Line { bits: Delay::new(bits, depth as usize), unknown: Delay::new(unknown, depth as usize), known_for: 0 }
+        let (bits, unknown) = graph
+            .value(node.operands[2])
+            .map_or((0, 0), |initial| initial.word(index));
+        Line {
+            bits: Delay::new(bits, depth as usize),
+            unknown: Delay::new(unknown, depth as usize),
+            known_for: 0,
+        }
     };
     (0..limb_count(node.width)).map(line).collect()
 }
 
 /// How many words the columns of a graph take for each tick.
 pub(super) fn size(graph: &Graph) -> usize {
-    graph.exprs_from(0).map(|expr| limb_count(graph.width(expr))).sum()
+    graph
+        .exprs_from(0)
+        .map(|expr| limb_count(graph.width(expr)))
+        .sum()
 }
 
 impl Evaluator {
@@ -65,37 +79,69 @@ impl Evaluator {
     fn extend(&mut self, graph: &Graph) {
         for expr in graph.exprs_from(self.roles.len()) {
             let node = &graph[expr];
-            let depth =
-                |operand: &Expr| if let Role::Column(depth) = self.roles[operand.index()] { Some(depth) } else { None };
+            let depth = |operand: &Expr| {
+                if let Role::Column(depth) = self.roles[operand.index()] {
+                    Some(depth)
+                } else {
+                    None
+                }
+            };
+
             self.roles.push(match node.op {
                 Op::Local(_) => Role::Local,
-                _ if node.op.is_combinational() && node.operands.iter().any(|operand| depth(operand).is_none()) => {
+                _ if node.op.is_combinational()
+                    && node.operands.iter().any(|operand| depth(operand).is_none()) =>
+                {
                     Role::PerAttempt
                 }
-                Op::Mux => {
-                    Role::Column(node.operands[1..].iter().filter_map(depth).max().unwrap_or(0).saturating_add(1))
-                }
+                Op::Mux => Role::Column(
+                    node.operands[1..]
+                        .iter()
+                        .filter_map(depth)
+                        .max()
+                        .unwrap_or(0)
+                        .saturating_add(1),
+                ),
                 _ => Role::Column(0),
             });
+
             if let Op::Past { .. } = node.op {
                 self.pasts.push((expr, fresh_lines(graph, expr)));
             }
+
             self.columns.push(Column::default());
             self.stamps.push(0);
-            self.values.push((Value::new(if let Op::Local(_) = node.op { node.width } else { 0 }, 0), 0));
+            self.values.push((
+                Value::new(
+                    if let Op::Local(_) = node.op {
+                        node.width
+                    } else {
+                        0
+                    },
+                    0,
+                ),
+                0,
+            ));
         }
     }
 
     /// Forgets the past, because another trace begins.
     pub fn restart(&mut self, graph: &Graph) {
-        self.pasts.iter_mut().for_each(|(past, lines)| *lines = fresh_lines(graph, *past));
+        self.pasts
+            .iter_mut()
+            .for_each(|(past, lines)| *lines = fresh_lines(graph, *past));
     }
 
     /// Turns to the next window.
     pub fn enter<'c>(&'c mut self, graph: &'c mut Graph, samples: Samples<'c>) -> Context<'c> {
         self.window += 1;
         self.extend(graph);
-        Context { graph, evaluator: self, samples, tick: 0 }
+        Context {
+            graph,
+            evaluator: self,
+            samples,
+            tick: 0,
+        }
     }
 }
 
@@ -117,7 +163,11 @@ pub(super) struct Reader<'r> {
 impl Context<'_> {
     #[inline]
     pub fn reader(&mut self) -> Reader<'_> {
-        Reader { graph: self.graph, evaluator: self.evaluator, samples: self.samples }
+        Reader {
+            graph: self.graph,
+            evaluator: self.evaluator,
+            samples: self.samples,
+        }
     }
 
     #[inline]
@@ -152,7 +202,9 @@ impl Context<'_> {
     pub fn enter_attempt(&mut self, values: &[(Expr, Value)]) {
         self.reader().take_in_graph();
         self.evaluator.attempt += 1;
-        values.iter().for_each(|(holder, value)| self.evaluator.values[holder.index()].0 = value.clone());
+        values
+            .iter()
+            .for_each(|(holder, value)| self.evaluator.values[holder.index()].0 = value.clone());
     }
 
     #[inline]
@@ -163,14 +215,20 @@ impl Context<'_> {
 
     /// Ends the window: every `$past` takes it in, whether it was asked for or not.
     pub fn finish(&mut self) {
-        (0..self.evaluator.pasts.len()).for_each(|index| _ = self.column(self.evaluator.pasts[index].0));
+        (0..self.evaluator.pasts.len())
+            .for_each(|index| _ = self.column(self.evaluator.pasts[index].0));
     }
 }
 
 impl Reader<'_> {
     #[inline]
     fn take_in_graph(&mut self) {
-        if self.graph.exprs_from(self.evaluator.roles.len()).next().is_some() {
+        if self
+            .graph
+            .exprs_from(self.evaluator.roles.len())
+            .next()
+            .is_some()
+        {
             self.evaluator.extend(self.graph);
         }
     }
@@ -178,7 +236,9 @@ impl Reader<'_> {
     #[inline]
     pub fn holds(&mut self, expr: Expr, tick: usize) -> bool {
         match self.evaluator.stamps.get(expr.index()) {
-            Some(&stamp) if stamp == self.evaluator.window => self.evaluator.columns[expr.index()].holds(tick),
+            Some(&stamp) if stamp == self.evaluator.window => {
+                self.evaluator.columns[expr.index()].holds(tick)
+            }
             _ => self.value(expr, tick).bit(0) == Bit::One,
         }
     }
@@ -190,7 +250,8 @@ impl Reader<'_> {
     }
 
     fn refresh(&mut self, expr: Expr, tick: usize) {
-        let (node, now) = (&self.graph[expr], self.evaluator.attempt);
+        let node = &self.graph[expr];
+        let now = self.evaluator.attempt;
         let value = match self.evaluator.roles[expr.index()] {
             Role::Local => return,
             _ if self.evaluator.values[expr.index()].1 == now => return,
@@ -208,7 +269,9 @@ impl Reader<'_> {
                         _ => needed,
                     };
                 }
-                needed.iter().for_each(|&operand| self.refresh(operand, tick));
+                needed
+                    .iter()
+                    .for_each(|&operand| self.refresh(operand, tick));
                 node.op.apply(node.width, node.operands.len(), |index| {
                     &self.evaluator.values[node.operands[index].index()].0
                 })
@@ -226,7 +289,8 @@ impl Reader<'_> {
 
     fn compute_anew(&mut self, expr: Expr) {
         self.take_in_graph();
-        let (node, ticks) = (&self.graph[expr], self.samples.ticks);
+        let node = &self.graph[expr];
+        let ticks = self.samples.ticks;
         let mut column = std::mem::take(&mut self.evaluator.columns[expr.index()]);
         match &node.op {
             Op::Signal(slot) => self.samples.load(*slot as usize, &mut column),
@@ -239,18 +303,37 @@ impl Reader<'_> {
             }
             Op::Constant(value) => column.fill(value, ticks),
             Op::Past { depth } => self.delay(expr, *depth as usize, &mut column),
-            Op::Mux if matches!(self.evaluator.roles[expr.index()], Role::Column(DEEP_CHOICE..)) => {
+            Op::Mux
+                if matches!(
+                    self.evaluator.roles[expr.index()],
+                    Role::Column(DEEP_CHOICE..)
+                ) =>
+            {
                 self.choose(expr, &mut column)
             }
             op if op.is_combinational() => {
-                node.operands.iter().for_each(|&operand| self.compute(operand));
-                let operand = |&operand: &Expr| (&self.evaluator.columns[operand.index()], self.graph.width(operand));
+                node.operands
+                    .iter()
+                    .for_each(|&operand| self.compute(operand));
+
+                let operand = |&operand: &Expr| {
+                    (
+                        &self.evaluator.columns[operand.index()],
+                        self.graph.width(operand),
+                    )
+                };
                 let operands: SmallVec<[_; 3]> = node.operands.iter().map(operand).collect();
-                kernel::apply(self.samples.window.instructions, node, &operands, &mut column);
+                kernel::apply(
+                    self.samples.window.instructions,
+                    node,
+                    &operands,
+                    &mut column,
+                );
             }
             // Only a message can read a sequence's end that no property does.
             _ => column.fill(&Value::new(node.width, 0), ticks),
         }
+
         self.evaluator.columns[expr.index()] = column;
         self.evaluator.stamps[expr.index()] = self.evaluator.window;
     }
@@ -259,17 +342,25 @@ impl Reader<'_> {
         out.reset(self.graph.width(root), self.samples.ticks);
         for tick in 0..self.samples.ticks {
             match self.chosen(root, tick, &mut FxHashMap::default()) {
-                Ok(leaf) => out.set(tick, |index| self.evaluator.columns[leaf.index()].0[index].word(tick)),
+                Ok(leaf) => out.set(tick, |index| {
+                    self.evaluator.columns[leaf.index()].0[index].word(tick)
+                }),
                 Err(merged) => out.set(tick, |index| merged.word(index)),
             }
         }
     }
 
     /// The node that the multiplexers select, or what an unknown condition makes of both its ways.
-    fn chosen(&mut self, mut expr: Expr, tick: usize, ways: &mut FxHashMap<Expr, Value>) -> Result<Expr, Value> {
+    fn chosen(
+        &mut self,
+        mut expr: Expr,
+        tick: usize,
+        ways: &mut FxHashMap<Expr, Value>,
+    ) -> Result<Expr, Value> {
         let graph = self.graph;
         while graph[expr].op == Op::Mux {
-            let (operands, width) = (&graph[expr].operands, graph.width(expr));
+            let operands = &graph[expr].operands;
+            let width = graph.width(expr);
             self.compute(operands[0]);
             expr = match self.evaluator.columns[operands[0].index()].0[0].word(tick) {
                 (bit, 0) => operands[2 - bit as usize],
@@ -283,6 +374,7 @@ impl Reader<'_> {
                 }
             };
         }
+
         self.compute(expr);
         Ok(expr)
     }
@@ -291,19 +383,27 @@ impl Reader<'_> {
     fn way(&mut self, expr: Expr, tick: usize, ways: &mut FxHashMap<Expr, Value>) -> Value {
         if !ways.contains_key(&expr) {
             let chosen = self.chosen(expr, tick, ways);
-            let read = |leaf: Expr| self.evaluator.columns[leaf.index()].value(tick, self.graph.width(leaf));
+            let read = |leaf: Expr| {
+                self.evaluator.columns[leaf.index()].value(tick, self.graph.width(leaf))
+            };
             ways.insert(expr, chosen.map_or_else(|merged| merged, read));
         }
         ways[&expr].clone()
     }
 
     fn delay(&mut self, past: Expr, depth: usize, out: &mut Column) {
-        let (operands, ticks) = (&self.graph[past].operands, self.samples.ticks);
-        operands[..2].iter().for_each(|&operand| self.compute(operand));
+        let operands = &self.graph[past].operands;
+        let ticks = self.samples.ticks;
+        operands[..2]
+            .iter()
+            .for_each(|&operand| self.compute(operand));
+
         let Evaluator { pasts, columns, .. } = &mut *self.evaluator;
-        let (input, enable) = (&columns[operands[0].index()], &columns[operands[1].index()]);
+        let input = &columns[operands[0].index()];
+        let enable = &columns[operands[1].index()];
         let position = pasts.partition_point(|other| other.0 < past);
         out.reset(self.graph.width(past), ticks);
+
         for ((line, input), out) in pasts[position].1.iter_mut().zip(&input.0).zip(&mut out.0) {
             if operands[1] != Expr::TRUE {
                 for tick in 0..ticks {
@@ -316,16 +416,24 @@ impl Reader<'_> {
                 }
             } else {
                 line.bits.run(&input.bits, &mut out.bits);
-                line.known_for = if input.unknown.is_empty() { line.known_for + ticks } else { 0 };
+                line.known_for = if input.unknown.is_empty() {
+                    line.known_for + ticks
+                } else {
+                    0
+                };
+
                 if !line.unknown.is_clear() || !input.unknown.is_empty() {
                     let mut unknown = input.unknown.clone();
-                    [&mut unknown, &mut out.unknown].into_iter().for_each(|plane| plane.resize(ticks, 0));
+                    [&mut unknown, &mut out.unknown]
+                        .into_iter()
+                        .for_each(|plane| plane.resize(ticks, 0));
                     line.unknown.run(&unknown, &mut out.unknown);
                     if line.known_for >= depth {
                         line.unknown = Delay::new(0, depth);
                     }
                 }
             }
+
             out.settle();
         }
     }

@@ -35,12 +35,19 @@ pub(super) struct History {
 impl History {
     /// `longest` is how many cycles bear on an attempt.
     pub fn watch(&mut self, expr: Expr, width: u32, longest: u64) {
-        self.words += if self.exprs.insert(expr) { limb_count(width) as u64 } else { 0 };
+        self.words += if self.exprs.insert(expr) {
+            limb_count(width) as u64
+        } else {
+            0
+        };
         self.reach = self.reach.max(longest.saturating_add(CYCLES_BEFORE));
     }
 
     fn kept(&self) -> u64 {
-        self.reach.clamp(FEWEST_KEPT, MOST_KEPT).min(MOST_WORDS / self.words.max(1)).max(CYCLES_AFTER)
+        self.reach
+            .clamp(FEWEST_KEPT, MOST_KEPT)
+            .min(MOST_WORDS / self.words.max(1))
+            .max(CYCLES_AFTER)
     }
 
     pub fn clear(&mut self) {
@@ -56,41 +63,74 @@ impl History {
         context: &mut Context,
     ) {
         let ticks = context.samples.ticks;
-        let earliest = owed.unwrap_or(first_cycle + ticks as u64).saturating_sub(self.kept());
-        while self.stretches.front().is_some_and(|old| old.first_cycle + old.times.len() as u64 <= earliest) {
+        let earliest = owed
+            .unwrap_or(first_cycle + ticks as u64)
+            .saturating_sub(self.kept());
+        while self
+            .stretches
+            .front()
+            .is_some_and(|old| old.first_cycle + old.times.len() as u64 <= earliest)
+        {
             self.stretches.pop_front();
         }
+
         let from = earliest.saturating_sub(first_cycle) as usize;
         self.stretches.push_back(Stretch {
             first_cycle: first_cycle + from as u64,
             times: (from..ticks).map(time_of).collect(),
-            columns: self.exprs.iter().map(|&expr| context.column(expr).tail(from)).collect(),
+            columns: self
+                .exprs
+                .iter()
+                .map(|&expr| context.column(expr).tail(from))
+                .collect(),
         });
     }
 
     /// The cycles around an attempt, as far as they are kept.
     pub fn wave(&self, attempt: Range<u64>, probes: &[(&Probe, Expr)]) -> Wave {
-        let earliest = attempt.start.saturating_sub(CYCLES_BEFORE).min(attempt.end.saturating_sub(FEWEST_KEPT));
+        let earliest = attempt
+            .start
+            .saturating_sub(CYCLES_BEFORE)
+            .min(attempt.end.saturating_sub(FEWEST_KEPT));
+
         // The same cycles are shown wherever the windows happen to fall.
-        let shown = earliest.max(attempt.end.saturating_sub(self.kept()))..=attempt.end + CYCLES_AFTER;
+        let shown =
+            earliest.max(attempt.end.saturating_sub(self.kept()))..=attempt.end + CYCLES_AFTER;
         let cycles = || {
-            let ticks =
-                self.stretches.iter().flat_map(|stretch| (0..stretch.times.len()).map(move |tick| (stretch, tick)));
+            let ticks = self
+                .stretches
+                .iter()
+                .flat_map(|stretch| (0..stretch.times.len()).map(move |tick| (stretch, tick)));
             ticks.filter(|(stretch, tick)| shown.contains(&(stretch.first_cycle + *tick as u64)))
         };
         let row = |&(probe, expr): &(&Probe, Expr)| {
-            let (column, mut last) = (self.exprs.get_index_of(&expr)?, None);
-            let values =
-                cycles().map(|(stretch, tick)| stretch.columns[column].value(tick, probe.ty.width)).enumerate();
-            let changed = values.filter(|(_, value)| last.replace(value.clone()).as_ref() != Some(value));
-            let changes: Vec<_> = changed.map(|(offset, value)| (offset, probe.ty.show(&value))).collect();
-            let is_bit =
-                probe.ty.width == 1 && changes.iter().all(|change| matches!(&*change.1, "0" | "1" | "x" | "z"));
-            Some(Row { name: probe.text.clone(), is_bit, changes })
+            let column = self.exprs.get_index_of(&expr)?;
+            let mut last = None;
+            let values = cycles()
+                .map(|(stretch, tick)| stretch.columns[column].value(tick, probe.ty.width))
+                .enumerate();
+            let changed =
+                values.filter(|(_, value)| last.replace(value.clone()).as_ref() != Some(value));
+            let changes: Vec<_> = changed
+                .map(|(offset, value)| (offset, probe.ty.show(&value)))
+                .collect();
+            let is_bit = probe.ty.width == 1
+                && changes
+                    .iter()
+                    .all(|change| matches!(&*change.1, "0" | "1" | "x" | "z"));
+            Some(Row {
+                name: probe.text.clone(),
+                is_bit,
+                changes,
+            })
         };
         Wave {
-            first_cycle: cycles().next().map_or(0, |(stretch, tick)| stretch.first_cycle + tick as u64),
-            times: cycles().map(|(stretch, tick)| stretch.times[tick]).collect(),
+            first_cycle: cycles()
+                .next()
+                .map_or(0, |(stretch, tick)| stretch.first_cycle + tick as u64),
+            times: cycles()
+                .map(|(stretch, tick)| stretch.times[tick])
+                .collect(),
             rows: probes.iter().filter_map(row).collect(),
             variables: Vec::new(),
         }

@@ -17,7 +17,14 @@ pub(super) struct Importer {
 
 impl Importer {
     pub fn new(as_hardware: bool) -> Self {
-        Self { graph: if as_hardware { Graph::two_state() } else { Graph::four_state() }, copies: FxHashMap::default() }
+        Self {
+            graph: if as_hardware {
+                Graph::two_state()
+            } else {
+                Graph::four_state()
+            },
+            copies: FxHashMap::default(),
+        }
     }
 
     pub fn copy_of(&self, expr: Expr) -> Option<Expr> {
@@ -25,31 +32,57 @@ impl Importer {
     }
 
     fn slot(&mut self, Piece { variable, ty }: Piece, slots: &mut Slots) -> Expr {
-        let (entry, width) = (slots.entry(variable.code), ty.width);
-        let (slot, wanted) = (entry.index() as u32, entry.or_insert(Wanted { code: variable.code, ty }));
+        let entry = slots.entry(variable.code);
+        let width = ty.width;
+        let slot = entry.index() as u32;
+        let wanted = entry.or_insert(Wanted {
+            code: variable.code,
+            ty,
+        });
         let value = self.graph.node(Op::Signal(slot), &[], wanted.ty.width);
         self.graph.resize(value, width, wanted.ty.signed)
     }
 
     /// `None` if the trace lacks a signal.
-    pub fn import(&mut self, root: Expr, design: &Design, binder: &Binder, slots: &mut Slots) -> Option<Expr> {
-        for expr in design.graph.cone_until([root], |expr| self.copies.contains_key(&expr)) {
+    pub fn import(
+        &mut self,
+        root: Expr,
+        design: &Design,
+        binder: &Binder,
+        slots: &mut Slots,
+    ) -> Option<Expr> {
+        for expr in design
+            .graph
+            .cone_until([root], |expr| self.copies.contains_key(&expr))
+        {
             let node = &design.graph[expr];
             let copy = if let Op::Signal(signal) = node.op {
                 let value = match binder.source(signal)? {
                     Source::Derived(source) => self.import(source, design, binder, slots)?,
                     Source::Trace(pieces) => {
-                        let pieces: Vec<Expr> = pieces.into_iter().map(|piece| self.slot(piece, slots)).collect();
+                        let pieces: Vec<Expr> = pieces
+                            .into_iter()
+                            .map(|piece| self.slot(piece, slots))
+                            .collect();
                         self.graph.concat(pieces)
                     }
                 };
-                if design.signal(signal).ty.four_state { value } else { self.graph.unary(Unary::TwoState, value) }
+                if design.signal(signal).ty.four_state {
+                    value
+                } else {
+                    self.graph.unary(Unary::TwoState, value)
+                }
             } else {
-                let operands: Vec<Expr> = node.operands.iter().map(|operand| self.copies[operand]).collect();
+                let operands: Vec<Expr> = node
+                    .operands
+                    .iter()
+                    .map(|operand| self.copies[operand])
+                    .collect();
                 self.graph.copy_node(&design.graph, expr, &operands)
             };
             self.copies.insert(expr, copy);
         }
+
         self.copy_of(root)
     }
 

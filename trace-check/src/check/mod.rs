@@ -1,9 +1,10 @@
 //! Checks a design's assertions over a waveform.
 //!
-//! In come blocks of time steps; out come verdicts. The obvious way, one step and one expression at a time, spends
-//! its time on finding out what to do next. So each stage takes a window of about a thousand cycles at once: the clock's
-//! edges are found, each signal is sampled into a column, each operator is a loop over columns, and each property then
-//! walks a table along the columns of its terms.
+//! In come blocks of time steps; out come verdicts. The obvious way, one step and one expression at
+//! a time, spends its time on finding out what to do next. So each stage takes a window of about a
+//! thousand cycles at once: the clock's edges are found, each signal is sampled into a column, each
+//! operator is a loop over columns, and each property then walks a table along the columns of its
+//! terms.
 
 mod attempts;
 mod bind;
@@ -35,7 +36,8 @@ pub struct CheckOptions {
     pub scope: Option<String>,
     /// Two states, and `disable iff` sampled on the clock.
     pub as_hardware: bool,
-    /// With that, as `sim` does: a disable condition that a clock could miss counts between its ticks too.
+    /// With that, as `sim` does: a disable condition that a clock could miss counts between its
+    /// ticks too.
     pub as_simulation: bool,
     /// How many failures of each assertion to list.
     pub max_failures: usize,
@@ -76,8 +78,8 @@ pub struct Report {
     pub warnings: Vec<Diagnostic>,
 }
 
-/// Hears of an assertion that has failed anew: its position, its verdict so far, and how many of its failures it has
-/// heard of before.
+/// Hears of an assertion that has failed anew: its position, its verdict so far, and how many of
+/// its failures it has heard of before.
 pub type Listener<'l> = &'l mut (dyn FnMut(usize, &Verdict, usize) -> Result<()> + Send);
 
 /// Takes events as they are found, each with its cycle.
@@ -87,7 +89,8 @@ pub fn check(design: &Design, waveform: Waveform, options: &CheckOptions) -> Res
     check_aloud(design, waveform, options, None)
 }
 
-/// Like [`check`], and tells the listener of each listed failure as soon as its time step is complete.
+/// Like [`check`], and tells the listener of each listed failure as soon as its time step is
+/// complete.
 pub fn check_aloud(
     design: &Design,
     waveform: Waveform,
@@ -100,7 +103,10 @@ pub fn check_aloud(
 
     // What is only watched beside the properties gives way, if the trace lacks its signals.
     let mut unwatched = None;
-    for dropped in [|role| matches!(role, Role::Hazard(_)), |role| role == Role::OutOfReset] {
+    for dropped in [
+        |role| matches!(role, Role::Hazard(_)),
+        |role| role == Role::OutOfReset,
+    ] {
         let count = chosen.len();
         if let Err(error) = &checker {
             chosen.retain(|&index| !dropped(design.assertions[index].role));
@@ -112,17 +118,23 @@ pub fn check_aloud(
     }
 
     let mut checker = checker?;
-    let (wanted, mut told) = (checker.wanted.clone(), vec![None; design.assertions.len()]);
+    let wanted = checker.wanted.clone();
+    let mut told = vec![None; design.assertions.len()];
     let mut take = |block: &Block| {
         checker.take(block)?;
-        listener.as_mut().map_or(Ok(()), |listener| checker.tell(&mut told, listener)).map(|()| true)
+        listener
+            .as_mut()
+            .map_or(Ok(()), |listener| checker.tell(&mut told, listener))
+            .map(|()| true)
     };
     let is_cut = body.read(&wanted, options.resources, &mut take)?;
     checker.end_trace()?;
 
     let mut report = checker.report(design, &header, &path.display().to_string(), is_cut)?;
     if let Some((cause, true)) = unwatched {
-        report.warnings.push(cause.context("`unique` and `priority` are not checked"));
+        report
+            .warnings
+            .push(cause.context("`unique` and `priority` are not checked"));
     }
     if options.only.is_none() {
         report.discount(design, options.as_hardware);
@@ -133,8 +145,13 @@ pub fn check_aloud(
 impl Report {
     /// Says of each pass whether the trace has put it to the test.
     fn discount(&mut self, design: &Design, has_two_states: bool) {
-        let mut watched = design.assertions.iter().zip(&self.verdicts).filter(|one| one.0.role == Role::OutOfReset);
-        let stays_in_reset = watched.any(|(_, verdict)| verdict.as_ref().is_some_and(|verdict| verdict.count == 0));
+        let mut watched = design
+            .assertions
+            .iter()
+            .zip(&self.verdicts)
+            .filter(|one| one.0.role == Role::OutOfReset);
+        let stays_in_reset =
+            watched.any(|(_, verdict)| verdict.as_ref().is_some_and(|verdict| verdict.count == 0));
 
         for (assertion, verdict) in design.assertions.iter().zip(&mut self.verdicts) {
             let Some(verdict) = verdict else { continue };
@@ -180,12 +197,23 @@ pub fn stream_events(
 }
 
 /// The time between a clock's first two edges, in femtoseconds.
-pub fn clock_period(design: &Design, waveform: Waveform, options: &CheckOptions, clock: Clock) -> Result<Option<u64>> {
+pub fn clock_period(
+    design: &Design,
+    waveform: Waveform,
+    options: &CheckOptions,
+    clock: Clock,
+) -> Result<Option<u64>> {
     let Waveform { header, body, .. } = waveform;
     let mut checker = Checker::new(design, &header, options, &[], Some((clock, &[])))?;
     let period = |checker: &Checker| checker.domains[0].pulse.as_ref()?.first_period;
-    let (wanted, resources) = (checker.wanted.clone(), Resources { threads: 1, ..options.resources });
-    body.read(&wanted, resources, &mut |block| checker.take(block).map(|()| period(&checker).is_none()))?;
+    let wanted = checker.wanted.clone();
+    let resources = Resources {
+        threads: 1,
+        ..options.resources
+    };
+    body.read(&wanted, resources, &mut |block| {
+        checker.take(block).map(|()| period(&checker).is_none())
+    })?;
     Ok(period(&checker)
         .zip(header.timescale)
         .and_then(|(period, unit)| period.checked_mul(unit))
@@ -194,17 +222,24 @@ pub fn clock_period(design: &Design, waveform: Waveform, options: &CheckOptions,
 
 impl CheckOptions {
     pub(crate) fn chosen(&self, design: &Design) -> Vec<usize> {
-        let all =
-            || (0..design.assertions.len()).filter(|&index| design.assertions[index].kind != Kind::Restrict).collect();
+        let all = || {
+            (0..design.assertions.len())
+                .filter(|&index| design.assertions[index].kind != Kind::Restrict)
+                .collect()
+        };
         self.only.clone().unwrap_or_else(all)
     }
 }
 
 impl Checker<'_, '_, '_> {
-    /// `told` has, for each assertion that the listener knows to have failed, how many failures it knows.
+    /// `told` has, for each assertion that the listener knows to have failed, how many failures it
+    /// knows.
     pub(crate) fn tell(&mut self, told: &mut [Option<usize>], listener: Listener) -> Result<()> {
         self.domains.iter_mut().for_each(domain::Domain::draw_now);
-        for monitor in self.monitors().filter(|monitor| monitor.verdict.explanation.is_some()) {
+        for monitor in self
+            .monitors()
+            .filter(|monitor| monitor.verdict.explanation.is_some())
+        {
             let listed = monitor.verdict.failures.len();
             match told[monitor.index].replace(listed) {
                 Some(known) if known == listed => {}
@@ -214,50 +249,91 @@ impl Checker<'_, '_, '_> {
         Ok(())
     }
 
-    pub(crate) fn report(self, design: &Design, header: &Header, name: &str, is_cut: bool) -> Result<Report> {
+    pub(crate) fn report(
+        self,
+        design: &Design,
+        header: &Header,
+        name: &str,
+        is_cut: bool,
+    ) -> Result<Report> {
         let is_window = !header.first_cycles.is_empty();
-        let mut warnings: Vec<_> =
-            header.warnings.iter().map(|warning| Diagnostic::new(warning).context(name)).collect();
+        let mut warnings: Vec<_> = header
+            .warnings
+            .iter()
+            .map(|warning| Diagnostic::new(warning).context(name))
+            .collect();
         if is_cut {
-            warnings
-                .push(Diagnostic::new(format!("{name} seems to be cut short; it is checked up to time {}", self.time)));
+            warnings.push(Diagnostic::new(format!(
+                "{name} seems to be cut short; it is checked up to time {}",
+                self.time
+            )));
         }
+
         if self.gaps > 0 {
             let gaps = format!("{} gap{}", self.gaps, if self.gaps == 1 { "" } else { "s" });
             warnings.push(Diagnostic::new(format!(
-                "{name} has {gaps} from $dumpoff; attempts end at each, and cycles in it are not counted"
+                "{name} has {gaps} from $dumpoff; attempts end at each, and cycles in it are not \
+                 counted"
             )));
         }
-        let (mut verdicts, mut cycles) = (vec![None; design.assertions.len()], 0);
+
+        let mut verdicts = vec![None; design.assertions.len()];
+        let mut cycles = 0;
         let mut monitors = self.domains.iter().flat_map(|domain| &domain.monitors);
-        let has_failed = monitors.any(|monitor| monitor.verdict.count > 0 && !monitor.assertion.kind.is_cover());
+        let has_failed =
+            monitors.any(|monitor| monitor.verdict.count > 0 && !monitor.assertion.kind.is_cover());
         for domain in self.domains {
             if let Some(clock) = design.describe(domain.schedule) {
-                let is_only_watched = domain.monitors.first().is_some_and(|first| first.assertion.role != Role::Stated);
+                let is_only_watched = domain
+                    .monitors
+                    .first()
+                    .is_some_and(|first| first.assertion.role != Role::Stated);
                 if domain.tick_count == 0 && !is_window && !is_only_watched {
                     let message = format!("its clock, {clock}, never ticks in {name}");
-                    let Some(assertion) = domain.monitors.first().map(|monitor| monitor.assertion) else {
-                        return Err(Diagnostic::new(message).context("the bench").help("check --scope"));
+                    let Some(assertion) = domain.monitors.first().map(|monitor| monitor.assertion)
+                    else {
+                        return Err(Diagnostic::new(message)
+                            .context("the bench")
+                            .help("check --scope"));
                     };
-                    let help = format!("check --scope, or leave the assertion out with --skip '{}'", assertion.name);
-                    let error = assertion.place.error(message).context(&assertion.name).help(help);
+
+                    let help = format!(
+                        "check --scope, or leave the assertion out with --skip '{}'",
+                        assertion.name
+                    );
+                    let error = assertion
+                        .place
+                        .error(message)
+                        .context(&assertion.name)
+                        .help(help);
+
                     // An error would hide the failure.
                     if !has_failed {
                         return Err(error);
                     }
                     warnings.push(error);
                 }
+
                 cycles = cycles.max(domain.tick_count);
             }
+
             for mut monitor in domain.monitors {
-                if let (Some(explanation), false) = (&mut monitor.verdict.explanation, header.is_table) {
-                    let clock = if let Schedule::Clocked(clock) = domain.schedule { Some(clock.signal) } else { None };
-                    explanation.wave.variables =
-                        self.binder.names(clock.into_iter().chain(monitor.assertion.exprs()).collect());
+                if let (Some(explanation), false) =
+                    (&mut monitor.verdict.explanation, header.is_table)
+                {
+                    let clock = if let Schedule::Clocked(clock) = domain.schedule {
+                        Some(clock.signal)
+                    } else {
+                        None
+                    };
+                    explanation.wave.variables = self
+                        .binder
+                        .names(clock.into_iter().chain(monitor.assertion.exprs()).collect());
                 }
                 verdicts[monitor.index] = Some(monitor.verdict);
             }
         }
+
         Ok(Report {
             verdicts,
             scope: self.binder.scope,

@@ -31,7 +31,8 @@ pub(super) struct Monitor<'d> {
     pub follower: Follower,
     pub verdict: Verdict,
     pub disable: Disable,
-    /// How many ticks it looks back. After a gap in the record, no attempt starts until they have passed.
+    /// How many ticks it looks back. After a gap in the record, no attempt starts until they have
+    /// passed.
     pub history: u64,
     rows: Vec<(&'d Probe, Expr)>,
     /// The cycle of the first failure, until the cycles after it have passed and its wave is made.
@@ -54,9 +55,14 @@ pub(super) struct Round<'r, 'c> {
 }
 
 pub(super) fn too_large(assertion: &Assertion) -> Diagnostic {
-    let error =
-        assertion.place.error(format!("{}: an attempt has more alternatives than can be followed", assertion.name));
-    error.help(format!("simplify its nested `or`, `iff` and `until`, or pass --skip '{}'", assertion.name))
+    let error = assertion.place.error(format!(
+        "{}: an attempt has more alternatives than can be followed",
+        assertion.name
+    ));
+    error.help(format!(
+        "simplify its nested `or`, `iff` and `until`, or pass --skip '{}'",
+        assertion.name
+    ))
 }
 
 impl<'d> Monitor<'d> {
@@ -83,10 +89,12 @@ impl<'d> Monitor<'d> {
         }
     }
 
-    /// Steps through the window from `first` on, and marks the scratch where it fires. Each of `cuts` ends all attempts
-    /// and skips its ticks. It lists up to `round.max_failures`, and explains the first.
+    /// Steps through the window from `first` on, and marks the scratch where it fires. Each of
+    /// `cuts` ends all attempts and skips its ticks. It lists up to `round.max_failures`, and
+    /// explains the first.
     pub fn run(&mut self, first: usize, cuts: &[Range<usize>], round: &mut Round) -> Result<()> {
-        let (mut tick, ticks) = (first, round.context.samples.ticks);
+        let mut tick = first;
+        let ticks = round.context.samples.ticks;
         round.scratch.reset(ticks);
         for cut in cuts {
             self.run_through(tick..cut.start, round)?;
@@ -98,28 +106,48 @@ impl<'d> Monitor<'d> {
 
     fn run_through(&mut self, mut ticks: Range<usize>, round: &mut Round) -> Result<()> {
         loop {
-            let (verdict, assertion) = (&mut self.verdict, self.assertion);
+            let verdict = &mut self.verdict;
+            let assertion = self.assertion;
             let is_listed = verdict.failures.len() < round.max_failures;
             let stops = !assertion.kind.is_cover() && (is_listed || verdict.explanation.is_none());
-            let stop = self.follower.run(ticks.clone(), round.first_cycle, stops, round.scratch, round.context);
-            let Some((tick, fired)) = stop.map_err(|_| too_large(assertion))? else { return Ok(()) };
+            let stop = self.follower.run(
+                ticks.clone(),
+                round.first_cycle,
+                stops,
+                round.scratch,
+                round.context,
+            );
+            let Some((tick, fired)) = stop.map_err(|_| too_large(assertion))? else {
+                return Ok(());
+            };
+
             let failure = (round.failure)(tick, fired.start);
             verdict.failures.extend(is_listed.then_some(failure));
             if verdict.explanation.is_none() {
-                let (transitions, copy_of) =
-                    (&mut self.follower.attempts.transitions, |expr| round.copies.get(&expr).copied());
+                let transitions = &mut self.follower.attempts.transitions;
+                let copy_of = |expr| round.copies.get(&expr).copied();
                 round.context.go_to(tick);
-                verdict.explanation = Some(explain(assertion, transitions, failure, &fired, copy_of, round.context));
+                verdict.explanation = Some(explain(
+                    assertion,
+                    transitions,
+                    failure,
+                    &fired,
+                    copy_of,
+                    round.context,
+                ));
                 self.owed_wave = (!self.rows.is_empty()).then_some(failure.cycle);
             }
+
             ticks.start = tick + 1;
         }
     }
 
-    /// For an assertion without a clock, which may fire several times in a cycle: counts the cycle once.
+    /// For an assertion without a clock, which may fire several times in a cycle: counts the cycle
+    /// once.
     pub fn record(&mut self, failure: Failure, max_failures: usize) {
         if self.last_fired.replace(failure.cycle) != Some(failure.cycle) {
-            let is_listed = !self.assertion.kind.is_cover() && self.verdict.failures.len() < max_failures;
+            let is_listed =
+                !self.assertion.kind.is_cover() && self.verdict.failures.len() < max_failures;
             self.verdict.count += 1;
             self.verdict.failures.extend(is_listed.then_some(failure));
         }
@@ -131,10 +159,16 @@ impl<'d> Monitor<'d> {
 
     /// Makes the first failure's wave if the cycles after it have passed before `next_cycle`.
     pub fn draw(&mut self, history: &History, next_cycle: u64) {
-        if let (Some(cycle), Some(explanation)) =
-            (self.owed_wave.take_if(|cycle| *cycle + CYCLES_AFTER < next_cycle), &mut self.verdict.explanation)
-        {
-            let start = explanation.failure.start_cycle.unwrap_or(cycle).saturating_sub(self.history);
+        if let (Some(cycle), Some(explanation)) = (
+            self.owed_wave
+                .take_if(|cycle| *cycle + CYCLES_AFTER < next_cycle),
+            &mut self.verdict.explanation,
+        ) {
+            let start = explanation
+                .failure
+                .start_cycle
+                .unwrap_or(cycle)
+                .saturating_sub(self.history);
             explanation.wave = history.wave(start..cycle, &self.rows);
         }
     }

@@ -25,7 +25,10 @@ pub(super) struct Queue {
 
 impl Train {
     fn last(&self) -> (i64, u64) {
-        (self.position + 1 - self.length as i64, self.start + self.length - 1)
+        (
+            self.position + 1 - self.length as i64,
+            self.start + self.length - 1,
+        )
     }
 
     fn attempts(self) -> impl Iterator<Item = (i64, u64)> {
@@ -35,7 +38,12 @@ impl Train {
 
 impl Queue {
     pub fn new(lane: Lane) -> Self {
-        Self { lane, offset: 0, trains: VecDeque::new(), is_in_order: true }
+        Self {
+            lane,
+            offset: 0,
+            trains: VecDeque::new(),
+            is_in_order: true,
+        }
     }
 
     pub fn of(lane: Lane, position: i64, start: u64) -> Self {
@@ -55,13 +63,20 @@ impl Queue {
 
     /// Each attempt's position and start.
     pub fn attempts(&self) -> impl Iterator<Item = (i64, u64)> {
-        self.trains.iter().flat_map(|train| train.attempts()).map(|(position, start)| (position + self.offset, start))
+        self.trains
+            .iter()
+            .flat_map(|train| train.attempts())
+            .map(|(position, start)| (position + self.offset, start))
     }
 
     /// The start of the oldest attempt, or of any if it need not be `exact`.
     #[inline]
     pub fn oldest(&self, exact: bool) -> u64 {
-        let starts = self.trains.iter().take(if exact && !self.is_in_order { usize::MAX } else { 1 });
+        let starts = self.trains.iter().take(if exact && !self.is_in_order {
+            usize::MAX
+        } else {
+            1
+        });
         starts.map(|train| train.start).min().unwrap_or(0)
     }
 
@@ -80,8 +95,16 @@ impl Queue {
     /// Takes out the furthest attempts, which are of one train.
     #[inline]
     pub fn pop(&mut self, count: u64) {
-        let Train { position, start, length } = self.trains[0];
-        self.trains[0] = Train { position: position - count as i64, start: start + count, length: length - count };
+        let Train {
+            position,
+            start,
+            length,
+        } = self.trains[0];
+        self.trains[0] = Train {
+            position: position - count as i64,
+            start: start + count,
+            length: length - count,
+        };
         if length == count {
             self.trains.pop_front();
         }
@@ -90,20 +113,27 @@ impl Queue {
     /// Adds an attempt, and `length - 1` that follow it closely.
     #[inline]
     pub fn insert(&mut self, position: i64, start: u64, length: u64) {
-        self.insert_train(Train { position: position - self.offset, start, length });
+        self.insert_train(Train {
+            position: position - self.offset,
+            start,
+            length,
+        });
     }
 
     #[inline]
     fn insert_train(&mut self, new: Train) {
         match self.trains.back_mut().map(|back| (back.last(), back)) {
-            Some(((position, start), back)) if (new.position + 1, new.start) == (position, start + 1) => {
+            Some(((position, start), back))
+                if (new.position + 1, new.start) == (position, start + 1) =>
+            {
                 back.length += new.length
             }
-            Some(((position, _), _)) if new.position >= position => {
-                new.attempts().for_each(|attempt| self.insert_within(attempt))
-            }
+            Some(((position, _), _)) if new.position >= position => new
+                .attempts()
+                .for_each(|attempt| self.insert_within(attempt)),
             back => {
-                self.is_in_order = back.is_none_or(|((_, start), _)| self.is_in_order && start <= new.start);
+                self.is_in_order =
+                    back.is_none_or(|((_, start), _)| self.is_in_order && start <= new.start);
                 self.trains.push_back(new);
             }
         }
@@ -111,22 +141,49 @@ impl Queue {
 
     #[cold]
     fn insert_within(&mut self, (position, start): (i64, u64)) {
-        let (at, new) =
-            (self.trains.partition_point(|train| train.last().0 > position), Train { position, start, length: 1 });
-        match self.trains.get(at).copied().filter(|train| train.position >= position) {
+        let at = self
+            .trains
+            .partition_point(|train| train.last().0 > position);
+        let new = Train {
+            position,
+            start,
+            length: 1,
+        };
+        match self
+            .trains
+            .get(at)
+            .copied()
+            .filter(|train| train.position >= position)
+        {
             None => self.trains.insert(at, new),
             Some(train) => {
                 let ahead = (train.position - position) as u64;
                 if train.start + ahead <= start {
                     return;
                 }
-                let behind =
-                    Train { position: position - 1, start: train.start + ahead + 1, length: train.length - ahead - 1 };
+
+                let behind = Train {
+                    position: position - 1,
+                    start: train.start + ahead + 1,
+                    length: train.length - ahead - 1,
+                };
                 self.trains.remove(at);
-                let parts = [behind, new, Train { length: ahead, ..train }];
-                parts.into_iter().filter(|part| part.length > 0).for_each(|part| self.trains.insert(at, part));
+
+                let parts = [
+                    behind,
+                    new,
+                    Train {
+                        length: ahead,
+                        ..train
+                    },
+                ];
+                parts
+                    .into_iter()
+                    .filter(|part| part.length > 0)
+                    .for_each(|part| self.trains.insert(at, part));
             }
         }
+
         self.is_in_order = false;
     }
 
@@ -136,7 +193,10 @@ impl Queue {
             std::mem::swap(self, other);
         }
         for train in other.trains.drain(..) {
-            self.insert_train(Train { position: train.position + other.offset - self.offset, ..train });
+            self.insert_train(Train {
+                position: train.position + other.offset - self.offset,
+                ..train
+            });
         }
     }
 }

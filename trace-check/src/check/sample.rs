@@ -27,8 +27,8 @@ impl<'w> Window<'w> {
     /// A slot's last change before the window, and those in it.
     pub fn changes(&self, slot: usize) -> (Option<&'w Change>, &'w [Change]) {
         let all = &self.block.changes[slot];
-        let [start, end] =
-            [self.steps.start, self.steps.end].map(|step| all.partition_point(|change| change.step < step));
+        let [start, end] = [self.steps.start, self.steps.end]
+            .map(|step| all.partition_point(|change| change.step < step));
         (all[..start].last(), &all[start..end])
     }
 }
@@ -43,9 +43,16 @@ pub(super) struct Samples<'s> {
 }
 
 impl Samples<'_> {
-    /// Notes where the word flips and then sums up, so that no branch depends on where the changes fall.
+    /// Notes where the word flips and then sums up, so that no branch depends on where the changes
+    /// fall.
     #[inline]
-    fn spread(&self, out: &mut Vec<u64>, first: u64, changes: &[Change], word: impl Fn(&Change) -> u64) {
+    fn spread(
+        &self,
+        out: &mut Vec<u64>,
+        first: u64,
+        changes: &[Change],
+        word: impl Fn(&Change) -> u64,
+    ) {
         out.clear();
         if changes.is_empty() {
             return out.resize(self.ticks, first);
@@ -54,9 +61,11 @@ impl Samples<'_> {
         let mut last = first;
         for change in changes {
             let word = word(change);
-            out[self.first_seen[(change.step - self.window.steps.start) as usize] as usize] ^= last ^ word;
+            out[self.first_seen[(change.step - self.window.steps.start) as usize] as usize] ^=
+                last ^ word;
             last = word;
         }
+
         out.pop();
         last = first;
         for word in out {
@@ -66,16 +75,34 @@ impl Samples<'_> {
     }
 
     pub fn load(&self, slot: usize, column: &mut Column) {
-        let (Window { block, before, is_two_state, .. }, (earlier, changes)) = (self.window, self.window.changes(slot));
+        let Window {
+            block,
+            before,
+            is_two_state,
+            ..
+        } = self.window;
+
+        let (earlier, changes) = self.window.changes(slot);
         let has_rare = block.has_rare() && changes.iter().any(Change::is_rare);
         column.reset(before[slot].width(), self.ticks);
+
         for (index, limb) in column.0.iter_mut().enumerate() {
-            let first = earlier.map_or_else(|| before[slot].word(index), |change| block.word(change, index));
+            let first = earlier.map_or_else(
+                || before[slot].word(index),
+                |change| block.word(change, index),
+            );
             if has_rare || first.1 != 0 || index > 0 {
-                self.spread(&mut limb.bits, first.0, changes, |change| block.word(change, index).0);
-                self.spread(&mut limb.unknown, first.1, changes, |change| block.word(change, index).1);
+                self.spread(&mut limb.bits, first.0, changes, |change| {
+                    block.word(change, index).0
+                });
+                self.spread(&mut limb.unknown, first.1, changes, |change| {
+                    block.word(change, index).1
+                });
                 if *is_two_state {
-                    limb.bits.iter_mut().zip(limb.unknown.drain(..)).for_each(|(bits, unknown)| *bits &= !unknown);
+                    limb.bits
+                        .iter_mut()
+                        .zip(limb.unknown.drain(..))
+                        .for_each(|(bits, unknown)| *bits &= !unknown);
                 }
                 limb.settle();
             } else {
@@ -98,7 +125,8 @@ impl Ticks {
     pub fn choose(&mut self, steps: usize, mut ticks: impl FnMut(usize) -> bool) {
         self.steps.resize(steps + 1, 0);
         self.counts.resize(steps + 1, 0);
-        let (mut count, chosen) = (0, &mut self.steps[..]);
+        let mut count = 0;
+        let chosen = &mut self.steps[..];
         for (step, after) in self.counts[1..].iter_mut().enumerate() {
             chosen[count] = step as u32;
             count += usize::from(ticks(step));
@@ -113,11 +141,19 @@ impl Ticks {
 
     /// Each tick sees the values from before its step.
     pub fn sampled<'s>(&'s self, window: &'s Window) -> Samples<'s> {
-        Samples { window, ticks: self.steps.len(), first_seen: &self.counts[1..] }
+        Samples {
+            window,
+            ticks: self.steps.len(),
+            first_seen: &self.counts[1..],
+        }
     }
 
     /// Each tick sees the values that its step ends with.
     pub fn settled<'s>(&'s self, window: &'s Window) -> Samples<'s> {
-        Samples { window, ticks: self.steps.len(), first_seen: &self.counts }
+        Samples {
+            window,
+            ticks: self.steps.len(),
+            first_seen: &self.counts,
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! Builds the domains of a check: which variables they read, and what follows each property.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Design, Diagnostic, Expr, Kind, Op, Piece, Probe, Property, Result, Schedule};
+use rtlmon_frontend::{
+    Assertion, Design, Diagnostic, Expr, Kind, Op, Piece, Probe, Property, Result, Schedule,
+};
 use rtlmon_monitor_gen::automaton::{Automaton, Goal, Split, TooLarge};
 
 use super::attempts::Attempts;
@@ -35,7 +37,9 @@ impl<'d> Setup<'_, '_, 'd, '_> {
     }
 
     fn import_unsampled(&mut self, expr: Expr) -> Expr {
-        self.unsampled.import(expr, self.design, self.binder, &mut self.slots).expect("the binder found every signal")
+        self.unsampled
+            .import(expr, self.design, self.binder, &mut self.slots)
+            .expect("the binder found every signal")
     }
 
     fn looks_back(&self, expr: Expr) -> bool {
@@ -44,101 +48,183 @@ impl<'d> Setup<'_, '_, 'd, '_> {
 
     pub fn domain(&mut self, schedule: Schedule) -> Result<Domain<'d>> {
         let pulse = match schedule {
-            Schedule::Clocked(clock) if self.looks_back(clock.signal) || self.looks_back(clock.enable) => {
+            Schedule::Clocked(clock)
+                if self.looks_back(clock.signal) || self.looks_back(clock.enable) =>
+            {
                 let clock = self.design.describe(schedule).unwrap_or_default();
-                return Err(Diagnostic::new(format!("the clock {clock} depends on its own earlier cycles")));
+                return Err(Diagnostic::new(format!(
+                    "the clock {clock} depends on its own earlier cycles"
+                )));
             }
             Schedule::Clocked(clock) => {
                 let signal = (!self.rows_are_cycles).then(|| self.import_unsampled(clock.signal));
-                Some(Pulse::new(signal, clock.rising, self.import_unsampled(clock.enable)))
+                Some(Pulse::new(
+                    signal,
+                    clock.rising,
+                    self.import_unsampled(clock.enable),
+                ))
             }
             _ => None,
         };
-        Ok(Domain::new(schedule, pulse, Importer::new(self.options.as_hardware)))
+        Ok(Domain::new(
+            schedule,
+            pulse,
+            Importer::new(self.options.as_hardware),
+        ))
     }
 
-    /// Imports expressions, and sets up the nodes among them that follow a sequence or watch between ticks.
+    /// Imports expressions, and sets up the nodes among them that follow a sequence or watch
+    /// between ticks.
     fn prepare(&mut self, domain: &mut Domain, exprs: Vec<Expr>) -> Result<(), TooLarge> {
         let design = self.design;
         for expr in design.graph.cone(exprs) {
-            let node = self.import(&mut domain.importer, expr).expect("the binder found every signal");
+            let node = self
+                .import(&mut domain.importer, expr)
+                .expect("the binder found every signal");
             match design.graph[expr].op {
                 Op::Triggered(sequence) if !domain.triggers.contains_key(&node) => {
                     let sequence = &design.sequences[sequence as usize];
                     self.prepare(domain, sequence.exprs())?;
-                    let since = Since::of(sequence, domain.importer.parts().1).filter(|_| !self.options.is_plain);
+                    let since = Since::of(sequence, domain.importer.parts().1)
+                        .filter(|_| !self.options.is_plain);
                     let trigger = match since {
                         Some(since) => Trigger::Since(since),
-                        None => Trigger::Sequence(self.follower(domain, Goal::Match(sequence), false)?.into()),
+                        None => Trigger::Sequence(
+                            self.follower(domain, Goal::Match(sequence), false)?.into(),
+                        ),
                     };
                     domain.triggers.insert(node, trigger);
                 }
-                Op::SinceLastTick if !self.options.as_hardware && !domain.watches.contains_key(&node) => {
-                    // What looks at earlier ticks has no value between them, and a table has nothing between its rows.
+                Op::SinceLastTick
+                    if !self.options.as_hardware && !domain.watches.contains_key(&node) =>
+                {
+                    // What looks at earlier ticks has no value between them, and a table has
+                    // nothing between its rows.
                     let operand = design.graph[expr].operands[0];
                     let has_value = !self.looks_back(operand) && !self.rows_are_cycles;
-                    let between = if has_value { self.import_unsampled(operand) } else { Expr::FALSE };
-                    domain.watches.insert(node, Watch { between, has_held: false });
+                    let between = if has_value {
+                        self.import_unsampled(operand)
+                    } else {
+                        Expr::FALSE
+                    };
+                    domain.watches.insert(
+                        node,
+                        Watch {
+                            between,
+                            has_held: false,
+                        },
+                    );
                 }
                 _ => {}
             }
         }
+
         Ok(())
     }
 
-    fn follower(&self, domain: &mut Domain, goal: Goal, needs_starts: bool) -> Result<Follower, TooLarge> {
+    fn follower(
+        &self,
+        domain: &mut Domain,
+        goal: Goal,
+        needs_starts: bool,
+    ) -> Result<Follower, TooLarge> {
         let (graph, copy_of) = domain.importer.parts();
         let attempts = Attempts::new(Automaton::new(goal, graph, &copy_of)?, needs_starts);
         Ok(Follower::new(attempts, !self.options.is_plain))
     }
 
-    /// Imports all that an explanation reads, as far as the trace has it, and gives what its wave shows.
+    /// Imports all that an explanation reads, as far as the trace has it, and gives what its wave
+    /// shows.
     fn rows(&mut self, domain: &mut Domain, assertion: &'d Assertion) -> Vec<(&'d Probe, Expr)> {
         let pieces = assertion.message.iter().flat_map(|message| &message.0);
-        let printed = pieces.filter_map(|piece| if let Piece::Value(probe, _) = piece { Some(probe) } else { None });
-        let probes = assertion.terms.iter().flat_map(|term| &term.probes).chain(printed).unique_by(|probe| probe.expr);
-        let mut rows =
-            probes.filter_map(|probe| Some((probe, self.import(&mut domain.importer, probe.expr)?))).collect_vec();
+        let printed = pieces.filter_map(|piece| {
+            if let Piece::Value(probe, _) = piece {
+                Some(probe)
+            } else {
+                None
+            }
+        });
+
+        let probes = assertion
+            .terms
+            .iter()
+            .flat_map(|term| &term.probes)
+            .chain(printed)
+            .unique_by(|probe| probe.expr);
+
+        let mut rows = probes
+            .filter_map(|probe| Some((probe, self.import(&mut domain.importer, probe.expr)?)))
+            .collect_vec();
         rows.retain(|&(probe, copy)| {
             probe.ty.width <= WIDEST_ROW
                 && domain.importer.graph.value(copy).is_none()
                 && !reads_local(&domain.importer.graph, copy)
         });
-        rows.truncate(if assertion.kind.is_cover() || domain.pulse.is_none() { 0 } else { MOST_ROWS });
+        rows.truncate(if assertion.kind.is_cover() || domain.pulse.is_none() {
+            0
+        } else {
+            MOST_ROWS
+        });
         rows
     }
 
     pub fn add_assertion(&mut self, domain: &mut Domain<'d>, index: usize) -> Result<()> {
-        let (design, assertion) = (self.design, &self.design.assertions[index]);
+        let design = self.design;
+        let assertion = &self.design.assertions[index];
         let exprs = [assertion.property.exprs(), vec![assertion.disable]].concat();
-        self.prepare(domain, exprs.clone()).map_err(|_| too_large(assertion))?;
+        self.prepare(domain, exprs.clone())
+            .map_err(|_| too_large(assertion))?;
+
         let rows = self.rows(domain, assertion);
         let goal = match (assertion.kind, &assertion.property) {
             (Kind::CoverSequence, Property::Sequence { sequence, .. }) => Goal::Match(sequence),
             (Kind::Cover | Kind::CoverSequence, property) => Goal::Success(property),
             (_, property) => Goal::Failure(property, Split::Never),
         };
-        let follower = self.follower(domain, goal, !assertion.kind.is_cover()).map_err(|_| too_large(assertion))?;
+        let follower = self
+            .follower(domain, goal, !assertion.kind.is_cover())
+            .map_err(|_| too_large(assertion))?;
         let disable = match domain.importer.copy_of(assertion.disable) {
             Some(Expr::FALSE) => Disable::Never,
             Some(sampled) if self.looks_back(assertion.disable) => Disable::OnTicks(sampled),
-            _ if self.options.as_simulation && !design.disable_between_ticks(assertion).is_empty() => {
+            _ if self.options.as_simulation
+                && !design.disable_between_ticks(assertion).is_empty() =>
+            {
                 Disable::WithSampled(
-                    [assertion.disable_parts[0], assertion.disable].map(|part| self.import_unsampled(part)),
+                    [assertion.disable_parts[0], assertion.disable]
+                        .map(|part| self.import_unsampled(part)),
                 )
             }
             _ if self.options.as_hardware && domain.pulse.is_some() => {
                 Disable::OnEdges(self.import_unsampled(assertion.disable))
             }
             _ if assertion.disable_parts[1] != Expr::FALSE && !self.rows_are_cycles => {
-                Disable::WithSampled(assertion.disable_parts.map(|part| self.import_unsampled(part)))
+                Disable::WithSampled(
+                    assertion
+                        .disable_parts
+                        .map(|part| self.import_unsampled(part)),
+                )
             }
             _ => Disable::Always(self.import_unsampled(assertion.disable)),
         };
+
         let history = design.history(exprs);
-        let longest = assertion.property.longest().unwrap_or(0).saturating_add(history.unwrap_or(0));
-        rows.iter().for_each(|&(probe, copy)| domain.history.watch(copy, probe.ty.width, longest));
-        domain.monitors.push(Monitor::new(index, assertion, follower, disable, history.unwrap_or(1), rows));
+        let longest = assertion
+            .property
+            .longest()
+            .unwrap_or(0)
+            .saturating_add(history.unwrap_or(0));
+
+        rows.iter()
+            .for_each(|&(probe, copy)| domain.history.watch(copy, probe.ty.width, longest));
+        domain.monitors.push(Monitor::new(
+            index,
+            assertion,
+            follower,
+            disable,
+            history.unwrap_or(1),
+            rows,
+        ));
         Ok(())
     }
 

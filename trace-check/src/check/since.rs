@@ -1,4 +1,5 @@
-//! The end of `event ##1 kept[*min:max]`, which is what every past operator of an `.mtl` file becomes.
+//! The end of `event ##1 kept[*min:max]`, which is what every past operator of an `.mtl` file
+//! becomes.
 //!
 //! Of the events that are old enough, only the newest matters, so this needs no attempts at all.
 
@@ -25,11 +26,26 @@ pub(super) struct Since {
 
 impl Since {
     pub fn of(sequence: &Sequence, copy_of: impl Fn(Expr) -> Expr) -> Option<Self> {
-        let Sequence::Delay(Some(event), Range { min: 1, max: Some(1), .. }, rest) = sequence else { return None };
-        let (Sequence::Boolean(event), Sequence::Repeat(kept, Range { min, max, .. })) = (&**event, &**rest) else {
+        let Sequence::Delay(
+            Some(event),
+            Range {
+                min: 1,
+                max: Some(1),
+                ..
+            },
+            rest,
+        ) = sequence
+        else {
             return None;
         };
-        let (Sequence::Boolean(kept), ..=LONGEST_WAIT) = (&**kept, *min) else { return None };
+        let (Sequence::Boolean(event), Sequence::Repeat(kept, Range { min, max, .. })) =
+            (&**event, &**rest)
+        else {
+            return None;
+        };
+        let (Sequence::Boolean(kept), ..=LONGEST_WAIT) = (&**kept, *min) else {
+            return None;
+        };
         Some(Self {
             event: copy_of(*event),
             kept: copy_of(*kept),
@@ -47,11 +63,13 @@ impl Since {
     }
 
     pub fn run(&mut self, context: &mut Context, out: &mut Column) {
-        let ([event, kept], out) = (context.columns([self.event, self.kept]), out.bits_mut());
+        let [event, kept] = context.columns([self.event, self.kept]);
+        let out = out.bits_mut();
         event.truths(&mut self.events);
         self.waiting.run(&self.events, out);
         kept.truths(&mut self.events);
-        let (mut event_age, mut break_age) = (self.event_age, self.break_age);
+        let mut event_age = self.event_age;
+        let mut break_age = self.break_age;
         for (word, &kept) in out.iter_mut().zip(&self.events) {
             event_age = std::hint::select_unpredictable(*word != 0, self.min, event_age + 1);
             break_age = (break_age + 1) & kept.wrapping_neg();

@@ -1,4 +1,5 @@
-//! An automaton's steps, worked out when a trace first needs them and kept as a decision tree for each state.
+//! An automaton's steps, worked out when a trace first needs them and kept as a decision tree for
+//! each state.
 
 use rtlmon_frontend::{Expr, Graph};
 use rtlmon_monitor_gen::automaton::{Automaton, Counted, State, Step, TooLarge};
@@ -82,15 +83,31 @@ impl Transitions {
     fn learn(&mut self, state: State) -> Facts {
         let counted = self.automaton.counted(state);
         let lane = counted.map(|Counted { count, first, last }| {
-            let [first_state, exit] =
-                [first, last + 1].map(|to| self.automaton.shifted(state, i64::from(to) - i64::from(count)));
-            (Lane { first: first_state, span: last - first, exit }, count - first)
+            let [first_state, exit] = [first, last + 1].map(|to| {
+                self.automaton
+                    .shifted(state, i64::from(to) - i64::from(count))
+            });
+            (
+                Lane {
+                    first: first_state,
+                    span: last - first,
+                    exit,
+                },
+                count - first,
+            )
         });
-        let (keeps_count, first_count) =
-            (self.automaton.keeps_count(state), counted.map_or(0, |counted| counted.first));
-        let facts = Facts { decision: self.decisions.len() as u32, lane, keeps_count, first_count };
+
+        let keeps_count = self.automaton.keeps_count(state);
+        let first_count = counted.map_or(0, |counted| counted.first);
+        let facts = Facts {
+            decision: self.decisions.len() as u32,
+            lane,
+            keeps_count,
+            first_count,
+        };
         self.decisions.push(Decision::Unexplored);
-        self.facts.resize(self.facts.len().max(state.index() + 1), None);
+        self.facts
+            .resize(self.facts.len().max(state.index() + 1), None);
         self.facts[state.index()] = Some(facts);
         facts
     }
@@ -101,16 +118,20 @@ impl Transitions {
         let mut at = self.facts(state).decision as usize;
         loop {
             match self.decisions[at] {
-                Decision::Test { term, next } => at = next as usize + usize::from(context.holds(term)),
+                Decision::Test { term, next } => {
+                    at = next as usize + usize::from(context.holds(term))
+                }
                 Decision::Step(step) => return Ok(step as usize),
                 Decision::Unexplored => return self.explore(state, context),
             }
         }
     }
 
-    /// The terms that a state asks about on this tick, as far as that is known, and where its decisions stop.
+    /// The terms that a state asks about on this tick, as far as that is known, and where its
+    /// decisions stop.
     pub fn asked(&mut self, state: State, context: &mut Context) -> (Vec<Expr>, usize) {
-        let (mut at, mut asked) = (self.facts(state).decision as usize, Vec::new());
+        let mut at = self.facts(state).decision as usize;
+        let mut asked = Vec::new();
         while let Decision::Test { term, next } = self.decisions[at] {
             asked.push(term);
             at = next as usize + usize::from(context.holds(term));
@@ -122,41 +143,62 @@ impl Transitions {
     fn explore(&mut self, state: State, context: &mut Context) -> Result<usize, TooLarge> {
         let (mut asked, mut at) = self.asked(state, context);
         let mut holds = |graph: &Graph, term: Expr| {
-            let holds =
-                Reader { graph, evaluator: context.evaluator, samples: context.samples }.holds(term, context.tick);
+            let holds = Reader {
+                graph,
+                evaluator: context.evaluator,
+                samples: context.samples,
+            }
+            .holds(term, context.tick);
+
             if !asked.contains(&term) {
                 asked.push(term);
-                self.decisions[at] = Decision::Test { term, next: self.decisions.len() as u32 };
+                self.decisions[at] = Decision::Test {
+                    term,
+                    next: self.decisions.len() as u32,
+                };
                 at = self.decisions.len() + usize::from(holds);
                 self.decisions.extend([Decision::Unexplored; 2]);
             }
+
             holds
         };
-        self.steps.push(self.automaton.step(state, context.graph, &mut holds)?);
+        self.steps
+            .push(self.automaton.step(state, context.graph, &mut holds)?);
         self.decisions[at] = Decision::Step(self.steps.len() as u32 - 1);
         Ok(self.steps.len() - 1)
     }
 
-    /// The terms that decide a state's step on this tick: those without which it would not fire, or else all.
+    /// The terms that decide a state's step on this tick: those without which it would not fire, or
+    /// else all.
     pub fn deciding_terms(&mut self, state: State, context: &mut Context) -> Vec<Expr> {
         let (asked, _) = self.asked(state, context);
         let mut is_decisive = |&flipped: &Expr| {
             let mut holds = |graph: &Graph, term| {
-                let mut reader = Reader { graph, evaluator: context.evaluator, samples: context.samples };
+                let mut reader = Reader {
+                    graph,
+                    evaluator: context.evaluator,
+                    samples: context.samples,
+                };
                 reader.holds(term, context.tick) != (term == flipped)
             };
-            self.automaton.step(state, context.graph, &mut holds).is_ok_and(|step| !step.fires)
+            self.automaton
+                .step(state, context.graph, &mut holds)
+                .is_ok_and(|step| !step.fires)
         };
         let decisive: Vec<Expr> = asked.iter().copied().filter(&mut is_decisive).collect();
         if decisive.is_empty() { asked } else { decisive }
     }
 
-    /// Where the attempts that have counted along a lane go, if its first state goes to `successor`.
+    /// Where the attempts that have counted along a lane go, if its first state goes to
+    /// `successor`.
     pub fn onward(&mut self, lane: Lane, successor: State) -> Onward {
-        let (facts, own) = (self.facts(successor), self.facts(lane.first));
+        let facts = self.facts(successor);
+        let own = self.facts(lane.first);
         match facts.lane {
             _ if !facts.keeps_count => Onward::Merged,
-            Some((next, moved)) if next.span == lane.span && facts.first_count == own.first_count => {
+            Some((next, moved))
+                if next.span == lane.span && facts.first_count == own.first_count =>
+            {
                 Onward::Along(next, moved)
             }
             _ => Onward::Scattered,

@@ -11,7 +11,8 @@ use smallvec::SmallVec;
 const LARGEST_CACHE: usize = 1 << 14;
 const LONGEST_CACHED_LABEL: usize = 512;
 const LARGEST_AUTOMATON: usize = 16 << 20;
-/// A full cache starts afresh after this many misses, in case other labels have become the common ones.
+/// A full cache starts afresh after this many misses, in case other labels have become the common
+/// ones.
 const MISSES_BORNE: usize = 1 << 20;
 
 #[derive(Debug, Clone, Copy)]
@@ -39,16 +40,20 @@ impl Action {
             Action::Test(test) => passed.binary_search(test).is_ok(),
             Action::Not(inner) => !inner.holds(passed),
             Action::Join(Operator::Equ, left, right) => left.holds(passed) == right.holds(passed),
-            Action::Join(Operator::Implies, left, right) => !left.holds(passed) || right.holds(passed),
+            Action::Join(Operator::Implies, left, right) => {
+                !left.holds(passed) || right.holds(passed)
+            }
             Action::Join(Operator::Or, left, right) => left.holds(passed) || right.holds(passed),
             Action::Join(Operator::And, left, right) => left.holds(passed) && right.holds(passed),
         }
     }
 }
 
-/// A Unix basic regular expression, which must match a whole label, in the syntax of the regex crates.
+/// A Unix basic regular expression, which must match a whole label, in the syntax of the regex
+/// crates.
 fn translate(basic: &str) -> String {
-    let (mut modern, mut chars) = (String::new(), basic.chars().peekable());
+    let mut modern = String::new();
+    let mut chars = basic.chars().peekable();
     while let Some(c) = chars.next() {
         match c {
             '\\' => match chars.next() {
@@ -60,24 +65,38 @@ fn translate(basic: &str) -> String {
                 modern.push('[');
                 modern.extend(chars.next_if_eq(&'^'));
                 modern.extend(chars.next_if_eq(&']').map(|_| "\\]"));
+
                 while let Some(member) = chars.next() {
                     if member == '[' && chars.peek() == Some(&':') {
-                        modern += &format!("[{}]", chars.by_ref().take_while(|&c| c != ']').collect::<String>());
+                        modern += &format!(
+                            "[{}]",
+                            chars.by_ref().take_while(|&c| c != ']').collect::<String>()
+                        );
                         continue;
                     }
-                    modern.extend("\\[&~".contains(member).then_some('\\').into_iter().chain([member]));
+
+                    modern.extend(
+                        "\\[&~"
+                            .contains(member)
+                            .then_some('\\')
+                            .into_iter()
+                            .chain([member]),
+                    );
                     if member == ']' {
                         break;
                     }
                 }
             }
-            '*' if modern.is_empty() || modern.ends_with('(') && !modern.ends_with("\\(") => modern += "\\*",
+            '*' if modern.is_empty() || modern.ends_with('(') && !modern.ends_with("\\(") => {
+                modern += "\\*"
+            }
             '^' if modern.is_empty() => {}
             '$' if chars.peek().is_none() => {}
             '(' | ')' | '{' | '}' | '|' | '+' | '?' | '^' | '$' => modern += &format!("\\{c}"),
             _ => modern.push(c),
         }
     }
+
     format!("^(?:{modern})$")
 }
 
@@ -104,12 +123,14 @@ impl Tests {
 
     pub fn regex(&mut self, basic: &str) -> Result<u32, String> {
         let (test, is_new) = self.written.insert_full((basic.to_owned(), true));
-        let (test, modern) = (test as u32, translate(basic));
+        let test = test as u32;
+        let modern = translate(basic);
         if is_new && regex_automata::util::syntax::parse(&modern).is_ok() {
             self.regular.push((test, modern));
         } else if is_new {
             let invalid = |cause| format!("this is not a valid regular expression: {cause}");
-            self.irregular.push((test, fancy_regex::Regex::new(&modern).map_err(invalid)?));
+            self.irregular
+                .push((test, fancy_regex::Regex::new(&modern).map_err(invalid)?));
         }
         Ok(test)
     }
@@ -134,11 +155,27 @@ impl<'t> Classes<'t> {
     pub fn new(tests: &'t Tests) -> Result<Self, String> {
         let patterns = tests.regular.iter().map(|test| &test.1).collect_vec();
         let mut builder = DFA::builder();
-        builder.configure(DFA::config().match_kind(MatchKind::All).skip_cache_capacity_check(true));
+        builder.configure(
+            DFA::config()
+                .match_kind(MatchKind::All)
+                .skip_cache_capacity_check(true),
+        );
         builder.thompson(thompson::Config::new().nfa_size_limit(Some(LARGEST_AUTOMATON)));
-        let automaton = builder.build_many(&patterns).map_err(|_| "its regular expressions are too large")?;
-        let (cache, (passed, classes, known)) = (automaton.create_cache(), Default::default());
-        Ok(Self { tests, automaton, cache, passed, classes, known, misses: 0 })
+
+        let automaton = builder
+            .build_many(&patterns)
+            .map_err(|_| "its regular expressions are too large")?;
+        let cache = automaton.create_cache();
+        let (passed, classes, known) = Default::default();
+        Ok(Self {
+            tests,
+            automaton,
+            cache,
+            passed,
+            classes,
+            known,
+            misses: 0,
+        })
     }
 
     pub fn passed(&self, class: u32) -> &[u32] {
@@ -163,40 +200,66 @@ impl<'t> Classes<'t> {
         }
     }
 
-    /// It steps the automaton itself, since setting up a search takes longer than reading most labels.
+    /// It steps the automaton itself, since setting up a search takes longer than reading most
+    /// labels.
     fn match_regular(&mut self, label: &[u8]) -> Option<()> {
-        let (automaton, cache) = (&self.automaton, &mut self.cache);
-        let mut state = automaton.start_state_forward(cache, &Input::new(label).anchored(Anchored::Yes)).ok()?;
+        let automaton = &self.automaton;
+        let cache = &mut self.cache;
+        let mut state = automaton
+            .start_state_forward(cache, &Input::new(label).anchored(Anchored::Yes))
+            .ok()?;
         for &byte in label {
             state = automaton.next_state(cache, state, byte).ok()?;
             if state.is_dead() {
                 return Some(());
             }
         }
+
         state = automaton.next_eoi_state(cache, state).ok()?;
-        let matches = 0..if state.is_match() { automaton.match_len(cache, state) } else { 0 };
-        self.passed
-            .extend(matches.map(|at| self.tests.regular[automaton.match_pattern(cache, state, at).as_usize()].0));
+        let matches = 0..if state.is_match() {
+            automaton.match_len(cache, state)
+        } else {
+            0
+        };
+        self.passed.extend(
+            matches.map(|at| {
+                self.tests.regular[automaton.match_pattern(cache, state, at).as_usize()].0
+            }),
+        );
         Some(())
     }
 
     fn classify(&mut self, label: &[u8]) -> Result<u32, String> {
-        let Tests { literals, regular, irregular, .. } = self.tests;
-        let text = str::from_utf8(label).map_or_else(|_| String::from_utf8_lossy(label), Into::into);
+        let Tests {
+            literals,
+            regular,
+            irregular,
+            ..
+        } = self.tests;
+
+        let text =
+            str::from_utf8(label).map_or_else(|_| String::from_utf8_lossy(label), Into::into);
         self.passed.clear();
         self.passed.extend(literals.get(text.as_bytes()).copied());
         if !regular.is_empty() {
-            self.match_regular(text.as_bytes()).ok_or("the regular expressions are too large for this label")?;
+            self.match_regular(text.as_bytes())
+                .ok_or("the regular expressions are too large for this label")?;
         }
+
         for (test, regex) in irregular {
-            let fits =
-                regex.is_match(&text).map_err(|cause| format!("a back-reference takes too long to match: {cause}"))?;
+            let fits = regex
+                .is_match(&text)
+                .map_err(|cause| format!("a back-reference takes too long to match: {cause}"))?;
             self.passed.extend(fits.then_some(*test));
         }
+
         self.passed.sort_unstable();
-        let class =
-            self.classes.get_index_of(&self.passed).unwrap_or_else(|| self.classes.insert_full(self.passed.clone()).0)
-                as u32;
+        let class = self
+            .classes
+            .get_index_of(&self.passed)
+            .unwrap_or_else(|| self.classes.insert_full(self.passed.clone()).0)
+            as u32;
+
         self.misses += 1;
         if self.misses > MISSES_BORNE {
             self.known.clear();

@@ -1,7 +1,8 @@
-//! Event traces in CADP's SEQUENCE format, and the four kinds of property that are checked over them.
+//! Event traces in CADP's SEQUENCE format, and the four kinds of property that are checked over
+//! them.
 //!
-//! All traces of a file start in one state. Every property is decided in one pass forwards, which keeps no events, so
-//! a trace may be of any length and may come through a pipe.
+//! All traces of a file start in one state. Every property is decided in one pass forwards, which
+//! keeps no events, so a trace may be of any length and may come through a pipe.
 
 mod inclusion;
 mod labels;
@@ -20,7 +21,9 @@ use rtlmon_frontend::{Diagnostic, Kind, Place, Result, SourceFile};
 use crate::{CheckOptions, Failure, Source, Status, TermValue};
 pub use inclusion::{Coverage, Transition};
 use sequence::Stretch;
-pub use sequence::{Totals, is_sequence, sequence_comment, sequence_events, write_sequence, write_witness};
+pub use sequence::{
+    Totals, is_sequence, sequence_comment, sequence_events, write_sequence, write_witness,
+};
 
 /// A report cuts a longer property.
 const LONGEST_TEXT: usize = 1_000;
@@ -66,7 +69,9 @@ impl Witness {
     const WHOLE: u64 = u64::MAX;
 
     fn length_of(&self, trace: u64) -> u64 {
-        self.lengths.get(&trace).map_or(self.others, |&own| own.max(self.others))
+        self.lengths
+            .get(&trace)
+            .map_or(self.others, |&own| own.max(self.others))
     }
 
     fn add(&mut self, trace: u64, length: u64) {
@@ -75,12 +80,21 @@ impl Witness {
     }
 
     fn of(point: &Point) -> Self {
-        Self { lengths: [(point.trace, point.length)].into(), others: 0 }
+        Self {
+            lengths: [(point.trace, point.length)].into(),
+            others: 0,
+        }
     }
 
     pub fn join(mut self, other: &Self) -> Self {
-        other.lengths.iter().for_each(|(&trace, &length)| self.add(trace, length));
-        Self { others: self.others.max(other.others), ..self }
+        other
+            .lengths
+            .iter()
+            .for_each(|(&trace, &length)| self.add(trace, length));
+        Self {
+            others: self.others.max(other.others),
+            ..self
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -98,9 +112,11 @@ pub struct EventVerdict {
     pub status: Status,
     /// What was found, in words.
     pub detail: String,
-    /// Failures of an `.mtl` assertion or hits of a cover, traces that do not fit a model, or 1 for anything else false.
+    /// Failures of an `.mtl` assertion or hits of a cover, traces that do not fit a model, or 1 for
+    /// anything else false.
     pub count: u64,
-    /// Each `cycle` is an event's number in its trace, from 0; `time` is its line, and `seed` its trace.
+    /// Each `cycle` is an event's number in its trace, from 0; `time` is its line, and `seed` its
+    /// trace.
     pub failures: Vec<Failure>,
     /// Where the verdict shows, if one place does.
     pub point: Option<Point>,
@@ -110,21 +126,47 @@ pub struct EventVerdict {
 }
 
 fn shortened(text: &str) -> String {
-    text.char_indices().nth(LONGEST_TEXT).map_or(text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+    text.char_indices()
+        .nth(LONGEST_TEXT)
+        .map_or(text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 impl EventVerdict {
     /// For a file that holds one property.
-    fn new(place: &Place, holds: bool, detail: String, point: Option<Point>, witness: Witness) -> Self {
+    fn new(
+        place: &Place,
+        holds: bool,
+        detail: String,
+        point: Option<Point>,
+        witness: Witness,
+    ) -> Self {
         Self {
-            name: place.file.path.file_stem().unwrap_or_default().display().to_string(),
+            name: place
+                .file
+                .path
+                .file_stem()
+                .unwrap_or_default()
+                .display()
+                .to_string(),
             kind: Kind::Assert,
             place: place.clone(),
-            text: shortened(&place.file.text()[place.bytes.clone()].split_whitespace().join(" ")),
-            status: if holds { Status::Passed } else { Status::Failed },
+            text: shortened(
+                &place.file.text()[place.bytes.clone()]
+                    .split_whitespace()
+                    .join(" "),
+            ),
+            status: if holds {
+                Status::Passed
+            } else {
+                Status::Failed
+            },
             detail,
             count: (!holds).into(),
-            failures: point.iter().filter(|_| !holds).map(Point::failure).collect(),
+            failures: point
+                .iter()
+                .filter(|_| !holds)
+                .map(Point::failure)
+                .collect(),
             point,
             terms: Vec::new(),
             witness,
@@ -135,8 +177,14 @@ impl EventVerdict {
 
 impl Point {
     fn failure(&self) -> Failure {
-        let (cycle, line) = (self.length.saturating_sub(1), self.events.last().map_or(0, |event| event.0));
-        Failure { cycle, start_cycle: Some(0), time: line, seed: Some(self.trace) }
+        let cycle = self.length.saturating_sub(1);
+        let line = self.events.last().map_or(0, |event| event.0);
+        Failure {
+            cycle,
+            start_cycle: Some(0),
+            time: line,
+            seed: Some(self.trace),
+        }
     }
 }
 
@@ -165,7 +213,12 @@ impl EventProperty {
     pub const ENDINGS: [&str; 3] = ["mcl", "seq", "aut"];
 
     pub fn read(path: &Path, options: &EventOptions) -> Result<Self> {
-        let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let ending = path
+            .extension()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
+
         let file = || SourceFile::read(path);
         Ok(Self(match ending.as_str() {
             "mcl" => Property::Formula(mcl::Formula::read(&file()?, &options.library_dirs)?),
@@ -173,22 +226,30 @@ impl EventProperty {
             "aut" => Property::Model(inclusion::Model::read(&file()?)?),
             "mtl" => Property::Temporal(temporal::Temporal::read(&file()?, options)?.into()),
             _ => {
-                let error = Diagnostic::new(format!("{} cannot be checked over a SEQUENCE trace", path.display()));
-                return Err(
-                    error.help("events take .mcl, .seq, .aut and .mtl files; assertions on signals need a waveform")
-                );
+                let error = Diagnostic::new(format!(
+                    "{} cannot be checked over a SEQUENCE trace",
+                    path.display()
+                ));
+                return Err(error.help(
+                    "events take .mcl, .seq, .aut and .mtl files; \
+                     assertions on signals need a waveform",
+                ));
             }
         }))
     }
 
     /// What the user should know about how the file was read.
     pub fn note(&self) -> Option<&str> {
-        if let Property::Pattern(pattern) = &self.0 { pattern.note.as_deref() } else { None }
+        if let Property::Pattern(pattern) = &self.0 {
+            pattern.note.as_deref()
+        } else {
+            None
+        }
     }
 }
 
-/// Checks all properties in one pass. Over a live source, `announce` hears of each verdict once it is certain, and
-/// reading stops when all are.
+/// Checks all properties in one pass. Over a live source, `announce` hears of each verdict once it
+/// is certain, and reading stops when all are.
 pub fn check_events(
     properties: &[EventProperty],
     source: &Source,
@@ -202,6 +263,7 @@ pub fn check_events(
             Ok(None)
         }
     };
+
     let designs: Vec<_> = properties.iter().map(elaborate).try_collect()?;
     let mut judges: Vec<Box<dyn Judge>> = Vec::new();
     for (EventProperty(property), design) in properties.iter().zip(&designs) {
@@ -215,14 +277,18 @@ pub fn check_events(
         };
         judges.push(judge?);
     }
+
     let mut announced = Vec::new();
     let mut take = |stretch: &Stretch| {
-        judges.iter_mut().try_for_each(|judge| judge.take(stretch))?;
+        judges
+            .iter_mut()
+            .try_for_each(|judge| judge.take(stretch))?;
         if !source.is_live {
             return Ok(true);
         } else if judges.iter().all(|judge| judge.is_settled()) {
             return Ok(false);
         }
+
         for (file, judge) in judges.iter_mut().enumerate() {
             for verdict in judge.verdicts(false) {
                 if !announced.contains(&(file, verdict.name.clone())) {
@@ -234,5 +300,11 @@ pub fn check_events(
         Ok(true)
     };
     let totals = sequence::read(source, options.trace, &mut take)?;
-    Ok((judges.iter_mut().flat_map(|judge| judge.verdicts(true)).collect(), totals))
+    Ok((
+        judges
+            .iter_mut()
+            .flat_map(|judge| judge.verdicts(true))
+            .collect(),
+        totals,
+    ))
 }

@@ -1,5 +1,5 @@
-//! Patterns in the full SEQUENCE form, searched as CADP's EXHIBITOR does: from the initial state, with stars that take
-//! all that they can and never give an event back.
+//! Patterns in the full SEQUENCE form, searched as CADP's EXHIBITOR does: from the initial state,
+//! with stars that take all that they can and never give an event back.
 
 use std::sync::Arc;
 
@@ -38,15 +38,34 @@ struct Parser<'p> {
     tests: Tests,
 }
 
-/// As EXHIBITOR takes a pattern: in upper case, except for the gates `i` and `exit`, and the names of character classes.
+/// As EXHIBITOR takes a pattern: in upper case, except for the gates `i` and `exit`, and the names
+/// of character classes.
 fn upper_case(text: &str) -> String {
-    let (gate, offers) = text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len()));
-    let is_internal = gate.eq_ignore_ascii_case("i") && offers.is_empty() || gate.eq_ignore_ascii_case("exit");
-    let mut upper = if is_internal { gate.to_lowercase() } else { gate.to_ascii_uppercase() };
+    let (gate, offers) = text.split_at(
+        text.find(|c: char| !c.is_alphanumeric() && c != '_')
+            .unwrap_or(text.len()),
+    );
+    let is_internal =
+        gate.eq_ignore_ascii_case("i") && offers.is_empty() || gate.eq_ignore_ascii_case("exit");
+    let mut upper = if is_internal {
+        gate.to_lowercase()
+    } else {
+        gate.to_ascii_uppercase()
+    };
+
     for (position, part) in offers.split("[:").enumerate() {
-        let (class, after) = part.split_at(if position > 0 { part.find(":]").unwrap_or(0) } else { 0 });
-        upper += &format!("{}{class}{}", if position > 0 { "[:" } else { "" }, after.to_ascii_uppercase());
+        let (class, after) = part.split_at(if position > 0 {
+            part.find(":]").unwrap_or(0)
+        } else {
+            0
+        });
+        upper += &format!(
+            "{}{class}{}",
+            if position > 0 { "[:" } else { "" },
+            after.to_ascii_uppercase()
+        );
     }
+
     upper
 }
 
@@ -61,7 +80,9 @@ impl Parser<'_> {
 
     fn error(&self, message: impl Into<String>) -> Diagnostic {
         self.file
-            .place(self.offset()..self.offset() + self.rest.chars().next().map_or(0, char::len_utf8))
+            .place(
+                self.offset()..self.offset() + self.rest.chars().next().map_or(0, char::len_utf8),
+            )
             .error(message)
     }
 
@@ -69,7 +90,9 @@ impl Parser<'_> {
     fn skip(&mut self) -> Result<()> {
         loop {
             self.rest = self.rest.trim_start_matches([' ', '\t']);
-            let Some(comment) = self.rest.strip_prefix(char::from(COMMENT_OPEN)) else { return Ok(()) };
+            let Some(comment) = self.rest.strip_prefix(char::from(COMMENT_OPEN)) else {
+                return Ok(());
+            };
             self.rest = comment
                 .split_once(char::from(COMMENT_CLOSE))
                 .ok_or_else(|| self.error("this comment is never closed"))?
@@ -83,7 +106,11 @@ impl Parser<'_> {
     }
 
     fn eat(&mut self, token: &str) -> Result<bool> {
-        if self.rest.starts_with(token) { self.advance(token.len()).map(|()| true) } else { Ok(false) }
+        if self.rest.starts_with(token) {
+            self.advance(token.len()).map(|()| true)
+        } else {
+            Ok(false)
+        }
     }
 
     fn test(&mut self) -> Result<Action> {
@@ -107,16 +134,24 @@ impl Parser<'_> {
     fn atom(&mut self) -> Result<Action> {
         self.parts += 1;
         if self.parts > MAX_PARTS {
-            return Err(self.error(format!("this line has more than the limit of {MAX_PARTS} parts")));
+            return Err(self.error(format!(
+                "this line has more than the limit of {MAX_PARTS} parts"
+            )));
         } else if self.eat("<any>")? {
             return Ok(Action::Constant(true));
         } else if self.eat("~")? {
             return self.atom().map(not);
         } else if self.eat("(")? {
             let test = self.test()?;
-            return if self.eat(")")? { Ok(test) } else { Err(self.error("syntax error: expected `)`")) };
+            return if self.eat(")")? {
+                Ok(test)
+            } else {
+                Err(self.error("syntax error: expected `)`"))
+            };
         }
-        let (rest, mut open) = (self.rest, 0);
+
+        let rest = self.rest;
+        let mut open = 0;
         let closes = |c: char| {
             open += i32::from(c == '[') - i32::from(c == ']');
             open == 0 || c == '\n'
@@ -125,20 +160,35 @@ impl Parser<'_> {
             Some('"') => (rest[1..].find(['"', '\n']).map(|at| at + 1), '"'),
             Some('[') => (rest.find(closes).filter(|&end| end > 1), ']'),
             _ => {
-                return Err(
-                    self.error("syntax error: expected a \"label\", a [regular expression], `<any>`, `~` or `(`")
-                );
+                return Err(self.error(
+                    "syntax error: expected a \"label\", a [regular expression], `<any>`, `~` or \
+                     `(`",
+                ));
             }
         };
         let end = end.filter(|&end| rest[end..].starts_with(closer));
-        let end = end.ok_or_else(|| self.error(format!("this has no closing `{closer}` on its line, or is empty")))?;
-        let mut test_for = |text: &str| if closer == '"' { Ok(self.tests.label(text)) } else { self.tests.regex(text) };
-        let (written, upper) =
-            (test_for(&rest[1..end]), (!self.keeps_case).then(|| test_for(&upper_case(&rest[1..end]))));
+        let end = end.ok_or_else(|| {
+            self.error(format!(
+                "this has no closing `{closer}` on its line, or is empty"
+            ))
+        })?;
+
+        let mut test_for = |text: &str| {
+            if closer == '"' {
+                Ok(self.tests.label(text))
+            } else {
+                self.tests.regex(text)
+            }
+        };
+
+        let written = test_for(&rest[1..end]);
+        let upper = (!self.keeps_case).then(|| test_for(&upper_case(&rest[1..end])));
         let written = Action::Test(written.map_err(|cause| self.error(cause))?);
         self.advance(end + 1)?;
         Ok(match upper {
-            Some(Ok(upper)) => Action::Join(Operator::Or, written.into(), Action::Test(upper).into()),
+            Some(Ok(upper)) => {
+                Action::Join(Operator::Or, written.into(), Action::Test(upper).into())
+            }
             _ => written,
         })
     }
@@ -146,8 +196,17 @@ impl Parser<'_> {
     /// A line's tests, each with whether it repeats.
     fn line(&mut self) -> Result<Vec<(Action, bool)>> {
         self.parts = 0;
-        let kept = if self.eat("<while>")? { Some(self.test()?) } else { None };
-        let awaited = if self.eat("<until>")? { Some(self.test()?) } else { None };
+        let kept = if self.eat("<while>")? {
+            Some(self.test()?)
+        } else {
+            None
+        };
+
+        let awaited = if self.eat("<until>")? {
+            Some(self.test()?)
+        } else {
+            None
+        };
         Ok(match (kept, awaited) {
             (Some(kept), None) => vec![(kept, true)],
             (kept, Some(awaited)) => {
@@ -176,48 +235,98 @@ impl Pattern {
             parts: 0,
             tests: Tests::default(),
         };
+
         let mut patterns: Vec<(Vec<Group>, Option<Place>)> = vec![Default::default()];
         while !parser.rest.is_empty() {
             parser.skip()?;
-            let (start, (groups, deadlock)) = (parser.offset(), patterns.last_mut().expect("there is always one"));
-            if !parser.rest.bytes().next().is_some_and(|first| LINE_STARTS.contains(&first)) {
+            let start = parser.offset();
+            let (groups, deadlock) = patterns.last_mut().expect("there is always one");
+            if !parser
+                .rest
+                .bytes()
+                .next()
+                .is_some_and(|first| LINE_STARTS.contains(&first))
+            {
                 parser.rest = parser.rest.trim_start_matches(|c| c != '\n');
             } else if parser.eat("[]")? {
                 patterns.push(Default::default());
             } else if deadlock.is_some() {
-                return Err(parser.error("nothing can follow `<deadlock>`; put `[]` between patterns"));
+                return Err(
+                    parser.error("nothing can follow `<deadlock>`; put `[]` between patterns")
+                );
             } else if parser.eat("<deadlock>")? {
                 *deadlock = Some(file.place(start..parser.end));
             } else {
-                let (tests, place) = (parser.line()?, file.place(start..parser.end));
-                groups.extend(tests.into_iter().map(|(test, repeats)| Group { test, repeats, place: place.clone() }));
+                let tests = parser.line()?;
+                let place = file.place(start..parser.end);
+                groups.extend(tests.into_iter().map(|(test, repeats)| Group {
+                    test,
+                    repeats,
+                    place: place.clone(),
+                }));
             }
+
             if !parser.rest.is_empty() && !parser.rest.starts_with('\n') {
                 return Err(parser.error("syntax error: expected the end of the line"));
             }
             parser.rest = parser.rest.get(1..).unwrap_or("");
         }
+
         patterns.retain(|(groups, deadlock)| !groups.is_empty() || deadlock.is_some());
-        let (count, number, path) = (patterns.len(), options.pattern.unwrap_or(1), file.path.display());
-        let Some((mut groups, deadlock)) = number.checked_sub(1).and_then(|at| patterns.into_iter().nth(at)) else {
+        let count = patterns.len();
+        let number = options.pattern.unwrap_or(1);
+        let path = file.path.display();
+        let Some((mut groups, deadlock)) = number
+            .checked_sub(1)
+            .and_then(|at| patterns.into_iter().nth(at))
+        else {
             let error = Diagnostic::new(if count == 0 {
                 format!("{path} holds no pattern")
             } else {
                 format!("{path} has no pattern {number}")
             });
-            return Err(error.help("each line of a pattern is a test such as \"LABEL\", [regex] or <until> \"LABEL\"; `[]` separates patterns"));
+            return Err(error.help(
+                "each line of a pattern is a test such as \"LABEL\", [regex] or <until> \"LABEL\"; \
+                 `[]` separates patterns",
+            ));
         };
-        let places = groups.iter().map(|group| &group.place.bytes).chain(deadlock.iter().map(|place| &place.bytes));
-        let place = file.place(places.cloned().reduce(|first, last| first.start..last.end).unwrap_or_default());
+
+        let places = groups
+            .iter()
+            .map(|group| &group.place.bytes)
+            .chain(deadlock.iter().map(|place| &place.bytes));
+        let place = file.place(
+            places
+                .cloned()
+                .reduce(|first, last| first.start..last.end)
+                .unwrap_or_default(),
+        );
         while deadlock.is_none() && groups.pop_if(|group| group.repeats).is_some() {}
-        let note = (count > 1 && options.pattern.is_none())
-            .then(|| format!("{path} has {count} patterns, and the first is searched for; choose with --pattern"));
-        Ok(Self { place, groups, deadlock, tests: parser.tests, note })
+
+        let note = (count > 1 && options.pattern.is_none()).then(|| {
+            format!(
+                "{path} has {count} patterns, and the first is searched for; choose with --pattern"
+            )
+        });
+        Ok(Self {
+            place,
+            groups,
+            deadlock,
+            tests: parser.tests,
+            note,
+        })
     }
 
     pub fn judge(&self) -> Result<Searcher<'_>> {
         let classes = Classes::new(&self.tests).map_err(|cause| self.place.error(cause))?;
-        Ok(Searcher { pattern: self, classes, group: None, found: None, nearest: None, longest: 0 })
+        Ok(Searcher {
+            pattern: self,
+            classes,
+            group: None,
+            found: None,
+            nearest: None,
+            longest: 0,
+        })
     }
 }
 
@@ -235,8 +344,16 @@ pub(super) struct Searcher<'p> {
 
 impl Searcher<'_> {
     fn miss(&mut self, group: usize, stretch: &Stretch, count: usize, is_end: bool) {
-        self.longest = self.longest.max(if is_end { Witness::WHOLE } else { stretch.before + count as u64 });
-        if self.nearest.as_ref().is_none_or(|nearest| nearest.0 < group) {
+        self.longest = self.longest.max(if is_end {
+            Witness::WHOLE
+        } else {
+            stretch.before + count as u64
+        });
+        if self
+            .nearest
+            .as_ref()
+            .is_none_or(|nearest| nearest.0 < group)
+        {
             self.nearest = Some((group, stretch.point(count), is_end));
         }
     }
@@ -244,10 +361,19 @@ impl Searcher<'_> {
 
 impl Judge for Searcher<'_> {
     fn take(&mut self, stretch: &Stretch) -> Result<()> {
-        let Pattern { groups, deadlock, .. } = self.pattern;
-        let resumed = if stretch.before == 0 { Some(0) } else { self.group };
-        let (Some(mut group), None) = (resumed, &self.found) else { return Ok(()) };
+        let Pattern {
+            groups, deadlock, ..
+        } = self.pattern;
+        let resumed = if stretch.before == 0 {
+            Some(0)
+        } else {
+            self.group
+        };
+        let (Some(mut group), None) = (resumed, &self.found) else {
+            return Ok(());
+        };
         self.group = None;
+
         for index in 0..=stretch.len() {
             if group == groups.len() && deadlock.is_none() {
                 self.found = Some(stretch.point(index));
@@ -257,9 +383,16 @@ impl Judge for Searcher<'_> {
             } else if self.classes.is_overgrown() {
                 self.classes.forget();
             }
-            let class = self.classes.of(stretch.label(index)).map_err(|cause| stretch.error(index, cause))?;
+
+            let class = self
+                .classes
+                .of(stretch.label(index))
+                .map_err(|cause| stretch.error(index, cause))?;
             loop {
-                match groups.get(group).map(|group| (group.test.holds(self.classes.passed(class)), group.repeats)) {
+                match groups
+                    .get(group)
+                    .map(|group| (group.test.holds(self.classes.passed(class)), group.repeats))
+                {
                     Some((false, true)) => group += 1,
                     Some((true, repeats)) => break group += usize::from(!repeats),
                     _ => {
@@ -269,7 +402,11 @@ impl Judge for Searcher<'_> {
                 }
             }
         }
-        match stretch.ends.then(|| groups[group..].iter().position(|group| !group.repeats)) {
+
+        match stretch
+            .ends
+            .then(|| groups[group..].iter().position(|group| !group.repeats))
+        {
             None => self.group = Some(group),
             Some(None) => self.found = Some(stretch.point(stretch.len())),
             Some(Some(unmatched)) => self.miss(group + unmatched, stretch, stretch.len(), true),
@@ -282,30 +419,56 @@ impl Judge for Searcher<'_> {
     }
 
     fn verdicts(&mut self, has_ended: bool) -> Vec<EventVerdict> {
-        let Pattern { place, groups, deadlock, .. } = self.pattern;
+        let Pattern {
+            place,
+            groups,
+            deadlock,
+            ..
+        } = self.pattern;
         let verdict = match (&self.found, &self.nearest) {
             (Some(point), _) => {
                 let mut witness = Witness::of(point);
-                witness.add(point.trace, if deadlock.is_some() { Witness::WHOLE } else { 0 });
-                let detail = format!("found in trace {}, up to its event {}", point.trace, point.length);
+                witness.add(
+                    point.trace,
+                    if deadlock.is_some() {
+                        Witness::WHOLE
+                    } else {
+                        0
+                    },
+                );
+                let detail = format!(
+                    "found in trace {}, up to its event {}",
+                    point.trace, point.length
+                );
                 EventVerdict::new(place, true, detail, Some(point.clone()), witness)
             }
             (None, Some((group, point, is_end))) if has_ended => {
-                let wanted = groups.get(*group).map(|group| &group.place).or(deadlock.as_ref()).unwrap_or(place);
-                let (text, line) = (&wanted.file.text()[wanted.bytes.clone()], wanted.line());
+                let wanted = groups
+                    .get(*group)
+                    .map(|group| &group.place)
+                    .or(deadlock.as_ref())
+                    .unwrap_or(place);
+                let text = &wanted.file.text()[wanted.bytes.clone()];
+                let line = wanted.line();
                 let how = if *is_end {
                     format!("ends after its event {}, before", point.length)
                 } else {
                     format!("has its event {} in the place of", point.length)
                 };
-                let detail =
-                    format!("not found; trace {} comes nearest, and {how} `{text}` of line {line}", point.trace);
+
+                let detail = format!(
+                    "not found; trace {} comes nearest, and {how} `{text}` of line {line}",
+                    point.trace
+                );
                 EventVerdict::new(
                     place,
                     false,
                     detail,
                     Some(point.clone()),
-                    Witness { others: self.longest, ..Witness::default() },
+                    Witness {
+                        others: self.longest,
+                        ..Witness::default()
+                    },
                 )
             }
             _ => return Vec::new(),

@@ -10,13 +10,18 @@ use nom::{IResult, Parser};
 pub(super) fn quoted(text: &str) -> IResult<&str, &str, ()> {
     let between = |quote: char, ends: &'static str| {
         let escaped = (char('\\'), none_of("\n")).map(|(_, c)| c);
-        recognize((char(quote), many0_count(alt((escaped, none_of(ends)))), char(quote)))
+        recognize((
+            char(quote),
+            many0_count(alt((escaped, none_of(ends)))),
+            char(quote),
+        ))
     };
     alt((between('"', "\"\n"), between('\'', "'\n"))).parse(text)
 }
 
 /// What stands between the quotes, and whether it is a regular expression.
 pub(super) fn unquoted(quoted: &str) -> (String, bool) {
-    let (quote, inner) = (&quoted[..1], &quoted[1..quoted.len() - 1]);
+    let quote = &quoted[..1];
+    let inner = &quoted[1..quoted.len() - 1];
     (inner.replace(&format!("\\{quote}"), quote), quote == "'")
 }

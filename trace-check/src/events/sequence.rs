@@ -24,7 +24,8 @@ struct Span {
     line: u64,
 }
 
-/// Consecutive events of one trace. A trace without events has none, since it adds nothing to the initial state.
+/// Consecutive events of one trace. A trace without events has none, since it adds nothing to the
+/// initial state.
 pub(super) struct Stretch<'s> {
     name: &'s Path,
     /// Which trace of the file, from 1.
@@ -60,13 +61,33 @@ impl Stretch<'_> {
     pub fn point(&self, count: usize) -> Point {
         let shown = |index: usize| {
             let label = self.label(index);
-            let more = if label.len() > LONGEST_SHOWN { "…" } else { "" };
-            (self.line(index), format!("{}{more}", String::from_utf8_lossy(&label[..label.len().min(LONGEST_SHOWN)])))
+            let more = if label.len() > LONGEST_SHOWN {
+                "…"
+            } else {
+                ""
+            };
+            (
+                self.line(index),
+                format!(
+                    "{}{more}",
+                    String::from_utf8_lossy(&label[..label.len().min(LONGEST_SHOWN)])
+                ),
+            )
         };
-        let earlier =
-            &self.earlier[(self.earlier.len() + count).saturating_sub(EVENTS_SHOWN).min(self.earlier.len())..];
-        let events = earlier.iter().cloned().chain((count.saturating_sub(EVENTS_SHOWN)..count).map(shown)).collect();
-        Point { trace: self.trace, length: self.before + count as u64, events }
+
+        let earlier = &self.earlier[(self.earlier.len() + count)
+            .saturating_sub(EVENTS_SHOWN)
+            .min(self.earlier.len())..];
+        let events = earlier
+            .iter()
+            .cloned()
+            .chain((count.saturating_sub(EVENTS_SHOWN)..count).map(shown))
+            .collect();
+        Point {
+            trace: self.trace,
+            length: self.before + count as u64,
+            events,
+        }
     }
 }
 
@@ -100,8 +121,10 @@ pub(super) fn read(
     only: Option<u64>,
     take: &mut dyn FnMut(&Stretch) -> Result<bool>,
 ) -> Result<Totals> {
-    let (mut chunks, mut chunk) = (Chunks::new(source, source.bytes(false)?, usize::MAX), Chunk::default());
-    let (name, (totals, spans, earlier)) = (&source.name, Default::default());
+    let mut chunks = Chunks::new(source, source.bytes(false)?, usize::MAX);
+    let mut chunk = Chunk::default();
+    let name = &source.name;
+    let (totals, spans, earlier) = Default::default();
     let mut reader = Reader {
         name,
         only,
@@ -120,9 +143,11 @@ pub(super) fn read(
         reader.read_chunk(&chunk)?;
         reader.pass_on(chunk.text(), false)?;
     }
+
     if let Some(line) = reader.comment.filter(|_| reader.goes_on) {
         return Err(error_at(name, line, "this comment is never closed"));
     }
+
     reader.pass_on(&[], true)?;
     match (reader.totals.events, only) {
         (0, Some(trace)) => Err(Diagnostic::new(format!("{} has no trace {trace} with events", name.display()))),
@@ -135,29 +160,65 @@ pub(super) fn read(
 
 impl Reader<'_> {
     fn pass_on(&mut self, text: &[u8], ends: bool) -> Result<()> {
-        let Self { name, trace, before, ref spans, ref earlier, .. } = *self;
-        let stretch = Stretch { name, trace, before, ends, text, spans, earlier };
-        if self.goes_on && self.only.is_none_or(|only| only == trace) && (!spans.is_empty() || ends && before > 0) {
+        let Self {
+            name,
+            trace,
+            before,
+            ref spans,
+            ref earlier,
+            ..
+        } = *self;
+
+        let stretch = Stretch {
+            name,
+            trace,
+            before,
+            ends,
+            text,
+            spans,
+            earlier,
+        };
+
+        if self.goes_on
+            && self.only.is_none_or(|only| only == trace)
+            && (!spans.is_empty() || ends && before > 0)
+        {
             self.goes_on = (self.take)(&stretch)?;
             self.totals.events += spans.len() as u64;
             self.totals.traces += u64::from(before == 0);
         }
-        self.earlier = if ends { Vec::new() } else { stretch.point(spans.len()).events };
-        (self.trace, self.before) = if ends { (trace + 1, 0) } else { (trace, before + self.spans.len() as u64) };
+
+        self.earlier = if ends {
+            Vec::new()
+        } else {
+            stretch.point(spans.len()).events
+        };
+        (self.trace, self.before) = if ends {
+            (trace + 1, 0)
+        } else {
+            (trace, before + self.spans.len() as u64)
+        };
         self.spans.clear();
         Ok(())
     }
 
     fn read_chunk(&mut self, chunk: &Chunk) -> Result<()> {
-        let (text, mut at) = (chunk.text(), 0);
+        let text = chunk.text();
+        let mut at = 0;
         while at < text.len() {
             self.line += 1;
             let is_plain = text[at] == b'"' && self.comment.is_none() && !self.has_deadlocked;
-            let end =
-                is_plain.then(|| memchr::memchr2(b'"', b'\n', &text[at + 1..])).flatten().map(|length| at + 1 + length);
+            let end = is_plain
+                .then(|| memchr::memchr2(b'"', b'\n', &text[at + 1..]))
+                .flatten()
+                .map(|length| at + 1 + length);
+
             at = match end.map(|end| (end, &text[end..])) {
                 Some((end, rest @ ([b'"', b'\n', ..] | [b'"', b'\r', b'\n', ..]))) => {
-                    self.spans.push(Span { bytes: at + 1..end, line: self.line });
+                    self.spans.push(Span {
+                        bytes: at + 1..end,
+                        line: self.line,
+                    });
                     end + 2 + usize::from(rest[1] == b'\r')
                 }
                 _ => {
@@ -167,12 +228,16 @@ impl Reader<'_> {
                 }
             };
         }
+
         Ok(())
     }
 
     fn read_line(&mut self, chunk: &Chunk, bytes: Range<usize>) -> Result<()> {
-        let (text, name, line) = (chunk.text(), self.name, self.line);
-        let (mut rest, mut is_first) = (text[bytes.clone()].trim_ascii_start(), true);
+        let text = chunk.text();
+        let name = self.name;
+        let line = self.line;
+        let mut rest = text[bytes.clone()].trim_ascii_start();
+        let mut is_first = true;
         let error = |message: &str| Err(error_at(name, line, message));
         while let Some((&first, after)) = rest.split_first() {
             rest = match first {
@@ -185,8 +250,12 @@ impl Reader<'_> {
                     return error("an event cannot follow `<deadlock>`; put `[]` between traces");
                 }
                 b'"' if after.contains(&b'"') => {
-                    let (start, end) = (bytes.end - after.len(), memchr::memchr(b'"', after).unwrap_or(0));
-                    self.spans.push(Span { bytes: start..start + end, line });
+                    let start = bytes.end - after.len();
+                    let end = memchr::memchr(b'"', after).unwrap_or(0);
+                    self.spans.push(Span {
+                        bytes: start..start + end,
+                        line,
+                    });
                     &after[end + 1..]
                 }
                 b'[' if after.trim_ascii_start().starts_with(b"]") => {
@@ -202,11 +271,17 @@ impl Reader<'_> {
                     if rest.trim_ascii_end().contains(&b'\r') {
                         return error(LONE_RETURN);
                     } else if rest.starts_with("“".as_bytes()) {
-                        return error("this label has typographic quotes; write plain double quotes");
+                        return error(
+                            "this label has typographic quotes; write plain double quotes",
+                        );
                     }
                     &[]
                 }
-                _ if chunk.is_last && (first == b'"' || b"[]".starts_with(rest) || b"<deadlock>".starts_with(rest)) => {
+                _ if chunk.is_last
+                    && (first == b'"'
+                        || b"[]".starts_with(rest)
+                        || b"<deadlock>".starts_with(rest)) =>
+                {
                     self.totals.cut_on = Some(line);
                     &[]
                 }
@@ -215,16 +290,24 @@ impl Reader<'_> {
             };
             (rest, is_first) = (rest.trim_ascii_start(), false);
         }
+
         Ok(())
     }
 }
 
-/// Tells a SEQUENCE file from a waveform, by its name or else by its first lines. The source can be read again.
+/// Tells a SEQUENCE file from a waveform, by its name or else by its first lines. The source can be
+/// read again.
 pub fn is_sequence(source: &Source) -> Result<bool> {
-    if source.is_named("seq") || ["vcd", "fst", "csv"].into_iter().any(|ending| source.is_named(ending)) {
+    if source.is_named("seq")
+        || ["vcd", "fst", "csv"]
+            .into_iter()
+            .any(|ending| source.is_named(ending))
+    {
         return Ok(source.is_named("seq"));
     }
-    let (mut chunks, mut chunk) = (Chunks::new(source, source.bytes(true)?, usize::MAX), Chunk::default());
+
+    let mut chunks = Chunks::new(source, source.bytes(true)?, usize::MAX);
+    let mut chunk = Chunk::default();
     let mut rows = 0;
     while chunks.next(&mut chunk, after_last_line)? {
         for line in chunk.text().split(|&byte| byte == b'\n') {
@@ -237,6 +320,7 @@ pub fn is_sequence(source: &Source) -> Result<bool> {
             }
         }
     }
+
     Ok(false)
 }
 
@@ -248,9 +332,13 @@ pub fn sequence_comment(text: &str) -> String {
     format!("-- {}\n", one_line(text))
 }
 
-/// Events with their cycles. A label cannot hold a double quote or a line end, so those become an apostrophe and a space.
+/// Events with their cycles. A label cannot hold a double quote or a line end, so those become an
+/// apostrophe and a space.
 pub fn sequence_events(events: &[(u64, String)]) -> String {
-    events.iter().map(|(cycle, label)| format!("-- cycle {cycle}\n\"{}\"\n", one_line(label))).collect()
+    events
+        .iter()
+        .map(|(cycle, label)| format!("-- cycle {cycle}\n\"{}\"\n", one_line(label)))
+        .collect()
 }
 
 /// One whole trace.
@@ -270,18 +358,37 @@ pub fn write_witness(
     let mut copy = |stretch: &Stretch| {
         let length = witness.length_of(stretch.trace);
         if stretch.before == 0 && length > 0 {
-            let separator = if std::mem::replace(&mut has_trace, true) { "[]\n" } else { "" };
-            writeln!(out, "{separator}-- trace {}, from line {}", stretch.trace, stretch.line(0))?;
+            let separator = if std::mem::replace(&mut has_trace, true) {
+                "[]\n"
+            } else {
+                ""
+            };
+            writeln!(
+                out,
+                "{separator}-- trace {}, from line {}",
+                stretch.trace,
+                stretch.line(0)
+            )?;
         }
-        for index in 0..length.saturating_sub(stretch.before).min(stretch.len() as u64) as usize {
-            [b"\"", stretch.label(index), b"\"\n"].iter().try_for_each(|part| out.write_all(part))?;
+
+        for index in 0..length
+            .saturating_sub(stretch.before)
+            .min(stretch.len() as u64) as usize
+        {
+            [b"\"", stretch.label(index), b"\"\n"]
+                .iter()
+                .try_for_each(|part| out.write_all(part))?;
         }
         if stretch.ends && length == Witness::WHOLE {
             out.write_all(b"<deadlock>\n")?;
         }
+
         Ok(witness.others > 0
             || witness.lengths.range(stretch.trace + 1..).next().is_some()
             || length > stretch.before + stretch.len() as u64)
     };
-    read(source, only, &mut |stretch| copy(stretch).map_err(Diagnostic::io("write", name))).map(drop)
+    read(source, only, &mut |stretch| {
+        copy(stretch).map_err(Diagnostic::io("write", name))
+    })
+    .map(drop)
 }

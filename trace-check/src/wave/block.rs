@@ -5,7 +5,8 @@ use rtlmon_frontend::Value;
 #[derive(Debug, Clone, Copy)]
 pub struct Change {
     pub step: u32,
-    /// If the value needs more than 64 bits or has X or Z bits: its place among the block's rare values, from 1.
+    /// If the value needs more than 64 bits or has X or Z bits: its place among the block's rare
+    /// values, from 1.
     rare: u32,
     bits: u64,
 }
@@ -13,7 +14,11 @@ pub struct Change {
 impl Change {
     #[inline(always)]
     pub(crate) fn plain(step: u32, bits: u64) -> Self {
-        Self { step, rare: 0, bits }
+        Self {
+            step,
+            rare: 0,
+            bits,
+        }
     }
 
     /// The value, unless it is rare.
@@ -41,7 +46,11 @@ pub struct Block {
 impl Block {
     /// One step at time 0.
     pub(crate) fn new(slots: usize) -> Self {
-        Self { times: vec![0], changes: vec![Vec::new(); slots], ..Self::default() }
+        Self {
+            times: vec![0],
+            changes: vec![Vec::new(); slots],
+            ..Self::default()
+        }
     }
 
     /// Leaves no step.
@@ -70,28 +79,43 @@ impl Block {
         let change = match value.to_u64() {
             Some(bits) => Change::plain(step, bits),
             None => {
-                // A few bytes can say that a wide bus is all X, so those are not kept again and again.
-                self.rare.extend((self.rare.last() != Some(&value)).then_some(value));
-                Change { step, rare: self.rare.len() as u32, bits: 0 }
+                // A few bytes can say that a wide bus is all X, so those are not kept again and
+                // again.
+                self.rare
+                    .extend((self.rare.last() != Some(&value)).then_some(value));
+                Change {
+                    step,
+                    rare: self.rare.len() as u32,
+                    bits: 0,
+                }
             }
         };
         self.changes[slot].push(change);
     }
 
     fn rare(&self, change: &Change) -> Option<&Value> {
-        change.rare.checked_sub(1).map(|index| &self.rare[index as usize])
+        change
+            .rare
+            .checked_sub(1)
+            .map(|index| &self.rare[index as usize])
     }
 
     pub fn value(&self, change: &Change, width: u32) -> Value {
-        self.rare(change).cloned().unwrap_or_else(|| Value::new(width, change.bits))
+        self.rare(change)
+            .cloned()
+            .unwrap_or_else(|| Value::new(width, change.bits))
     }
 
     /// As [`Value::word`].
     pub(crate) fn word(&self, change: &Change, index: usize) -> (u64, u64) {
-        self.rare(change).map_or((if index == 0 { change.bits } else { 0 }, 0), |value| value.word(index))
+        self.rare(change)
+            .map_or((if index == 0 { change.bits } else { 0 }, 0), |value| {
+                value.word(index)
+            })
     }
 
-    /// Recording stops. What changes until it starts again belongs to one new step, whose time moves on.
+    /// Recording stops. What changes until it starts again belongs to one new step, whose time
+    /// moves on.
     pub(crate) fn begin_gap(&mut self) {
         self.times.push(self.now());
         self.gaps.push(self.last_step());
@@ -102,10 +126,17 @@ impl Block {
         let step = self.last_step();
         open.clear();
         open.times.extend(self.times.pop());
-        open.gaps.extend(self.gaps.pop_if(|gap| *gap == step).map(|_| 0));
+        open.gaps
+            .extend(self.gaps.pop_if(|gap| *gap == step).map(|_| 0));
+
         for slot in 0..self.changes.len() {
-            let Some(last) = self.changes[slot].pop_if(|change| change.step == step) else { continue };
-            while self.changes[slot].pop_if(|change| change.step == step).is_some() {}
+            let Some(last) = self.changes[slot].pop_if(|change| change.step == step) else {
+                continue;
+            };
+            while self.changes[slot]
+                .pop_if(|change| change.step == step)
+                .is_some()
+            {}
             match self.rare(&last) {
                 Some(value) => open.push(slot, 0, value.clone()),
                 None => open.changes[slot].push(Change::plain(0, last.bits)),

@@ -13,7 +13,8 @@ const LONGEST_PATH: usize = 1 << 13;
 pub enum Holds {
     Bits,
     Real,
-    /// A string, a VHDL enumeration or a CSV column: the type that it is read as gives it a meaning.
+    /// A string, a VHDL enumeration or a CSV column: the type that it is read as gives it a
+    /// meaning.
     Text,
 }
 
@@ -33,7 +34,10 @@ pub struct Variable {
 impl Variable {
     /// The variable as plain bits.
     pub fn as_bits(&self) -> Wanted {
-        Wanted { code: self.code, ty: Type::vector(self.width, false, true) }
+        Wanted {
+            code: self.code,
+            ty: Type::vector(self.width, false, true),
+        }
     }
 }
 
@@ -58,19 +62,29 @@ pub struct Header {
 
 fn plain(name: &str) -> String {
     let name = name.trim_matches('\\');
-    if name.contains(['(', ')']) { name.replace('(', "[").replace(')', "]") } else { name.to_owned() }
+    if name.contains(['(', ')']) {
+        name.replace('(', "[").replace(')', "]")
+    } else {
+        name.to_owned()
+    }
 }
 
 impl Header {
     fn path_of(&self, name: &str) -> String {
         let scope = self.open.last().map_or("", String::as_str);
-        if scope.is_empty() || name.is_empty() { [scope, name].concat() } else { [scope, ".", name].concat() }
+        if scope.is_empty() || name.is_empty() {
+            [scope, name].concat()
+        } else {
+            [scope, ".", name].concat()
+        }
     }
 
     pub(super) fn enter(&mut self, name: &str) -> Result<(), String> {
         let path = self.path_of(&plain(name));
         if path.len() > LONGEST_PATH {
-            return Err(format!("the path of a scope is longer than the limit of {LONGEST_PATH} bytes"));
+            return Err(format!(
+                "the path of a scope is longer than the limit of {LONGEST_PATH} bytes"
+            ));
         }
         self.scopes.insert(path.clone());
         self.open.push(path);
@@ -82,22 +96,46 @@ impl Header {
     }
 
     /// `written` is the name, then any indices and a range, with or without spaces.
-    pub(crate) fn declare(&mut self, written: &str, width: u32, holds: Holds, code: u32) -> &mut Variable {
+    pub(crate) fn declare(
+        &mut self,
+        written: &str,
+        width: u32,
+        holds: Holds,
+        code: u32,
+    ) -> &mut Variable {
         let mut words = written.split_ascii_whitespace();
         let mut name = plain(words.next().unwrap_or("")) + &words.collect::<String>();
-        let bounds = name.strip_suffix(']').and_then(|name| name.rsplit_once('[')).and_then(|(stem, range)| {
-            let (left, right) = range.split_once(':').or(range.split_once(".."))?;
-            Some((stem.len(), (left.parse::<i32>().ok()?.into(), right.parse::<i32>().ok()?.into())))
-        });
+        let bounds = name
+            .strip_suffix(']')
+            .and_then(|name| name.rsplit_once('['))
+            .and_then(|(stem, range)| {
+                let (left, right) = range.split_once(':').or(range.split_once(".."))?;
+                Some((
+                    stem.len(),
+                    (
+                        left.parse::<i32>().ok()?.into(),
+                        right.parse::<i32>().ok()?.into(),
+                    ),
+                ))
+            });
         name.truncate(bounds.map_or(name.len(), |bounds| bounds.0));
+
         // What is too wide for any property to read does not spoil the rest of the file.
         let (width, holds) = match (width, holds) {
             (1..=MAX_WIDTH, Holds::Bits) => (width, holds),
             (_, Holds::Real) => (0, holds),
             _ => (0, Holds::Text),
         };
-        let (path, range) = (self.path_of(name.trim_end_matches('\\')), bounds.map(|bounds| bounds.1));
-        self.variables.push(Variable { path, range, width, holds, code });
+
+        let path = self.path_of(name.trim_end_matches('\\'));
+        let range = bounds.map(|bounds| bounds.1);
+        self.variables.push(Variable {
+            path,
+            range,
+            width,
+            holds,
+            code,
+        });
         self.variables.last_mut().expect("it was just added")
     }
 }

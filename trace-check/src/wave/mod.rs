@@ -1,4 +1,5 @@
-//! Streams a waveform, in any format, as blocks of time steps that hold only the variables asked for.
+//! Streams a waveform, in any format, as blocks of time steps that hold only the variables asked
+//! for.
 
 mod block;
 mod csv;
@@ -77,26 +78,48 @@ impl Waveform {
         let path = source.name.clone();
         // A live table may have sent less than a binary format's mark.
         let marked = |(first, input): (Vec<u8>, _)| {
-            peek(input, if matches!(first[..], [0 | fst::WRAPPER | b'G']) { 8 } else { 0 })
+            peek(
+                input,
+                if matches!(first[..], [0 | fst::WRAPPER | b'G']) {
+                    8
+                } else {
+                    0
+                },
+            )
         };
-        let (start, input) =
-            peek(source.bytes(is_trial)?, 1).and_then(marked).map_err(Diagnostic::io("read", &path))?;
+
+        let (start, input) = peek(source.bytes(is_trial)?, 1)
+            .and_then(marked)
+            .map_err(Diagnostic::io("read", &path))?;
         if fst::begins(&start) {
             let (header, body) = fst::open(source, input)?;
-            return Ok(Self { header, path, body: Body::Fst(body.into()) });
+            return Ok(Self {
+                header,
+                path,
+                body: Body::Fst(body.into()),
+            });
         }
+
         if start == b"GHDLwave" {
             let error = Diagnostic::new(format!("{} is in GHDL's own format", path.display()));
             return Err(error.help("have GHDL write it with --fst or --vcd"));
         }
-        let (mut chunks, mut chunk) = (Chunks::new(source, input, LONGEST_WORD), Chunk::default());
-        chunks.next(&mut chunk, |text| text.iter().any(|&byte| byte > b' ').then_some(text.len()))?;
+
+        let mut chunks = Chunks::new(source, input, LONGEST_WORD);
+        let mut chunk = Chunk::default();
+        chunks.next(&mut chunk, |text| {
+            text.iter().any(|&byte| byte > b' ').then_some(text.len())
+        })?;
         let Some(&first) = chunk.text().iter().find(|&&byte| byte > b' ') else {
             return Err(Diagnostic::new(format!("{} is empty", path.display())));
         };
         chunks.unread(chunk.text());
+
         let (header, body) = if source.is_named("fst") && first != b'$' {
-            return Err(Diagnostic::new(format!("{} does not begin as an FST file does", path.display())));
+            return Err(Diagnostic::new(format!(
+                "{} does not begin as an FST file does",
+                path.display()
+            )));
         } else if source.is_named("vcd") || first == b'$' && !source.is_named("csv") {
             vcd::open(chunks).map(|(header, body)| (header, Body::Vcd(body)))?
         } else {

@@ -24,40 +24,78 @@ struct InnerPort<'a> {
 
 impl<'a> Elaborator<'a> {
     pub(super) fn connect_ports(&mut self, scope: ScopeId) {
-        let ScopeKind::Instance { unit, site: Some(site) } = self.design[scope].kind else { return };
+        let ScopeKind::Instance {
+            unit,
+            site: Some(site),
+        } = self.design[scope].kind
+        else {
+            return;
+        };
         let env = self.env_of(scope);
         let element = self.element(scope, site.instance);
         self.tracer().block = self.design[scope].parent.map(super::block_of);
 
         for item in &unit.items {
-            let ItemKind::Declaration(ast::Declaration { direction: Some(direction), names, .. }) = &item.kind else {
+            let ItemKind::Declaration(ast::Declaration {
+                direction: Some(direction),
+                names,
+                ..
+            }) = &item.kind
+            else {
                 continue;
             };
+
             for declarator in names {
                 self.steps = 0;
-                let Ok(Meaning::Storage(storage)) = self.resolve_entry(env, &declarator.name, declarator.at) else {
+                let Ok(Meaning::Storage(storage)) =
+                    self.resolve_entry(env, &declarator.name, declarator.at)
+                else {
                     continue;
                 };
-                let Some(net) = self.net(&storage) else { continue };
+                let Some(net) = self.net(&storage) else {
+                    continue;
+                };
 
                 self.begin_process(Trigger::Continuous, site.instance.at);
-                let port = InnerPort { storage, net, direction: *direction, element };
-                self.in_process(env, |this| this.connect_port(scope, &port, declarator, site.instance.at));
+                let port = InnerPort {
+                    storage,
+                    net,
+                    direction: *direction,
+                    element,
+                };
+                self.in_process(env, |this| {
+                    this.connect_port(scope, &port, declarator, site.instance.at)
+                });
             }
         }
     }
 
     fn element(&self, scope: ScopeId, instance: &ast::Instance) -> Element {
-        let Some(parent) = self.design[scope].parent.filter(|_| !instance.dimensions.is_empty()) else {
-            return Element { position: 0, count: 1 };
+        let Some(parent) = self.design[scope]
+            .parent
+            .filter(|_| !instance.dimensions.is_empty())
+        else {
+            return Element {
+                position: 0,
+                count: 1,
+            };
         };
 
         let is_twin = |child: &&ScopeId| matches!(self.design[**child].kind, ScopeKind::Instance { site: Some(site), .. } if site.instance.at == instance.at);
         let twins = self.design[parent].children.iter().filter(is_twin);
-        Element { position: twins.clone().filter(|&&twin| twin > scope).count() as u32, count: twins.count() as u32 }
+        Element {
+            position: twins.clone().filter(|&&twin| twin > scope).count() as u32,
+            count: twins.count() as u32,
+        }
     }
 
-    fn connect_port(&mut self, scope: ScopeId, port: &InnerPort<'a>, declarator: &'a Declarator, at: Extent) {
+    fn connect_port(
+        &mut self,
+        scope: ScopeId,
+        port: &InnerPort<'a>,
+        declarator: &'a Declarator,
+        at: Extent,
+    ) {
         match self.connection(scope, &declarator.name) {
             Some(Connection::Explicit((actual, outer))) => {
                 if self.connect_to(port, actual, outer).is_err() {
@@ -70,26 +108,44 @@ impl<'a> Elaborator<'a> {
                 }
             }
             None => {
-                if let Some(default) = declarator.value.as_ref().filter(|_| port.direction == Direction::Input) {
+                if let Some(default) = declarator
+                    .value
+                    .as_ref()
+                    .filter(|_| port.direction == Direction::Input)
+                {
                     self.drive_whole(port.net, default, port.storage.env);
                 }
             }
         }
     }
 
-    fn connect_to(&mut self, port: &InnerPort<'a>, actual: &'a ast::Expr, outer: EnvId) -> Result<()> {
+    fn connect_to(
+        &mut self,
+        port: &InnerPort<'a>,
+        actual: &'a ast::Expr,
+        outer: EnvId,
+    ) -> Result<()> {
         let ty = &port.storage.ty;
         let Element { position, count } = port.element;
-        let is_shared_out = count > 1 && self.type_of(actual, outer)?.width == ty.width.saturating_mul(count);
-        if is_memory(ty) || port.direction == Direction::Inout || is_shared_out && port.direction != Direction::Input {
+        let is_shared_out =
+            count > 1 && self.type_of(actual, outer)?.width == ty.width.saturating_mul(count);
+        if is_memory(ty)
+            || port.direction == Direction::Inout
+            || is_shared_out && port.direction != Direction::Input
+        {
             return Err(self.error(actual.at, "this connection is not followed bit by bit"));
         }
 
         if port.direction == Direction::Output {
-            let inner = Typed { expr: self.net_expr(port.net), ty: ty.clone() };
+            let inner = Typed {
+                expr: self.net_expr(port.net),
+                ty: ty.clone(),
+            };
             let target = self.type_of(actual, outer)?;
             let value = self.convert(inner.into(), &target, actual.at)?;
-            return self.trace_write(actual, outer, value, actual.at, true).map(drop);
+            return self
+                .trace_write(actual, outer, value, actual.at, true)
+                .map(drop);
         }
 
         let value = match is_shared_out {
@@ -110,7 +166,9 @@ impl<'a> Elaborator<'a> {
         }
         if port.direction != Direction::Input {
             let source = self.net_expr(port.net);
-            self.roots(actual, outer).into_iter().for_each(|net| self.drive_somewhere(net, source, actual.at, true));
+            self.roots(actual, outer)
+                .into_iter()
+                .for_each(|net| self.drive_somewhere(net, source, actual.at, true));
         }
         if port.direction == Direction::Inout {
             self.let_resolve(actual, outer);
@@ -127,7 +185,10 @@ impl<'a> Elaborator<'a> {
         };
         let Some(outer) = outer else { return };
 
-        let ways = [(outer, port.net, Direction::Output), (port.net, outer, Direction::Input)];
+        let ways = [
+            (outer, port.net, Direction::Output),
+            (port.net, outer, Direction::Input),
+        ];
         for (from, to, _) in ways.into_iter().filter(|way| way.2 != port.direction) {
             let [value, own] = [from, to].map(|net| self.net_expr(net));
             let is_exact = port.direction != Direction::Inout && !is_memory(&port.storage.ty);
@@ -144,20 +205,34 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(super) fn trace_gate(&mut self, keyword: &str, gate: &'a ast::Instance, env: EnvId) {
-        let terminals: Vec<&ast::Expr> = gate.connections.iter().filter_map(|one| one.value.as_ref()).collect();
+        let terminals: Vec<&ast::Expr> = gate
+            .connections
+            .iter()
+            .filter_map(|one| one.value.as_ref())
+            .collect();
+
         let output_count = match keyword {
             "buf" | "not" => terminals.len().saturating_sub(1),
             _ if keyword.contains("tran") => 2,
             _ => 1,
         };
-        let Some((outputs, inputs)) = terminals.split_at_checked(output_count) else { return };
+        let Some((outputs, inputs)) = terminals.split_at_checked(output_count) else {
+            return;
+        };
         self.begin_process(Trigger::Continuous, gate.at);
 
         self.in_process(env, |this| {
-            let value = this.gate_value(keyword, inputs, env).filter(|_| gate.dimensions.is_empty());
-            for &output in outputs.iter().filter(|output| !matches!(output.kind, ExprKind::Number { .. })) {
+            let value = this
+                .gate_value(keyword, inputs, env)
+                .filter(|_| gate.dimensions.is_empty());
+            for &output in outputs
+                .iter()
+                .filter(|output| !matches!(output.kind, ExprKind::Number { .. }))
+            {
                 let is_bit = this.type_of(output, env).is_ok_and(|ty| ty.width == 1);
-                let written = value.filter(|_| is_bit).map(|value| this.trace_write(output, env, value, gate.at, true));
+                let written = value
+                    .filter(|_| is_bit)
+                    .map(|value| this.trace_write(output, env, value, gate.at, true));
                 if !matches!(written, Some(Ok(_))) {
                     this.drive_unreadably(output, gate.at, env, true);
                     this.let_resolve(output, env);
@@ -182,6 +257,12 @@ impl<'a> Elaborator<'a> {
             let bit = self.graph().slice(value, 0, 1);
             joined = Some(joined.map_or(bit, |earlier| self.graph().binary(op, earlier, bit)));
         }
-        joined.map(|value| if inverts { self.graph().not(value) } else { value })
+        joined.map(|value| {
+            if inverts {
+                self.graph().not(value)
+            } else {
+                value
+            }
+        })
     }
 }

@@ -9,17 +9,22 @@ use crate::{Binary, Expr, Graph, Op, Result, Type};
 /// A bound on an unsigned value, from its form alone.
 fn largest(graph: &Graph, expr: Expr, depth: u32) -> u128 {
     let node = &graph[expr];
-    let all_ones = u128::MAX.checked_shr(128u32.saturating_sub(node.width)).unwrap_or(0);
+    let all_ones = u128::MAX
+        .checked_shr(128u32.saturating_sub(node.width))
+        .unwrap_or(0);
     let of = |index: usize| largest(graph, node.operands[index], depth - 1);
 
     let bound = match &node.op {
         Op::Constant(value) => value.to_u64().map(u128::from),
         _ if depth == 0 || node.width > 100 => None,
         Op::Concat => {
-            let append = |high: u128, index: usize| (high << graph.width(node.operands[index])) + of(index);
+            let append =
+                |high: u128, index: usize| (high << graph.width(node.operands[index])) + of(index);
             Some((0..node.operands.len()).fold(0, append))
         }
-        Op::SignExtend => Some(of(0)).filter(|bound| bound >> (graph.width(node.operands[0]) - 1) == 0),
+        Op::SignExtend => {
+            Some(of(0)).filter(|bound| bound >> (graph.width(node.operands[0]) - 1) == 0)
+        }
         Op::Slice { low: 0 } | Op::Binary(Binary::ShiftRight { signed: false }) => Some(of(0)),
         Op::Binary(Binary::Add) => of(0).checked_add(of(1)),
         Op::Binary(Binary::Multiply) => of(0).checked_mul(of(1)),
@@ -49,7 +54,10 @@ impl<'a> Elaborator<'a> {
         let reached = self.enabling_condition();
         let happens = self.graph().and(reached, happens);
         let tracer = self.tracer();
-        let Some(block) = tracer.block.filter(|_| happens != Expr::FALSE && !tracer.processes.is_empty()) else {
+        let Some(block) = tracer
+            .block
+            .filter(|_| happens != Expr::FALSE && !tracer.processes.is_empty())
+        else {
             return;
         };
 
@@ -72,12 +80,26 @@ impl<'a> Elaborator<'a> {
     }
 
     /// `select` is from a range that does not end at 0.
-    pub(in crate::elaborate) fn note_offset_index(&mut self, select: &ast::Expr, at: Extent, ty: &Type) {
-        let is_fixed = matches!(&select.kind, ExprKind::PartSelect(_, operator, ..) if operator == ":");
+    pub(in crate::elaborate) fn note_offset_index(
+        &mut self,
+        select: &ast::Expr,
+        at: Extent,
+        ty: &Type,
+    ) {
+        let is_fixed =
+            matches!(&select.kind, ExprKind::PartSelect(_, operator, ..) if operator == ":");
         let keeps_its_value = !ty.signed && at.range().len() == 1;
 
-        if self.is_tracing() && self.process.is_some() && ty.width < 32 && !is_fixed && !keeps_its_value {
-            self.tracer().offset_indices.insert(OffsetIndex { at, is_signed: ty.signed });
+        if self.is_tracing()
+            && self.process.is_some()
+            && ty.width < 32
+            && !is_fixed
+            && !keeps_its_value
+        {
+            self.tracer().offset_indices.insert(OffsetIndex {
+                at,
+                is_signed: ty.signed,
+            });
         }
     }
 
@@ -100,23 +122,35 @@ impl<'a> Elaborator<'a> {
             _ => return Ok(()),
         };
         let process = self.tracer().process();
-        let is_procedural = self.tracer().processes[process.0 as usize].trigger != Trigger::Continuous;
+        let is_procedural =
+            self.tracer().processes[process.0 as usize].trigger != Trigger::Continuous;
 
         if is_procedural && self.writes.of_expr(index).is_empty() {
             let is_signed = self.type_of(index, env)?.signed;
-            self.tracer().far_writes.push(FarWrite { assignment, array: array.at, index: index.at, is_signed });
+            self.tracer().far_writes.push(FarWrite {
+                assignment,
+                array: array.at,
+                index: index.at,
+                is_signed,
+            });
         }
         Ok(())
     }
 
     /// `conditions` are those of a `case`'s arms, or the first of a chain of `if`.
-    pub(in crate::elaborate) fn note_violations(&mut self, statement: &'a Statement, conditions: &[Expr], env: EnvId) {
+    pub(in crate::elaborate) fn note_violations(
+        &mut self,
+        statement: &'a Statement,
+        conditions: &[Expr],
+        env: EnvId,
+    ) {
         if !self.is_tracing() || self.process.is_none() {
             return;
         }
         let head = self.syntax.tokens_at(statement.at).iter().take(3);
         let mut head = head.take_while(|token| !token.is("(")).enumerate();
-        let Some((offset, keyword)) = head.find(|(_, token)| matches!(&*token.text, "unique" | "unique0" | "priority"))
+        let Some((offset, keyword)) =
+            head.find(|(_, token)| matches!(&*token.text, "unique" | "unique0" | "priority"))
         else {
             return;
         };
@@ -146,9 +180,16 @@ impl<'a> Elaborator<'a> {
     }
 
     /// Adds the later conditions of a chain, and says whether it ends in a plain `else`.
-    fn follow_else_ifs(&mut self, mut statement: &'a Statement, conditions: &mut Vec<Expr>, env: EnvId) -> bool {
+    fn follow_else_ifs(
+        &mut self,
+        mut statement: &'a Statement,
+        conditions: &mut Vec<Expr>,
+        env: EnvId,
+    ) -> bool {
         while let StatementKind::If(_, _, Some(otherwise)) = &statement.kind {
-            let StatementKind::If(condition, ..) = &otherwise.kind else { return true };
+            let StatementKind::If(condition, ..) = &otherwise.kind else {
+                return true;
+            };
             conditions.push(self.without_hazards(|this| this.trace_condition(condition, env)));
             statement = otherwise;
         }
@@ -156,29 +197,45 @@ impl<'a> Elaborator<'a> {
     }
 
     /// Works out an expression that will be run again, without noting its hazards twice.
-    pub(in crate::elaborate) fn without_hazards<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub(in crate::elaborate) fn without_hazards<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let block = self.tracer().block.take();
         let result = work(self);
         self.tracer().block = block;
         result
     }
 
-    /// The labels of a plain `case`, if they are constants that differ. No two can match at once then.
+    /// The labels of a plain `case`, if they are constants that differ. No two can match at once
+    /// then.
     fn distinct_labels(&mut self, statement: &'a Statement, env: EnvId) -> Option<Vec<u64>> {
-        let StatementKind::Case(_, _, arms) = &statement.kind else { return None };
+        let StatementKind::Case(_, _, arms) = &statement.kind else {
+            return None;
+        };
 
         let mut values = Vec::new();
         for label in arms.iter().flat_map(|(labels, _)| labels) {
-            let expr = self.without_hazards(|this| this.value(label, env)).ok()?.expr;
+            let expr = self
+                .without_hazards(|this| this.value(label, env))
+                .ok()?
+                .expr;
             values.push(self.design.graph.value(expr)?.to_u64()?);
         }
         itertools::Itertools::all_unique(&mut values.iter()).then_some(values)
     }
 
     fn lists_every_value(&mut self, statement: &'a Statement, env: EnvId) -> bool {
-        let StatementKind::Case(_, subject, _) = &statement.kind else { return false };
-        let count = self.type_of(subject, env).ok().and_then(|ty| 1u64.checked_shl(ty.width));
+        let StatementKind::Case(_, subject, _) = &statement.kind else {
+            return false;
+        };
+        let count = self
+            .type_of(subject, env)
+            .ok()
+            .and_then(|ty| 1u64.checked_shl(ty.width));
         let labels = self.distinct_labels(statement, env).unwrap_or_default();
-        count.is_some_and(|count| labels.iter().filter(|&&label| label < count).count() as u64 == count)
+        count.is_some_and(|count| {
+            labels.iter().filter(|&&label| label < count).count() as u64 == count
+        })
     }
 }

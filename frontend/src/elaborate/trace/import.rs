@@ -9,20 +9,37 @@ use crate::{Expr, Op, ScopeId};
 
 impl Elaborator<'_> {
     /// The scope that is one of the graph's blocks. It is built if it is not there yet.
-    pub(in crate::elaborate) fn scope_of(&mut self, drivers: &DriverGraph, block: BlockId) -> Option<ScopeId> {
-        drivers.descent(block).into_iter().try_fold(ScopeId::TOP, |outer, block| {
-            let name = &drivers[block].name;
-            let env = self.env_of(outer);
-            let declared = name.split('[').next()?.into();
-            if self.env(env).entries.contains_key(&declared) {
-                self.resolve_entry(env, &declared, crate::ast::Extent::before(0)).ok()?;
-            }
-            self.design[outer].children.iter().copied().find(|&child| self.design[child].name == *name)
-        })
+    pub(in crate::elaborate) fn scope_of(
+        &mut self,
+        drivers: &DriverGraph,
+        block: BlockId,
+    ) -> Option<ScopeId> {
+        drivers
+            .descent(block)
+            .into_iter()
+            .try_fold(ScopeId::TOP, |outer, block| {
+                let name = &drivers[block].name;
+                let env = self.env_of(outer);
+                let declared = name.split('[').next()?.into();
+                if self.env(env).entries.contains_key(&declared) {
+                    self.resolve_entry(env, &declared, crate::ast::Extent::before(0))
+                        .ok()?;
+                }
+                self.design[outer]
+                    .children
+                    .iter()
+                    .copied()
+                    .find(|&child| self.design[child].name == *name)
+            })
     }
 
-    /// The design's copy of one of the graph's expressions, if it reads only nets that a monitor can.
-    pub(in crate::elaborate) fn import(&mut self, drivers: &DriverGraph, root: Expr) -> Option<Expr> {
+    /// The design's copy of one of the graph's expressions, if it reads only nets that a monitor
+    /// can.
+    pub(in crate::elaborate) fn import(
+        &mut self,
+        drivers: &DriverGraph,
+        root: Expr,
+    ) -> Option<Expr> {
         let cone = drivers.graph.cone([root]);
         let can_read = |net: NetId| {
             let net = &drivers[net];
@@ -40,13 +57,18 @@ impl Elaborator<'_> {
         let mut copies = FxHashMap::default();
         for expr in cone {
             let node = &drivers.graph[expr];
-            let operands = node.operands.iter().map(|operand| copies[operand]).collect_vec();
+            let operands = node
+                .operands
+                .iter()
+                .map(|operand| copies[operand])
+                .collect_vec();
             let copy = match drivers.net_of(expr) {
                 Some(net) => self.import_net(drivers, net)?,
                 None => self.graph().node(node.op.clone(), &operands, node.width),
             };
             copies.insert(expr, copy);
         }
+
         Some(copies[&root])
     }
 
@@ -56,7 +78,9 @@ impl Elaborator<'_> {
         let env = self.env_of(scope);
 
         self.steps = 0;
-        let Meaning::Storage(storage) = self.lookup(env, &net.name, net.at).ok()? else { return None };
+        let Meaning::Storage(storage) = self.lookup(env, &net.name, net.at).ok()? else {
+            return None;
+        };
         self.read_storage(&storage, net.at).ok()
     }
 }

@@ -17,14 +17,24 @@ fn kind_named(word: &str) -> Option<NetKind> {
 }
 
 fn kind_of_call(expr: &ast::Expr) -> Option<NetKind> {
-    if let ExprKind::SystemCall(name, _) = &expr.kind { kind_named(&name[1..]) } else { None }
+    if let ExprKind::SystemCall(name, _) = &expr.kind {
+        kind_named(&name[1..])
+    } else {
+        None
+    }
 }
 
 impl<'a> Elaborator<'a> {
-    pub(super) fn symbol_kind(&self, declaration: &Declaration, declarator: &Declarator) -> Option<NetKind> {
+    pub(super) fn symbol_kind(
+        &self,
+        declaration: &Declaration,
+        declarator: &Declarator,
+    ) -> Option<NetKind> {
         let mut words = ["anyconst", "allconst", "anyseq", "allseq"].into_iter();
         let attribute = words.find(|word| self.syntax.has_attribute(declaration, &[word]));
-        attribute.and_then(kind_named).or_else(|| kind_of_call(declarator.value.as_ref()?))
+        attribute
+            .and_then(kind_named)
+            .or_else(|| kind_of_call(declarator.value.as_ref()?))
     }
 
     /// The value of an expression that is such a call. `width` is that of what it is assigned to.
@@ -37,9 +47,15 @@ impl<'a> Elaborator<'a> {
         let kind = kind_of_call(call).filter(|_| self.is_tracing())?;
         let key = (self.tracer().block, call.at);
 
-        let stated = call.operands().first().and_then(|width| self.integer(width, env).ok());
-        let own =
-            stated.and_then(|width| self.check_width(width as u64, call.at).ok()).or(width).unwrap_or(USUAL_WIDTH);
+        let stated = call
+            .operands()
+            .first()
+            .and_then(|width| self.integer(width, env).ok());
+        let own = stated
+            .and_then(|width| self.check_width(width as u64, call.at).ok())
+            .or(width)
+            .unwrap_or(USUAL_WIDTH);
+
         let expr = match self.tracer().symbols.get(&key).copied() {
             Some(known) => known,
             None if self.is_sizing || key.0.is_none() => self.graph().number(own, 0),

@@ -22,7 +22,9 @@ struct Target {
 
 impl<'a> Elaborator<'a> {
     pub(super) fn trace_assign(&mut self, assignment: &'a ast::Expr, item: &Item, env: EnvId) {
-        let ExprKind::Assign { target, .. } = &assignment.kind else { return };
+        let ExprKind::Assign { target, .. } = &assignment.kind else {
+            return;
+        };
         self.begin_process(Trigger::Continuous, assignment.at);
 
         self.in_process(env, |this| {
@@ -43,15 +45,25 @@ impl<'a> Elaborator<'a> {
         env: EnvId,
         is_blocking: bool,
     ) -> Result<()> {
-        let ExprKind::Assign { target, .. } = &assignment.kind else { return Ok(()) };
+        let ExprKind::Assign { target, .. } = &assignment.kind else {
+            return Ok(());
+        };
         let ty = self.type_of(target, env)?;
 
         let value = match self.assignment_value(assignment, env, &ty) {
             Ok(value) => value,
             Err(error) if is_memory(&ty) => return Err(error),
-            Err(_) => self.opaque(ty.width, Extent { start: target.at.end, end: assignment.at.end }, env),
+            Err(_) => self.opaque(
+                ty.width,
+                Extent {
+                    start: target.at.end,
+                    end: assignment.at.end,
+                },
+                env,
+            ),
         };
-        self.trace_write(target, env, value, assignment.at, is_blocking).map(drop)
+        self.trace_write(target, env, value, assignment.at, is_blocking)
+            .map(drop)
     }
 
     /// Records a write. Says whether it is to a memory.
@@ -76,7 +88,9 @@ impl<'a> Elaborator<'a> {
         }
 
         let target = self.target(written, env, at)?;
-        let Some(net) = target.net else { return Ok(false) };
+        let Some(net) = target.net else {
+            return Ok(false);
+        };
         let reached = self.enabling_condition();
         let in_range = self.graph().holds(target.in_range);
         let condition = self.graph().and(reached, in_range);
@@ -85,14 +99,27 @@ impl<'a> Elaborator<'a> {
         let net = &mut self.tracer().nets[net.index()];
         if condition != Expr::FALSE {
             let Target { bits, indices, .. } = target;
-            net.drivers.push(Driver { process, at, bits, indices, condition, value, is_blocking });
+            net.drivers.push(Driver {
+                process,
+                at,
+                bits,
+                indices,
+                condition,
+                value,
+                is_blocking,
+            });
         }
+
         Ok(is_memory(&net.ty))
     }
 
     fn target(&mut self, written: &'a ast::Expr, env: EnvId, assignment: Extent) -> Result<Target> {
-        if let ExprKind::Member(base, _) | ExprKind::Index(base, _) | ExprKind::PartSelect(base, ..) = &written.kind
-            && !matches!(self.sizing(|this| this.path_meaning(base, env))?, Meaning::Scope(_) | Meaning::Scopes(_))
+        if let ExprKind::Member(base, _) | ExprKind::Index(base, _) | ExprKind::PartSelect(base, ..) =
+            &written.kind
+            && !matches!(
+                self.sizing(|this| this.path_meaning(base, env))?,
+                Meaning::Scope(_) | Meaning::Scopes(_)
+            )
         {
             let whole = self.target(base, env, assignment)?;
             return self.narrowed(whole, written, env, assignment);
@@ -101,23 +128,54 @@ impl<'a> Elaborator<'a> {
         let Meaning::Storage(storage) = self.meaning(written, env)? else {
             return Err(self.error(written.at, "this cannot be assigned to"));
         };
+
         let net = self.net(&storage);
-        let (bits, indices) =
-            if is_memory(&storage.ty) { (0..1, vec![Expr::TRUE]) } else { (0..storage.ty.width, vec![]) };
-        Ok(Target { net, ty: storage.ty, bits, indices, in_range: Expr::TRUE })
+        let (bits, indices) = if is_memory(&storage.ty) {
+            (0..1, vec![Expr::TRUE])
+        } else {
+            (0..storage.ty.width, vec![])
+        };
+        Ok(Target {
+            net,
+            ty: storage.ty,
+            bits,
+            indices,
+            in_range: Expr::TRUE,
+        })
     }
 
-    fn narrowed(&mut self, whole: Target, written: &'a ast::Expr, env: EnvId, assignment: Extent) -> Result<Target> {
+    fn narrowed(
+        &mut self,
+        whole: Target,
+        written: &'a ast::Expr,
+        env: EnvId,
+        assignment: Extent,
+    ) -> Result<Target> {
         let part = self.part(&whole.ty, written, env)?;
         self.note_far_write(&part, written, env, assignment)?;
         let in_range = self.graph().and(whole.in_range, part.in_range);
 
-        let low = part.constant_low(&self.design.graph).filter(|_| whole.indices.is_empty());
+        let low = part
+            .constant_low(&self.design.graph)
+            .filter(|_| whole.indices.is_empty());
         let (bits, indices) = match low.filter(|low| low + part.ty.width <= whole.ty.width) {
-            Some(low) => (whole.bits.start + low..whole.bits.start + low + part.ty.width, whole.indices),
-            None => (whole.bits, whole.indices.into_iter().chain([part.position]).collect()),
+            Some(low) => (
+                whole.bits.start + low..whole.bits.start + low + part.ty.width,
+                whole.indices,
+            ),
+            None => (
+                whole.bits,
+                whole.indices.into_iter().chain([part.position]).collect(),
+            ),
         };
-        Ok(Target { net: whole.net, ty: part.ty, bits, indices, in_range })
+
+        Ok(Target {
+            net: whole.net,
+            ty: part.ty,
+            bits,
+            indices,
+            in_range,
+        })
     }
 
     pub(super) fn drive_whole(&mut self, net: NetId, value: &'a ast::Expr, env: EnvId) {
@@ -135,17 +193,39 @@ impl<'a> Elaborator<'a> {
     pub(super) fn drive(&mut self, net: NetId, value: Expr, at: Extent) {
         let bits = 0..self.design.graph.width(value);
         let process = self.tracer().process();
-        let driver = Driver { process, at, bits, indices: Vec::new(), condition: Expr::TRUE, value, is_blocking: true };
+        let driver = Driver {
+            process,
+            at,
+            bits,
+            indices: Vec::new(),
+            condition: Expr::TRUE,
+            value,
+            is_blocking: true,
+        };
         self.tracer().nets[net.index()].drivers.push(driver);
     }
 
     /// Lets `source` write any bits of a net.
-    pub(super) fn drive_somewhere(&mut self, net: NetId, source: Expr, at: Extent, is_blocking: bool) {
+    pub(super) fn drive_somewhere(
+        &mut self,
+        net: NetId,
+        source: Expr,
+        at: Extent,
+        is_blocking: bool,
+    ) {
         let expr = self.net_expr(net);
         let bits = 0..self.design.graph.width(expr);
         let condition = self.enabling_condition();
         let process = self.tracer().process();
-        let driver = Driver { process, at, bits, indices: vec![source], condition, value: source, is_blocking };
+        let driver = Driver {
+            process,
+            at,
+            bits,
+            indices: vec![source],
+            condition,
+            value: source,
+            is_blocking,
+        };
         self.tracer().nets[net.index()].drivers.push(driver);
     }
 
@@ -153,22 +233,37 @@ impl<'a> Elaborator<'a> {
     pub(super) fn roots(&mut self, target: &'a ast::Expr, env: EnvId) -> Vec<NetId> {
         let base = match &target.kind {
             ExprKind::Concat(parts) | ExprKind::Stream { parts, .. } => {
-                return parts.iter().flat_map(|part| self.roots(part, env)).collect();
+                return parts
+                    .iter()
+                    .flat_map(|part| self.roots(part, env))
+                    .collect();
             }
-            ExprKind::Member(base, _) | ExprKind::Index(base, _) | ExprKind::PartSelect(base, ..) => Some(base),
+            ExprKind::Member(base, _)
+            | ExprKind::Index(base, _)
+            | ExprKind::PartSelect(base, ..) => Some(base),
             _ => None,
         };
 
         let inner = base.map(|base| self.roots(base, env)).unwrap_or_default();
         match self.sizing(|this| this.meaning(target, env)) {
-            Ok(Meaning::Storage(storage)) if inner.is_empty() => self.net(&storage).into_iter().collect(),
+            Ok(Meaning::Storage(storage)) if inner.is_empty() => {
+                self.net(&storage).into_iter().collect()
+            }
             _ => inner,
         }
     }
 
-    pub(super) fn drive_unreadably(&mut self, target: &'a ast::Expr, at: Extent, env: EnvId, is_blocking: bool) {
+    pub(super) fn drive_unreadably(
+        &mut self,
+        target: &'a ast::Expr,
+        at: Extent,
+        env: EnvId,
+        is_blocking: bool,
+    ) {
         let source = self.opaque(1, at, env);
-        self.roots(target, env).into_iter().for_each(|net| self.drive_somewhere(net, source, at, is_blocking));
+        self.roots(target, env)
+            .into_iter()
+            .for_each(|net| self.drive_somewhere(net, source, at, is_blocking));
     }
 
     pub(super) fn let_resolve(&mut self, target: &'a ast::Expr, env: EnvId) {
@@ -188,16 +283,29 @@ impl<'a> Elaborator<'a> {
 
         for inner in statement.descendants() {
             for expr in inner.exprs() {
-                if let ExprKind::Assign { target, is_blocking, .. } = &expr.kind {
-                    written.extend(self.roots(target, env).into_iter().map(|net| (net, *is_blocking)));
+                if let ExprKind::Assign {
+                    target,
+                    is_blocking,
+                    ..
+                } = &expr.kind
+                {
+                    written.extend(
+                        self.roots(target, env)
+                            .into_iter()
+                            .map(|net| (net, *is_blocking)),
+                    );
                 }
             }
         }
 
         // The rest is written by tasks and functions.
         for name in self.writes.of_statement(statement) {
-            let Ok(Meaning::Storage(storage)) = self.lookup(env, name, statement.at) else { continue };
-            let net = self.net(&storage).filter(|net| written.iter().all(|known| known.0 != *net));
+            let Ok(Meaning::Storage(storage)) = self.lookup(env, name, statement.at) else {
+                continue;
+            };
+            let net = self
+                .net(&storage)
+                .filter(|net| written.iter().all(|known| known.0 != *net));
             written.extend(net.map(|net| (net, true)));
         }
         for (net, is_blocking) in written.into_iter().unique() {
@@ -215,7 +323,11 @@ impl<'a> Elaborator<'a> {
         let part = self.part(&whole.ty, select, env)?;
         self.note_far_read(&part, select.at);
         if is_memory(&part.ty) {
-            return Ok(Meaning::Storage(Storage { steps: vec![Step::Index(0)], ty: part.ty, ..whole }));
+            return Ok(Meaning::Storage(Storage {
+                steps: vec![Step::Index(0)],
+                ty: part.ty,
+                ..whole
+            }));
         }
 
         let expr = match self.net(&whole).filter(|_| !self.is_sizing) {

@@ -77,7 +77,10 @@ struct Portfolio<'p> {
 
 /// Whether a lemma with these latches is worth giving to a goal with those.
 fn fits(lemma: &[Var], goal: &[Var]) -> bool {
-    let foreign = lemma.iter().filter(|latch| goal.binary_search(latch).is_err()).count();
+    let foreign = lemma
+        .iter()
+        .filter(|latch| goal.binary_search(latch).is_err())
+        .count();
     foreign <= LEMMA_LATCHES && foreign < lemma.len()
 }
 
@@ -87,18 +90,37 @@ pub fn decide(system: &System, goals: &[Goal], limit: Duration) -> Result<Vec<An
 }
 
 /// Goes on from what is known of the first goals.
-pub fn resume(system: &System, goals: &[Goal], mut answers: Vec<Answer>, limit: Duration) -> Result<Vec<Answer>> {
-    let support = |goal: &Goal| system.aig.support(goal.target.lits().into_iter().chain([system.constraint]));
+pub fn resume(
+    system: &System,
+    goals: &[Goal],
+    mut answers: Vec<Answer>,
+    limit: Duration,
+) -> Result<Vec<Answer>> {
+    let support = |goal: &Goal| {
+        system
+            .aig
+            .support(goal.target.lits().into_iter().chain([system.constraint]))
+    };
+
     let latches = goals
         .iter()
-        .map(|goal| support(goal).into_iter().filter(|&var| system.aig.is_latch(var)).collect_vec())
+        .map(|goal| {
+            support(goal)
+                .into_iter()
+                .filter(|&var| system.aig.is_latch(var))
+                .collect_vec()
+        })
         .collect_vec();
+
     let helped = |(goal, own): (&Goal, &Vec<Var>)| {
         let helps = |&other: &usize| {
-            goal.need == Need::Helpful && goals[other].need >= Need::Shortest && fits(own, &latches[other])
+            goal.need == Need::Helpful
+                && goals[other].need >= Need::Shortest
+                && fits(own, &latches[other])
         };
         (0..goals.len()).filter(helps).collect()
     };
+
     let helped = goals.iter().zip(&latches).map(helped).collect();
     let shared = Engine::SHARED.map(|engine| (engine, 0));
     let own = [
@@ -113,24 +135,41 @@ pub fn resume(system: &System, goals: &[Goal], mut answers: Vec<Answer>, limit: 
     ]
     .into_iter()
     .cartesian_product(0..goals.len());
+
     let suits = |&(engine, goal): &(Engine, usize)| match engine {
         Engine::Rounds => matches!(goals[goal].target, Target::Recur(_)),
-        Engine::Explicit | Engine::OneRow | Engine::Sifting if matches!(goals[goal].target, Target::Recur(_)) => false,
-        Engine::Backward | Engine::Forward | Engine::Sifting => latches[goal].len() <= MAX_BDD_LATCHES,
+        Engine::Explicit | Engine::OneRow | Engine::Sifting
+            if matches!(goals[goal].target, Target::Recur(_)) =>
+        {
+            false
+        }
+        Engine::Backward | Engine::Forward | Engine::Sifting => {
+            latches[goal].len() <= MAX_BDD_LATCHES
+        }
         Engine::OneRow => !system.tables.is_empty(),
         _ => true,
     };
-    let jobs = shared.into_iter().chain(own.filter(suits)).map(|(engine, goal)| Job {
-        engine,
-        goal,
-        turns: 0,
-        is_running: false,
-    });
+
+    let jobs = shared
+        .into_iter()
+        .chain(own.filter(suits))
+        .map(|(engine, goal)| Job {
+            engine,
+            goal,
+            turns: 0,
+            is_running: false,
+        });
+
     let trivial = |goal: &Goal| Answer {
-        refuted_by: goal.target.lits().contains(&Lit::FALSE).then_some("simplification"),
+        refuted_by: goal
+            .target
+            .lits()
+            .contains(&Lit::FALSE)
+            .then_some("simplification"),
         ..Answer::default()
     };
     answers.extend(goals[answers.len()..].iter().map(trivial));
+
     let state = State {
         answers,
         jobs: jobs.collect(),
@@ -139,12 +178,26 @@ pub fn resume(system: &System, goals: &[Goal], mut answers: Vec<Answer>, limit: 
         is_settled: false,
         deadline: Instant::now() + limit,
     };
+
     let grace = (limit / 12).max(2 * FIRST_TURN);
-    let portfolio =
-        Portfolio { system, goals, latches, helped, grace, state: Mutex::new(state), turn_ended: Condvar::new() };
-    rayon::scope(|scope| (0..rayon::current_num_threads()).for_each(|_| scope.spawn(|_| portfolio.work())));
+    let portfolio = Portfolio {
+        system,
+        goals,
+        latches,
+        helped,
+        grace,
+        state: Mutex::new(state),
+        turn_ended: Condvar::new(),
+    };
+    rayon::scope(|scope| {
+        (0..rayon::current_num_threads()).for_each(|_| scope.spawn(|_| portfolio.work()))
+    });
+
     let mut state = portfolio.state();
-    state.error.take().map_or_else(|| Ok(std::mem::take(&mut state.answers)), Err)
+    state
+        .error
+        .take()
+        .map_or_else(|| Ok(std::mem::take(&mut state.answers)), Err)
 }
 
 impl Portfolio<'_> {
@@ -154,46 +207,68 @@ impl Portfolio<'_> {
 
     /// Whether the goal has neither a run nor a refutation, and still matters.
     fn is_open(&self, state: &State, goal: usize) -> bool {
-        let is_moot = self.goals[goal].unless.is_some_and(|other| state.answers[other].run.is_some())
+        let is_moot = self.goals[goal]
+            .unless
+            .is_some_and(|other| state.answers[other].run.is_some())
             || self.goals[goal].need == Need::Helpful
-                && !self.helped[goal].iter().any(|&other| self.is_open(state, other));
+                && !self.helped[goal]
+                    .iter()
+                    .any(|&other| self.is_open(state, other));
         state.answers[goal].refuted_by.is_none() && state.answers[goal].run.is_none() && !is_moot
     }
 
     /// Whether a turn of the engine could tell more about the goal.
     fn can_help(&self, state: &State, engine: Engine, goal: usize, turns: u32) -> bool {
-        let (Goal { target, need, .. }, answer) = (&self.goals[goal], &state.answers[goal]);
+        let Goal { target, need, .. } = &self.goals[goal];
+        let answer = &state.answers[goal];
         let is_finite = matches!(target, Target::Reach(_));
         let wants_shorter = answer.run.is_some() && !answer.is_shortest() && *need > Need::Optional;
         let must_shorten = wants_shorter && *need == Need::Shortest;
         match engine {
             _ if state.is_settled || state.retired.contains(&(engine, goal)) => false,
-            _ if *need == Need::Helpful && !matches!(engine, Engine::Induction | Engine::Random | Engine::OneRow) => {
+            _ if *need == Need::Helpful
+                && !matches!(engine, Engine::Induction | Engine::Random | Engine::OneRow) =>
+            {
                 false
             }
             Engine::Random => self.is_open(state, goal),
             Engine::Induction => is_finite && self.is_open(state, goal),
             Engine::Search => {
-                is_finite && turns < 2 && (self.is_open(state, goal) || must_shorten || wants_shorter && turns == 0)
+                is_finite
+                    && turns < 2
+                    && (self.is_open(state, goal) || must_shorten || wants_shorter && turns == 0)
             }
             Engine::OneRow | Engine::Pdr | Engine::Rounds => self.is_open(state, goal),
             Engine::Explicit | Engine::Backward | Engine::Forward | Engine::Sifting => {
                 self.is_open(state, goal) || must_shorten && is_finite
             }
-            Engine::Bmc => self.is_open(state, goal) || must_shorten || wants_shorter && !is_finite && turns == 0,
+            Engine::Bmc => {
+                self.is_open(state, goal)
+                    || must_shorten
+                    || wants_shorter && !is_finite && turns == 0
+            }
         }
     }
 
     fn served(&self, state: &State, engine: Engine, goal: usize, turns: u32) -> Vec<usize> {
-        let goals = if Engine::SHARED.contains(&engine) { 0..self.goals.len() } else { goal..goal + 1 };
-        goals.filter(|&goal| self.can_help(state, engine, goal, turns)).collect()
+        let goals = if Engine::SHARED.contains(&engine) {
+            0..self.goals.len()
+        } else {
+            goal..goal + 1
+        };
+        goals
+            .filter(|&goal| self.can_help(state, engine, goal, turns))
+            .collect()
     }
 
     fn work(&self) {
         let mut state = self.state();
         while state.error.is_none() && Instant::now() < state.deadline {
             let need = |job: &Job| {
-                self.served(&state, job.engine, job.goal, job.turns).into_iter().map(|goal| self.goals[goal].need).max()
+                self.served(&state, job.engine, job.goal, job.turns)
+                    .into_iter()
+                    .map(|goal| self.goals[goal].need)
+                    .max()
             };
             let useful = state
                 .jobs
@@ -201,7 +276,9 @@ impl Portfolio<'_> {
                 .enumerate()
                 .filter_map(|(index, job)| Some((index, job, need(job)? <= Need::Optional)))
                 .collect_vec();
-            let (is_done, all_are_optional) = (useful.is_empty(), useful.iter().all(|job| job.2));
+
+            let is_done = useful.is_empty();
+            let all_are_optional = useful.iter().all(|job| job.2);
             let next = useful
                 .into_iter()
                 .filter(|job| !job.1.is_running)
@@ -210,21 +287,32 @@ impl Portfolio<'_> {
             if is_done {
                 break;
             }
+
             if all_are_optional {
                 state.deadline = state.deadline.min(Instant::now() + self.grace);
             }
+
             let Some((index, engine, goal, turns)) = next else {
                 state = self.turn_ended.wait(state).expect("no worker panics");
                 continue;
             };
             state.jobs[index].is_running = true;
             drop(state);
-            let result = Turn { portfolio: self, engine, goal, turns, start: Instant::now() }.take();
+
+            let result = Turn {
+                portfolio: self,
+                engine,
+                goal,
+                turns,
+                start: Instant::now(),
+            }
+            .take();
             state = self.state();
             (state.jobs[index].is_running, state.jobs[index].turns) = (false, turns + 1);
             state.error = state.error.take().or(result.err());
             self.turn_ended.notify_all();
         }
+
         self.turn_ended.notify_all();
     }
 }

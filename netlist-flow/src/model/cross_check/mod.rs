@@ -1,8 +1,9 @@
 //! Holds the netlist to Verilator's model of the same source, on random runs.
 //!
-//! A proof is about the netlist, so it is worth only as much as Yosys's reading of the source and ours of its cells.
-//! The netlist is simulated with X for all that the standard leaves open or that Verilator gets wrong: registers with
-//! no initial value, selects out of range, black boxes, races and edges at time 0. Every other bit must agree.
+//! A proof is about the netlist, so it is worth only as much as Yosys's reading of the source and
+//! ours of its cells. The netlist is simulated with X for all that the standard leaves open or that
+//! Verilator gets wrong: registers with no initial value, selects out of range, black boxes, races
+//! and edges at time 0. Every other bit must agree.
 
 mod stimulus;
 
@@ -43,12 +44,21 @@ impl Model {
             return Ok(None);
         }
         let files = Source::new(&self.reading.attached.files)?.for_verilator(&self.reading.loads);
-        let plain = PlainDesign { design, files: &files, directory: &harness.directory };
-        let compare = |model: &PlainModel| Comparison::new(design, harness, &self.reading, model).run(model);
+        let plain = PlainDesign {
+            design,
+            files: &files,
+            directory: &harness.directory,
+        };
+        let compare =
+            |model: &PlainModel| Comparison::new(design, harness, &self.reading, model).run(model);
 
-        let Some(refusal) = plain.check_once(&self.reading.fingerprint(), compare)? else { return Ok(None) };
+        let Some(refusal) = plain.check_once(&self.reading.fingerprint(), compare)? else {
+            return Ok(None);
+        };
         let cause = refusal.message.lines().take(2).join(" ");
-        Ok(Some(Diagnostic::new(format!("the netlist was not cross-checked, since no model could be built: {cause}"))))
+        Ok(Some(Diagnostic::new(format!(
+            "the netlist was not cross-checked, since no model could be built: {cause}"
+        ))))
     }
 }
 
@@ -56,8 +66,13 @@ impl Reading {
     /// Differs for any other netlist.
     fn fingerprint(&self) -> String {
         let Netlist { aig, flops, .. } = &self.netlist;
-        let nodes = (0..aig.size()).map(|var| (aig[var], self.netlist.driver(var))).collect_vec();
-        format!("{:x}", BuildHasherDefault::<DefaultHasher>::default().hash_one((nodes, flops)))
+        let nodes = (0..aig.size())
+            .map(|var| (aig[var], self.netlist.driver(var)))
+            .collect_vec();
+        format!(
+            "{:x}",
+            BuildHasherDefault::<DefaultHasher>::default().hash_one((nodes, flops))
+        )
     }
 }
 
@@ -95,7 +110,9 @@ impl Comparison {
 
         let controls = reading.netlist.flops.iter().flat_map(|flop| {
             let loads = flop.loads.iter().map(|load| load.0);
-            loads.chain(flop.clocked.map(|clocked| clocked.1)).chain(flop.triggers.iter().copied())
+            loads
+                .chain(flop.clocked.map(|clocked| clocked.1))
+                .chain(flop.triggers.iter().copied())
         });
         let controls = reading.netlist.sources(controls);
 
@@ -105,14 +122,20 @@ impl Comparison {
             let pins = model.pins(&port.name);
             let bits = copied(&port.bits);
             let is_whole = pins.iter().map(|pin| pin.width).sum::<usize>() == bits.len();
-            if !is_whole || bits.is_empty() || bits.iter().any(|bit| aig[bit.var()] != Node::Input) {
+            if !is_whole || bits.is_empty() || bits.iter().any(|bit| aig[bit.var()] != Node::Input)
+            {
                 continue;
             }
 
             let role = |wire: &Lit| {
-                let unnamed = if controls.contains(&wire.var()) { Role::Control } else { Role::Data };
+                let unnamed = if controls.contains(&wire.var()) {
+                    Role::Control
+                } else {
+                    Role::Data
+                };
                 named_role(harness, &port.name).unwrap_or(unnamed)
             };
+
             // The elements of an array of clocks would change together.
             if pins.len() == 1 || port.bits.iter().all(|wire| role(wire) == Role::Data) {
                 let first = roles.len();
@@ -122,14 +145,25 @@ impl Comparison {
         }
 
         let mut watched = watched(design, reading, model);
-        watched.iter_mut().for_each(|signal| signal.bits = copied(&signal.bits));
-        Self { aig, inputs, roles, watched }
+        watched
+            .iter_mut()
+            .for_each(|signal| signal.bits = copied(&signal.bits));
+        Self {
+            aig,
+            inputs,
+            roles,
+            watched,
+        }
     }
 
     fn run(&self, model: &PlainModel) -> Result<()> {
-        let mut netlist =
-            TernarySimulator::new(&self.aig, self.watched.iter().flat_map(|signal| &signal.bits).copied());
-        let mut runs: Vec<(usize, PlainRun)> = (0..RUNS).map(|run| Ok((run, model.start()?))).collect::<Result<_>>()?;
+        let mut netlist = TernarySimulator::new(
+            &self.aig,
+            self.watched.iter().flat_map(|signal| &signal.bits).copied(),
+        );
+        let mut runs: Vec<(usize, PlainRun)> = (0..RUNS)
+            .map(|run| Ok((run, model.start()?)))
+            .collect::<Result<_>>()?;
         let mut stimulus = Stimulus::new(self.roles.clone());
 
         let watched_bits: usize = self.watched.iter().map(|signal| signal.bits.len()).sum();
@@ -140,27 +174,40 @@ impl Comparison {
                 self.step_netlist(&mut netlist, &stimulus.levels);
                 runs = self.step_runs(runs, &stimulus.levels)?;
 
-                self.watched.iter().try_for_each(|signal| signal.compare(&netlist, &runs, cycle))?;
+                self.watched
+                    .iter()
+                    .try_for_each(|signal| signal.compare(&netlist, &runs, cycle))?;
                 netlist.advance();
             }
         }
+
         Ok(())
     }
 
     fn step_netlist(&self, netlist: &mut TernarySimulator, levels: &[u64]) {
         for input in &self.inputs {
             let levels = levels[input.first..][..input.pins[0].width].iter().cycle();
-            input.bits.iter().zip(levels).for_each(|(&bit, &level)| netlist.set(bit, level));
+            input
+                .bits
+                .iter()
+                .zip(levels)
+                .for_each(|(&bit, &level)| netlist.set(bit, level));
         }
         netlist.settle();
     }
 
     /// Gives the runs that go on.
-    fn step_runs(&self, runs: Vec<(usize, PlainRun)>, levels: &[u64]) -> Result<Vec<(usize, PlainRun)>> {
+    fn step_runs(
+        &self,
+        runs: Vec<(usize, PlainRun)>,
+        levels: &[u64],
+    ) -> Result<Vec<(usize, PlainRun)>> {
         let mut going = Vec::new();
         for (number, mut run) in runs {
             for input in &self.inputs {
-                input.pins.iter().for_each(|&pin| run.set(pin, |bit| levels[input.first + bit] >> number & 1 == 1));
+                input.pins.iter().for_each(|&pin| {
+                    run.set(pin, |bit| levels[input.first + bit] >> number & 1 == 1)
+                });
             }
             if run.step()? {
                 going.push((number, run));
@@ -171,17 +218,35 @@ impl Comparison {
 }
 
 fn named_role(harness: &Harness, port: &str) -> Option<Role> {
-    let clocks = harness.clocks.iter().map(|name| (name.as_str(), Role::Clock));
-    let resets = harness.resets.iter().map(|(name, level)| (name.as_str(), Role::Reset(*level)));
-    let held = harness.held.iter().map(|level| (level.port.as_str(), Role::Held(level.is_high)));
-    clocks.chain(resets).chain(held).find(|(name, _)| name.trim_start_matches('\\') == port).map(|(_, role)| role)
+    let clocks = harness
+        .clocks
+        .iter()
+        .map(|name| (name.as_str(), Role::Clock));
+    let resets = harness
+        .resets
+        .iter()
+        .map(|(name, level)| (name.as_str(), Role::Reset(*level)));
+
+    let held = harness
+        .held
+        .iter()
+        .map(|level| (level.port.as_str(), Role::Held(level.is_high)));
+    clocks
+        .chain(resets)
+        .chain(held)
+        .find(|(name, _)| name.trim_start_matches('\\') == port)
+        .map(|(_, role)| role)
 }
 
 /// What the properties read, and the top's outputs.
 fn watched(design: &Design, reading: &Reading, model: &PlainModel) -> Vec<Watched> {
     let port = |name: &str| {
         let bits = net(&reading.nets, name);
-        let pin = model.pins(name.trim_start_matches('\\')).into_iter().exactly_one().ok()?;
+        let pin = model
+            .pins(name.trim_start_matches('\\'))
+            .into_iter()
+            .exactly_one()
+            .ok()?;
         (pin.width == bits.len()).then_some((pin, bits))
     };
 
@@ -189,40 +254,75 @@ fn watched(design: &Design, reading: &Reading, model: &PlainModel) -> Vec<Watche
     if let Some((pin, exports)) = port(&Attached::export_port()) {
         for &(signal, low) in &reading.attached.exported {
             let bits = exports[low as usize..][..design.signal(signal).ty.width as usize].to_vec();
-            all.push(Watched { name: design.path_of(signal), pin, low: low as usize, bits });
+            all.push(Watched {
+                name: design.path_of(signal),
+                pin,
+                low: low as usize,
+                bits,
+            });
         }
     }
-    for output in design.top_ports().iter().filter(|port| port.direction == Direction::Output) {
-        let watch =
-            |(pin, bits): (Pin, &[Lit])| Watched { name: output.name.to_string(), pin, low: 0, bits: bits.to_vec() };
+
+    for output in design
+        .top_ports()
+        .iter()
+        .filter(|port| port.direction == Direction::Output)
+    {
+        let watch = |(pin, bits): (Pin, &[Lit])| Watched {
+            name: output.name.to_string(),
+            pin,
+            low: 0,
+            bits: bits.to_vec(),
+        };
         all.extend(port(&output.name).map(watch));
     }
+
     all
 }
 
 impl Watched {
-    fn compare(&self, netlist: &TernarySimulator, runs: &[(usize, PlainRun)], cycle: usize) -> Result<()> {
+    fn compare(
+        &self,
+        netlist: &TernarySimulator,
+        runs: &[(usize, PlainRun)],
+        cycle: usize,
+    ) -> Result<()> {
         let own = |number: usize, position: usize| {
             let value = netlist.get(self.bits[position]);
             ((value.high | value.low) >> number & 1 == 1).then_some(value.high >> number & 1 == 1)
         };
+
         let positions = 0..self.bits.len();
         let differs = |(number, run): &&(usize, PlainRun)| {
-            positions
-                .clone()
-                .any(|position| own(*number, position).is_some_and(|bit| bit != run.bit(self.pin, self.low + position)))
+            positions.clone().any(|position| {
+                own(*number, position)
+                    .is_some_and(|bit| bit != run.bit(self.pin, self.low + position))
+            })
         };
-        let Some((number, run)) = runs.iter().find(differs) else { return Ok(()) };
+        let Some((number, run)) = runs.iter().find(differs) else {
+            return Ok(());
+        };
 
         let digit = |bit: Option<bool>| bit.map_or('x', |bit| if bit { '1' } else { '0' });
-        let in_netlist: String = positions.clone().rev().map(|position| digit(own(*number, position))).collect();
-        let in_model: String =
-            positions.rev().map(|position| digit(Some(run.bit(self.pin, self.low + position)))).collect();
+        let in_netlist: String = positions
+            .clone()
+            .rev()
+            .map(|position| digit(own(*number, position)))
+            .collect();
+
+        let in_model: String = positions
+            .rev()
+            .map(|position| digit(Some(run.bit(self.pin, self.low + position))))
+            .collect();
         let error = Diagnostic::new(format!(
-            "Yosys and Verilator disagree about this design, so nothing is proved: on cycle {cycle} of a random run, \
-             `{}` is 'b{in_netlist} in the netlist and 'b{in_model} in Verilator's model",
+            "Yosys and Verilator disagree about this design, so nothing is proved: on cycle \
+             {cycle} of a random run, `{}` is 'b{in_netlist} in the netlist and 'b{in_model} in \
+             Verilator's model",
             self.name
         ));
-        Err(error.help("one of the tools, or rtlmon, misreads the code that drives it; write that another way, and please report this"))
+        Err(error.help(
+            "one of the tools, or rtlmon, misreads the code that drives it; \
+             write that another way, and please report this",
+        ))
     }
 }

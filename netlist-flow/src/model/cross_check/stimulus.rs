@@ -1,4 +1,5 @@
-//! Random inputs for 64 runs at once, which never race: no two things that can make an edge change together.
+//! Random inputs for 64 runs at once, which never race: no two things that can make an edge change
+//! together.
 
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
@@ -46,28 +47,57 @@ impl Stimulus {
     pub fn new(roles: Vec<Role>) -> Self {
         let levels = roles
             .iter()
-            .map(|&role| if matches!(role, Role::Reset(false) | Role::Held(false)) { !0 } else { 0 })
+            .map(|&role| {
+                if matches!(role, Role::Reset(false) | Role::Held(false)) {
+                    !0
+                } else {
+                    0
+                }
+            })
             .collect();
-        Self { roles, levels, random: Xoshiro256PlusPlus::seed_from_u64(1) }
+        Self {
+            roles,
+            levels,
+            random: Xoshiro256PlusPlus::seed_from_u64(1),
+        }
     }
 
     pub fn steps_of(&mut self, cycle: usize) -> Vec<Change> {
-        let bits = |wanted: fn(Role) -> bool| self.roles.iter().positions(|&role| wanted(role)).collect_vec();
+        let bits = |wanted: fn(Role) -> bool| {
+            self.roles
+                .iter()
+                .positions(|&role| wanted(role))
+                .collect_vec()
+        };
         let resets = bits(|role| matches!(role, Role::Reset(_) | Role::Held(_)));
         let controls = bits(|role| role == Role::Control);
         let clocks = bits(|role| role == Role::Clock);
 
         let controls = controls.choose_multiple(&mut self.random, CONTROLS_PER_CYCLE);
-        let bits = resets.iter().chain(controls).chain(&clocks).chain(&clocks).copied();
+        let bits = resets
+            .iter()
+            .chain(controls)
+            .chain(&clocks)
+            .chain(&clocks)
+            .copied();
         let start = (cycle == 0).then_some(Change::Nothing);
-        start.into_iter().chain([Change::Data]).chain(bits.map(Change::Bit)).collect()
+        start
+            .into_iter()
+            .chain([Change::Data])
+            .chain(bits.map(Change::Bit))
+            .collect()
     }
 
     pub fn apply(&mut self, change: Change, cycle: usize) {
         match change {
             Change::Nothing => {}
             Change::Data => {
-                for bit in self.roles.iter().positions(|&role| role == Role::Data).collect_vec() {
+                for bit in self
+                    .roles
+                    .iter()
+                    .positions(|&role| role == Role::Data)
+                    .collect_vec()
+                {
                     self.levels[bit] = self.biased();
                 }
             }
@@ -75,10 +105,20 @@ impl Stimulus {
                 self.levels[bit] = match self.roles[bit] {
                     Role::Clock => !self.levels[bit],
                     Role::Reset(is_active_high) => {
-                        let is_active = if cycle < RESET_CYCLES { !0 } else { self.rare(6) };
-                        if is_active_high { is_active } else { !is_active }
+                        let is_active = if cycle < RESET_CYCLES {
+                            !0
+                        } else {
+                            self.rare(6)
+                        };
+                        if is_active_high {
+                            is_active
+                        } else {
+                            !is_active
+                        }
                     }
-                    Role::Held(is_high) if cycle < RESET_CYCLES => u64::from(is_high).wrapping_neg(),
+                    Role::Held(is_high) if cycle < RESET_CYCLES => {
+                        u64::from(is_high).wrapping_neg()
+                    }
                     Role::Held(_) | Role::Control | Role::Data => self.biased(),
                 };
             }

@@ -18,7 +18,8 @@ pub struct Dialect {
     version: &'static str,
     /// `None` where the regions may only be run by `eval()`.
     pub(super) regions: Option<Regions>,
-    /// Whether its code has been studied, so that what is not found in it can be taken not to be there.
+    /// Whether its code has been studied, so that what is not found in it can be taken not to be
+    /// there.
     pub(super) is_known: bool,
     /// Whether it leaves out constraints with no warning.
     pub drops_constraints: bool,
@@ -28,13 +29,17 @@ pub struct Dialect {
     pub(super) random_source: Patch,
 }
 
-const RANDOM_FUNCTION: Patch = Patch { after: "uint64_t vl_rand64() VL_MT_SAFE {", insert: "return rtlmon_random();" };
+const RANDOM_FUNCTION: Patch = Patch {
+    after: "uint64_t vl_rand64() VL_MT_SAFE {",
+    insert: "return rtlmon_random();",
+};
 
-/// The thread's generator is filled anew for each use, so it keeps nothing that a checkpoint would miss.
+/// The thread's generator is filled anew for each use, so it keeps nothing that a checkpoint would
+/// miss.
 const RANDOM_CLASS: Patch = Patch {
     after: "VlRNG& VlRNG::vl_thread_rng() VL_MT_SAFE {",
-    insert: "{ static thread_local VlRNG filled{0}; \
-             filled.m_state[0] = rtlmon_random(); filled.m_state[1] = rtlmon_random() | 1; return filled; }",
+    insert: "{ static thread_local VlRNG filled{0}; filled.m_state[0] = rtlmon_random(); \
+             filled.m_state[1] = rtlmon_random() | 1; return filled; }",
 };
 
 const UNKNOWN: Dialect = Dialect {
@@ -46,7 +51,11 @@ const UNKNOWN: Dialect = Dialect {
     random_source: RANDOM_CLASS,
 };
 
-const RECENT: Dialect = Dialect { is_known: true, warnings: &["-Wwarn-STATICVAR", "-Wwarn-SIDEEFFECT"], ..UNKNOWN };
+const RECENT: Dialect = Dialect {
+    is_known: true,
+    warnings: &["-Wwarn-STATICVAR", "-Wwarn-SIDEEFFECT"],
+    ..UNKNOWN
+};
 
 /// The last is the one that `rtlmon doctor --install` installs.
 const DIALECTS: [Dialect; 4] = [
@@ -58,16 +67,29 @@ const DIALECTS: [Dialect; 4] = [
         warnings: &[],
         random_source: RANDOM_FUNCTION,
     },
-    Dialect { version: "5.020", ..RECENT },
-    Dialect { version: "5.032", ..RECENT },
-    Dialect { version: "5.052", regions: Some(Regions::TriggersWithin), ..RECENT },
+    Dialect {
+        version: "5.020",
+        ..RECENT
+    },
+    Dialect {
+        version: "5.032",
+        ..RECENT
+    },
+    Dialect {
+        version: "5.052",
+        regions: Some(Regions::TriggersWithin),
+        ..RECENT
+    },
 ];
 
 impl Dialect {
     /// `banner` is what `verilator --version` prints.
     pub fn of(banner: &str) -> &'static Self {
         let version = banner.split_whitespace().nth(1);
-        DIALECTS.iter().find(|dialect| Some(dialect.version) == version).unwrap_or(&UNKNOWN)
+        DIALECTS
+            .iter()
+            .find(|dialect| Some(dialect.version) == version)
+            .unwrap_or(&UNKNOWN)
     }
 
     /// Adds to a refusal that the pinned version may not make it.
@@ -75,14 +97,14 @@ impl Dialect {
         let [.., Dialect { version, .. }] = DIALECTS;
         match self.version == version {
             true => error,
-            false => {
-                error.help(format!("Verilator {version}, which `rtlmon doctor --install` installs, may accept it"))
-            }
+            false => error.help(format!(
+                "Verilator {version}, which `rtlmon doctor --install` installs, may accept it"
+            )),
         }
     }
 
-    /// The text of verilated.cpp with its random numbers taken from the model, or `None` if this version's has no
-    /// place for that.
+    /// The text of verilated.cpp with its random numbers taken from the model, or `None` if this
+    /// version's has no place for that.
     pub fn seeded_runtime(&self, text: &str) -> Option<String> {
         let guess = || RANDOM_FUNCTION.apply(text).filter(|_| !self.is_known);
         self.random_source.apply(text).or_else(guess)

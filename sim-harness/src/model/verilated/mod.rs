@@ -1,7 +1,8 @@
 //! All that reads or changes the C++ that Verilator writes.
 //!
-//! That code is no interface, and differs between versions. A short cut is taken only under a version in the table of
-//! [`Dialect`]s, and only where the code shows it to be exact for the design. Anything else gets plain `eval()`.
+//! That code is no interface, and differs between versions. A short cut is taken only under a
+//! version in the table of [`Dialect`]s, and only where the code shows it to be exact for the
+//! design. Anything else gets plain `eval()`.
 
 mod dialect;
 mod direct;
@@ -61,10 +62,22 @@ fn pattern(text: &str) -> Regex {
 
 impl Generated {
     pub fn read(directory: &Workshop, dialect: &'static Dialect) -> Result<Self> {
-        let listing = std::fs::read_dir(directory.path("")).map_err(Diagnostic::io("read", &directory.path("")))?;
-        let names = listing.flatten().map(|file| file.file_name().display().to_string());
+        let listing = std::fs::read_dir(directory.path(""))
+            .map_err(Diagnostic::io("read", &directory.path("")))?;
+        let names = listing
+            .flatten()
+            .map(|file| file.file_name().display().to_string());
 
-        let [mut classes, mut symbols, mut dpi, mut hot, mut cold, mut tracing, mut makefile] = Default::default();
+        let [
+            mut classes,
+            mut symbols,
+            mut dpi,
+            mut hot,
+            mut cold,
+            mut tracing,
+            mut makefile,
+        ] = Default::default();
+
         for name in names.filter(|name| name.starts_with("Vmodel")).sorted() {
             let text: &mut String = match name.rsplit('.').next() {
                 _ if name == SYMBOLS_HEADER => &mut symbols,
@@ -78,7 +91,17 @@ impl Generated {
             };
             *text += &directory.read_text(&name)?;
         }
-        Ok(Self { dialect, classes, symbols, dpi, hot, cold, tracing, makefile })
+
+        Ok(Self {
+            dialect,
+            classes,
+            symbols,
+            dpi,
+            hot,
+            cold,
+            tracing,
+            makefile,
+        })
     }
 
     fn code_matches(&self, text: &str) -> bool {
@@ -89,16 +112,35 @@ impl Generated {
     /// The files of Verilator's runtime that the model needs, without their endings.
     pub fn runtime(&self) -> Vec<&str> {
         let listed = pattern(r"(?m)^\s+(verilated\w*) \\$");
-        let listed = listed.captures_iter(&self.makefile).map(|found| found.extract::<1>().1[0]);
+        let listed = listed
+            .captures_iter(&self.makefile)
+            .map(|found| found.extract::<1>().1[0]);
+
         // The hooks make `$random(seed)` one of the distributions.
-        let distributions = self.code_matches("VL_DIST_|VL_RANDOM_SEEDED").then_some("verilated_probdist");
-        let always = ["verilated", "verilated_vcd_c", "verilated_save", "verilated_threads"];
-        always.into_iter().chain(listed).chain(distributions).unique().collect()
+        let distributions = self
+            .code_matches("VL_DIST_|VL_RANDOM_SEEDED")
+            .then_some("verilated_probdist");
+        let always = [
+            "verilated",
+            "verilated_vcd_c",
+            "verilated_save",
+            "verilated_threads",
+        ];
+
+        always
+            .into_iter()
+            .chain(listed)
+            .chain(distributions)
+            .unique()
+            .collect()
     }
 
     /// The names in C of the functions that the design imports.
     fn dpi_imports(&self) -> Vec<&str> {
-        let imports = self.dpi.split_once("DPI IMPORTS").map_or("", |parts| parts.1);
+        let imports = self
+            .dpi
+            .split_once("DPI IMPORTS")
+            .map_or("", |parts| parts.1);
         pattern(r"(?m)^\s*extern [^(\n]*?(\w+)\(")
             .captures_iter(imports)
             .map(|found| found.extract::<1>().1[0])
@@ -150,9 +192,14 @@ impl Generated {
             "std::true_type",
             "std::tie",
         ];
+
         let owners = pattern(r"\b(?:std::|Vl)\w+");
-        let others = owners.find_iter(&self.classes).map(|found| found.as_str()).filter(|name| !plain.contains(name));
-        let has_string_in_struct = || pattern(r"(?s)struct \w+ \{[^}]*std::string").is_match(&self.classes);
+        let others = owners
+            .find_iter(&self.classes)
+            .map(|found| found.as_str())
+            .filter(|name| !plain.contains(name));
+        let has_string_in_struct =
+            || pattern(r"(?s)struct \w+ \{[^}]*std::string").is_match(&self.classes);
         match others.unique().collect_vec()[..] {
             [] if self.dialect.is_known => Saving::Copied,
             [] => Saving::Streamed,

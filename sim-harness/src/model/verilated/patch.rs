@@ -1,4 +1,5 @@
-//! Changes to Verilator's C++. Each says whether it matched, so that none is lost in silence under another version.
+//! Changes to Verilator's C++. Each says whether it matched, so that none is lost in silence under
+//! another version.
 
 use itertools::Itertools;
 use regex::Captures;
@@ -15,31 +16,58 @@ pub(super) struct Patch {
 impl Patch {
     pub fn apply(&self, code: &str) -> Option<String> {
         let (before, after) = code.split_once(self.after)?;
-        Some(format!("{before}{}\n    {}{after}", self.after, self.insert))
+        Some(format!(
+            "{before}{}\n    {}{after}",
+            self.after, self.insert
+        ))
     }
 }
 
-pub(super) const ZEROED_ALLOCATION: Patch = Patch { after: "  public:", insert: "RTLMON_ZEROED_ALLOCATION" };
+pub(super) const ZEROED_ALLOCATION: Patch = Patch {
+    after: "  public:",
+    insert: "RTLMON_ZEROED_ALLOCATION",
+};
 
-pub(super) const ENGAGED_FLAG: Patch = Patch { after: "  public:", insert: "bool rtlmon_is_engaged = false;" };
+pub(super) const ENGAGED_FLAG: Patch = Patch {
+    after: "  public:",
+    insert: "bool rtlmon_is_engaged = false;",
+};
 
-/// A second trace of one model would take the changes that ours is to record, and every seed would write one file.
-pub(super) const NO_DUMPVARS: Patch = Patch { after: "void Vmodel__Syms::_traceDumpOpen() {", insert: "return;" };
+/// A second trace of one model would take the changes that ours is to record, and every seed would
+/// write one file.
+pub(super) const NO_DUMPVARS: Patch = Patch {
+    after: "void Vmodel__Syms::_traceDumpOpen() {",
+    insert: "return;",
+};
 
 /// Lets a batch skip the vacuity outputs once it has no use for them.
 pub(super) fn optional_vacuity(code: &str) -> Option<String> {
     let assigned = pattern(r"(?m)^( +)(vlSelf->|vlSelfRef\.)(rtlmon_nonvacuous(?:\[\w+\])?\s+= )");
-    // Verilator may read an output in the place of a wire that equals it. The one mention in braces binds the port.
-    let mentions = pattern(r"[>.]rtlmon_nonvacuous\b[^}]").find_iter(code).count();
+    // Verilator may read an output in the place of a wire that equals it. The one mention in braces
+    // binds the port.
+    let mentions = pattern(r"[>.]rtlmon_nonvacuous\b[^}]")
+        .find_iter(code)
+        .count();
 
-    (assigned.find_iter(code).count() == mentions)
-        .then(|| assigned.replace_all(code, "${1}if (!${2}rtlmon_is_engaged) ${2}${3}").into_owned())
+    (assigned.find_iter(code).count() == mentions).then(|| {
+        assigned
+            .replace_all(code, "${1}if (!${2}rtlmon_is_engaged) ${2}${3}")
+            .into_owned()
+    })
 }
 
 /// Makes each loop count its turns.
 pub(super) fn bounded_loops(code: &str, is_timed: bool) -> Option<String> {
-    let counter = if is_timed { "" } else { "if (uint32_t rtlmon_turns = 0; true) " };
-    let turn = if is_timed { "rtlmon_timed_turn()" } else { "rtlmon_turn(rtlmon_turns)" };
+    let counter = if is_timed {
+        ""
+    } else {
+        "if (uint32_t rtlmon_turns = 0; true) "
+    };
+    let turn = if is_timed {
+        "rtlmon_timed_turn()"
+    } else {
+        "rtlmon_turn(rtlmon_turns)"
+    };
 
     let mut has_missed = false;
     let bound = |found: &Captures| match &found[2] {
@@ -50,19 +78,27 @@ pub(super) fn bounded_loops(code: &str, is_timed: bool) -> Option<String> {
             String::new()
         }
     };
-    let code = pattern(r"(?m)^([ \t]+)(while \(|do \{|while\b|do\b)").replace_all(code, bound).into_owned();
+    let code = pattern(r"(?m)^([ \t]+)(while \(|do \{|while\b|do\b)")
+        .replace_all(code, bound)
+        .into_owned();
     (!has_missed).then_some(code)
 }
 
-/// Makes the wrapper of each imported function say that the function is running. `imports` are their names in C.
+/// Makes the wrapper of each imported function say that the function is running. `imports` are
+/// their names in C.
 pub(super) fn named_dpi_calls(code: &str, imports: &[&str]) -> Option<String> {
     let wrapper = pattern(r"(?ms)^(\w[^\n]*__Vdpiimwrap[^\n]*\{\n)(.*?)^\}");
-    let call = pattern(&format!(r"\b({})\(", imports.iter().map(|name| regex::escape(name)).join("|")));
+    let call = pattern(&format!(
+        r"\b({})\(",
+        imports.iter().map(|name| regex::escape(name)).join("|")
+    ));
 
     let mut has_missed = false;
     let name = |found: &Captures| {
         let [head, body] = found.extract().1;
-        let function = call.captures(body).map_or("", |call| call.extract::<1>().1[0]);
+        let function = call
+            .captures(body)
+            .map_or("", |call| call.extract::<1>().1[0]);
         has_missed |= function.is_empty();
         format!(
             "{head}    const char* const rtlmon_caller = rtlmon_enter_dpi(\"{function}\");\n\

@@ -1,9 +1,10 @@
 //! Steps all attempts of a property with one look-up a tick.
 //!
-//! Following each attempt through its own decisions costs tens of nanoseconds a tick, most of it in mispredicted
-//! branches. But a trace meets the same few sets of states again and again. So each set is a row of a table, filled as
-//! the trace needs it, and the tick's Booleans are the column. Young attempts have their ages in the row, and queues
-//! move with the cycle count, so most ticks have nothing else to do.
+//! Following each attempt through its own decisions costs tens of nanoseconds a tick, most of it in
+//! mispredicted branches. But a trace meets the same few sets of states again and again. So each
+//! set is a row of a table, filled as the trace needs it, and the tick's Booleans are the column.
+//! Young attempts have their ages in the row, and queues move with the cycle count, so most ticks
+//! have nothing else to do.
 //!
 //! What no table can hold, or holds without being used again, is left to [`Attempts::tick`].
 
@@ -25,7 +26,8 @@ use starts::{Starts, due};
 
 const MOST_TERMS: usize = 8;
 
-/// The table earns one for each tick that it takes, and pays for its upkeep in what that costs in plain ticks.
+/// The table earns one for each tick that it takes, and pays for its upkeep in what that costs in
+/// plain ticks.
 const MOST_CREDIT: i64 = 1 << 17;
 const COST_OF_ENTRY: i64 = 24;
 const COST_OF_LEAVING: i64 = 8;
@@ -67,8 +69,10 @@ impl Scratch {
         let instructions = context.samples.window.instructions;
         self.letters.clear();
         self.letters.resize(context.samples.ticks, 0);
+
         for (bit, &term) in terms.iter().enumerate() {
-            let (limb, letters) = (&context.column(term).0[0], &mut self.letters[..]);
+            let limb = &context.column(term).0[0];
+            let letters = &mut self.letters[..];
             instructions.vectorize(
                 #[inline(always)]
                 || {
@@ -81,11 +85,13 @@ impl Scratch {
                 },
             );
         }
+
         self.has_letters = true;
     }
 }
 
-/// Walks the table from `row` until an entry has a flag of `mask`, and counts the ticks. `then` follows each tick.
+/// Walks the table from `row` until an entry has a flag of `mask`, and counts the ticks. `then`
+/// follows each tick.
 #[inline(always)]
 fn walk(
     entries: &[Entry],
@@ -95,10 +101,13 @@ fn walk(
     mask: u32,
     then: impl Fn(u32) -> Option<u32>,
 ) -> usize {
-    let (mut present, mut count) = (*row, 0);
+    let mut present = *row;
+    let mut count = 0;
     for (&letter, logged) in letters.iter().zip(log) {
         let entry = entries[present as usize + usize::from(letter)];
-        let Some(next) = (entry.work & mask == 0).then(|| then(entry.row)).flatten() else { break };
+        let Some(next) = (entry.work & mask == 0).then(|| then(entry.row)).flatten() else {
+            break;
+        };
         (present, *logged, count) = (next, entry.work as u8, count + 1);
     }
     *row = present;
@@ -107,9 +116,17 @@ fn walk(
 
 impl Follower {
     pub fn new(attempts: Attempts, uses_table: bool) -> Self {
-        let (mut starts, resting) = (Starts::default(), if uses_table { 0 } else { u32::MAX });
+        let mut starts = Starts::default();
+        let resting = if uses_table { 0 } else { u32::MAX };
         starts.are_exact = attempts.needs_starts;
-        Self { attempts, table: Table::default(), row: None, starts, credit: MOST_CREDIT, resting }
+        Self {
+            attempts,
+            table: Table::default(),
+            row: None,
+            starts,
+            credit: MOST_CREDIT,
+            resting,
+        }
     }
 
     /// Ends every attempt.
@@ -124,11 +141,15 @@ impl Follower {
         self.attempts.pending_since(graph)
     }
 
-    /// Steps the attempts through `ticks`, with a new one on each, and marks those on which one fires. `first_cycle`
-    /// is the window's. If it `stops`, it does so after the first firing, which it gives with its tick.
+    /// Steps the attempts through `ticks`, with a new one on each, and marks those on which one
+    /// fires. `first_cycle` is the window's. If it `stops`, it does so after the first firing,
+    /// which it gives with its tick.
     pub fn run(
         &mut self,
-        Range { start: mut tick, end }: Range<usize>,
+        Range {
+            start: mut tick,
+            end,
+        }: Range<usize>,
         first_cycle: u64,
         stops: bool,
         scratch: &mut Scratch,
@@ -139,6 +160,7 @@ impl Follower {
             if self.row.is_none() && self.resting == 0 {
                 self.load();
             }
+
             let mut fired = self.run_table(&mut tick, end, stops, scratch, context)?;
             if fired.is_none() && tick < end {
                 if self.attempts.transitions.is_overgrown() {
@@ -150,53 +172,89 @@ impl Follower {
                 self.resting -= u32::from(self.resting != 0 && self.resting != u32::MAX);
                 tick += 1;
             }
+
             if let Some(fired) = fired.filter(|_| stops) {
                 return Ok(Some((tick - 1, fired)));
             }
         }
+
         Ok(None)
     }
 
     /// The queue from which an attempt leaves next, and the cycle before which it does.
     #[inline]
     fn next_leaver(&self, except: Option<usize>) -> (usize, u64) {
-        let queues = self.starts.queues.iter().map(due).enumerate().filter(|queue| Some(queue.0) != except);
+        let queues = self
+            .starts
+            .queues
+            .iter()
+            .map(due)
+            .enumerate()
+            .filter(|queue| Some(queue.0) != except);
         queues.min_by_key(|queue| queue.1).unwrap_or((0, u64::MAX))
     }
 
     /// The age at which a queue's furthest attempt leaves.
     fn leaving_age(&self, queue: usize) -> u64 {
         let queue = &self.starts.queues[queue];
-        if self.starts.are_exact { due(queue) - queue.front().0 } else { 0 }
+        if self.starts.are_exact {
+            due(queue) - queue.front().0
+        } else {
+            0
+        }
     }
 
     /// Takes as many of `ticks` as need no work, and counts them. Says whether the next needs some.
     #[inline]
-    fn glide(&mut self, row: &mut u32, ticks: Range<usize>, mask: u32, scratch: &mut Scratch) -> (usize, bool) {
-        let (letters, log, entries) =
-            (&scratch.letters[ticks.clone()], &mut scratch.fired[ticks], &self.table.entries[..]);
-        let ((queue, first_due), now) = (self.next_leaver(None), self.starts.next_cycle);
+    fn glide(
+        &mut self,
+        row: &mut u32,
+        ticks: Range<usize>,
+        mask: u32,
+        scratch: &mut Scratch,
+    ) -> (usize, bool) {
+        let letters = &scratch.letters[ticks.clone()];
+        let log = &mut scratch.fired[ticks];
+        let entries = &self.table.entries[..];
+        let (queue, first_due) = self.next_leaver(None);
+        let now = self.starts.next_cycle;
         let until = |cycle: u64| &letters[..(cycle - now).min(letters.len() as u64) as usize];
         let mut count = 0;
-        if let Some(steady) = (first_due == now + 1).then(|| Entry::steady(self.leaving_age(queue))).flatten() {
+        if let Some(steady) = (first_due == now + 1)
+            .then(|| Entry::steady(self.leaving_age(queue)))
+            .flatten()
+        {
             // One attempt of a train leaves after each tick.
-            let (column, followers) =
-                (self.table.column_of(queue, Leaving::Steady), self.starts.queues[queue].front().1);
+            let column = self.table.column_of(queue, Leaving::Steady);
+            let followers = self.starts.queues[queue].front().1;
             let leave = |row: u32| {
-                Some(entries[row as usize + column]).filter(|entry| entry.work == steady).map(|entry| entry.row)
+                Some(entries[row as usize + column])
+                    .filter(|entry| entry.work == steady)
+                    .map(|entry| entry.row)
             };
-            count = walk(entries, row, until(self.next_leaver(Some(queue)).1.min(now + followers)), log, mask, leave);
+
+            count = walk(
+                entries,
+                row,
+                until(self.next_leaver(Some(queue)).1.min(now + followers)),
+                log,
+                mask,
+                leave,
+            );
             self.starts.queues[queue].pop(count as u64);
         }
+
         let is_stuck = count == 0 && {
             count = walk(entries, row, until(first_due), log, mask, Some);
             count < until(first_due).len()
         };
-        self.starts.catch_up(&mut log[..count], &self.table.entrances);
+        self.starts
+            .catch_up(&mut log[..count], &self.table.entrances);
         (count, is_stuck)
     }
 
-    /// Returns at `end`, after a firing if it `stops`, or when the table does not have the attempts.
+    /// Returns at `end`, after a firing if it `stops`, or when the table does not have the
+    /// attempts.
     fn run_table(
         &mut self,
         tick: &mut usize,
@@ -210,10 +268,19 @@ impl Follower {
             if !scratch.has_letters {
                 scratch.spell(&self.table.terms, context);
             }
-            let (count, is_stuck) =
-                self.glide(&mut row, *tick..end, if stops { HAS_WORK | FIRES } else { HAS_WORK }, scratch);
-            (self.row, *tick, self.credit) =
-                (Some(row), *tick + count, MOST_CREDIT.min(self.credit + count as i64 + 1));
+
+            let (count, is_stuck) = self.glide(
+                &mut row,
+                *tick..end,
+                if stops { HAS_WORK | FIRES } else { HAS_WORK },
+                scratch,
+            );
+            (self.row, *tick, self.credit) = (
+                Some(row),
+                *tick + count,
+                MOST_CREDIT.min(self.credit + count as i64 + 1),
+            );
+
             if is_stuck {
                 let place = row as usize + usize::from(scratch.letters[*tick]);
                 let entry = self.table.entries[place];
@@ -225,21 +292,36 @@ impl Follower {
                     self.give_up(COST_OF_LEAVING);
                     break;
                 }
+
                 let effect = &self.table.effects[entry.effect()];
-                let firings =
-                    effect.fired.iter().filter(|_| stops).map(|&(origin, state)| (self.starts.of(origin, 0), state));
-                fired = firings.min().map(|(start, state)| Fired { start, state, values: Vec::new() });
+                let firings = effect
+                    .fired
+                    .iter()
+                    .filter(|_| stops)
+                    .map(|&(origin, state)| (self.starts.of(origin, 0), state));
+
+                fired = firings.min().map(|(start, state)| Fired {
+                    start,
+                    state,
+                    values: Vec::new(),
+                });
                 self.starts.apply(effect, 0, 1);
-                (self.row, scratch.fired[*tick], *tick) = (Some(entry.row), (entry.work & FIRES) as u8, *tick + 1);
+                (self.row, scratch.fired[*tick], *tick) =
+                    (Some(entry.row), (entry.work & FIRES) as u8, *tick + 1);
             }
-            while let Some((queue, _)) = Some(self.next_leaver(None)).filter(|next| next.1 <= self.starts.next_cycle) {
+
+            while let Some((queue, _)) =
+                Some(self.next_leaver(None)).filter(|next| next.1 <= self.starts.next_cycle)
+            {
                 self.leave_lane(queue);
             }
         }
+
         Ok(fired)
     }
 
-    /// Fills an entry of the present row, or else changes the table. Says whether the terms are as they were.
+    /// Fills an entry of the present row, or else changes the table. Says whether the terms are as
+    /// they were.
     #[cold]
     fn learn_tick(&mut self, place: usize, context: &mut Context) -> Result<bool, TooLarge> {
         self.credit -= COST_OF_ENTRY;
@@ -248,10 +330,18 @@ impl Follower {
             self.table.is_full().then(|| self.table.forget());
             return Ok(true);
         }
-        let (from, mut planner) = (self.table.configuration(place as u32).clone(), Planner::default());
+
+        let from = self.table.configuration(place as u32).clone();
+        let mut planner = Planner::default();
         let fits = planner.tick(&from, &mut self.attempts, context)?;
-        let new_terms =
-            planner.asked.iter().copied().unique().filter(|term| !self.table.terms.contains(term)).collect_vec();
+        let new_terms = planner
+            .asked
+            .iter()
+            .copied()
+            .unique()
+            .filter(|term| !self.table.terms.contains(term))
+            .collect_vec();
+
         if !new_terms.is_empty() {
             self.unload();
             self.table.forget();
@@ -261,9 +351,14 @@ impl Follower {
             }
             return Ok(false);
         }
+
         let plan = planner.finish(&from, 1, self.starts.are_exact);
         let fits = fits && Configuration::has_room(plan.0.plain.len(), plan.0.lanes.len());
-        self.table.entries[place] = if fits { self.table.entry(plan, true) } else { UNFIT };
+        self.table.entries[place] = if fits {
+            self.table.entry(plan, true)
+        } else {
+            UNFIT
+        };
         Ok(true)
     }
 
@@ -271,34 +366,64 @@ impl Follower {
     fn leaving(&mut self, row: u32, queue: usize, how: Leaving, age: u64) -> Entry {
         let place = row as usize + self.table.column_of(queue, how);
         if self.table.entries[place] == UNKNOWN {
-            let (from, mut planner) = (self.table.configuration(row).clone(), Planner::default());
-            let leaver =
-                if how == Leaving::Steady { Origin::Age(Age { base: age as u32, counted: 0 }) } else { Origin::Leaver };
-            planner.leave(&from, queue, how == Leaving::Last, leaver, &mut self.attempts);
-            let plan = planner.finish(&from, 0, self.starts.are_exact);
-            self.table.entries[place] = match (how, Entry::steady(age).filter(|_| !plan.1.has_work())) {
-                (Leaving::Steady, Some(work)) => Entry { row: self.table.row_of(plan.0), work },
-                (Leaving::Steady, None) => UNFIT,
-                _ => self.table.entry(plan, false),
+            let from = self.table.configuration(row).clone();
+            let mut planner = Planner::default();
+            let leaver = if how == Leaving::Steady {
+                Origin::Age(Age {
+                    base: age as u32,
+                    counted: 0,
+                })
+            } else {
+                Origin::Leaver
             };
+
+            planner.leave(
+                &from,
+                queue,
+                how == Leaving::Last,
+                leaver,
+                &mut self.attempts,
+            );
+
+            let plan = planner.finish(&from, 0, self.starts.are_exact);
+            self.table.entries[place] =
+                match (how, Entry::steady(age).filter(|_| !plan.1.has_work())) {
+                    (Leaving::Steady, Some(work)) => Entry {
+                        row: self.table.row_of(plan.0),
+                        work,
+                    },
+                    (Leaving::Steady, None) => UNFIT,
+                    _ => self.table.entry(plan, false),
+                };
         }
+
         self.table.entries[place]
     }
 
     fn leave_lane(&mut self, queue: usize) {
-        let (Some(row), age, (start, followers)) =
-            (self.row, self.leaving_age(queue), self.starts.queues[queue].front())
-        else {
+        let (Some(row), age, (start, followers)) = (
+            self.row,
+            self.leaving_age(queue),
+            self.starts.queues[queue].front(),
+        ) else {
             return;
         };
         self.starts.queues[queue].pop(1);
+
         let steady = Entry::steady(age).filter(|_| followers > 0);
-        let steady = steady
-            .and_then(|work| Some(self.leaving(row, queue, Leaving::Steady, age)).filter(|entry| entry.work == work));
-        let how = if self.starts.queues[queue].is_empty() { Leaving::Last } else { Leaving::NotLast };
+        let steady = steady.and_then(|work| {
+            Some(self.leaving(row, queue, Leaving::Steady, age)).filter(|entry| entry.work == work)
+        });
+        let how = if self.starts.queues[queue].is_empty() {
+            Leaving::Last
+        } else {
+            Leaving::NotLast
+        };
+
         let entry = steady.unwrap_or_else(|| self.leaving(row, queue, how, age));
         if entry.work & HAS_WORK != 0 {
-            self.starts.apply(&self.table.effects[entry.effect()], start, 0);
+            self.starts
+                .apply(&self.table.effects[entry.effect()], start, 0);
         }
         self.row = Some(entry.row);
     }
@@ -313,34 +438,63 @@ impl Follower {
 
     /// Takes the attempts into the table, if it can hold them.
     fn load(&mut self) {
-        let (tokens, starts) = (&mut self.attempts.now, &mut self.starts);
-        if !tokens.with_values.is_empty() || !Configuration::has_room(tokens.plain.len(), tokens.queues.len()) {
+        let tokens = &mut self.attempts.now;
+        let starts = &mut self.starts;
+        if !tokens.with_values.is_empty()
+            || !Configuration::has_room(tokens.plain.len(), tokens.queues.len())
+        {
             return;
         }
+
         tokens.plain.sort_unstable();
         tokens.queues.sort_unstable_by_key(|queue| queue.lane);
         starts.registers.clear();
+
         let mut age = |start: u64| {
-            let age = u8::try_from(if starts.are_exact { starts.next_cycle - start } else { 0 })
-                .ok()
-                .filter(|&age| age <= LONGEST_COUNTED);
+            let age = u8::try_from(if starts.are_exact {
+                starts.next_cycle - start
+            } else {
+                0
+            })
+            .ok()
+            .filter(|&age| age <= LONGEST_COUNTED);
             starts.registers.extend(age.is_none().then_some(start));
             age.map(|counted| Age { base: 0, counted })
         };
-        let plain = tokens.plain.drain(..).map(|(state, start)| (state, age(start))).collect();
+
+        let plain = tokens
+            .plain
+            .drain(..)
+            .map(|(state, start)| (state, age(start)))
+            .collect();
+
         starts.queues.append(&mut tokens.queues);
-        starts.queues.iter_mut().for_each(|queue| queue.offset -= starts.next_cycle as i64);
-        self.row = Some(
-            self.table.row_of(Configuration { plain, lanes: starts.queues.iter().map(|queue| queue.lane).collect() }),
-        );
+        starts
+            .queues
+            .iter_mut()
+            .for_each(|queue| queue.offset -= starts.next_cycle as i64);
+        self.row = Some(self.table.row_of(Configuration {
+            plain,
+            lanes: starts.queues.iter().map(|queue| queue.lane).collect(),
+        }));
     }
 
     fn unload(&mut self) {
-        let (Some(row), tokens, starts) = (self.row.take(), &mut self.attempts.now, &mut self.starts) else { return };
-        tokens
-            .plain
-            .extend(self.table.configuration(row).origins().map(|(state, origin)| (state, starts.of(origin, 0))));
-        starts.queues.iter_mut().for_each(|queue| queue.offset += starts.next_cycle as i64);
+        let (Some(row), tokens, starts) =
+            (self.row.take(), &mut self.attempts.now, &mut self.starts)
+        else {
+            return;
+        };
+        tokens.plain.extend(
+            self.table
+                .configuration(row)
+                .origins()
+                .map(|(state, origin)| (state, starts.of(origin, 0))),
+        );
+        starts
+            .queues
+            .iter_mut()
+            .for_each(|queue| queue.offset += starts.next_cycle as i64);
         tokens.queues.append(&mut starts.queues);
     }
 }

@@ -10,7 +10,8 @@ use crate::check::attempts::Attempts;
 use crate::check::evaluate::Context;
 use crate::check::transitions::{Lane, Onward};
 
-/// For so many ticks after an attempt begins or leaves a lane, it needs no register: its age is in the configuration.
+/// For so many ticks after an attempt begins or leaves a lane, it needs no register: its age is in
+/// the configuration.
 pub(super) const LONGEST_COUNTED: u8 = 14;
 /// An attempt in a queue or a register is older than this.
 const YOUNGER_THAN_QUEUED: u32 = 3;
@@ -30,7 +31,8 @@ impl Age {
     }
 }
 
-/// Which states and lanes have attempts in them, both sorted. Tokens without an age have registers, in order.
+/// Which states and lanes have attempts in them, both sorted. Tokens without an age have registers,
+/// in order.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Configuration {
     pub plain: Vec<(State, Option<Age>)>,
@@ -45,9 +47,12 @@ impl Configuration {
     /// Each plain token with where its start is found.
     pub fn origins(&self) -> impl Iterator<Item = (State, Origin)> {
         let mut registers = (0..).map(Origin::Register);
-        let mut origin =
-            move |age: Option<Age>| age.map_or_else(|| registers.next().expect("it is endless"), Origin::Age);
-        self.plain.iter().map(move |&(state, age)| (state, origin(age)))
+        let mut origin = move |age: Option<Age>| {
+            age.map_or_else(|| registers.next().expect("it is endless"), Origin::Age)
+        };
+        self.plain
+            .iter()
+            .map(move |&(state, age)| (state, origin(age)))
     }
 }
 
@@ -101,7 +106,12 @@ pub(super) struct Planner {
 impl Planner {
     fn add(&mut self, state: State, origin: Origin, attempts: &mut Attempts) {
         match attempts.transitions.facts(state).lane {
-            Some((lane, position)) => self.lanes.entry(lane).or_default().entrants.push((position.into(), origin)),
+            Some((lane, position)) => self
+                .lanes
+                .entry(lane)
+                .or_default()
+                .entrants
+                .push((position.into(), origin)),
             None => self.plain.entry(state).or_default().push(origin),
         }
     }
@@ -115,11 +125,16 @@ impl Planner {
         context: &mut Context,
     ) -> Result<Option<Vec<State>>, TooLarge> {
         let index = attempts.transitions.step(state, context)?;
-        self.asked.extend(attempts.transitions.asked(state, context).0);
+        self.asked
+            .extend(attempts.transitions.asked(state, context).0);
         let step = &attempts.transitions.steps[index];
         attempts.has_engaged |= step.engages;
         self.fired.extend(step.fires.then_some((origin, state)));
-        Ok(step.next.iter().map(|successor| successor.loads.is_empty().then_some(successor.state)).collect())
+        Ok(step
+            .next
+            .iter()
+            .map(|successor| successor.loads.is_empty().then_some(successor.state))
+            .collect())
     }
 
     /// Plans the context's tick. Says whether a table can hold what it does.
@@ -130,23 +145,38 @@ impl Planner {
         context: &mut Context,
     ) -> Result<bool, TooLarge> {
         for (&lane, queue) in from.lanes.iter().zip(0..) {
-            let Some(successors) = self.step(lane.first, Origin::Queue(queue), attempts, context)? else {
+            let Some(successors) =
+                self.step(lane.first, Origin::Queue(queue), attempts, context)?
+            else {
                 return Ok(false);
             };
+
             let mut has_moved = false;
             for successor in successors {
                 match attempts.transitions.onward(lane, successor) {
                     Onward::Merged => self.add(successor, Origin::Queue(queue), attempts),
                     Onward::Along(next, moved) if !std::mem::replace(&mut has_moved, true) => {
-                        self.lanes.entry(next).or_default().queues.push((queue, i64::from(moved) - 1));
+                        self.lanes
+                            .entry(next)
+                            .or_default()
+                            .queues
+                            .push((queue, i64::from(moved) - 1));
                     }
                     _ => return Ok(false),
                 }
             }
         }
-        for (state, origin) in from.origins().chain([(Automaton::START, Origin::Age(Age::default()))]) {
-            let Some(successors) = self.step(state, origin, attempts, context)? else { return Ok(false) };
-            successors.into_iter().for_each(|successor| self.add(successor, origin, attempts));
+
+        for (state, origin) in from
+            .origins()
+            .chain([(Automaton::START, Origin::Age(Age::default()))])
+        {
+            let Some(successors) = self.step(state, origin, attempts, context)? else {
+                return Ok(false);
+            };
+            successors
+                .into_iter()
+                .for_each(|successor| self.add(successor, origin, attempts));
         }
         Ok(true)
     }
@@ -160,44 +190,96 @@ impl Planner {
         leaver: Origin,
         attempts: &mut Attempts,
     ) {
-        for (&lane, other) in from.lanes.iter().zip(0..).filter(|&(_, other)| usize::from(other) != queue || !empties) {
+        for (&lane, other) in from
+            .lanes
+            .iter()
+            .zip(0..)
+            .filter(|&(_, other)| usize::from(other) != queue || !empties)
+        {
             self.lanes.entry(lane).or_default().queues.push((other, 0));
         }
-        from.origins().for_each(|(state, origin)| self.add(state, origin, attempts));
+        from.origins()
+            .for_each(|(state, origin)| self.add(state, origin, attempts));
         self.add(from.lanes[queue].exit, leaver, attempts);
     }
 
     /// `ticks` is how much older the attempts get.
-    pub fn finish(self, from: &Configuration, ticks: u8, needs_starts: bool) -> (Configuration, Effect) {
-        let (mut next, mut registers) = (Configuration::default(), Vec::new());
+    pub fn finish(
+        self,
+        from: &Configuration,
+        ticks: u8,
+        needs_starts: bool,
+    ) -> (Configuration, Effect) {
+        let mut next = Configuration::default();
+        let mut registers = Vec::new();
         for (state, origins) in self.plain {
-            let age = |origin: &Origin| if let Origin::Age(age) = origin { Some(*age) } else { None };
-            let (oldest, are_young) = (
-                origins.iter().filter_map(age).max_by_key(|age| age.ticks()),
-                origins.iter().all(|origin| age(origin).is_some()),
-            );
+            let age = |origin: &Origin| {
+                if let Origin::Age(age) = origin {
+                    Some(*age)
+                } else {
+                    None
+                }
+            };
+            let oldest = origins.iter().filter_map(age).max_by_key(|age| age.ticks());
+            let are_young = origins.iter().all(|origin| age(origin).is_some());
             match oldest.filter(|age| are_young && age.counted + ticks <= LONGEST_COUNTED) {
                 _ if !needs_starts => next.plain.push((state, Some(Age::default()))),
-                Some(age) => next.plain.push((state, Some(Age { counted: age.counted + ticks, ..age }))),
+                Some(age) => next.plain.push((
+                    state,
+                    Some(Age {
+                        counted: age.counted + ticks,
+                        ..age
+                    }),
+                )),
                 None => {
-                    let rival = oldest.filter(|age| age.ticks() > YOUNGER_THAN_QUEUED).map(Origin::Age);
-                    registers
-                        .push(origins.into_iter().filter(|origin| age(origin).is_none()).chain(rival).collect_vec());
+                    let rival = oldest
+                        .filter(|age| age.ticks() > YOUNGER_THAN_QUEUED)
+                        .map(Origin::Age);
+                    registers.push(
+                        origins
+                            .into_iter()
+                            .filter(|origin| age(origin).is_none())
+                            .chain(rival)
+                            .collect_vec(),
+                    );
                     next.plain.push((state, None));
                 }
             }
         }
-        let (mut queues, mut entrants) = (Vec::new(), Vec::new());
+
+        let mut queues = Vec::new();
+        let mut entrants = Vec::new();
         for ((lane, joining), queue) in self.lanes.into_iter().zip(0..=u8::MAX) {
             next.lanes.push(lane);
             queues.push((lane, joining.queues));
-            entrants.extend(joining.entrants.into_iter().map(|(position, origin)| (queue, position, origin)));
+            entrants.extend(
+                joining
+                    .entrants
+                    .into_iter()
+                    .map(|(position, origin)| (queue, position, origin)),
+            );
         }
-        let keeps_registers =
-            registers.iter().zip(0..=u8::MAX).all(|(origins, own)| origins[..] == [Origin::Register(own)]);
-        let keeps_queues =
-            next.lanes == from.lanes && queues.iter().zip(0..).all(|((_, from), own)| from[..] == [(own, 0)]);
-        let (registers, queues) = ((!keeps_registers).then_some(registers), (!keeps_queues).then_some(queues));
-        (next, Effect { fired: self.fired, registers, queues, entrants })
+
+        let keeps_registers = registers
+            .iter()
+            .zip(0..=u8::MAX)
+            .all(|(origins, own)| origins[..] == [Origin::Register(own)]);
+        let keeps_queues = next.lanes == from.lanes
+            && queues
+                .iter()
+                .zip(0..)
+                .all(|((_, from), own)| from[..] == [(own, 0)]);
+
+        let registers = (!keeps_registers).then_some(registers);
+        let queues = (!keeps_queues).then_some(queues);
+        (
+            next,
+            Effect {
+                fired: self.fired,
+                registers,
+                queues,
+                entrants,
+            },
+        )
     }
 }

@@ -19,26 +19,36 @@ const MOST_ENTRANCES: usize = 127;
 pub(super) struct Entry {
     /// Where the next configuration's row begins.
     pub row: u32,
-    /// The low byte is for the log: `FIRES`, and above it the number of an entrance, from 1. Then come `HAS_WORK`,
-    /// and the number of the effect.
+    /// The low byte is for the log: `FIRES`, and above it the number of an entrance, from 1. Then
+    /// come `HAS_WORK`, and the number of the effect.
     pub work: u32,
 }
 
-pub(super) const UNKNOWN: Entry = Entry { row: u32::MAX, work: HAS_WORK };
-pub(super) const UNFIT: Entry = Entry { row: u32::MAX - 1, work: HAS_WORK };
+pub(super) const UNKNOWN: Entry = Entry {
+    row: u32::MAX,
+    work: HAS_WORK,
+};
+pub(super) const UNFIT: Entry = Entry {
+    row: u32::MAX - 1,
+    work: HAS_WORK,
+};
 
 impl Entry {
     pub fn effect(self) -> usize {
         (self.work >> FLAG_BITS) as usize
     }
 
-    /// The `work` of a steady leaving, in which an attempt of this age leaves and nothing else is to be done.
+    /// The `work` of a steady leaving, in which an attempt of this age leaves and nothing else is
+    /// to be done.
     pub fn steady(age: u64) -> Option<u32> {
-        u32::try_from(age << FLAG_BITS).ok().filter(|_| age < 1 << 32)
+        u32::try_from(age << FLAG_BITS)
+            .ok()
+            .filter(|_| age < 1 << 32)
     }
 }
 
-/// An attempt of this age enters a queue at its back. If that is all that a tick does, it can be done afterwards.
+/// An attempt of this age enters a queue at its back. If that is all that a tick does, it can be
+/// done afterwards.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Entrance {
     pub queue: u8,
@@ -59,7 +69,8 @@ pub(super) struct Table {
     /// A column's number has a bit for each.
     pub terms: Vec<Expr>,
     configurations: IndexSet<Configuration, FxBuildHasher>,
-    /// A row has an entry for each value of the terms, and then one for each way of leaving each lane.
+    /// A row has an entry for each value of the terms, and then one for each way of leaving each
+    /// lane.
     pub entries: Vec<Entry>,
     pub effects: Vec<Effect>,
     pub entrances: Vec<Entrance>,
@@ -83,30 +94,45 @@ impl Table {
     pub fn row_of(&mut self, configuration: Configuration) -> u32 {
         self.configurations.insert(Configuration::default());
         let row = self.configurations.insert_full(configuration).0 * self.row_length();
-        self.entries.resize(self.configurations.len() * self.row_length(), UNKNOWN);
+        self.entries
+            .resize(self.configurations.len() * self.row_length(), UNKNOWN);
         row as u32
     }
 
     fn entrance(&mut self, effect: &Effect) -> Option<u32> {
-        let ([(queue, 0, Origin::Age(age))], None, None) = (&effect.entrants[..], &effect.registers, &effect.queues)
+        let ([(queue, 0, Origin::Age(age))], None, None) =
+            (&effect.entrants[..], &effect.registers, &effect.queues)
         else {
             return None;
         };
-        let entrance = Entrance { queue: *queue, age: age.ticks() };
+        let entrance = Entrance {
+            queue: *queue,
+            age: age.ticks(),
+        };
         if !self.entrances.contains(&entrance) && self.entrances.len() < MOST_ENTRANCES {
             self.entrances.push(entrance);
         }
-        self.entrances.iter().position(|&known| known == entrance).map(|at| at as u32 + 1)
+
+        self.entrances
+            .iter()
+            .position(|&known| known == entrance)
+            .map(|at| at as u32 + 1)
     }
 
     /// Only a tick's work can be left for later.
     pub fn entry(&mut self, (next, effect): (Configuration, Effect), is_tick: bool) -> Entry {
         let later = is_tick.then(|| self.entrance(&effect)).flatten();
         let flags = u32::from(!effect.fired.is_empty())
-            | later.map_or(u32::from(effect.has_work()) * HAS_WORK, |number| number << 1);
+            | later.map_or(u32::from(effect.has_work()) * HAS_WORK, |number| {
+                number << 1
+            });
         let work = (self.effects.len() as u32) << FLAG_BITS | flags;
-        self.effects.extend((flags & (FIRES | HAS_WORK) != 0).then_some(effect));
-        Entry { row: self.row_of(next), work }
+        self.effects
+            .extend((flags & (FIRES | HAS_WORK) != 0).then_some(effect));
+        Entry {
+            row: self.row_of(next),
+            work,
+        }
     }
 
     pub fn is_full(&self) -> bool {
@@ -115,6 +141,9 @@ impl Table {
 
     /// Keeps only the terms.
     pub fn forget(&mut self) {
-        *self = Self { terms: std::mem::take(&mut self.terms), ..Self::default() };
+        *self = Self {
+            terms: std::mem::take(&mut self.terms),
+            ..Self::default()
+        };
     }
 }

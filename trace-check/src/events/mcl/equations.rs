@@ -1,4 +1,5 @@
-//! A formula as a system of equations, in which every modality takes one step and nothing recursive is negated.
+//! A formula as a system of equations, in which every modality takes one step and nothing recursive
+//! is negated.
 
 use rtlmon_frontend::Result;
 
@@ -66,7 +67,9 @@ impl Regular {
     fn repeats(&self) -> bool {
         match self {
             Regular::Nil | Regular::Action(_) => false,
-            Regular::Then(left, right) | Regular::Either(left, right) => left.repeats() || right.repeats(),
+            Regular::Then(left, right) | Regular::Either(left, right) => {
+                left.repeats() || right.repeats()
+            }
             Regular::Plus(_) => true,
         }
     }
@@ -85,7 +88,11 @@ impl System {
     }
 
     fn join(&mut self, needs_both: bool, left: usize, right: usize) -> usize {
-        self.add(if needs_both { Equation::And(left, right) } else { Equation::Or(left, right) })
+        self.add(if needs_both {
+            Equation::And(left, right)
+        } else {
+            Equation::Or(left, right)
+        })
     }
 
     fn inside<'f>(
@@ -97,10 +104,16 @@ impl System {
     ) -> Result<usize> {
         let depth = frames.len();
         frames.extend(frame);
-        self.state(body, is_negated, frames).inspect(|_| frames.truncate(depth))
+        self.state(body, is_negated, frames)
+            .inspect(|_| frames.truncate(depth))
     }
 
-    fn state<'f>(&mut self, formula: &'f State, is_negated: bool, frames: &mut Vec<Frame<'f>>) -> Result<usize> {
+    fn state<'f>(
+        &mut self,
+        formula: &'f State,
+        is_negated: bool,
+        frames: &mut Vec<Frame<'f>>,
+    ) -> Result<usize> {
         Ok(match formula {
             State::Constant(holds) => self.add(Equation::Constant(*holds != is_negated)),
             State::Not(inner) => self.state(inner, !is_negated, frames)?,
@@ -110,24 +123,46 @@ impl System {
                 self.add(Equation::Same(!is_negated, left, right))
             }
             State::Join(operator, left, right) => {
-                let left = self.state(left, is_negated != matches!(operator, Operator::Implies), frames)?;
+                let left = self.state(
+                    left,
+                    is_negated != matches!(operator, Operator::Implies),
+                    frames,
+                )?;
                 let right = self.state(right, is_negated, frames)?;
                 self.join(matches!(operator, Operator::And) != is_negated, left, right)
             }
-            State::Modal { is_necessity, path, body } => {
+            State::Modal {
+                is_necessity,
+                path,
+                body,
+            } => {
                 let is_necessity = *is_necessity != is_negated;
-                let frame = path.repeats().then_some(Frame::Repetition { is_least: !is_necessity });
+                let frame = path.repeats().then_some(Frame::Repetition {
+                    is_least: !is_necessity,
+                });
                 let target = self.inside(frame, body, is_negated, frames)?;
                 self.path(path, is_necessity, target)
             }
             // A trace is finite, so only the empty path can be taken for ever.
             State::Loop(path) => self.add(Equation::Constant(path.may_be_empty() != is_negated)),
             State::Variable(name) => variable(name, is_negated, frames)?,
-            State::Fixed { is_least, name, body } => {
-                let (equation, is_least) = (self.add(Equation::Constant(false)), *is_least != is_negated);
-                let frame = Frame::Binder { name: name.text(), equation, is_negated, is_least };
-                self.equations[equation] =
-                    Equation::Fixed { is_least, body: self.inside(Some(frame), body, is_negated, frames)? };
+            State::Fixed {
+                is_least,
+                name,
+                body,
+            } => {
+                let equation = self.add(Equation::Constant(false));
+                let is_least = *is_least != is_negated;
+                let frame = Frame::Binder {
+                    name: name.text(),
+                    equation,
+                    is_negated,
+                    is_least,
+                };
+                self.equations[equation] = Equation::Fixed {
+                    is_least,
+                    body: self.inside(Some(frame), body, is_negated, frames)?,
+                };
                 equation
             }
         })
@@ -137,7 +172,11 @@ impl System {
         match path {
             Regular::Nil => target,
             Regular::Action(action) => {
-                self.steps.push(Step { is_necessity, action: action.clone(), target });
+                self.steps.push(Step {
+                    is_necessity,
+                    action: action.clone(),
+                    target,
+                });
                 self.add(Equation::Step(self.steps.len() - 1))
             }
             Regular::Then(first, second) => {
@@ -145,14 +184,17 @@ impl System {
                 self.path(first, is_necessity, second)
             }
             Regular::Either(left, right) => {
-                let (left, right) = (self.path(left, is_necessity, target), self.path(right, is_necessity, target));
+                let left = self.path(left, is_necessity, target);
+                let right = self.path(right, is_necessity, target);
                 self.join(is_necessity, left, right)
             }
             Regular::Plus(body) => {
                 let again = self.add(Equation::Constant(false));
                 let after = self.join(is_necessity, target, again);
-                self.equations[again] =
-                    Equation::Fixed { is_least: !is_necessity, body: self.path(body, is_necessity, after) };
+                self.equations[again] = Equation::Fixed {
+                    is_least: !is_necessity,
+                    body: self.path(body, is_necessity, after),
+                };
                 again
             }
         }
@@ -161,28 +203,47 @@ impl System {
 
 /// The equation of a variable, if it may stand here.
 fn variable(token: &Token, is_negated_here: bool, frames: &[Frame]) -> Result<usize> {
-    let (name, error) = (token.text(), |message: String| token.place.error(message));
-    let binder = frames.iter().enumerate().rev().find_map(|(at, frame)| match *frame {
-        Frame::Binder { name: own, equation, is_negated, is_least } if own == name => {
-            Some((at, equation, is_negated, is_least))
-        }
-        _ => None,
-    });
+    let name = token.text();
+    let error = |message: String| token.place.error(message);
+    let binder = frames
+        .iter()
+        .enumerate()
+        .rev()
+        .find_map(|(at, frame)| match *frame {
+            Frame::Binder {
+                name: own,
+                equation,
+                is_negated,
+                is_least,
+            } if own == name => Some((at, equation, is_negated, is_least)),
+            _ => None,
+        });
     let Some((at, equation, is_negated, own_sign)) = binder else {
         let error = error(format!("no `mu` or `nu` around this binds `{name}`"));
-        return Err(error.help(format!("they bind more tightly than `and` and `or`: write `mu {name} . (... or ...)`")));
+        return Err(error.help(format!(
+            "they bind more tightly than `and` and `or`: write `mu {name} . (... or ...)`"
+        )));
     };
+
     let alternates = |frame: &Frame| matches!(*frame, Frame::Binder { is_least, .. } | Frame::Repetition { is_least } if is_least != own_sign);
-    if is_negated != is_negated_here || frames[at..].iter().any(|frame| matches!(frame, Frame::Equivalence)) {
+    if is_negated != is_negated_here
+        || frames[at..]
+            .iter()
+            .any(|frame| matches!(frame, Frame::Equivalence))
+    {
         let error = error(format!("the formula is not monotonic in `{name}`"));
-        Err(error
-            .help("between a variable and its `mu` or `nu`, there must be an even number of negations and no `equ`"))
+        Err(error.help(
+            "between a variable and its `mu` or `nu`, there must be an even number of negations \
+             and no `equ`",
+        ))
     } else if frames[at..].iter().any(alternates) {
         let error = error(format!(
-            "the formula is not alternation-free: `{name}` stands inside a fixed point of the other sign"
+            "the formula is not alternation-free: `{name}` stands inside a fixed point of the \
+             other sign"
         ));
         Err(error.help(
-            "`<R>` with `*` or `+` counts as `mu`, and `[R]` as `nu`; write `<R> @` for a path that repeats for ever",
+            "`<R>` with `*` or `+` counts as `mu`, and `[R]` as `nu`; \
+             write `<R> @` for a path that repeats for ever",
         ))
     } else {
         Ok(equation)

@@ -1,9 +1,10 @@
 //! The regular alternation-free mu-calculus, as CADP's EVALUATOR reads it.
 //!
-//! The usual algorithm works backwards from a trace's end, and needs the trace twice. But on a line, the value of the
-//! formula is a Boolean function of the steps `<a> F` and `[a] F` at any later place, and one event turns that function
-//! into the next. Kept as a decision diagram, equal functions are one state, so this is an automaton that is built as
-//! the trace needs it. The steps at the initial state, which all traces share, each run through every trace on their own.
+//! The usual algorithm works backwards from a trace's end, and needs the trace twice. But on a
+//! line, the value of the formula is a Boolean function of the steps `<a> F` and `[a] F` at any
+//! later place, and one event turns that function into the next. Kept as a decision diagram, equal
+//! functions are one state, so this is an automaton that is built as the trace needs it. The steps
+//! at the initial state, which all traces share, each run through every trace on their own.
 
 mod equations;
 mod expand;
@@ -41,27 +42,48 @@ pub(super) struct Formula {
 }
 
 fn too_large(place: &Place) -> rtlmon_frontend::Diagnostic {
-    place.error("the formula has more alternatives than can be followed").help("check its parts one by one")
+    place
+        .error("the formula has more alternatives than can be followed")
+        .help("check its parts one by one")
 }
 
-/// Solves the recursion that takes no step. Each cycle among the equations has fixed points of one sign only.
+/// Solves the recursion that takes no step. Each cycle among the equations has fixed points of one
+/// sign only.
 fn solve(system: &System, diagrams: &mut Diagrams) -> Vec<Guard> {
     let operands = |equation: &Equation| match *equation {
         Equation::And(a, b) | Equation::Or(a, b) | Equation::Same(_, a, b) => vec![a, b],
         Equation::Fixed { body, .. } => vec![body],
         Equation::Constant(_) | Equation::Step(_) => Vec::new(),
     };
+
     let mut graph = DiGraph::<(), (), usize>::default();
-    let nodes = system.equations.iter().map(|_| graph.add_node(())).collect_vec();
+    let nodes = system
+        .equations
+        .iter()
+        .map(|_| graph.add_node(()))
+        .collect_vec();
     for (equation, &node) in system.equations.iter().zip(&nodes) {
-        graph.extend_with_edges(operands(equation).into_iter().map(|operand| (node, nodes[operand])));
+        graph.extend_with_edges(
+            operands(equation)
+                .into_iter()
+                .map(|operand| (node, nodes[operand])),
+        );
     }
+
     let mut values = vec![Guard::NEVER; nodes.len()];
     for cycle in petgraph::algo::kosaraju_scc(&graph) {
         let cycle = cycle.iter().map(|node| node.index()).sorted().collect_vec();
-        let is_greatest =
-            cycle.iter().any(|&at| matches!(system.equations[at], Equation::Fixed { is_least: false, .. }));
+        let is_greatest = cycle.iter().any(|&at| {
+            matches!(
+                system.equations[at],
+                Equation::Fixed {
+                    is_least: false,
+                    ..
+                }
+            )
+        });
         cycle.iter().for_each(|&at| values[at] = is_greatest.into());
+
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) && !diagrams.is_exhausted() {
             for &at in &cycle {
@@ -71,10 +93,15 @@ fn solve(system: &System, diagrams: &mut Diagrams) -> Vec<Guard> {
                     Equation::Or(a, b) => diagrams.or(values[a], values[b]),
                     Equation::Same(are_equal, a, b) => {
                         let opposite = diagrams.not(values[b]);
-                        let (same, other) = if are_equal { (values[b], opposite) } else { (opposite, values[b]) };
+                        let (same, other) = if are_equal {
+                            (values[b], opposite)
+                        } else {
+                            (opposite, values[b])
+                        };
                         diagrams.choose(values[a], same, other)
                     }
-                    // Steps are made from the inside out, and a diagram grows most cheaply at its top.
+                    // Steps are made from the inside out, and a diagram grows most cheaply at its
+                    // top.
                     Equation::Step(step) => diagrams.variable(variable_of(step, system)),
                     Equation::Fixed { body, .. } => values[body],
                 };
@@ -82,6 +109,7 @@ fn solve(system: &System, diagrams: &mut Diagrams) -> Vec<Guard> {
             }
         }
     }
+
     values
 }
 
@@ -94,13 +122,21 @@ impl Formula {
     pub fn read(file: &Arc<SourceFile>, library_dirs: &[PathBuf]) -> Result<Self> {
         let (tokens, place) = expand::expand(file, library_dirs)?;
         let (formula, tests) = parser::parse(&tokens, &place)?;
-        let (system, mut diagrams) = (System::new(&formula)?, Diagrams::default());
+        let system = System::new(&formula)?;
+        let mut diagrams = Diagrams::default();
         diagrams.allow(MOST_WORK);
+
         let values = solve(&system, &mut diagrams);
         if diagrams.is_exhausted() {
             Err(too_large(&place))
         } else {
-            Ok(Self { place, system, tests, diagrams, values })
+            Ok(Self {
+                place,
+                system,
+                tests,
+                diagrams,
+                values,
+            })
         }
     }
 
@@ -120,7 +156,12 @@ impl Formula {
             formula: self,
             classes: Classes::new(&self.tests).map_err(|cause| self.place.error(cause))?,
             diagrams: self.diagrams.clone(),
-            initials: self.diagrams.variables(self.values[self.system.root]).into_iter().map(initial).collect(),
+            initials: self
+                .diagrams
+                .variables(self.values[self.system.root])
+                .into_iter()
+                .map(initial)
+                .collect(),
             states: IndexSet::default(),
             moves: Vec::new(),
             size: 0,
@@ -175,9 +216,14 @@ impl Checker<'_> {
 
     /// The formula's value as a function of those initial steps that `is_known` leaves out.
     fn given(&mut self, is_known: impl Fn(usize, &Initial) -> bool) -> Guard {
-        let known = self.initials.iter().enumerate().filter(|(at, initial)| is_known(*at, initial));
-        let known: FxHashMap<u32, Guard> =
-            known.map(|(_, initial)| (initial.variable, initial.value().into())).collect();
+        let known = self
+            .initials
+            .iter()
+            .enumerate()
+            .filter(|(at, initial)| is_known(*at, initial));
+        let known: FxHashMap<u32, Guard> = known
+            .map(|(_, initial)| (initial.variable, initial.value().into()))
+            .collect();
         self.diagrams.allow(u64::MAX);
         self.diagrams.substitute(
             self.formula.values[self.formula.system.root],
@@ -191,15 +237,20 @@ impl Checker<'_> {
         let rest = self.given(|_, initial| initial.decided.is_some());
         self.settled = rest.constant();
         let matter = self.diagrams.variables(rest);
-        let open =
-            self.initials.iter().enumerate().filter(|(_, initial)| matter.binary_search(&initial.variable).is_ok());
-        let owed = open.map(|(at, initial)| (at, self.diagrams.variable(initial.variable))).collect();
+        let open = self
+            .initials
+            .iter()
+            .enumerate()
+            .filter(|(_, initial)| matter.binary_search(&initial.variable).is_ok());
+        let owed = open
+            .map(|(at, initial)| (at, self.diagrams.variable(initial.variable)))
+            .collect();
         self.start = self.intern(owed);
     }
 
     fn forget(&mut self) {
-        let (old, mut copies) =
-            (std::mem::replace(&mut self.diagrams, self.formula.diagrams.clone()), FxHashMap::default());
+        let old = std::mem::replace(&mut self.diagrams, self.formula.diagrams.clone());
+        let mut copies = FxHashMap::default();
         let live = [self.start, self.state].map(|state| {
             self.states[state as usize]
                 .iter()
@@ -213,10 +264,12 @@ impl Checker<'_> {
         self.size = 0;
     }
 
-    /// The move on the last of `count` events, or on the end if there is no class. It notes what that decides.
+    /// The move on the last of `count` events, or on the end if there is no class. It notes what
+    /// that decides.
     #[cold]
     fn learn(&mut self, class: Option<u32>, stretch: &Stretch, count: usize) -> Result<u32> {
-        let (formula, passed) = (self.formula, class.map(|class| self.classes.passed(class)));
+        let formula = self.formula;
+        let passed = class.map(|class| self.classes.passed(class));
         let after = |variable| {
             let step = formula.step(variable);
             Some(if passed.is_some_and(|passed| step.action.holds(passed)) {
@@ -225,24 +278,37 @@ impl Checker<'_> {
                 step.is_necessity.into()
             })
         };
-        let (mut owed, mut done, work) =
-            (self.states[self.state as usize].clone(), FxHashMap::default(), self.diagrams.work());
+
+        let mut owed = self.states[self.state as usize].clone();
+        let mut done = FxHashMap::default();
+        let work = self.diagrams.work();
         self.diagrams.allow(MOST_WORK);
-        owed.iter_mut().for_each(|(_, owed)| *owed = self.diagrams.substitute(*owed, &after, &mut done));
+        owed.iter_mut()
+            .for_each(|(_, owed)| *owed = self.diagrams.substitute(*owed, &after, &mut done));
         if self.diagrams.is_exhausted() {
             return Err(too_large(&formula.place));
         }
+
         self.size += self.diagrams.work() - work + 1;
-        let (mut decides, is_end) = (false, class.is_none());
-        for (at, value) in owed.iter().filter_map(|&(at, owed)| Some((at, owed.constant()?))) {
-            let (initial, length) =
-                (&mut self.initials[at], if is_end { Witness::WHOLE } else { stretch.before + count as u64 });
+        let mut decides = false;
+        let is_end = class.is_none();
+        for (at, value) in owed
+            .iter()
+            .filter_map(|&(at, owed)| Some((at, owed.constant()?)))
+        {
+            let initial = &mut self.initials[at];
+            let length = if is_end {
+                Witness::WHOLE
+            } else {
+                stretch.before + count as u64
+            };
             if value != initial.is_necessity {
                 (initial.decided, decides) = (Some((stretch.point(count), is_end)), true);
             } else if length > initial.longest {
                 (initial.longest, initial.last) = (length, Some((stretch.point(count), is_end)));
             }
         }
+
         let ends_some = owed.iter().any(|(_, owed)| owed.constant().is_some());
         owed.retain(|(_, owed)| owed.constant().is_none());
         if decides {
@@ -253,14 +319,21 @@ impl Checker<'_> {
 
     /// Whether a move that ends some initial steps without deciding them can add to what is known.
     fn is_news(&self, next: u32, length: u64) -> bool {
-        let goes_on = |at: usize| self.states[(next & !ENDS_SOME) as usize].iter().any(|other| other.0 == at);
-        self.states[self.state as usize].iter().any(|&(at, _)| length > self.initials[at].longest && !goes_on(at))
+        let goes_on = |at: usize| {
+            self.states[(next & !ENDS_SOME) as usize]
+                .iter()
+                .any(|other| other.0 == at)
+        };
+        self.states[self.state as usize]
+            .iter()
+            .any(|&(at, _)| length > self.initials[at].longest && !goes_on(at))
     }
 
     /// Column 0 is the trace's end.
     #[inline]
     fn step(&mut self, class: Option<u32>, stretch: &Stretch, count: usize) -> Result<()> {
-        let (row, column) = (self.state as usize, class.map_or(0, |class| class as usize + 1));
+        let row = self.state as usize;
+        let column = class.map_or(0, |class| class as usize + 1);
         let mut next = self.moves[row].get(column).copied().unwrap_or(UNKNOWN);
         let length = class.map_or(Witness::WHOLE, |_| stretch.before + count as u64);
         if next >= ENDS_SOME && (next == UNKNOWN || self.is_news(next, length)) {
@@ -274,14 +347,21 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// A least set of initial steps whose values give the verdict. Those that need every trace go first.
+    /// A least set of initial steps whose values give the verdict. Those that need every trace go
+    /// first.
     fn reasons(&mut self) -> Vec<usize> {
         let mut is_reason = vec![true; self.initials.len()];
-        for at in (0..is_reason.len()).rev().sorted_by_key(|&at| self.initials[at].decided.is_some()) {
+        for at in (0..is_reason.len())
+            .rev()
+            .sorted_by_key(|&at| self.initials[at].decided.is_some())
+        {
             is_reason[at] = false;
             is_reason[at] = self.given(|other, _| is_reason[other]).constant().is_none();
         }
-        is_reason.into_iter().positions(|is_reason| is_reason).collect()
+        is_reason
+            .into_iter()
+            .positions(|is_reason| is_reason)
+            .collect()
     }
 }
 
@@ -290,16 +370,25 @@ impl Judge for Checker<'_> {
         if stretch.before == 0 {
             self.state = self.start;
         }
+
         for index in 0..stretch.len() {
             if self.settled.is_some() || self.states[self.state as usize].is_empty() {
                 return Ok(());
             } else if self.size > LARGEST_CACHE || self.classes.is_overgrown() {
                 self.forget();
             }
-            let class = self.classes.of(stretch.label(index)).map_err(|cause| stretch.error(index, cause))?;
+            let class = self
+                .classes
+                .of(stretch.label(index))
+                .map_err(|cause| stretch.error(index, cause))?;
             self.step(Some(class), stretch, index + 1)?;
         }
-        if stretch.ends && self.settled.is_none() { self.step(None, stretch, stretch.len()) } else { Ok(()) }
+
+        if stretch.ends && self.settled.is_none() {
+            self.step(None, stretch, stretch.len())
+        } else {
+            Ok(())
+        }
     }
 
     fn is_settled(&self) -> bool {
@@ -310,15 +399,29 @@ impl Judge for Checker<'_> {
         if !has_ended && self.settled.is_none() {
             return Vec::new();
         }
+
         let holds = self.given(|_, _| true) == Guard::ALWAYS;
-        let (reasons, mut witness) =
-            (self.reasons().into_iter().map(|at| &self.initials[at]).collect_vec(), Witness::default());
+        let reasons = self
+            .reasons()
+            .into_iter()
+            .map(|at| &self.initials[at])
+            .collect_vec();
+
+        let mut witness = Witness::default();
         for initial in &reasons {
             match &initial.decided {
-                Some((point, is_end)) => witness.add(point.trace, if *is_end { Witness::WHOLE } else { point.length }),
+                Some((point, is_end)) => witness.add(
+                    point.trace,
+                    if *is_end {
+                        Witness::WHOLE
+                    } else {
+                        point.length
+                    },
+                ),
                 None => witness.others = witness.others.max(initial.longest),
             }
         }
+
         let decided = reasons
             .iter()
             .filter_map(|initial| initial.decided.as_ref())
@@ -328,14 +431,25 @@ impl Judge for Checker<'_> {
             .max_by_key(|initial| initial.longest)
             .and_then(|initial| initial.last.as_ref())
             .filter(|_| !holds);
+
         let place = |(point, is_end): &(Point, bool)| match is_end {
-            true => format!("the end of trace {}, after its event {}", point.trace, point.length),
+            true => format!(
+                "the end of trace {}, after its event {}",
+                point.trace, point.length
+            ),
             false => format!("event {} of trace {}", point.length, point.trace),
         };
         let detail = match (decided, furthest) {
-            (Some(decided), _) => format!("{} at {}", if holds { "holds" } else { "fails" }, place(decided)),
+            (Some(decided), _) => format!(
+                "{} at {}",
+                if holds { "holds" } else { "fails" },
+                place(decided)
+            ),
             (None, Some(furthest)) => {
-                format!("no trace has what it asks for; the furthest that one gets is {}", place(furthest))
+                format!(
+                    "no trace has what it asks for; the furthest that one gets is {}",
+                    place(furthest)
+                )
             }
             (None, None) if holds => "no trace breaks it".to_owned(),
             (None, None) => "it is false of any trace".to_owned(),

@@ -8,8 +8,12 @@ use crate::events::quoted::unquoted;
 
 const MAX_PARTS: u32 = 20_000;
 /// From the loosest to the tightest.
-const OPERATORS: [(&str, Operator); 4] =
-    [("equ", Operator::Equ), ("implies", Operator::Implies), ("or", Operator::Or), ("and", Operator::And)];
+const OPERATORS: [(&str, Operator); 4] = [
+    ("equ", Operator::Equ),
+    ("implies", Operator::Implies),
+    ("or", Operator::Or),
+    ("and", Operator::And),
+];
 
 pub(super) enum Regular {
     Nil,
@@ -83,9 +87,18 @@ struct Parser<'p> {
 
 pub(super) fn parse(tokens: &[Token], written: &Place) -> Result<(State, Tests)> {
     let end = written.file.place(written.bytes.end..written.bytes.end);
-    let mut parser = Parser { rest: tokens, end, parts: 0, tests: Tests::default() };
+    let mut parser = Parser {
+        rest: tokens,
+        end,
+        parts: 0,
+        tests: Tests::default(),
+    };
     let formula = parser.joined(0)?;
-    if parser.rest.is_empty() { Ok((formula, parser.tests)) } else { Err(parser.expected("the end of the formula")) }
+    if parser.rest.is_empty() {
+        Ok((formula, parser.tests))
+    } else {
+        Err(parser.expected("the end of the formula"))
+    }
 }
 
 impl<'p> Parser<'p> {
@@ -98,19 +111,32 @@ impl<'p> Parser<'p> {
     }
 
     fn expected(&self, what: &str) -> Diagnostic {
-        let error = |found: String| self.place().error(format!("syntax error: expected {what}, {found}"));
+        let error = |found: String| {
+            self.place()
+                .error(format!("syntax error: expected {what}, {found}"))
+        };
         match self.peek() {
             "" => error("but the text ends".to_owned()),
-            found @ ("{" | "!" | "?") => error(format!("found `{found}`"))
-                .help("MCL 4's patterns with values are not supported; match a label with a 'regular expression'"),
-            found => {
-                error(format!("found `{}`", found.escape_debug().to_string().replace("\\\"", "\"").replace("\\'", "'")))
-            }
+            found @ ("{" | "!" | "?") => error(format!("found `{found}`")).help(
+                "MCL 4's patterns with values are not supported; \
+                 match a label with a 'regular expression'",
+            ),
+            found => error(format!(
+                "found `{}`",
+                found
+                    .escape_debug()
+                    .to_string()
+                    .replace("\\\"", "\"")
+                    .replace("\\'", "'")
+            )),
         }
     }
 
     fn take(&mut self, is_wanted: impl Fn(&Token) -> bool) -> Option<&'p Token> {
-        let (first, rest) = self.rest.split_first().filter(|(first, _)| is_wanted(first))?;
+        let (first, rest) = self
+            .rest
+            .split_first()
+            .filter(|(first, _)| is_wanted(first))?;
         self.rest = rest;
         Some(first)
     }
@@ -120,14 +146,20 @@ impl<'p> Parser<'p> {
     }
 
     fn expect(&mut self, wanted: &str) -> Result<()> {
-        if self.eat(wanted) { Ok(()) } else { Err(self.expected(&format!("`{wanted}`"))) }
+        if self.eat(wanted) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{wanted}`")))
+        }
     }
 
     /// Every operator makes the tree deeper, so all count.
     fn deepen(&mut self) -> Result<()> {
         self.parts += 1;
         if self.parts > MAX_PARTS {
-            return Err(self.place().error(format!("the formula has more than the limit of {MAX_PARTS} parts")));
+            return Err(self.place().error(format!(
+                "the formula has more than the limit of {MAX_PARTS} parts"
+            )));
         }
         Ok(())
     }
@@ -138,7 +170,8 @@ impl<'p> Parser<'p> {
     }
 
     fn joined_to<F: Boolean>(&mut self, mut left: F, level: usize) -> Result<F> {
-        while let Some(found) = (level..OPERATORS.len()).find(|&found| self.eat(OPERATORS[found].0)) {
+        while let Some(found) = (level..OPERATORS.len()).find(|&found| self.eat(OPERATORS[found].0))
+        {
             left = left.join(OPERATORS[found].1, self.joined(found + 1)?);
         }
         Ok(left)
@@ -149,7 +182,10 @@ impl<'p> Parser<'p> {
         Ok(if self.eat("not") {
             Some(F::operand(self)?.not())
         } else if self.eat("(") {
-            Some(self.joined(0).and_then(|inner| self.expect(")").map(|()| inner))?)
+            Some(
+                self.joined(0)
+                    .and_then(|inner| self.expect(")").map(|()| inner))?,
+            )
         } else {
             [("true", true), ("false", false)]
                 .into_iter()
@@ -159,7 +195,8 @@ impl<'p> Parser<'p> {
     }
 
     fn closed_path(&mut self, close: &str) -> Result<Regular> {
-        self.path().and_then(|path| self.expect(close).map(|()| path))
+        self.path()
+            .and_then(|path| self.expect(close).map(|()| path))
     }
 
     fn temporal(&mut self) -> Result<State> {
@@ -172,7 +209,9 @@ impl<'p> Parser<'p> {
             }
             return Ok(State::Variable(name.clone()));
         }
-        let Some(opener) = self.take(|token| matches!(token.text(), "<" | "[" | "@" | "mu" | "nu")) else {
+
+        let Some(opener) = self.take(|token| matches!(token.text(), "<" | "[" | "@" | "mu" | "nu"))
+        else {
             return Err(self.expected("a formula, such as `[R] false` or `<R> true`"));
         };
         Ok(match opener.text() {
@@ -185,30 +224,48 @@ impl<'p> Parser<'p> {
                 } else if !is_necessity && self.eat("@") {
                     State::Loop(path)
                 } else {
-                    State::Modal { is_necessity, path, body: State::operand(self)?.into() }
+                    State::Modal {
+                        is_necessity,
+                        path,
+                        body: State::operand(self)?.into(),
+                    }
                 }
             }
             sign => {
-                let name = self.take(Token::is_name).ok_or_else(|| self.expected("a variable's name"))?.clone();
+                let name = self
+                    .take(Token::is_name)
+                    .ok_or_else(|| self.expected("a variable's name"))?
+                    .clone();
                 self.expect(".")?;
-                State::Fixed { is_least: sign == "mu", name, body: State::operand(self)?.into() }
+                State::Fixed {
+                    is_least: sign == "mu",
+                    name,
+                    body: State::operand(self)?.into(),
+                }
             }
         })
     }
 
     fn label_test(&mut self) -> Result<Action> {
-        let (place, mut text, mut is_regex) = (self.place().clone(), String::new(), false);
+        let place = self.place().clone();
+        let mut text = String::new();
+        let mut is_regex = false;
         loop {
             let quoted = self.take(|token| token.text().starts_with(['"', '\'']));
-            let quoted = quoted.ok_or_else(|| self.expected("a \"label\" or a 'regular expression'"))?.text();
+            let quoted = quoted
+                .ok_or_else(|| self.expected("a \"label\" or a 'regular expression'"))?
+                .text();
             let (part, is_regular) = unquoted(quoted);
             (text, is_regex) = (text + &part, is_regex || is_regular);
             if !self.eat("#") {
                 break;
             }
         }
+
         Ok(Action::Test(if is_regex {
-            self.tests.regex(&text).map_err(|cause| place.error(cause))?
+            self.tests
+                .regex(&text)
+                .map_err(|cause| place.error(cause))?
         } else {
             self.tests.label(&text)
         }))
@@ -242,11 +299,24 @@ impl<'p> Parser<'p> {
         } else {
             Regular::Action(self.joined(0)?)
         };
-        while let Some(operator) = ["*", "+", "?"].into_iter().find(|operator| self.eat(operator)) {
+
+        while let Some(operator) = ["*", "+", "?"]
+            .into_iter()
+            .find(|operator| self.eat(operator))
+        {
             self.deepen()?;
-            path = if operator == "?" { path } else { Regular::Plus(path.into()) };
-            path = if operator == "+" { path } else { Regular::Either(Regular::Nil.into(), path.into()) };
+            path = if operator == "?" {
+                path
+            } else {
+                Regular::Plus(path.into())
+            };
+            path = if operator == "+" {
+                path
+            } else {
+                Regular::Either(Regular::Nil.into(), path.into())
+            };
         }
+
         Ok(path)
     }
 }

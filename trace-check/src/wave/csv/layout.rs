@@ -44,10 +44,20 @@ pub(super) struct Layout {
 pub(super) fn is_comment(line: &[u8], separator: u8) -> bool {
     let line = line.trim_ascii_start();
     // A spreadsheet's error, such as `#N/A`, stands for a cell of a row that must not be lost.
-    let is_error = [&b"#N/A"[..], b"#DIV/0!", b"#VALUE!", b"#REF!", b"#NUM!", b"#NAME?", b"#NULL!"]
-        .iter()
-        .any(|error| line.starts_with(error));
-    line.starts_with(b"#") && !is_error || line.starts_with(b"//") || separator != b';' && line.starts_with(b";")
+    let is_error = [
+        &b"#N/A"[..],
+        b"#DIV/0!",
+        b"#VALUE!",
+        b"#REF!",
+        b"#NUM!",
+        b"#NAME?",
+        b"#NULL!",
+    ]
+    .iter()
+    .any(|error| line.starts_with(error));
+    line.starts_with(b"#") && !is_error
+        || line.starts_with(b"//")
+        || separator != b';' && line.starts_with(b";")
 }
 
 /// Splits lines into cells, without their quotes and outer blanks.
@@ -59,13 +69,29 @@ impl Splitter {
     }
 
     pub fn cells(&mut self, line: &[u8]) -> Vec<String> {
-        let (mut text, mut ends) = (vec![0; line.len() + 1], vec![0; line.len() + 2]);
+        let mut text = vec![0; line.len() + 1];
+        let mut ends = vec![0; line.len() + 2];
         self.0.reset();
-        let (_, _, length, count) = self.0.read_record(line.trim_ascii_end(), &mut text, &mut ends);
-        let last = self.0.read_record(&[], &mut text[length..], &mut ends[count..]).3;
-        let bounds = [0].into_iter().chain(ends[..count + last].iter().copied()).tuple_windows();
+
+        let (_, _, length, count) = self
+            .0
+            .read_record(line.trim_ascii_end(), &mut text, &mut ends);
+        let last = self
+            .0
+            .read_record(&[], &mut text[length..], &mut ends[count..])
+            .3;
+        let bounds = [0]
+            .into_iter()
+            .chain(ends[..count + last].iter().copied())
+            .tuple_windows();
+
         bounds
-            .map(|(start, end)| String::from_utf8_lossy(&text[start..end]).trim().trim_matches('"').to_owned())
+            .map(|(start, end)| {
+                String::from_utf8_lossy(&text[start..end])
+                    .trim()
+                    .trim_matches('"')
+                    .to_owned()
+            })
             .collect()
     }
 }
@@ -80,40 +106,74 @@ struct Row {
 }
 
 fn rows(text: &[u8], separator: u8) -> Vec<Row> {
-    let (mut splitter, mut end) = (Splitter::new(separator), 0);
+    let mut splitter = Splitter::new(separator);
+    let mut end = 0;
     let row = |(line, number): (&[u8], u64)| {
         end += line.len();
         let mut cells = splitter.cells(line);
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        (!cells.is_empty()).then(|| Row { line: number, end, cells, is_comment: is_comment(line, separator) })
+        (!cells.is_empty()).then(|| Row {
+            line: number,
+            end,
+            cells,
+            is_comment: is_comment(line, separator),
+        })
     };
-    text.split_inclusive(|&byte| byte == b'\n').zip(1..).filter_map(row).take(ROWS_SEEN).collect()
+    text.split_inclusive(|&byte| byte == b'\n')
+        .zip(1..)
+        .filter_map(row)
+        .take(ROWS_SEEN)
+        .collect()
 }
 
 /// The number of cells that most rows have, the last row deciding a tie, and how many have it.
 fn usual_length(rows: &[Row]) -> (usize, usize) {
-    let lengths = rows.iter().filter(|row| !row.is_comment).map(|row| row.cells.len()).collect_vec();
+    let lengths = rows
+        .iter()
+        .filter(|row| !row.is_comment)
+        .map(|row| row.cells.len())
+        .collect_vec();
     let counts = lengths.iter().counts();
-    lengths.iter().map(|length| (*length, counts[length])).max_by_key(|&(_, count)| count).unwrap_or((0, 0))
+    lengths
+        .iter()
+        .map(|length| (*length, counts[length]))
+        .max_by_key(|&(_, count)| count)
+        .unwrap_or((0, 0))
 }
 
-/// The header's position: the last row of names that is long enough, before the first such row with a value.
+/// The header's position: the last row of names that is long enough, before the first such row with
+/// a value.
 fn find_header(rows: &[Row]) -> Option<usize> {
     let length = usual_length(rows).0;
     let has_value = |row: &Row| row.cells.iter().any(|cell| cell::is_value(cell));
-    let is_names = |row: &Row| row.cells.len() >= length && !has_value(row) && !is_radixes(row) && !is_units(row);
+    let is_names = |row: &Row| {
+        row.cells.len() >= length && !has_value(row) && !is_radixes(row) && !is_units(row)
+    };
     let first = rows.iter().position(|row| !row.is_comment && is_names(row));
     let from = first.unwrap_or(0);
-    let Some(values) = (from..rows.len()).find(|&at| !rows[at].is_comment && has_value(&rows[at])) else {
+    let Some(values) = (from..rows.len()).find(|&at| !rows[at].is_comment && has_value(&rows[at]))
+    else {
         return first;
     };
+
     // R2U2 and NumPy write the header as a comment.
     let is_header = |&at: &usize| is_names(&rows[at]) && (!rows[at].is_comment || first.is_none());
     // Rows of X, or of an enumeration's names, may come before the first number.
-    let is_distinct = |&at: &usize| rows[at].cells.iter().filter(|cell| !cell.is_empty()).all_unique();
+    let is_distinct = |&at: &usize| {
+        rows[at]
+            .cells
+            .iter()
+            .filter(|cell| !cell.is_empty())
+            .all_unique()
+    };
+
     let is_title = |&at: &usize| length == 1 && rows[at].cells[0].contains(' ') && at + 1 < values;
     match first {
-        Some(first) => (first..values).filter(is_header).filter(is_distinct).find(|at| !is_title(at)).or(Some(first)),
+        Some(first) => (first..values)
+            .filter(is_header)
+            .filter(is_distinct)
+            .find(|at| !is_title(at))
+            .or(Some(first)),
         None => (0..values).rfind(is_header),
     }
 }
@@ -123,18 +183,28 @@ fn is_radixes(row: &Row) -> bool {
 }
 
 fn unit(name: &str) -> Option<u32> {
-    UNITS.iter().position(|names| names.contains(&name)).map(|unit| unit as u32)
+    UNITS
+        .iter()
+        .position(|names| names.contains(&name))
+        .map(|unit| unit as u32)
 }
 
 /// As under `time`, where an oscilloscope writes `(s)`.
 fn is_units(row: &Row) -> bool {
-    row.cells[0].strip_prefix(['(', '[']).and_then(|rest| rest.strip_suffix([')', ']'])).and_then(unit).is_some()
+    row.cells[0]
+        .strip_prefix(['(', '['])
+        .and_then(|rest| rest.strip_suffix([')', ']']))
+        .and_then(unit)
+        .is_some()
 }
 
 /// If a column so named is the time: its unit, if it has one.
 fn time_unit(name: &str) -> Option<Option<u32>> {
     let name = name.to_lowercase();
-    let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect_vec();
+    let words = name
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect_vec();
     match words[..] {
         ["time" | "timestamp"] => Some(None),
         ["time" | "timestamp" | "t", name] | ["time", "unit" | "in", name] => unit(name).map(Some),
@@ -148,100 +218,206 @@ impl Layout {
     pub fn find(name: &Path, text: &[u8]) -> Result<Option<(Self, Header)>> {
         // Excel names a separator that is not the locale's.
         let declared = text.strip_prefix(b"sep=").and_then(<[u8]>::first).copied();
-        let candidates =
-            SEPARATORS.into_iter().filter(|&separator| declared.is_none_or(|declared| declared == separator));
+        let candidates = SEPARATORS
+            .into_iter()
+            .filter(|&separator| declared.is_none_or(|declared| declared == separator));
         let merit = |(_, rows): &(u8, Vec<Row>)| {
             let (length, count) = usual_length(rows);
-            (length > 1 && find_header(rows).is_some(), length > 1, count, length)
+            (
+                length > 1 && find_header(rows).is_some(),
+                length > 1,
+                count,
+                length,
+            )
         };
-        let Some((separator, rows)) =
-            candidates.rev().map(|separator| (separator, rows(text, separator))).max_by_key(merit)
+
+        let Some((separator, rows)) = candidates
+            .rev()
+            .map(|separator| (separator, rows(text, separator)))
+            .max_by_key(merit)
         else {
-            return Err(error_at(name, 1, "cells must be separated by commas, semicolons, tabs or `|`"));
+            return Err(error_at(
+                name,
+                1,
+                "cells must be separated by commas, semicolons, tabs or `|`",
+            ));
         };
         let Some(at) = find_header(&rows) else {
-            let Some(row) = rows.iter().find(|row| !row.is_comment && row.cells.len() == usual_length(&rows).0) else {
+            let Some(row) = rows
+                .iter()
+                .find(|row| !row.is_comment && row.cells.len() == usual_length(&rows).0)
+            else {
                 return Ok(None);
             };
+
             let error = error_at(
                 name,
                 row.line,
-                format!("expected a row of signal names, found {}", quoted(row.cells.join(","))),
+                format!(
+                    "expected a row of signal names, found {}",
+                    quoted(row.cells.join(","))
+                ),
             );
-            return Err(error.help("a trace is VCD, FST, or CSV with a header that names each column"));
+            return Err(
+                error.help("a trace is VCD, FST, or CSV with a header that names each column")
+            );
         };
+
         let mut names = rows[at].cells.clone();
         names[0] = names[0].trim_start_matches(['#', ';', '/', ' ']).to_owned();
-        let extra = rows.get(at + 1).filter(|row| is_radixes(row) || is_units(row));
-        let (last, values) = (extra.unwrap_or(&rows[at]), &rows[at + 1 + usize::from(extra.is_some())..]);
+        let extra = rows
+            .get(at + 1)
+            .filter(|row| is_radixes(row) || is_units(row));
+        let last = extra.unwrap_or(&rows[at]);
+        let values = &rows[at + 1 + usize::from(extra.is_some())..];
         let values = values.iter().filter(|row| !row.is_comment).collect_vec();
         if values.is_empty() {
             return Ok(None);
         }
+
         let mut radixes = vec![Radix::Decimal; names.len()];
-        for (radix, cell) in
-            radixes.iter_mut().zip(extra.filter(|row| is_radixes(row)).iter().flat_map(|row| &row.cells))
-        {
+        for (radix, cell) in radixes.iter_mut().zip(
+            extra
+                .filter(|row| is_radixes(row))
+                .iter()
+                .flat_map(|row| &row.cells),
+        ) {
             let unknown = || {
-                error_at(name, last.line, format!("the radix {} is not binary, octal, hex or decimal", quoted(cell)))
+                error_at(
+                    name,
+                    last.line,
+                    format!(
+                        "the radix {} is not binary, octal, hex or decimal",
+                        quoted(cell)
+                    ),
+                )
             };
             *radix = Radix::named(cell.trim_start_matches("Radix - ")).ok_or_else(unknown)?;
         }
-        let mut layout = Self { separator, names, radixes, time: None, start: last.end, lines: last.line };
-        let mut header =
-            layout.header().map_err(|error| error.context(format!("{}:{}", name.display(), rows[at].line)))?;
-        let unit_below =
-            extra.filter(|row| is_units(row)).and_then(|row| unit(row.cells[0].trim_matches(['(', '[', ')', ']'])));
+
+        let mut layout = Self {
+            separator,
+            names,
+            radixes,
+            time: None,
+            start: last.end,
+            lines: last.line,
+        };
+
+        let mut header = layout
+            .header()
+            .map_err(|error| error.context(format!("{}:{}", name.display(), rows[at].line)))?;
+        let unit_below = extra
+            .filter(|row| is_units(row))
+            .and_then(|row| unit(row.cells[0].trim_matches(['(', '[', ')', ']'])));
         layout.find_time(&values, unit_below, &mut header);
+
         let cells = |column: usize| values.iter().filter_map(move |row| row.cells.get(column));
-        header.column_types =
-            (0..layout.names.len()).map(|column| cell::likely_type(cells(column), separator)).collect();
+        header.column_types = (0..layout.names.len())
+            .map(|column| cell::likely_type(cells(column), separator))
+            .collect();
         Ok(Some((layout, header)))
     }
 
     fn header(&self) -> Result<Header> {
         let mut header = Header::default();
         header.is_table = true;
-        for (name, column) in self.names.iter().zip(0..).filter(|(name, _)| !name.is_empty()) {
+        for (name, column) in self
+            .names
+            .iter()
+            .zip(0..)
+            .filter(|(name, _)| !name.is_empty())
+        {
             // Vivado and Quartus separate scopes so. A logic analyser's `Channel 0` is `Channel_0`.
-            let path = name.replace(['/', '|'], ".").replace(" [", "[").split_whitespace().join("_");
+            let path = name
+                .replace(['/', '|'], ".")
+                .replace(" [", "[")
+                .split_whitespace()
+                .join("_");
             let variable = header.declare(path.trim_start_matches('.'), 0, Holds::Text, column);
-            variable.width = variable.range.map_or(0, |(left, right)| left.abs_diff(right).min(1 << 30) as u32 + 1);
+            variable.width = variable.range.map_or(0, |(left, right)| {
+                left.abs_diff(right).min(1 << 30) as u32 + 1
+            });
             let path = variable.path.clone();
-            header.scopes.extend(path.match_indices('.').take(64).map(|(dot, _)| path[..dot].to_owned()));
+            header.scopes.extend(
+                path.match_indices('.')
+                    .take(64)
+                    .map(|(dot, _)| path[..dot].to_owned()),
+            );
         }
-        match header.variables.iter().duplicates_by(|variable| (&variable.path, variable.range)).next() {
-            Some(twin) => Err(Diagnostic::new(format!("two columns are named {}", quoted(&twin.path)))),
+
+        match header
+            .variables
+            .iter()
+            .duplicates_by(|variable| (&variable.path, variable.range))
+            .next()
+        {
+            Some(twin) => Err(Diagnostic::new(format!(
+                "two columns are named {}",
+                quoted(&twin.path)
+            ))),
             None => Ok(header),
         }
     }
 
     fn find_time(&mut self, rows: &[&Row], unit_below: Option<u32>, header: &mut Header) {
-        let named = self.names.iter().enumerate().find_map(|(column, name)| Some((column, time_unit(name)?)));
+        let named = self
+            .names
+            .iter()
+            .enumerate()
+            .find_map(|(column, name)| Some((column, time_unit(name)?)));
         let Some((column, unit)) = named else { return };
+
         let times = rows
             .iter()
             .filter_map(|row| row.cells.get(column))
             .map(|time| cell::with_point(time, self.separator))
             .collect_vec();
-        let has_fraction = times.iter().any(|time| matches!(cell::scaled(time, 0), Some((_, false))));
+        let has_fraction = times
+            .iter()
+            .any(|time| matches!(cell::scaled(time, 0), Some((_, false))));
         let stated = unit.or(unit_below.filter(|_| column == 0));
         let unit = stated.or(has_fraction.then_some(SECONDS));
+
         // Picoseconds hold 200 days. Whole nanoseconds stay as they are, which is read faster.
-        let own = unit.map(|unit| if unit <= 2 && !has_fraction { unit } else { u32::from(unit > 1) });
+        let own = unit.map(|unit| {
+            if unit <= 2 && !has_fraction {
+                unit
+            } else {
+                u32::from(unit > 1)
+            }
+        });
         let power = unit.zip(own).map_or(0, |(unit, own)| 3 * (unit - own));
+
         // A date is no time to count from, so such rows are only numbered.
-        let Some((first, _)) = times.iter().find_map(|time| cell::scaled(time, power)) else { return };
-        let origin = if (0..1 << 62).contains(&first) { 0 } else { first };
+        let Some((first, _)) = times.iter().find_map(|time| cell::scaled(time, power)) else {
+            return;
+        };
+
+        let origin = if (0..1 << 62).contains(&first) {
+            0
+        } else {
+            first
+        };
         if origin != 0 {
-            header.warnings.push(format!("times are counted from the first row's, which is {}", times[0]));
+            header.warnings.push(format!(
+                "times are counted from the first row's, which is {}",
+                times[0]
+            ));
         }
+
         if stated.is_none() && has_fraction {
-            header
-                .warnings
-                .push("the times have no unit, and are taken as seconds; state one as in `time [ns]`".to_owned());
+            header.warnings.push(
+                "the times have no unit, and are taken as seconds; state one as in `time [ns]`"
+                    .to_owned(),
+            );
         }
+
         header.timescale = own.map(|own| 1000u64.pow(own));
-        self.time = Some(TimeColumn { column, power, origin });
+        self.time = Some(TimeColumn {
+            column,
+            power,
+            origin,
+        });
     }
 }

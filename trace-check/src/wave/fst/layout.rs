@@ -1,5 +1,6 @@
-//! A walk over an FST file's blocks, for what `fst-reader` does not tell: where a crashed run's whole blocks end, and
-//! when recording was off. It also checks each size that the library would allocate on trust.
+//! A walk over an FST file's blocks, for what `fst-reader` does not tell: where a crashed run's
+//! whole blocks end, and when recording was off. It also checks each size that the library would
+//! allocate on trust.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -34,7 +35,9 @@ pub(super) struct Prefix {
 
 impl Read for Prefix {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = (&self.file).take(self.length.saturating_sub(self.position)).read(buffer)?;
+        let count = (&self.file)
+            .take(self.length.saturating_sub(self.position))
+            .read(buffer)?;
         self.position += count as u64;
         Ok(count)
     }
@@ -69,7 +72,8 @@ impl Fields {
 
     /// How many signals an index of the older kind leaves out. The library keeps an entry for each.
     fn skipped(&mut self, length: u64) -> io::Result<u64> {
-        let (mut index, mut skipped) = ((&mut self.0).take(length), 0u64);
+        let mut index = (&mut self.0).take(length);
+        let mut skipped = 0u64;
         while index.limit() > 0 {
             match leb128::read::unsigned(&mut index).map_err(io::Error::other)? {
                 // The number of an alias follows.
@@ -82,15 +86,24 @@ impl Fields {
     }
 
     /// Whether the sizes in the block, whose length stands at `start`, can be true.
-    fn is_sound(&mut self, kind: u8, start: u64, length: u64, layout: &mut Layout) -> io::Result<bool> {
+    fn is_sound(
+        &mut self,
+        kind: u8,
+        start: u64,
+        length: u64,
+        layout: &mut Layout,
+    ) -> io::Result<bool> {
         let unpacked = length.saturating_mul(BEST_RATIO).min(LARGEST_PART);
         Ok(match kind {
             HEADER => true,
             GEOMETRY => length >= 24 && self.number()? <= unpacked && self.number()? <= unpacked,
-            LZ4_TWICE => length > 26 && self.number()? <= LARGEST_PART && self.varint()? <= unpacked,
+            LZ4_TWICE => {
+                length > 26 && self.number()? <= LARGEST_PART && self.varint()? <= unpacked
+            }
             _ if NAMES.contains(&kind) => length >= 16 && self.number()? <= unpacked,
             BLACKOUT => {
-                let (count, mut time) = (self.varint()?, 0u64);
+                let count = self.varint()?;
+                let mut time = 0u64;
                 for _ in 0..count.min(length) {
                     let is_on = self.bytes()? != [0];
                     time = time.saturating_add(self.varint()?);
@@ -99,18 +112,24 @@ impl Fields {
                 count <= length
             }
             _ if VALUES.contains(&kind) && length >= 64 => {
-                let (frame, packed_frame, _) = (self.at(start + 32)?.varint()?, self.varint()?, self.varint()?);
+                let frame = self.at(start + 32)?.varint()?;
+                let packed_frame = self.varint()?;
+                let _ = self.varint()?;
                 let after_frame = self.0.stream_position()? + packed_frame.min(length);
                 let signals = self.at(after_frame)?.varint()?;
-                let (times, packed_times, steps) =
-                    (self.at(start + length - 24)?.number()?, self.number()?, self.number()?);
+                let times = self.at(start + length - 24)?.number()?;
+                let packed_times = self.number()?;
+                let steps = self.number()?;
                 let index_end = start + length - 32 - packed_times.min(length - 32);
                 let index = self.at(index_end)?.number()?;
-                [packed_frame, packed_times, index].iter().all(|&packed| packed < length)
+                [packed_frame, packed_times, index]
+                    .iter()
+                    .all(|&packed| packed < length)
                     && frame.max(times) <= unpacked
                     && steps <= times
                     && signals <= unpacked.max(1 << 20)
-                    && (kind == LATEST_VALUES || self.at(index_end.saturating_sub(index))?.skipped(index)? <= signals)
+                    && (kind == LATEST_VALUES
+                        || self.at(index_end.saturating_sub(index))?.skipped(index)? <= signals)
             }
             _ => false,
         })
@@ -120,24 +139,44 @@ impl Fields {
 impl Layout {
     /// Gives the file's whole blocks too.
     pub fn read(file: File) -> io::Result<(Self, Prefix)> {
-        let (size, mut fields) = (file.metadata()?.len(), Fields(io::BufReader::with_capacity(64, file)));
-        let (mut layout, mut position, mut has_geometry) = (Self::default(), 0, false);
+        let size = file.metadata()?.len();
+        let mut fields = Fields(io::BufReader::with_capacity(64, file));
+        let mut layout = Self::default();
+        let mut position = 0;
+        let mut has_geometry = false;
         while position + 9 <= size {
-            let ([kind], length) = (fields.at(position)?.bytes()?, fields.number()?);
+            let [kind] = fields.at(position)?.bytes()?;
+            let length = fields.number()?;
             if length < 8 || length >= size - position {
                 break;
             }
-            if kind != UNFINISHED && !fields.is_sound(kind, position + 1, length, &mut layout).unwrap_or(false) {
-                return Err(io::Error::other(format!("the block at byte {position} has an impossible type or size")));
+
+            if kind != UNFINISHED
+                && !fields
+                    .is_sound(kind, position + 1, length, &mut layout)
+                    .unwrap_or(false)
+            {
+                return Err(io::Error::other(format!(
+                    "the block at byte {position} has an impossible type or size"
+                )));
             }
+
             layout.has_names |= NAMES.contains(&kind);
             has_geometry |= kind == GEOMETRY;
             position += 1 + length;
         }
+
         layout.has_names &= has_geometry;
         layout.is_cut = position < size || !layout.has_names;
         let mut file = fields.0.into_inner();
         file.rewind()?;
-        Ok((layout, Prefix { file, position: 0, length: position }))
+        Ok((
+            layout,
+            Prefix {
+                file,
+                position: 0,
+                length: position,
+            },
+        ))
     }
 }

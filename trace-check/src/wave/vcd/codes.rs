@@ -10,7 +10,8 @@ use crate::wave::Wanted;
 pub(super) type Entry = u32;
 
 pub(super) const UNDECLARED: u8 = 0;
-/// A code has no control character, so these stand at their own index in the table, for lines that have no short code.
+/// A code has no control character, so these stand at their own index in the table, for lines that
+/// have no short code.
 pub(super) const TIME: u8 = 1;
 pub(super) const LONG: u8 = 2;
 pub(super) const UNWANTED: u8 = 3;
@@ -34,20 +35,32 @@ pub(super) fn slot_of(entry: Entry) -> usize {
 }
 
 fn short_index(code: &[u8]) -> Option<usize> {
-    (code.len() <= SHORT as usize).then(|| code.iter().rfold(0, |index, &byte| index << 8 | usize::from(byte)))
+    (code.len() <= SHORT as usize).then(|| {
+        code.iter()
+            .rfold(0, |index, &byte| index << 8 | usize::from(byte))
+    })
 }
 
 impl Codes {
     pub fn new(declared: &IndexSet<Vec<u8>>, wanted: &[Wanted]) -> Self {
         let mut this = Self {
-            short: vec![UNDECLARED.into(); SHORT_CODES].try_into().expect("it has that length"),
+            short: vec![UNDECLARED.into(); SHORT_CODES]
+                .try_into()
+                .expect("it has that length"),
             long: FxHashMap::default(),
             types: wanted.iter().map(|wanted| wanted.ty.clone()).collect(),
         };
-        [TIME, LONG].into_iter().for_each(|kind| this.short[usize::from(kind)] = kind.into());
+        [TIME, LONG]
+            .into_iter()
+            .for_each(|kind| this.short[usize::from(kind)] = kind.into());
+
         let entry = |(Wanted { code, ty }, slot): (&Wanted, u32)| {
-            (*code, slot << 8 | Entry::from(WANTED) | if ty.is_real() { 0 } else { ty.width.min(64) })
+            (
+                *code,
+                slot << 8 | Entry::from(WANTED) | if ty.is_real() { 0 } else { ty.width.min(64) },
+            )
         };
+
         let entries: FxHashMap<u32, Entry> = wanted.iter().zip(0..).map(entry).collect();
         for (code, number) in declared.iter().zip(0..) {
             let entry = entries.get(&number).copied().unwrap_or(UNWANTED.into());

@@ -14,7 +14,10 @@ const MOST_WORDS: usize = 256;
 
 /// The comment by which a window of a longer run says where it begins.
 pub fn window_comment(clock: &str, first_cycle: u64) -> String {
-    format!("$comment {WINDOW} {}{BEGINS}{first_cycle} $end\n", clock.replace("$end", "end"))
+    format!(
+        "$comment {WINDOW} {}{BEGINS}{first_cycle} $end\n",
+        clock.replace("$end", "end")
+    )
 }
 
 struct Words<'c> {
@@ -31,7 +34,8 @@ impl Words<'_> {
         loop {
             let text = self.chunk.text();
             if let Some(word) = next_word(text, self.at) {
-                self.line += std::mem::take(&mut self.passed) + count_lines(&text[self.at..word.start]);
+                self.line +=
+                    std::mem::take(&mut self.passed) + count_lines(&text[self.at..word.start]);
                 self.at = word.end;
                 return Ok(Some(text[word].to_vec()));
             }
@@ -64,57 +68,98 @@ fn joined(words: &[Vec<u8>], separator: &str) -> String {
 }
 
 fn declare(header: &mut Header, codes: &mut IndexSet<Vec<u8>>, words: &[Vec<u8>]) -> Option<()> {
-    let [kind, width, code, name @ ..] = words else { return None };
+    let [kind, width, code, name @ ..] = words else {
+        return None;
+    };
     if name.is_empty() || name.iter().any(|word| word == b"$var") {
         return None;
     }
+
     let holds = match &kind[..] {
         b"real" | b"realtime" | b"shortreal" | b"real_parameter" => Holds::Real,
         b"string" => Holds::Text,
         _ => Holds::Bits,
     };
     let width = str::from_utf8(width).ok()?.parse().ok()?;
-    header.declare(&joined(name, " "), width, holds, codes.insert_full(code.clone()).0 as u32);
+    header.declare(
+        &joined(name, " "),
+        width,
+        holds,
+        codes.insert_full(code.clone()).0 as u32,
+    );
     Some(())
 }
 
 /// Gives the header, the identifier codes, and the line on which the values begin.
 pub(super) fn read(chunks: &mut Chunks) -> Result<(Header, IndexSet<Vec<u8>>, u64)> {
-    let (mut header, mut codes) = (Header::default(), IndexSet::new());
-    let mut words = Words { chunks, chunk: Chunk::default(), at: 0, line: 1, passed: 0 };
+    let mut header = Header::default();
+    let mut codes = IndexSet::new();
+    let mut words = Words {
+        chunks,
+        chunk: Chunk::default(),
+        at: 0,
+        line: 1,
+        passed: 0,
+    };
     loop {
-        let keyword = words.next()?.ok_or_else(|| words.error("the file ends before `$enddefinitions`"))?;
+        let keyword = words
+            .next()?
+            .ok_or_else(|| words.error("the file ends before `$enddefinitions`"))?;
         if !header.variables.is_empty() && (keyword[0] == b'#' || keyword == b"$dumpvars") {
-            let error = words.error(format!("the values begin with {} before `$enddefinitions`", quoted(&keyword)));
+            let error = words.error(format!(
+                "the values begin with {} before `$enddefinitions`",
+                quoted(&keyword)
+            ));
             return Err(error.help("put the line `$enddefinitions $end` before this one"));
         } else if keyword[0] != b'$' {
-            let error = words.error(format!("expected a VCD declaration such as `$var`, found {}", quoted(&keyword)));
-            return Err(if header.scopes.is_empty() { error.help("is this a VCD file?") } else { error });
+            let error = words.error(format!(
+                "expected a VCD declaration such as `$var`, found {}",
+                quoted(&keyword)
+            ));
+            return Err(if header.scopes.is_empty() {
+                error.help("is this a VCD file?")
+            } else {
+                error
+            });
         } else if keyword == b"$end" {
             continue;
         }
+
         let arguments = words.arguments(&keyword)?;
         match &keyword[..] {
             b"$enddefinitions" => break,
-            b"$scope" => {
-                header.enter(&joined(&arguments[arguments.len().min(1)..], "")).map_err(|cause| words.error(cause))?
-            }
+            b"$scope" => header
+                .enter(&joined(&arguments[arguments.len().min(1)..], ""))
+                .map_err(|cause| words.error(cause))?,
             b"$upscope" => header.leave(),
-            b"$var" => declare(&mut header, &mut codes, &arguments)
-                .ok_or_else(|| words.error("a `$var` must read `$var TYPE WIDTH CODE NAME $end`"))?,
-            b"$timescale" => header.timescale = parse_time(&joined(&arguments, "")).filter(|&unit| unit > 0),
+            b"$var" => declare(&mut header, &mut codes, &arguments).ok_or_else(|| {
+                words.error("a `$var` must read `$var TYPE WIDTH CODE NAME $end`")
+            })?,
+            b"$timescale" => {
+                header.timescale = parse_time(&joined(&arguments, "")).filter(|&unit| unit > 0)
+            }
             b"$comment" => {
                 let text = joined(&arguments, " ");
-                let window = text.strip_prefix(WINDOW).and_then(|rest| rest.rsplit_once(BEGINS));
+                let window = text
+                    .strip_prefix(WINDOW)
+                    .and_then(|rest| rest.rsplit_once(BEGINS));
                 let first = |cycle: &str| cycle.parse().ok().filter(|&cycle: &u64| cycle < 1 << 62);
-                header
-                    .first_cycles
-                    .extend(window.and_then(|(clock, cycle)| Some((clock.trim().to_owned(), first(cycle)?))));
+                header.first_cycles.extend(
+                    window
+                        .and_then(|(clock, cycle)| Some((clock.trim().to_owned(), first(cycle)?))),
+                );
             }
             _ => {}
         }
     }
-    let Words { chunks, chunk, at, line, .. } = words;
+
+    let Words {
+        chunks,
+        chunk,
+        at,
+        line,
+        ..
+    } = words;
     chunks.unread(&chunk.text()[at..]);
     Ok((header, codes, line))
 }

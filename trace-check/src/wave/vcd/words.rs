@@ -1,4 +1,5 @@
-//! The value changes of a VCD file, word by word. This defines what a file means, and finds every error.
+//! The value changes of a VCD file, word by word. This defines what a file means, and finds every
+//! error.
 
 use std::ops::Range;
 
@@ -33,7 +34,13 @@ pub(super) struct Parser {
 #[inline]
 pub(super) fn next_word(text: &[u8], from: usize) -> Option<Range<usize>> {
     let start = from + text[from..].iter().position(|&byte| byte > b' ')?;
-    Some(start..text[start..].iter().position(|&byte| byte <= b' ').map_or(text.len(), |length| start + length))
+    Some(
+        start
+            ..text[start..]
+                .iter()
+                .position(|&byte| byte <= b' ')
+                .map_or(text.len(), |length| start + length),
+    )
 }
 
 pub(super) fn after_last_word(text: &[u8]) -> Option<usize> {
@@ -42,9 +49,20 @@ pub(super) fn after_last_word(text: &[u8]) -> Option<usize> {
 
 /// Some tools write whole times with a point.
 pub(super) fn parse_time(digits: &[u8]) -> Option<u64> {
-    let (whole, fraction) = digits.split_at(digits.iter().position(|&byte| byte == b'.').unwrap_or(digits.len()));
-    let digit = |time: u64, byte: &u8| time.checked_mul(10)?.checked_add(char::from(*byte).to_digit(10)?.into());
-    whole.iter().try_fold(0, digit).filter(|_| !whole.is_empty() && fraction.iter().skip(1).all(|&byte| byte == b'0'))
+    let (whole, fraction) = digits.split_at(
+        digits
+            .iter()
+            .position(|&byte| byte == b'.')
+            .unwrap_or(digits.len()),
+    );
+    let digit = |time: u64, byte: &u8| {
+        time.checked_mul(10)?
+            .checked_add(char::from(*byte).to_digit(10)?.into())
+    };
+    whole
+        .iter()
+        .try_fold(0, digit)
+        .filter(|_| !whole.is_empty() && fraction.iter().skip(1).all(|&byte| byte == b'0'))
 }
 
 /// GTKWave's strings have C's escapes.
@@ -53,10 +71,16 @@ fn unescaped(mut text: &[u8]) -> Vec<u8> {
     loop {
         let (byte, length) = match *text {
             [] => return plain,
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4),
-            [b'\\', letter, ..] => {
-                (b"abtnvfr".iter().position(|&known| known == letter).map_or(letter, |at| 7 + at as u8), 2)
+            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
+                ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4)
             }
+            [b'\\', letter, ..] => (
+                b"abtnvfr"
+                    .iter()
+                    .position(|&known| known == letter)
+                    .map_or(letter, |at| 7 + at as u8),
+                2,
+            ),
             [byte, ..] => (byte, 1),
         };
         plain.push(byte);
@@ -79,18 +103,32 @@ fn change(value: &[u8], code: &[u8], codes: &Codes, block: &mut Block) -> Result
     let entry = codes.entry(code);
     match entry as u8 {
         UNWANTED => {}
-        UNDECLARED => return Err(format!("this value has no declared identifier; {} follows it", quoted(code))),
+        UNDECLARED => {
+            return Err(format!(
+                "this value has no declared identifier; {} follows it",
+                quoted(code)
+            ));
+        }
         _ => {
-            let (slot, ty) = (slot_of(entry), &codes.types[slot_of(entry)]);
-            block.push(slot, block.last_step(), decode(value, ty).ok_or_else(|| values::misfit(value, ty))?);
+            let slot = slot_of(entry);
+            let ty = &codes.types[slot_of(entry)];
+            block.push(
+                slot,
+                block.last_step(),
+                decode(value, ty).ok_or_else(|| values::misfit(value, ty))?,
+            );
         }
     }
+
     Ok(())
 }
 
 impl Parser {
     pub fn at_line(line: u64) -> Self {
-        Self { line, ..Self::default() }
+        Self {
+            line,
+            ..Self::default()
+        }
     }
 
     /// Whether it is in the middle of a change or a comment.
@@ -114,11 +152,14 @@ impl Parser {
 
     /// `text` holds whole words.
     pub fn parse(&mut self, text: &[u8], codes: &Codes, block: &mut Block) -> Result<(), Fault> {
-        let (mut at, first_line) = (0, self.line);
+        let mut at = 0;
+        let first_line = self.line;
         let line_of = |at: usize| first_line + count_lines(&text[..at]);
         while let Some(range) = next_word(text, at) {
-            let (word, fault) = (&text[range.clone()], |message| (line_of(range.start), message));
+            let word = &text[range.clone()];
+            let fault = |message| (line_of(range.start), message);
             at = range.end;
+
             match (&self.awaits, word[0]) {
                 (Awaits::EndOfComment, _) if word != b"$end" => {}
                 (Awaits::EndOfComment, _) => self.awaits = Awaits::Anything,
@@ -141,17 +182,29 @@ impl Parser {
                         None => self.awaits = Awaits::Code(word.to_vec(), line_of(range.start)),
                     }
                 }
-                _ => return Err(fault(format!("expected a time or a value, found {}", quoted(word)))),
+                _ => {
+                    return Err(fault(format!(
+                        "expected a time or a value, found {}",
+                        quoted(word)
+                    )));
+                }
             }
         }
+
         self.line = line_of(text.len());
         Ok(())
     }
 
     fn time(&self, word: &[u8], block: &mut Block) -> Result<(), String> {
-        let (now, last) = (block.now(), block.last_step() as usize);
+        let now = block.now();
+        let last = block.last_step() as usize;
         match parse_time(&word[1..]) {
-            None => return Err(format!("{} is not a whole number of time units", quoted(word))),
+            None => {
+                return Err(format!(
+                    "{} is not a whole number of time units",
+                    quoted(word)
+                ));
+            }
             Some(time) if time < now => return Err(format!("time goes back from {now} to {time}")),
             Some(time) if time == now || self.is_off => block.times[last] = time,
             Some(time) => block.times.push(time),
