@@ -3,8 +3,9 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use rtlmon_frontend::{Design, Diagnostic, Result};
+use rtlmon_frontend::Design;
 use rtlmon_monitor_gen::{Detect, Family, Interface, Options, Repair, Status, StatusOptions};
+use rtlmon_support::{Diagnostic, Result};
 
 /// A number, or a word that stands for no limit.
 fn number_or<T: std::str::FromStr>(text: &str, word: &str) -> Result<Option<T>, String> {

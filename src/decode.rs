@@ -5,9 +5,9 @@ use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rtlmon_frontend::Diagnostic;
+use rtlmon_automata::Status;
 use rtlmon_monitor_gen::{Decoded, MonitorStatus, decode};
-use rtlmon_trace_check::Status;
+use rtlmon_support::Diagnostic;
 use serde_json::json;
 
 use crate::{Errors, Outcome, report};

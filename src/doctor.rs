@@ -6,8 +6,8 @@ use std::process::Command;
 
 use rayon::prelude::*;
 use rtlmon_netlist_flow::has_slang;
-use rtlmon_sim_harness::tool::pinned::{self, Package};
-use rtlmon_sim_harness::tool::{OLDEST_VERILATOR, abc, is_supported_verilator, verilator, yosys};
+use rtlmon_support::tool::pinned::{self, Package};
+use rtlmon_support::tool::{OLDEST_VERILATOR, abc, is_supported_verilator, verilator, yosys};
 
 use crate::{Errors, Outcome, report};
 

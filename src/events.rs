@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use rtlmon_frontend::{Diagnostic, Elaborator};
+use rtlmon_frontend::Elaborator;
 use rtlmon_sim_harness::Plan;
+use rtlmon_support::Diagnostic;
 use rtlmon_trace_check::{Waveform, sequence_events, stream_events};
 
 use crate::load::SourceArguments;

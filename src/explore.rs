@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Diagnostic, Schedule};
+use rtlmon_automata::{Status, Verdict};
+use rtlmon_frontend::{Assertion, Schedule};
 use rtlmon_monitor_gen::Options;
 use rtlmon_sim_harness::{
     Ending, Exploration, ExploreOptions, Plan, Record, Regression, RegressionOptions, Simulator,
-    Stop, Stored,
+    Stop,
 };
-use rtlmon_trace_check::{Status, Verdict};
+use rtlmon_support::{Diagnostic, Stored};
 use serde_json::json;
 
 use crate::arguments::{MonitorArguments, ReportArguments};

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, SourceFile};
-use rtlmon_monitor_gen::{Additions, Family, attach, remove_file, write_file};
-use rtlmon_netlist_flow::{Placed, Target, attach_for_chip, build, monitor_costs};
+use rtlmon_monitor_gen::{Additions, Family, attach};
+use rtlmon_netlist_flow::{FpgaTarget, Placed, attach_for_chip, build, monitor_costs};
+use rtlmon_support::output::{remove_file, write_file};
+use rtlmon_support::{Diagnostic, SourceFile};
 
 use crate::arguments::{MonitorArguments, StatusArguments};
 use crate::load::SourceArguments;
@@ -79,7 +80,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         .transpose()?
         .map(|file| file.text().to_owned());
     let megahertz = arguments.status.clock_mhz.unwrap_or(12.0);
-    let target = Target {
+    let target = FpgaTarget {
         device: arguments.device.clone(),
         package: arguments.package.clone(),
         pins,

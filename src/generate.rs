@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Design, Diagnostic};
+use rtlmon_frontend::{Assertion, Design};
 use rtlmon_monitor_gen::Repair;
 use rtlmon_netlist_flow::{Proof, Record, attach_for_chip, verify};
+use rtlmon_support::Diagnostic;
 
 use crate::arguments::{MonitorArguments, StatusArguments};
 use crate::load::SourceArguments;

@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use rtlmon_frontend::Diagnostic;
-
 use rtlmon_sim_harness::Plan;
+use rtlmon_support::Diagnostic;
 
 use crate::load::SourceArguments;
 use crate::{Errors, Outcome, report};
@@ -43,7 +42,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     }
 
     let text = plan.as_bench(&design, &sources);
-    rtlmon_monitor_gen::write_new_file(output, text.as_bytes())?;
+    rtlmon_support::output::write_new_file(output, text.as_bytes())?;
     report::print(&format!(
         "Wrote {}: {}.\n",
         output.display(),

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Elaborator, Result, Sources, Syntax, parse_time};
+use rtlmon_frontend::{Design, Elaborator, Sources, Syntax, parse_time};
+use rtlmon_support::{Diagnostic, Result};
 
 use rtlmon_sim_harness::{Bench, Plan};
 

@@ -23,7 +23,8 @@ mod trace;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use rtlmon_frontend::{Diagnostic, STACK_SIZE};
+use rtlmon_frontend::STACK_SIZE;
+use rtlmon_support::Diagnostic;
 
 /// Compiles temporal properties into synthesizable monitors, simulates them, and checks traces
 #[derive(Parser)]

@@ -7,8 +7,8 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use rtlmon_frontend::{Diagnostic, Result};
-use rtlmon_monitor_gen::{MARKER, remove_file, write_file};
+use rtlmon_support::output::{MARKER, remove_file, write_file};
+use rtlmon_support::{Diagnostic, Result};
 use rtlmon_trace_check::{Source, sequence_comment};
 
 pub struct SequenceFile<'p> {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 use rtlmon_trace_check::{CheckOptions, Instructions, Patience, Resources, Source};
 
 use crate::interrupt;

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rtlmon_frontend::{Elaborator, SourceFile, Syntax};
+use rtlmon_frontend::{Elaborator, Syntax};
 use rtlmon_monitor_gen::{Additions, Detect, GeneratedFile, Options, Standalone, attach};
-use rtlmon_netlist_flow::{Cost, Hdl, Target, cost_of, place_and_route};
-use rtlmon_sim_harness::tool::Workshop;
+use rtlmon_netlist_flow::{Cost, FpgaTarget, Hdl, cost_of, place_and_route};
+use rtlmon_support::SourceFile;
+use rtlmon_support::tool::WorkDirectory;
 
 const COLUMNS: [(&str, Detect, Option<u32>, f64); 3] = [
     ("never", Detect::Every, None, 22.0),
@@ -66,7 +67,7 @@ fn megahertz(source: &str) -> Option<f64> {
         monitor.inputs.iter().enumerate().map(input).join(", ")
     );
 
-    let target = Target {
+    let target = FpgaTarget {
         device: "hx8k".to_owned(),
         package: Some("ct256".to_owned()),
         pins: None,
@@ -84,7 +85,7 @@ fn megahertz(source: &str) -> Option<f64> {
     };
 
     Some(
-        place_and_route(&Workshop::new().unwrap(), &design, "", &target)
+        place_and_route(&WorkDirectory::new().unwrap(), &design, "", &target)
             .unwrap()
             .clocks[0]
             .1,

@@ -4,8 +4,8 @@
 use std::process::Command;
 use std::time::Instant;
 
-use rtlmon_sim_harness::tool::{Workshop, run};
 use rtlmon_sim_harness::{Bench, Compiled};
+use rtlmon_support::tool::{WorkDirectory, run};
 
 const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/sim");
 const FILTER: &str = "../../testbenches/packet_filter/bench.toml";
@@ -23,7 +23,7 @@ const DESIGNS: [(&str, &str, &str, u64); 4] = [
 ];
 
 fn verilator() -> Command {
-    Command::new(rtlmon_sim_harness::tool::verilator())
+    Command::new(rtlmon_support::tool::verilator())
 }
 
 fn rtlmon(arguments: &[&str]) -> Command {
@@ -43,9 +43,9 @@ fn time(command: &mut Command) -> f64 {
 }
 
 /// Builds `main` around the attached design, and gives the command that runs it.
-fn peer(workshop: &Workshop, sources: &str, main: &str, flags: &[&str]) -> Command {
+fn peer(work: &WorkDirectory, sources: &str, main: &str, flags: &[&str]) -> Command {
     run(
-        rtlmon(&["gen", sources, "--no-repair", "-o"]).arg(workshop.path("")),
+        rtlmon(&["gen", sources, "--no-repair", "-o"]).arg(work.path("")),
         "",
     )
     .unwrap();
@@ -66,8 +66,8 @@ fn peer(workshop: &Workshop, sources: &str, main: &str, flags: &[&str]) -> Comma
         ])
         .args(flags)
         .arg(format!("{HERE}/{main}"));
-    workshop.run(&mut build, "verilator").unwrap();
-    Command::new(workshop.path("obj_dir/peer"))
+    work.run(&mut build, "verilator").unwrap();
+    Command::new(work.path("obj_dir/peer"))
 }
 
 fn main() {
@@ -94,17 +94,16 @@ fn main() {
     };
 
     for (name, sources, stimulus, cycles) in DESIGNS {
-        let workshop = Workshop::new().unwrap();
-        workshop
-            .write(
-                "chosen.h",
-                format!("#define STIMULUS \"{HERE}/{stimulus}\"\n"),
-            )
-            .unwrap();
+        let work = WorkDirectory::new().unwrap();
+        work.write(
+            "chosen.h",
+            format!("#define STIMULUS \"{HERE}/{stimulus}\"\n"),
+        )
+        .unwrap();
 
         let theirs = time(
             peer(
-                &workshop,
+                &work,
                 sources,
                 "testbench.cpp",
                 &["-CFLAGS", "-include ../chosen.h"],
@@ -125,14 +124,11 @@ fn main() {
         sim(FILTER, 10, "1", "1")
     );
 
-    let workshop = Workshop::new().unwrap();
-    let theirs: f64 = run(
-        &mut peer(&workshop, FILTER, "savable.cpp", &["--savable"]),
-        "",
-    )
-    .unwrap()
-    .parse()
-    .unwrap();
+    let work = WorkDirectory::new().unwrap();
+    let theirs: f64 = run(&mut peer(&work, FILTER, "savable.cpp", &["--savable"]), "")
+        .unwrap()
+        .parse()
+        .unwrap();
 
     let bench = Bench::read(format!("{HERE}/{FILTER}").as_ref()).unwrap();
     let mut filter = Compiled::new(&bench.sources().unwrap(), bench)

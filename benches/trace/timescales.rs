@@ -10,7 +10,7 @@ use std::process::Command;
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use rtlmon_sim_harness::tool;
+use rtlmon_support::tool;
 
 use super::{check, judged, kept, measure};
 

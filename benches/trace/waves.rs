@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use itertools::Itertools;
-use rtlmon_sim_harness::tool::{self, Workshop};
+use rtlmon_support::tool::{self, WorkDirectory};
 use rtlmon_trace_check::Instructions;
 use wellen::stream::Filter;
 
@@ -52,17 +52,14 @@ pub fn read_with_wellen(trace: &Path, scope: &str) {
 fn simulate(name: &str, package: &str, commands: [&str; 2]) -> [PathBuf; 2] {
     let [vcd, fst] = ["vcd", "fst"].map(|ending| kept(&format!("{name}.{ending}")));
     if !fst.exists() {
-        let workshop = Workshop::new().unwrap();
-        workshop
-            .write("lanes.sv", include_str!("lanes.sv"))
-            .unwrap();
+        let work = WorkDirectory::new().unwrap();
+        work.write("lanes.sv", include_str!("lanes.sv")).unwrap();
         for line in commands {
-            workshop
-                .run(Command::new("sh").args(["-c", line]), package)
+            work.run(Command::new("sh").args(["-c", line]), package)
                 .unwrap();
         }
 
-        std::fs::copy(workshop.path("lanes.vcd"), &vcd).unwrap();
+        std::fs::copy(work.path("lanes.vcd"), &vcd).unwrap();
         tool::run(
             Command::new("vcd2fst")
                 .arg(&vcd)

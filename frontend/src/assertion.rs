@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use rtlmon_support::{Diagnostic, Place};
+
 use crate::ast::Extent;
-use crate::{Branching, Diagnostic, Expr, Message, Place, Probe, Property, ScopeId};
+use crate::{Branching, Expr, Message, Probe, Property, ScopeId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Clock {

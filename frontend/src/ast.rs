@@ -3,9 +3,10 @@
 
 use std::ops::Range;
 
+use rtlmon_support::Diagnostic;
 use smol_str::SmolStr;
 
-use crate::{Bit, Diagnostic, Value};
+use crate::{Bit, Value};
 
 pub type Name = SmolStr;
 

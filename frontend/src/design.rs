@@ -6,14 +6,12 @@ use std::ops::Index;
 use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
+use rtlmon_support::Diagnostic;
 use rustc_hash::FxHashSet;
 
 use crate::ast::{self, Direction, Extent, Name};
 use crate::drivers::{DriverGraph, NetId, NetKind};
-use crate::{
-    Assertion, Clock, Clocking, Diagnostic, Expr, Graph, Op, Schedule, Sequence, Syntax, Type,
-    Value,
-};
+use crate::{Assertion, Clock, Clocking, Expr, Graph, Op, Schedule, Sequence, Syntax, Type, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ScopeId(pub(crate) u32);

@@ -9,7 +9,7 @@ pub mod ast;
 mod branching;
 mod clocking;
 mod design;
-mod diagnostic;
+
 pub mod drivers;
 mod elaborate;
 mod expr;
@@ -32,7 +32,7 @@ pub use design::{
     Design, Port, Reference, Scope, ScopeId, ScopeKind, Signal, Site, Step, Symbol, SymbolSite,
     TopParameter,
 };
-pub use diagnostic::{Diagnostic, Place, Result, SourceFile};
+
 pub use elaborate::{Choice, Elaborator, Located, is_among};
 pub use expr::{Binary, Bit, Expr, Graph, Node, Op, Real, Unary, Value};
 pub use message::{Message, Piece, Probe};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Diagnostic, Result, SourceFile};
+use rtlmon_support::{Diagnostic, Result, SourceFile};
 
 const MAX_LIST_DEPTH: usize = 32;
 

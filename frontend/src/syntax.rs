@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rtlmon_support::{Diagnostic, Place, Result, SourceFile};
 use rustc_hash::FxHashSet;
 
+use crate::Sources;
 use crate::ast::{self, Extent, Item, ItemKind, MtlSection, Name, Unit};
 use crate::lexer::{Token, is_name_char, lead_pieces, lex, one_line};
 use crate::parser::{Parser, place_of};
 use crate::preprocess::{Files, LeftOut, Variant, Visibility, preprocess};
-use crate::{Diagnostic, Place, Result, SourceFile, Sources};
 
 /// An expression from outside the design, such as a bench file, parsed by [`Syntax::snippet`].
 #[derive(Debug, Clone, Copy)]

@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use rtlmon_support::{Diagnostic, Place, Result, SourceFile};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 
-use crate::{Diagnostic, Place, Result, Snippet, SourceFile, Syntax};
+use crate::{Snippet, Syntax};
 
 const VERSION: i64 = 1;
 

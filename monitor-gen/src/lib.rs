@@ -6,10 +6,10 @@
 //! result into the design.
 
 mod attach;
-pub mod automaton;
+
 mod bus;
 mod circuit;
-pub mod diagram;
+
 mod library;
 mod machine;
 mod output;
@@ -26,7 +26,7 @@ pub use attach::{
 pub use bus::{Bus, MonitorBits};
 pub use circuit::{Detect, Family, Feed, Options, ProofMonitors, Watch};
 pub use library::learner_files;
-pub use output::{GeneratedFile, MARKER, remove_file, write_file, write_new_file};
+pub use output::GeneratedFile;
 pub use repair::{
     Chooser, Core, CoreMemory, CorePort, CoreRegister, Learning, Move, Patch, Repair, RepairTable,
     SHADOW_CORE, SHADOWED_ATTRIBUTE, Strategy,

@@ -1,7 +1,8 @@
 //! One assertion's monitor as a module of its own, to be measured or proved.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Result, Schedule};
+use rtlmon_frontend::{Design, Schedule};
+use rtlmon_support::Result;
 
 use crate::Options;
 use crate::circuit::{Circuit, Input, Section};

@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
-use rtlmon_frontend::{Design, Result};
+use rtlmon_frontend::Design;
 use rtlmon_monitor_gen::{Options, Standalone};
-use rtlmon_sim_harness::tool::Workshop;
+use rtlmon_support::Result;
+use rtlmon_support::tool::WorkDirectory;
 use serde_json::Value;
 
 use crate::yosys::{self, elements, members, read_json};
@@ -62,14 +63,14 @@ fn count(module: &Value) -> Cost {
 
 /// Synthesizes some Verilog by itself.
 pub fn cost_of(verilog: &str, top: &str) -> Result<Cost> {
-    let workshop = Workshop::new()?;
-    workshop.write("design.v", verilog)?;
+    let work = WorkDirectory::new()?;
+    work.write("design.v", verilog)?;
     yosys::run(
-        &workshop,
+        &work,
         &format!("read_verilog -sv design.v; synth_ice40 -top {top} -json netlist.json"),
     )?;
     Ok(count(
-        &read_json::<Value>(&workshop, "netlist.json")?["modules"][top],
+        &read_json::<Value>(&work, "netlist.json")?["modules"][top],
     ))
 }
 

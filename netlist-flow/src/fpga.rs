@@ -4,14 +4,15 @@ use std::path::Path;
 use std::process::Command;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result};
-use rtlmon_monitor_gen::{Attached, MARKER, Repair};
-use rtlmon_sim_harness::tool::Workshop;
+use rtlmon_monitor_gen::{Attached, Repair};
+use rtlmon_support::output::MARKER;
+use rtlmon_support::tool::WorkDirectory;
+use rtlmon_support::{Diagnostic, Result};
 
 use crate::source::Source;
 use crate::yosys::{Hdl, Reader, has_slang, members, quoted, read_json, require_slang};
 
-pub struct Target {
+pub struct FpgaTarget {
     /// As nextpnr names it, such as `hx8k`.
     pub device: String,
     pub package: Option<String>,
@@ -50,10 +51,10 @@ const WITHOUT_DATA_PINS: &str = "\
 
 /// Yosys's own reader is the usual one for iCE40, and gets plain Verilog. All else needs
 /// `read_slang`.
-fn synthesize(workshop: &Workshop, design: &Hdl, script: &str) -> Result<()> {
+fn synthesize(work: &WorkDirectory, design: &Hdl, script: &str) -> Result<()> {
     let run = |reader| {
         design.run(
-            workshop,
+            work,
             reader,
             "read_verilog -lib +/ice40/cells_sim.v",
             script,
@@ -75,15 +76,15 @@ fn synthesize(workshop: &Workshop, design: &Hdl, script: &str) -> Result<()> {
 }
 
 /// Synthesizes with `prepare` run on the elaborated design, and places the result. Its files stay
-/// in the workshop.
+/// in the work.
 pub fn place_and_route(
-    workshop: &Workshop,
+    work: &WorkDirectory,
     design: &Hdl,
     prepare: &str,
-    target: &Target,
+    target: &FpgaTarget,
 ) -> Result<Placed> {
     let top = design.top;
-    let [json, verilog] = ["netlist.json", "netlist.out"].map(|name| quoted(workshop, name));
+    let [json, verilog] = ["netlist.json", "netlist.out"].map(|name| quoted(work, name));
     let unpin = if target.pins.is_none() {
         WITHOUT_DATA_PINS
     } else {
@@ -96,7 +97,7 @@ pub fn place_and_route(
         "hierarchy -top {top}\n{prepare}\nsynth_ice40 -top {top}\n\
          delete t:$scopeinfo\nwrite_verilog -noattr {verilog}\n{unpin}\nwrite_json {json}"
     );
-    synthesize(workshop, design, &script)?;
+    synthesize(work, design, &script)?;
 
     let mut nextpnr = Command::new("nextpnr-ice40");
     nextpnr.args([
@@ -125,7 +126,7 @@ pub fn place_and_route(
         let bare = pins
             .lines()
             .filter(|line| line.contains("rtlmon_") && line.contains("[0]"));
-        workshop.write(
+        work.write(
             "pins.pcf",
             format!(
                 "{pins}\n{}\n",
@@ -135,8 +136,8 @@ pub fn place_and_route(
         nextpnr.args(["--pcf", "pins.pcf"]);
     }
 
-    workshop.run(&mut nextpnr, "nextpnr-ice40")?;
-    let report: serde_json::Value = read_json(workshop, "report.json")?;
+    work.run(&mut nextpnr, "nextpnr-ice40")?;
+    let report: serde_json::Value = read_json(work, "report.json")?;
     let usage = |kind: &str| {
         ["used", "available"]
             .map(|key| report["utilization"][kind][key].as_u64().unwrap_or(0))
@@ -168,7 +169,7 @@ pub fn build(
     [attached, plain]: [&Attached; 2],
     top: &str,
     directory: &Path,
-    target: &Target,
+    target: &FpgaTarget,
 ) -> Result<Built> {
     let added_ports = &attached.ports;
     let words = target
@@ -218,8 +219,8 @@ pub fn build(
         without(&plain.ports.iter().collect_vec())
     );
 
-    let monitored = Workshop::new()?;
-    let original = Workshop::new()?;
+    let monitored = WorkDirectory::new()?;
+    let original = WorkDirectory::new()?;
     let (with_monitors, without_monitors) = rayon::join(
         || {
             place_and_route(

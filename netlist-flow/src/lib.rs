@@ -21,8 +21,8 @@ mod verify;
 mod yosys;
 
 pub use cells::{Cost, cost_of, monitor_costs};
-pub use fpga::{Built, Placed, Target, build, place_and_route};
-pub use look_ahead::{Lead, LookAhead, LookAheadLimits, look_ahead};
+pub use fpga::{Built, FpgaTarget, Placed, build, place_and_route};
+pub use look_ahead::{EarlyWarning, LookAhead, LookAheadLimits, look_ahead};
 pub use model::Harness;
 pub use proof::{Conclusion, Proofs, export, prove};
 pub use prune::{Finding, Pruning, Tried, prune};

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Result};
+use rtlmon_frontend::Design;
 use rtlmon_monitor_gen::Repair;
-use rtlmon_sim_harness::Stored;
+use rtlmon_support::{Diagnostic, Result, Stored};
 use serde::{Deserialize, Serialize};
 
 use crate::engines::{Answer, Goal, Need, System};

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Result, SourceFile};
-use rtlmon_sim_harness::Stored;
-use rtlmon_trace_check::Status;
+use rtlmon_automata::Status;
+use rtlmon_frontend::Design;
+use rtlmon_support::{Diagnostic, Result, SourceFile, Stored};
 use serde::{Deserialize, Serialize};
 
 use crate::{Harness, Proofs};

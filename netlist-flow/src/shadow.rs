@@ -7,12 +7,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Result};
+use rtlmon_frontend::Design;
 use rtlmon_monitor_gen::{
     Additions, Attached, Chooser, Core, CoreMemory, CorePort, CoreRegister, Options, Repair,
     SHADOW_CORE, SHADOWED_ATTRIBUTE, Status, attach,
 };
-use rtlmon_sim_harness::tool::Workshop;
+use rtlmon_support::tool::WorkDirectory;
+use rtlmon_support::{Diagnostic, Result};
 use serde_json::{Map, Value, json};
 
 use crate::source::Source;
@@ -61,22 +62,17 @@ pub fn attach_for_chip(
 
 fn split(design: &Hdl) -> Result<Core> {
     yosys::require_slang("Yosys's own reader may misread the design")?;
-    let workshop = Workshop::new()?;
+    let work = WorkDirectory::new()?;
     let choose =
         format!("setattr -mod -unset top\nsetattr -mod -set top 1 a:{SHADOWED_ATTRIBUTE} %M");
     let script = format!(
         "{choose}\n{FLATTEN}\nwrite_json {}",
-        quoted(&workshop, "flat.json")
+        quoted(&work, "flat.json")
     );
 
-    design.run(
-        &workshop,
-        Reader::Slang("--best-effort-hierarchy"),
-        "",
-        &script,
-    )?;
+    design.run(&work, Reader::Slang("--best-effort-hierarchy"), "", &script)?;
 
-    let flat: Value = read_json(&workshop, "flat.json")?;
+    let flat: Value = read_json(&work, "flat.json")?;
     let mut modules = members(&flat["modules"]);
     let (name, module) = modules
         .find(|(_, module)| !module["attributes"]["top"].is_null())
@@ -93,16 +89,16 @@ fn split(design: &Hdl) -> Result<Core> {
         port.is_signed |= declared.contains(&(&port.name, true));
     }
 
-    workshop.write(
+    work.write(
         "core.json",
         json!({"modules": {SHADOW_CORE: logic}}).to_string(),
     )?;
     yosys::run(
-        &workshop,
+        &work,
         "read_json core.json; opt_clean -purge; write_verilog -noattr core.v",
     )?;
 
-    let text = workshop.read_text("core.v")?;
+    let text = work.read_text("core.v")?;
     let body = &text[text.find("module ").unwrap_or(0)..];
     core.verilog = format!(
         "// The logic of the shadowed instance, as Yosys flattened it.\n/* verilator lint_off \

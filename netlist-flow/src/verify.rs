@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rtlmon_frontend::{Design, Result};
+use rtlmon_frontend::Design;
 use rtlmon_monitor_gen::{Detect, Options, Standalone};
-use rtlmon_sim_harness::tool::Workshop;
+use rtlmon_support::Result;
+use rtlmon_support::tool::WorkDirectory;
 
 use crate::engines::abc;
 use crate::yosys;
@@ -96,14 +97,14 @@ pub fn compare(
         return Ok(Proof::Equal);
     }
 
-    let workshop = Workshop::new()?;
+    let work = WorkDirectory::new()?;
     let monitors = [("optimized", optimized), ("plain", plain)];
     let modules: String = monitors
         .iter()
         .map(|(name, monitor)| monitor.module(name))
         .collect();
 
-    workshop.write(
+    work.write(
         "miter.v",
         format!(
             "{modules}{}{}",
@@ -115,7 +116,7 @@ pub fn compare(
     let script = "read_verilog -sv miter.v; hierarchy -top miter\n\
                   proc; flatten; memory_collect; memory_map; setattr -unset keep; opt -nosdff -nodffe\n\
                   techmap; dffunmap; aigmap; setundef -zero; opt_clean; write_aiger -zinit miter.aig";
-    yosys::run(&workshop, script)?;
+    yosys::run(&work, script)?;
 
     // Induction settles most at once. BDDs do better than PDR at showing a counter equal to a
     // chain.
@@ -127,11 +128,9 @@ pub fn compare(
     ];
     for (engine, share) in engines {
         let deadline = Instant::now() + limit.mul_f64(share);
-        let said = abc::say(
-            &workshop,
-            &format!("read miter.aig; strash; {engine}"),
-            || Instant::now() > deadline,
-        )?;
+        let said = abc::say(&work, &format!("read miter.aig; strash; {engine}"), || {
+            Instant::now() > deadline
+        })?;
         let frame = abc::number_after(&said, "was asserted in frame ").map(|frame| frame as u64);
         if let Some(frame) = frame.or(said.contains("NOT EQUIVALENT").then_some(0)) {
             return Ok(Proof::Differs(frame));

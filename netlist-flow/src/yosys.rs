@@ -6,9 +6,9 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result};
 use rtlmon_monitor_gen::GeneratedFile;
-use rtlmon_sim_harness::tool::{self, Workshop};
+use rtlmon_support::tool::{self, WorkDirectory};
+use rtlmon_support::{Diagnostic, Result};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -55,31 +55,29 @@ pub struct Hdl<'h> {
     pub directory: &'h Path,
 }
 
-fn command(workshop: &Workshop, script: &str) -> Result<Command> {
-    workshop.write(SCRIPT, format!("{script}\n"))?;
+fn command(work: &WorkDirectory, script: &str) -> Result<Command> {
+    work.write(SCRIPT, format!("{script}\n"))?;
     let mut command = Command::new(tool::yosys());
     command
         .args(["-q", "-e", MISREAD_NAME, "-l"])
-        .arg(workshop.path(LOG))
+        .arg(work.path(LOG))
         .arg("-s")
-        .arg(workshop.path(SCRIPT));
+        .arg(work.path(SCRIPT));
     Ok(command)
 }
 
-/// Runs a script in the workshop. The names in it must be plain words.
-pub fn run(workshop: &Workshop, script: &str) -> Result<()> {
-    workshop
-        .run(&mut command(workshop, script)?, "yosys")
-        .map(drop)
+/// Runs a script in the work. The names in it must be plain words.
+pub fn run(work: &WorkDirectory, script: &str) -> Result<()> {
+    work.run(&mut command(work, script)?, "yosys").map(drop)
 }
 
-/// A file of the workshop, for a script that runs elsewhere.
-pub fn quoted(workshop: &Workshop, name: &str) -> String {
-    format!("\"{}\"", workshop.path(name).display())
+/// A file of the work, for a script that runs elsewhere.
+pub fn quoted(work: &WorkDirectory, name: &str) -> String {
+    format!("\"{}\"", work.path(name).display())
 }
 
-pub fn read_json<T: DeserializeOwned>(workshop: &Workshop, name: &str) -> Result<T> {
-    serde_json::from_slice(&workshop.read(name)?)
+pub fn read_json<T: DeserializeOwned>(work: &WorkDirectory, name: &str) -> Result<T> {
+    serde_json::from_slice(&work.read(name)?)
         .map_err(|cause| Diagnostic::new(format!("cannot read {name}: {cause}")))
 }
 
@@ -113,18 +111,18 @@ impl Hdl<'_> {
     /// Reads the design between two scripts.
     pub(crate) fn run(
         &self,
-        workshop: &Workshop,
+        work: &WorkDirectory,
         reader: Reader,
         before: &str,
         after: &str,
     ) -> Result<()> {
-        self.run_loading(workshop, reader, before, after).map(drop)
+        self.run_loading(work, reader, before, after).map(drop)
     }
 
     /// Also gives what `read_slang` was told in place of each `$readmemh`.
     pub(crate) fn run_loading(
         &self,
-        workshop: &Workshop,
+        work: &WorkDirectory,
         reader: Reader,
         before: &str,
         after: &str,
@@ -137,38 +135,36 @@ impl Hdl<'_> {
         }
 
         match reader {
-            Reader::Verilog => self
-                .read(workshop, reader, before, after)
-                .map(|()| Vec::new()),
+            Reader::Verilog => self.read(work, reader, before, after).map(|()| Vec::new()),
             Reader::Slang(_) => {
                 let source = Source::new(self.files)?;
-                let loads = self.loads(&source, workshop, before)?;
+                let loads = self.loads(&source, work, before)?;
                 Hdl {
                     files: &source.for_slang(&loads)?,
                     ..*self
                 }
-                .read(workshop, reader, before, after)?;
+                .read(work, reader, before, after)?;
                 Ok(loads)
             }
         }
     }
 
     /// What the design's calls of `$readmemh` load, once it is elaborated.
-    fn loads(&self, source: &Source, workshop: &Workshop, before: &str) -> Result<Vec<Load>> {
+    fn loads(&self, source: &Source, work: &WorkDirectory, before: &str) -> Result<Vec<Load>> {
         let Some(files) = source.asking_for_loads()? else {
             return Ok(Vec::new());
         };
         let script = format!(
             "delete t:* t:$print %d p:* m:*\nwrite_json {}",
-            quoted(workshop, PRINTS)
+            quoted(work, PRINTS)
         );
         Hdl {
             files: &files,
             ..*self
         }
-        .read(workshop, Reader::Slang("--no-proc"), before, &script)?;
+        .read(work, Reader::Slang("--no-proc"), before, &script)?;
 
-        let document: Value = read_json(workshop, PRINTS)?;
+        let document: Value = read_json(work, PRINTS)?;
         let cells = members(&document["modules"]).flat_map(|(_, module)| members(&module["cells"]));
         let key = |(_, cell): (_, &Value)| -> String {
             elements(&cell["connections"]["ARGS"])
@@ -187,15 +183,15 @@ impl Hdl<'_> {
     }
 
     /// Gives Yosys the files as they are.
-    fn read(&self, workshop: &Workshop, reader: Reader, before: &str, after: &str) -> Result<()> {
+    fn read(&self, work: &WorkDirectory, reader: Reader, before: &str, after: &str) -> Result<()> {
         self.files
             .iter()
-            .try_for_each(|file| workshop.write(&file.name, &file.text))?;
+            .try_for_each(|file| work.write(&file.name, &file.text))?;
 
         let paths = self
             .files
             .iter()
-            .map(|file| quoted(workshop, &file.name))
+            .map(|file| quoted(work, &file.name))
             .collect_vec();
         let read = match reader {
             Reader::Verilog => paths
@@ -208,21 +204,18 @@ impl Hdl<'_> {
                 self.top
             ),
         };
-        workshop.write(LIST, paths.join("\n"))?;
+        work.write(LIST, paths.join("\n"))?;
 
-        let list = File::open(workshop.path(LIST))
-            .map_err(Diagnostic::io("read", &workshop.path(LIST)))?;
-        let mut yosys = command(workshop, &format!("{before}\n{read}\n{after}"))?;
+        let list = File::open(work.path(LIST)).map_err(Diagnostic::io("read", &work.path(LIST)))?;
+        let mut yosys = command(work, &format!("{before}\n{read}\n{after}"))?;
         let finished = tool::run(yosys.current_dir(self.directory).stdin(list), "yosys");
-        finished
-            .map(drop)
-            .map_err(|error| explained(error, workshop))
+        finished.map(drop).map_err(|error| explained(error, work))
     }
 }
 
 /// Yosys's complaint, with the line that it is about, since the copy that it read is gone.
-fn explained(error: Diagnostic, workshop: &Workshop) -> Diagnostic {
-    let Ok(log) = workshop.read_text(LOG) else {
+fn explained(error: Diagnostic, work: &WorkDirectory) -> Diagnostic {
+    let Ok(log) = work.read_text(LOG) else {
         return error;
     };
     let Some(complaint) = log
@@ -237,7 +230,7 @@ fn explained(error: Diagnostic, workshop: &Workshop) -> Diagnostic {
         let (path, rest) = complaint.split_once(':')?;
         let name = Path::new(path).file_name()?.to_str()?;
         let (line, rest) = rest.split_once(':')?;
-        let text = workshop.read_text(name).ok()?;
+        let text = work.read_text(name).ok()?;
         let origin = text.lines().next()?;
         let code = text
             .lines()

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use rtlmon_frontend::{Elaborator, SourceFile, Syntax};
+use rtlmon_frontend::{Elaborator, Syntax};
 use rtlmon_monitor_gen::{Detect, Options, Standalone};
 use rtlmon_netlist_flow::{Proof, compare};
+use rtlmon_support::SourceFile;
 
 fn monitor(bound: u32, detect: Detect, optimize: bool) -> Standalone {
     let source = format!(

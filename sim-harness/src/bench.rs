@@ -3,10 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use rtlmon_frontend::{
-    Formula, Place, Result, Snippet, SourceFile, Sources, StatedClocking, Syntax, TomlFile,
-    parse_time,
-};
+use rtlmon_frontend::{Formula, Snippet, Sources, StatedClocking, Syntax, TomlFile, parse_time};
+use rtlmon_support::{Place, Result, SourceFile};
 use serde::Deserialize;
 use toml::Spanned;
 

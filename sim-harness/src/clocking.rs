@@ -3,8 +3,9 @@
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Direction, Name};
+use rtlmon_support::{Diagnostic, Result};
 
-use rtlmon_frontend::{Design, Diagnostic, Level, Result, Schedule};
+use rtlmon_frontend::{Design, Level, Schedule};
 
 use crate::bench::Bench;
 

@@ -5,8 +5,8 @@
 //! signal's value is not used.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result};
 use rtlmon_monitor_gen::Bus;
+use rtlmon_support::{Diagnostic, Result};
 
 use crate::Simulator;
 use crate::model::{Port, ShortCuts};

@@ -2,7 +2,7 @@
 //!
 //! That is judged of all seeds together, so shards only add up their counts.
 
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 use serde::{Deserialize, Serialize};
 
 /// With less than one in so many cycles run, the assumptions are taken to be unmet.

@@ -22,11 +22,10 @@ mod sections;
 mod shrink;
 mod simulator;
 mod stimulus;
-mod stored;
+
 mod streams;
 mod template;
 mod testbench;
-pub mod tool;
 
 pub use bench::Bench;
 pub use effort::Effort;
@@ -41,8 +40,9 @@ pub use repair::{
     RepairStudy, Repairer, SeedRepair,
 };
 pub use replay::Window;
-pub use rtlmon_frontend::{Diagnostic, Sources};
-pub use rtlmon_trace_check::Status;
+pub use rtlmon_automata::Status;
+pub use rtlmon_frontend::Sources;
+pub use rtlmon_support::Diagnostic;
 pub use simulator::Simulator;
-pub use stored::Stored;
+
 pub use testbench::{Checkpoint, Compiled, Testbench};

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 
 const FILE_HEADER: usize = 24;
 /// A packet's time in two words, its included length and its original length.

@@ -5,15 +5,16 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use rtlmon_frontend::Design;
 use rtlmon_frontend::ast::Direction;
-use rtlmon_frontend::{Design, Diagnostic, Result};
 use rtlmon_monitor_gen::GeneratedFile;
+use rtlmon_support::{Diagnostic, Result};
 
 use crate::model::{
     Build, Interruption, Library, Model, Port, Purpose, Surroundings, cached, has_tools,
     likely_memory_files,
 };
-use crate::tool::{Workshop, verilator};
+use rtlmon_support::tool::{WorkDirectory, verilator};
 
 /// Under these Verilator takes more of what a synthesis tool takes.
 const FLAGS: [&str; 3] = ["-Wno-BLKANDNBLK", "--unroll-count", "4096"];
@@ -46,7 +47,7 @@ impl PlainDesign<'_> {
         let texts = self.files.iter().map(|file| &*file.text);
 
         let mut is_refused = false;
-        let fill = |_: &Workshop| match self.build() {
+        let fill = |_: &WorkDirectory| match self.build() {
             Ok(model) => check(&model),
             Err(error) => {
                 is_refused = has_tools();

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Direction, Name};
-use rtlmon_frontend::{Clock, Diagnostic, Elaborator, Expr, Level, Message, Piece, Place, Result};
+use rtlmon_frontend::{Clock, Elaborator, Expr, Level, Message, Piece};
 use rtlmon_monitor_gen::free_port_name;
+use rtlmon_support::{Diagnostic, Place, Result};
 use rtlmon_trace_check::Event;
 use toml::Spanned;
 

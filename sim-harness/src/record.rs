@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result, Stored};
 
 use serde::{Deserialize, Serialize};
 
+use crate::Simulator;
 use crate::model::{Model, Port};
-use crate::{Simulator, Stored};
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {

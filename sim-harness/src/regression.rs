@@ -4,8 +4,9 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rtlmon_frontend::{Assertion, Diagnostic, Result, Role};
-use rtlmon_trace_check::{Failure, Verdict};
+use rtlmon_automata::{Failure, Verdict};
+use rtlmon_frontend::{Assertion, Role};
+use rtlmon_support::{Diagnostic, Result};
 
 use crate::effort::{Effort, Objection};
 use crate::model::Halt;

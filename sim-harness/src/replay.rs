@@ -7,11 +7,13 @@ use std::io::{Read, Seek, Write};
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result, Schedule};
-use rtlmon_monitor_gen::{Bus, MARKER};
+use rtlmon_automata::{Explanation, Failure, Verdict};
+use rtlmon_frontend::Schedule;
+use rtlmon_monitor_gen::Bus;
+use rtlmon_support::output::MARKER;
+use rtlmon_support::{Diagnostic, Result};
 use rtlmon_trace_check::{
-    CheckOptions, Explanation, Failure, Verdict, Waveform, check, event_labels, window_comment,
-    write_sequence,
+    CheckOptions, Waveform, check, event_labels, window_comment, write_sequence,
 };
 
 use crate::Simulator;

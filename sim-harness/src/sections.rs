@@ -1,7 +1,7 @@
 //! Refuses the sections of a bench that a command would ignore, and so run under other stimulus
 //! than was asked for.
 
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 
 use crate::{Bench, Plan};
 

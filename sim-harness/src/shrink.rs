@@ -3,7 +3,7 @@
 //! It leaves out cycles' random numbers, not their input values. The bench and the assumptions then
 //! make a legal stimulus of what remains, where cutting values would break handshakes and packets.
 
-use rtlmon_frontend::Result;
+use rtlmon_support::Result;
 
 use crate::run::{Driver, Run, Tick};
 use crate::{Record, Simulator};

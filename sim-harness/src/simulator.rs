@@ -2,12 +2,12 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Expr, Result, Schedule};
+use rtlmon_automata::{Status, Verdict};
+use rtlmon_frontend::{Design, Expr, Schedule};
 use rtlmon_monitor_gen::{
     AWAKE_PORT, Additions, Attached, Bus, Chooser, Options, Repair, SAMPLE_PORT, attach,
 };
-
-use rtlmon_trace_check::{Status, Verdict};
+use rtlmon_support::{Diagnostic, Result};
 
 use crate::Plan;
 use crate::model::{

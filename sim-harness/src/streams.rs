@@ -1,8 +1,9 @@
 //! A bench's `[[stream]]` entries, tied to a design.
 
 use itertools::Itertools;
+use rtlmon_frontend::Design;
 use rtlmon_frontend::ast::Name;
-use rtlmon_frontend::{Design, Result};
+use rtlmon_support::Result;
 use toml::Spanned;
 
 use crate::bench::StreamEntry;

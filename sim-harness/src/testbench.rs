@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use rtlmon_frontend::{Diagnostic, Elaborator, Result, STACK_SIZE, Sources, Syntax};
-use rtlmon_trace_check::Status;
+use rtlmon_automata::Status;
+use rtlmon_frontend::{Elaborator, STACK_SIZE, Sources, Syntax};
+use rtlmon_support::{Diagnostic, Result};
 
 use crate::model::{Halt, Port};
 use crate::run::{self, Driver, End, Run};

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result, Sources};
+use rtlmon_frontend::Sources;
+use rtlmon_support::{Diagnostic, Result};
 use rtlmon_trace_check::{
     CheckOptions, EventOptions, EventProperty, EventVerdict, Source, Witness, check_events,
     write_witness,

@@ -5,7 +5,7 @@ mod waveform;
 
 use std::path::PathBuf;
 
-use rtlmon_frontend::Diagnostic;
+use rtlmon_support::Diagnostic;
 use rtlmon_trace_check::{EventProperty, is_sequence};
 
 use crate::arguments::ReportArguments;

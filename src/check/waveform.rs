@@ -1,9 +1,11 @@
 //! Assertions over a waveform.
 
 use itertools::Itertools;
+use rtlmon_automata::Verdict;
 use rtlmon_frontend::drivers::HazardKind;
-use rtlmon_frontend::{Design, Elaborator, Kind, Result, SourceFile, Sources, Syntax};
-use rtlmon_trace_check::{CheckOptions, Source, Verdict, Waveform, check_aloud, clock_period};
+use rtlmon_frontend::{Design, Elaborator, Kind, Sources, Syntax};
+use rtlmon_support::{Result, SourceFile};
+use rtlmon_trace_check::{CheckOptions, Source, Waveform, check_live, clock_period};
 use serde_json::json;
 
 use super::Arguments;
@@ -105,7 +107,7 @@ fn judge(
         arguments.announce(&so_far.news(known))
     };
 
-    let checked = check_aloud(
+    let checked = check_live(
         design,
         waveform,
         options,

@@ -9,10 +9,12 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use itertools::Itertools;
 use rtlmon_frontend::drivers::HazardKind;
-use rtlmon_frontend::{Design, Diagnostic, Elaborator, SourceFile};
-use rtlmon_monitor_gen::{MARKER, RepairTable, write_file};
+use rtlmon_frontend::{Design, Elaborator};
+use rtlmon_monitor_gen::RepairTable;
 use rtlmon_netlist_flow::{Harness, LookAheadLimits, Proofs, Record, export, prove};
 use rtlmon_sim_harness::{Bench, Plan};
+use rtlmon_support::output::{MARKER, write_file};
+use rtlmon_support::{Diagnostic, SourceFile};
 use serde_json::json;
 
 use crate::arguments::ReportArguments;

@@ -5,13 +5,14 @@ use std::path::Path;
 use std::time::Duration;
 
 use itertools::Itertools;
+use rtlmon_automata::Status;
 use rtlmon_frontend::Design;
-use rtlmon_monitor_gen::{Repair, write_file};
+use rtlmon_monitor_gen::Repair;
 use rtlmon_netlist_flow::{
-    Finding, Harness, Lead, LookAheadLimits, Proofs, Pruning, Tried, look_ahead, prune,
+    EarlyWarning, Finding, Harness, LookAheadLimits, Proofs, Pruning, Tried, look_ahead, prune,
 };
-use rtlmon_sim_harness::Stored;
-use rtlmon_trace_check::Status;
+use rtlmon_support::Stored;
+use rtlmon_support::output::write_file;
 use serde_json::{Map, Value, json};
 
 use crate::Errors;
@@ -24,7 +25,7 @@ pub struct Appendix {
     pub json: Map<String, Value>,
 }
 
-fn describe(lead: &Lead) -> String {
+fn describe(lead: &EarlyWarning) -> String {
     let steps = (lead.steps > 0).then(|| format!("{} without a stall", count(lead.steps, "step")));
     let early = steps
         .into_iter()
@@ -119,7 +120,7 @@ impl Appendix {
                     .map_or_else(|cause| format!("none, since {cause}"), describe)
             );
             entries.push(match lead {
-                Ok(Lead { label, cycles, steps, size, is_complete }) => {
+                Ok(EarlyWarning { label, cycles, steps, size, is_complete }) => {
                     json!({"name": name, "label": label, "cycles": cycles, "steps": steps, "size": size, "complete": is_complete})
                 }
                 Err(cause) => json!({"name": name, "label": null, "reason": cause}),

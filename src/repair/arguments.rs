@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Elaborator, Result};
+use rtlmon_frontend::{Design, Elaborator};
 use rtlmon_monitor_gen::{Repair, RepairTable, Strategy};
 use rtlmon_netlist_flow::{Finding, Pruning};
+use rtlmon_support::{Diagnostic, Result};
 
 use crate::Errors;
 use crate::load::{self, Project};

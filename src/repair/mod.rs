@@ -10,9 +10,11 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Elaborator};
-use rtlmon_monitor_gen::{MARKER, Patch, Repair, Strategy, remove_file, write_file};
+use rtlmon_frontend::{Design, Elaborator};
+use rtlmon_monitor_gen::{Patch, Repair, Strategy};
 use rtlmon_sim_harness::{Confirmation, LearnerModel, Rejection, RepairStudy, Repairer, Simulator};
+use rtlmon_support::Diagnostic;
+use rtlmon_support::output::{MARKER, remove_file, write_file};
 
 use crate::arguments::{MonitorArguments, parse_seeds};
 use crate::load::{self, SourceArguments};

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
-use rtlmon_monitor_gen::MARKER;
+use rtlmon_support::output::MARKER;
 use serde_json::{Value, json};
 
 use super::finding::printable;

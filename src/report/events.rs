@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use rtlmon_trace_check::{Coverage, EventVerdict, Failure, Status};
+use rtlmon_automata::{Failure, Status};
+use rtlmon_trace_check::{Coverage, EventVerdict};
 use serde_json::{Value, json};
 
 use super::finding::{path_in, printable, reason};

@@ -5,9 +5,9 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Kind, Result, Schedule};
-use rtlmon_sim_harness::Stored;
-use rtlmon_trace_check::{Explanation, Failure, TermValue, Verdict, Wave};
+use rtlmon_automata::{Explanation, Failure, TermValue, Verdict, Wave};
+use rtlmon_frontend::{Assertion, Kind, Schedule};
+use rtlmon_support::{Result, Stored};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

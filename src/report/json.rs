@@ -1,9 +1,9 @@
 //! The `--json` report.
 
 use itertools::Itertools;
+use rtlmon_automata::{Failure, Status, TermValue, Verdict};
 use rtlmon_frontend::drivers::HazardKind;
 use rtlmon_frontend::{Assertion, Kind, Role};
-use rtlmon_trace_check::{Failure, Status, TermValue, Verdict};
 use serde_json::{Value, json};
 
 use super::Results;

@@ -15,9 +15,10 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use miette::{GraphicalReportHandler, GraphicalTheme};
-use rtlmon_frontend::{Assertion, Design, Diagnostic, Role};
+use rtlmon_automata::{Status, Verdict};
+use rtlmon_frontend::{Assertion, Design, Role};
 use rtlmon_sim_harness::Stop;
-use rtlmon_trace_check::{Status, Verdict};
+use rtlmon_support::Diagnostic;
 
 use crate::arguments::ReportArguments;
 use crate::{Errors, Outcome};

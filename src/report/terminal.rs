@@ -1,7 +1,7 @@
 //! The report for a person: a line for each property, and then each failure in full.
 
 use itertools::Itertools;
-use rtlmon_trace_check::Status;
+use rtlmon_automata::Status;
 
 use super::finding::printable;
 use super::{Finding, LONGEST_LIST, Results, count};

@@ -1,7 +1,7 @@
 //! The cycles around a failure, drawn in text.
 
 use itertools::Itertools;
-use rtlmon_trace_check::{Failure, Row, Wave};
+use rtlmon_automata::{Failure, Row, Wave};
 
 /// The columns that a drawing may take.
 const WIDTH: usize = 100;

@@ -5,7 +5,7 @@ mod viewer;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 
 use crate::report::{self, Finding, Page};
 use crate::{Errors, Outcome};

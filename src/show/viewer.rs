@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result};
-use rtlmon_monitor_gen::{MARKER, write_file};
-use rtlmon_trace_check::Wave;
+use rtlmon_automata::Wave;
+use rtlmon_support::output::{MARKER, write_file};
+use rtlmon_support::{Diagnostic, Result};
 
 use crate::report::Finding;
 

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use rtlmon_frontend::{Design, Diagnostic, Result};
-use rtlmon_monitor_gen::{MARKER, write_file};
-use rtlmon_sim_harness::{Stored, Window};
+use rtlmon_frontend::Design;
+use rtlmon_sim_harness::Window;
+use rtlmon_support::output::{MARKER, write_file};
+use rtlmon_support::{Diagnostic, Result, Stored};
 use rtlmon_trace_check::{Waveform, to_fst};
 
 use super::{Format, command_line};

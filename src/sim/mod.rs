@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
-use rtlmon_frontend::Diagnostic;
 use rtlmon_sim_harness::{Effort, Purpose, Record, RegressionOptions, Simulator};
+use rtlmon_support::Diagnostic;
 use serde_json::{Value, json};
 
 use crate::arguments::{MonitorArguments, ReportArguments, parse_seeds, show_seeds};
@@ -198,7 +198,8 @@ impl Ending<'_> {
                 .results(document, &Finding::stored_in(document))
                 .write(path)
         };
-        let junit = |path| rtlmon_monitor_gen::write_file(path, report::junit(document).as_bytes());
+        let junit =
+            |path| rtlmon_support::output::write_file(path, report::junit(document).as_bytes());
         let written = self
             .html
             .map_or(Ok(()), page)

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result};
-use rtlmon_sim_harness::{Effort, Stored};
+use rtlmon_sim_harness::Effort;
+use rtlmon_support::{Diagnostic, Result, Stored};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

@@ -4,8 +4,8 @@
 use std::process::Command;
 
 use itertools::Itertools;
-use rtlmon_frontend::Diagnostic;
-use rtlmon_monitor_gen::{MARKER, write_file};
+use rtlmon_support::Diagnostic;
+use rtlmon_support::output::{MARKER, write_file};
 
 use super::{Arguments, Format, MergeArguments, Shard, command_line, merge};
 use crate::{Errors, Outcome};
@@ -79,7 +79,7 @@ pub(super) fn run(arguments: &Arguments, count: u64) -> Result<Outcome, Errors> 
             "--",
         ])
         .arg(script);
-    rtlmon_sim_harness::tool::run(&mut sbatch, "slurm-client")
+    rtlmon_support::tool::run(&mut sbatch, "slurm-client")
         .map_err(|error| error.help("if the tasks began, their logs have the cause"))?;
     merge(&MergeArguments {
         shards,

@@ -12,7 +12,7 @@ fn verilator_version() -> f64 {
     let banner = Scratch::with(&[])
         .tool(
             ".",
-            &format!("{:?} --version", rtlmon_sim_harness::tool::verilator()),
+            &format!("{:?} --version", rtlmon_support::tool::verilator()),
         )
         .stdout;
     banner.split(' ').nth(1).unwrap().parse().unwrap()
@@ -31,7 +31,7 @@ fn with_altered_verilator(
     version: Option<&str>,
     arguments: &str,
 ) -> Output {
-    let real = rtlmon_sim_harness::tool::verilator();
+    let real = rtlmon_support::tool::verilator();
     let claim = version.map_or(String::new(), |version| {
         format!("[ $1 = --version ] && exec echo Verilator {version}")
     });

@@ -1,7 +1,7 @@
 //! VCD files as other tools write them.
 
 use itertools::Itertools;
-use rtlmon_frontend::Result;
+use rtlmon_support::Result;
 use rtlmon_trace_check::{Block, Resources, Waveform};
 
 use crate::support::{Scratch, Stimulus, in_repository, shared};

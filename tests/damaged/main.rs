@@ -4,9 +4,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-use rtlmon_frontend::{Elaborator, SourceFile, Sources, Syntax};
+use rtlmon_frontend::{Elaborator, Sources, Syntax};
 use rtlmon_monitor_gen::{Additions, Chooser, Options, RepairTable, attach, decode};
 use rtlmon_sim_harness::{Bench, Plan};
+use rtlmon_support::SourceFile;
 
 use support::mutation::survive;
 use support::{Scratch, in_repository, sorted_entries};

@@ -7,8 +7,10 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rand::Rng;
 use rand::seq::IndexedRandom;
-use rtlmon_frontend::{Elaborator, SourceFile, Syntax};
-use rtlmon_trace_check::{CheckOptions, Instructions, Resources, Verdict, Waveform, check};
+use rtlmon_automata::Verdict;
+use rtlmon_frontend::{Elaborator, Syntax};
+use rtlmon_support::SourceFile;
+use rtlmon_trace_check::{CheckOptions, Instructions, Resources, Waveform, check};
 
 use crate::support::Stimulus;
 use crate::{Random, in_memory, seeds};

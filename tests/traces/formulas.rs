@@ -5,9 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 use rand::Rng;
-use rtlmon_trace_check::{
-    EventOptions, EventProperty, EventVerdict, Status, check_events, write_witness,
-};
+use rtlmon_automata::Status;
+use rtlmon_trace_check::{EventOptions, EventProperty, EventVerdict, check_events, write_witness};
 
 use crate::support::Scratch;
 use crate::{Random, in_memory, seeds};

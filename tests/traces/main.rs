@@ -12,7 +12,8 @@ mod support;
 
 use std::io::Cursor;
 
-use rtlmon_frontend::{Result, Value};
+use rtlmon_frontend::Value;
+use rtlmon_support::Result;
 use rtlmon_trace_check::{Block, Resources, Source, Wanted, Waveform};
 use support::mutation::{Random, seeds};
 

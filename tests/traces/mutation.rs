@@ -1,6 +1,7 @@
 //! Damaged traces and formulas get a verdict or an error, and never a panic.
 
-use rtlmon_frontend::{Elaborator, SourceFile, Syntax};
+use rtlmon_frontend::{Elaborator, Syntax};
+use rtlmon_support::SourceFile;
 use rtlmon_trace_check::{
     CheckOptions, EventOptions, EventProperty, Waveform, check, check_events, to_fst,
 };

@@ -5,7 +5,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Result, Type, Value};
+use rtlmon_frontend::{Type, Value};
+use rtlmon_support::Result;
 use rtlmon_trace_check::{Block, Holds, Resources, Variable, Wanted, Waveform};
 use wellen::SignalValueRef;
 

@@ -5,11 +5,11 @@ mod events;
 mod source;
 mod text;
 mod vector;
-mod verdict;
+
 mod wave;
 
 pub use check::{
-    CheckOptions, Event, Report, check, check_aloud, clock_period, event_labels, stream_events,
+    CheckOptions, Event, Report, check, check_live, clock_period, event_labels, stream_events,
 };
 pub use events::{
     Coverage, EventOptions, EventProperty, EventVerdict, Point, Totals, Transition, Witness,
@@ -17,7 +17,6 @@ pub use events::{
 };
 pub use source::{Patience, Source};
 pub use vector::Instructions;
-pub use verdict::{Explanation, Failure, Row, Status, TermValue, Verdict, Wave};
 pub use wave::{
     Block, Change, Header, Holds, Resources, Variable, Wanted, Waveform, to_fst, window_comment,
 };

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 
 use crate::source::{Bytes, Source};
 use crate::vector::each;

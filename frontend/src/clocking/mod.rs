@@ -12,10 +12,11 @@ mod resets;
 mod roles;
 
 use itertools::Itertools;
+use rtlmon_support::Diagnostic;
 
 use crate::ast::Name;
 use crate::drivers::{DriverGraph, NetId, NetKind, Simulation};
-use crate::{Assertion, Design, Diagnostic, Expr};
+use crate::{Assertion, Design, Expr};
 use effect::Effects;
 
 /// What a bench says of the inputs.

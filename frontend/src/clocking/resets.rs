@@ -8,10 +8,10 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rtlmon_support::Diagnostic;
 
 use super::effect::{Bits, Effect, Effects};
 use super::{Hold, Level, names, roles};
-use crate::Diagnostic;
 use crate::drivers::{DriverGraph, NetId, Origin, Trigger};
 
 /// A vector may hold a reset for each lane.

@@ -2,9 +2,10 @@
 //! does not settle.
 
 use itertools::Itertools;
+use rtlmon_support::Diagnostic;
 
 use super::{Driver, DriverGraph, NetId, NetKind, Process, ProcessId, Trigger};
-use crate::{Design, Diagnostic, Expr};
+use crate::{Design, Expr};
 
 /// A reset that a narrower register makes is over long before a run is.
 const NARROWEST_COUNTER: u32 = 6;

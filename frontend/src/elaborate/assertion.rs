@@ -1,13 +1,12 @@
 //! Assertion statements: their names, clocks and conditions, and their refusal.
 
+use rtlmon_support::{Diagnostic, Result};
+
 use super::Elaborator;
 use super::names::{EnvId, Meaning};
 use super::temporal::Lowering;
 use crate::ast::{self, AssertionForm, ExprKind};
-use crate::{
-    Assertion, Clock, Diagnostic, Expr, Kind, Op, Property, Result, Schedule, ScopeId, Sequence,
-    lexer,
-};
+use crate::{Assertion, Clock, Expr, Kind, Op, Property, Schedule, ScopeId, Sequence, lexer};
 
 /// Whether `text` fits a pattern in which `*` stands for anything.
 fn fits(pattern: &str, text: &str) -> bool {

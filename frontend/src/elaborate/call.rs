@@ -1,13 +1,14 @@
 //! Calls of functions and tasks, and instances of `let`, sequence and property declarations.
 
 use itertools::Itertools;
+use rtlmon_support::Result;
 
 use super::execute::Jumps;
 use super::names::{Closure, EnvId, Meaning, Storage};
 use super::operator::Operand;
 use super::{Elaborator, Typed};
 use crate::ast::{self, Argument, Declaration, Declarator, Direction, Extent, Name, TypeKind};
-use crate::{Expr, Result, Type};
+use crate::{Expr, Type};
 
 type Binding<'a> = (&'a Declaration, &'a Declarator, Closure<'a>);
 

@@ -2,11 +2,13 @@
 //! IEEE 1800 clause 16.14.6.1: the values of automatic variables and of `const` casts. They become
 //! local variables.
 
+use rtlmon_support::Result;
+
 use super::execute::Path;
 use super::names::{EnvId, Meaning};
 use super::{Elaborator, Typed};
 use crate::ast::{self, Extent};
-use crate::{Expr, Result, Sequence};
+use crate::{Expr, Sequence};
 
 pub(super) struct Captures {
     /// The process's variables at the assertion.

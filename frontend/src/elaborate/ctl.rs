@@ -4,11 +4,13 @@
 //! a system may end in `always p` while `AF AG p` is false. So for a proof the formula is kept as
 //! it was written.
 
+use rtlmon_support::Result;
+
 use super::Elaborator;
 use super::mtl::is_future;
 use super::names::EnvId;
 use crate::ast::{self, ExprKind, Temporal};
-use crate::{Branching, Ctl, Path, Result};
+use crate::{Branching, Ctl, Path};
 
 pub(super) const QUANTIFIED: [&str; 10] =
     ["AG", "AF", "AX", "AU", "AW", "EG", "EF", "EX", "EU", "EW"];

@@ -1,9 +1,11 @@
 //! Written types to [`Type`]s.
 
+use rtlmon_support::Result;
+
 use super::names::{EnvId, Meaning};
 use super::{Elaborator, Typed};
 use crate::ast::{self, Declaration, Declarator, Dimension, ExprKind, Extent, Name, TypeKind};
-use crate::{MAX_WIDTH, Member, Result, Shape, Type, Value};
+use crate::{MAX_WIDTH, Member, Shape, Type, Value};
 
 const MAX_ENUM_RUN: u64 = 65_536;
 

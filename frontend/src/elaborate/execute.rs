@@ -4,6 +4,7 @@
 //! signals, a branch runs both ways and the results meet in multiplexers, which turns a function
 //! into one expression.
 
+use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
 
 use super::names::{EnvId, Meaning, Storage};
@@ -12,7 +13,7 @@ use super::{Elaborator, Typed};
 use crate::ast::{
     self, Declares, ExprKind, Extent, Item, ItemKind, Name, Statement, StatementKind,
 };
-use crate::{Expr, Result, Type};
+use crate::{Expr, Type};
 
 /// The most iterations of a loop whose condition depends on signals.
 const MAX_OPEN_ITERATIONS: u32 = 1_024;

@@ -3,10 +3,11 @@
 //! In temporal logic, `n < 10` is a claim about the first cycle. Its writer nearly always meant
 //! every cycle, and would be told that it passed. So such a formula must begin with `initially`.
 
+use rtlmon_support::{Diagnostic, Result};
+
 use super::Elaborator;
 use super::names::EnvId;
 use crate::ast::{self, ExprKind, Temporal};
-use crate::{Diagnostic, Result};
 
 /// The operand of a prefix operator that has no bounds, if it is one of `operators`.
 fn operand_of<'f>(formula: &'f ast::Expr, operators: &[&str]) -> Option<&'f ast::Expr> {

@@ -2,10 +2,11 @@
 //! them too.
 
 use itertools::Itertools;
+use rtlmon_support::Result;
 
 use super::Elaborator;
 use crate::ast::{self, Extent, Statement, StatementKind};
-use crate::{Expr, Probe, Result, Term};
+use crate::{Expr, Probe, Term};
 
 /// An `if` or a `case` that is being run.
 pub(super) struct Guard<'a> {

@@ -1,13 +1,14 @@
 //! Building instances and generate blocks.
 
 use itertools::Itertools;
+use rtlmon_support::Result;
 
 use super::names::{Closure, Entry, EnvId, Meaning};
 use super::{Elaborator, Typed};
 use crate::ast::{
     self, Declaration, Declarator, Declares, ExprKind, Generate, Item, ItemKind, Name, TypeKind,
 };
-use crate::{Expr, Result, Scope, ScopeId, ScopeKind, Site, TopParameter, Type};
+use crate::{Expr, Scope, ScopeId, ScopeKind, Site, TopParameter, Type};
 
 const MAX_SCOPES: usize = 500_000;
 const MAX_HIERARCHY_DEPTH: usize = 500;

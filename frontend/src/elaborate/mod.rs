@@ -36,10 +36,11 @@ mod walk;
 mod watch;
 
 use itertools::Itertools;
+use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::{self, Extent, ItemKind, Name};
-use crate::{Design, Diagnostic, Expr, Graph, Probe, Result, ScopeId, Step, Syntax, Type};
+use crate::{Design, Expr, Graph, Probe, ScopeId, Step, Syntax, Type};
 pub use assertion::is_among;
 use execute::Path;
 use names::{Env, EnvId, Meaning};

@@ -3,14 +3,16 @@
 //! Future operators become properties. Past operators and windows become expressions: the end of a
 //! sequence, or delayed values. A reset starts their history afresh.
 
+use rtlmon_support::{Diagnostic, Result};
+
 use super::ctl::QUANTIFIED;
 use super::first_cycle::{initial_part, invariants};
 use super::names::EnvId;
 use super::{Elaborator, Typed};
 use crate::ast::{self, Bounds, ExprKind, Extent, MtlSection, Temporal};
 use crate::{
-    Binary, Bit, Clock, Diagnostic, Expr, Kind, Property, Range, Result, Schedule, ScopeId,
-    ScopeKind, Sequence, Type, Value,
+    Binary, Bit, Clock, Expr, Kind, Property, Range, Schedule, ScopeId, ScopeKind, Sequence, Type,
+    Value,
 };
 
 const FUTURE: [&str; 7] = [

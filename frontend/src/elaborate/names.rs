@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
+use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Elaborator, Typed};
 use crate::ast::{
     self, Declaration, Declarator, Declares, ExprKind, Extent, Item, ItemKind, Name, TypeKind,
 };
-use crate::{Diagnostic, Result, ScopeId, ScopeKind, Shape, Site, Step, Type};
+use crate::{ScopeId, ScopeKind, Shape, Site, Step, Type};
 
 /// The most wildcard imports in a row that a name is followed through.
 const MAX_IMPORT_CHAIN: u32 = 3;

@@ -4,10 +4,12 @@
 //! [`Operand`], which knows its own width and sign, and is turned into nodes once the context has
 //! had its say.
 
+use rtlmon_support::Result;
+
 use super::names::{EnvId, Meaning};
 use super::{Elaborator, Typed};
 use crate::ast::{self, ExprKind, Extent};
-use crate::{Binary, Bit, Expr, Graph, Probe, Result, Shape, Type, Unary, Value};
+use crate::{Binary, Bit, Expr, Graph, Probe, Shape, Type, Unary, Value};
 
 #[derive(Clone)]
 pub(super) struct Operand {

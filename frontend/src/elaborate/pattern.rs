@@ -1,9 +1,11 @@
 //! Values made of parts: concatenations, streams and assignment patterns.
 
+use rtlmon_support::Result;
+
 use super::names::{EnvId, Meaning};
 use super::{Elaborator, Typed};
 use crate::ast::{self, ExprKind};
-use crate::{Expr, Result, Shape, Type};
+use crate::{Expr, Shape, Type};
 
 type Entries = [(Option<ast::Expr>, ast::Expr)];
 

@@ -2,13 +2,14 @@
 //! which they run.
 
 use itertools::Itertools;
+use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashSet;
 
 use super::Elaborator;
 use super::execute::{Jumps, Path};
 use super::names::{EnvId, Meaning};
 use crate::ast::{self, ExprKind, Extent, Name, Statement, StatementKind};
-use crate::{Clock, Diagnostic, Expr, Result, Schedule, ScopeId};
+use crate::{Clock, Expr, Schedule, ScopeId};
 
 /// The process that is being run.
 pub(super) struct Process<'a> {

@@ -1,8 +1,10 @@
 //! Questions that bench files and repair tables ask of a design.
 
+use rtlmon_support::Result;
+
 use super::Elaborator;
 use crate::ast::{self, Extent};
-use crate::{Probe, Result, ScopeId, Snippet, Value};
+use crate::{Probe, ScopeId, Snippet, Value};
 
 impl<'a> Elaborator<'a> {
     /// An expression in the top's scope.

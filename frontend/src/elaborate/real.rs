@@ -1,10 +1,12 @@
 //! Real numbers. They are constants, unless the design is only to be checked over a trace.
 
+use rtlmon_support::Result;
+
 use super::operator::Operand;
 use super::{Elaborator, Typed};
 use crate::ast::Extent;
 use crate::expr::Real;
-use crate::{Expr, Op, Result, Type};
+use crate::{Expr, Op, Type};
 
 impl Elaborator<'_> {
     pub(super) fn real_constant(&mut self, real: f64) -> Typed {

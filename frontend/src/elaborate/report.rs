@@ -4,10 +4,11 @@
 //! is no reason to refuse the design: it stays where it is, and a simulator runs it.
 
 use itertools::Itertools;
+use rtlmon_support::Diagnostic;
 
 use super::Elaborator;
 use super::names::EnvId;
-use crate::{Diagnostic, ast};
+use crate::ast;
 
 impl<'a> Elaborator<'a> {
     pub(super) fn add_report(&mut self, report: &'a ast::Assertion, env: EnvId) {

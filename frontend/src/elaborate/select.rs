@@ -1,9 +1,11 @@
 //! References: names, hierarchical paths, members, indices and part selects.
 
+use rtlmon_support::Result;
+
 use super::names::{EnvId, Meaning, Storage};
 use super::{Elaborator, Typed};
 use crate::ast::{self, ExprKind, Extent, Name};
-use crate::{Binary, Bit, Expr, Result, ScopeId, Shape, Step, Type, Unary, Value};
+use crate::{Binary, Bit, Expr, ScopeId, Shape, Step, Type, Unary, Value};
 
 /// The most elements of an unpacked array that one expression may read.
 const MAX_ELEMENTS: u64 = 65_536;

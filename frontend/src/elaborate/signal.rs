@@ -1,10 +1,12 @@
 //! Reading variables and nets, which makes them signals of the design.
 
+use rtlmon_support::Result;
+
 use super::hierarchy::Connection;
 use super::names::{Meaning, Storage};
 use super::{Elaborator, Typed};
 use crate::ast::{Declares, ExprKind, Extent, ItemKind};
-use crate::{Expr, Op, Result, ScopeId, ScopeKind, Shape, Signal, Step, Type};
+use crate::{Expr, Op, ScopeId, ScopeKind, Shape, Signal, Step, Type};
 
 impl<'a> Elaborator<'a> {
     /// The value of whatever a reference means.

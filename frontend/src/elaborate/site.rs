@@ -1,11 +1,12 @@
 //! Finds the assignment that a repair table names, and checks what the table would put there.
 
 use itertools::Itertools;
+use rtlmon_support::{Place, Result};
 
 use super::Elaborator;
 use super::names::EnvId;
 use crate::ast::{self, ExprKind, Extent, ItemKind, Name, Statement, StatementKind};
-use crate::{Place, Result, ScopeId, ScopeKind, Shape, Snippet, Type, Value};
+use crate::{ScopeId, ScopeKind, Shape, Snippet, Type, Value};
 
 /// One assignment of a module, found by [`Elaborator::locate`].
 pub struct Located<'a> {

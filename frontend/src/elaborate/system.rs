@@ -1,9 +1,11 @@
 //! System functions: sampled values, bit vectors, and queries on types.
 
+use rtlmon_support::Result;
+
 use super::names::EnvId;
 use super::{Elaborator, Typed};
 use crate::ast::{self, Argument, Extent};
-use crate::{Binary, Bit, Expr, Op, Result, Shape, Type, Unary};
+use crate::{Binary, Bit, Expr, Op, Shape, Type, Unary};
 
 /// The most bits that one `$past` may hold.
 const MAX_HISTORY_BITS: u64 = 1 << 26;

@@ -1,11 +1,12 @@
 //! SVA sequences and properties to the property tree.
 
 use itertools::Itertools;
+use rtlmon_support::Result;
 
 use super::names::{Closure, EnvId, Meaning};
 use super::{Elaborator, Typed};
 use crate::ast::{self, Argument, Bounds, ExprKind, Extent, Temporal};
-use crate::{Clock, Expr, Op, Probe, Property, Range, Result, Sequence, Term, Type};
+use crate::{Clock, Expr, Op, Probe, Property, Range, Sequence, Term, Type};
 
 const MAX_BOUND: i64 = 1 << 30;
 

@@ -2,12 +2,13 @@
 //! stands in each.
 
 use itertools::Itertools;
+use rtlmon_support::Result;
 use rustc_hash::FxHashSet;
 
 use super::Elaborator;
 use super::names::{EnvId, Meaning};
 use crate::ast::{self, Bind, Declares, ExprKind, Extent, Item, ItemKind};
-use crate::{Reference, Result, ScopeId, ScopeKind, Site};
+use crate::{Reference, ScopeId, ScopeKind, Site};
 
 /// A module that only holds `bind` statements, as some flows compile beside the top.
 pub(super) fn only_binds(unit: &ast::Unit) -> bool {

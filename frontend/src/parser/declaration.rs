@@ -1,7 +1,8 @@
 //! Data types, and the declarations that use them.
 
+use rtlmon_support::Result;
+
 use super::Parser;
-use crate::Result;
 use crate::ast::{
     DataType, Declaration, Declarator, Declares, Dimension, Direction, ExprKind, TypeKind,
 };

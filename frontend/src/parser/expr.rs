@@ -1,7 +1,8 @@
 //! Expressions, by precedence climbing.
 
+use rtlmon_support::Result;
+
 use super::Parser;
-use crate::Result;
 use crate::ast::{Argument, Event, Expr, ExprKind, Name};
 use crate::lexer::Kind;
 

@@ -1,7 +1,8 @@
 //! What stands in a file, a module or a generate block.
 
+use rtlmon_support::Result;
+
 use super::Parser;
-use crate::Result;
 use crate::ast::{
     Argument, Bind, Block, Function, Generate, Instance, Instantiation, Item, ItemKind,
     StatementKind, Template,

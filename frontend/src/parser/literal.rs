@@ -1,11 +1,12 @@
 //! Numbers and strings.
 
 use num_bigint::BigInt;
+use rtlmon_support::Result;
 
 use super::Parser;
 use crate::ast::ExprKind;
 use crate::lexer::Kind;
-use crate::{Bit, MAX_WIDTH, Result, Value, parse_time};
+use crate::{Bit, MAX_WIDTH, Value, parse_time};
 
 fn unknown_digit(digit: char) -> Option<Bit> {
     match digit {

@@ -15,9 +15,10 @@ mod unit;
 
 use std::sync::Arc;
 
+use rtlmon_support::{Diagnostic, Place, Result, SourceFile};
+
 use crate::ast::{Extent, Name};
 use crate::lexer::{Kind, Token};
-use crate::{Diagnostic, Place, Result, SourceFile};
 
 const MAX_NESTING: u32 = 5_000;
 

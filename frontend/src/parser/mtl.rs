@@ -1,10 +1,12 @@
 //! `.mtl` files. Formulas extend the expression grammar, so `!`, `&&`, `||` and `->` serve both.
 
+use rtlmon_support::Result;
+
 use super::Parser;
 use super::expr::{BITWISE, EXPRESSION};
 use crate::ast::{Assertion, AssertionForm, Expr, ExprKind, Extent, MtlSection, Temporal};
 use crate::lexer::{Kind, one_line};
-use crate::{Result, parse_time};
+use crate::parse_time;
 
 /// Between `->` and `?:`.
 const UNTIL: u8 = EXPRESSION + 1;

@@ -1,12 +1,14 @@
 //! Procedural statements, assertions among them.
 
+use rtlmon_support::Result;
+
 use super::Parser;
+use crate::Value;
 use crate::ast::{
     Assertion, AssertionForm, Declares, Expr, ExprKind, Extent, Item, ItemKind, Name, Statement,
     StatementKind,
 };
 use crate::lexer::Kind;
-use crate::{Result, Value};
 
 impl Parser<'_> {
     pub(super) fn statement(&mut self) -> Result<Statement> {

@@ -1,9 +1,11 @@
 //! The operators of sequences and properties, with the precedence of IEEE 1800 table 16-3.
 
+use rtlmon_support::Result;
+
 use super::Parser;
 use super::expr::EXPRESSION;
+use crate::Value;
 use crate::ast::{Bounds, Expr, ExprKind, Temporal};
-use crate::{Result, Value};
 
 const IMPLICATION: u8 = 2;
 const UNTIL: u8 = 3;

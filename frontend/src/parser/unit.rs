@@ -1,7 +1,8 @@
 //! Modules, interfaces, programs and packages, with their headers.
 
+use rtlmon_support::Result;
+
 use super::Parser;
-use crate::Result;
 use crate::ast::{Declaration, Declares, Extent, Item, ItemKind, Name, Unit, declarators};
 use crate::lexer::Kind;
 

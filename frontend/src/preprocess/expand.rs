@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use itertools::Itertools;
+use rtlmon_support::Result;
 use smol_str::SmolStr;
 
 use super::{Preprocessor, mix};
-use crate::Result;
 use crate::lexer::{Kind, Token, is_name_char, lex, one_line};
 
 pub(super) struct Macro {

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use rtlmon_support::Place;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::{Preprocessor, Reader};
-use crate::Place;
 use crate::lexer::{Kind, Token};
 
 /// Something in a branch that is not taken.

@@ -14,11 +14,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rtlmon_support::{Diagnostic, Place, Result, SourceFile};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use crate::Sources;
 use crate::lexer::{Kind, Span, Token, tokens};
-use crate::{Diagnostic, Place, Result, SourceFile, Sources};
 use expand::Macro;
 pub(crate) use left_out::{LeftOut, Omission};
 pub(crate) use views::preprocess;

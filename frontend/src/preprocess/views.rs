@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
 
 use super::{Files, LeftOut, Preprocessor, Reader};
+use crate::Sources;
 use crate::lexer::Token;
-use crate::{Result, Sources};
 
 /// Which tools see a token, besides a simulator that defines neither `SYNTHESIS` nor `VERILATOR`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -2,15 +2,15 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rtlmon_frontend::Result;
 use rtlmon_frontend::ast::{Extent, Item, ItemKind, Unit};
 use rtlmon_frontend::lexer::{Kind, lead_pieces};
+use rtlmon_support::Result;
+use rtlmon_support::output::MARKER;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::GeneratedFile;
 use super::layout::{CLONE_BRACKET, Layout};
 use super::render::{Edits, Renderer};
-use crate::MARKER;
 use crate::verilog::{comment, identifier};
 
 fn directives(lead: &str) -> impl Iterator<Item = &str> {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Extent, Unit};
-use rtlmon_frontend::{Result, ScopeId, Site};
+use rtlmon_frontend::{ScopeId, Site};
+use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
 
 use super::layout::{Buses, Draft, Layout, clone_marker};

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Block, Extent, Unit};
-use rtlmon_frontend::{Design, Op, Reference, Result, ScopeId, ScopeKind, SymbolSite};
+use rtlmon_frontend::{Design, Op, Reference, ScopeId, ScopeKind, SymbolSite};
+use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
 
 use super::expose::Exposure;

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 use rtlmon_frontend::Design;
+use rtlmon_support::output::MARKER;
 use serde_json::{Value, json};
 
 use super::{Bus, MonitorBits};
-use crate::{MARKER, Repair};
+use crate::Repair;
 
 pub(super) fn manifest(
     design: &Design,

@@ -23,7 +23,8 @@ mod top;
 
 use std::path::Path;
 
-use rtlmon_frontend::{Design, Diagnostic, Expr, ScopeId};
+use rtlmon_frontend::{Design, Expr, ScopeId};
+use rtlmon_support::Diagnostic;
 
 use crate::repair::Chip;
 use crate::{Bus, Chooser, GeneratedFile, MonitorBits, Options, Repair, Status};

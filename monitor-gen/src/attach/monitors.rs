@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Design, Diagnostic, Expr, Kind, Schedule, ScopeId};
+use rtlmon_frontend::{Assertion, Design, Expr, Kind, Schedule, ScopeId};
+use rtlmon_support::Diagnostic;
 
 use super::{Additions, Bus, Wire, anchor};
 use crate::Options;

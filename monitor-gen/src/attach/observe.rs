@@ -1,7 +1,8 @@
 //! The design without monitors, and with chosen signals brought out to a port of its top.
 
 use rtlmon_frontend::ast::{self, Declares, Extent, ItemKind, Unit};
-use rtlmon_frontend::{Design, Result, Syntax};
+use rtlmon_frontend::{Design, Syntax};
+use rtlmon_support::Result;
 use rustc_hash::FxHashSet;
 
 use super::layout::Layout;

@@ -3,7 +3,8 @@
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rtlmon_frontend::ast::Extent;
-use rtlmon_frontend::{Design, Result, ScopeId, ScopeKind, SymbolSite};
+use rtlmon_frontend::{Design, ScopeId, ScopeKind, SymbolSite};
+use rtlmon_support::Result;
 
 use super::expose::Exposure;
 use super::layout::Layout;

@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Result, ScopeId, Shape, TopParameter};
+use rtlmon_frontend::{ScopeId, Shape, TopParameter};
+use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
 
 use super::instances::{add_ports, range_of_bus};

@@ -5,7 +5,8 @@
 //! first output, and where the oldest always fails first, it alone decides the second. One token
 //! needs only a flag and a timer.
 
-use rtlmon_frontend::{Diagnostic, Expr, Result, Unary, Value};
+use rtlmon_frontend::{Expr, Unary, Value};
+use rtlmon_support::{Diagnostic, Result};
 
 use super::lfsr::{Ring, Timer};
 use super::{Circuit, Family, Memory, Timing};

@@ -1,11 +1,12 @@
 //! Copies the design's expressions into the circuit, giving registers to those that remember.
 
-use rtlmon_frontend::{Binary, Clock, Expr, Op, Result, Unary};
+use rtlmon_frontend::{Binary, Clock, Expr, Op, Unary};
+use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
 
 use super::{Circuit, Family, Input, Timing};
-use crate::automaton::Goal;
 use crate::machine::Target;
+use rtlmon_automata::FiresOn;
 
 impl<'d> Circuit<'d, '_> {
     /// The circuit's copy of an expression that is sampled on the design's `clock`, if on any.
@@ -33,11 +34,11 @@ impl<'d> Circuit<'d, '_> {
                         disable: Expr::FALSE,
                     };
                     let terms = self.import_all(sequence.exprs(), Some(clock))?;
-                    self.build(Goal::Match(sequence), &terms, &[Target::Fire], timing)?
+                    self.build(FiresOn::Match(sequence), &terms, &[Target::Fire], timing)?
                         .get(Target::Fire)
                 }
                 (Op::Past { .. } | Op::Triggered(_), None) => {
-                    return Err(rtlmon_frontend::Diagnostic::new(
+                    return Err(rtlmon_support::Diagnostic::new(
                         "this looks at earlier cycles, but has no clock",
                     ));
                 }

@@ -1,13 +1,14 @@
 //! One assertion to its output bits: chooses the machine, and has it built.
 
-use rtlmon_frontend::{Assertion, Clock, Diagnostic, Expr, Result, Schedule};
+use rtlmon_frontend::{Assertion, Clock, Expr, Schedule};
+use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashMap;
 
 use super::tokens::Signals;
 use super::{Circuit, Detect, Timing};
-use crate::automaton::{Goal, Split};
 use crate::machine::{Chain, Explosion, Machine, Target};
 use crate::verilog::identifier;
+use rtlmon_automata::{FiresOn, Split};
 
 /// Each is high just before the clock edge that it speaks of.
 #[derive(Debug, Clone, Copy)]
@@ -58,7 +59,7 @@ impl Circuit<'_, '_> {
     /// `nonvacuous` and `active` are built only `for_simulation`.
     pub fn monitor(&mut self, assertion: &Assertion, for_simulation: bool) -> Result<Outputs> {
         let (terms, timing) = self.prepare(assertion)?;
-        let goal = Goal::of(assertion);
+        let goal = FiresOn::of(assertion);
         let between = if for_simulation {
             self.design.disable_between_ticks(assertion)
         } else {
@@ -123,14 +124,14 @@ impl Circuit<'_, '_> {
 
     pub(super) fn build(
         &mut self,
-        goal: Goal,
+        goal: FiresOn,
         terms: &FxHashMap<Expr, Expr>,
         wanted: &[Target],
         timing: Timing,
     ) -> Result<Signals> {
         let mut chosen = self.machine(goal, terms, wanted);
         let mut first_only = false;
-        if let Goal::Failure(property, _) = goal {
+        if let FiresOn::Failure(property, _) = goal {
             first_only = self.options.detect == Detect::First && !wanted.contains(&Target::Engage);
             // Splitting everything is exact for the first failure, or if no attempt can fire twice.
             let may_differ = chosen.as_ref().map_or(true, |(machine, _)| {
@@ -138,7 +139,7 @@ impl Circuit<'_, '_> {
             });
             let split = may_differ
                 .then(|| {
-                    self.machine(Goal::Failure(property, Split::Conjuncts), terms, wanted)
+                    self.machine(FiresOn::Failure(property, Split::Conjuncts), terms, wanted)
                         .ok()
                 })
                 .flatten();
@@ -166,7 +167,7 @@ impl Circuit<'_, '_> {
 
     fn machine(
         &mut self,
-        goal: Goal,
+        goal: FiresOn,
         terms: &FxHashMap<Expr, Expr>,
         wanted: &[Target],
     ) -> Result<(Machine, Vec<Chain>), Explosion> {

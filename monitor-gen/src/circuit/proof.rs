@@ -5,15 +5,14 @@
 //! decides liveness.
 
 use itertools::Itertools;
-use rtlmon_frontend::{
-    Assertion, Design, Diagnostic, Expr, Kind, Property, Range, Result, Schedule,
-};
+use rtlmon_frontend::{Assertion, Design, Expr, Kind, Property, Range, Schedule};
+use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashMap;
 
 use super::tokens::Signals;
 use super::{Circuit, Detect, Family, Input, Options, Section, Timing};
-use crate::automaton::{Goal, Split};
 use crate::machine::Target;
+use rtlmon_automata::{FiresOn, Split};
 
 /// The most guesses that a run makes on one tick.
 const CHOICES: usize = 24;
@@ -194,7 +193,7 @@ impl Circuit<'_, '_> {
 
         let counts = self.graph.and_not(timing.clock.enable, timing.disable);
         let signals = self.build(
-            Goal::of(assertion),
+            FiresOn::of(assertion),
             &terms,
             &[Target::Fire, Target::Pending],
             timing,
@@ -235,7 +234,7 @@ impl Circuit<'_, '_> {
         if constrains && is_live {
             self.satisfy(assertion, terms, timing, &mut watch, feeds)?;
         } else if !constrains && !assertion.kind.is_cover() {
-            let engaging = Goal::Failure(&assertion.property, Split::Antecedents);
+            let engaging = FiresOn::Failure(&assertion.property, Split::Antecedents);
             watch.nonvacuous = self
                 .build(engaging, &terms, &[Target::Engage], timing)?
                 .get(Target::Engage);
@@ -328,7 +327,7 @@ impl Circuit<'_, '_> {
         let slots = self.options.slots.replace(1);
         let wanted = [Target::Fire, Target::Pending, Target::Active];
         let run = self.build(
-            Goal::Run {
+            FiresOn::Run {
                 property,
                 start,
                 choices: &choices,

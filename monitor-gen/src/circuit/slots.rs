@@ -6,7 +6,8 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rtlmon_frontend::{Binary, Diagnostic, Expr, Result};
+use rtlmon_frontend::{Binary, Expr};
+use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashMap;
 
 use super::tokens::{Inflow, Signals};

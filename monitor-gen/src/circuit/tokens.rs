@@ -1,6 +1,7 @@
 //! A machine without values to registers: gathers what enters each chain, and has the chain built.
 
-use rtlmon_frontend::{Expr, Result};
+use rtlmon_frontend::Expr;
+use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
 
 use super::chain::Run;

@@ -7,7 +7,7 @@ use rtlmon_frontend::{Expr, Graph};
 use rustc_hash::FxBuildHasher;
 
 use super::{Edge, Guard, Guards, Machine, Node, Target, normalized};
-use crate::automaton::{Automaton, Counted, Goal, State, TooLarge};
+use rtlmon_automata::{Automaton, Counted, FiresOn, State, TooLarge};
 
 const MAX_NODES: usize = 50_000;
 const MAX_WORK: u64 = 5_000_000;
@@ -42,16 +42,16 @@ struct Explorer<'a> {
 impl Machine {
     /// With `skips`, one weighted node stands for the middle of each long run.
     pub fn explore(
-        goal: Goal,
+        goal: FiresOn,
         graph: &mut Graph,
         import: &dyn Fn(Expr) -> Expr,
         skips: bool,
     ) -> Result<Self, Explosion> {
         let terms = match goal {
-            Goal::Failure(property, _) | Goal::Success(property) | Goal::Run { property, .. } => {
-                property.exprs()
-            }
-            Goal::Match(sequence) => sequence.exprs(),
+            FiresOn::Failure(property, _)
+            | FiresOn::Success(property)
+            | FiresOn::Run { property, .. } => property.exprs(),
+            FiresOn::Match(sequence) => sequence.exprs(),
         };
 
         let guards = Guards::new(graph, &terms.into_iter().map(import).collect::<Vec<_>>());

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use rtlmon_frontend::{Binary, Expr, Graph, Op, Unary};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::diagram::Diagrams;
-pub use crate::diagram::Guard;
+use rtlmon_automata::diagram::Diagrams;
+pub use rtlmon_automata::diagram::Guard;
 
 /// A term with more leaves than this is never taken apart.
 const MAX_LEAVES: usize = 24;

@@ -30,7 +30,7 @@ pub enum Target {
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Edge {
     pub target: Target,
-    /// The values that the target holds, as in [`crate::automaton::Successor`].
+    /// The values that the target holds, as in [`rtlmon_automata::Successor`].
     pub loads: Vec<(Expr, Expr)>,
     pub guard: Guard,
 }

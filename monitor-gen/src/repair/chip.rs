@@ -2,7 +2,8 @@
 //! learner.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Clock, Design, Diagnostic, Expr, Result, Schedule};
+use rtlmon_frontend::{Clock, Design, Expr, Schedule};
+use rtlmon_support::{Diagnostic, Result};
 
 use super::{Core, Repair};
 use crate::bus::concatenation;

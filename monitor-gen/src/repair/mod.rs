@@ -13,7 +13,8 @@ mod table;
 mod weights;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Expr, Kind, Place, Result, is_among};
+use rtlmon_frontend::{Design, Expr, Kind, is_among};
+use rtlmon_support::{Place, Result};
 
 pub(crate) use chip::Chip;
 pub use patch::Patch;

@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Place, Result, Syntax};
+use rtlmon_frontend::Syntax;
+use rtlmon_support::{Diagnostic, Place, Result};
 
 use super::{Repair, Site};
 use crate::verilog::closed;

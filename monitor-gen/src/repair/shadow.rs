@@ -7,9 +7,8 @@
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Direction, Name};
-use rtlmon_frontend::{
-    Design, Elaborator, Expr, Place, Result, ScopeId, ScopeKind, Snippet, Syntax, TomlFile,
-};
+use rtlmon_frontend::{Design, Elaborator, Expr, ScopeId, ScopeKind, Snippet, Syntax, TomlFile};
+use rtlmon_support::{Place, Result};
 
 use super::file::ShadowEntry;
 use super::table::{cycles, optional};

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Extent, ItemKind, Statement, StatementKind};
 use rtlmon_frontend::lexer::{Token, one_line};
-use rtlmon_frontend::{Design, Located, Place, Result, ScopeId, Shape, Syntax, Type};
+use rtlmon_frontend::{Design, Located, ScopeId, Shape, Syntax, Type};
+use rtlmon_support::{Place, Result};
 
 use super::index_width;
 use crate::verilog::{closed, comment};

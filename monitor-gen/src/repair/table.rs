@@ -4,9 +4,8 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use rtlmon_frontend::{
-    Choice, Elaborator, Expr, Formula, Located, Place, Result, Snippet, Syntax, TomlFile,
-};
+use rtlmon_frontend::{Choice, Elaborator, Expr, Formula, Located, Snippet, Syntax, TomlFile};
+use rtlmon_support::{Place, Result};
 use toml::Spanned;
 
 use super::file::{Draw, Generated, Generator, MoveEntry, SiteEntry, TableFile};

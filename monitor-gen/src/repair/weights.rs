@@ -4,12 +4,13 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Result, TomlFile};
+use rtlmon_frontend::TomlFile;
+use rtlmon_support::Result;
+use rtlmon_support::output::MARKER;
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::Repair;
-use crate::MARKER;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result, SourceFile};
+use rtlmon_support::{Diagnostic, Result, SourceFile};
 use serde::Deserialize;
 
 use super::{DOMAIN_WORDS, HEADER_WORDS, LAYOUT, REPAIR_WORDS};

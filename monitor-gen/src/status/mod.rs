@@ -8,7 +8,8 @@ mod gate;
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Expr, Result, Schedule};
+use rtlmon_frontend::{Design, Expr, Schedule};
+use rtlmon_support::{Diagnostic, Result};
 use serde_json::{Value, json};
 
 use crate::bus::concatenation;

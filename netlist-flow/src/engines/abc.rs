@@ -4,8 +4,8 @@ use std::process::Command;
 use std::time::Instant;
 
 use itertools::Itertools;
-use rtlmon_frontend::Result;
-use rtlmon_sim_harness::tool::{self, Workshop};
+use rtlmon_support::Result;
+use rtlmon_support::tool::{self, WorkDirectory};
 
 use super::Said;
 use crate::aig::{Aig, Lit, Node, Var};
@@ -97,8 +97,8 @@ pub fn number_after(said: &str, words: &str) -> Option<usize> {
 }
 
 /// What ABC prints for its commands, by the time that it `is_late`.
-pub fn say(workshop: &Workshop, commands: &str, is_late: impl Fn() -> bool) -> Result<String> {
-    workshop.run_until(
+pub fn say(work: &WorkDirectory, commands: &str, is_late: impl Fn() -> bool) -> Result<String> {
+    work.run_until(
         Command::new(tool::abc()).args(["-s", "-q", commands]),
         "yosys",
         is_late,
@@ -113,15 +113,13 @@ pub(super) fn run(
     deadline: Instant,
     is_moot: impl Fn() -> bool,
 ) -> Result<Said> {
-    let workshop = Workshop::new()?;
+    let work = WorkDirectory::new()?;
     let (bytes, free) = aiger(aig, target);
-    workshop.write("goal.aig", bytes)?;
+    work.write("goal.aig", bytes)?;
 
     let commands = format!("read goal.aig; {script}; write_status goal.status");
-    let said = say(&workshop, &commands, || {
-        is_moot() || Instant::now() > deadline
-    })?;
-    let status = workshop.read_text("goal.status").unwrap_or_default();
+    let said = say(&work, &commands, || is_moot() || Instant::now() > deadline)?;
+    let status = work.read_text("goal.status").unwrap_or_default();
     let lines = status.lines().collect_vec();
     Ok(
         match lines.first().and_then(|line| line.split(' ').next()) {

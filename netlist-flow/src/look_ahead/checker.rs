@@ -5,11 +5,13 @@ use std::fmt::Write;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Elaborator, Syntax};
-use rtlmon_monitor_gen::{MARKER, comment, identifier};
+use rtlmon_frontend::{Design, Elaborator, Syntax};
+use rtlmon_monitor_gen::{comment, identifier};
+use rtlmon_support::Diagnostic;
+use rtlmon_support::output::MARKER;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Lead;
+use super::EarlyWarning;
 use crate::aig::{Lit, Node, Var};
 use crate::model::{Harness, Model};
 use crate::record::{DERIVED_FROM, fingerprint};
@@ -198,7 +200,7 @@ impl<'c> Checker<'c> {
         format!("{}m{var}", not(lit.is_negated()))
     }
 
-    pub fn add(&mut self, index: usize, doomed: &Doomed, harness: &Harness) -> Lead {
+    pub fn add(&mut self, index: usize, doomed: &Doomed, harness: &Harness) -> EarlyWarning {
         let assertion = &self.design.assertions[index];
         let numbered = (1..).map(|number| {
             format!(
@@ -256,7 +258,7 @@ impl<'c> Checker<'c> {
             branch(doomed.root),
             self.edge(),
         );
-        Lead {
+        EarlyWarning {
             label,
             cycles: doomed.cycles,
             steps: doomed.steps,

@@ -9,8 +9,9 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic};
+use rtlmon_frontend::Design;
 use rtlmon_monitor_gen::Repair;
+use rtlmon_support::Diagnostic;
 
 use crate::aig::Lit;
 use crate::model::{Harness, Model, Stepping};
@@ -28,7 +29,7 @@ pub struct LookAheadLimits {
 
 /// How early an assertion's look-ahead monitor fires.
 #[derive(Debug, Clone)]
-pub struct Lead {
+pub struct EarlyWarning {
     pub label: String,
     /// At most this many cycles before the failure,
     pub cycles: usize,
@@ -41,7 +42,7 @@ pub struct Lead {
 
 pub struct LookAhead {
     /// For each assertion that was asked about, its monitor or why it has none.
-    pub leads: Vec<Result<Lead, &'static str>>,
+    pub leads: Vec<Result<EarlyWarning, &'static str>>,
     /// The checker, if it has any monitor.
     pub verilog: Option<String>,
 }

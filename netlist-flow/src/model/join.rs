@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result, Schedule};
+use rtlmon_frontend::Schedule;
 use rtlmon_monitor_gen::Watch;
+use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::parts::{Parts, net};

@@ -15,8 +15,9 @@ mod waves;
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Expr, Level};
+use rtlmon_frontend::{Design, Expr, Level};
 use rtlmon_monitor_gen::{Repair, Watch};
+use rtlmon_support::Diagnostic;
 use rustc_hash::FxHashMap;
 
 use crate::aig::{Aig, Lit, Var};

@@ -1,8 +1,9 @@
 //! Has Yosys read the design and the monitors, and connects the two.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Design, Diagnostic, Kind, Level};
+use rtlmon_frontend::{Assertion, Design, Kind, Level};
 use rtlmon_monitor_gen::{Attached, Detect, Feed, ProofMonitors, Repair, Watch, observe};
+use rtlmon_support::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Harness;

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use rtlmon_frontend::drivers::DriverGraph;
-use rtlmon_frontend::{Diagnostic, Result};
 use rtlmon_monitor_gen::GeneratedFile;
-use rtlmon_sim_harness::tool::Workshop;
+use rtlmon_support::tool::WorkDirectory;
+use rtlmon_support::{Diagnostic, Result};
 
 use super::json::{Document, Module};
 use crate::source::Source;
@@ -52,14 +52,14 @@ pub fn read_monitors(verilog: &str, top: &str) -> Result<Module> {
 }
 
 fn flatten(design: &Hdl, reader: Reader, elaborate: &str) -> Result<Module> {
-    let workshop = Workshop::new()?;
+    let work = WorkDirectory::new()?;
     let script = format!(
         "{elaborate}\n{FLATTEN}\nwrite_json {}",
-        quoted(&workshop, "netlist.json")
+        quoted(&work, "netlist.json")
     );
-    let loads = design.run_loading(&workshop, reader, "", &script)?;
+    let loads = design.run_loading(&work, reader, "", &script)?;
 
-    let mut document: Document = read_json(&workshop, "netlist.json")?;
+    let mut document: Document = read_json(&work, "netlist.json")?;
     let module = document
         .modules
         .remove(design.top)

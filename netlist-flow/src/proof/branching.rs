@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Ctl, Expr, Result};
-use rtlmon_trace_check::Status;
+use rtlmon_automata::Status;
+use rtlmon_frontend::{Ctl, Expr};
+use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
 
 use super::replay::Ending;

@@ -8,7 +8,7 @@
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use rtlmon_frontend::Result;
+use rtlmon_support::Result;
 
 use crate::aig::{Aig, Lit};
 use crate::engines::{Answer, Goal, Need, System, Target, decide, resume, unreached};

@@ -13,8 +13,9 @@ mod waveform;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Result, Schedule};
-use rtlmon_trace_check::{Status, Verdict};
+use rtlmon_automata::{Status, Verdict};
+use rtlmon_frontend::{Design, Schedule};
+use rtlmon_support::{Diagnostic, Result};
 
 use crate::aig::Lit;
 use crate::engines::{Answer, Goal, Need, System, Target, decide};

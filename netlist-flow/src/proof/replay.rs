@@ -4,8 +4,10 @@ use std::io::Cursor;
 use std::path::Path;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Expr, Kind, Op, Property, Result, ScopeId, Signal, Type, Value};
-use rtlmon_trace_check::{CheckOptions, Failure, Status, Verdict, Waveform, check};
+use rtlmon_automata::{Failure, Status, Verdict};
+use rtlmon_frontend::{Expr, Kind, Op, Property, ScopeId, Signal, Type, Value};
+use rtlmon_support::{Diagnostic, Result};
+use rtlmon_trace_check::{CheckOptions, Waveform, check};
 
 use rustc_hash::FxHashSet;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rtlmon_frontend::Design;
-use rtlmon_monitor_gen::MARKER;
+use rtlmon_support::output::MARKER;
 use vcd::{ReferenceIndex, TimescaleUnit, Value, VarType, Writer};
 
 use crate::aig::Lit;

@@ -9,7 +9,7 @@ use std::path::Path;
 use itertools::Itertools;
 use rtlmon_frontend::Syntax;
 use rtlmon_frontend::ast::{Expr, ExprKind, Extent, ItemKind, StatementKind};
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 
 use super::patch::Patch;
 use super::statements;

@@ -17,10 +17,11 @@ use std::iter::once;
 use std::path::Path;
 
 use itertools::Itertools;
+use rtlmon_frontend::Syntax;
 use rtlmon_frontend::ast::{self, Declaration, Declarator, Item, ItemKind, Statement, Unit};
 use rtlmon_frontend::lexer::{Kind, Token};
-use rtlmon_frontend::{Result, SourceFile, Syntax};
 use rtlmon_monitor_gen::GeneratedFile;
+use rtlmon_support::{Result, SourceFile};
 
 pub use loads::Load;
 use patch::Patch;

@@ -1,9 +1,10 @@
 //! Symbolic values, and nets that are pulled to a level.
 
 use itertools::Itertools;
+use rtlmon_frontend::Syntax;
 use rtlmon_frontend::ast::{self, Declaration, ExprKind, Extent, Item, ItemKind, Unit};
 use rtlmon_frontend::lexer::{Kind, Token};
-use rtlmon_frontend::{Diagnostic, Result, Syntax};
+use rtlmon_support::{Diagnostic, Result};
 
 use super::patch::Patch;
 

@@ -6,7 +6,8 @@ use rtlmon_frontend::ast::{
     self, Declares, Event, Expr, ExprKind, Extent, Item, ItemKind, Statement, StatementKind, Unit,
 };
 use rtlmon_frontend::lexer::{Kind, Token};
-use rtlmon_frontend::{Diagnostic, Result, Syntax, Writes};
+use rtlmon_frontend::{Syntax, Writes};
+use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashSet;
 
 use super::order::read_too_early;

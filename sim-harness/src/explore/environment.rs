@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::Name;
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 use smallvec::{SmallVec, smallvec};
 
 use super::program::Step;

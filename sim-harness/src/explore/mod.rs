@@ -13,7 +13,7 @@ mod visited;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashMap;
 
 use crate::model::{Halt, Saved};

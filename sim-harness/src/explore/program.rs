@@ -3,7 +3,8 @@
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::Name;
-use rtlmon_frontend::{Result, parse_time};
+use rtlmon_frontend::parse_time;
+use rtlmon_support::Result;
 use toml::Spanned;
 
 use crate::bench::{Delay, ProcessEntry, StepEntry};

@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rtlmon_frontend::ast::Direction;
-use rtlmon_frontend::{Diagnostic, Result};
 use rtlmon_monitor_gen::GeneratedFile;
+use rtlmon_support::{Diagnostic, Result};
 
 use super::source::for_verilator;
 use super::toolchain::{HOOKS, Toolchain, cached, language_of, verilator};
 use super::verilated::{self, Driving, Generated, Saving, read_ports, unfamiliar};
 use super::warnings::{check_no_constraints, check_warnings};
 use super::{BatchLayout, Library, PortInfo, Surroundings};
-use crate::tool::Workshop;
+use rtlmon_support::tool::WorkDirectory;
 
 const SHIM: [(&str, &str); 10] = [
     HOOKS,
@@ -190,11 +190,11 @@ impl Build<'_> {
     fn verilate(
         &self,
         toolchain: &Toolchain,
-        entry: &Workshop,
+        entry: &WorkDirectory,
         arguments: &[String],
-    ) -> Result<(Workshop, Generated)> {
+    ) -> Result<(WorkDirectory, Generated)> {
         let dialect = toolchain.dialect;
-        let directory = Workshop::within(&entry.path(""))?;
+        let directory = WorkDirectory::within(&entry.path(""))?;
         self.files
             .iter()
             .try_for_each(|file| directory.write(&file.name, for_verilator(&file.text)))?;
@@ -221,7 +221,12 @@ impl Build<'_> {
         Ok((directory, generated))
     }
 
-    fn build(&self, toolchain: &Toolchain, arguments: &[String], entry: &Workshop) -> Result<()> {
+    fn build(
+        &self,
+        toolchain: &Toolchain,
+        arguments: &[String],
+        entry: &WorkDirectory,
+    ) -> Result<()> {
         let (mut directory, mut generated) = self.verilate(toolchain, entry, arguments)?;
         let saving = if self.is_timed {
             Saving::None
@@ -278,7 +283,7 @@ impl Build<'_> {
     fn compile(
         &self,
         toolchain: &Toolchain,
-        directory: &Workshop,
+        directory: &WorkDirectory,
         generated: &Generated,
     ) -> Result<Vec<PathBuf>> {
         let standard: &[&str] = if self.is_timed { &["-std=c++20"] } else { &[] };
@@ -355,10 +360,10 @@ fn failure(log: &str) -> Diagnostic {
 
 fn link(
     toolchain: &Toolchain,
-    directory: &Workshop,
+    directory: &WorkDirectory,
     generated: &Generated,
     objects: &[PathBuf],
-    entry: &Workshop,
+    entry: &WorkDirectory,
 ) -> Result<()> {
     let mut command = toolchain.command();
     command

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 use serde::{Deserialize, Serialize};
 
 use super::bindings::{
@@ -13,7 +13,7 @@ use super::bindings::{
 };
 use super::build::LIBRARY;
 use super::{BatchLayout, Model, Port, PortInfo, Surroundings, find_port, words_of};
-use crate::tool::Workshop;
+use rtlmon_support::tool::WorkDirectory;
 
 /// What `rtlmon_host_c_code` gave.
 static GUARD_KEY: OnceLock<u32> = OnceLock::new();
@@ -132,7 +132,7 @@ impl Library {
     }
 
     fn open_copy(&self) -> Result<&'static Api> {
-        let directory = Workshop::within(&self.entry)?;
+        let directory = WorkDirectory::within(&self.entry)?;
         let original = self.entry.join(LIBRARY);
         std::fs::copy(&original, directory.path("copy.so"))
             .map_err(Diagnostic::io("copy", &original))?;

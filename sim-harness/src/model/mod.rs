@@ -20,7 +20,7 @@ mod warnings;
 use std::ffi::{CStr, CString};
 use std::path::Path;
 
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 use smallvec::SmallVec;
 
 pub use batch::{BatchLayout, Cue, Tape, Track};

@@ -4,7 +4,8 @@ use std::ffi::CString;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Result};
+use rtlmon_frontend::Design;
+use rtlmon_support::{Diagnostic, Result};
 
 #[derive(Default)]
 pub struct Surroundings {

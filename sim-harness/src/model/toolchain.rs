@@ -7,22 +7,22 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 
 use super::verilated::Dialect;
-use crate::tool::{OLDEST_VERILATOR, Workshop, is_supported_verilator, run};
+use rtlmon_support::tool::{OLDEST_VERILATOR, WorkDirectory, is_supported_verilator, run};
 
 pub(super) const HOOKS: (&str, &str) = ("hooks.h", include_str!("../../shim/hooks.h"));
 
 pub(super) fn verilator() -> Command {
-    Command::new(crate::tool::verilator())
+    Command::new(rtlmon_support::tool::verilator())
 }
 
 /// The cache's entry for `key`, which `fill` makes if it is not there.
 pub fn cached(
     kind: &str,
     key: &[&str],
-    fill: impl FnOnce(&Workshop) -> Result<()>,
+    fill: impl FnOnce(&WorkDirectory) -> Result<()>,
 ) -> Result<PathBuf> {
     let home = std::env::var_os("RTLMON_CACHE")
         .map(PathBuf::from)
@@ -37,7 +37,7 @@ pub fn cached(
 
     if !entry.exists() {
         std::fs::create_dir_all(&home).map_err(Diagnostic::io("create", &home))?;
-        let scratch = Workshop::within(&home)?;
+        let scratch = WorkDirectory::within(&home)?;
         fill(&scratch)?;
         // Another run may have finished first, with the same result.
         std::fs::rename(scratch.path(""), &entry).or_else(|cause| {

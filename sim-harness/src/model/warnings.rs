@@ -5,8 +5,8 @@
 //! within a clocked process or an assignment is left out, and `<=` in combinational logic is `=`.
 
 use regex::Regex;
-use rtlmon_frontend::{Diagnostic, Result};
 use rtlmon_monitor_gen::GeneratedFile;
+use rtlmon_support::{Diagnostic, Result};
 
 use super::source::code_of;
 

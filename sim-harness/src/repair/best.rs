@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rtlmon_frontend::Result;
+use rtlmon_support::Result;
 
 use super::rounds::Goal;
 use super::{Cause, RepairStudy, Repairer};

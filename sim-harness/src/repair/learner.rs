@@ -3,8 +3,8 @@
 
 use rand::{RngCore, SeedableRng};
 use rand_xoshiro::SplitMix64;
-use rtlmon_frontend::{Diagnostic, Result};
 use rtlmon_monitor_gen::{Learning, Strategy, learner_files};
+use rtlmon_support::{Diagnostic, Result};
 
 use crate::model::{Build, Library, Model, Port, Purpose};
 

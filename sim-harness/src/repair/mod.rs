@@ -13,8 +13,8 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::SplitMix64;
 use rayon::prelude::*;
-use rtlmon_frontend::Result;
 use rtlmon_monitor_gen::{Repair, Strategy};
+use rtlmon_support::Result;
 
 use crate::Simulator;
 pub use best::{Confirmation, Rejection};

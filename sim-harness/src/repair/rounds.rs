@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 use num_bigint::BigUint;
-use rtlmon_frontend::{Diagnostic, Expr, Kind, Result};
+use rtlmon_frontend::{Expr, Kind};
 use rtlmon_monitor_gen::Repair;
+use rtlmon_support::{Diagnostic, Result};
 
 use crate::Simulator;
 use crate::model::{Halt, Port};

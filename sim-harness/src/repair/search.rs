@@ -1,8 +1,8 @@
 //! Which moves would have passed a failed round: rollback, diagnosis and replays.
 
 use itertools::Itertools;
-use rtlmon_frontend::Result;
 use rtlmon_monitor_gen::Move;
+use rtlmon_support::Result;
 
 use super::rounds::{Divergence, Goal, Mark, Player};
 

@@ -9,9 +9,10 @@ mod start;
 mod steer;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result, Schedule};
+use rtlmon_automata::Verdict;
+use rtlmon_frontend::Schedule;
 use rtlmon_monitor_gen::Bus;
-use rtlmon_trace_check::Verdict;
+use rtlmon_support::{Diagnostic, Result};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Simulator;

@@ -1,8 +1,9 @@
 //! What happens once, before the first clock edge.
 
+use rtlmon_support::Result;
+
 use super::{Driver, End, Run};
 use crate::model::Port;
-use rtlmon_frontend::Result;
 
 /// How many cycles after the reset a choice of constants is tried for, and how many choices.
 const TRIAL_CYCLES: u64 = 16;

@@ -9,8 +9,8 @@ mod tapes;
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::Name;
-use rtlmon_frontend::{Diagnostic, Result};
 use rtlmon_monitor_gen::FreePort;
+use rtlmon_support::{Diagnostic, Result};
 use smallvec::SmallVec;
 
 use crate::model::{Model, Port, PortInfo, find_port, words_of};

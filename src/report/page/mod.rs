@@ -5,8 +5,8 @@ use std::path::Path;
 
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use rtlmon_frontend::Result;
-use rtlmon_monitor_gen::{MARKER, write_file};
+use rtlmon_support::Result;
+use rtlmon_support::output::{MARKER, write_file};
 use serde_json::{Value, json};
 
 use super::document::{list, stop_line, text, title};

@@ -1,6 +1,6 @@
 //! The comparison of the netlist with Verilator's model.
 
-use rtlmon_sim_harness::tool::{abc, verilator, yosys};
+use rtlmon_support::tool::{abc, verilator, yosys};
 
 use super::{design, expect, prove};
 use crate::support::Scratch;

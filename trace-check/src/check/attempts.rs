@@ -5,8 +5,8 @@
 //! for a bound of a million.
 
 use indexmap::IndexMap;
+use rtlmon_automata::{Automaton, State, TooLarge};
 use rtlmon_frontend::{Expr, Graph, Value};
-use rtlmon_monitor_gen::automaton::{Automaton, State, TooLarge};
 use rustc_hash::FxBuildHasher;
 
 use super::evaluate::Context;

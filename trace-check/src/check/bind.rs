@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Clock, Design, Diagnostic, Expr, Result, Shape, Type};
+use rtlmon_frontend::{Clock, Design, Expr, Shape, Type};
+use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

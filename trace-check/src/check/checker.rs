@@ -2,7 +2,9 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Bit, Clock, Design, Diagnostic, Graph, Result, Schedule, Value};
+use rtlmon_automata::Verdict;
+use rtlmon_frontend::{Assertion, Bit, Clock, Design, Graph, Schedule, Value};
+use rtlmon_support::{Diagnostic, Result};
 
 use super::bind::Binder;
 use super::clock::Unsteady;
@@ -13,7 +15,7 @@ use super::monitor::Monitor;
 use super::sample::{Ticks, Window};
 use super::setup::Setup;
 use super::{CheckOptions, Event};
-use crate::{Block, Header, Verdict, Wanted};
+use crate::{Block, Header, Wanted};
 
 /// The columns of a window should stay in a core's cache, and each must be long enough to repay its
 /// set-up.

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Expr, Result, Schedule};
+use rtlmon_automata::Failure;
+use rtlmon_frontend::{Expr, Schedule};
+use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashMap;
 
 use super::Event;
@@ -17,7 +19,6 @@ use super::monitor::{Disable, Monitor, Round};
 use super::sample::Ticks;
 use super::since::Since;
 use super::table::{Follower, Scratch};
-use crate::Failure;
 
 /// What gives a `.triggered` node its values.
 pub(super) enum Trigger {

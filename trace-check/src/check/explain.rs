@@ -1,12 +1,12 @@
 //! Why an attempt failed: the terms that decided it, and their signals.
 
 use itertools::Itertools;
+use rtlmon_automata::{Explanation, Failure, TermValue, Wave};
 use rtlmon_frontend::{Assertion, Bit, Expr, Graph, Op, Probe, Term};
 
 use super::attempts::Fired;
 use super::evaluate::Context;
 use super::transitions::Transitions;
-use crate::{Explanation, Failure, TermValue, Wave};
 
 pub(super) fn reads_local(graph: &Graph, expr: Expr) -> bool {
     graph

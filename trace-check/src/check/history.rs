@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use indexmap::IndexSet;
+use rtlmon_automata::{Row, Wave};
 use rtlmon_frontend::{Expr, Probe};
 
 use super::column::{Column, limb_count};
 use super::evaluate::Context;
-use crate::{Row, Wave};
 
 pub(super) const CYCLES_AFTER: u64 = 16;
 /// A wave reaches this far before its attempt, if it can.

@@ -25,9 +25,11 @@ mod since;
 mod table;
 mod transitions;
 
-use rtlmon_frontend::{Clock, Design, Diagnostic, Expr, Kind, Message, Result, Role, Schedule};
+use rtlmon_automata::Verdict;
+use rtlmon_frontend::{Clock, Design, Expr, Kind, Message, Role, Schedule};
+use rtlmon_support::{Diagnostic, Result};
 
-use crate::{Block, Header, Resources, Verdict, Waveform};
+use crate::{Block, Header, Resources, Waveform};
 pub(crate) use checker::Checker;
 
 #[derive(Debug, Clone, Default)]
@@ -86,12 +88,12 @@ pub type Listener<'l> = &'l mut (dyn FnMut(usize, &Verdict, usize) -> Result<()>
 pub type LabelSink<'l> = &'l mut (dyn FnMut(Vec<(u64, String)>) -> Result<()> + Send);
 
 pub fn check(design: &Design, waveform: Waveform, options: &CheckOptions) -> Result<Report> {
-    check_aloud(design, waveform, options, None)
+    check_live(design, waveform, options, None)
 }
 
 /// Like [`check`], and tells the listener of each listed failure as soon as its time step is
 /// complete.
-pub fn check_aloud(
+pub fn check_live(
     design: &Design,
     waveform: Waveform,
     options: &CheckOptions,

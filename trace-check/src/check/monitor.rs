@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use rtlmon_frontend::{Assertion, Diagnostic, Expr, Probe, Result};
+use rtlmon_automata::{Failure, Verdict};
+use rtlmon_frontend::{Assertion, Expr, Probe};
+use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashMap;
 
 use super::evaluate::Context;
 use super::explain::explain;
 use super::history::{CYCLES_AFTER, History};
 use super::table::{Follower, Scratch};
-use crate::{Failure, Verdict};
 
 /// When a disable condition is looked at.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,10 +1,9 @@
 //! Builds the domains of a check: which variables they read, and what follows each property.
 
 use itertools::Itertools;
-use rtlmon_frontend::{
-    Assertion, Design, Diagnostic, Expr, Kind, Op, Piece, Probe, Property, Result, Schedule,
-};
-use rtlmon_monitor_gen::automaton::{Automaton, Goal, Split, TooLarge};
+use rtlmon_automata::{Automaton, FiresOn, Split, TooLarge};
+use rtlmon_frontend::{Assertion, Design, Expr, Kind, Op, Piece, Probe, Property, Schedule};
+use rtlmon_support::{Diagnostic, Result};
 
 use super::attempts::Attempts;
 use super::bind::Binder;
@@ -90,7 +89,8 @@ impl<'d> Setup<'_, '_, 'd, '_> {
                     let trigger = match since {
                         Some(since) => Trigger::Since(since),
                         None => Trigger::Sequence(
-                            self.follower(domain, Goal::Match(sequence), false)?.into(),
+                            self.follower(domain, FiresOn::Match(sequence), false)?
+                                .into(),
                         ),
                     };
                     domain.triggers.insert(node, trigger);
@@ -125,7 +125,7 @@ impl<'d> Setup<'_, '_, 'd, '_> {
     fn follower(
         &self,
         domain: &mut Domain,
-        goal: Goal,
+        goal: FiresOn,
         needs_starts: bool,
     ) -> Result<Follower, TooLarge> {
         let (graph, copy_of) = domain.importer.parts();
@@ -177,9 +177,9 @@ impl<'d> Setup<'_, '_, 'd, '_> {
 
         let rows = self.rows(domain, assertion);
         let goal = match (assertion.kind, &assertion.property) {
-            (Kind::CoverSequence, Property::Sequence { sequence, .. }) => Goal::Match(sequence),
-            (Kind::Cover | Kind::CoverSequence, property) => Goal::Success(property),
-            (_, property) => Goal::Failure(property, Split::Never),
+            (Kind::CoverSequence, Property::Sequence { sequence, .. }) => FiresOn::Match(sequence),
+            (Kind::Cover | Kind::CoverSequence, property) => FiresOn::Success(property),
+            (_, property) => FiresOn::Failure(property, Split::Never),
         };
         let follower = self
             .follower(domain, goal, !assertion.kind.is_cover())

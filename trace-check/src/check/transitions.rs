@@ -1,8 +1,8 @@
 //! An automaton's steps, worked out when a trace first needs them and kept as a decision tree for
 //! each state.
 
+use rtlmon_automata::{Automaton, Counted, State, TooLarge, Transition};
 use rtlmon_frontend::{Expr, Graph};
-use rtlmon_monitor_gen::automaton::{Automaton, Counted, State, Step, TooLarge};
 
 use super::evaluate::{Context, Reader};
 
@@ -17,7 +17,7 @@ enum Decision {
         term: Expr,
         next: u32,
     },
-    Step(u32),
+    Transition(u32),
 }
 
 /// A run of counted states, named by its first.
@@ -54,7 +54,7 @@ pub(super) struct Transitions {
     pristine: Automaton,
     facts: Vec<Option<Facts>>,
     decisions: Vec<Decision>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<Transition>,
     rebuild_at: usize,
 }
 
@@ -121,7 +121,7 @@ impl Transitions {
                 Decision::Test { term, next } => {
                     at = next as usize + usize::from(context.holds(term))
                 }
-                Decision::Step(step) => return Ok(step as usize),
+                Decision::Transition(step) => return Ok(step as usize),
                 Decision::Unexplored => return self.explore(state, context),
             }
         }
@@ -164,7 +164,7 @@ impl Transitions {
         };
         self.steps
             .push(self.automaton.step(state, context.graph, &mut holds)?);
-        self.decisions[at] = Decision::Step(self.steps.len() as u32 - 1);
+        self.decisions[at] = Decision::Transition(self.steps.len() as u32 - 1);
         Ok(self.steps.len() - 1)
     }
 

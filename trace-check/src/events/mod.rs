@@ -16,9 +16,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Kind, Place, Result, SourceFile};
+use rtlmon_automata::{Failure, Status, TermValue};
+use rtlmon_frontend::Kind;
+use rtlmon_support::{Diagnostic, Place, Result, SourceFile};
 
-use crate::{CheckOptions, Failure, Source, Status, TermValue};
+use crate::{CheckOptions, Source};
 pub use inclusion::{Coverage, Transition};
 use sequence::Stretch;
 pub use sequence::{

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use rtlmon_frontend::{Diagnostic, Place, Result, SourceFile};
+use rtlmon_support::{Diagnostic, Place, Result, SourceFile};
 
 use super::labels::{Action, Classes, Operator, Tests};
 use super::sequence::{COMMENT_CLOSE, COMMENT_OPEN, LINE_STARTS};

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 
 use super::{Point, Witness};
 use crate::Source;

@@ -7,13 +7,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Diagnostic, Elaborator, Place, Result, SourceFile, Syntax};
+use rtlmon_automata::{Status, TermValue};
+use rtlmon_frontend::{Design, Elaborator, Syntax};
+use rtlmon_support::{Diagnostic, Place, Result, SourceFile};
 
 use super::labels::{Classes, Tests};
 use super::quoted::{quoted, unquoted};
 use super::{EventOptions, EventVerdict, Judge, Point, Stretch, Witness};
 use crate::check::Checker;
-use crate::{Block, Change, CheckOptions, Header, Holds, Status, TermValue};
+use crate::{Block, Change, CheckOptions, Header, Holds};
 
 const INPUT: &str = "rtlmon_label_";
 const EVENTS_IN_BLOCK: usize = 2_048;

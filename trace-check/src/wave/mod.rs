@@ -12,7 +12,8 @@ mod vcd;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use rtlmon_frontend::{Diagnostic, Result, Type};
+use rtlmon_frontend::Type;
+use rtlmon_support::{Diagnostic, Result};
 
 use crate::source::{Source, peek};
 use crate::text::{Chunk, Chunks};

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rtlmon_frontend::SourceFile;
 use rtlmon_frontend::lexer::{Kind, Token};
+use rtlmon_support::SourceFile;
 
 use super::{Header, Holds, Variable};
 

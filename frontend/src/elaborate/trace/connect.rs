@@ -1,11 +1,13 @@
 //! Ports and gates, which are continuous drivers.
 
+use rtlmon_support::Result;
+
 use super::{Elaborator, EnvId, Meaning, Storage};
 use crate::ast::{self, Declarator, Direction, ExprKind, Extent, ItemKind};
 use crate::drivers::{NetId, NetKind, Trigger, is_memory};
 use crate::elaborate::Typed;
 use crate::elaborate::hierarchy::Connection;
-use crate::{Binary, Expr, Result, ScopeId, ScopeKind};
+use crate::{Binary, Expr, ScopeId, ScopeKind};
 
 /// An instance's place in an array of them, counted from the right, and the array's size.
 #[derive(Clone, Copy)]

@@ -1,10 +1,12 @@
 //! Finds where `unique` and `priority` may be violated, and where an index may be out of range.
 
+use rtlmon_support::Result;
+
 use super::{Elaborator, EnvId};
 use crate::ast::{self, ExprKind, Extent, Statement, StatementKind};
 use crate::drivers::{FarWrite, HazardKind, OffsetIndex, Trigger};
 use crate::elaborate::select::Part;
-use crate::{Binary, Expr, Graph, Op, Result, Type};
+use crate::{Binary, Expr, Graph, Op, Type};
 
 /// A bound on an unsigned value, from its form alone.
 fn largest(graph: &Graph, expr: Expr, depth: u32) -> u128 {

@@ -13,6 +13,7 @@ mod write;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
 
 use super::Elaborator;
@@ -23,7 +24,7 @@ use crate::drivers::{
     Trigger,
 };
 use crate::lexer::Kind;
-use crate::{Expr, Op, Result, ScopeId, ScopeKind, Shape, Syntax, Type};
+use crate::{Expr, Op, ScopeId, ScopeKind, Shape, Syntax, Type};
 
 /// Nets of these kinds settle between their drivers, or have a value without any.
 const RESOLVING_NETS: [&str; 10] = [

@@ -1,12 +1,13 @@
 //! Processes: when each runs, and which of its edges are clocks.
 
 use itertools::Itertools;
+use rtlmon_support::Result;
 
 use super::{Elaborator, EnvId};
 use crate::ast::{self, Extent, Statement, StatementKind};
 use crate::drivers::{self, DriverGraph, Edge, NetKind, Trigger};
 use crate::elaborate::execute::Jumps;
-use crate::{Clock, Expr, Result, Schedule};
+use crate::{Clock, Expr, Schedule};
 
 /// Past this many steps in one process, a loop is not followed further. Such a loop fills a memory.
 const LOOP_STEPS: u64 = 100_000;

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use rtlmon_support::Result;
 
 use super::{Elaborator, EnvId, Meaning, Storage};
 use crate::ast::{self, ExprKind, Extent, Item, Statement};
 use crate::drivers::{Driver, NetId, NetKind, Trigger, is_memory};
 use crate::elaborate::Typed;
-use crate::{Expr, Result, Step, Type};
+use crate::{Expr, Step, Type};
 
 /// The part of a variable that an assignment writes.
 struct Target {

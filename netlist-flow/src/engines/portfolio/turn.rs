@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 
 use super::{Engine, FIRST_TURN, Portfolio, fits};
 use crate::aig::{Cone, Lit, Var};

@@ -10,10 +10,11 @@ mod stimulus;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use itertools::Itertools;
+use rtlmon_frontend::Design;
 use rtlmon_frontend::ast::Direction;
-use rtlmon_frontend::{Design, Diagnostic, Result};
 use rtlmon_monitor_gen::Attached;
 use rtlmon_sim_harness::{Pin, PlainDesign, PlainModel, PlainRun};
+use rtlmon_support::{Diagnostic, Result};
 
 use super::parts::net;
 use super::timing::Timer;

@@ -1,6 +1,6 @@
 //! What differs between the versions of Verilator.
 
-use rtlmon_frontend::Diagnostic;
+use rtlmon_support::Diagnostic;
 
 use super::patch::Patch;
 

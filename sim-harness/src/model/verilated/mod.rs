@@ -12,11 +12,11 @@ mod units;
 
 use itertools::Itertools;
 use regex::Regex;
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 
-use crate::tool::Workshop;
 pub use dialect::Dialect;
 pub use header::read_ports;
+use rtlmon_support::tool::WorkDirectory;
 pub use units::{Driving, unfamiliar};
 
 /// What is made of Verilator's output is part of a model, so this goes into the cache's key.
@@ -61,7 +61,7 @@ fn pattern(text: &str) -> Regex {
 }
 
 impl Generated {
-    pub fn read(directory: &Workshop, dialect: &'static Dialect) -> Result<Self> {
+    pub fn read(directory: &WorkDirectory, dialect: &'static Dialect) -> Result<Self> {
         let listing = std::fs::read_dir(directory.path(""))
             .map_err(Diagnostic::io("read", &directory.path("")))?;
         let names = listing

@@ -2,11 +2,11 @@
 //! the shim reads.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 
 use super::patch::{self, ENGAGED_FLAG, NO_DUMPVARS, Patch, ZEROED_ALLOCATION};
 use super::{Generated, SYMBOLS_HEADER, Saving, TIME};
-use crate::tool::Workshop;
+use rtlmon_support::tool::WorkDirectory;
 
 const ROOT_HEADER: &str = "Vmodel___024root.h";
 /// More C++ than this takes too long to compile a second time as one function.
@@ -32,7 +32,7 @@ pub fn unfamiliar(what: &str) -> Diagnostic {
     .help("`rtlmon doctor --install` installs a Verilator that it does know")
 }
 
-fn patch_header(directory: &Workshop, name: &str, patch: &Patch) -> Result<()> {
+fn patch_header(directory: &WorkDirectory, name: &str, patch: &Patch) -> Result<()> {
     let patched = patch
         .apply(&directory.read_text(name)?)
         .ok_or_else(|| unfamiliar("a model's classes"))?;
@@ -43,7 +43,7 @@ impl Generated {
     /// Writes `hot.cpp` and `cold.cpp`.
     pub fn write_units(
         &self,
-        directory: &Workshop,
+        directory: &WorkDirectory,
         saving: Saving,
         driving: &Driving,
     ) -> Result<()> {

@@ -15,8 +15,8 @@ mod starts;
 use std::ops::Range;
 
 use itertools::Itertools;
+use rtlmon_automata::TooLarge;
 use rtlmon_frontend::{Expr, Graph};
-use rtlmon_monitor_gen::automaton::TooLarge;
 
 use super::attempts::{Attempts, Fired};
 use super::evaluate::Context;

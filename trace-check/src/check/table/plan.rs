@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use rtlmon_automata::{Automaton, State, TooLarge};
 use rtlmon_frontend::Expr;
-use rtlmon_monitor_gen::automaton::{Automaton, State, TooLarge};
 
 use crate::check::attempts::Attempts;
 use crate::check::evaluate::Context;

@@ -12,11 +12,11 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_automata::Failure;
+use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{EventOptions, EventVerdict, Judge, Point, Stretch, Witness};
-use crate::Failure;
 pub(super) use model::Model;
 
 /// A longer log goes to a temporary file.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use rtlmon_frontend::{Place, Result, SourceFile};
+use rtlmon_support::{Place, Result, SourceFile};
 use rustc_hash::FxBuildHasher;
 
 const INTERNAL: &[u8] = b"i";

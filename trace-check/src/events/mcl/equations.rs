@@ -1,7 +1,7 @@
 //! A formula as a system of equations, in which every modality takes one step and nothing recursive
 //! is negated.
 
-use rtlmon_frontend::Result;
+use rtlmon_support::Result;
 
 use super::expand::Token;
 use super::parser::{Regular, State};

@@ -10,7 +10,7 @@ use nom::character::complete::{anychar, multispace1};
 use nom::combinator::recognize;
 use nom::multi::many0_count;
 use nom::{IResult, Parser as _};
-use rtlmon_frontend::{Place, Result, SourceFile};
+use rtlmon_support::{Place, Result, SourceFile};
 
 use crate::events::quoted::quoted;
 

@@ -16,13 +16,13 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use itertools::Itertools;
 use petgraph::graph::DiGraph;
-use rtlmon_frontend::{Place, Result, SourceFile};
+use rtlmon_support::{Place, Result, SourceFile};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::labels::{Classes, Tests};
 use super::{EventVerdict, Judge, Point, Stretch, Witness};
 use equations::{Equation, System};
-use rtlmon_monitor_gen::diagram::{Diagrams, Guard};
+use rtlmon_automata::diagram::{Diagrams, Guard};
 
 /// The most work that the formula itself, or one event, may take.
 const MOST_WORK: u64 = 4_000_000;
@@ -41,7 +41,7 @@ pub(super) struct Formula {
     values: Vec<Guard>,
 }
 
-fn too_large(place: &Place) -> rtlmon_frontend::Diagnostic {
+fn too_large(place: &Place) -> rtlmon_support::Diagnostic {
     place
         .error("the formula has more alternatives than can be followed")
         .help("check its parts one by one")

@@ -1,6 +1,6 @@
 //! The syntax of MCL 3.
 
-use rtlmon_frontend::{Diagnostic, Place, Result};
+use rtlmon_support::{Diagnostic, Place, Result};
 
 use super::expand::Token;
 use crate::events::labels::{Action, Operator, Tests};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 
 use super::cell::{self, Radix};
 use crate::text::{error_at, quoted};

@@ -7,7 +7,8 @@
 mod cell;
 mod layout;
 
-use rtlmon_frontend::{Diagnostic, Result, Shape, Type};
+use rtlmon_frontend::{Shape, Type};
+use rtlmon_support::{Diagnostic, Result};
 
 use super::{Block, Change, Header, Sink, Wanted, values};
 use crate::text::{

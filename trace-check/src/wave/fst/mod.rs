@@ -14,7 +14,7 @@ use fst_reader::{
     FstFilter, FstHierarchyEntry, FstReader, FstSignalHandle, FstSignalValue, FstVarType,
     ReadSignalsError,
 };
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 
 use super::{Block, Change, Header, Holds, Sink, Wanted, values};
 use crate::source::{Bytes, Source, spool};

@@ -8,7 +8,7 @@ use fst_writer::{
 };
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rtlmon_frontend::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result};
 
 use crate::wave::{Block, Holds, Resources, Wanted, Waveform};
 

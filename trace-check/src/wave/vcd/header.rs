@@ -1,7 +1,8 @@
 //! The declarations of a VCD file.
 
 use indexmap::IndexSet;
-use rtlmon_frontend::{Diagnostic, Result, parse_time};
+use rtlmon_frontend::parse_time;
+use rtlmon_support::{Diagnostic, Result};
 
 use super::words::{after_last_word, next_word};
 use crate::text::{Chunk, Chunks, count_lines, error_at, quoted};

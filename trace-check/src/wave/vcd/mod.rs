@@ -16,7 +16,8 @@ use std::sync::{Condvar, Mutex};
 use std::time::{Duration, Instant};
 
 use indexmap::IndexSet;
-use rtlmon_frontend::{Result, STACK_SIZE};
+use rtlmon_frontend::STACK_SIZE;
+use rtlmon_support::Result;
 
 use super::{Block, Header, Resources, Sink, Wanted};
 use crate::text::{Chunk, Chunks, after_last_line, error_at};

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use rtlmon_frontend::{Diagnostic, Result, SourceFile};
-use rtlmon_monitor_gen::{MARKER, write_file};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+use crate::output::{MARKER, write_file};
+use crate::{Diagnostic, Result, SourceFile};
 
 #[derive(Serialize)]
 struct Headed<'h, T> {

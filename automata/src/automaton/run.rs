@@ -13,7 +13,7 @@ use rtlmon_frontend::Expr;
 
 use super::obligation::{Cnf, Literal, Obligation, Tail};
 use super::sequence::NO_VALUES;
-use super::{Automaton, State, Step, Successor, Tick, TooLarge};
+use super::{Automaton, State, Successor, Tick, TooLarge, Transition};
 
 /// The free Booleans that steer a run.
 #[derive(Clone)]
@@ -33,7 +33,7 @@ impl Automaton {
         state: State,
         guesses: &Guesses,
         tick: &mut Tick,
-    ) -> Result<Step, TooLarge> {
+    ) -> Result<Transition, TooLarge> {
         let owed = self.states[state.index()].0.clone();
         let mut parts = vec![(owed.clone(), true)];
         if state != Self::START {
@@ -43,7 +43,7 @@ impl Automaton {
                 .map(|clause| (vec![vec![clause[0]]], marks_anew || is_marked(clause)))
                 .collect();
         } else if !self.test(guesses.start, NO_VALUES, tick) {
-            return Ok(Step::default());
+            return Ok(Transition::default());
         }
 
         let mut next = BTreeMap::<Literal, bool>::new();
@@ -58,7 +58,7 @@ impl Automaton {
                     clause.pop();
                 }
                 let Some(&chosen) = clause.last() else {
-                    return Ok(Step::default());
+                    return Ok(Transition::default());
                 };
                 let is_strong = !self.judge(&vec![vec![chosen]], Tail::End, tick.graph);
                 *next.entry(chosen).or_default() |= passes_mark && is_strong;
@@ -69,9 +69,9 @@ impl Automaton {
             .into_iter()
             .map(|(literal, marked)| vec![literal; 1 + usize::from(marked)])
             .collect();
-        let mut step = Step {
+        let mut step = Transition {
             fires: self.judge(&token, Tail::Bottom, tick.graph),
-            ..Step::default()
+            ..Transition::default()
         };
 
         if !step.fires {

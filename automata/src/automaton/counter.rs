@@ -112,7 +112,7 @@ impl Automaton {
 
     /// The repetition that does most to make the automaton large: the one that the newest state
     /// follows most copies of, or else the one that has counted furthest.
-    pub(crate) fn largest_part(&mut self) -> Option<Extent> {
+    pub fn largest_part(&mut self) -> Option<Extent> {
         let key = |repeat: &Repeat| (repeat.body, repeat.min, repeat.max);
         let copies = self
             .repeats_in(State(self.states.len() as u32 - 1))

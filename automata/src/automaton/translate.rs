@@ -5,7 +5,7 @@ use rtlmon_frontend::{Expr, Graph, Property, Range, Sequence};
 
 use super::obligation::{Prop, PropId, Then};
 use super::sequence::{Join, NO_VALUES, Repeat, Seq, SeqId};
-use super::{Automaton, Goal};
+use super::{Automaton, FiresOn};
 
 struct Translator<'a> {
     automaton: &'a mut Automaton,
@@ -16,7 +16,7 @@ struct Translator<'a> {
 impl Automaton {
     pub(super) fn translate(
         &mut self,
-        goal: Goal,
+        goal: FiresOn,
         graph: &mut Graph,
         import: &dyn Fn(Expr) -> Expr,
     ) -> PropId {
@@ -26,10 +26,10 @@ impl Automaton {
             import,
         };
         match goal {
-            Goal::Failure(property, _) | Goal::Success(property) | Goal::Run { property, .. } => {
-                translator.property(property)
-            }
-            Goal::Match(sequence) => {
+            FiresOn::Failure(property, _)
+            | FiresOn::Success(property)
+            | FiresOn::Run { property, .. } => translator.property(property),
+            FiresOn::Match(sequence) => {
                 let fires = translator.prop(Prop::False);
                 translator.implication(sequence, true, fires)
             }

@@ -7,9 +7,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rtlmon_frontend::{Diagnostic, Result};
-
-use super::{Workshop, run};
+use super::{WorkDirectory, run};
+use crate::{Diagnostic, Result};
 
 const CLIENT: &str = "py-rattler==0.30.0";
 const INSTALLER: &str = include_str!("install.py");
@@ -74,7 +73,7 @@ struct Installer {
     /// Keeps other installs waiting.
     lock: File,
     /// The client and its downloads.
-    scratch: Workshop,
+    scratch: WorkDirectory,
 }
 
 impl Installer {
@@ -90,7 +89,7 @@ impl Installer {
         std::fs::create_dir(&downloads).map_err(Diagnostic::io("create", &downloads))?;
 
         let installer = Self {
-            scratch: Workshop::within(&downloads)?,
+            scratch: WorkDirectory::within(&downloads)?,
             home,
             lock,
         };

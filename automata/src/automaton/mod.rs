@@ -43,7 +43,7 @@ impl State {
 
 /// What makes the automaton fire.
 #[derive(Clone, Copy)]
-pub enum Goal<'a> {
+pub enum FiresOn<'a> {
     Failure(&'a Property, Split),
     /// An attempt succeeds and is not vacuous.
     Success(&'a Property),
@@ -58,13 +58,13 @@ pub enum Goal<'a> {
     },
 }
 
-impl<'a> Goal<'a> {
+impl<'a> FiresOn<'a> {
     /// What an assertion's monitor flags.
     pub fn of(assertion: &'a Assertion) -> Self {
         match (assertion.kind, &assertion.property) {
-            (Kind::CoverSequence, Property::Sequence { sequence, .. }) => Goal::Match(sequence),
-            (Kind::Cover | Kind::CoverSequence, property) => Goal::Success(property),
-            (_, property) => Goal::Failure(property, Split::Antecedents),
+            (Kind::CoverSequence, Property::Sequence { sequence, .. }) => FiresOn::Match(sequence),
+            (Kind::Cover | Kind::CoverSequence, property) => FiresOn::Success(property),
+            (_, property) => FiresOn::Failure(property, Split::Antecedents),
         }
     }
 }
@@ -88,7 +88,7 @@ pub struct Successor {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Step {
+pub struct Transition {
     pub next: SmallVec<[Successor; 1]>,
     pub fires: bool,
     /// The attempt got past its antecedents, so it is not vacuous.
@@ -137,7 +137,7 @@ impl Automaton {
 
     /// `import` gives the node of `graph` for each expression of the property.
     pub fn new(
-        goal: Goal,
+        goal: FiresOn,
         graph: &mut Graph,
         import: &dyn Fn(Expr) -> Expr,
     ) -> Result<Self, TooLarge> {
@@ -151,13 +151,13 @@ impl Automaton {
             prop_reads: FxHashMap::default(),
             origins: FxHashMap::default(),
             split: match goal {
-                Goal::Failure(_, split) => split,
-                Goal::Success(_) | Goal::Run { .. } => Split::Never,
-                Goal::Match(_) => Split::Antecedents,
+                FiresOn::Failure(_, split) => split,
+                FiresOn::Success(_) | FiresOn::Run { .. } => Split::Never,
+                FiresOn::Match(_) => Split::Antecedents,
             },
-            fires_on_success: matches!(goal, Goal::Success(_)),
+            fires_on_success: matches!(goal, FiresOn::Success(_)),
             guesses: match goal {
-                Goal::Run { start, choices, .. } => Some(run::Guesses {
+                FiresOn::Run { start, choices, .. } => Some(run::Guesses {
                     start,
                     choices: choices.to_vec(),
                 }),
@@ -185,7 +185,7 @@ impl Automaton {
         state: State,
         graph: &mut Graph,
         holds: &mut dyn FnMut(&Graph, Expr) -> bool,
-    ) -> Result<Step, TooLarge> {
+    ) -> Result<Transition, TooLarge> {
         self.work_limit = self.work + MAX_STEP_WORK;
         let (owed, was_engaged) = self.states[state.index()].clone();
         let mut tick = Tick {
@@ -214,9 +214,9 @@ impl Automaton {
         }
 
         let is_engaged = self.fires_on_success && (was_engaged || tick.engages);
-        let mut step = Step {
+        let mut step = Transition {
             engages: tick.engages,
-            ..Step::default()
+            ..Transition::default()
         };
         for token in tokens {
             if !self.judge(&token, obligation::Tail::Top, graph) {

@@ -1,0 +1,12 @@
+//! What every other crate needs, and what knows nothing of hardware: diagnostics, outside tools,
+//! stored files and safe output.
+
+mod diagnostic;
+mod hash;
+pub mod output;
+mod stored;
+pub mod tool;
+
+pub use diagnostic::{Diagnostic, Place, Result, SourceFile};
+pub use hash::stable_hash;
+pub use stored::Stored;
