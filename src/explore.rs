@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use rtlmon_automata::{Status, Verdict};
-use rtlmon_frontend::{Assertion, Schedule};
+use rtlmon_frontend::{Assertion, AssertionId, PerAssertion, Schedule};
 use rtlmon_monitor_gen::Options;
 use rtlmon_sim_harness::{
     Ending, Exploration, ExploreOptions, Plan, Record, Regression, RegressionOptions, Simulator,
@@ -69,7 +69,7 @@ fn replay(simulator: &Simulator, record: &Record, path: &Path) -> Result<Regress
 fn conclusion(
     simulator: &Simulator,
     found: &Exploration,
-    index: usize,
+    index: AssertionId,
     gap: Option<&str>,
     assertion: &Assertion,
 ) -> (Status, String) {
@@ -208,9 +208,9 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
     }
 
     let gaps = simulator.gaps(&options);
-    let mut verdicts = Vec::new();
+    let mut verdicts = PerAssertion::new();
     let mut leads = HashMap::new();
-    for (index, assertion) in design.assertions.iter().enumerate() {
+    for (index, assertion) in design.assertions.iter_enumerated() {
         let Some(run) = found.assertions[index]
             .run
             .as_ref()

@@ -7,7 +7,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use rtlmon_frontend::{Assertion, Design};
 use rtlmon_monitor_gen::Repair;
-use rtlmon_netlist_flow::{Proof, Record, attach_for_chip, verify};
+use rtlmon_netlist_flow::{Proof, ProofRecord, attach_for_chip, verify};
 use rtlmon_support::Diagnostic;
 
 use crate::arguments::{MonitorArguments, StatusArguments};
@@ -52,8 +52,8 @@ fn leave_out_proved(
     path: &Path,
     sources: &SourceArguments,
     has_repair: bool,
-) -> Result<Record, Errors> {
-    let mut record = Record::read(path, design, &sources.directory())?;
+) -> Result<ProofRecord, Errors> {
+    let mut record = ProofRecord::read(path, design, &sources.directory())?;
     if has_repair {
         let error = Diagnostic::new(
             "the proofs are of the design as it is written, and a repair move changes it",
@@ -140,7 +140,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         }
     }
 
-    if let Some(Record {
+    if let Some(ProofRecord {
         proved,
         assumptions,
         start,
@@ -201,7 +201,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         );
     }
 
-    if let Some(Record {
+    if let Some(ProofRecord {
         proved,
         assumptions,
         start,

@@ -199,7 +199,7 @@ pub fn plan_random_runs(bench: &Bench, elaborator: &mut Elaborator) -> Result<Pl
 pub fn finish(elaborator: Elaborator) -> Result<Design, Errors> {
     report::print_warnings(&elaborator.design().warnings);
     let design = elaborator.finish()?;
-    rtlmon_netlist_flow::check_derived(&design)?;
+    rtlmon_monitor_gen::check_derived(&design)?;
     report::print_warnings(&design.clocking().warnings);
     if !design.skipped.is_empty() {
         eprintln!(

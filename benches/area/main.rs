@@ -46,7 +46,7 @@ fn cost(source: &str, options: Options) -> Cost {
 /// With registered inputs and outputs on an HX8K, if the monitor has a timer.
 fn megahertz(source: &str) -> Option<f64> {
     let monitor = with_design(source, |design| {
-        Standalone::new(design, 0, options(Detect::First, None), false).unwrap()
+        Standalone::new(design, 0.into(), options(Detect::First, None), false).unwrap()
     });
     let module = Some(monitor.module("monitor")).filter(|module| module.contains("_timer_q"))?;
     let input = |(bit, (port, _, key)): (usize, &(String, u32, String))| {

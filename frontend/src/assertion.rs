@@ -3,9 +3,18 @@
 use std::fmt;
 
 use rtlmon_support::{Diagnostic, Place};
+use serde::{Deserialize, Serialize};
 
 use crate::ast::Extent;
 use crate::{Branching, Expr, Message, Probe, Property, ScopeId};
+
+rtlmon_support::handle! {
+    /// One of a design's assertions.
+    pub struct AssertionId;
+}
+
+/// A value for each of a design's assertions.
+pub type PerAssertion<T> = rtlmon_support::TiVec<AssertionId, T>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Clock {
@@ -27,7 +36,8 @@ pub enum Schedule {
     Final,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Kind {
     Assert,
     Assume,
@@ -36,6 +46,7 @@ pub enum Kind {
     /// Counts attempts that succeed and are not vacuous.
     Cover,
     /// Counts every match. The property is a sequence.
+    #[serde(rename = "cover", skip_deserializing)]
     CoverSequence,
 }
 
@@ -66,7 +77,8 @@ pub enum Role {
     Released,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Severity {
     Info,
     Warning,

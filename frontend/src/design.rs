@@ -6,12 +6,15 @@ use std::ops::Index;
 use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
-use rtlmon_support::Diagnostic;
+use rtlmon_support::{Diagnostic, TiVec};
 use rustc_hash::FxHashSet;
 
 use crate::ast::{self, Direction, Extent, Name};
 use crate::drivers::{DriverGraph, NetId, NetKind};
-use crate::{Assertion, Clock, Clocking, Expr, Graph, Op, Schedule, Sequence, Syntax, Type, Value};
+use crate::{
+    Assertion, AssertionId, Clock, Clocking, Expr, Graph, Op, PerAssertion, Schedule, Sequence,
+    SignalId, Syntax, Type, Value,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ScopeId(pub(crate) u32);
@@ -142,18 +145,18 @@ pub struct Port {
 pub struct Design<'a> {
     pub syntax: &'a Syntax,
     pub graph: Graph,
-    pub signals: Vec<Signal>,
+    pub signals: TiVec<SignalId, Signal>,
     /// The sequences that [`Op::Triggered`] refers to.
     pub sequences: Vec<Sequence>,
-    pub assertions: Vec<Assertion>,
+    pub assertions: PerAssertion<Assertion>,
     pub references: Vec<Reference>,
     pub top_parameters: Vec<TopParameter<'a>>,
     /// The names of the assertions that the user left out.
     pub skipped: Vec<String>,
     /// The names of those under a condition of their process that is false for these parameters.
     pub unreached: Vec<String>,
-    /// The positions of the assertions that the user has made assumptions.
-    pub assumed: Vec<usize>,
+    /// The assertions that the user has made assumptions.
+    pub assumed: Vec<AssertionId>,
     /// Clocks whose period the bounds of an `.mtl` file were computed from, with the period in
     /// femtoseconds.
     pub periods: Vec<(Clock, u64)>,
@@ -253,7 +256,7 @@ impl<'a> Design<'a> {
     }
 
     /// A signal's path below the top, as a waveform has it.
-    pub fn path_of(&self, signal: u32) -> String {
+    pub fn path_of(&self, signal: SignalId) -> String {
         let signal = self.signal(signal);
         let scopes = self
             .ancestry(signal.scope)
@@ -273,18 +276,18 @@ impl<'a> Design<'a> {
     /// An assumption that reads nothing free could hide a bug, so it is checked unless the user
     /// says. A reset or a clock beside the design's own signals does not make it one about the
     /// inputs.
-    pub fn is_constraint(&self, index: usize) -> bool {
+    pub fn is_constraint(&self, index: AssertionId) -> bool {
         let assertion = &self.assertions[index];
         match assertion.kind {
             crate::Kind::Assume if !self.assumed.contains(&index) => {}
             kind => return matches!(kind, crate::Kind::Assume | crate::Kind::Restrict),
         }
 
-        let is_timing = |&signal: &u32| {
+        let is_timing = |&signal: &SignalId| {
             let signal = self.signal(signal);
             signal.is_top_input && self.clocking().is_timing(&signal.name)
         };
-        let (timing, others): (Vec<u32>, Vec<u32>) = self
+        let (timing, others): (Vec<SignalId>, Vec<SignalId>) = self
             .origins(assertion.property.exprs())
             .into_iter()
             .partition(is_timing);
@@ -293,7 +296,7 @@ impl<'a> Design<'a> {
     }
 
     /// The net from which a signal has its value, if the design does not decide that value.
-    pub fn free_net(&self, signal: u32) -> Option<NetId> {
+    pub fn free_net(&self, signal: SignalId) -> Option<NetId> {
         let drivers = self.drivers();
         let (net, low) = drivers.locate(self, signal)?;
         if matches!(drivers[net].kind, NetKind::Input | NetKind::Inout) || drivers.is_undriven(net)
@@ -310,23 +313,31 @@ impl<'a> Design<'a> {
         matches!(drivers[origin].kind, NetKind::Symbol { .. }).then_some(origin)
     }
 
+    pub fn assertions_where(
+        &self,
+        accepts: impl Fn(&Assertion) -> bool,
+    ) -> impl Iterator<Item = AssertionId> {
+        let all = self.assertions.iter_enumerated();
+        all.filter_map(move |(id, assertion)| accepts(assertion).then_some(id))
+    }
+
     /// Leaves out the assertions that `keeps` does not accept.
     pub fn retain_assertions(&mut self, keeps: impl Fn(&Assertion) -> bool) {
-        let kept = self.assertions.iter().positions(&keeps).collect_vec();
+        let kept = self.assertions_where(&keeps).collect_vec();
         self.assumed = self
             .assumed
             .iter()
-            .filter_map(|index| kept.binary_search(index).ok())
+            .filter_map(|index| kept.binary_search(index).ok().map(AssertionId::from))
             .collect();
         self.assertions.retain(keeps);
     }
 
-    pub fn signal(&self, index: u32) -> &Signal {
-        &self.signals[index as usize]
+    pub fn signal(&self, signal: SignalId) -> &Signal {
+        &self.signals[signal]
     }
 
     /// The signals that the expressions read, also inside `.triggered` sequences.
-    pub fn signals_read(&self, exprs: impl IntoIterator<Item = Expr>) -> Vec<u32> {
+    pub fn signals_read(&self, exprs: impl IntoIterator<Item = Expr>) -> Vec<SignalId> {
         let mut signals = Vec::new();
         for expr in self.graph.cone(exprs) {
             match self.graph[expr].op {
@@ -341,7 +352,7 @@ impl<'a> Design<'a> {
     }
 
     /// The signals that the expressions read, followed up through input ports as far as they go.
-    pub fn origins(&self, exprs: impl IntoIterator<Item = Expr>) -> Vec<u32> {
+    pub fn origins(&self, exprs: impl IntoIterator<Item = Expr>) -> Vec<SignalId> {
         let mut origins = Vec::new();
         let mut seen = FxHashSet::default();
         let mut pending = self.signals_read(exprs);

@@ -25,7 +25,9 @@ mod toml_file;
 mod types;
 mod writes;
 
-pub use assertion::{Assertion, Clock, Kind, Role, Schedule, Severity, Term};
+pub use assertion::{
+    Assertion, AssertionId, Clock, Kind, PerAssertion, Role, Schedule, Severity, Term,
+};
 pub use branching::{Branching, Ctl, Path};
 pub use clocking::{Clocking, Level, StatedClocking};
 pub use design::{
@@ -34,7 +36,7 @@ pub use design::{
 };
 
 pub use elaborate::{Choice, Elaborator, Located, is_among};
-pub use expr::{Binary, Bit, Expr, Graph, Node, Op, Real, Unary, Value};
+pub use expr::{Binary, Bit, Expr, Graph, Node, Op, Real, SignalId, Unary, Value};
 pub use message::{Message, Piece, Probe};
 pub use preprocess::{Variant, Visibility};
 pub use property::{Property, Range, Sequence};

@@ -10,6 +10,7 @@ mod attach;
 mod bus;
 mod circuit;
 
+mod derived;
 mod library;
 mod machine;
 mod output;
@@ -25,6 +26,7 @@ pub use attach::{
 };
 pub use bus::{Bus, MonitorBits};
 pub use circuit::{Detect, Family, Feed, Options, ProofMonitors, Watch};
+pub use derived::{DERIVED_FROM, check_derived, fingerprint};
 pub use library::learner_files;
 pub use output::GeneratedFile;
 pub use repair::{

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use rtlmon_frontend::{Clock, Design, Expr};
+use rtlmon_frontend::{AssertionId, Clock, Design, Expr};
 
 use crate::Bus;
 
@@ -31,7 +31,10 @@ impl Probes {
 }
 
 /// The disable condition that most of some assertions share.
-pub(crate) fn usual_reset(design: &Design, members: impl Iterator<Item = usize>) -> Option<Expr> {
+pub(crate) fn usual_reset(
+    design: &Design,
+    members: impl Iterator<Item = AssertionId>,
+) -> Option<Expr> {
     let conditions = members.map(|index| design.assertions[index].disable);
     let resets = conditions
         .filter(|&reset| design.graph.value(reset).is_none() && design.history([reset]) == Some(0));

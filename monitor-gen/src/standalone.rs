@@ -1,7 +1,7 @@
 //! One assertion's monitor as a module of its own, to be measured or proved.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Schedule};
+use rtlmon_frontend::{AssertionId, Design, Schedule};
 use rtlmon_support::Result;
 
 use crate::Options;
@@ -23,7 +23,7 @@ impl Standalone {
 
     pub fn new(
         design: &Design,
-        assertion: usize,
+        assertion: AssertionId,
         options: Options,
         shows_disable: bool,
     ) -> Result<Self> {
@@ -56,7 +56,7 @@ impl Standalone {
 
         let (body, ports) = circuit.print(&[section], &[output]);
         let key = |input| match input {
-            Input::Signal(signal) => format!("signal{signal}"),
+            Input::Signal(signal) => format!("signal{}", signal.index()),
             Input::Clock(_) | Input::Sample | Input::Free(_) => "clock".to_owned(),
         };
         let inputs = ports

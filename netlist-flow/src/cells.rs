@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use rtlmon_frontend::Design;
 use rtlmon_monitor_gen::{Options, Standalone};
@@ -80,7 +81,10 @@ pub fn monitor_costs(design: &Design, options: Options) -> Result<Vec<Cost>> {
         let monitor = Standalone::new(design, index, options, false)?;
         Ok((!monitor.inputs.is_empty()).then(|| monitor.module("monitor")))
     };
-    let texts: Vec<Option<String>> = (0..design.assertions.len())
+    let texts: Vec<Option<String>> = design
+        .assertions
+        .keys()
+        .collect_vec()
         .into_par_iter()
         .map(text)
         .collect::<Result<_>>()?;

@@ -5,19 +5,18 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use rtlmon_frontend::Design;
-use rtlmon_monitor_gen::Repair;
+use rtlmon_frontend::{AssertionId, Design};
+use rtlmon_monitor_gen::{Repair, fingerprint};
 use rtlmon_support::{Diagnostic, Result, Stored};
 use serde::{Deserialize, Serialize};
 
 use crate::engines::{Answer, Goal, Need, System};
 use crate::model::{Harness, Model};
 use crate::proof::{Questions, Rules, decide_with_conjectures};
-use crate::record::fingerprint;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "verdict", rename_all = "lowercase")]
-pub enum Finding {
+pub enum MoveVerdict {
     /// With this move in force from the start, the assertion fails on a run of so many steps.
     Refuted { assertion: String, steps: usize },
     /// Every assertion that the table names is proved, and none vacuously.
@@ -27,17 +26,17 @@ pub enum Finding {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Tried {
+pub struct TriedMove {
     #[serde(rename = "move")]
     pub description: String,
     #[serde(flatten)]
-    pub finding: Finding,
+    pub finding: MoveVerdict,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Pruning {
     sources: String,
-    pub moves: Vec<Tried>,
+    pub moves: Vec<TriedMove>,
 }
 
 struct Trials<'t> {
@@ -47,7 +46,7 @@ struct Trials<'t> {
     goals: Vec<Goal>,
     /// For each assertion that defines a failure: the goals that must be refuted, and the one that
     /// must be reached.
-    judged: Vec<(usize, Vec<usize>, Option<usize>)>,
+    judged: Vec<(AssertionId, Vec<usize>, Option<usize>)>,
     /// Whether the goals say all that those assertions do.
     is_whole: bool,
 }
@@ -109,11 +108,11 @@ pub fn prune(
     };
 
     let deadline = Instant::now() + limit;
-    let mut findings = vec![Finding::Open { depth: 0 }; repair.moves.len()];
+    let mut findings = vec![MoveVerdict::Open { depth: 0 }; repair.moves.len()];
     for parts in [3, 1] {
         let open = findings
             .iter()
-            .positions(|finding| matches!(finding, Finding::Open { .. }))
+            .positions(|finding| matches!(finding, MoveVerdict::Open { .. }))
             .collect_vec();
         for (position, &number) in open.iter().enumerate() {
             let share = deadline.saturating_duration_since(Instant::now())
@@ -124,7 +123,7 @@ pub fn prune(
 
     if findings
         .iter()
-        .any(|finding| !matches!(finding, Finding::Open { .. }))
+        .any(|finding| !matches!(finding, MoveVerdict::Open { .. }))
     {
         trials.model.cross_check(design, harness)?;
     }
@@ -132,7 +131,7 @@ pub fn prune(
     let moves = findings
         .into_iter()
         .enumerate()
-        .map(|(number, finding)| Tried {
+        .map(|(number, finding)| TriedMove {
             description: repair.describe(number),
             finding,
         });
@@ -143,7 +142,7 @@ pub fn prune(
 }
 
 impl Trials<'_> {
-    fn run(&self, number: usize, limit: Duration) -> Result<Finding> {
+    fn run(&self, number: usize, limit: Duration) -> Result<MoveVerdict> {
         let mut system = self.system.clone();
         for (position, &bit) in self.model.moves.iter().enumerate() {
             let value = number >> position & 1 == 1;
@@ -152,14 +151,14 @@ impl Trials<'_> {
         }
 
         let answers = decide_with_conjectures(&self.model, &mut system, &self.goals, limit)?;
-        let failure = |(index, failing, _): &(usize, Vec<usize>, _)| {
+        let failure = |(index, failing, _): &(AssertionId, Vec<usize>, _)| {
             let decisive = failing
                 .iter()
                 .filter(|&&goal| self.goals[goal].need == Need::Decisive);
             let steps = decisive
                 .filter_map(|&goal| Some(answers[goal].run.as_ref()?.steps.len()))
                 .min()?;
-            Some(Finding::Refuted {
+            Some(MoveVerdict::Refuted {
                 assertion: self.design.assertions[*index].name.clone(),
                 steps,
             })
@@ -182,8 +181,8 @@ impl Trials<'_> {
             .filter_map(|judged| judged.2)
             .all(|goal| answers[goal].run.is_some());
         Ok(self.judged.iter().find_map(failure).unwrap_or(match depth {
-            None if is_tested && self.is_whole => Finding::Fix,
-            _ => Finding::Open {
+            None if is_tested && self.is_whole => MoveVerdict::Fix,
+            _ => MoveVerdict::Open {
                 depth: depth.unwrap_or(0),
             },
         }))
@@ -217,7 +216,7 @@ impl Pruning {
     /// no other, the best of the wrong moves is still worth finding, and all stay. Gives how many
     /// were taken out.
     pub fn apply(&self, repair: &mut Repair) -> usize {
-        let is_refuted = |tried: &&Tried| matches!(tried.finding, Finding::Refuted { .. });
+        let is_refuted = |tried: &&TriedMove| matches!(tried.finding, MoveVerdict::Refuted { .. });
         let refuted: std::collections::HashSet<&String> = self
             .moves
             .iter()

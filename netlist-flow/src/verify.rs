@@ -43,7 +43,10 @@ pub fn verify(design: &Design, options: Options, limit: Duration) -> Result<Vec<
             )),
         }
     };
-    (0..design.assertions.len())
+    design
+        .assertions
+        .keys()
+        .collect_vec()
         .into_par_iter()
         .map(prove)
         .collect()

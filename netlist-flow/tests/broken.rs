@@ -16,7 +16,7 @@ fn monitor(bound: u32, detect: Detect, optimize: bool) -> Standalone {
     let design = Elaborator::new(&syntax, &[]).unwrap().finish().unwrap();
     Standalone::new(
         &design,
-        0,
+        0.into(),
         Options {
             detect,
             optimize,

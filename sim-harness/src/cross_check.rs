@@ -5,8 +5,9 @@
 //! signal's value is not used.
 
 use itertools::Itertools;
+use rtlmon_frontend::{AssertionId, PerAssertion};
 use rtlmon_monitor_gen::Bus;
-use rtlmon_support::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result, ti_vec};
 
 use crate::Simulator;
 use crate::model::{Port, ShortCuts};
@@ -23,10 +24,10 @@ struct Observed {
     /// Their words, before some of the edges.
     ports: Vec<u64>,
     /// For each assertion, how often it has fired, and the cycles on which it has failed.
-    counts: Vec<u64>,
-    failures: Vec<(usize, u64)>,
-    has_engaged: Vec<bool>,
-    has_overflowed: Vec<bool>,
+    counts: PerAssertion<u64>,
+    failures: Vec<(AssertionId, u64)>,
+    has_engaged: PerAssertion<bool>,
+    has_overflowed: PerAssertion<bool>,
     cycles: u64,
     /// Every signal on the last cycle, as VCD. It is empty if the run ended early.
     signals: String,
@@ -114,7 +115,7 @@ impl Simulator<'_, '_> {
             .positions(|port| port.name != Bus::Nonvacuous.port());
         let words = self.library.words_of(compared.map(Port));
         let mut seen = Observed {
-            counts: vec![0; self.design.assertions.len()],
+            counts: ti_vec![0; self.design.assertions.len()],
             ..Observed::default()
         };
         let mut run = self.muted_run(seed)?;

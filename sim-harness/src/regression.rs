@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rtlmon_automata::{Failure, Verdict};
-use rtlmon_frontend::{Assertion, Role};
-use rtlmon_support::{Diagnostic, Result};
+use rtlmon_frontend::{Assertion, AssertionId, PerAssertion, Role};
+use rtlmon_support::{Diagnostic, Result, ti_vec};
 
 use crate::effort::{Effort, Objection};
 use crate::model::Halt;
@@ -39,7 +39,7 @@ pub struct Stop {
 
 pub struct Regression {
     /// One for each of the design's assertions.
-    pub verdicts: Vec<Verdict>,
+    pub verdicts: PerAssertion<Verdict>,
     /// For each assertion that failed, the cycles around its first failure.
     pub windows: Vec<Window>,
     /// Where the design ended a seed with an error.
@@ -59,13 +59,13 @@ pub struct Regression {
 
 /// What some seeds found.
 struct Tally {
-    verdicts: Vec<Verdict>,
+    verdicts: PerAssertion<Verdict>,
     /// For each assertion, its first failures with the way back to each.
-    listed: Vec<Vec<Listed>>,
+    listed: PerAssertion<Vec<Listed>>,
     ticks: Vec<u64>,
     stops: Vec<Stop>,
     /// Each with its assumption.
-    voided: Vec<(usize, Stop)>,
+    voided: Vec<(AssertionId, Stop)>,
     cycles: u64,
     finished_seeds: u64,
     cut_seeds: u64,
@@ -140,7 +140,7 @@ impl Simulator<'_, '_> {
                 .map(Objection)
         };
 
-        let unmet = |(assumption, stop): &(usize, Stop)| {
+        let unmet = |(assumption, stop): &(AssertionId, Stop)| {
             Objection(self.unmet(*assumption, stop.cycle, Some(stop.seed)))
         };
         let effort = Effort {
@@ -169,12 +169,17 @@ impl Simulator<'_, '_> {
             self.discount_deadlines(&mut verdicts, ticks.div_ceil(finished_seeds.max(1)));
         }
 
-        let replay = |(index, listed): (usize, Vec<Listed>)| {
+        let replay = |(index, listed): (AssertionId, Vec<Listed>)| {
             let failures = listed.iter().map(|listed| listed.failure).collect_vec();
             self.replay_all(driver, index, listed)
                 .map_err(|error| (failures, error))
         };
-        let replayed: Vec<_> = listed.into_par_iter().enumerate().map(replay).collect();
+        let replayed: Vec<_> = listed
+            .into_iter_enumerated()
+            .collect_vec()
+            .into_par_iter()
+            .map(replay)
+            .collect();
         let mut windows = Vec::new();
         let mut warnings = Vec::new();
         for (verdict, replayed) in verdicts.iter_mut().zip(replayed) {
@@ -218,7 +223,12 @@ impl Simulator<'_, '_> {
         )))
     }
 
-    pub(crate) fn unmet(&self, assumption: usize, cycle: u64, seed: Option<u64>) -> Diagnostic {
+    pub(crate) fn unmet(
+        &self,
+        assumption: AssertionId,
+        cycle: u64,
+        seed: Option<u64>,
+    ) -> Diagnostic {
         let assumption = &self.design.assertions[assumption];
         let seed = seed.map_or(String::new(), |seed| format!(" of seed {seed}"));
         let error = assumption.place.error(format!(
@@ -240,29 +250,30 @@ impl Simulator<'_, '_> {
     ) -> Result<Tally> {
         let mut run = Run::new(self, seed, driver)?;
         let assertions = &self.design.assertions;
-        let mut counts = vec![0; assertions.len()];
-        let mut listed = vec![Vec::new(); assertions.len()];
-        let mut count = |run: &mut Run, counts: &mut [u64], history: &History, has_halted: bool| {
-            // The cycle on which a design halts is not counted, but a replay needs it.
-            let main_cycles = run.progress.cycle + u64::from(has_halted);
-            for firing in run.firings.drain(..) {
-                counts[firing.assertion] += 1;
-                let listed: &mut Vec<Listed> = &mut listed[firing.assertion];
-                if listed.len() < kept && !assertions[firing.assertion].kind.is_cover() {
-                    let failure = Failure {
-                        cycle: firing.cycle,
-                        start_cycle: None,
-                        time: firing.time,
-                        seed: Some(seed),
-                    };
-                    listed.push(Listed {
-                        failure,
-                        main_cycles,
-                        way_back: history.snapshot(),
-                    });
+        let mut counts = ti_vec![0; assertions.len()];
+        let mut listed = ti_vec![Vec::new(); assertions.len()];
+        let mut count =
+            |run: &mut Run, counts: &mut PerAssertion<u64>, history: &History, has_halted: bool| {
+                // The cycle on which a design halts is not counted, but a replay needs it.
+                let main_cycles = run.progress.cycle + u64::from(has_halted);
+                for firing in run.firings.drain(..) {
+                    counts[firing.assertion] += 1;
+                    let listed: &mut Vec<Listed> = &mut listed[firing.assertion];
+                    if listed.len() < kept && !assertions[firing.assertion].kind.is_cover() {
+                        let failure = Failure {
+                            cycle: firing.cycle,
+                            start_cycle: None,
+                            time: firing.time,
+                            seed: Some(seed),
+                        };
+                        listed.push(Listed {
+                            failure,
+                            main_cycles,
+                            way_back: history.snapshot(),
+                        });
+                    }
                 }
-            }
-        };
+            };
 
         let mut history = History::new(self);
         let mut result = Ok(());

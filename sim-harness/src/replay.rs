@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rtlmon_automata::{Explanation, Failure, Verdict};
-use rtlmon_frontend::Schedule;
+use rtlmon_frontend::{AssertionId, Schedule};
 use rtlmon_monitor_gen::Bus;
 use rtlmon_support::output::MARKER;
 use rtlmon_support::{Diagnostic, Result};
@@ -28,7 +28,7 @@ const BYTES_PER_CYCLE: u64 = 8;
 /// A checkpoint, with the assertions that had attempts in flight at it.
 pub(crate) struct Mark {
     checkpoint: Checkpoint,
-    active: Vec<usize>,
+    active: Vec<AssertionId>,
 }
 
 /// A run's checkpoints, thinned so that their gaps grow with their age. The first is always kept.
@@ -49,7 +49,7 @@ pub(crate) struct Listed {
 
 /// The cycles up to a failure.
 pub struct Window {
-    pub assertion: usize,
+    pub assertion: AssertionId,
     pub failure: Failure,
     /// How many cycles a run needs to reach the failure.
     pub cycles_needed: u64,
@@ -65,7 +65,7 @@ pub struct Window {
 
 impl History {
     pub fn new(simulator: &Simulator) -> Self {
-        let all = (0..simulator.design.assertions.len()).collect_vec();
+        let all = simulator.design.assertions.keys().collect_vec();
         Self {
             marks: Arc::default(),
             next_cycle: 0,
@@ -114,7 +114,7 @@ impl Simulator<'_, '_> {
     pub(crate) fn replay_all(
         &self,
         driver: Driver,
-        assertion: usize,
+        assertion: AssertionId,
         mut listed: Vec<Listed>,
     ) -> Result<Replayed> {
         let Some(first) = listed.first() else {
@@ -187,7 +187,7 @@ impl Simulator<'_, '_> {
     /// The checkpoints from which the failing attempt is seen whole, the latest first.
     fn starting_points<'l>(
         &self,
-        assertion: usize,
+        assertion: AssertionId,
         listed: &'l Listed,
     ) -> impl Iterator<Item = &'l Checkpoint> {
         let written = &self.design.assertions[assertion];
@@ -233,7 +233,7 @@ impl Simulator<'_, '_> {
     fn replay(
         &self,
         driver: Driver,
-        assertion: usize,
+        assertion: AssertionId,
         listed: &Listed,
         main_cycles: u64,
     ) -> Result<(Window, Verdict)> {

@@ -3,6 +3,7 @@
 //! It leaves out cycles' random numbers, not their input values. The bench and the assumptions then
 //! make a legal stimulus of what remains, where cutting values would break handshakes and packets.
 
+use rtlmon_frontend::AssertionId;
 use rtlmon_support::Result;
 
 use crate::run::{Driver, Run, Tick};
@@ -21,7 +22,7 @@ impl Simulator<'_, '_> {
     /// How many of the cycles it takes until the assertion fails. `before_edge` sees each.
     fn cycles_to_fail(
         &self,
-        assertion: usize,
+        assertion: AssertionId,
         seed: u64,
         (driver, cycles): (Driver, usize),
         mut before_edge: impl FnMut(&Run),
@@ -48,7 +49,7 @@ impl Simulator<'_, '_> {
     /// The assertion fails within the first `cycles` of `seed`.
     pub(crate) fn shrink(
         &self,
-        assertion: usize,
+        assertion: AssertionId,
         seed: u64,
         cycles: u64,
     ) -> Result<Option<Record>> {

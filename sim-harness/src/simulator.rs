@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rtlmon_automata::{Status, Verdict};
-use rtlmon_frontend::{Design, Expr, Schedule};
+use rtlmon_frontend::{AssertionId, Design, Expr, PerAssertion, Schedule};
 use rtlmon_monitor_gen::{
     AWAKE_PORT, Additions, Attached, Bus, Chooser, Options, Repair, SAMPLE_PORT, attach,
 };
@@ -37,7 +37,7 @@ pub(crate) struct Bits {
     pub port: Port,
     pub words: Vec<(usize, u64)>,
     /// The assertion of each bit of the bus.
-    pub owners: Vec<usize>,
+    pub owners: Vec<AssertionId>,
 }
 
 pub(crate) struct Domain {
@@ -66,9 +66,9 @@ pub struct Simulator<'d, 'a> {
     pub(crate) clocks: Vec<(Port, u64)>,
     pub(crate) domains: Vec<Domain>,
     /// For each assumption that steers, the free inputs that it reads.
-    pub(crate) steered: IndexMap<usize, Vec<usize>>,
+    pub(crate) steered: IndexMap<AssertionId, Vec<usize>>,
     /// Those of them that read no input, which earlier inputs can leave no way to meet.
-    pub(crate) foreseen: Vec<usize>,
+    pub(crate) foreseen: Vec<AssertionId>,
     /// The words of the steered inputs.
     pub(crate) steered_words: Vec<(Port, usize)>,
     /// Each word of an output that tells of an assertion, with the mask of those bits.
@@ -254,7 +254,11 @@ impl<'d, 'a> Simulator<'d, 'a> {
             library,
         };
 
-        for index in (0..design.assertions.len()).filter(|&index| design.is_constraint(index)) {
+        for index in design
+            .assertions
+            .keys()
+            .filter(|&index| design.is_constraint(index))
+        {
             let origins = design.origins(design.assertions[index].property.exprs());
             let nets = origins
                 .into_iter()
@@ -346,8 +350,8 @@ impl<'d, 'a> Simulator<'d, 'a> {
                 .map(|position| position as u32)
         };
 
-        let mut groups: IndexMap<(Trigger, Option<u32>), Vec<usize>> = IndexMap::new();
-        for (index, assertion) in design.assertions.iter().enumerate() {
+        let mut groups: IndexMap<(Trigger, Option<u32>), Vec<AssertionId>> = IndexMap::new();
+        for (index, assertion) in design.assertions.iter_enumerated() {
             let key = match assertion.schedule {
                 Schedule::Clocked(clock) => {
                     let driven = self.plan.driven_clock(design, clock);
@@ -372,7 +376,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
             groups.entry(key).or_default().push(index);
         }
 
-        let domain = |((trigger, enable), members): ((Trigger, Option<u32>), Vec<usize>)| {
+        let domain = |((trigger, enable), members): ((Trigger, Option<u32>), Vec<AssertionId>)| {
             let names = members
                 .iter()
                 .map(|&index| design.assertions[index].schedule)
@@ -381,7 +385,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
                 .unique()
                 .collect();
 
-            let (steering, checked): (Vec<usize>, Vec<usize>) = members
+            let (steering, checked): (Vec<AssertionId>, Vec<AssertionId>) = members
                 .iter()
                 .partition(|index| self.steered.contains_key(*index));
             let verdicts = if trigger == Trigger::Final {
@@ -403,11 +407,11 @@ impl<'d, 'a> Simulator<'d, 'a> {
         groups.into_iter().map(domain).collect()
     }
 
-    pub(crate) fn bits(&self, buses: &[Bus], members: &[usize]) -> Vec<Bits> {
+    pub(crate) fn bits(&self, buses: &[Bus], members: &[AssertionId]) -> Vec<Bits> {
         let on = |&bus: &Bus| {
             let port = self.library.port(&bus.port())?;
             let mut words = IndexMap::<usize, u64>::new();
-            let mut owners = vec![0; self.library.ports[port.0].width as usize];
+            let mut owners = vec![AssertionId::from(0); self.library.ports[port.0].width as usize];
             for (index, bit) in members
                 .iter()
                 .filter_map(|&index| Some((index, self.attached.bits[index].on(bus)? as usize)))
@@ -477,12 +481,12 @@ impl<'d, 'a> Simulator<'d, 'a> {
     }
 
     /// Whether an assertion is an assumption that limits the inputs.
-    pub fn steers(&self, assertion: usize) -> bool {
+    pub fn steers(&self, assertion: AssertionId) -> bool {
         self.steered.contains_key(&assertion)
     }
 
     /// Whether an assertion has an obligation that only an endless run can leave unmet.
-    pub fn can_stay_pending(&self, assertion: usize) -> bool {
+    pub fn can_stay_pending(&self, assertion: AssertionId) -> bool {
         self.attached.bits[assertion].on(Bus::Pending).is_some()
             && self.design.assertions[assertion]
                 .property
@@ -491,7 +495,7 @@ impl<'d, 'a> Simulator<'d, 'a> {
     }
 
     /// Makes vacuous each pass of an assertion whose deadline lies past the end of every seed.
-    pub(crate) fn discount_deadlines(&self, verdicts: &mut [Verdict], ticks: u64) {
+    pub(crate) fn discount_deadlines(&self, verdicts: &mut PerAssertion<Verdict>, ticks: u64) {
         for (assertion, verdict) in self.design.assertions.iter().zip(verdicts) {
             if verdict.status(assertion.kind) == Status::Passed && assertion.outlasts(ticks) {
                 verdict.conclusion = Some((
@@ -503,8 +507,8 @@ impl<'d, 'a> Simulator<'d, 'a> {
     }
 
     /// Makes vacuous each pass of an assertion that no run of this model could fail.
-    pub fn discount(&self, verdicts: &mut [Verdict]) {
-        for (index, (assertion, verdict)) in self.design.assertions.iter().zip(verdicts).enumerate()
+    pub fn discount(&self, verdicts: &mut PerAssertion<Verdict>) {
+        for ((index, assertion), verdict) in self.design.assertions.iter_enumerated().zip(verdicts)
         {
             if self.steers(index) {
                 continue;

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use rtlmon_automata::Status;
-use rtlmon_frontend::{Elaborator, STACK_SIZE, Sources, Syntax};
-use rtlmon_support::{Diagnostic, Result};
+use rtlmon_frontend::{Elaborator, PerAssertion, STACK_SIZE, Sources, Syntax};
+use rtlmon_support::{Diagnostic, Result, ti_vec};
 
 use crate::model::{Halt, Port};
 use crate::run::{self, Driver, End, Run};
@@ -39,7 +39,7 @@ pub struct Compiled(&'static Simulator<'static, 'static>);
 pub struct Testbench {
     run: Run<'static, 'static, 'static>,
     /// For each assertion, the cycles on which it has fired.
-    counts: Vec<u64>,
+    counts: PerAssertion<u64>,
     is_settled: bool,
 }
 
@@ -48,9 +48,9 @@ pub struct Testbench {
 pub struct Checkpoint {
     owner: Compiled,
     run: run::Checkpoint,
-    counts: Vec<u64>,
+    counts: PerAssertion<u64>,
     /// For each assertion whether it has engaged, and for each whether it has overflowed.
-    flags: [Vec<bool>; 2],
+    flags: [PerAssertion<bool>; 2],
 }
 
 fn forever<T>(value: T) -> &'static T {
@@ -104,7 +104,7 @@ impl Compiled {
 
     /// `seed` is for the design's `$random`.
     pub fn start(self, seed: u64) -> Result<Testbench> {
-        let counts = vec![0; self.0.design.assertions.len()];
+        let counts = ti_vec![0; self.0.design.assertions.len()];
         Ok(Testbench {
             run: Run::new(self.0, seed, Driver::Caller)?,
             counts,

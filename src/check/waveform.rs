@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rtlmon_automata::Verdict;
 use rtlmon_frontend::drivers::HazardKind;
-use rtlmon_frontend::{Design, Elaborator, Kind, Sources, Syntax};
+use rtlmon_frontend::{AssertionId, Design, Elaborator, Kind, Sources, Syntax};
 use rtlmon_support::{Result, SourceFile};
 use rtlmon_trace_check::{CheckOptions, Source, Waveform, check_live, clock_period};
 use serde_json::json;
@@ -99,7 +99,7 @@ fn judge(
             .filter(|path| path.is_file()),
     };
 
-    let mut announce = |index: usize, verdict: &Verdict, known: usize| {
+    let mut announce = |index: AssertionId, verdict: &Verdict, known: usize| {
         let so_far = Results {
             entries: vec![(&design.assertions[index], verdict)],
             ..results(Vec::new())

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use rtlmon_frontend::drivers::HazardKind;
 use rtlmon_frontend::{Design, Elaborator};
 use rtlmon_monitor_gen::RepairTable;
-use rtlmon_netlist_flow::{Harness, LookAheadLimits, Proofs, Record, export, prove};
+use rtlmon_netlist_flow::{Harness, LookAheadLimits, ProofRecord, Proofs, export, prove};
 use rtlmon_sim_harness::{Bench, Plan};
 use rtlmon_support::output::{MARKER, write_file};
 use rtlmon_support::{Diagnostic, SourceFile};
@@ -252,7 +252,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         share(&[arguments.look_ahead, arguments.prune]),
     )?;
     harness.reset_cycles = proofs.reset_cycles;
-    for (index, conclusion) in proofs.conclusions.iter_mut().enumerate() {
+    for (index, conclusion) in proofs.conclusions.iter_mut_enumerated() {
         if conclusion.status().is_some() && !proofs.assumptions.contains(&index) {
             conclusion
                 .verdict
@@ -260,7 +260,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Errors> {
         }
     }
 
-    let recorded = Record::new(&design, &harness, &proofs).write(&arguments.output);
+    let recorded = ProofRecord::new(&design, &harness, &proofs).write(&arguments.output);
     let mut appendix = Appendix::default();
     if arguments.look_ahead {
         let harness = Harness {

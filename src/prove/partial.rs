@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use rtlmon_automata::Status;
-use rtlmon_frontend::Design;
+use rtlmon_frontend::{AssertionId, Design};
 use rtlmon_monitor_gen::Repair;
 use rtlmon_netlist_flow::{
-    EarlyWarning, Finding, Harness, LookAheadLimits, Proofs, Pruning, Tried, look_ahead, prune,
+    EarlyWarning, Harness, LookAheadLimits, MoveVerdict, Proofs, Pruning, TriedMove, look_ahead,
+    prune,
 };
 use rtlmon_support::Stored;
 use rtlmon_support::output::write_file;
@@ -56,7 +57,7 @@ impl Appendix {
         let path = directory.join(Pruning::FILE);
         pruning.save(&path)?;
 
-        let is_refuted = |tried: &&Tried| matches!(tried.finding, Finding::Refuted { .. });
+        let is_refuted = |tried: &&TriedMove| matches!(tried.finding, MoveVerdict::Refuted { .. });
         self.text += "\nMoves\n";
         for tried in pruning
             .moves
@@ -64,13 +65,13 @@ impl Appendix {
             .filter(|tried| pruning.moves.len() <= LONGEST_LIST || !is_refuted(tried))
         {
             let (word, detail) = match &tried.finding {
-                Finding::Refuted { assertion, steps } => (
+                MoveVerdict::Refuted { assertion, steps } => (
                     "refuted",
                     format!("{assertion} fails within {}", count(*steps, "step")),
                 ),
-                Finding::Fix => ("FIX", "proved".to_owned()),
-                Finding::Open { depth: 0 } => ("open", "neither refuted nor proved".to_owned()),
-                Finding::Open { depth } => (
+                MoveVerdict::Fix => ("FIX", "proved".to_owned()),
+                MoveVerdict::Open { depth: 0 } => ("open", "neither refuted nor proved".to_owned()),
+                MoveVerdict::Open { depth } => (
                     "open",
                     format!("no run fails within {}", count(*depth, "step")),
                 ),
@@ -97,7 +98,7 @@ impl Appendix {
         limits: LookAheadLimits,
         directory: &Path,
     ) -> Result<(), Errors> {
-        let may_fail = |&index: &usize| {
+        let may_fail = |&index: &AssertionId| {
             let is_open = matches!(
                 proofs.conclusions[index].status(),
                 Some(Status::Failed | Status::Undecided)
@@ -106,13 +107,13 @@ impl Appendix {
                 && !design.assertions[index].kind.is_cover()
                 && !proofs.assumptions.contains(&index)
         };
-        let assertions = (0..design.assertions.len()).filter(may_fail).collect_vec();
+        let assertions = design.assertions.keys().filter(may_fail).collect_vec();
         let found = look_ahead(design, harness, repair, &assertions, limits)?;
         let path = directory.join("look_ahead.sv");
         self.text += "\nLook-ahead\n";
 
         let mut entries = Vec::new();
-        for (&index, lead) in assertions.iter().zip(&found.leads) {
+        for (&index, lead) in assertions.iter().zip(&found.warnings) {
             let name = &design.assertions[index].name;
             self.text += &format!(
                 "  {name}: {}\n",

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use rtlmon_frontend::{Design, Elaborator};
 use rtlmon_monitor_gen::{Repair, RepairTable, Strategy};
-use rtlmon_netlist_flow::{Finding, Pruning};
+use rtlmon_netlist_flow::{MoveVerdict, Pruning};
 use rtlmon_support::{Diagnostic, Result};
 
 use crate::Errors;
@@ -102,7 +102,7 @@ fn apply_pruning(path: &Path, design: &Design, repair: &mut Repair) -> Result<()
     let fixes = pruning
         .moves
         .iter()
-        .filter(|tried| tried.finding == Finding::Fix)
+        .filter(|tried| tried.finding == MoveVerdict::Fix)
         .map(|tried| &tried.description)
         .collect_vec();
     if !fixes.is_empty() {

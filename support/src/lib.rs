@@ -2,6 +2,7 @@
 //! stored files and safe output.
 
 mod diagnostic;
+mod handle;
 mod hash;
 pub mod output;
 mod stored;
@@ -10,3 +11,4 @@ pub mod tool;
 pub use diagnostic::{Diagnostic, Place, Result, SourceFile};
 pub use hash::stable_hash;
 pub use stored::Stored;
+pub use typed_index_collections::{TiSlice, TiVec, ti_vec};

@@ -87,7 +87,7 @@ impl DriverGraph {
                 }
                 Op::Mux => pending.extend(&node.operands[1..]),
                 Op::Concat | Op::Slice { .. } | Op::SignExtend => pending.extend(&node.operands),
-                &Op::Signal(net) => match &self[NetId(net)] {
+                &Op::Signal(net) => match &self[NetId::of_leaf(net)] {
                     net if net.kind == NetKind::Input => {}
                     net if net.kind != NetKind::Plain || net.drivers.is_empty() => return true,
                     net => pending.extend(net.drivers.iter().map(|driver| driver.value)),

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rtlmon_support::Diagnostic;
 
 use super::{Driver, DriverGraph, NetId, NetKind, Process, ProcessId, Trigger};
-use crate::{Design, Expr};
+use crate::{Design, Expr, PerAssertion};
 
 /// A reset that a narrower register makes is over long before a run is.
 const NARROWEST_COUNTER: u32 = 6;
@@ -31,7 +31,7 @@ impl Design<'_> {
 
     /// For each assertion, whether it depends on a register or a latch that has, or else lacks, an
     /// initial value.
-    pub fn sees_state(&self, is_initialised: bool) -> Vec<bool> {
+    pub fn sees_state(&self, is_initialised: bool) -> PerAssertion<bool> {
         let drivers = self.drivers();
         let counts =
             |net: NetId| drivers.is_state(net) && drivers.has_initial_value(net) == is_initialised;
@@ -148,7 +148,7 @@ impl Design<'_> {
         let drivers = self.drivers();
         let is_early = drivers.changes_early(&self.clock_nets());
 
-        let signals = 0..self.signals.len() as u32;
+        let signals = self.signals.keys();
         signals
             .map(|signal| {
                 drivers

@@ -17,7 +17,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use crate::ast::{Extent, Name};
-use crate::{Design, Expr, Graph, Op, Shape, Step, Type};
+use crate::{Design, Expr, Graph, Op, Shape, SignalId, Step, Type};
 pub use conflict::Conflict;
 pub use origin::Origin;
 pub(crate) use ternary::Simulation;
@@ -217,6 +217,15 @@ impl Index<BlockId> for DriverGraph {
 }
 
 impl NetId {
+    /// The net that a leaf of the driver graph's expressions stands for.
+    pub(crate) fn of_leaf(leaf: SignalId) -> Self {
+        Self(leaf.index() as u32)
+    }
+
+    pub(crate) fn leaf(self) -> SignalId {
+        self.index().into()
+    }
+
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -258,7 +267,7 @@ impl DriverGraph {
     /// The net that a node is, if it is one.
     pub fn net_of(&self, expr: Expr) -> Option<NetId> {
         if let Op::Signal(net) = self.graph[expr].op {
-            Some(NetId(net))
+            Some(NetId::of_leaf(net))
         } else {
             None
         }
@@ -287,7 +296,7 @@ impl DriverGraph {
     }
 
     /// The net that holds one of the design's signals, and the signal's lowest bit in it.
-    pub fn locate(&self, design: &Design, signal: u32) -> Option<(NetId, u32)> {
+    pub fn locate(&self, design: &Design, signal: SignalId) -> Option<(NetId, u32)> {
         let signal = design.signal(signal);
         let scopes: Vec<_> = design.ancestry(signal.scope).collect();
         let mut names = scopes

@@ -65,7 +65,7 @@ impl DriverGraph {
         let node = &self.graph[here.expr];
 
         match (&node.op, &node.operands[..]) {
-            (&Op::Signal(net), _) => self.step_through_net(here, NetId(net)),
+            (&Op::Signal(net), _) => self.step_through_net(here, NetId::of_leaf(net)),
             (&Op::Slice { low }, &[whole]) => Some(here.behind(whole, here.bit + low)),
             (Op::SignExtend, &[narrow]) => {
                 Some(here.behind(narrow, here.bit.min(self.graph.width(narrow) - 1)))

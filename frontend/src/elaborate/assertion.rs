@@ -176,7 +176,7 @@ impl<'a> Elaborator<'a> {
         let disable = self.either(disable_parts);
         self.design
             .assumed
-            .extend((is_assumed && !kind.is_cover()).then_some(self.design.assertions.len()));
+            .extend((is_assumed && !kind.is_cover()).then_some(self.design.assertions.next_key()));
         self.design.assertions.push(Assertion {
             name,
             label,

@@ -40,7 +40,7 @@ use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::{self, Extent, ItemKind, Name};
-use crate::{Design, Expr, Graph, Probe, ScopeId, Step, Syntax, Type};
+use crate::{Design, Expr, Graph, Probe, ScopeId, SignalId, Step, Syntax, Type};
 pub use assertion::is_among;
 use execute::Path;
 use names::{Env, EnvId, Meaning};
@@ -75,7 +75,7 @@ pub struct Elaborator<'a> {
     enums: FxHashMap<(EnvId, u32), Type>,
     signals: FxHashMap<(ScopeId, Name, Vec<Step>), Expr>,
     /// Signals whose source is being worked out.
-    tracing: FxHashSet<u32>,
+    tracing: FxHashSet<SignalId>,
     /// The node of each local variable.
     locals: Vec<Expr>,
     /// The variables' values, while a function or a process runs.
@@ -127,9 +127,9 @@ impl<'a> Elaborator<'a> {
             design: Design {
                 syntax,
                 graph: Graph::four_state(),
-                signals: Vec::new(),
+                signals: Default::default(),
                 sequences: Vec::new(),
-                assertions: Vec::new(),
+                assertions: Default::default(),
                 references: Vec::new(),
                 top_parameters: Vec::new(),
                 skipped: Vec::new(),

@@ -40,7 +40,7 @@ impl<'a> Elaborator<'a> {
 
     /// Refuses the assertions from a position on.
     pub(super) fn refuse_from(&mut self, first: usize, cause: &Diagnostic) {
-        let later = self.design.assertions[first..]
+        let later = self.design.assertions.raw[first..]
             .iter()
             .map(|assertion| (assertion.name.clone(), assertion.at));
         let mut left = Vec::new();

@@ -159,7 +159,7 @@ impl<'a> Elaborator<'a> {
         let initial = initial
             .and_then(|expr| self.design.graph.value(expr).cloned())
             .unwrap_or(ty.default_value());
-        let index = self.design.signals.len() as u32;
+        let index = self.design.signals.next_key();
         let is_top_input = is_input && scope == ScopeId::TOP;
         let expr = self.graph().node(Op::Signal(index), &[], ty.width);
         self.design.signals.push(Signal {
@@ -190,7 +190,7 @@ impl<'a> Elaborator<'a> {
                 .iter()
                 .all(|read| !self.tracing.contains(read))
         };
-        self.design.signals[index as usize].source = source.filter(is_acyclic);
+        self.design.signals[index].source = source.filter(is_acyclic);
         self.tracing.remove(&index);
         Ok(expr)
     }

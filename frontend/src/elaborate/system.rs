@@ -308,7 +308,7 @@ impl<'a> Elaborator<'a> {
         }
 
         let before = graph.substitute(operand, |graph, expr| match graph[expr].op {
-            Op::Signal(signal) => Some(graph.constant(signals[signal as usize].initial.clone())),
+            Op::Signal(signal) => Some(graph.constant(signals[signal].initial.clone())),
             Op::Past { .. } => Some(graph[expr].operands[2]),
             Op::Triggered(_) => Some(Expr::FALSE),
             _ => None,

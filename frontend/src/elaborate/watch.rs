@@ -8,8 +8,8 @@ use super::names::Meaning;
 use crate::ast::Extent;
 use crate::drivers::{DriverGraph, Hazard, HazardKind, NetId, NetKind, Trigger};
 use crate::{
-    Assertion, Clock, Expr, Kind, Level, Property, Role, Schedule, ScopeId, Sequence, Severity,
-    Shape, Symbol, SymbolSite, Type,
+    Assertion, AssertionId, Clock, Expr, Kind, Level, Property, Role, Schedule, ScopeId, Sequence,
+    Severity, Shape, Symbol, SymbolSite, Type,
 };
 
 /// The packed parts of a value, each with the selects that lead to it.
@@ -80,14 +80,14 @@ impl Elaborator<'_> {
     pub fn disable_from_power_up(&mut self) {
         let design = &self.design;
         let sees_unset = std::cell::LazyCell::new(|| design.sees_state(false));
-        let is_early = |&index: &usize| {
+        let is_early = |&index: &AssertionId| {
             let assertion = &design.assertions[index];
             design.clocking().disables_late(assertion)
                 && matches!(assertion.schedule, Schedule::Clocked(_))
                 && sees_unset[index]
         };
 
-        for index in (0..design.assertions.len()).filter(is_early).collect_vec() {
+        for index in design.assertions.keys().filter(is_early).collect_vec() {
             let disable = self.design.assertions[index].disable;
             let has_come = self.graph().holds(disable);
             let is_awaited = self.graph().past(Expr::FALSE, 1, has_come, Expr::TRUE);
@@ -99,7 +99,7 @@ impl Elaborator<'_> {
 
     /// Leaves out each `restrict`, unless the user has made it an assumption. Gives their names.
     pub fn drop_restrictions(&mut self) -> Vec<String> {
-        let assertions = self.design.assertions.iter().enumerate();
+        let assertions = self.design.assertions.iter_enumerated();
         let dropped = assertions.filter(|(index, one)| {
             one.kind == Kind::Restrict && !self.design.assumed.contains(index)
         });

@@ -17,7 +17,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-pub use op::{Binary, Op, Unary};
+pub use op::{Binary, Op, SignalId, Unary};
 pub use real::Real;
 pub use value::{Bit, Value};
 
@@ -159,7 +159,7 @@ impl Graph {
     }
 
     /// The signals that the roots read.
-    pub fn signals(&self, roots: impl IntoIterator<Item = Expr>) -> Vec<u32> {
+    pub fn signals(&self, roots: impl IntoIterator<Item = Expr>) -> Vec<SignalId> {
         let signal = |expr| {
             if let Op::Signal(signal) = self[expr].op {
                 Some(signal)

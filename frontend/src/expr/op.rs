@@ -5,6 +5,12 @@ use num_bigint::BigInt;
 use super::Real;
 use super::value::{Bit, Value, Word};
 
+rtlmon_support::handle! {
+    /// A leaf of a graph. In a design's graph it is one of the design's signals. Other graphs
+    /// number their own nets or inputs.
+    pub struct SignalId;
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Unary {
     Not,
@@ -51,8 +57,7 @@ pub enum Binary {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Op {
     Constant(Value),
-    /// An index into the design's signals, or into a circuit's inputs.
-    Signal(u32),
+    Signal(SignalId),
     /// A local variable of a sequence or property.
     Local(u32),
     /// State that an automaton or a circuit owns.

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Block, Extent, Unit};
-use rtlmon_frontend::{Design, Op, Reference, ScopeId, ScopeKind, SymbolSite};
+use rtlmon_frontend::{
+    AssertionId, Design, Op, Reference, ScopeId, ScopeKind, SignalId, SymbolSite,
+};
 use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
 
@@ -59,12 +61,12 @@ pub(super) struct Layout<'d, 'a> {
     pub needs_awake: bool,
     pub delays_latches: bool,
     /// The signals that each scope sends up.
-    pub exports: FxHashMap<ScopeId, IndexSet<u32>>,
+    pub exports: FxHashMap<ScopeId, IndexSet<SignalId>>,
     pub references: FxHashMap<ScopeId, Vec<&'d Reference>>,
     /// Each distinct edited module.
     pub clones: IndexSet<(Extent, Edits)>,
     /// The repair sites and the assertions on the buses of the instance that a shadow has replaced.
-    pub shadowed: Option<[Vec<usize>; 2]>,
+    pub shadowed: Option<(Vec<usize>, Vec<AssertionId>)>,
 }
 
 /// No source has this in it, since line ends are made plain as it is read.

@@ -1,7 +1,7 @@
 //! `monitors.json`: what each added bit means.
 
 use itertools::Itertools;
-use rtlmon_frontend::Design;
+use rtlmon_frontend::{AssertionId, Design, PerAssertion};
 use rtlmon_support::output::MARKER;
 use serde_json::{Value, json};
 
@@ -10,11 +10,11 @@ use crate::Repair;
 
 pub(super) fn manifest(
     design: &Design,
-    bits: &[MonitorBits],
-    silent: &[usize],
+    bits: &PerAssertion<MonitorBits>,
+    silent: &[AssertionId],
     repair: Option<&Repair>,
 ) -> Value {
-    let entry = |index: usize| {
+    let entry = |index: AssertionId| {
         let assertion = &design.assertions[index];
         let bits = &bits[index];
         json!({
@@ -35,7 +35,8 @@ pub(super) fn manifest(
         })
     };
 
-    let monitors = (0..bits.len())
+    let monitors = bits
+        .keys()
         .sorted_by_key(|&index| bits[index].verdict())
         .map(entry)
         .collect_vec();

@@ -23,7 +23,7 @@ mod top;
 
 use std::path::Path;
 
-use rtlmon_frontend::{Design, Expr, ScopeId};
+use rtlmon_frontend::{AssertionId, Design, Expr, PerAssertion, ScopeId, SignalId};
 use rtlmon_support::Diagnostic;
 
 use crate::repair::Chip;
@@ -45,9 +45,9 @@ pub struct Attached {
     /// In compile order.
     pub files: Vec<GeneratedFile>,
     /// One entry for each of the design's assertions.
-    pub bits: Vec<MonitorBits>,
+    pub bits: PerAssertion<MonitorBits>,
     /// The assertions that can never fire in hardware.
-    pub silent: Vec<usize>,
+    pub silent: Vec<AssertionId>,
     /// The symbolic values that are 0 here, each with its place.
     pub symbolic: Vec<String>,
     /// The names of the top's added ports.
@@ -58,7 +58,7 @@ pub struct Attached {
     /// The added ports that take stimulus.
     pub free: Vec<FreePort>,
     /// The signals that reach the top, each with its lowest bit there.
-    pub exported: Vec<(u32, u32)>,
+    pub exported: Vec<(SignalId, u32)>,
     /// The contents of `monitors.json`.
     manifest: serde_json::Value,
 }
@@ -78,12 +78,12 @@ impl Attached {
 /// What some bits of a bus carry.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Wire {
-    Assertion(usize),
+    Assertion(AssertionId),
     Probe,
-    Signal(u32),
+    Signal(SignalId),
     /// A signal's bits from `low` up.
     Part {
-        signal: u32,
+        signal: SignalId,
         low: u32,
     },
     /// Of a repair site.

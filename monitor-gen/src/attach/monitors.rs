@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Design, Expr, Kind, Schedule, ScopeId};
+use rtlmon_frontend::{Assertion, AssertionId, Design, Expr, Kind, Schedule, ScopeId, SignalId};
 use rtlmon_support::Diagnostic;
 
 use super::{Additions, Bus, Wire, anchor};
@@ -25,9 +25,9 @@ pub(super) struct Monitors {
     /// Each distinct module's text after its name, and its name.
     pub modules: IndexMap<String, String>,
     pub dropped: BTreeSet<usize>,
-    pub silent: Vec<usize>,
+    pub silent: Vec<AssertionId>,
     /// Signals that leave the top, for monitors outside it.
-    pub observed: Option<Vec<u32>>,
+    pub observed: Option<Vec<SignalId>>,
 }
 
 impl Monitors {
@@ -67,8 +67,8 @@ pub(super) fn compile(
     additions: Additions,
     probes: &[Expr],
 ) -> Result<Monitors, Vec<Diagnostic>> {
-    let mut homes: BTreeMap<ScopeId, Vec<usize>> = BTreeMap::new();
-    for (index, assertion) in design.assertions.iter().enumerate() {
+    let mut homes: BTreeMap<ScopeId, Vec<AssertionId>> = BTreeMap::new();
+    for (index, assertion) in design.assertions.iter_enumerated() {
         homes
             .entry(anchor(design, assertion.scope))
             .or_default()

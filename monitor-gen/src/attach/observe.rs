@@ -1,7 +1,7 @@
 //! The design without monitors, and with chosen signals brought out to a port of its top.
 
 use rtlmon_frontend::ast::{self, Declares, Extent, ItemKind, Unit};
-use rtlmon_frontend::{Design, Syntax};
+use rtlmon_frontend::{Design, SignalId, Syntax};
 use rtlmon_support::Result;
 use rustc_hash::FxHashSet;
 
@@ -59,7 +59,7 @@ fn drop_unknown_starts(syntax: &Syntax, unit: &Unit, edits: &mut Edits) {
     }
 }
 
-pub fn observe(design: &Design, signals: &[u32], repair: Option<&Repair>) -> Result<Attached> {
+pub fn observe(design: &Design, signals: &[SignalId], repair: Option<&Repair>) -> Result<Attached> {
     let monitors = Monitors {
         observed: Some(signals.to_vec()),
         ..Monitors::default()

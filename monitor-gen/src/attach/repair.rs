@@ -84,18 +84,16 @@ impl Layout<'_, '_> {
                 self.monitors
                     .drop_where(|scope| design.ancestry(scope).contains(&instance));
 
-                let owner = |wire: &(Wire, u32)| match wire.0 {
-                    Wire::Site(index) | Wire::Assertion(index) => Some(index),
+                let on = |bus| wires.get(&bus).into_iter().flatten().map(|(wire, _)| *wire);
+                let sites = on(Bus::Control).filter_map(|wire| match wire {
+                    Wire::Site(site) => Some(site),
                     _ => None,
-                };
-                self.shadowed = Some([Bus::Control, Bus::Fail].map(|bus| {
-                    wires
-                        .get(&bus)
-                        .into_iter()
-                        .flatten()
-                        .filter_map(owner)
-                        .collect()
-                }));
+                });
+                let assertions = on(Bus::Fail).filter_map(|wire| match wire {
+                    Wire::Assertion(assertion) => Some(assertion),
+                    _ => None,
+                });
+                self.shadowed = Some((sites.collect(), assertions.collect()));
 
                 let links = [Bus::ToShadow, Bus::FromShadow]
                     .into_iter()

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rtlmon_frontend::ast::Extent;
-use rtlmon_frontend::{Design, ScopeId, ScopeKind, SymbolSite};
+use rtlmon_frontend::{Design, ScopeId, ScopeKind, SignalId, SymbolSite};
 use rtlmon_support::Result;
 
 use super::expose::Exposure;
@@ -182,7 +182,7 @@ impl<'d, 'a> Layout<'d, 'a> {
 
     /// Makes a signal readable from `reader`: by its name if that reaches it, and otherwise over
     /// the buses.
-    fn tap(&mut self, index: u32, reader: Option<ScopeId>) -> Result<()> {
+    fn tap(&mut self, index: SignalId, reader: Option<ScopeId>) -> Result<()> {
         let signal = self.design.signal(index);
         self.exposure
             .need(self.design.instance_of(signal.scope).1, &signal.name);
@@ -197,7 +197,7 @@ impl<'d, 'a> Layout<'d, 'a> {
     }
 
     /// A signal's name as written in its anchor.
-    pub fn name_of(&self, signal: u32) -> String {
+    pub fn name_of(&self, signal: SignalId) -> String {
         let signal = self.design.signal(signal);
         let anchor = anchor(self.design, signal.scope);
         let inner = self
@@ -213,7 +213,7 @@ impl<'d, 'a> Layout<'d, 'a> {
         )
     }
 
-    pub fn is_in_sight(&self, signal: u32, reader: ScopeId) -> bool {
+    pub fn is_in_sight(&self, signal: SignalId, reader: ScopeId) -> bool {
         let owner = anchor(self.design, self.design.signal(signal).scope);
         let name = self.name_of(signal);
         let first = name.split(['.', '[']).next().unwrap_or_default();

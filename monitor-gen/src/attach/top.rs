@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use itertools::Itertools;
-use rtlmon_frontend::{ScopeId, Shape, TopParameter};
-use rtlmon_support::Result;
+use rtlmon_frontend::{PerAssertion, ScopeId, Shape, TopParameter};
+use rtlmon_support::{Result, ti_vec};
 use rustc_hash::FxHashMap;
 
 use super::instances::{add_ports, range_of_bus};
@@ -115,7 +115,7 @@ impl Layout<'_, '_> {
             .iter()
             .for_each(|parameter| self.fix_parameter(parameter, &mut edits));
 
-        let mut bits = vec![MonitorBits::default(); design.assertions.len()];
+        let mut bits = ti_vec![MonitorBits::default(); design.assertions.len()];
         for &bus in buses.wires.keys() {
             for (wire, low, _) in placed(&buses, bus) {
                 if let Wire::Assertion(index) = wire {
@@ -131,7 +131,7 @@ impl Layout<'_, '_> {
                 top.end,
                 &repair.learner(chip, &bits, core, status.is_some()),
             );
-            if let (Some(core), Some(shadow), Some([sites, assertions])) =
+            if let (Some(core), Some(shadow), Some((sites, assertions))) =
                 (core, &repair.shadow, &self.shadowed)
             {
                 modules.push((
@@ -142,7 +142,11 @@ impl Layout<'_, '_> {
             }
         }
 
-        let described = if is_observed { &[][..] } else { &bits };
+        let described = if is_observed {
+            &PerAssertion::new()
+        } else {
+            &bits
+        };
         let mut manifest = manifest(design, described, &silent, repair.map(|repair| repair.0));
         let mut files = self.files(&edits, &modules)?;
         if let Some(status) = status {

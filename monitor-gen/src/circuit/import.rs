@@ -1,6 +1,6 @@
 //! Copies the design's expressions into the circuit, giving registers to those that remember.
 
-use rtlmon_frontend::{Binary, Clock, Expr, Op, Unary};
+use rtlmon_frontend::{Binary, Clock, Expr, Op, SignalId, Unary};
 use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
 
@@ -81,9 +81,9 @@ impl<'d> Circuit<'d, '_> {
         self.held_signals = is_held;
     }
 
-    fn signal(&mut self, signal: u32, width: u32, clock: Option<Clock>) -> Expr {
+    fn signal(&mut self, signal: SignalId, width: u32, clock: Option<Clock>) -> Expr {
         let input = self.input(Input::Signal(signal), width);
-        let is_early = self.held_signals.get(signal as usize) == Some(&true);
+        let is_early = self.held_signals.get(signal.index()) == Some(&true);
         if !clock.is_some_and(|clock| is_early || self.held_clocks.contains(&clock)) {
             return input;
         }

@@ -13,7 +13,7 @@ mod proof;
 mod slots;
 mod tokens;
 
-use rtlmon_frontend::{Clock, Design, Expr, Graph, Op, Value};
+use rtlmon_frontend::{Clock, Design, Expr, Graph, Op, SignalId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use monitor::Outputs;
@@ -81,9 +81,9 @@ impl Default for Options {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Input {
-    Signal(u32),
+    Signal(SignalId),
     /// A signal as a clock, which must reach the registers untouched.
-    Clock(u32),
+    Clock(SignalId),
     /// High during each time step in which the simulator moves a clock.
     Sample,
     /// A bit that a prover drives.
@@ -166,7 +166,7 @@ impl<'d, 'a> Circuit<'d, 'a> {
     }
 
     fn input(&mut self, input: Input, width: u32) -> Expr {
-        let index = self.inputs.insert_full(input).0 as u32;
+        let index = self.inputs.insert_full(input).0.into();
         self.graph.node(Op::Signal(index), &[], width)
     }
 

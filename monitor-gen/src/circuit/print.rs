@@ -6,7 +6,7 @@
 use std::fmt::Write;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Binary, Expr, Op, Unary};
+use rtlmon_frontend::{Binary, Expr, Op, SignalId, Unary};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Circuit, Input, Register};
@@ -106,7 +106,7 @@ impl Circuit<'_, '_> {
     pub(super) fn inputs_of(&self, root: Expr) -> Vec<Input> {
         let input = |expr| {
             if let Op::Signal(index) = self.graph[expr].op {
-                Some(self.inputs[index as usize])
+                Some(self.inputs[index.index()])
             } else {
                 None
             }
@@ -354,8 +354,8 @@ impl Printer<'_, '_, '_> {
         }
     }
 
-    fn input(&mut self, index: u32, width: u32) -> String {
-        let input = self.circuit.inputs[index as usize];
+    fn input(&mut self, index: SignalId, width: u32) -> String {
+        let input = self.circuit.inputs[index.index()];
         let base = match input {
             Input::Signal(signal) | Input::Clock(signal) => {
                 identifier(&self.circuit.design.signal(signal).local_name())

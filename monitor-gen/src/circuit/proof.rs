@@ -5,7 +5,9 @@
 //! decides liveness.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Design, Expr, Kind, Property, Range, Schedule};
+use rtlmon_frontend::{
+    Assertion, AssertionId, Design, Expr, Kind, PerAssertion, Property, Range, Schedule, SignalId,
+};
 use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashMap;
 
@@ -20,9 +22,9 @@ const CHOICES: usize = 24;
 /// What drives an input of the module.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Feed {
-    Signal(u32),
+    Signal(SignalId),
     /// Disables this assertion, beside its own condition.
-    Disable(usize),
+    Disable(AssertionId),
     /// The prover's choice, anew on each cycle.
     Guess,
 }
@@ -75,7 +77,7 @@ pub struct ProofMonitors {
     pub verilog: String,
     pub inputs: Vec<(String, Feed)>,
     /// For each assertion, its bits of the output.
-    pub watches: Vec<Watch<usize>>,
+    pub watches: PerAssertion<Watch<usize>>,
     pub conditions: Vec<usize>,
 }
 
@@ -87,7 +89,7 @@ impl ProofMonitors {
     /// bits to bring out.
     pub fn new(
         design: &Design,
-        constrains: &[bool],
+        constrains: &PerAssertion<bool>,
         conditions: &[Expr],
         detect: Detect,
     ) -> Result<Self, Vec<Diagnostic>> {
@@ -103,7 +105,7 @@ impl ProofMonitors {
         let mut refusals = Vec::new();
         let mut feeds = Vec::new();
         let mut assignments = Vec::new();
-        let mut watches = Vec::new();
+        let mut watches = PerAssertion::new();
         let mut output = |bit| {
             assignments.push((format!("{}[{}]", Self::OUTPUT, assignments.len()), bit));
             assignments.len() - 1
@@ -113,7 +115,7 @@ impl ProofMonitors {
             .iter()
             .map(|&condition| circuit.import(condition, None).map(&mut output));
         let conditions = conditions.collect::<Result<_, _>>()?;
-        for (index, assertion) in design.assertions.iter().enumerate() {
+        for (index, assertion) in design.assertions.iter_enumerated() {
             match circuit.watch(index, constrains[index], &mut feeds) {
                 Ok(watch) => watches.push(watch.map(&mut output)),
                 Err(error) => refusals.push(assertion.refusal(error)),
@@ -168,7 +170,7 @@ impl Circuit<'_, '_> {
 
     fn watch(
         &mut self,
-        index: usize,
+        index: AssertionId,
         constrains: bool,
         feeds: &mut Vec<Feed>,
     ) -> Result<Watch<Expr>> {

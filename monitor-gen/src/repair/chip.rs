@@ -2,7 +2,7 @@
 //! learner.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Clock, Design, Expr, Schedule};
+use rtlmon_frontend::{AssertionId, Clock, Design, Expr, PerAssertion, Schedule};
 use rtlmon_support::{Diagnostic, Result};
 
 use super::{Core, Repair};
@@ -18,7 +18,7 @@ pub(crate) struct Chip {
     reset: Option<String>,
     start: String,
     counts: String,
-    pub judged: Vec<usize>,
+    pub judged: Vec<AssertionId>,
     /// When the shadowed instance gives its answer, and the bits that it should be.
     answer: Option<(String, String)>,
 }
@@ -26,7 +26,7 @@ pub(crate) struct Chip {
 impl Chip {
     pub fn new(design: &Design, repair: &Repair, probes: &mut Probes) -> Result<Self> {
         let judged = repair.judged(design)?;
-        let clock_of = |&index: &usize| match design.assertions[index].schedule {
+        let clock_of = |&index: &AssertionId| match design.assertions[index].schedule {
             Schedule::Clocked(clock) => Some(Clock {
                 signal: design.alias(clock.signal),
                 enable: Expr::TRUE,
@@ -173,7 +173,7 @@ impl Repair {
     pub(crate) fn learner(
         &self,
         chip: &Chip,
-        bits: &[MonitorBits],
+        bits: &PerAssertion<MonitorBits>,
         core: Option<&Core>,
         has_status: bool,
     ) -> String {

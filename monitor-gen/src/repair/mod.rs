@@ -13,7 +13,7 @@ mod table;
 mod weights;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Expr, Kind, is_among};
+use rtlmon_frontend::{AssertionId, Design, Expr, Kind, is_among};
 use rtlmon_support::{Place, Result};
 
 pub(crate) use chip::Chip;
@@ -170,12 +170,11 @@ impl Repair {
     }
 
     /// The assertions that define a failure.
-    pub fn judged(&self, design: &Design) -> Result<Vec<usize>> {
+    pub fn judged(&self, design: &Design) -> Result<Vec<AssertionId>> {
         let checked = || {
             design
                 .assertions
-                .iter()
-                .enumerate()
+                .iter_enumerated()
                 .filter(|(_, assertion)| assertion.kind == Kind::Assert)
         };
 

@@ -7,7 +7,9 @@
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Direction, Name};
-use rtlmon_frontend::{Design, Elaborator, Expr, ScopeId, ScopeKind, Snippet, Syntax, TomlFile};
+use rtlmon_frontend::{
+    AssertionId, Design, Elaborator, Expr, ScopeId, ScopeKind, Snippet, Syntax, TomlFile,
+};
 use rtlmon_support::{Place, Result};
 
 use super::file::ShadowEntry;
@@ -242,7 +244,7 @@ impl Shadow {
         design: &Design,
         (repair, chip, core): (&Repair, &Chip, &Core),
         sites: &[usize],
-        assertions: &[usize],
+        assertions: &[AssertionId],
     ) -> Result<String> {
         let clock = self
             .inputs

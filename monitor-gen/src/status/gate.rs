@@ -6,7 +6,9 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Binary, Design, Expr, Op, Schedule, Unary};
+use rtlmon_frontend::{
+    Assertion, AssertionId, Binary, Design, Expr, Op, PerAssertion, Schedule, Unary,
+};
 
 use crate::probes::Probes;
 
@@ -58,7 +60,7 @@ fn disabling(design: &Design, assertion: &Assertion) -> Vec<Alternative> {
 /// makes itself.
 pub(super) fn usual_reset(
     design: &Design,
-    members: impl Iterator<Item = usize>,
+    members: impl Iterator<Item = AssertionId>,
 ) -> Option<Alternative> {
     let all = members.flat_map(|index| disabling(design, &design.assertions[index]));
     let counts = all
@@ -72,7 +74,7 @@ pub(super) fn usual_reset(
 
 /// Nets that are 1 while each of the design's resets is active: those that disable some assertions,
 /// or else all.
-pub(super) fn input_resets(design: &Design, members: &[usize]) -> Vec<String> {
+pub(super) fn input_resets(design: &Design, members: &[AssertionId]) -> Vec<String> {
     let origins = design.origins(
         members
             .iter()
@@ -101,7 +103,7 @@ pub(super) fn input_resets(design: &Design, members: &[usize]) -> Vec<String> {
 }
 
 /// For each assertion, whether it depends on registers, and all of them have initial values.
-pub(super) fn start_from_initial_values(design: &Design) -> Vec<bool> {
+pub(super) fn start_from_initial_values(design: &Design) -> PerAssertion<bool> {
     let pairs = design
         .sees_state(true)
         .into_iter()

@@ -8,7 +8,7 @@ mod gate;
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Expr, Schedule};
+use rtlmon_frontend::{AssertionId, Design, Expr, PerAssertion, Schedule};
 use rtlmon_support::{Diagnostic, Result};
 use serde_json::{Value, json};
 
@@ -51,7 +51,7 @@ struct Domain {
     resets: Vec<String>,
 
     /// Those that can fail come first.
-    monitors: Vec<usize>,
+    monitors: Vec<AssertionId>,
     gates: IndexSet<Gate>,
     /// For each monitor, its position in `gates`.
     gate_of: Vec<Option<usize>>,
@@ -144,9 +144,9 @@ impl Status {
         }
 
         let mut probes = Probes::default();
-        let mut groups = IndexMap::<String, (String, Vec<usize>)>::new();
+        let mut groups = IndexMap::<String, (String, Vec<AssertionId>)>::new();
         let mut unclocked = Vec::new();
-        for (index, assertion) in design.assertions.iter().enumerate() {
+        for (index, assertion) in design.assertions.iter_enumerated() {
             let Schedule::Clocked(clock) = assertion.schedule else {
                 unclocked.push(index);
                 continue;
@@ -189,9 +189,9 @@ impl Status {
                 .extend(unclocked);
         }
 
-        let anywhere = usual_reset(design, 0..design.assertions.len());
+        let anywhere = usual_reset(design, design.assertions.keys());
         let starts_itself = gate::start_from_initial_values(design);
-        let domain = |(clock, (name, mut monitors)): (String, (String, Vec<usize>))| {
+        let domain = |(clock, (name, mut monitors)): (String, (String, Vec<AssertionId>))| {
             monitors.sort_by_key(|&index| design.assertions[index].kind.is_cover());
             let mut resets = input_resets(design, &monitors);
             // An input may come some time after power-up, or never.
@@ -202,7 +202,7 @@ impl Status {
             }
 
             let mut gates = IndexSet::new();
-            let gate_of = |&index: &usize| {
+            let gate_of = |&index: &AssertionId| {
                 let gate = Gate::of(
                     design,
                     &design.assertions[index],
@@ -320,7 +320,7 @@ impl Status {
     pub(crate) fn instances(
         &self,
         design: &Design,
-        bits: &[MonitorBits],
+        bits: &PerAssertion<MonitorBits>,
         chip: Option<&Chip>,
         build: u32,
     ) -> String {

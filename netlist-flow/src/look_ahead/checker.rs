@@ -5,8 +5,8 @@ use std::fmt::Write;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Elaborator, Syntax};
-use rtlmon_monitor_gen::{comment, identifier};
+use rtlmon_frontend::{AssertionId, Design, Elaborator, Syntax};
+use rtlmon_monitor_gen::{DERIVED_FROM, comment, fingerprint, identifier};
 use rtlmon_support::Diagnostic;
 use rtlmon_support::output::MARKER;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,7 +14,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::EarlyWarning;
 use crate::aig::{Lit, Node, Var};
 use crate::model::{Harness, Model};
-use crate::record::{DERIVED_FROM, fingerprint};
 use crate::symbolic::doom::{Branch, Doomed};
 
 pub struct Checker<'c> {
@@ -200,7 +199,7 @@ impl<'c> Checker<'c> {
         format!("{}m{var}", not(lit.is_negated()))
     }
 
-    pub fn add(&mut self, index: usize, doomed: &Doomed, harness: &Harness) -> EarlyWarning {
+    pub fn add(&mut self, index: AssertionId, doomed: &Doomed, harness: &Harness) -> EarlyWarning {
         let assertion = &self.design.assertions[index];
         let numbered = (1..).map(|number| {
             format!(

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use rtlmon_frontend::Design;
+use rtlmon_frontend::{AssertionId, Design};
 use rtlmon_monitor_gen::Repair;
 use rtlmon_support::Diagnostic;
 
@@ -42,7 +42,7 @@ pub struct EarlyWarning {
 
 pub struct LookAhead {
     /// For each assertion that was asked about, its monitor or why it has none.
-    pub leads: Vec<Result<EarlyWarning, &'static str>>,
+    pub warnings: Vec<Result<EarlyWarning, &'static str>>,
     /// The checker, if it has any monitor.
     pub verilog: Option<String>,
 }
@@ -53,7 +53,7 @@ pub fn look_ahead(
     design: &Design,
     harness: &Harness,
     repair: Option<&Repair>,
-    assertions: &[usize],
+    assertions: &[AssertionId],
     limits: LookAheadLimits,
 ) -> Result<LookAhead, Vec<Diagnostic>> {
     let free = Harness {
@@ -94,29 +94,29 @@ pub fn look_ahead(
 
     let mut checker = Checker::new(design, &model, clock)?;
     let deadline = Instant::now() + limits.time;
-    let mut leads = Vec::new();
+    let mut warnings = Vec::new();
     for (position, &index) in assertions.iter().enumerate() {
         let share = deadline.saturating_duration_since(Instant::now())
             / (assertions.len() - position) as u32;
         let doomed = doomed(design, &model, &checker, index, question.clone(), share);
-        leads.push(doomed.map(|doomed| checker.add(index, &doomed, harness)));
+        warnings.push(doomed.map(|doomed| checker.add(index, &doomed, harness)));
     }
-    if leads.iter().any(Result::is_ok) {
+    if warnings.iter().any(Result::is_ok) {
         model.cross_check(design, harness)?;
     }
 
-    let verilog = leads
+    let verilog = warnings
         .iter()
         .any(Result::is_ok)
         .then(|| checker.text(harness));
-    Ok(LookAhead { leads, verilog })
+    Ok(LookAhead { warnings, verilog })
 }
 
 fn doomed(
     design: &Design,
     model: &Model,
     checker: &Checker,
-    index: usize,
+    index: AssertionId,
     mut question: Question,
     limit: Duration,
 ) -> Result<Doomed, &'static str> {

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use rtlmon_frontend::Schedule;
+use rtlmon_frontend::{PerAssertion, Schedule};
 use rtlmon_monitor_gen::Watch;
-use rtlmon_support::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result, ti_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::parts::{Parts, net};
@@ -29,15 +29,15 @@ struct Layout {
     /// rises on each.
     single_edge: Option<Lit>,
     /// For each assertion, whether it reads a register that has no initial value.
-    reads_unset: Vec<bool>,
+    reads_unset: PerAssertion<bool>,
     reset_cycles: u32,
 }
 
 /// The parts under some layout. The literals are those of the netlist, before it is resolved.
 struct Timed {
     resolved: Resolved,
-    watches: Vec<Watch<Lit>>,
-    unchecked: Vec<Lit>,
+    watches: PerAssertion<Watch<Lit>>,
+    unchecked: PerAssertion<Lit>,
     /// The latch of each flip-flop.
     states: Vec<Lit>,
     starting: Lit,
@@ -83,7 +83,7 @@ impl Parts<'_> {
             .filter_map(|name| net(&self.nets, name).first().copied())
             .collect();
 
-        let reads_unset = vec![false; self.watches.len()];
+        let reads_unset = ti_vec![false; self.watches.len()];
         let reset_cycles = self.harness.reset_cycles;
         let guess = Layout {
             stepping: Stepping::Cycles(None),
@@ -201,8 +201,7 @@ impl Parts<'_> {
         let unchecked = self
             .design
             .assertions
-            .iter()
-            .enumerate()
+            .iter_enumerated()
             .map(|(index, assertion)| match assertion.schedule {
                 _ if self.constrains[index] => Lit::FALSE,
                 _ if assertion.branching.is_some() => resetting,
@@ -210,12 +209,11 @@ impl Parts<'_> {
                 _ => Lit::FALSE,
             });
 
-        let unchecked = unchecked.collect_vec();
-        let watches = unchecked
-            .iter()
-            .enumerate()
+        let unchecked: PerAssertion<_> = unchecked.collect();
+        let watches: PerAssertion<_> = unchecked
+            .iter_enumerated()
             .map(|(index, &unchecked)| timer.watch(self, index, unchecked))
-            .collect_vec();
+            .collect();
 
         let resolved = timer.netlist.resolve();
         let roots = watches
@@ -452,7 +450,7 @@ impl Parts<'_> {
                 .map(|watch| watch.map(|bit| timed.copy(bit)))
                 .collect(),
             constrains: self.constrains.clone(),
-            unchecked: timed.copies(&timed.unchecked),
+            unchecked: timed.copies(&timed.unchecked.raw).into(),
             conditions: timed.copies(&self.conditions),
             starting: timed.copy(timed.starting),
             starting_steps: by_cycles.then_some(starting_steps),

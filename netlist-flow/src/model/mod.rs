@@ -15,7 +15,7 @@ mod waves;
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Design, Expr, Level};
+use rtlmon_frontend::{AssertionId, Design, Expr, Level, PerAssertion, SignalId};
 use rtlmon_monitor_gen::{Repair, Watch};
 use rtlmon_support::Diagnostic;
 use rustc_hash::FxHashMap;
@@ -95,12 +95,12 @@ pub struct Model {
     pub stepping: Stepping,
     /// `clock` is high on the steps on which the clock has an edge. Verdicts are high on the step
     /// of their edge.
-    pub watches: Vec<Watch<Lit>>,
+    pub watches: PerAssertion<Watch<Lit>>,
     /// For each assertion, whether it limits the runs.
-    pub constrains: Vec<bool>,
+    pub constrains: PerAssertion<bool>,
     /// For each assertion, the steps on which it is not checked, beside those that it disables
     /// itself.
-    pub unchecked: Vec<Lit>,
+    pub unchecked: PerAssertion<Lit>,
     pub conditions: Vec<Lit>,
     /// The first reset is under way.
     pub starting: Lit,
@@ -112,7 +112,7 @@ pub struct Model {
     pub later_resets: Vec<Lit>,
     /// Each is high infinitely often in a run whose clocks do not stop.
     pub clock_edges: Vec<Lit>,
-    pub signals: FxHashMap<u32, Vec<Lit>>,
+    pub signals: FxHashMap<SignalId, Vec<Lit>>,
     /// The design's named nets, but for those that the stepping does not show truly.
     pub nets: Vec<Net>,
     /// For a latch of the design, the nets that show it and its bit in each.
@@ -130,6 +130,13 @@ pub struct Model {
 }
 
 impl Model {
+    /// The assertions that limit the runs.
+    pub fn constraints(&self) -> impl Iterator<Item = AssertionId> {
+        self.constrains
+            .keys()
+            .filter(|&assertion| self.constrains[assertion])
+    }
+
     pub fn new(
         design: &Design,
         harness: &Harness,

@@ -1,9 +1,9 @@
 //! Has Yosys read the design and the monitors, and connects the two.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Design, Kind, Level};
+use rtlmon_frontend::{Assertion, AssertionId, Design, Kind, Level, PerAssertion, SignalId};
 use rtlmon_monitor_gen::{Attached, Detect, Feed, ProofMonitors, Repair, Watch, observe};
-use rtlmon_support::Diagnostic;
+use rtlmon_support::{Diagnostic, ti_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Harness;
@@ -19,12 +19,12 @@ pub struct Parts<'p> {
     pub netlist: Netlist,
     pub nets: Vec<Net>,
     pub design_flops: usize,
-    pub signals: FxHashMap<u32, Vec<Lit>>,
-    pub watches: Vec<Watch<Lit>>,
+    pub signals: FxHashMap<SignalId, Vec<Lit>>,
+    pub watches: PerAssertion<Watch<Lit>>,
     pub conditions: Vec<Lit>,
     /// For each assertion, the wire that disables it from outside.
-    pub disables: Vec<Option<Lit>>,
-    pub constrains: Vec<bool>,
+    pub disables: PerAssertion<Option<Lit>>,
+    pub constrains: PerAssertion<bool>,
     pub moves: Vec<Lit>,
     pub reading: Reading,
 }
@@ -49,8 +49,8 @@ fn constraints(
     harness: &Harness,
     netlist: &Netlist,
     nets: &[Net],
-    signals: &FxHashMap<u32, Vec<Lit>>,
-) -> Vec<bool> {
+    signals: &FxHashMap<SignalId, Vec<Lit>>,
+) -> PerAssertion<bool> {
     // An assumption does not become one about the inputs by standing under a reset.
     let clocks = harness.clocks.iter().flat_map(|name| net(nets, name));
     let controls = clocks
@@ -82,19 +82,18 @@ fn constraints(
         inner.any(|signal| signals[&signal].iter().any(is_free))
     };
 
-    let constrains = |(index, assertion): (usize, &Assertion)| {
+    let constrains = |(index, assertion): (AssertionId, &Assertion)| {
         design.is_constraint(index)
             || matches!(assertion.kind, Kind::Assume | Kind::Restrict) && reads_free(assertion)
     };
     design
         .assertions
-        .iter()
-        .enumerate()
+        .iter_enumerated()
         .map(constrains)
         .collect()
 }
 
-fn is_top_input(design: &Design, signal: u32) -> bool {
+fn is_top_input(design: &Design, signal: SignalId) -> bool {
     let signal = design.signal(signal);
     signal.is_top_input
         || signal
@@ -140,14 +139,15 @@ impl<'p> Parts<'p> {
         let module = read_design(&hdl, design.drivers())?;
         let nets = netlist.add(&module);
         let exports = net(&nets, &Attached::export_port());
-        let bits = |&(signal, low): &(u32, u32)| {
+        let bits = |&(signal, low): &(SignalId, u32)| {
             let bits = exports.get(low as usize..(low + design.signal(signal).ty.width) as usize);
             bits.map(|bits| (signal, bits.to_vec()))
                 .ok_or(Diagnostic::new(
                     "Yosys's netlist lacks a port that was added",
                 ))
         };
-        let signals: FxHashMap<u32, Vec<Lit>> = attached.exported.iter().map(bits).try_collect()?;
+        let signals: FxHashMap<SignalId, Vec<Lit>> =
+            attached.exported.iter().map(bits).try_collect()?;
         let reading = Reading {
             attached,
             netlist: netlist.clone(),
@@ -180,7 +180,7 @@ impl<'p> Parts<'p> {
             .map(|port| (&*port.name, &*port.bits))
             .collect();
 
-        let mut disables = vec![None; design.assertions.len()];
+        let mut disables = ti_vec![None; design.assertions.len()];
         for (port, feed) in &monitors.inputs {
             match *feed {
                 Feed::Signal(signal) => ports[&**port]

@@ -1,7 +1,7 @@
 //! Gives a netlist's clocks, resets and flip-flops their meaning.
 
 use itertools::Itertools;
-use rtlmon_frontend::Schedule;
+use rtlmon_frontend::{AssertionId, Schedule};
 use rtlmon_monitor_gen::Watch;
 use rustc_hash::FxHashMap;
 
@@ -247,7 +247,7 @@ impl Timer {
         })
     }
 
-    pub fn watch(&mut self, parts: &Parts, index: usize, mut disabled: Lit) -> Watch<Lit> {
+    pub fn watch(&mut self, parts: &Parts, index: AssertionId, mut disabled: Lit) -> Watch<Lit> {
         let mut watch = parts.watches[index].clone();
         let schedule = parts.design.assertions[index].schedule;
         let is_clocked = matches!(schedule, Schedule::Clocked(_));

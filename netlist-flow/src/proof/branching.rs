@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use rtlmon_automata::Status;
-use rtlmon_frontend::{Ctl, Expr};
+use rtlmon_frontend::{AssertionId, Ctl, Expr, PerAssertion};
 use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
 
@@ -23,10 +23,10 @@ impl Prover<'_, '_> {
     /// changes.
     pub(super) fn branching(
         &mut self,
-        conclusions: &mut [Conclusion],
+        conclusions: &mut PerAssertion<Conclusion>,
         deadline: Instant,
     ) -> Result<()> {
-        let is_due = |&index: &usize| {
+        let is_due = |&index: &AssertionId| {
             // A finite run that fails need not be the start of a fair one.
             let may_be_unfair =
                 conclusions[index].loop_start.is_none() && !self.rules.fairness.is_empty();
@@ -40,7 +40,7 @@ impl Prover<'_, '_> {
                 && !self.model.constrains[index]
         };
 
-        let due = (0..conclusions.len()).filter(is_due).collect_vec();
+        let due = conclusions.keys().filter(is_due).collect_vec();
         for (position, &index) in due.iter().enumerate() {
             let share =
                 deadline.saturating_duration_since(Instant::now()) / (due.len() - position) as u32;
@@ -53,7 +53,7 @@ impl Prover<'_, '_> {
         Ok(())
     }
 
-    fn judge(&mut self, index: usize, deadline: Instant) -> Result<Conclusion> {
+    fn judge(&mut self, index: AssertionId, deadline: Instant) -> Result<Conclusion> {
         let mut question = match self.question(index) {
             Ok(question) => question,
             Err(reason) => return Ok(Conclusion::of(Status::Undecided, reason)),
@@ -105,12 +105,12 @@ impl Prover<'_, '_> {
         })
     }
 
-    fn atoms(&self, index: usize) -> FxHashMap<Expr, Lit> {
+    fn atoms(&self, index: AssertionId) -> FxHashMap<Expr, Lit> {
         self.model.watches[index].atoms.iter().copied().collect()
     }
 
     /// Whether a reset is active for a formula, and whether this is the first cycle after one.
-    fn resets(&mut self, index: usize) -> (Lit, Lit) {
+    fn resets(&mut self, index: AssertionId) -> (Lit, Lit) {
         let of_design = self.model.resetting();
         let aig = &mut self.model.aig;
         let resetting = aig.or(of_design, self.model.watches[index].disable);
@@ -119,7 +119,7 @@ impl Prover<'_, '_> {
     }
 
     /// The question, or why it cannot be asked.
-    fn question(&mut self, index: usize) -> Result<Question, String> {
+    fn question(&mut self, index: AssertionId) -> Result<Question, String> {
         let assertion = &self.design.assertions[index];
         let formula = assertion.branching.clone().expect("it is due").formula;
         let is_cover = assertion.kind.is_cover();
@@ -144,13 +144,7 @@ impl Prover<'_, '_> {
         let mut monitored = Vec::new();
         let mut rules = Vec::new();
         let mut fairness = Vec::new();
-        for other in self
-            .model
-            .constrains
-            .iter()
-            .positions(|&constrains| constrains)
-            .collect_vec()
-        {
+        for other in self.model.constraints().collect_vec() {
             let assumption = self.design.assertions[other].clone();
             let watch = &self.model.watches[other];
             let label = &assumption.label;

@@ -1,7 +1,7 @@
 //! What the engines are asked.
 
 use itertools::Itertools;
-use rtlmon_frontend::Design;
+use rtlmon_frontend::{AssertionId, Design, PerAssertion, SignalId};
 
 use crate::aig::Lit;
 use crate::engines::{Goal, Need, Rows, System, Target, fails_for_some_value};
@@ -20,7 +20,7 @@ pub struct Rules {
 
 /// High infinitely often if the assertion's clock stops for good, with a strong obligation open or
 /// else with none.
-fn stops(model: &mut Model, index: usize, while_pending: bool) -> Lit {
+fn stops(model: &mut Model, index: AssertionId, while_pending: bool) -> Lit {
     let aig = &mut model.aig;
     let watch = &model.watches[index];
     let tick = aig.and(watch.clock, watch.clock_enable);
@@ -37,17 +37,10 @@ fn stops(model: &mut Model, index: usize, while_pending: bool) -> Lit {
 
 impl Rules {
     pub fn new(model: &mut Model) -> Self {
-        Self::of(
-            model,
-            &model
-                .constrains
-                .iter()
-                .positions(|&constrains| constrains)
-                .collect_vec(),
-        )
+        Self::of(model, &model.constraints().collect_vec())
     }
 
-    pub fn of(model: &mut Model, assumptions: &[usize]) -> Self {
+    pub fn of(model: &mut Model, assumptions: &[AssertionId]) -> Self {
         let mut fairness = model.clock_edges.clone();
         for &index in assumptions {
             if let Some(accepting) = model.watches[index].accepting {
@@ -86,7 +79,7 @@ pub struct Asked {
 pub struct Questions {
     pub goals: Vec<Goal>,
     /// Nothing for an assumption that limits the runs, and for a formula that needs branching time.
-    pub of: Vec<Option<Asked>>,
+    pub of: PerAssertion<Option<Asked>>,
     /// Some run keeps the assumptions for ever.
     pub endless: Option<usize>,
     rows: Rows,
@@ -111,7 +104,7 @@ impl Questions {
             .contains(&true)
             .then(|| this.ask(Goal::new(rules.endless(model), Need::Optional)));
 
-        for (index, assertion) in design.assertions.iter().enumerate() {
+        for (index, assertion) in design.assertions.iter_enumerated() {
             let is_cover = assertion.kind.is_cover();
             let is_linear = assertion
                 .branching
@@ -166,7 +159,7 @@ impl Questions {
             .filter_map(|(address, _)| address.get(..bits.len()));
 
         let is_scalar =
-            |&(signal, _): &(&u32, _)| !enumerates && design.signal(*signal).steps.is_empty();
+            |&(signal, _): &(&SignalId, _)| !enumerates && design.signal(*signal).steps.is_empty();
         let signals = model
             .signals
             .iter()
@@ -220,7 +213,7 @@ impl Questions {
         design: &Design,
         model: &mut Model,
         rules: &Rules,
-        index: usize,
+        index: AssertionId,
         is_cover: bool,
     ) -> Asked {
         let watch = model.watches[index].clone();

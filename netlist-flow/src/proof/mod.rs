@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use rtlmon_automata::{Status, Verdict};
-use rtlmon_frontend::{Design, Schedule};
+use rtlmon_frontend::{AssertionId, Design, PerAssertion, Schedule};
 use rtlmon_support::{Diagnostic, Result};
 
 use crate::aig::Lit;
@@ -60,8 +60,8 @@ impl Conclusion {
 pub struct Proofs {
     /// One for each assertion. An assumption that limits the runs has no status, unless it is part
     /// of a contradiction.
-    pub conclusions: Vec<Conclusion>,
-    pub assumptions: Vec<usize>,
+    pub conclusions: PerAssertion<Conclusion>,
+    pub assumptions: Vec<AssertionId>,
     /// Whether a step is a cycle, and not any change of a clock.
     pub steps_are_cycles: bool,
     /// The length of the first reset.
@@ -116,19 +116,19 @@ pub fn prove(
 pub fn export(
     design: &Design,
     harness: &Harness,
-) -> Result<Vec<(usize, Vec<u8>)>, Vec<Diagnostic>> {
+) -> Result<Vec<(AssertionId, Vec<u8>)>, Vec<Diagnostic>> {
     let mut model = Model::new(design, harness, None)?;
     model.cross_check(design, harness)?;
     let rules = Rules::new(&mut model);
     let is_legal = model.aig.so_far(rules.constraint);
-    let is_plain = |&index: &usize| {
+    let is_plain = |&index: &AssertionId| {
         let assertion = &design.assertions[index];
         !model.constrains[index]
             && assertion.branching.is_none()
             && (assertion.kind.is_cover() || assertion.property.is_safety())
     };
 
-    let file = |index: usize| {
+    let file = |index: AssertionId| {
         // A monitor that has run out of slots may miss a failure, so a proof must rule that out
         // too.
         let watch = &model.watches[index];
@@ -137,7 +137,9 @@ pub fn export(
         (index, crate::engines::abc::aiger(&model.aig, target).0)
     };
 
-    Ok((0..design.assertions.len())
+    Ok(design
+        .assertions
+        .keys()
         .filter(is_plain)
         .collect_vec()
         .into_iter()
@@ -149,34 +151,32 @@ impl Prover<'_, '_> {
     fn conclude(&mut self, questions: &Questions, limit: Duration) -> Result<Proofs> {
         let deadline = Instant::now() + limit;
         let count = self.design.assertions.len();
-        let assumptions = self
-            .model
-            .constrains
-            .iter()
-            .positions(|&constrains| constrains)
-            .collect_vec();
+        let assumptions = self.model.constraints().collect_vec();
 
         let is_branching =
-            |index: usize| !self.model.constrains[index] && questions.of[index].is_none();
+            |index: AssertionId| !self.model.constrains[index] && questions.of[index].is_none();
         let answers = decide_with_conjectures(
             &self.model,
             &mut self.system,
             &questions.goals,
-            if (0..count).any(is_branching) {
+            if (0..count).map(AssertionId::from).any(is_branching) {
                 limit / 2
             } else {
                 limit
             },
         )?;
 
-        let linear = |index: usize| {
+        let linear = |index: AssertionId| {
             questions.of[index]
                 .as_ref()
                 .map_or(Ok(Conclusion::default()), |asked| {
                     self.linear(index, asked, &answers)
                 })
         };
-        let mut conclusions: Vec<Conclusion> = (0..count).map(linear).try_collect()?;
+        let mut conclusions: PerAssertion<Conclusion> = (0..count)
+            .map(AssertionId::from)
+            .map(linear)
+            .try_collect()?;
         self.branching(&mut conclusions, deadline)?;
 
         let mut warnings = Vec::new();
@@ -229,7 +229,7 @@ impl Prover<'_, '_> {
 
     fn linear(
         &mut self,
-        index: usize,
+        index: AssertionId,
         asked: &goals::Asked,
         answers: &[Answer],
     ) -> Result<Conclusion> {
@@ -343,8 +343,8 @@ impl Prover<'_, '_> {
     /// proved from them is void.
     fn contradiction(
         &mut self,
-        assumptions: &[usize],
-        conclusions: &mut [Conclusion],
+        assumptions: &[AssertionId],
+        conclusions: &mut PerAssertion<Conclusion>,
         limit: Duration,
     ) -> Result<()> {
         let mut guilty = assumptions.to_vec();

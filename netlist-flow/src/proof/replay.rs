@@ -5,7 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 use rtlmon_automata::{Failure, Status, Verdict};
-use rtlmon_frontend::{Expr, Kind, Op, Property, ScopeId, Signal, Type, Value};
+use rtlmon_frontend::{AssertionId, Expr, Kind, Op, Property, ScopeId, Signal, Type, Value};
 use rtlmon_support::{Diagnostic, Result};
 use rtlmon_trace_check::{CheckOptions, Waveform, check};
 
@@ -33,7 +33,7 @@ pub enum Ending {
 impl Prover<'_, '_> {
     pub(super) fn show(
         &mut self,
-        index: usize,
+        index: AssertionId,
         target: &Target,
         answer: &Answer,
         ending: Ending,
@@ -160,11 +160,11 @@ impl Prover<'_, '_> {
                 });
                 design.signals.len() - 1
             });
-        design.graph.node(Op::Signal(index as u32), &[], 1)
+        design.graph.node(Op::Signal(index.into()), &[], 1)
     }
 
     /// The offline checker's verdict, and whether it finds an assumption broken.
-    fn check(&mut self, index: usize, vcd: &str, ending: Ending) -> Result<(Verdict, bool)> {
+    fn check(&mut self, index: AssertionId, vcd: &str, ending: Ending) -> Result<(Verdict, bool)> {
         let original = self.design.assertions[index].clone();
         let periods = std::mem::take(&mut self.design.periods);
         let unchecked = self.marker(UNCHECKED);
@@ -183,9 +183,8 @@ impl Prover<'_, '_> {
         // Only `disable iff` between two ticks tells the checker's hardware from the model's.
         let assumptions = self
             .model
-            .constrains
-            .iter()
-            .positions(|&constrains| constrains && self.model.stepping != Stepping::Instants);
+            .constraints()
+            .filter(|_| self.model.stepping != Stepping::Instants);
         let assumptions = assumptions.collect_vec();
         let options = CheckOptions {
             scope: Some(self.design.top().name.to_string()),
@@ -213,7 +212,7 @@ impl Prover<'_, '_> {
 
     pub(super) fn replay(
         &mut self,
-        index: usize,
+        index: AssertionId,
         run: &Trace,
         ending: Ending,
         remarks: String,

@@ -1,7 +1,7 @@
 //! Properties that test for X or Z, which is always false in a graph of 0 and 1.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, Binary, Design, Op, Unary};
+use rtlmon_frontend::{Assertion, Binary, Design, Op, SignalId, Unary};
 use rustc_hash::FxHashSet;
 
 use crate::aig::{Node, Var};
@@ -9,7 +9,7 @@ use crate::model::Model;
 use crate::ternary::TernarySimulator;
 
 /// The signals under such tests, if it has any.
-pub fn tested_signals(design: &Design, assertion: &Assertion) -> Option<Vec<u32>> {
+pub fn tested_signals(design: &Design, assertion: &Assertion) -> Option<Vec<SignalId>> {
     let graph = &design.graph;
     let tests = graph
         .cone(assertion.property.exprs())
@@ -28,7 +28,7 @@ pub fn tested_signals(design: &Design, assertion: &Assertion) -> Option<Vec<u32>
 
 /// False if the signals depend only on inputs, and on registers that have an initial value or that
 /// the first reset sets.
-pub fn may_be_unknown(model: &Model, signals: &[u32]) -> bool {
+pub fn may_be_unknown(model: &Model, signals: &[SignalId]) -> bool {
     let bits = signals
         .iter()
         .flat_map(|signal| &model.signals[signal])

@@ -3,14 +3,14 @@
 
 use itertools::Itertools;
 use rtlmon_frontend::drivers::NetId;
-use rtlmon_frontend::{Assertion, Expr};
+use rtlmon_frontend::{Assertion, Expr, PerAssertion};
 
 use crate::Simulator;
 use crate::stimulus::Distribution;
 
 impl Simulator<'_, '_> {
     /// For each assertion, the first such thing that it depends on, in words.
-    pub fn gaps(&self, options: &super::ExploreOptions) -> Vec<Option<String>> {
+    pub fn gaps(&self, options: &super::ExploreOptions) -> PerAssertion<Option<String>> {
         let design = self.design;
         let drivers = design.drivers();
         let clocking = design.clocking();

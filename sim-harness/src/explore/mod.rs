@@ -13,6 +13,7 @@ mod visited;
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use rtlmon_frontend::{AssertionId, PerAssertion};
 use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashMap;
 
@@ -72,7 +73,7 @@ pub struct Exploration {
     pub dead_ends: u64,
     /// With hash compaction, a bound on the chance that a state was taken for another.
     pub miss_chance: Option<f64>,
-    pub assertions: Vec<Reach>,
+    pub assertions: PerAssertion<Reach>,
     /// A shortest run on which the design stops with an error, and its reason.
     pub stop: Option<(Record, String)>,
 }
@@ -95,16 +96,16 @@ struct State {
 struct Expanded {
     successors: Vec<(Link, Saved, Positions)>,
     /// Each assertion's first firing.
-    firings: Vec<(usize, Link)>,
+    firings: Vec<(AssertionId, Link)>,
     stop: Option<(Link, String)>,
     transitions: u64,
     dead_ends: u64,
     has_returned: bool,
-    broken: Option<usize>,
+    broken: Option<AssertionId>,
     progress: Option<Progress>,
-    engaged: Vec<bool>,
-    tested: Vec<bool>,
-    overflowed: Vec<bool>,
+    engaged: PerAssertion<bool>,
+    tested: PerAssertion<bool>,
+    overflowed: PerAssertion<bool>,
 }
 
 struct Search<'s, 'd, 'a> {
@@ -179,7 +180,7 @@ impl Search<'_, '_, '_> {
 
                 match result {
                     Err(End::Halted(Halt::Stopped(reason))) => {
-                        drop(expanded.stop.get_or_insert((link, reason.into())))
+                        expanded.stop.get_or_insert((link, reason.into()));
                     }
                     Err(End::Error(error)) => return Err(*error),
                     Err(_) => {}

@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use rtlmon_frontend::{AssertionId, PerAssertion};
 use rtlmon_support::Result;
 
 use super::rounds::Goal;
@@ -30,9 +31,9 @@ pub struct Confirmation {
     /// Why the first of them failed.
     pub cause: Option<Cause>,
     /// The assertions that failed, though the table does not count them.
-    pub others: Vec<usize>,
+    pub others: Vec<AssertionId>,
     /// For each property, the seeds on which it was engaged or, if it is a cover, hit.
-    exercised: Vec<u64>,
+    exercised: PerAssertion<u64>,
 }
 
 /// A move that passes every round, and is no repair.
@@ -40,7 +41,7 @@ pub struct Confirmation {
 pub struct Rejection {
     pub chosen: usize,
     /// The assertions that it leaves vacuous, and the covers that it leaves unhit.
-    pub silenced: Vec<usize>,
+    pub silenced: Vec<AssertionId>,
 }
 
 struct Jury<'j, 's, 'd, 'a> {
@@ -87,7 +88,7 @@ impl Repairer<'_, '_, '_> {
             .map(|offset| self.run_alone(chosen, offset, u64::MAX))
             .collect::<Result<_>>()?;
 
-        let properties = 0..self.simulator.design.assertions.len();
+        let properties = self.simulator.design.assertions.keys();
         Ok(Confirmation {
             chosen,
             rounds: FRESH_SEEDS * self.rounds,
@@ -239,12 +240,11 @@ impl Jury<'_, '_, '_, '_> {
         Ok(None)
     }
 
-    fn silenced_by(&self, tried: &Confirmation) -> Result<Vec<usize>> {
+    fn silenced_by(&self, tried: &Confirmation) -> Result<Vec<AssertionId>> {
         let before = &self.as_written.exercised;
         let lost = before
-            .iter()
-            .zip(&tried.exercised)
-            .positions(|(&before, &now)| before > 0 && now == 0);
+            .keys()
+            .filter(|&index| before[index] > 0 && tried.exercised[index] == 0);
         let (common, mut rare): (Vec<_>, Vec<_>) = lost.partition(|&index| before[index] >= COMMON);
         if !common.is_empty() {
             return Ok(common);

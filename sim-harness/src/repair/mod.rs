@@ -13,6 +13,7 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::SplitMix64;
 use rayon::prelude::*;
+use rtlmon_frontend::AssertionId;
 use rtlmon_monitor_gen::{Repair, Strategy};
 use rtlmon_support::Result;
 
@@ -63,7 +64,7 @@ pub struct Repairer<'s, 'd, 'a> {
     simulator: &'s Simulator<'d, 'a>,
     repair: &'d Repair,
     learner: LearnerModel,
-    judged: Vec<usize>,
+    judged: Vec<AssertionId>,
     seeds: RangeInclusive<u64>,
     rounds: u64,
 }

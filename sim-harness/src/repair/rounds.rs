@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 use num_bigint::BigUint;
-use rtlmon_frontend::{Expr, Kind};
+use rtlmon_frontend::{AssertionId, Expr, Kind, PerAssertion};
 use rtlmon_monitor_gen::Repair;
-use rtlmon_support::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result, ti_vec};
 
 use crate::Simulator;
 use crate::model::{Halt, Port};
@@ -35,7 +35,7 @@ pub(crate) fn probes(repair: &Repair) -> Vec<Expr> {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Cause {
     /// This assertion failed first.
-    Fails(usize),
+    Fails(AssertionId),
     /// The round did not end within its bound.
     IsLate,
     /// The design stopped itself, or left the stimulus no legal inputs.
@@ -86,7 +86,7 @@ pub(super) struct Mark {
 pub(super) struct Player<'s, 'd, 'a> {
     pub repair: &'d Repair,
     run: Run<'s, 'd, 'a>,
-    is_judged: Vec<bool>,
+    is_judged: PerAssertion<bool>,
     move_port: Port,
     steered_port: Option<Port>,
     /// Whether the start condition held on the last cycle.
@@ -94,9 +94,9 @@ pub(super) struct Player<'s, 'd, 'a> {
     /// The cycles of this round that have counted.
     length: u64,
     /// The assertions that have failed, though they define no failure.
-    pub others: Vec<usize>,
+    pub others: Vec<AssertionId>,
     /// For each property, whether it has failed or been hit.
-    has_fired: Vec<bool>,
+    has_fired: PerAssertion<bool>,
 }
 
 impl Played {
@@ -148,12 +148,12 @@ impl<'s, 'd, 'a> Player<'s, 'd, 'a> {
     pub fn new(
         simulator: &'s Simulator<'d, 'a>,
         repair: &'d Repair,
-        judged: &[usize],
+        judged: &[AssertionId],
         seed: u64,
     ) -> Result<Self> {
         let mut run = Run::new(simulator, seed, Driver::Random)?;
         run.model.mute();
-        let mut is_judged = vec![false; simulator.design.assertions.len()];
+        let mut is_judged = ti_vec![false; simulator.design.assertions.len()];
         judged
             .iter()
             .for_each(|&assertion| is_judged[assertion] = true);
@@ -161,7 +161,7 @@ impl<'s, 'd, 'a> Player<'s, 'd, 'a> {
         let [move_port, steered_port] =
             [Repair::MOVE_PORT, Repair::STEERED_PORT].map(|name| simulator.library.port(name));
         let move_port = move_port.expect("the design is attached for a host");
-        let has_fired = vec![false; is_judged.len()];
+        let has_fired = ti_vec![false; is_judged.len()];
         Ok(Self {
             repair,
             run,

@@ -1,5 +1,7 @@
 //! Many cycles in one call, for as long as nothing happens but covers.
 
+use rtlmon_frontend::PerAssertion;
+
 use super::{Driver, End, Run};
 use crate::model::{BatchLayout, Cue, Port};
 use crate::simulator::Bits;
@@ -35,7 +37,7 @@ impl Run<'_, '_, '_> {
     /// Runs at least one cycle, and none from `end` on. Covers that are hit go to `firings` or are
     /// added to `counts`.
     #[inline]
-    pub fn cycles(&mut self, end: u64, counts: &mut [u64]) -> Result<(), End> {
+    pub fn cycles(&mut self, end: u64, counts: &mut PerAssertion<u64>) -> Result<(), End> {
         let is_steady = self.is_direct
             && self.simulator.foreseen.is_empty()
             && matches!(self.driver, Driver::Random)
@@ -57,7 +59,12 @@ impl Run<'_, '_, '_> {
     }
 
     #[inline(never)]
-    fn batch(&mut self, layout: &BatchLayout, end: u64, counts: &mut [u64]) -> Result<(), End> {
+    fn batch(
+        &mut self,
+        layout: &BatchLayout,
+        end: u64,
+        counts: &mut PerAssertion<u64>,
+    ) -> Result<(), End> {
         let simulator = self.simulator;
         let first = self.progress.cycle;
         let domain = &simulator.domains[simulator.main_domain];

@@ -1,6 +1,7 @@
 //! A cycle in general: several clocks, either edge, clocks that the design makes, and assertions
 //! without a clock.
 
+use rtlmon_frontend::AssertionId;
 use smallvec::SmallVec;
 
 use super::{End, Firing, Run, for_each_set};
@@ -20,7 +21,7 @@ struct DerivedTick {
     bit: u32,
     rising: bool,
     /// `None` if they say nothing new.
-    outputs: Option<Box<[Vec<usize>; 3]>>,
+    outputs: Option<Box<[Vec<AssertionId>; 3]>>,
 }
 
 impl Run<'_, '_, '_> {
@@ -187,7 +188,7 @@ impl Run<'_, '_, '_> {
         Ok(result?)
     }
 
-    fn outputs(&self, domain: &Domain) -> [Vec<usize>; 3] {
+    fn outputs(&self, domain: &Domain) -> [Vec<AssertionId>; 3] {
         let mut outputs = [&domain.fires, &domain.overflows, &domain.engages].map(|buses| {
             let mut set = Vec::new();
             for_each_set(&self.model, buses, |assertion| set.push(assertion));

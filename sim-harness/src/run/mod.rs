@@ -10,9 +10,9 @@ mod steer;
 
 use itertools::Itertools;
 use rtlmon_automata::Verdict;
-use rtlmon_frontend::Schedule;
+use rtlmon_frontend::{AssertionId, PerAssertion, Schedule};
 use rtlmon_monitor_gen::Bus;
-use rtlmon_support::{Diagnostic, Result};
+use rtlmon_support::{Diagnostic, Result, ti_vec};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Simulator;
@@ -24,7 +24,7 @@ use crate::stimulus::Stimulus;
 /// An assertion fails, or a cover is hit.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Firing {
-    pub assertion: usize,
+    pub assertion: AssertionId,
     pub cycle: u64,
     /// In the units of a waveform.
     pub time: u64,
@@ -34,7 +34,7 @@ pub(crate) struct Firing {
 pub(crate) enum End {
     Halted(Halt),
     /// The inputs break this assumption, so that nothing after it counts.
-    Voided(usize),
+    Voided(AssertionId),
     Error(Box<Diagnostic>),
 }
 
@@ -85,7 +85,7 @@ pub(crate) struct Progress {
     /// For each domain, how many ticks it has had.
     pub ticks: SmallVec<[u64; 4]>,
     /// The assertions without a clock that were false on the last settled values.
-    false_when_settled: Vec<usize>,
+    false_when_settled: Vec<AssertionId>,
     past_probes: Vec<u64>,
     /// Whether the model has been through its power-up.
     is_powered: bool,
@@ -140,10 +140,10 @@ pub(crate) struct Run<'s, 'd, 'a> {
     pub progress: Progress,
     /// What has fired since the owner last took it.
     pub firings: Vec<Firing>,
-    pub has_engaged: Vec<bool>,
+    pub has_engaged: PerAssertion<bool>,
     /// For each assertion, whether it has engaged out of reset.
-    pub is_tested: Vec<bool>,
-    pub has_overflowed: Vec<bool>,
+    pub is_tested: PerAssertion<bool>,
+    pub has_overflowed: PerAssertion<bool>,
     /// The output bits that need looking into when they are 1: all but those of assertions that
     /// have engaged.
     watched: Vec<(Port, usize, u64)>,
@@ -160,7 +160,7 @@ pub(crate) struct Run<'s, 'd, 'a> {
 
 /// Calls `visit` with the assertion of each bit that is set.
 #[inline]
-pub(crate) fn for_each_set(model: &Model, buses: &[Bits], mut visit: impl FnMut(usize)) {
+pub(crate) fn for_each_set(model: &Model, buses: &[Bits], mut visit: impl FnMut(AssertionId)) {
     for bits in buses {
         for &(index, mask) in &bits.words {
             let mut set = model.word(bits.port, index) & mask;
@@ -202,9 +202,9 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
                 is_powered: false,
             },
             firings: Vec::new(),
-            has_engaged: vec![false; count],
-            is_tested: vec![false; count],
-            has_overflowed: vec![false; count],
+            has_engaged: ti_vec![false; count],
+            is_tested: ti_vec![false; count],
+            has_overflowed: ti_vec![false; count],
             watched: Vec::new(),
             batching: Default::default(),
             salt: 0,
@@ -276,8 +276,8 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
     }
 
     /// `counts` are the cycles on which each assertion has fired.
-    pub fn verdicts(&self, counts: &[u64]) -> Vec<Verdict> {
-        let verdict = |(index, &count): (usize, &u64)| Verdict {
+    pub fn verdicts(&self, counts: &PerAssertion<u64>) -> PerAssertion<Verdict> {
+        let verdict = |(index, &count): (AssertionId, &u64)| Verdict {
             count,
             is_nonvacuous: self.has_engaged[index],
             is_only_in_reset: !self.is_tested[index],
@@ -285,13 +285,11 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
             ..Verdict::default()
         };
 
-        let mut verdicts = counts.iter().enumerate().map(verdict).collect_vec();
+        let mut verdicts: PerAssertion<_> = counts.iter_enumerated().map(verdict).collect();
         let ongoing = self
             .simulator
             .design
-            .assertions
-            .iter()
-            .positions(|assertion| assertion.schedule != Schedule::Final);
+            .assertions_where(|assertion| assertion.schedule != Schedule::Final);
         for_each_set(
             &self.model,
             &self.simulator.bits(&[Bus::Pending], &ongoing.collect_vec()),
@@ -469,7 +467,7 @@ impl<'s, 'd, 'a> Run<'s, 'd, 'a> {
 
     /// Notes that an assertion is not vacuous, and stops watching for that once it has been so out
     /// of reset.
-    fn engage(&mut self, assertion: usize) {
+    fn engage(&mut self, assertion: AssertionId) {
         self.has_engaged[assertion] = true;
         if self.simulator.program.is_in_reset(&self.model) {
             return;

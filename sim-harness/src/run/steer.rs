@@ -1,6 +1,7 @@
 //! Changes inputs, before the edge, until no assumption is broken.
 
 use itertools::Itertools;
+use rtlmon_frontend::AssertionId;
 
 use super::{Driver, End, Run, for_each_set};
 use crate::simulator::{Domain, Trigger};
@@ -13,7 +14,7 @@ const MAX_SCOUT_REDRAWS: u32 = MAX_REDRAWS / 32;
 const MAX_LOOKS: u64 = 64;
 
 impl Run<'_, '_, '_> {
-    fn broken_constraints(&self, may_tick: &impl Fn(&Domain) -> bool) -> Vec<usize> {
+    fn broken_constraints(&self, may_tick: &impl Fn(&Domain) -> bool) -> Vec<AssertionId> {
         let mut broken = Vec::new();
         let applies = |domain: &&Domain| match domain.trigger {
             Trigger::Once => self.progress.time == 0,
@@ -118,7 +119,7 @@ impl Run<'_, '_, '_> {
 
     /// The inputs that the assumptions read are all held from the last cycle, or each is held,
     /// drawn, drawn sparse or given a hint's value. Gives `false` if there are none.
-    fn redraw(&mut self, broken: &[usize]) -> bool {
+    fn redraw(&mut self, broken: &[AssertionId]) -> bool {
         let simulator = self.simulator;
         let program = &self.simulator.program;
         let stimulus = &mut self.progress.stimulus;

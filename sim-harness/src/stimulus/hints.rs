@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::Name;
-use rtlmon_frontend::{Binary, Design, Elaborator, Expr, Op, Unary, Value};
+use rtlmon_frontend::{AssertionId, Binary, Design, Elaborator, Expr, Op, Unary, Value};
 
 use super::draws::Draws;
 use super::input::mask;
@@ -20,7 +20,7 @@ struct Field {
 }
 
 pub(crate) struct Hint {
-    pub assumption: usize,
+    pub assumption: AssertionId,
     field: Field,
     other: Expr,
     /// The field is compared by size, so values on either side are wanted too.
@@ -72,7 +72,10 @@ impl Hints {
     pub fn find(elaborator: &mut Elaborator) -> Self {
         let design = elaborator.design();
         let mut all = Vec::new();
-        for assumption in (0..design.assertions.len()).filter(|&index| design.is_constraint(index))
+        for assumption in design
+            .assertions
+            .keys()
+            .filter(|&index| design.is_constraint(index))
         {
             for node in design
                 .graph

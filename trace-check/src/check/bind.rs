@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Clock, Design, Expr, Shape, Type};
+use rtlmon_frontend::{Clock, Design, Expr, Shape, SignalId, Type};
 use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -67,7 +67,7 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
     fn new(
         design: &'d Design<'a>,
         header: &'h Header,
-        needed: &[u32],
+        needed: &[SignalId],
         given: Option<&str>,
     ) -> Result<Self> {
         let mut this = Self {
@@ -114,12 +114,12 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
     pub fn for_clocks(
         design: &'d Design<'a>,
         header: &'h Header,
-        data: Vec<u32>,
+        data: Vec<SignalId>,
         clocks: &[Clock],
         given: Option<&str>,
     ) -> Result<(Self, bool)> {
         let clocking = design.signals_read(clocks.iter().map(|clock| clock.signal));
-        let with = |signals: &[&[u32]]| {
+        let with = |signals: &[&[SignalId]]| {
             Self::new(
                 design,
                 header,
@@ -135,10 +135,10 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
         match with(&[&data, &clocking]) {
             Err(error) if header.is_table && is_one_clock => {
                 let binder = with(&[&data])?;
-                let name = |signal: u32| design.signal(signal).local_name().to_lowercase();
+                let name = |signal: SignalId| design.signal(signal).local_name().to_lowercase();
                 // A column that is plainly the clock, but in another scope or of another width, is
                 // a mistake.
-                let has_namesake = |&signal: &u32| {
+                let has_namesake = |&signal: &SignalId| {
                     binder
                         .loose()
                         .keys()
@@ -154,7 +154,7 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
         }
     }
 
-    fn find_scope(&mut self, scopes: &[&str], needed: &[u32]) -> Result<String> {
+    fn find_scope(&mut self, scopes: &[&str], needed: &[SignalId]) -> Result<String> {
         let top = &self.design.top().name;
         let is_named_as_top = |scope: &str| scope.rsplit('.').next() == Some(top);
         let mut sources_in = |scope: &str| {
@@ -180,7 +180,8 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
             );
             let nearest = scopes.iter().take(2_000).min_by_key(|scope| {
                 self.scope = scope.to_string();
-                let is_named = |signal: &&u32| !self.variables(&self.path(**signal)).is_empty();
+                let is_named =
+                    |signal: &&SignalId| !self.variables(&self.path(**signal)).is_empty();
                 let found = needed
                     .iter()
                     .filter(|&&signal| self.source(signal).is_some())
@@ -209,7 +210,7 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
         .help("choose one with --scope"))
     }
 
-    fn path(&self, signal: u32) -> String {
+    fn path(&self, signal: SignalId) -> String {
         let below = self.design.path_of(signal);
         if self.scope.is_empty() {
             below
@@ -242,7 +243,7 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
             .unwrap_or_default()
     }
 
-    pub fn source(&self, index: u32) -> Option<Source<'h>> {
+    pub fn source(&self, index: SignalId) -> Option<Source<'h>> {
         let signal = self.design.signal(index);
         let path = self.path(index);
         let has_inputs = |&source: &Expr| {
@@ -370,7 +371,7 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
             .collect()
     }
 
-    fn missing(&self, index: u32) -> Diagnostic {
+    fn missing(&self, index: SignalId) -> Diagnostic {
         let signal = self.design.signal(index);
         let path = self.path(index);
         let place = self.design.syntax.place(signal.read_at);
@@ -391,7 +392,7 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
                 .help("if the trace was made with other parameters, set them with -G"),
             None => {
                 let drivers = self.design.origins(signal.source);
-                let is_unlike = |&driver: &u32| {
+                let is_unlike = |&driver: &SignalId| {
                     self.source(driver).is_none() && !self.variables(&self.path(driver)).is_empty()
                 };
                 if let Some(driver) = drivers.into_iter().find(is_unlike) {

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rtlmon_automata::Verdict;
-use rtlmon_frontend::{Assertion, Bit, Clock, Design, Graph, Schedule, Value};
+use rtlmon_frontend::{Assertion, AssertionId, Bit, Clock, Design, Graph, Schedule, Value};
 use rtlmon_support::{Diagnostic, Result};
 
 use super::bind::Binder;
@@ -51,7 +51,7 @@ impl<'h, 'd, 'a> Checker<'h, 'd, 'a> {
         design: &'d Design<'a>,
         header: &'h Header,
         options: &'d CheckOptions,
-        chosen: &[usize],
+        chosen: &[AssertionId],
         events: Option<(Clock, &'d [Event])>,
     ) -> Result<Self> {
         let assertions = || chosen.iter().map(|&index| &design.assertions[index]);
@@ -170,7 +170,7 @@ impl<'h, 'd, 'a> Checker<'h, 'd, 'a> {
     }
 
     /// Each assertion with its position, and its verdict so far.
-    pub fn verdicts(&self) -> impl Iterator<Item = (usize, &'d Assertion, &Verdict)> {
+    pub fn verdicts(&self) -> impl Iterator<Item = (AssertionId, &'d Assertion, &Verdict)> {
         self.monitors()
             .map(|monitor| (monitor.index, monitor.assertion, &monitor.verdict))
     }

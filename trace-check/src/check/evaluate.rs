@@ -293,7 +293,7 @@ impl Reader<'_> {
         let ticks = self.samples.ticks;
         let mut column = std::mem::take(&mut self.evaluator.columns[expr.index()]);
         match &node.op {
-            Op::Signal(slot) => self.samples.load(*slot as usize, &mut column),
+            Op::Signal(slot) => self.samples.load(slot.index(), &mut column),
             Op::Constant(_) if column.ticks() >= ticks.max(1) => {
                 column
                     .0

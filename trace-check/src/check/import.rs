@@ -34,7 +34,7 @@ impl Importer {
     fn slot(&mut self, Piece { variable, ty }: Piece, slots: &mut Slots) -> Expr {
         let entry = slots.entry(variable.code);
         let width = ty.width;
-        let slot = entry.index() as u32;
+        let slot = entry.index().into();
         let wanted = entry.or_insert(Wanted {
             code: variable.code,
             ty,

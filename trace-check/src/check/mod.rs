@@ -26,8 +26,10 @@ mod table;
 mod transitions;
 
 use rtlmon_automata::Verdict;
-use rtlmon_frontend::{Clock, Design, Expr, Kind, Message, Role, Schedule};
-use rtlmon_support::{Diagnostic, Result};
+use rtlmon_frontend::{
+    AssertionId, Clock, Design, Expr, Kind, Message, PerAssertion, Role, Schedule,
+};
+use rtlmon_support::{Diagnostic, Result, ti_vec};
 
 use crate::{Block, Header, Resources, Waveform};
 pub(crate) use checker::Checker;
@@ -44,7 +46,7 @@ pub struct CheckOptions {
     /// How many failures of each assertion to list.
     pub max_failures: usize,
     /// Check only these assertions.
-    pub only: Option<Vec<usize>>,
+    pub only: Option<Vec<AssertionId>>,
     pub resources: Resources,
     /// Follow every attempt on its own, with no short cut. The verdicts are the same.
     pub is_plain: bool,
@@ -65,7 +67,7 @@ impl Event {
 
 pub struct Report {
     /// One for each of the design's assertions; none for a `restrict`, which no trace is held to.
-    pub verdicts: Vec<Option<Verdict>>,
+    pub verdicts: PerAssertion<Option<Verdict>>,
     pub scope: String,
     /// The most cycles of any clock.
     pub cycles: u64,
@@ -82,7 +84,7 @@ pub struct Report {
 
 /// Hears of an assertion that has failed anew: its position, its verdict so far, and how many of
 /// its failures it has heard of before.
-pub type Listener<'l> = &'l mut (dyn FnMut(usize, &Verdict, usize) -> Result<()> + Send);
+pub type Listener<'l> = &'l mut (dyn FnMut(AssertionId, &Verdict, usize) -> Result<()> + Send);
 
 /// Takes events as they are found, each with its cycle.
 pub type LabelSink<'l> = &'l mut (dyn FnMut(Vec<(u64, String)>) -> Result<()> + Send);
@@ -121,7 +123,7 @@ pub fn check_live(
 
     let mut checker = checker?;
     let wanted = checker.wanted.clone();
-    let mut told = vec![None; design.assertions.len()];
+    let mut told = ti_vec![None; design.assertions.len()];
     let mut take = |block: &Block| {
         checker.take(block)?;
         listener
@@ -223,9 +225,11 @@ pub fn clock_period(
 }
 
 impl CheckOptions {
-    pub(crate) fn chosen(&self, design: &Design) -> Vec<usize> {
+    pub(crate) fn chosen(&self, design: &Design) -> Vec<AssertionId> {
         let all = || {
-            (0..design.assertions.len())
+            design
+                .assertions
+                .keys()
                 .filter(|&index| design.assertions[index].kind != Kind::Restrict)
                 .collect()
         };
@@ -236,7 +240,11 @@ impl CheckOptions {
 impl Checker<'_, '_, '_> {
     /// `told` has, for each assertion that the listener knows to have failed, how many failures it
     /// knows.
-    pub(crate) fn tell(&mut self, told: &mut [Option<usize>], listener: Listener) -> Result<()> {
+    pub(crate) fn tell(
+        &mut self,
+        told: &mut PerAssertion<Option<usize>>,
+        listener: Listener,
+    ) -> Result<()> {
         self.domains.iter_mut().for_each(domain::Domain::draw_now);
         for monitor in self
             .monitors()
@@ -279,7 +287,7 @@ impl Checker<'_, '_, '_> {
             )));
         }
 
-        let mut verdicts = vec![None; design.assertions.len()];
+        let mut verdicts = ti_vec![None; design.assertions.len()];
         let mut cycles = 0;
         let mut monitors = self.domains.iter().flat_map(|domain| &domain.monitors);
         let has_failed =

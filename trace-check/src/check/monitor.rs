@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rtlmon_automata::{Failure, Verdict};
-use rtlmon_frontend::{Assertion, Expr, Probe};
+use rtlmon_frontend::{Assertion, AssertionId, Expr, Probe};
 use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashMap;
 
@@ -27,7 +27,7 @@ pub(super) enum Disable {
 }
 
 pub(super) struct Monitor<'d> {
-    pub index: usize,
+    pub index: AssertionId,
     pub assertion: &'d Assertion,
     pub follower: Follower,
     pub verdict: Verdict,
@@ -68,7 +68,7 @@ pub(super) fn too_large(assertion: &Assertion) -> Diagnostic {
 
 impl<'d> Monitor<'d> {
     pub fn new(
-        index: usize,
+        index: AssertionId,
         assertion: &'d Assertion,
         follower: Follower,
         disable: Disable,

@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 use rtlmon_automata::{Automaton, FiresOn, Split, TooLarge};
-use rtlmon_frontend::{Assertion, Design, Expr, Kind, Op, Piece, Probe, Property, Schedule};
+use rtlmon_frontend::{
+    Assertion, AssertionId, Design, Expr, Kind, Op, Piece, Probe, Property, Schedule,
+};
 use rtlmon_support::{Diagnostic, Result};
 
 use super::attempts::Attempts;
@@ -168,7 +170,7 @@ impl<'d> Setup<'_, '_, 'd, '_> {
         rows
     }
 
-    pub fn add_assertion(&mut self, domain: &mut Domain<'d>, index: usize) -> Result<()> {
+    pub fn add_assertion(&mut self, domain: &mut Domain<'d>, index: AssertionId) -> Result<()> {
         let design = self.design;
         let assertion = &self.design.assertions[index];
         let exprs = [assertion.property.exprs(), vec![assertion.disable]].concat();

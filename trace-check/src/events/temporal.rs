@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rtlmon_automata::{Status, TermValue};
-use rtlmon_frontend::{Design, Elaborator, Syntax};
-use rtlmon_support::{Diagnostic, Place, Result, SourceFile};
+use rtlmon_frontend::{Design, Elaborator, PerAssertion, Syntax};
+use rtlmon_support::{Diagnostic, Place, Result, SourceFile, ti_vec};
 
 use super::labels::{Classes, Tests};
 use super::quoted::{quoted, unquoted};
@@ -223,7 +223,7 @@ impl Temporal {
             checker,
             sequence: Vec::new(),
             truths: Vec::new(),
-            points: vec![None; design.assertions.len()],
+            points: ti_vec![None; design.assertions.len()],
         })
     }
 }
@@ -238,7 +238,7 @@ pub(super) struct Follower<'t> {
     /// By class, then by slot.
     truths: Vec<bool>,
     /// For each assertion, where it first fails, or else is first left pending.
-    points: Vec<Option<(Point, Status)>>,
+    points: PerAssertion<Option<(Point, Status)>>,
 }
 
 impl Follower<'_> {

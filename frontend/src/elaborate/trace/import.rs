@@ -46,7 +46,7 @@ impl Elaborator<'_> {
             !net.name.is_empty() && !is_memory(&net.ty) && drivers[net.block].is_plain
         };
         let can_copy = |&expr: &Expr| match &drivers.graph[expr].op {
-            &Op::Signal(net) => can_read(NetId(net)),
+            &Op::Signal(net) => can_read(NetId::of_leaf(net)),
             Op::Real(_) => false,
             op => op.is_combinational() || matches!(op, Op::Constant(_)),
         };

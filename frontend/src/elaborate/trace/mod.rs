@@ -262,7 +262,7 @@ impl<'a> Elaborator<'a> {
             ty.width.min(crate::MAX_WIDTH)
         };
 
-        let expr = self.graph().node(Op::Signal(net.0), &[], width);
+        let expr = self.graph().node(Op::Signal(net.leaf()), &[], width);
         self.tracer().nets.push(Net {
             block,
             name,
