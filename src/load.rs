@@ -1,185 +1,33 @@
-//! The arguments that name the sources, and loading them.
+//! Elaborates a project for a command, and says what was left out.
 
-use std::path::{Path, PathBuf};
+use rtlmon_frontend::{Design, Elaborator};
+use rtlmon_monitor_gen::RepairTable;
+use rtlmon_sim_harness::{Bench, Plan, Project};
+use rtlmon_support::Result;
 
-use itertools::Itertools;
-use rtlmon_frontend::{Design, Elaborator, Sources, Syntax, parse_time};
-use rtlmon_support::{Diagnostic, Result};
+use crate::console::print_warnings;
+use crate::outcome::Errors;
+use crate::words::some_of;
 
-use rtlmon_sim_harness::{Bench, Plan};
+/// As [`Project::elaborate`], with the modules that a repair table changes.
+pub fn design<'p, T>(
+    project: &'p Project,
+    table: Option<&'p RepairTable>,
+    prepare: impl FnOnce(&mut Elaborator<'p>) -> Result<T>,
+) -> Result<(Design<'p>, T), Errors> {
+    let wanted = table.map(RepairTable::modules).unwrap_or_default();
+    let (design, prepared) = project.elaborate(&wanted, prepare, print_warnings)?;
 
-use crate::{Errors, report};
-
-#[derive(Clone, clap::Args)]
-#[command(next_help_heading = "Sources")]
-pub struct SourceArguments {
-    /// Verilog, SystemVerilog and .mtl files, +incdir+ and +define+ words, +PLUSARG=VALUE, or a
-    /// bench.toml
-    #[arg(value_name = "SOURCES", required_unless_present = "lists")]
-    pub words: Vec<String>,
-    /// The top module [default: the one that nothing instantiates]
-    #[arg(long, alias = "top-module", value_name = "MODULE")]
-    top: Option<String>,
-    /// Read files and options from a list
-    #[arg(short = 'f', short_alias = 'F', id = "lists", value_name = "FILE")]
-    lists: Vec<PathBuf>,
-    /// Search a directory for included files and missing modules
-    #[arg(short = 'I', short_alias = 'y', value_name = "DIR")]
-    include_dirs: Vec<PathBuf>,
-    /// Define a macro
-    #[arg(short = 'D', value_name = "NAME[=TEXT]")]
-    defines: Vec<String>,
-    /// Set a parameter of the top
-    #[arg(short = 'G', value_name = "NAME=VALUE")]
-    parameters: Vec<String>,
-    /// Leave out the assertions whose name, or its end, fits; * stands for any text
-    #[arg(long, value_name = "PATTERN")]
-    skip: Vec<String>,
-    /// Make assumptions that steer the stimulus of the assertions whose name, or its end, fits
-    #[arg(long, value_name = "PATTERN")]
-    assume: Vec<String>,
-    /// The clock period, for .mtl bounds in time, as in 10ns
-    #[arg(long, value_name = "TIME", value_parser = parse_period)]
-    period: Option<String>,
-}
-
-fn parse_period(text: &str) -> Result<String, &'static str> {
-    parse_time(text)
-        .filter(|&period| period > 0)
-        .map(|_| text.to_owned())
-        .ok_or("expected a time such as 10ns")
-}
-
-pub fn has_extension(path: impl AsRef<Path>, extension: &str) -> bool {
-    path.as_ref()
-        .extension()
-        .is_some_and(|own| own.eq_ignore_ascii_case(extension))
-}
-
-fn is_bench(word: &str) -> bool {
-    has_extension(word, "toml") && !word.starts_with('+')
-}
-
-pub struct Project {
-    pub bench: Bench,
-    pub syntax: Syntax,
-}
-
-impl SourceArguments {
-    /// The bench, and its sources with the flags on top.
-    pub fn resolve(&self) -> Result<(Bench, Sources)> {
-        let (benches, words): (Vec<_>, Vec<_>) = self.words.iter().partition(|word| is_bench(word));
-        let bench = match benches[..] {
-            [] => Bench::default(),
-            [path] => Bench::read(path.as_ref())?,
-            _ => {
-                return Err(Diagnostic::new(format!(
-                    "give one bench file, not {}",
-                    benches.iter().join(" and ")
-                )));
-            }
-        };
-
-        let mut sources = bench.sources()?;
-        sources
-            .include_dirs
-            .splice(..0, self.include_dirs.iter().cloned());
-        self.lists
-            .iter()
-            .try_for_each(|list| sources.add_list(list))?;
-
-        // The first plusarg of a name wins, so the command line's go before those of files.
-        let in_files = std::mem::take(&mut sources.plusargs);
-        words
-            .iter()
-            .for_each(|word| sources.add_word(word, |path| path.into()));
-        sources.plusargs.extend(in_files);
-        self.defines
-            .iter()
-            .for_each(|definition| sources.define(definition));
-        self.parameters
-            .iter()
-            .try_for_each(|setting| sources.set_parameter(setting))?;
-        sources.skip.extend_from_slice(&self.skip);
-        sources.assume.extend_from_slice(&self.assume);
-        sources.top = self.top.clone().or(sources.top);
-        sources.period = self
-            .period
-            .as_deref()
-            .and_then(parse_time)
-            .or(sources.period);
-        Ok((bench, sources))
+    if !design.skipped.is_empty() {
+        eprintln!("note: --skip leaves out {}", some_of(&design.skipped));
     }
-
-    pub fn load(&self) -> Result<Project> {
-        let (bench, sources) = self.resolve()?;
-        Ok(Project {
-            bench,
-            syntax: Syntax::load(&sources)?,
-        })
+    if !design.unreached.is_empty() {
+        eprintln!(
+            "note: with these parameters, no process reaches {}",
+            some_of(&design.unreached)
+        );
     }
-
-    /// Where the files are that the design itself reads: beside the bench, or else here.
-    pub fn directory(&self) -> PathBuf {
-        let bench = self.words.iter().find(|word| is_bench(word));
-        Path::new(".").join(
-            bench
-                .and_then(|path| Path::new(path).parent())
-                .unwrap_or(Path::new("")),
-        )
-    }
-
-    pub fn sets(&self, parameter: &str) -> bool {
-        self.parameters
-            .iter()
-            .any(|setting| setting.split('=').next() == Some(parameter))
-    }
-
-    pub fn with_parameters(&self, settings: &[String]) -> Self {
-        Self {
-            parameters: [&self.parameters, settings].concat(),
-            ..self.clone()
-        }
-    }
-
-    /// The arguments again, for a command that the user can run.
-    pub fn as_words(&self) -> Vec<String> {
-        let paths = |paths: &[PathBuf]| {
-            paths
-                .iter()
-                .map(|path| path.display().to_string())
-                .collect_vec()
-        };
-        let flags = [
-            ("--top", self.top.iter().cloned().collect()),
-            ("-f", paths(&self.lists)),
-            ("-I", paths(&self.include_dirs)),
-            ("-D", self.defines.clone()),
-            ("-G", self.parameters.clone()),
-            ("--skip", self.skip.clone()),
-            ("--assume", self.assume.clone()),
-            ("--period", self.period.iter().cloned().collect()),
-        ];
-        let flags = flags.into_iter().flat_map(|(flag, values)| {
-            values
-                .into_iter()
-                .flat_map(move |value| [flag.to_owned(), value])
-        });
-        self.words.iter().cloned().chain(flags).collect()
-    }
-}
-
-impl Project {
-    /// The design, and the bench tied to it. Faults in the design are reported first.
-    pub fn plan(
-        &mut self,
-        make: impl FnOnce(&Bench, &mut Elaborator) -> Result<Plan>,
-    ) -> Result<(Design<'_>, Plan), Errors> {
-        self.bench.parse_expressions(&mut self.syntax)?;
-        let mut elaborator = Elaborator::new(&self.syntax, &[])?;
-        let plan = make(&self.bench, &mut elaborator);
-        Ok((finish(elaborator)?, plan?))
-    }
+    Ok((design, prepared))
 }
 
 /// The plan for random runs, with a word on what they leave out or cannot show.
@@ -188,31 +36,9 @@ pub fn plan_random_runs(bench: &Bench, elaborator: &mut Elaborator) -> Result<Pl
     if !restrictions.is_empty() {
         eprintln!(
             "note: `restrict` only limits proofs, so this run is not held to {}",
-            report::some_of(&restrictions)
+            some_of(&restrictions)
         );
     }
-    report::print_warnings(&plan.warnings);
+    print_warnings(&plan.warnings);
     Ok(plan)
-}
-
-/// Ends elaboration, and says what was left out.
-pub fn finish(elaborator: Elaborator) -> Result<Design, Errors> {
-    report::print_warnings(&elaborator.design().warnings);
-    let design = elaborator.finish()?;
-    rtlmon_monitor_gen::check_derived(&design)?;
-    report::print_warnings(&design.clocking().warnings);
-    if !design.skipped.is_empty() {
-        eprintln!(
-            "note: --skip leaves out {}",
-            report::some_of(&design.skipped)
-        );
-    }
-
-    if !design.unreached.is_empty() {
-        eprintln!(
-            "note: with these parameters, no process reaches {}",
-            report::some_of(&design.unreached)
-        );
-    }
-    Ok(design)
 }

@@ -11,9 +11,10 @@ use rtlmon_monitor_gen::GeneratedFile;
 use rtlmon_support::{Diagnostic, Result};
 
 use crate::model::{
-    Build, Interruption, Library, Model, Port, Purpose, Surroundings, cached, has_tools,
+    Build, Interruption, Library, Model, Purpose, Surroundings, cached, has_tools,
     likely_memory_files,
 };
+use crate::ports::{Port, PortValues};
 use rtlmon_support::tool::{WorkDirectory, verilator};
 
 /// Under these Verilator takes more of what a synthesis tool takes.
@@ -103,13 +104,12 @@ impl PlainModel {
         let ports = self
             .0
             .ports
-            .iter()
-            .enumerate()
+            .iter_enumerated()
             .filter(|(_, port)| port.declared.trim_start_matches('\\') == name);
         ports
-            .map(|(index, port)| Pin {
-                port: Port(index),
-                width: port.width as usize,
+            .map(|(port, info)| Pin {
+                port,
+                width: info.width as usize,
             })
             .collect()
     }

@@ -1,19 +1,52 @@
 //! Drives a design from Rust, port by port, with its assertions watching.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use rtlmon_automata::Status;
-use rtlmon_frontend::{Elaborator, PerAssertion, STACK_SIZE, Sources, Syntax};
-use rtlmon_support::{Diagnostic, Result, ti_vec};
+use itertools::Itertools;
+use rtlmon_automata::{Status, Verdict};
+use rtlmon_frontend::{Kind, PerAssertion, STACK_SIZE, Sources};
+use rtlmon_monitor_gen::{Options, free_port_name};
+use rtlmon_support::{Diagnostic, Place, Result, ti_vec};
 
-use crate::model::{Halt, Port};
-use crate::run::{self, Driver, End, Run};
-use crate::stimulus::mask;
-use crate::{Bench, Plan, Simulator};
+use crate::bench::{Bench, Plan};
+use crate::engine::{self, End, Engine, Mode, Run};
+use crate::model::{Halt, Purpose};
+use crate::ports::{Port, PortValues, mask};
+use crate::project::Project;
+use crate::simulator::{ModelOptions, Simulator};
+use crate::stimulus::Manual;
 
-/// A design that is compiled with its monitors. It lasts as long as the process.
-#[derive(Clone, Copy)]
-pub struct Compiled(&'static Simulator<'static, 'static>);
+/// A design that is compiled with its monitors. Clones share it, and it is freed with the last of
+/// them, of their testbenches and of their checkpoints.
+#[derive(Clone)]
+pub struct Compiled(Arc<Built>);
+
+/// All that is needed of a design once its model is built.
+struct Built {
+    engine: Engine,
+    mode: Mode,
+    assertions: PerAssertion<Watched>,
+}
+
+struct Watched {
+    name: String,
+    kind: Kind,
+    place: Place,
+    /// Whether it can be put to the test. If not, it is vacuous where it would have passed.
+    can_pass: bool,
+}
+
+type ManualRun<'e> = Run<'e, Manual>;
+
+self_cell::self_cell! {
+    /// A run, with the engine that it borrows.
+    struct OwnedRun {
+        owner: Arc<Built>,
+        #[covariant]
+        dependent: ManualRun,
+    }
+}
 
 /// One running copy of a design. Its inputs start at 0, and only its clocks move by themselves.
 ///
@@ -37,7 +70,7 @@ pub struct Compiled(&'static Simulator<'static, 'static>);
 /// # Ok::<(), rtlmon_sim_harness::Diagnostic>(())
 /// ```
 pub struct Testbench {
-    run: Run<'static, 'static, 'static>,
+    run: OwnedRun,
     /// For each assertion, the cycles on which it has fired.
     counts: PerAssertion<u64>,
     is_settled: bool,
@@ -46,15 +79,60 @@ pub struct Testbench {
 /// The design, its monitors, `$random` and the verdicts so far.
 #[derive(Clone)]
 pub struct Checkpoint {
-    owner: Compiled,
-    run: run::Checkpoint,
+    owner: Arc<Built>,
+    run: engine::Checkpoint<Manual>,
     counts: PerAssertion<u64>,
-    /// For each assertion whether it has engaged, and for each whether it has overflowed.
-    flags: [PerAssertion<bool>; 2],
+    has_engaged: PerAssertion<bool>,
+    has_overflowed: PerAssertion<bool>,
 }
 
-fn forever<T>(value: T) -> &'static T {
-    Box::leak(value.into())
+impl Built {
+    fn new(bench: Bench, sources: &Sources) -> Result<Self, Vec<Diagnostic>> {
+        let sources = Sources {
+            clocking: bench.clocking(),
+            ..sources.clone()
+        };
+        let project = Project::load(bench, &sources)?;
+        let (design, plan) = project.elaborate(
+            &[],
+            |elaborator| Plan::for_caller(&project.bench, elaborator),
+            |_| (),
+        )?;
+        let options = ModelOptions::new(Options::default(), Purpose::ShortRun);
+        let simulator = Simulator::new(&design, &plan, options, || ())?;
+
+        let passed = Verdict {
+            is_nonvacuous: true,
+            ..Verdict::default()
+        };
+        let mut passes = ti_vec![passed; design.assertions.len()];
+        simulator.discount(&mut passes);
+        let assertions = design
+            .assertions
+            .iter()
+            .zip(passes)
+            .map(|(assertion, pass)| Watched {
+                name: assertion.name.clone(),
+                kind: assertion.kind,
+                place: assertion.place.clone(),
+                can_pass: pass.conclusion.is_none(),
+            });
+        Ok(Self {
+            assertions: assertions.collect(),
+            mode: simulator.mode,
+            engine: simulator.engine,
+        })
+    }
+
+    fn port(&self, name: &str) -> Result<(Port, u32)> {
+        let ports = self.engine.ports();
+        let missing = || {
+            Diagnostic::new(format!("there is no port `{name}`"))
+                .suggest(name, ports.iter().map(|port| &port.name))
+        };
+        let port = ports.find(name).ok_or_else(missing)?;
+        Ok((port, ports[port].width))
+    }
 }
 
 impl Compiled {
@@ -77,53 +155,35 @@ impl Compiled {
 
     /// Of the bench, the clocks and what goes into the model count. [`Bench::sources`] gives its
     /// sources.
-    pub fn new(sources: &Sources, mut bench: Bench) -> Result<Self> {
-        let compile = || {
-            let mut syntax = Syntax::load(&Sources {
-                clocking: bench.clocking(),
-                ..sources.clone()
-            })?;
-            bench.parse_expressions(&mut syntax)?;
-            let first = |mut errors: Vec<Diagnostic>| errors.swap_remove(0);
-            let mut elaborator = Elaborator::new(forever(syntax), &[])?;
-            let plan = forever(Plan::for_caller(&bench, &mut elaborator)?);
-            let design = forever(elaborator.finish().map_err(first)?);
-            Ok(Self(forever(
-                Simulator::new(design, plan, Default::default(), None, || ()).map_err(first)?,
-            )))
-        };
-
+    pub fn new(sources: &Sources, bench: Bench) -> Result<Self> {
         // A test's own stack is too small for deeply nested source.
         let threads = rayon::ThreadPoolBuilder::new()
             .stack_size(STACK_SIZE)
             .build();
-        threads
-            .map_err(|cause| Diagnostic::new(format!("cannot start threads: {cause}")))?
-            .install(compile)
+        let threads =
+            threads.map_err(|cause| Diagnostic::new(format!("cannot start threads: {cause}")))?;
+
+        match threads.install(|| Built::new(bench, sources)) {
+            Ok(built) => Ok(Self(built.into())),
+            Err(mut errors) => Err(errors.swap_remove(0)),
+        }
     }
 
     /// `seed` is for the design's `$random`.
-    pub fn start(self, seed: u64) -> Result<Testbench> {
-        let counts = ti_vec![0; self.0.design.assertions.len()];
+    pub fn start(&self, seed: u64) -> Result<Testbench> {
         Ok(Testbench {
-            run: Run::new(self.0, seed, Driver::Caller)?,
-            counts,
+            run: OwnedRun::try_new(self.0.clone(), |built| {
+                built.engine.start_manual(built.mode, seed)
+            })?,
+            counts: ti_vec![0; self.0.assertions.len()],
             is_settled: false,
         })
     }
 }
 
 impl Testbench {
-    fn port(&self, name: &str) -> Result<(Port, u32)> {
-        let library = &self.run.simulator.library;
-        let missing = || {
-            Diagnostic::new(format!("there is no port `{name}`"))
-                .suggest(name, library.ports.iter().map(|port| &port.name))
-        };
-        library
-            .port(name)
-            .map(|port| (port, library.ports[port.0].width))
-            .ok_or_else(missing)
+    fn built(&self) -> &Arc<Built> {
+        self.run.borrow_owner()
     }
 
     pub fn set(&mut self, input: &str, value: u64) -> Result<()> {
@@ -132,22 +192,21 @@ impl Testbench {
 
     /// The least significant word comes first. Words that are left out are 0.
     pub fn set_words(&mut self, input: &str, words: &[u64]) -> Result<()> {
-        let (port, width) = self
-            .port(&rtlmon_monitor_gen::free_port_name(input))
-            .or_else(|_| self.port(input))?;
-        if !self.run.simulator.is_data_input(port) {
+        // An `inout` is driven through a port of its own.
+        let built = self.built();
+        let (port, width) = built
+            .port(&free_port_name(input))
+            .or_else(|_| built.port(input))?;
+        if !built.engine.data_inputs.contains(&port) {
             return Err(Diagnostic::new(format!(
                 "`{input}` is an output or a clock, and cannot be set"
             )));
         }
 
-        let allowed = |index: usize| {
-            width
-                .checked_sub(64 * index as u32)
-                .filter(|&left| left > 0)
-                .map_or(0, mask)
+        let allowed = |index: usize| match width.saturating_sub(64 * index as u32) {
+            0 => 0,
+            left => mask(left),
         };
-
         if words
             .iter()
             .enumerate()
@@ -158,10 +217,11 @@ impl Testbench {
             )));
         }
 
-        (0..width.div_ceil(64) as usize).for_each(|index| {
-            self.run
-                .model
-                .set_word(port, index, words.get(index).map_or(0, |word| *word))
+        self.run.with_dependent_mut(|_, run| {
+            for index in 0..width.div_ceil(64) as usize {
+                run.model
+                    .set_word(port, index, words.get(index).copied().unwrap_or(0));
+            }
         });
         self.is_settled = false;
         Ok(())
@@ -179,23 +239,28 @@ impl Testbench {
 
     /// The value that the next edge will see, the least significant word first.
     pub fn get_words(&mut self, port: &str) -> Result<Vec<u64>> {
-        let (port, width) = self.port(port)?;
+        let (port, width) = self.built().port(port)?;
         if !std::mem::replace(&mut self.is_settled, true) {
-            self.run.take_inputs().map_err(|end| self.explain(end))?;
+            let result = self.run.with_dependent_mut(|_, run| run.take_inputs());
+            result.map_err(|end| self.explain(end))?;
         }
+
+        let model = &self.run.borrow_dependent().model;
         Ok((0..width.div_ceil(64) as usize)
-            .map(|index| self.run.model.word(port, index))
+            .map(|index| model.word(port, index))
             .collect())
     }
 
     /// Runs through the next rising edge of the first clock. Inputs that break an assumption are an
     /// error.
     pub fn tick(&mut self) -> Result<()> {
-        let result = self.run.cycle(|_| ());
-        self.run
-            .firings
-            .drain(..)
-            .for_each(|firing| self.counts[firing.assertion] += 1);
+        let result = self.run.with_dependent_mut(|_, run| {
+            let result = run.cycle(|_| ());
+            for firing in run.firings.drain(..) {
+                self.counts[firing.assertion] += 1;
+            }
+            result
+        });
         self.is_settled = result.is_ok();
         result.map_err(|end| self.explain(end))
     }
@@ -210,7 +275,7 @@ impl Testbench {
                 Diagnostic::new(format!("the design stopped on cycle {cycle}: {reason}"))
             }
             End::Voided(assumption) => {
-                let assumption = &self.run.simulator.design.assertions[assumption];
+                let assumption = &self.built().assertions[assumption];
                 assumption.place.error(format!(
                     "{}: the inputs break this assumption on cycle {cycle}",
                     assumption.name
@@ -222,83 +287,85 @@ impl Testbench {
 
     /// How many ticks there have been.
     pub fn cycle(&self) -> u64 {
-        self.run.progress.cycle
+        self.run.borrow_dependent().progress.cycle
     }
 
     pub fn checkpoint(&mut self) -> Result<Checkpoint> {
-        self.run.simulator.check_can_save()?;
-        let counts = self.counts.clone();
-        let flags = [
-            self.run.has_engaged.clone(),
-            self.run.has_overflowed.clone(),
-        ];
-        Ok(Checkpoint {
-            owner: Compiled(self.run.simulator),
-            run: self.run.checkpoint(),
-            counts,
-            flags,
+        self.run.with_dependent_mut(|built, run| {
+            built.engine.check_can_save(built.mode)?;
+            Ok(Checkpoint {
+                owner: built.clone(),
+                run: run.checkpoint(),
+                counts: self.counts.clone(),
+                has_engaged: run.has_engaged.clone(),
+                has_overflowed: run.has_overflowed.clone(),
+            })
         })
+    }
+
+    fn assert_owns(&self, checkpoint: &Checkpoint) {
+        assert!(
+            Arc::ptr_eq(&checkpoint.owner, self.built()),
+            "the checkpoint is of another design"
+        );
     }
 
     /// The same in the memory of an earlier checkpoint, which is faster.
     pub fn checkpoint_in(&mut self, checkpoint: &mut Checkpoint) {
-        assert!(
-            std::ptr::eq(checkpoint.owner.0, self.run.simulator),
-            "the checkpoint is of another design"
-        );
-        self.run.checkpoint_in(&mut checkpoint.run);
+        self.assert_owns(checkpoint);
         checkpoint.counts.copy_from_slice(&self.counts);
-        checkpoint.flags[0].copy_from_slice(&self.run.has_engaged);
-        checkpoint.flags[1].copy_from_slice(&self.run.has_overflowed);
+        self.run.with_dependent_mut(|_, run| {
+            run.checkpoint_in(&mut checkpoint.run);
+            checkpoint.has_engaged.copy_from_slice(&run.has_engaged);
+            checkpoint
+                .has_overflowed
+                .copy_from_slice(&run.has_overflowed);
+        });
     }
 
     /// Panics if the checkpoint is of another [`Compiled`].
     pub fn roll_back(&mut self, checkpoint: &Checkpoint) {
-        assert!(
-            std::ptr::eq(checkpoint.owner.0, self.run.simulator),
-            "the checkpoint is of another design"
-        );
-        self.run.roll_back(&checkpoint.run);
+        self.assert_owns(checkpoint);
         self.counts.copy_from_slice(&checkpoint.counts);
-        self.run.has_engaged.copy_from_slice(&checkpoint.flags[0]);
-        self.run.is_tested.fill(false);
-        self.run
-            .has_overflowed
-            .copy_from_slice(&checkpoint.flags[1]);
-        self.run.watch_for_engagement();
         self.is_settled = false;
+        self.run.with_dependent_mut(|_, run| {
+            run.roll_back(&checkpoint.run);
+            run.has_engaged.copy_from_slice(&checkpoint.has_engaged);
+            run.has_overflowed
+                .copy_from_slice(&checkpoint.has_overflowed);
+            run.is_tested.fill(false);
+            run.watch_for_engagement();
+        });
     }
 
     /// Each assertion's full name, its status, and the cycles on which it has failed or been hit.
-    pub fn verdicts(&self) -> Vec<(&'static str, Status, u64)> {
-        let mut verdicts = self.run.verdicts(&self.counts);
-        self.run.simulator.discount(&mut verdicts);
-
-        let verdicts = self.run.simulator.design.assertions.iter().zip(verdicts);
-        verdicts
+    pub fn verdicts(&self) -> Vec<(&str, Status, u64)> {
+        let verdicts = self.run.borrow_dependent().verdicts(&self.counts);
+        let entries = self
+            .built()
+            .assertions
+            .iter()
+            .zip(verdicts)
             .map(|(assertion, verdict)| {
-                (
-                    &*assertion.name,
-                    verdict.status(assertion.kind),
-                    verdict.count,
-                )
-            })
-            .collect()
+                let status = match verdict.status(assertion.kind) {
+                    Status::Passed if !assertion.can_pass => Status::Vacuous,
+                    status => status,
+                };
+                (&*assertion.name, status, verdict.count)
+            });
+        entries.collect()
     }
 
     /// `name` is an assertion's full name, or its end after a dot.
     pub fn status(&self, name: &str) -> Result<Status> {
-        let verdicts = self.verdicts();
         let ending = format!(".{name}");
-        match verdicts
-            .iter()
-            .filter(|verdict| verdict.0 == name || verdict.0.ends_with(&ending))
-            .collect::<Vec<_>>()[..]
-        {
-            [only] => Ok(only.1),
-            ref fitting => Err(Diagnostic::new(format!(
+        let verdicts = self.verdicts().into_iter();
+        let fitting = verdicts.filter(|(own, ..)| *own == name || own.ends_with(&ending));
+        match fitting.collect_vec()[..] {
+            [(_, status, _)] => Ok(status),
+            ref others => Err(Diagnostic::new(format!(
                 "{} assertions are named `{name}`",
-                fitting.len()
+                others.len()
             ))),
         }
     }

@@ -1,17 +1,16 @@
 //! One failed property as every report shows it. Stored as JSON, it is the file that `rtlmon show`
 //! reopens.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rtlmon_automata::{Explanation, Failure, TermValue, Verdict, Wave};
-use rtlmon_frontend::{Assertion, Kind, Schedule};
-use rtlmon_support::{Result, Stored};
+use rtlmon_automata::{Failure, TermValue, Wave};
+use rtlmon_support::{Result, Stored, stable_hash};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::{Lead, Results, command_line, count, document, print_warnings, wave};
+use super::wave;
+use crate::console::print_warnings;
+use crate::words::{command_line, printable, show_time};
 
 /// The longest file name that leaves room for an ending.
 const LONGEST_NAME: usize = 200;
@@ -32,7 +31,8 @@ pub struct Finding {
     /// Over an event trace: the last events up to the failure, each with its line.
     pub events: Vec<(u64, String)>,
     /// Where to look further, each with its heading.
-    pub leads: Vec<(String, String)>,
+    #[serde(rename = "leads")]
+    pub pointers: Vec<(String, String)>,
     /// The whole waveform. In the file, it is relative to the file.
     pub waveform: Option<PathBuf>,
     /// A later run has written to its directory, and has not stored it again.
@@ -53,42 +53,29 @@ impl Stored for File {
     const VERSION: u32 = 1;
 }
 
+fn is_kept(character: char) -> bool {
+    character.is_ascii_alphanumeric() || "._=,-".contains(character)
+}
+
+/// As much of the end of a text as a file's name has room for, with `_` for what it cannot hold.
+pub fn kept_characters(text: &str) -> String {
+    let name = text.replace(|character| !is_kept(character), "_");
+    name[name.len().saturating_sub(LONGEST_NAME)..].to_owned()
+}
+
 /// The start of the names of a property's files, or the name of a sweep point's directory.
 pub fn file_name(text: &str) -> String {
-    let is_kept = |c: char| c.is_ascii_alphanumeric() || "._=,-".contains(c);
-    let name = text.replace(|c| !is_kept(c), "_");
+    let name = kept_characters(text);
     // Two texts may differ only in what a file name drops. Indices aside, such a name ends with its
     // text's hash.
-    if name.len() <= LONGEST_NAME && text.chars().all(|c| is_kept(c) || "[]".contains(c)) {
+    if text.len() <= LONGEST_NAME && text.chars().all(|c| is_kept(c) || "[]".contains(c)) {
         return name;
     }
-    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(text) as u32;
-    format!(
-        "{}-{hash:08x}",
-        &name[name.len().saturating_sub(LONGEST_NAME)..]
-    )
+    format!("{name}-{}", &stable_hash(text)[..8])
 }
 
 pub(super) fn path_in(directory: &Path, name: &str) -> PathBuf {
     directory.join(file_name(name) + Finding::ENDING)
-}
-
-pub fn show_time(units: u64, timescale: Option<u64>) -> String {
-    let Some(timescale) = timescale else {
-        return format!("time {units}");
-    };
-    let femtoseconds = u128::from(units) * u128::from(timescale);
-    // Nanoseconds are the largest unit, unless the trace has a larger one.
-    let largest = (timescale.max(1).ilog10() / 3).clamp(2, 5);
-    let power = (0..=largest)
-        .rev()
-        .find(|&power| femtoseconds % 1000u128.pow(power) == 0)
-        .unwrap_or(0);
-    format!(
-        "{} {}",
-        femtoseconds / 1000u128.pow(power),
-        ["fs", "ps", "ns", "us", "ms", "s"][power as usize]
-    )
 }
 
 pub(super) fn reason(term: &TermValue) -> String {
@@ -121,142 +108,17 @@ pub(super) fn moment(failure: &Failure, timescale: Option<u64>) -> String {
     )
 }
 
-fn failing_cycles(verdict: &Verdict) -> String {
-    let listed = |failures: &[Failure]| {
-        let cycles = failures.iter().map(|failure| failure.cycle).join(", ");
-        failures[0]
-            .seed
-            .map_or(cycles.clone(), |seed| format!("{cycles} of seed {seed}"))
-    };
-
-    let more = if verdict.count > verdict.failures.len() as u64 {
-        ", ..."
-    } else {
-        ""
-    };
-    format!(
-        "{}{more}",
-        verdict
-            .failures
-            .chunk_by(|a, b| a.seed == b.seed)
-            .map(listed)
-            .join("; ")
-    )
-}
-
-fn leads(lead: &Lead) -> Vec<(&'static str, String)> {
-    let mut leads = vec![(
-        "waveform",
-        format!(
-            "{} (from cycle {})",
-            lead.waveform.display(),
-            lead.first_cycle
-        ),
-    )];
-
-    leads.extend(
-        lead.events
-            .as_ref()
-            .map(|path| ("events", path.display().to_string())),
-    );
-    leads.push(("reproduce", lead.command.clone()));
-
-    if let Some(shrunk) = &lead.shrunk {
-        leads.push((
-            "shrunk",
-            format!(
-                "{} ({})",
-                shrunk.waveform.display(),
-                count(shrunk.cycles as usize, "cycle")
-            ),
-        ));
-        leads.push(("replay", shrunk.command.clone()));
-    }
-    leads
-}
-
-/// Text from a trace or a message must not drive the terminal.
-pub(super) fn printable(text: &str) -> String {
-    text.replace(
-        |c: char| c.is_control() && c != '\n' && c != '\t',
-        "\u{fffd}",
-    )
-}
-
 impl Finding {
     pub const ENDING: &str = ".failure.json";
 
-    pub(super) fn new(results: &Results, assertion: &Assertion, verdict: &Verdict) -> Self {
-        let explanation = verdict.explanation.as_ref();
-        let lead = results.lead(assertion);
-        let failure = explanation
-            .map(|explanation| explanation.failure)
-            .or(verdict.failures.first().copied());
-        let form = if matches!(assertion.schedule, Schedule::Clocked(_)) {
-            " property"
-        } else {
-            ""
-        };
-
-        let is_report = results.design.reports.contains(&assertion.at);
-        let stated = format!("{}{form} ({})", assertion.kind.keyword(), assertion.text);
-        let mut lines = vec![if is_report {
-            assertion.text.clone()
-        } else {
-            stated
-        }];
-        lines.extend(
-            failure.map(|first| format!("fails first on {}", moment(&first, results.timescale))),
-        );
-
-        if let Some(Explanation { message, terms, .. }) = explanation {
-            lines.extend(
-                message
-                    .iter()
-                    .map(|message| format!("{}: {message}", assertion.severity)),
-            );
-            lines.extend(terms.iter().map(reason));
-        }
-
-        if matches!(assertion.kind, Kind::Assume | Kind::Restrict) && lead.is_some() {
-            let way_out = command_line(["--assume".to_owned(), assertion.name.clone()]);
-            lines.push(format!(
-                "it reads no input, so it is checked; to keep only the runs on which it holds, \
-                 pass {way_out}"
-            ));
-        }
-
-        let cycles =
-            (verdict.failures.len() > 1).then(|| ("failing cycles", failing_cycles(verdict)));
-        let leads = cycles.into_iter().chain(lead.into_iter().flat_map(leads));
-        let of_this_seed = verdict
-            .failures
-            .iter()
-            .filter(|listed| Some(listed.seed) == failure.map(|own| own.seed));
-        Self {
-            name: assertion.name.clone(),
-            source: assertion.place.to_string(),
-            lines,
-            failure,
-            failing_cycles: of_this_seed.map(|listed| listed.cycle).collect(),
-            time_unit_fs: results.timescale,
-            wave: explanation
-                .map(|explanation| explanation.wave.clone())
-                .unwrap_or_default(),
-            events: Vec::new(),
-            leads: leads
-                .map(|(heading, text)| (heading.to_owned(), text))
-                .collect(),
-            waveform: lead
-                .map(|lead| lead.waveform.as_path())
-                .or(results.trace)
-                .map(Path::to_owned),
-            is_earlier: false,
-            path: results.stored_path(assertion),
+    /// A verdict stands also where nothing can be written.
+    pub(super) fn store_all(findings: &[Self]) {
+        if let Err(error) = findings.iter().try_for_each(Self::store) {
+            print_warnings(&[error.context("failures are not stored for `rtlmon show`")]);
         }
     }
 
-    pub fn store(&self) -> Result<()> {
+    fn store(&self) -> Result<()> {
         let Some(path) = &self.path else {
             return Ok(());
         };
@@ -345,26 +207,8 @@ impl Finding {
         })
     }
 
-    /// The stored failures that a JSON report names.
-    pub fn stored_in(report: &Value) -> Vec<Self> {
-        let read = |property: &Value| {
-            let finding = Self::read(property["stored"].as_str()?.as_ref());
-            let finding = finding
-                .inspect_err(|error| print_warnings(std::slice::from_ref(error)))
-                .ok()?;
-            Some(Self {
-                name: document::title(property),
-                ..finding
-            })
-        };
-        document::list(report, "properties")
-            .iter()
-            .filter_map(read)
-            .collect()
-    }
-
-    /// The leads, and last the command that reopens the failure.
-    pub(super) fn all_leads(&self) -> impl Iterator<Item = (String, String)> {
+    /// The pointers, and last the command that reopens the failure.
+    pub(super) fn all_pointers(&self) -> impl Iterator<Item = (String, String)> {
         let show = |path: &PathBuf| {
             command_line([
                 "rtlmon".to_owned(),
@@ -372,7 +216,7 @@ impl Finding {
                 path.display().to_string(),
             ])
         };
-        self.leads.iter().cloned().chain(
+        self.pointers.iter().cloned().chain(
             self.path
                 .as_ref()
                 .map(|path| ("show".to_owned(), show(path))),
@@ -397,7 +241,7 @@ impl Finding {
                 .map(|(line, label)| format!("  line {line}: \"{label}\"")),
         );
         lines.extend(
-            self.all_leads()
+            self.all_pointers()
                 .map(|(heading, text)| format!("{:<10} {text}", heading + ":")),
         );
 
@@ -414,5 +258,18 @@ impl Finding {
             "{} failed ({}){age}\n{body}",
             self.name, self.source
         ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::file_name;
+
+    #[test]
+    fn a_file_name_is_the_same_in_every_release() {
+        assert_eq!(file_name("top.lane[2].p"), "top.lane_2_.p");
+        // The digits begin the published BLAKE3 hash of a zero byte.
+        assert_eq!(file_name("\0"), "_-2d3adedf");
+        assert_ne!(file_name("a/b"), file_name("a\\b"));
     }
 }

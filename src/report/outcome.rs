@@ -1,96 +1,79 @@
-//! The exit status, from a report's JSON, so that merged shards get the same as one run.
+//! The one rule for the exit status, so that merged shards get the same as one run.
 
 use itertools::Itertools;
-use serde_json::Value;
+use rtlmon_automata::Status;
 
-use super::document::{list, text};
-use crate::Outcome;
+use super::run::Run;
+use super::whole::Report;
+use crate::outcome::Outcome;
 
-fn has(document: &Value, status: &str) -> bool {
-    list(document, "properties")
-        .iter()
-        .any(|property| property["status"] == status)
-}
+impl Report {
+    /// Whether work that would have decided something is left undone.
+    pub fn is_open(&self) -> bool {
+        self.has(Status::Undecided) || self.run.is_interrupted()
+    }
 
-/// Whether a property was put to the test outside reset. A report of the first release says only
-/// its status.
-fn is_tested(property: &Value) -> bool {
-    property["tested"]
-        .as_bool()
-        .unwrap_or(property["status"] != "vacuous" && property["status"] != "uncovered")
-}
+    /// Why a pass would mean nothing, if it would.
+    fn untested(&self) -> Option<&'static str> {
+        // A chip tells only whether an assertion has been enabled.
+        if let Run::Chip(_) = self.run {
+            let is_idle = self.has(Status::Vacuous) && !self.has(Status::Passed);
+            return is_idle
+                .then_some("no assertion has been enabled; is the design held in reset?");
+        }
 
-/// Whether each point of a sweep has tested something.
-fn has_tested(document: &Value) -> bool {
-    let points = list(document, "properties")
-        .iter()
-        .into_group_map_by(|property| text(property, "parameters"));
-    points
-        .values()
-        .all(|properties| properties.iter().copied().any(is_tested))
-}
+        let points = self
+            .properties
+            .iter()
+            .into_group_map_by(|property| &property.parameters);
+        let each_has_tested = points
+            .values()
+            .all(|point| point.iter().any(|property| property.is_tested()));
+        (!self.is_open() && !each_has_tested)
+            .then_some("no assertion was put to the test outside reset")
+    }
 
-pub fn is_open(document: &Value) -> bool {
-    has(document, "undecided") || document["interrupted"] == true
-}
+    /// What `--strict` does not let pass.
+    fn lapses(&self) -> Vec<&'static str> {
+        let has_violation = self.hazards.iter().any(|hazard| hazard.violation);
+        let lapses = [
+            (self.has(Status::Vacuous), "a vacuous property"),
+            (self.has(Status::Uncovered), "a cover that is not hit"),
+            (self.has(Status::Pending), "a pending property"),
+            (self.run.is_cut_short(), "a run that is cut short"),
+            (has_violation, "a `unique` or `priority` violation"),
+        ];
+        let found = lapses.into_iter().filter(|(is_there, _)| *is_there);
+        found.map(|(_, lapse)| lapse).collect()
+    }
 
-/// What `--strict` does not let pass.
-fn lapses(document: &Value) -> Vec<&'static str> {
-    let lapses = [
-        (has(document, "vacuous"), "a vacuous property"),
-        (has(document, "uncovered"), "a cover that is not hit"),
-        (has(document, "pending"), "a pending property"),
-        (
-            document["cut_short"] == true || document["cut_off"] == true,
-            "a run that is cut short",
-        ),
-        (
-            list(document, "hazards")
-                .iter()
-                .any(|hazard| hazard["violation"] == true),
-            "a `unique` or `priority` violation",
-        ),
-    ];
-    lapses
-        .into_iter()
-        .filter_map(|(is_there, lapse)| is_there.then_some(lapse))
-        .collect()
-}
+    /// The exit status, and lines that say why where the properties' statuses do not show it.
+    pub fn outcome(&self, is_strict: bool) -> (Outcome, Vec<String>) {
+        let hazards = self
+            .hazards
+            .iter()
+            .map(|hazard| format!("warning: {}: {}", hazard.source, hazard.message));
+        let mut notes = hazards.collect_vec();
+        if !self.stops.is_empty() || self.statuses().any(|status| self.counts_as_failed(status)) {
+            return (Outcome::Fails, notes);
+        }
 
-/// Also says why, where the properties' statuses do not show it. `fails` is for a failure that the
-/// JSON does not hold.
-pub fn outcome(document: &Value, fails: bool, is_strict: bool) -> Outcome {
-    for hazard in list(document, "hazards") {
-        eprintln!(
-            "warning: {}: {}",
-            text(hazard, "source"),
-            text(hazard, "message")
+        let cut_off = self.run.is_cut_off().then_some(
+            "the testbench had not reached its $finish when the cycles ran out; raise --cycles",
         );
-    }
-    if fails || has(document, "failed") || !list(document, "stops").is_empty() {
-        return Outcome::Fails;
-    }
+        let doubts = cut_off.into_iter().chain(self.untested()).collect_vec();
+        notes.extend(doubts.iter().map(|doubt| format!("warning: {doubt}")));
 
-    let is_cut_off = document["cut_off"] == true;
-    if is_cut_off {
-        eprintln!(
-            "warning: the testbench had not reached its $finish when the cycles ran out; \
-             raise --cycles"
-        );
+        let lapses = if is_strict { self.lapses() } else { Vec::new() };
+        if !lapses.is_empty() {
+            notes.push(format!(
+                "error: --strict allows none of this: {}",
+                lapses.join(", ")
+            ));
+        }
+        (
+            Outcome::of(!lapses.is_empty(), self.is_open() || !doubts.is_empty()),
+            notes,
+        )
     }
-    let is_open = is_open(document);
-    let is_untested = !is_open && !has_tested(document);
-    if is_untested {
-        eprintln!("warning: no assertion was put to the test outside reset");
-    }
-
-    let lapses = if is_strict {
-        lapses(document)
-    } else {
-        Vec::new()
-    };
-    if !lapses.is_empty() {
-        eprintln!("error: --strict allows none of this: {}", lapses.join(", "));
-    }
-    Outcome::of(!lapses.is_empty(), is_open || is_untested || is_cut_off)
 }

@@ -3,91 +3,116 @@
 use itertools::Itertools;
 use rtlmon_automata::Status;
 
-use super::finding::printable;
-use super::{Finding, LONGEST_LIST, Results, count};
+use super::property::{Coverage, Property};
+use super::whole::Report;
+use crate::words::{LONGEST_LIST, count, printable};
 
-/// What sets the exit status is in capitals.
-pub(super) fn status_line(status: Status, pending_fails: bool, name: &str, detail: &str) -> String {
-    let stands_out = matches!(status, Status::Failed | Status::Undecided)
-        || status == Status::Pending && pending_fails;
-    let word = if stands_out {
-        status.name().to_uppercase()
-    } else {
-        status.name().to_owned()
-    };
-    format!(
-        "{word:<10}{name}{}{detail}\n",
-        if detail.is_empty() { "" } else { "  " }
-    )
-}
-
-pub(super) fn totals(statuses: impl Iterator<Item = Status>) -> impl Iterator<Item = String> {
-    let counted = statuses
-        .sorted_by_key(|&status| status as u8)
-        .dedup_with_count();
-    counted.map(|(count, status)| format!("{count} {}", status.name()))
-}
-
-pub fn render(results: &Results, findings: &[Finding]) -> String {
-    let statuses = results
-        .stated()
-        .map(|(assertion, verdict)| verdict.status(assertion.kind))
-        .collect_vec();
-    let is_left_out = |status| {
-        statuses.len() > LONGEST_LIST && matches!(status, Status::Passed | Status::Covered)
-    };
-    let mut text = String::new();
-    for ((assertion, verdict), &status) in results.stated().zip(&statuses) {
-        let detail = match status {
-            _ if is_left_out(status) => continue,
-            Status::Failed | Status::Covered => {
-                format!("on {}", count(verdict.count as usize, "cycle"))
-            }
-            Status::Pending => {
-                let attempt = verdict
-                    .pending_since
-                    .map(|start| format!(", in the attempt from cycle {start}"));
-                format!(
-                    "a strong obligation is open at the end{}",
-                    attempt.unwrap_or_default()
-                )
-            }
-            Status::Passed
-                if verdict.is_only_in_reset && !results.design.is_constant(assertion) =>
-            {
-                "only in reset".to_owned()
-            }
-            Status::Vacuous => "no attempt got past its antecedent".to_owned(),
-            Status::Undecided => "attempts were lost for want of slots; raise --slots".to_owned(),
-            _ => String::new(),
-        };
-        let detail = verdict
-            .conclusion
-            .as_ref()
-            .map_or(&detail, |(_, detail)| detail);
-        text += &status_line(status, results.pending_fails, &assertion.name, detail);
-    }
-
-    if statuses.iter().copied().any(is_left_out) {
-        text += "Those that pass or are covered are listed by --json and --html.\n";
-    }
-    for finding in findings {
-        text += &format!("\n{}", finding.text());
-    }
-
-    for stop in results.stops.iter().take(LONGEST_LIST) {
+fn coverage_lines(coverage: &Coverage) -> String {
+    let Coverage {
+        transitions,
+        covered,
+        uncovered,
+    } = coverage;
+    let mut text = format!(
+        "{covered} of {} are taken\n",
+        count(*transitions, "transition")
+    );
+    for missed in uncovered.iter().take(LONGEST_LIST) {
         text += &format!(
-            "\nThe design stopped seed {} on cycle {}: {}\n",
-            stop.seed,
-            stop.cycle,
-            printable(&stop.reason)
+            "  never taken: ({}, \"{}\", {})\n",
+            missed.from, missed.label, missed.to
         );
     }
+    if let more @ 1.. = uncovered.len().saturating_sub(LONGEST_LIST) {
+        text += &format!("  and {more} more, which --json lists\n");
+    }
+    text
+}
 
-    let stops = (!results.stops.is_empty()).then(|| count(results.stops.len(), "stopped seed"));
-    format!(
-        "{text}\n{} ({})\n",
-        totals(statuses.into_iter()).chain(stops).join(", "),
-        results.extent
-    )
+impl Report {
+    /// In a long list, only what needs attention has a line.
+    pub(super) fn lists(&self, property: &Property) -> bool {
+        self.properties.len() <= LONGEST_LIST
+            || property.over_events.is_some()
+            || !matches!(property.status, Status::Passed | Status::Covered)
+    }
+
+    /// What sets the exit status is in capitals.
+    pub(super) fn status_line(&self, property: &Property) -> String {
+        let has_failed = self.counts_as_failed(property.status);
+        let word = match property.status.name() {
+            word if has_failed || property.status == Status::Undecided => word.to_uppercase(),
+            word => word.to_owned(),
+        };
+
+        // Over events, the result of a failure is a line of its finding.
+        let result = if has_failed && property.over_events.is_some() {
+            String::new()
+        } else {
+            property.result()
+        };
+        let gap = if result.is_empty() { "" } else { "  " };
+        printable(&format!("{word:<10}{}{gap}{result}\n", property.name))
+    }
+
+    /// The events that show a verdict which is no failure, and what a trace has left out of a
+    /// model.
+    fn witness_lines(&self, property: &Property) -> String {
+        let Some(over_events) = &property.over_events else {
+            return String::new();
+        };
+        let Property { name, source, .. } = property;
+
+        let mut text = String::new();
+        if !self.counts_as_failed(property.status) && !over_events.last_events.is_empty() {
+            text += &format!("\n{name} ({source}): {}\n", property.result());
+            for (line, label) in &over_events.last_events {
+                text += &format!("    line {line}: \"{label}\"\n");
+            }
+        }
+        if let Some(coverage) = &over_events.coverage {
+            text += &format!("\n{name}: {}", coverage_lines(coverage));
+        }
+        printable(&text)
+    }
+
+    pub fn text(&self) -> String {
+        let listed = self
+            .properties
+            .iter()
+            .filter(|property| self.lists(property));
+        let mut text: String = listed.map(|property| self.status_line(property)).collect();
+        if !self.properties.iter().all(|property| self.lists(property)) {
+            text += "Those that pass or are covered are listed by --json and --html.\n";
+        }
+
+        text.extend(
+            self.findings
+                .iter()
+                .map(|finding| format!("\n{}", finding.text())),
+        );
+        text.extend(
+            self.properties
+                .iter()
+                .map(|property| self.witness_lines(property)),
+        );
+        text.extend(
+            self.stops
+                .iter()
+                .take(LONGEST_LIST)
+                .map(|stop| format!("\n{stop}\n")),
+        );
+
+        let statuses = self
+            .statuses()
+            .sorted_by_key(|&status| status as u8)
+            .dedup_with_count();
+        let totals = statuses.map(|(count, status)| format!("{count} {}", status.name()));
+        let stops = (!self.stops.is_empty()).then(|| count(self.stops.len(), "stopped seed"));
+        format!(
+            "{text}\n{} ({})\n",
+            totals.chain(stops).join(", "),
+            self.extent
+        )
+    }
 }

@@ -64,76 +64,91 @@ fn draw_row(row: &Row, columns: &[Option<usize>], cell: usize) -> String {
         .collect()
 }
 
+/// The cycles that are drawn, and the width of each.
+struct Layout {
+    columns: Vec<Option<usize>>,
+    cell: usize,
+}
+
+fn cycle_number(wave: &Wave, column: Option<usize>) -> String {
+    column.map_or("…".to_owned(), |at| {
+        (wave.first_cycle + at as u64).to_string()
+    })
+}
+
+impl Layout {
+    fn new(wave: &Wave, rows: &[Row], columns: Vec<Option<usize>>) -> Self {
+        let values = columns
+            .iter()
+            .flatten()
+            .cartesian_product(rows)
+            .map(|(&offset, row)| cut(row.at(offset)));
+        let numbers = columns.iter().map(|&column| cycle_number(wave, column));
+        let widest = values
+            .chain(numbers)
+            .map(|text| text.chars().count())
+            .fold(2, usize::max);
+        Self {
+            columns,
+            cell: widest + 1,
+        }
+    }
+
+    /// The line that points to the attempt's start and to its failure.
+    fn marks(&self, start: Option<usize>, failing: usize) -> String {
+        let place = |offset| {
+            let column = self
+                .columns
+                .iter()
+                .position(|&column| column == Some(offset))?;
+            Some(column * self.cell)
+        };
+        let end = place(failing).unwrap_or(0);
+        let Some(begin) = start.and_then(place) else {
+            return format!("{:end$}^ fails", "");
+        };
+
+        let length = end - begin;
+        let mark = if length > 9 { "^ begins " } else { "^" };
+        format!("{:begin$}{mark:─<length$}^ fails", "")
+    }
+}
+
 pub fn draw(wave: &Wave, failure: &Failure) -> Vec<String> {
     let rows = &wave.rows[..wave.rows.len().min(MOST_ROWS)];
-    let (Some(failing), false) = (wave.offset(failure.cycle), rows.is_empty()) else {
+    let Some(failing) = wave.offset(failure.cycle).filter(|_| !rows.is_empty()) else {
         return Vec::new();
     };
-
     let start = failure
         .start_cycle
         .and_then(|start| wave.offset(start))
         .filter(|&start| start < failing);
+
+    // As many cycles as fit beside the names.
     let label = rows
         .iter()
         .map(|row| cut(&row.name).chars().count())
         .fold(5, usize::max);
-
-    let number = |column: &Option<usize>| {
-        column.map_or("…".to_owned(), |at| {
-            (wave.first_cycle + at as u64).to_string()
-        })
-    };
-    let layout = |room: usize| {
-        let columns = choose(start, failing, wave.times.len(), room);
-        let values = columns
-            .iter()
-            .flatten()
-            .flat_map(|&offset| rows.iter().map(move |row| cut(row.at(offset))));
-        let cell = values
-            .chain(columns.iter().map(number))
-            .map(|text| text.chars().count())
-            .fold(2, usize::max)
-            + 1;
-        (columns, cell)
-    };
-    let fitting = (3..=MOST_CYCLES)
+    let layout = |room| Layout::new(wave, rows, choose(start, failing, wave.times.len(), room));
+    let fits = |layout: &Layout| label + layout.columns.len() * layout.cell <= WIDTH;
+    let layout = (3..=MOST_CYCLES)
         .rev()
         .map(layout)
-        .find(|(columns, cell)| label + columns.len() * cell <= WIDTH);
-    let (columns, cell) = fitting.unwrap_or_else(|| layout(2));
+        .find(fits)
+        .unwrap_or_else(|| layout(2));
 
+    let Layout { columns, cell } = &layout;
     let numbers = columns
         .iter()
-        .map(|column| format!("{:<cell$}", number(column)))
-        .join("");
-    let mut lines = vec![format!("{:>label$}  {numbers}", "cycle")];
-    lines.extend(rows.iter().map(|row| {
-        format!(
+        .map(|&column| format!("{:<cell$}", cycle_number(wave, column)));
+    let mut lines = vec![format!("{:>label$}  {}", "cycle", numbers.format(""))];
+    for row in rows {
+        lines.push(format!(
             "{:>label$}  {}",
             cut(&row.name),
-            draw_row(row, &columns, cell)
-        )
-    }));
-
-    let place = |offset| {
-        columns
-            .iter()
-            .position(|&column| column == Some(offset))
-            .map(|column| column * cell)
-    };
-
-    let end = place(failing).unwrap_or(0);
-    let lead_in = match start.and_then(place) {
-        Some(begin) if end - begin > 9 => format!(
-            "{:begin$}{:─<length$}",
-            "",
-            "^ begins ",
-            length = end - begin
-        ),
-        Some(begin) => format!("{:begin$}{:─<length$}", "", "^", length = end - begin),
-        None => " ".repeat(end),
-    };
-    lines.push(format!("{:label$}  {lead_in}^ fails", ""));
+            draw_row(row, columns, *cell)
+        ));
+    }
+    lines.push(format!("{:label$}  {}", "", layout.marks(start, failing)));
     lines
 }

@@ -8,10 +8,10 @@ use rtlmon_frontend::ast::Name;
 use rtlmon_support::{Diagnostic, Result};
 use smallvec::{SmallVec, smallvec};
 
-use super::program::Step;
-use crate::Simulator;
-use crate::model::{Model, Port};
-use crate::stimulus::{Distribution, mask};
+use crate::bench::{Distribution, ProcessStep};
+use crate::engine::Engine;
+use crate::ports::{Port, PortValues, Ports, mask};
+use crate::simulator::Simulator;
 
 /// The most ways to drive the inputs on one cycle.
 const MAX_CHOICES: usize = 1 << 16;
@@ -40,9 +40,9 @@ pub(super) struct Choice {
     positions: Positions,
 }
 
-pub(super) struct Environment<'s, 'd, 'a> {
-    simulator: &'s Simulator<'d, 'a>,
-    processes: Vec<Vec<Step<Port>>>,
+pub(super) struct Environment<'s> {
+    engine: &'s Engine,
+    processes: Vec<Vec<ProcessStep<Port>>>,
     /// The inputs that are chosen anew on each cycle.
     free: Vec<(Port, Option<Distribution>)>,
     /// Those that are chosen once, on the first.
@@ -65,90 +65,78 @@ impl Position {
     }
 }
 
-impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
-    pub fn new(simulator: &'s Simulator<'d, 'a>, resets_again: bool) -> Result<Self> {
-        let plan = simulator.plan;
-        let library = &simulator.library;
-        let port = |name: &Name| {
-            library.port(name).ok_or_else(|| {
-                Diagnostic::new(format!(
-                    "the port `{name}` has a type that `explore` cannot drive"
-                ))
-            })
-        };
+fn port_named(ports: &Ports, name: &Name) -> Result<Port> {
+    let unfit = || {
+        Diagnostic::new(format!(
+            "the port `{name}` has a type that `explore` cannot drive"
+        ))
+    };
+    ports.find(name).ok_or_else(unfit)
+}
 
-        let step = |step: &Step<Name>| {
-            let drives = step
-                .drives
-                .iter()
-                .map(|(name, value)| Ok((port(name)?, value.clone())))
-                .collect::<Result<_>>()?;
-            Ok(Step {
-                drives,
-                cycles: step.cycles,
-                until: step.until.as_ref().map(port).transpose()?,
-                next: step.next.clone(),
-            })
-        };
+fn on_ports(step: &ProcessStep<Name>, ports: &Ports) -> Result<ProcessStep<Port>> {
+    let drive =
+        |(name, value): &(Name, Distribution)| Ok((port_named(ports, name)?, value.clone()));
+    Ok(ProcessStep {
+        drives: step.drives.iter().map(drive).collect::<Result<_>>()?,
+        cycles: step.cycles,
+        until: step
+            .until
+            .as_ref()
+            .map(|name| port_named(ports, name))
+            .transpose()?,
+        next: step.next.clone(),
+    })
+}
 
+impl<'s> Environment<'s> {
+    pub fn new(simulator: &'s Simulator, resets_again: bool) -> Result<Self> {
+        let Simulator { plan, engine, .. } = simulator;
+        let ports = engine.ports();
         let setup = (0..plan.setup.len())
-            .map(|index| Step::of_setup(index, &plan.setup))
+            .map(|index| ProcessStep::of_setup(index, &plan.setup))
             .collect_vec();
+        let process = |steps: &Vec<_>| steps.iter().map(|step| on_ports(step, ports)).collect();
         let processes: Vec<Vec<_>> = std::iter::once(&setup)
             .chain(&plan.environment)
-            .map(|steps| steps.iter().map(step).collect())
+            .map(process)
             .collect::<Result<_>>()?;
+
         let resets: Vec<Port> = plan
             .resets
             .iter()
-            .map(|reset| port(&reset.port))
+            .map(|reset| port_named(ports, &reset.port))
             .try_collect()?;
-
         let driven = processes[1..].iter().flat_map(|steps| {
-            steps
-                .iter()
-                .flat_map(|step| &step.drives)
-                .map(|drive| drive.0.0)
-                .unique()
+            let drives = steps.iter().flat_map(|step| &step.drives);
+            drives.map(|(port, _)| *port).unique()
         });
-
-        let taken = driven
-            .chain(resets.iter().map(|reset| reset.0))
-            .chain(simulator.clocks.iter().map(|clock| clock.0.0))
-            .collect_vec();
-        if let Some(&twice) = taken.iter().duplicates().next() {
+        let driven = driven.collect_vec();
+        let clocks = engine.clocks.iter().map(|clock| &clock.port);
+        if let Some(&twice) = driven
+            .iter()
+            .chain(&resets)
+            .chain(clocks)
+            .duplicates()
+            .next()
+        {
+            let name = &ports[twice].name;
             return Err(Diagnostic::new(format!(
-                "the environment drives `{}` in two ways",
-                library.ports[twice].name
+                "the environment drives `{name}` in two ways"
             )));
         }
 
-        let stated = |port: Port| {
-            plan.inputs
-                .iter()
-                .find(|input| input.0 == library.ports[port.0].name)
-                .map(|input| input.1.clone())
-        };
-        let is_free = |port: &Port| !taken.contains(&port.0) || resets.contains(port);
-        let free = simulator
-            .data_inputs()
-            .filter(is_free)
-            .map(|port| (port, stated(port)))
-            .collect();
-
-        let constants = simulator
-            .program
-            .free
+        let free = engine
+            .data_inputs
             .iter()
-            .filter(|input| input.is_constant)
-            .map(|input| input.port)
-            .collect();
-
+            .filter(|port| !driven.contains(port));
         Ok(Self {
-            simulator,
+            engine,
             processes,
-            free,
-            constants,
+            free: free
+                .map(|&port| (port, plan.stated(&ports[port].name).cloned()))
+                .collect(),
+            constants: engine.program.symbolic_constants().collect(),
             resets_again,
             reset_cycles: plan.reset_cycles,
         })
@@ -163,9 +151,9 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
         &self,
         inputs: impl Iterator<Item = (Port, Option<&'v Distribution>)> + Clone,
     ) -> Result<Vec<Values>> {
-        let ports = &self.simulator.library.ports;
+        let ports = self.engine.ports();
         let values = |(port, stated): (Port, Option<&Distribution>)| {
-            let bits = mask(ports[port.0].width);
+            let bits = mask(ports[port].width);
             let all = stated
                 .unwrap_or(&Distribution::Between(0, bits))
                 .values(MAX_CHOICES + 1);
@@ -185,7 +173,7 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
         if all.len() > MAX_CHOICES {
             let widest = inputs
                 .max_by_key(|&input| values(input).len())
-                .map_or("", |input| &ports[input.0.0].name);
+                .map_or("", |input| &ports[input.0].name);
             return Err(too_many().help(format!("`{widest}` has the most values")));
         }
         Ok(all)
@@ -194,7 +182,7 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
     /// The ways to begin a step. One that may take no time also leads on to those after it.
     fn enter(
         &self,
-        steps: &[Step<Port>],
+        steps: &[ProcessStep<Port>],
         index: usize,
         before: &Values,
         path: &mut Vec<usize>,
@@ -230,7 +218,7 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
 
     fn leave(
         &self,
-        steps: &[Step<Port>],
+        steps: &[ProcessStep<Port>],
         index: usize,
         values: &Values,
         path: &mut Vec<usize>,
@@ -254,7 +242,11 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
     }
 
     /// Where a process may be after the next cycle, with what it drives to get there.
-    fn ways(&self, steps: &[Step<Port>], position: Position) -> Result<Vec<(Position, Values)>> {
+    fn ways(
+        &self,
+        steps: &[ProcessStep<Port>],
+        position: Position,
+    ) -> Result<Vec<(Position, Values)>> {
         let mut ways = Vec::new();
         let none = Values::new();
         match position {
@@ -285,45 +277,24 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
 
     /// Always in the same order, so that a position in the list stands for a choice.
     pub fn choices(&self, positions: &Positions, cycle: u64) -> Result<Vec<Choice>> {
-        let are_given = cycle < self.reset_cycles || !self.resets_again;
-        let resets: Values = self
-            .simulator
-            .program
-            .start_levels(cycle)
-            .filter(|_| are_given)
-            .collect();
-        let is_open = |port: Port| {
-            resets.iter().all(|reset| reset.0 != port)
-                && (cycle == 0 || !self.constants.contains(&port))
+        let is_in_reset = cycle < self.reset_cycles;
+        let resets: Values = match is_in_reset || !self.resets_again {
+            true => self.engine.program.start_levels(cycle).collect(),
+            false => Values::new(),
         };
-
-        let resting = |position: Position| vec![(position, Values::new())];
-        let setup = if cycle < self.reset_cycles {
-            resting(positions[0])
-        } else {
-            self.ways(&self.processes[0], positions[0])?
+        let setup = match is_in_reset {
+            true => resting(positions[0]),
+            false => self.ways(&self.processes[0], positions[0])?,
         };
 
         let mut choices = Vec::new();
         for (in_setup, set) in setup {
-            let held = match in_setup {
-                Position::In { step, .. } => &self.processes[0][step as usize].drives[..],
-                _ => &[],
+            let free = self.free_values(in_setup, &resets, cycle)?;
+            // The other processes wait for the set-up sequence.
+            let ways = |(steps, &position): (&Vec<_>, _)| match in_setup {
+                Position::Ended => self.ways(steps, position),
+                _ => Ok(resting(position)),
             };
-            let free = self
-                .free
-                .iter()
-                .filter(|input| is_open(input.0) && held.iter().all(|drive| drive.0 != input.0));
-
-            let free = self.combinations(free.map(|input| (input.0, input.1.as_ref())))?;
-            let ways = |(steps, &position): (&Vec<_>, _)| {
-                if in_setup == Position::Ended {
-                    self.ways(steps, position)
-                } else {
-                    Ok(resting(position))
-                }
-            };
-
             let ways: Vec<_> = self
                 .processes
                 .iter()
@@ -337,32 +308,41 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
                 .multi_cartesian_product()
                 .cartesian_product(&free)
             {
-                let values = resets
-                    .iter()
-                    .chain(free)
-                    .chain(&set)
-                    .chain(taken.iter().flat_map(|way| &way.1))
-                    .copied()
-                    .collect();
+                let driven = taken.iter().flat_map(|(_, values)| values);
+                let reached = taken.iter().map(|(position, _)| *position);
                 choices.push(Choice {
-                    values,
-                    positions: std::iter::once(in_setup)
-                        .chain(taken.iter().map(|way| way.0))
+                    values: itertools::chain!(&resets, free, &set, driven)
+                        .copied()
                         .collect(),
+                    positions: std::iter::once(in_setup).chain(reached).collect(),
                 });
-
                 if choices.len() > MAX_CHOICES {
                     return Err(too_many());
                 }
             }
         }
-
         Ok(choices)
     }
 
+    /// Every way to drive the inputs that neither a reset nor the set-up sequence holds.
+    fn free_values(&self, in_setup: Position, resets: &Values, cycle: u64) -> Result<Vec<Values>> {
+        let held = match in_setup {
+            Position::In { step, .. } => &self.processes[0][step as usize].drives[..],
+            _ => &[],
+        };
+        let is_open = |port: &Port| {
+            resets.iter().all(|(reset, _)| reset != port)
+                && held.iter().all(|(held, _)| held != port)
+                && (cycle == 0 || !self.constants.contains(port))
+        };
+
+        let free = self.free.iter().filter(|(port, _)| is_open(port));
+        self.combinations(free.map(|(port, stated)| (*port, stated.as_ref())))
+    }
+
     /// The positions after a choice's cycle, given the model just before its edge.
-    pub fn observe(&self, choice: &Choice, model: &Model) -> Positions {
-        let advance = |(steps, &position): (&Vec<Step<Port>>, _)| match position {
+    pub fn observe(&self, choice: &Choice, ports: &impl PortValues) -> Positions {
+        let advance = |(steps, &position): (&Vec<ProcessStep<Port>>, _)| match position {
             Position::In {
                 step,
                 spent,
@@ -372,7 +352,7 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
                 spent,
                 waits: steps[step as usize]
                     .until
-                    .is_some_and(|until| !model.bit(until, 0)),
+                    .is_some_and(|until| !ports.bit(until, 0)),
             },
             other => other,
         };
@@ -385,11 +365,16 @@ impl<'s, 'd, 'a> Environment<'s, 'd, 'a> {
 }
 
 impl Choice {
-    pub fn drive(&self, model: &mut Model) {
+    pub fn drive(&self, ports: &mut impl PortValues) {
         self.values
             .iter()
-            .for_each(|&(port, value)| model.set(port, value));
+            .for_each(|&(port, value)| ports.set(port, value));
     }
+}
+
+/// The one way of a process that stays where it is.
+fn resting(position: Position) -> Vec<(Position, Values)> {
+    vec![(position, Values::new())]
 }
 
 fn too_many() -> Diagnostic {

@@ -5,12 +5,13 @@ use itertools::Itertools;
 use rtlmon_frontend::drivers::NetId;
 use rtlmon_frontend::{Assertion, Expr, PerAssertion};
 
-use crate::Simulator;
-use crate::stimulus::Distribution;
+use super::outcome::ExploreOptions;
+use crate::bench::Distribution;
+use crate::simulator::Simulator;
 
-impl Simulator<'_, '_> {
+impl Simulator<'_> {
     /// For each assertion, the first such thing that it depends on, in words.
-    pub fn gaps(&self, options: &super::ExploreOptions) -> PerAssertion<Option<String>> {
+    pub fn gaps(&self, options: &ExploreOptions) -> PerAssertion<Option<String>> {
         let design = self.design;
         let drivers = design.drivers();
         let clocking = design.clocking();
@@ -44,10 +45,11 @@ impl Simulator<'_, '_> {
         let clocks = design.clock_nets();
         let lacks_later_resets =
             !self.plan.resets.is_empty() && !self.plan.can_reset_again() && !options.reset_once;
-        let assumed = self
-            .steered
+        let assumed = design
+            .assertions
             .keys()
-            .flat_map(|&index| design.assertions[index].exprs())
+            .filter(|&index| self.steers(index))
+            .flat_map(|index| design.assertions[index].exprs())
             .collect_vec();
 
         let of = |assertion: &Assertion| {

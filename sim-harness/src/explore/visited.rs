@@ -60,3 +60,29 @@ impl Visited {
         Some((hashes.len() as f64).powi(2) / 2f64.powi(65))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use rand::{Rng, SeedableRng};
+    use rand_xoshiro::SplitMix64;
+
+    use super::Visited;
+
+    #[test]
+    fn both_forms_tell_states_apart_as_a_set_does() {
+        let mut random = SplitMix64::seed_from_u64(1);
+        for is_compact in [false, true] {
+            let mut visited = Visited::new(is_compact);
+            let mut plain = BTreeSet::new();
+            for _ in 0..3_000 {
+                let length = random.random_range(0..6);
+                let state: Vec<u8> = (0..length).map(|_| random.random_range(0..4)).collect();
+                assert_eq!(visited.contains(&state), plain.contains(&state));
+                assert_eq!(visited.insert(&state), plain.insert(state));
+            }
+            assert_eq!(visited.miss_chance().is_some(), is_compact);
+        }
+    }
+}

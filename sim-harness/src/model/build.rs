@@ -1,6 +1,6 @@
 //! From an attached design to a loaded model.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -8,11 +8,14 @@ use rtlmon_frontend::ast::Direction;
 use rtlmon_monitor_gen::GeneratedFile;
 use rtlmon_support::{Diagnostic, Result};
 
+use super::batch::BatchLayout;
+use super::library::{LIBRARY, Library};
 use super::source::for_verilator;
+use super::surroundings::Surroundings;
 use super::toolchain::{HOOKS, Toolchain, cached, language_of, verilator};
 use super::verilated::{self, Driving, Generated, Saving, read_ports, unfamiliar};
 use super::warnings::{check_no_constraints, check_warnings};
-use super::{BatchLayout, Library, PortInfo, Surroundings};
+use crate::ports::Ports;
 use rtlmon_support::tool::WorkDirectory;
 
 const SHIM: [(&str, &str); 10] = [
@@ -55,10 +58,9 @@ const WRAPPED_RANDOM: [&str; 8] = [
 /// What Verilator prints, and how many lines of it are shown.
 const LOG: &str = "verilator.log";
 const LINES_SHOWN: usize = 30;
-pub(super) const LIBRARY: &str = "model.so";
 const HEADER: &str = "Vmodel.h";
 
-pub type LayOut<'l> = &'l (dyn Fn(&[PortInfo]) -> Result<BatchLayout> + Sync);
+pub type LayOut<'l> = &'l (dyn Fn(&Ports) -> Result<BatchLayout> + Sync);
 
 /// What a model is compiled for. The C++ compiler's time grows faster than the size of a function.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -100,7 +102,7 @@ impl Build<'_> {
             .iter()
             .map(|source| toolchain.with_headers(source))
             .try_collect()?;
-        let outside = self
+        let flag_files = self
             .flags
             .iter()
             .filter_map(|flag| std::fs::read_to_string(flag).ok())
@@ -112,8 +114,7 @@ impl Build<'_> {
             .map(|file| &file.text)
             .chain(&arguments)
             .chain(&dpi_hashes)
-            .chain(&outside);
-
+            .chain(&flag_files);
         let key = itertools::chain!(
             texts.map(String::as_str),
             SHIM.map(|file| file.1),
@@ -128,11 +129,14 @@ impl Build<'_> {
             self.build(&toolchain, &arguments, directory)
         })?;
 
-        let header = entry.join(HEADER);
-        let ports = read_ports(
-            &std::fs::read_to_string(&header).map_err(Diagnostic::io("read", &header))?,
-            self.ports,
-        );
+        let ports = self.built_ports(&entry.join(HEADER))?;
+        let batch = self.batch_layout(&ports)?;
+        Library::load(entry, ports, dpi_hashes, batch, self.surroundings)
+    }
+
+    fn built_ports(&self, header: &Path) -> Result<Ports> {
+        let header = std::fs::read_to_string(header).map_err(Diagnostic::io("read", header))?;
+        let ports = read_ports(&header, self.ports);
 
         let mut inputs = self
             .ports
@@ -141,18 +145,16 @@ impl Build<'_> {
         if let Some(input) =
             inputs.find(|input| ports.iter().all(|port| port.declared != input.name))
         {
-            return Err(Diagnostic::new(format!(
+            let error = Diagnostic::new(format!(
                 "the input `{}` has a type that `sim` cannot drive",
                 input.name
-            ))
-            .help("wrap the design in a top whose inputs are vectors"));
+            ));
+            return Err(error.help("wrap the design in a top whose inputs are vectors"));
         }
-
-        let batch = self.batch_layout(&ports)?;
-        Library::load(entry, ports, dpi_hashes, batch, self.surroundings)
+        Ok(ports)
     }
 
-    fn batch_layout(&self, ports: &[PortInfo]) -> Result<Option<BatchLayout>> {
+    fn batch_layout(&self, ports: &Ports) -> Result<Option<BatchLayout>> {
         self.batch.as_ref().map(|batch| batch.0(ports)).transpose()
     }
 

@@ -4,16 +4,20 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use itertools::Itertools;
+use rtlmon_support::tool::WorkDirectory;
 use rtlmon_support::{Diagnostic, Result};
 use serde::{Deserialize, Serialize};
 
+use super::batch::BatchLayout;
 use super::bindings::{
     Api, RTLMON_CAN_SAVE, RTLMON_HAS_BATCH, RTLMON_IS_DIRECT, RTLMON_IS_RANDOM, RTLMON_READS_TIME,
     RTLMON_RUNS_C, RtlmonSetup,
 };
-use super::build::LIBRARY;
-use super::{BatchLayout, Model, Port, PortInfo, Surroundings, find_port, words_of};
-use rtlmon_support::tool::WorkDirectory;
+use super::instance::Model;
+use super::surroundings::Surroundings;
+use crate::ports::Ports;
+
+pub(super) const LIBRARY: &str = "model.so";
 
 /// What `rtlmon_host_c_code` gave.
 static GUARD_KEY: OnceLock<u32> = OnceLock::new();
@@ -21,7 +25,7 @@ static GUARD_KEY: OnceLock<u32> = OnceLock::new();
 /// The ways in which a model is run other than by `eval()` alone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ShortCuts {
-    /// Direct clocking, and with it batches.
+    /// Direct clocking by [`Model::settle`] and [`Model::pulse`], and with it batches.
     pub clocking: bool,
     pub checkpoints: bool,
 }
@@ -37,14 +41,13 @@ pub struct Library {
     api: &'static Api,
     /// Its directory in the cache.
     entry: PathBuf,
-    traits: u32,
+
     surroundings: Surroundings,
     /// Of each DPI source, with its headers.
     pub dpi_hashes: Vec<String>,
-    pub ports: Vec<PortInfo>,
-    /// Whether [`Model::settle`] and [`Model::pulse`] may be used.
-    pub is_direct: bool,
-    pub can_save: bool,
+    pub ports: Ports,
+    /// Those that its code allows.
+    pub short_cuts: ShortCuts,
     /// Whether the design draws random numbers.
     pub is_random: bool,
     /// Whether it does more with `$time` than print it.
@@ -65,7 +68,7 @@ fn open(path: &Path) -> Result<&'static Api> {
 impl Library {
     pub(super) fn load(
         entry: PathBuf,
-        ports: Vec<PortInfo>,
+        ports: Ports,
         dpi_hashes: Vec<String>,
         batch: Option<BatchLayout>,
         surroundings: Surroundings,
@@ -81,22 +84,17 @@ impl Library {
         Ok(Self {
             api,
             entry,
-            traits,
             surroundings,
             dpi_hashes,
             ports,
-            is_direct: traits & RTLMON_IS_DIRECT != 0,
-            can_save: traits & RTLMON_CAN_SAVE != 0,
+            short_cuts: ShortCuts {
+                clocking: traits & RTLMON_IS_DIRECT != 0,
+                checkpoints: traits & RTLMON_CAN_SAVE != 0,
+            },
             is_random: traits & RTLMON_IS_RANDOM != 0,
             reads_time: traits & RTLMON_READS_TIME != 0,
             batch: batch.filter(|_| traits & RTLMON_HAS_BATCH != 0),
         })
-    }
-
-    /// Limits the short cuts that it has to some.
-    pub fn allow(&mut self, short_cuts: ShortCuts) {
-        self.is_direct = short_cuts.clocking && self.traits & RTLMON_IS_DIRECT != 0;
-        self.can_save = short_cuts.checkpoints && self.traits & RTLMON_CAN_SAVE != 0;
     }
 
     fn note_path(&self, identity: &str) -> PathBuf {
@@ -115,15 +113,6 @@ impl Library {
             self.note_path(identity),
             serde_json::json!(sound).to_string(),
         );
-    }
-
-    pub fn port(&self, name: &str) -> Option<Port> {
-        find_port(&self.ports, name)
-    }
-
-    /// Each word of some ports.
-    pub fn words_of(&self, ports: impl Iterator<Item = Port>) -> Vec<(Port, usize)> {
-        words_of(&self.ports, ports)
     }
 
     /// Whether each model needs a copy of the library, as the global variables of DPI code do.
@@ -160,21 +149,7 @@ impl Library {
             directory: self.surroundings.directory.as_ptr(),
         };
 
-        // SAFETY: the strings outlive the call, which copies them.
-        let raw = unsafe { api.rtlmon_new(&setup) };
-        // SAFETY: the model is fresh, and `ports.inc` was written from `self.ports`, so each index
-        // is in range.
-        let place = |(index, port): (u32, &PortInfo)| {
-            (unsafe { api.rtlmon_port(raw, index) }.cast(), port.bytes())
-        };
-        let storage = (0..).zip(&self.ports).map(place).collect();
-        Ok(Model {
-            api,
-            raw,
-            storage,
-            is_tracing: false,
-            saved_size: 0,
-            watched: Vec::new(),
-        })
+        // SAFETY: the strings outlive the call, and `ports.inc` was written from `self.ports`.
+        Ok(unsafe { Model::new(api, &self.ports, &setup) })
     }
 }

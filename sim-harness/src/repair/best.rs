@@ -11,8 +11,8 @@ use rayon::prelude::*;
 use rtlmon_frontend::{AssertionId, PerAssertion};
 use rtlmon_support::Result;
 
-use super::rounds::Goal;
-use super::{Cause, RepairStudy, Repairer};
+use super::rounds::{Cause, Extent};
+use super::study::{RepairStudy, Repairer};
 
 /// How many of the moves that did best are tried alone, and on how many fresh seeds.
 const FINALISTS: usize = 8;
@@ -44,20 +44,20 @@ pub struct Rejection {
     pub silenced: Vec<AssertionId>,
 }
 
-struct Jury<'j, 's, 'd, 'a> {
-    repairer: &'j Repairer<'s, 'd, 'a>,
-    as_written: &'j Confirmation,
+struct Comparison<'s> {
+    repairer: &'s Repairer<'s>,
+    as_written: &'s Confirmation,
     rejections: Vec<Rejection>,
 }
 
-impl Repairer<'_, '_, '_> {
+impl Repairer<'_> {
     /// Runs a move alone on one fresh seed, until `most` rounds have failed.
     fn run_alone(&self, chosen: usize, offset: u64, most: u64) -> Result<Confirmation> {
         let mut player = self.player(self.seeds.end().wrapping_add(offset))?;
         let mut failed_rounds = 0;
         let mut cause = None;
         for round in 0..self.rounds {
-            let played = player.play(chosen, Goal::Live)?;
+            let played = player.play(chosen, Extent::Live)?;
             failed_rounds += if played.is_stuck {
                 self.rounds - round
             } else {
@@ -157,7 +157,7 @@ impl Repairer<'_, '_, '_> {
         studies: &[RepairStudy],
         as_written: &Confirmation,
     ) -> Result<(Confirmation, Vec<Rejection>)> {
-        let mut jury = Jury {
+        let mut comparison = Comparison {
             repairer: self,
             as_written,
             rejections: Vec::new(),
@@ -177,7 +177,7 @@ impl Repairer<'_, '_, '_> {
 
         for finalist in self.finalists(studies) {
             if rank(&best) > (0, false)
-                && let Some(tried) = jury.judge(finalist)?
+                && let Some(tried) = comparison.judge(finalist)?
             {
                 best = std::cmp::min_by_key(best, tried, rank);
             }
@@ -188,7 +188,7 @@ impl Repairer<'_, '_, '_> {
         while best.failed_rounds > 0
             && let Some(passing) = self.first_to_pass(next)?
         {
-            best = jury.judge(passing)?.unwrap_or(best);
+            best = comparison.judge(passing)?.unwrap_or(best);
             next = passing + 1;
         }
 
@@ -202,7 +202,7 @@ impl Repairer<'_, '_, '_> {
         };
 
         for smaller in (1..best.chosen).filter(is_part) {
-            if let Some(tried) = jury
+            if let Some(tried) = comparison
                 .judge(smaller)?
                 .filter(|tried| tried.failed_rounds <= best.failed_rounds)
             {
@@ -211,12 +211,14 @@ impl Repairer<'_, '_, '_> {
             }
         }
 
-        jury.rejections.sort_by_key(|rejection| rejection.chosen);
-        Ok((best, jury.rejections))
+        comparison
+            .rejections
+            .sort_by_key(|rejection| rejection.chosen);
+        Ok((best, comparison.rejections))
     }
 }
 
-impl Jury<'_, '_, '_, '_> {
+impl Comparison<'_> {
     /// How a move does on the fresh seeds, unless it is rejected.
     fn judge(&mut self, chosen: usize) -> Result<Option<Confirmation>> {
         if self

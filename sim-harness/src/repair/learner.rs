@@ -6,7 +6,8 @@ use rand_xoshiro::SplitMix64;
 use rtlmon_monitor_gen::{Learning, Strategy, learner_files};
 use rtlmon_support::{Diagnostic, Result};
 
-use crate::model::{Build, Library, Model, Port, Purpose};
+use crate::model::{Build, Library, Model, Purpose};
+use crate::ports::{Port, PortValues};
 
 /// `rtlmon_learner`, compiled for one table.
 pub struct LearnerModel {
@@ -65,7 +66,12 @@ impl LearnerModel {
 
     /// A learner that draws only the moves that are `usable`.
     pub fn start(&self, strategy: Strategy, usable: &[bool], seed: u64) -> Result<Learner> {
-        let port = |name: &str| self.library.port(name).expect("the learner has this port");
+        let port = |name: &str| {
+            self.library
+                .ports
+                .find(name)
+                .expect("the learner has this port")
+        };
         let mut model = self.library.instantiate(seed)?;
         model.set(port("strategy"), strategy as u64);
         model.set(

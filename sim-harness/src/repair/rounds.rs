@@ -6,9 +6,11 @@ use rtlmon_frontend::{AssertionId, Expr, Kind, PerAssertion};
 use rtlmon_monitor_gen::Repair;
 use rtlmon_support::{Diagnostic, Result, ti_vec};
 
-use crate::Simulator;
-use crate::model::{Halt, Port};
-use crate::run::{Checkpoint, Driver, End, Run};
+use crate::engine::{Checkpoint, End, Run};
+use crate::model::Halt;
+use crate::ports::{Port, PortValues};
+use crate::simulator::Simulator;
+use crate::stimulus::Random;
 
 /// A round whose cycles never count would never end.
 const MAX_UNCOUNTED: u64 = 1 << 22;
@@ -19,7 +21,7 @@ const FIRST_PAIR_PROBE: u32 = 2;
 
 /// The probes that a run needs first: the round's two, each pair's `when`, and then the bits of the
 /// pairs' sides.
-pub(crate) fn probes(repair: &Repair) -> Vec<Expr> {
+pub fn repair_probes(repair: &Repair) -> Vec<Expr> {
     let sides = repair
         .pairs
         .iter()
@@ -68,7 +70,7 @@ pub(super) struct Played {
 
 /// How far to play.
 #[derive(Clone, Copy)]
-pub(super) enum Goal {
+pub(super) enum Extent {
     /// The whole round, as it really happens.
     Live,
     /// A replay, which ends at the first thing that goes wrong, or with the round, or before a
@@ -77,15 +79,16 @@ pub(super) enum Goal {
 }
 
 #[derive(Clone)]
-pub(super) struct Mark {
-    checkpoint: Checkpoint,
+pub(super) struct Mark<'s> {
+    checkpoint: Checkpoint<Random<'s>>,
     was_at_start: bool,
     length: u64,
 }
 
-pub(super) struct Player<'s, 'd, 'a> {
-    pub repair: &'d Repair,
-    run: Run<'s, 'd, 'a>,
+pub(super) struct Player<'s> {
+    pub repair: &'s Repair,
+    simulator: &'s Simulator<'s>,
+    run: Run<'s, Random<'s>>,
     is_judged: PerAssertion<bool>,
     move_port: Port,
     steered_port: Option<Port>,
@@ -99,7 +102,24 @@ pub(super) struct Player<'s, 'd, 'a> {
     has_fired: PerAssertion<bool>,
 }
 
+/// What the probes say of a cycle, in traffic.
+#[derive(Default)]
+struct Probed {
+    /// The start condition has risen, which ends a round.
+    starts_round: bool,
+    counts: bool,
+}
+
 impl Played {
+    /// The design cannot go on from this cycle.
+    fn stuck(self, cause: Cause, cycle: u64) -> Self {
+        Self {
+            failure: self.failure.or(Some((cause, cycle))),
+            is_stuck: true,
+            ..self
+        }
+    }
+
     pub fn cause(&self) -> Option<Cause> {
         self.failure
             .clone()
@@ -112,13 +132,13 @@ impl Played {
     }
 }
 
-impl Mark {
+impl Mark<'_> {
     pub fn cycle(&self) -> u64 {
         self.checkpoint.progress.cycle
     }
 }
 
-fn first_divergence(repair: &Repair, run: &Run) -> Option<Divergence> {
+fn first_divergence(repair: &Repair, run: &Run<Random>) -> Option<Divergence> {
     let mut low = FIRST_PAIR_PROBE + repair.pairs.len() as u32;
     for (index, pair) in repair.pairs.iter().enumerate() {
         let width = pair.sides[0].1.len() as u32;
@@ -144,26 +164,26 @@ fn first_divergence(repair: &Repair, run: &Run) -> Option<Divergence> {
     None
 }
 
-impl<'s, 'd, 'a> Player<'s, 'd, 'a> {
+impl<'s> Player<'s> {
     pub fn new(
-        simulator: &'s Simulator<'d, 'a>,
-        repair: &'d Repair,
+        simulator: &'s Simulator<'s>,
+        repair: &'s Repair,
         judged: &[AssertionId],
         seed: u64,
     ) -> Result<Self> {
-        let mut run = Run::new(simulator, seed, Driver::Random)?;
-        run.model.mute();
+        let run = simulator.start_random(seed)?.muted();
         let mut is_judged = ti_vec![false; simulator.design.assertions.len()];
         judged
             .iter()
             .for_each(|&assertion| is_judged[assertion] = true);
 
-        let [move_port, steered_port] =
-            [Repair::MOVE_PORT, Repair::STEERED_PORT].map(|name| simulator.library.port(name));
+        let [move_port, steered_port] = [Repair::MOVE_PORT, Repair::STEERED_PORT]
+            .map(|name| simulator.engine.ports().find(name));
         let move_port = move_port.expect("the design is attached for a host");
         let has_fired = ti_vec![false; is_judged.len()];
         Ok(Self {
             repair,
+            simulator,
             run,
             has_fired,
             is_judged,
@@ -179,7 +199,7 @@ impl<'s, 'd, 'a> Player<'s, 'd, 'a> {
     /// A rollback does not take that back.
     pub fn exercised(&self) -> impl Iterator<Item = bool> {
         let properties = itertools::izip!(
-            &self.run.simulator.design.assertions,
+            &self.simulator.design.assertions,
             &self.run.has_engaged,
             &self.has_fired
         );
@@ -189,7 +209,7 @@ impl<'s, 'd, 'a> Player<'s, 'd, 'a> {
         })
     }
 
-    pub fn mark(&mut self) -> Mark {
+    pub fn mark(&mut self) -> Mark<'s> {
         Mark {
             checkpoint: self.run.checkpoint(),
             was_at_start: self.was_at_start,
@@ -198,126 +218,147 @@ impl<'s, 'd, 'a> Player<'s, 'd, 'a> {
     }
 
     /// The same, in the memory of an earlier mark.
-    pub fn mark_in(&mut self, mark: &mut Mark) {
+    pub fn mark_in(&mut self, mark: &mut Mark<'s>) {
         self.run.checkpoint_in(&mut mark.checkpoint);
-        (mark.was_at_start, mark.length) = (self.was_at_start, self.length);
+        mark.was_at_start = self.was_at_start;
+        mark.length = self.length;
     }
 
-    pub fn roll_back(&mut self, mark: &Mark) {
+    pub fn roll_back(&mut self, mark: &Mark<'s>) {
         self.run.roll_back(&mark.checkpoint);
-        (self.was_at_start, self.length) = (mark.was_at_start, mark.length);
+        self.was_at_start = mark.was_at_start;
+        self.length = mark.length;
     }
 
-    /// Runs through the next cycle on which the start condition rises, unless the goal is nearer.
-    pub fn play(&mut self, chosen: usize, goal: Goal) -> Result<Played> {
-        let repair = self.repair;
-        let simulator = self.run.simulator;
-        let mut played = Played::default();
-        let (is_live, minds_pairs, before) = match goal {
-            Goal::Live => (true, true, u64::MAX),
-            Goal::Trial {
+    /// Runs through the next cycle on which the start condition rises, unless the extent is less.
+    pub fn play(&mut self, chosen: usize, extent: Extent) -> Result<Played> {
+        let (is_live, minds_pairs, before) = match extent {
+            Extent::Live => (true, true, u64::MAX),
+            Extent::Trial {
                 minds_pairs,
                 before,
             } => (false, minds_pairs, before),
         };
-
-        let mut uncounted = 0;
+        // What stops the design as it is written is an error. Under a move, it counts against that.
+        let is_as_written = is_live && chosen == 0;
         self.run.model.set(self.move_port, chosen as u64);
+
+        let mut played = Played::default();
+        let mut uncounted = 0;
         while self.run.progress.cycle < before {
             let cycle = self.run.progress.cycle;
-            let is_flowing = self.run.is_in_traffic();
-            let mut is_at_start = false;
-            let mut counts = false;
-            let result = self.run.cycle(|run| {
-                is_at_start = run.probe(START_PROBE);
-                counts = is_flowing && !is_at_start && run.probe(COUNTS_PROBE);
-                if is_flowing && minds_pairs && played.divergence.is_none() {
-                    played.divergence = first_divergence(repair, run);
+            let result = self.cycle(chosen, minds_pairs, &mut played);
+            self.take_firings(cycle, is_live, &mut played);
+            let probed = match result {
+                Ok(probed) => probed,
+                Err(end) => {
+                    return match self.error_of(end, cycle).filter(|_| is_as_written) {
+                        Some(error) => Err(error),
+                        None => Ok(played.stuck(Cause::Stops, cycle)),
+                    };
                 }
-                if let Some(port) = self.steered_port.filter(|&port| {
-                    is_flowing && played.steered.is_none() && run.model.bit(port, chosen as u32)
-                }) {
-                    played.steered = Some(
-                        (0..repair.moves.len() as u32)
-                            .map(|bit| run.model.bit(port, bit))
-                            .collect_vec(),
-                    );
-                }
-            });
-
-            for firing in self.run.firings.drain(..) {
-                self.has_fired[firing.assertion] = true;
-                if self.is_judged[firing.assertion] {
-                    played
-                        .failure
-                        .get_or_insert((Cause::Fails(firing.assertion), cycle));
-                } else if is_live
-                    && simulator.design.assertions[firing.assertion].kind == Kind::Assert
-                    && !self.others.contains(&firing.assertion)
-                {
-                    self.others.push(firing.assertion);
-                }
-            }
-
-            match result {
-                Ok(()) => {}
-                Err(End::Error(error)) if is_live && chosen == 0 => return Err(*error),
-                Err(End::Voided(assumption)) if is_live && chosen == 0 => {
-                    return Err(simulator.unmet(assumption, cycle, None));
-                }
-                Err(End::Halted(Halt::Finished)) if is_live && chosen == 0 => {
-                    return Err(Diagnostic::new(
-                        "the design called $finish before the last round",
-                    ));
-                }
-                Err(_) => {
-                    return Ok(Played {
-                        failure: played.failure.or(Some((Cause::Stops, cycle))),
-                        is_stuck: true,
-                        ..played
-                    });
-                }
-            }
-
-            let rises = !std::mem::replace(&mut self.was_at_start, is_at_start)
-                && is_at_start
-                && is_flowing;
-            self.length = if is_flowing {
-                self.length + u64::from(counts)
-            } else {
-                0
             };
 
-            if rises || self.length == repair.round.bound {
+            if probed.starts_round || self.length == self.repair.round.bound {
                 self.length = 0;
                 played.failure = played
                     .failure
-                    .or((!rises).then_some((Cause::IsLate, cycle)));
+                    .or((!probed.starts_round).then_some((Cause::IsLate, cycle)));
                 break;
             }
             if !is_live && (!played.passes() || played.divergence.is_some()) {
                 break;
             }
 
-            uncounted = if counts { 0 } else { uncounted + 1 };
+            uncounted = if probed.counts { 0 } else { uncounted + 1 };
             if uncounted == MAX_UNCOUNTED {
-                if is_live && chosen == 0 {
-                    return Err(Diagnostic::new(format!(
-                        "no round has ended, and no cycle has counted, for {MAX_UNCOUNTED} cycles"
-                    ))
-                    .help(
-                        "`round.start` must fall and rise again, and `round.counts` must hold at \
-                         times",
-                    ));
-                }
-                return Ok(Played {
-                    failure: Some((Cause::IsLate, cycle)),
-                    is_stuck: true,
-                    ..played
-                });
+                return match is_as_written {
+                    true => Err(endless_round()),
+                    false => Ok(Played {
+                        failure: None,
+                        ..played
+                    }
+                    .stuck(Cause::IsLate, cycle)),
+                };
             }
         }
-
         Ok(played)
     }
+
+    /// Runs a cycle, and notes the first divergence and the first steering.
+    #[inline]
+    fn cycle(
+        &mut self,
+        chosen: usize,
+        minds_pairs: bool,
+        played: &mut Played,
+    ) -> Result<Probed, End> {
+        let is_flowing = self.run.progress.stimulus.is_in_traffic();
+        let mut is_at_start = false;
+        let mut counts = false;
+        self.run.cycle(|run| {
+            is_at_start = run.probe(START_PROBE);
+            if !is_flowing {
+                return;
+            }
+
+            counts = !is_at_start && run.probe(COUNTS_PROBE);
+            if minds_pairs && played.divergence.is_none() {
+                played.divergence = first_divergence(self.repair, run);
+            }
+            if let Some(port) = self.steered_port
+                && played.steered.is_none()
+                && run.model.bit(port, chosen as u32)
+            {
+                let moves = 0..self.repair.moves.len() as u32;
+                played.steered = Some(moves.map(|bit| run.model.bit(port, bit)).collect_vec());
+            }
+        })?;
+
+        let was_at_start = std::mem::replace(&mut self.was_at_start, is_at_start);
+        self.length = if is_flowing {
+            self.length + u64::from(counts)
+        } else {
+            0
+        };
+        Ok(Probed {
+            starts_round: is_flowing && is_at_start && !was_at_start,
+            counts,
+        })
+    }
+
+    #[inline]
+    fn take_firings(&mut self, cycle: u64, is_live: bool, played: &mut Played) {
+        for firing in self.run.firings.drain(..) {
+            let assertion = firing.assertion;
+            let is_assert = self.simulator.design.assertions[assertion].kind == Kind::Assert;
+            self.has_fired[assertion] = true;
+            if self.is_judged[assertion] {
+                played
+                    .failure
+                    .get_or_insert((Cause::Fails(assertion), cycle));
+            } else if is_live && is_assert && !self.others.contains(&assertion) {
+                self.others.push(assertion);
+            }
+        }
+    }
+
+    /// A design that stops itself has only failed its round.
+    fn error_of(&self, end: End, cycle: u64) -> Option<Diagnostic> {
+        match end {
+            End::Error(error) => Some(*error),
+            End::Voided(assumption) => Some(self.simulator.unmet(assumption, cycle, None)),
+            End::Halted(Halt::Finished) => Some(Diagnostic::new(
+                "the design called $finish before the last round",
+            )),
+            End::Halted(Halt::Stopped(_)) => None,
+        }
+    }
+}
+
+fn endless_round() -> Diagnostic {
+    Diagnostic::new(format!(
+        "no round has ended, and no cycle has counted, for {MAX_UNCOUNTED} cycles"
+    ))
+    .help("`round.start` must fall and rise again, and `round.counts` must hold at times")
 }

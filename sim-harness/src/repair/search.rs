@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rtlmon_monitor_gen::Move;
 use rtlmon_support::Result;
 
-use super::rounds::{Divergence, Goal, Mark, Player};
+use super::rounds::{Divergence, Extent, Mark, Player};
 
 /// Where the paired signals first differ, and the sites at which a single change prevents that.
 #[derive(Debug, Clone)]
@@ -13,8 +13,8 @@ pub struct Diagnosis {
     pub sites: Vec<usize>,
 }
 
-pub(super) struct Search<'p, 's, 'd, 'a> {
-    pub player: &'p mut Player<'s, 'd, 'a>,
+pub(super) struct Search<'p, 's> {
+    pub player: &'p mut Player<'s>,
     pub usable: &'p [bool],
     /// The move that failed.
     pub current: usize,
@@ -24,10 +24,10 @@ pub(super) struct Search<'p, 's, 'd, 'a> {
     pub replays: usize,
 }
 
-impl Search<'_, '_, '_, '_> {
+impl<'s> Search<'_, 's> {
     /// Goes back from the cycle on which a round went wrong by the fault model's steps, or to the
     /// round's start.
-    pub fn way_back(&mut self, start: &Mark, cycle: u64) -> Result<Mark> {
+    pub fn way_back(&mut self, start: &Mark<'s>, cycle: u64) -> Result<Mark<'s>> {
         let target = self
             .player
             .repair
@@ -40,7 +40,7 @@ impl Search<'_, '_, '_, '_> {
         self.player.roll_back(start);
         self.player.play(
             self.current,
-            Goal::Trial {
+            Extent::Trial {
                 minds_pairs: false,
                 before: target,
             },
@@ -50,7 +50,7 @@ impl Search<'_, '_, '_, '_> {
 
     fn passes(
         &mut self,
-        from: &Mark,
+        from: &Mark<'s>,
         candidate: usize,
         minds_pairs: bool,
         before: u64,
@@ -59,7 +59,7 @@ impl Search<'_, '_, '_, '_> {
         self.replays += 1;
         let played = self.player.play(
             candidate,
-            Goal::Trial {
+            Extent::Trial {
                 minds_pairs,
                 before,
             },
@@ -69,7 +69,7 @@ impl Search<'_, '_, '_, '_> {
 
     fn passing_among(
         &mut self,
-        from: &Mark,
+        from: &Mark<'s>,
         candidates: &[usize],
         minds_pairs: bool,
     ) -> Result<Vec<usize>> {
@@ -88,7 +88,7 @@ impl Search<'_, '_, '_, '_> {
     /// and their number is the sum of the sites' choices, not the product.
     fn helpful_changes(
         &mut self,
-        from: &Mark,
+        from: &Mark<'s>,
         candidates: &[usize],
         cycle: u64,
     ) -> Result<Vec<(usize, usize)>> {
@@ -119,7 +119,7 @@ impl Search<'_, '_, '_, '_> {
     /// those that make a change that the diagnosis points to.
     pub fn passing(
         &mut self,
-        from: &Mark,
+        from: &Mark<'s>,
         divergence: Option<Divergence>,
     ) -> Result<(Vec<usize>, Option<Diagnosis>)> {
         let repair = self.player.repair;

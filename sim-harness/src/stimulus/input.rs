@@ -5,8 +5,9 @@
 
 use rtlmon_frontend::Level;
 
-use super::draws::{Distribution, Draws};
-use crate::model::{Model, Port};
+use super::draws::Draws;
+use crate::bench::Distribution;
+use crate::ports::{Port, PortValues, mask};
 
 const CERTAIN: u64 = 1 << 32;
 /// The chances of a 1 that a bit may have for a phase.
@@ -30,8 +31,10 @@ const BIT_CHANCES: [u64; 10] = {
 /// Phases are at least 2^5 cycles long.
 pub(super) const SHORTEST_PHASE: u32 = 5;
 
-pub(crate) fn mask(width: u32) -> u64 {
-    u64::MAX >> (64 - width.min(64))
+/// How many cycles from this one on are sure to lie in one phase.
+pub(super) fn left_in_phase(cycle: u64) -> usize {
+    let length = 1 << SHORTEST_PHASE;
+    length - cycle as usize % length
 }
 
 /// The generator for the phase that a cycle lies in. Short and long phases take about the same
@@ -155,6 +158,26 @@ impl Bias {
     }
 }
 
+/// One word of each of some rows, and the generator for the first that is to be written.
+struct Column<'c> {
+    words: &'c mut [u64],
+    stride: usize,
+    count: usize,
+    draws: Draws,
+}
+
+impl Column<'_> {
+    /// `next` makes a word from its cycle's generator and the word before it.
+    #[inline(always)]
+    fn fill(self, next: impl Fn(Draws, u64) -> u64) {
+        let mut word = self.words[0];
+        for row in 0..self.count {
+            word = next(self.draws.branch(row as u64), word);
+            self.words[(row + 1) * self.stride] = word;
+        }
+    }
+}
+
 impl FreeInput {
     pub fn words(&self) -> usize {
         self.width.div_ceil(64) as usize
@@ -188,66 +211,67 @@ impl FreeInput {
 
     /// An index or an address that is far from 0 is seldom used, so half the draws of a wide one
     /// are sparse.
-    pub fn draw_constant(&self, draws: &mut Draws, model: &mut Model) {
+    pub fn draw_constant(&self, draws: &mut Draws, ports: &mut impl PortValues) {
         if self.width > 8 && draws.coin() {
-            self.draw_sparse(draws, model)
+            self.draw_sparse(draws, ports)
         } else {
-            self.draw(draws, model)
+            self.draw(draws, ports)
         }
     }
 
-    /// Writes one of its words for each cycle from `first` on. `previous` is that word on the cycle
-    /// before.
+    /// Writes its word `index` for `count` cycles from `first` on. `column` begins with that word
+    /// on the cycle before, and has the next every `stride` words.
     #[inline(always)]
-    pub(super) fn fill_column<'c>(
+    pub(super) fn fill_column(
         &self,
         bias: &Bias,
         seed: Draws,
-        (first, index): (u64, usize),
-        mut previous: u64,
-        column: impl Iterator<Item = &'c mut u64>,
+        (first, count): (u64, usize),
+        index: usize,
+        stride: usize,
+        column: &mut [u64],
     ) {
-        let own = seed.fork(self.port.0 as u64);
-        let column = column.zip((first..).map(|number| own.branch(number)));
+        let own = seed.fork(self.port.index() as u64);
         let bits = mask(self.width - 64 * index as u32);
         let leaning = |draws: Draws| {
             (draws.branch((1 + index as u64) << 40).next() & bias.random | bias.ones) & bits
         };
 
         // Each kind has a loop of its own, with no choice left in it.
+        let column = Column {
+            words: column,
+            stride,
+            count,
+            draws: own.branch(first),
+        };
         match &self.stated {
-            Some(_) if index > 0 => column.for_each(|(word, _)| *word = 0),
+            Some(_) if index > 0 => column.fill(|_, _| 0),
             &Some(Distribution::Sometimes(chance)) => {
-                column.for_each(|(word, mut draws)| *word = draws.happens(chance).into())
+                column.fill(|mut draws, _| draws.happens(chance).into())
             }
             &Some(Distribution::Between(min, max)) => {
-                column.for_each(|(word, mut draws)| *word = draws.between(min, max) & bits)
+                column.fill(|mut draws, _| draws.between(min, max) & bits)
             }
-            Some(stated) => {
-                column.for_each(|(word, mut draws)| *word = stated.draw(&mut draws) & bits)
-            }
+            Some(stated) => column.fill(|mut draws, _| stated.draw(&mut draws) & bits),
             None if self.width == 1 => {
-                column.for_each(|(word, mut draws)| *word = draws.happens(bias.chance).into())
+                column.fill(|mut draws, _| draws.happens(bias.chance).into())
             }
-            None if bias.chance == CERTAIN => {
-                column.for_each(|(word, draws)| *word = leaning(draws))
-            }
-            None => column.for_each(|(word, mut draws)| {
-                previous = std::hint::select_unpredictable(
+            None if bias.chance == CERTAIN => column.fill(|draws, _| leaning(draws)),
+            None => column.fill(|mut draws, previous| {
+                std::hint::select_unpredictable(
                     draws.happens(bias.chance),
                     leaning(draws),
                     previous,
-                );
-                *word = previous;
+                )
             }),
         }
     }
 
-    pub fn draw(&self, draws: &mut Draws, model: &mut Model) {
+    pub fn draw(&self, draws: &mut Draws, ports: &mut impl PortValues) {
         match &self.stated {
-            Some(stated) => model.set(self.port, stated.draw(draws) & mask(self.width)),
+            Some(stated) => ports.set(self.port, stated.draw(draws) & mask(self.width)),
             None => (0..self.words()).for_each(|index| {
-                model.set_word(
+                ports.set_word(
                     self.port,
                     index,
                     draws.next() & mask(self.width - 64 * index as u32),
@@ -258,15 +282,15 @@ impl FreeInput {
 
     /// A value that constraints often ask for and that a wide draw would miss: a small one, or one
     /// bit.
-    pub fn draw_sparse(&self, draws: &mut Draws, model: &mut Model) {
+    pub fn draw_sparse(&self, draws: &mut Draws, ports: &mut impl PortValues) {
         if self.stated.is_some() {
-            return self.draw(draws, model);
+            return self.draw(draws, ports);
         }
         let bit = draws.below(self.width.into()) as u32;
-        (0..self.words()).for_each(|index| model.set_word(self.port, index, 0));
+        (0..self.words()).for_each(|index| ports.set_word(self.port, index, 0));
         match draws.coin() {
-            true => model.set_word(self.port, bit as usize / 64, 1 << (bit % 64)),
-            false => model.set(self.port, draws.next() & mask(bit + 1) >> 1),
+            true => ports.set_word(self.port, bit as usize / 64, 1 << (bit % 64)),
+            false => ports.set(self.port, draws.next() & mask(bit + 1) >> 1),
         }
     }
 }

@@ -3,10 +3,8 @@
 //! They are drawn as any input is, but by the number of the beat and not of the cycle. So they hold
 //! during a stall.
 
-use smallvec::SmallVec;
-
 use super::draws::Draws;
-use super::input::{Bias, FreeInput, SHORTEST_PHASE, phase};
+use super::input::{Bias, FreeInput, left_in_phase, phase};
 
 /// They take the last words of each of the stream's rows.
 pub(super) struct SideSignals {
@@ -30,31 +28,25 @@ impl SideSignals {
         self.words
     }
 
-    /// Writes their words in each row after the first, for the slots from `first` on.
+    /// Writes their words in `count` rows after the first, for the slots from `first` on.
     #[inline]
-    pub fn fill(&self, seed: Draws, first: u64, stride: usize, mut rows: &mut [u64]) {
-        let mut slot = first;
-        while self.words > 0 && rows.len() > stride {
-            let next_phase = ((slot >> SHORTEST_PHASE) + 1) << SHORTEST_PHASE;
-            let count = ((next_phase - slot) as usize).min(rows.len() / stride - 1);
-            self.fill_within_phase(seed, slot, stride, &mut rows[..(1 + count) * stride]);
-            rows = &mut rows[count * stride..];
-            slot += count as u64;
+    pub fn fill(&self, seed: Draws, (first, count): (u64, usize), stride: usize, rows: &mut [u64]) {
+        let mut row = 0;
+        while row < count && self.words > 0 {
+            let slot = first + row as u64;
+            let length = left_in_phase(slot).min(count - row);
+            self.fill_within_phase(seed, (slot, length), stride, &mut rows[row * stride..]);
+            row += length;
         }
     }
 
-    /// The same for one row, in its place.
-    #[inline]
-    pub fn advance(&self, seed: Draws, slot: u64, row: &mut [u64]) {
-        if self.words > 0 {
-            let mut rows = SmallVec::<[u64; 32]>::from_slice(row);
-            rows.extend_from_slice(row);
-            self.fill_within_phase(seed, slot, row.len(), &mut rows);
-            row.copy_from_slice(&rows[row.len()..]);
-        }
-    }
-
-    fn fill_within_phase(&self, seed: Draws, first: u64, stride: usize, rows: &mut [u64]) {
+    fn fill_within_phase(
+        &self,
+        seed: Draws,
+        (first, count): (u64, usize),
+        stride: usize,
+        rows: &mut [u64],
+    ) {
         let start = stride - self.words;
         let mut leanings = phase(seed, first);
         let mut offset = start;
@@ -69,19 +61,18 @@ impl SideSignals {
             };
 
             for index in 0..input.words() {
-                let previous = rows[offset];
                 input.fill_column(
                     &bias,
                     seed,
-                    (first, index),
-                    previous,
-                    rows[stride + offset..].iter_mut().step_by(stride),
+                    (first, count),
+                    index,
+                    stride,
+                    &mut rows[offset..],
                 );
                 if is_strobe {
                     let keep = start - input.words() + index;
-                    rows.chunks_exact_mut(stride)
-                        .skip(1)
-                        .for_each(|row| row[offset] &= row[keep]);
+                    (1..=count)
+                        .for_each(|row| rows[row * stride + offset] &= rows[row * stride + keep]);
                 }
                 offset += 1;
             }

@@ -5,28 +5,19 @@ use std::path::Path;
 
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use rtlmon_automata::Status;
 use rtlmon_support::Result;
 use rtlmon_support::output::{MARKER, write_file};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::document::{list, stop_line, text, title};
-use super::finding::show_time;
-use super::{Finding, count};
+use super::finding::Finding;
+use super::property::Property;
+use super::whole::Report;
+use crate::words::show_time;
 
 /// The page loads nothing, and says so to the browser.
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
-/// What needs attention comes first.
-const ORDER: [&str; 8] = [
-    "failed",
-    "undecided",
-    "pending",
-    "vacuous",
-    "uncovered",
-    "proved",
-    "passed",
-    "covered",
-];
 /// Later failures start folded, and their waveforms are drawn when they are opened.
 const OPEN_FAILURES: usize = 20;
 
@@ -36,58 +27,49 @@ pub struct Page {
     sections: Vec<(String, Markup)>,
 }
 
-fn rank(status: &str) -> usize {
-    ORDER
-        .iter()
-        .position(|known| *known == status)
-        .unwrap_or(ORDER.len())
-}
-
-fn badge(status: &str, label: &str) -> Markup {
-    html! { span class={ "badge " (status) } { (label) } }
-}
-
-fn detail(property: &Value) -> String {
-    let cycles = |key: &str| {
-        format!(
-            "on {}",
-            count(property[key].as_u64().unwrap_or(0) as usize, "cycle")
-        )
-    };
-    match (text(property, "status"), property["detail"].as_str()) {
-        (_, Some(detail)) => detail.to_owned(),
-        ("failed", _) => cycles("failure_count"),
-        ("covered", _) => cycles("hit_count"),
-        ("vacuous", _) => "no attempt got past its antecedent".to_owned(),
-        ("pending", _) => "a strong obligation is open at the end".to_owned(),
-        ("undecided", _) => "attempts were lost for want of slots".to_owned(),
-        _ => String::new(),
+/// What needs attention comes first.
+fn rank(status: Status) -> u8 {
+    match status {
+        Status::Failed => 0,
+        Status::Undecided => 1,
+        Status::Pending => 2,
+        Status::Vacuous => 3,
+        Status::Uncovered => 4,
+        Status::Proved => 5,
+        Status::Passed => 6,
+        Status::Covered => 7,
     }
 }
 
-fn table(properties: &[&Value], findings: &[Finding]) -> Markup {
+fn badge(status: Status, label: &str) -> Markup {
+    html! { span class={ "badge " (status.name()) } { (label) } }
+}
+
+fn table(properties: &[&Property], findings: &[Finding]) -> Markup {
     let anchors = findings
         .iter()
-        .enumerate()
-        .map(|(index, finding)| (finding.name.as_str(), index))
+        .map(|finding| finding.name.as_str())
+        .zip(0..)
         .into_group_map();
     html! {
         table {
-            thead { tr { th { "Status" } th { "Name" } th { "Property" } th { "Result" } th { "Source" } } }
+            thead { tr {
+                th { "Status" } th { "Name" } th { "Property" } th { "Result" } th { "Source" }
+            } }
             tbody {
-                @for property in properties.iter().sorted_by_key(|property| rank(text(property, "status"))) {
-                    @let name = title(property);
+                @for property in properties.iter().sorted_by_key(|property| rank(property.status)) {
+                    @let name = property.title();
                     tr {
-                        td { (badge(text(property, "status"), text(property, "status"))) }
+                        td { (badge(property.status, property.status.name())) }
                         td {
                             @match anchors.get(name.as_str()) {
                                 Some(index) => a href={ "#failure-" (index[0]) } { (name) },
                                 None => (name),
                             }
                         }
-                        td { code { (text(property, "property")) } }
-                        td { (detail(property)) }
-                        td.quiet { (text(property, "source")) }
+                        td { code { (property.text) } }
+                        td { (property.result()) }
+                        td.quiet { (property.source) }
                     }
                 }
             }
@@ -95,35 +77,47 @@ fn table(properties: &[&Value], findings: &[Finding]) -> Markup {
     }
 }
 
-fn meter(label: &str, part: u64, whole: u64) -> Markup {
-    html! { @if whole > 0 { p { meter value=(part) max=(whole) {} " " b { (part) " of " (whole) } " " (label) } } }
+fn meter(label: &str, part: usize, whole: usize) -> Markup {
+    html! {
+        @if whole > 0 {
+            p { meter value=(part) max=(whole) {} " " b { (part) " of " (whole) } " " (label) }
+        }
+    }
 }
 
-fn coverage(properties: &[Value], findings: &[Finding]) -> Markup {
-    let (covers, others): (Vec<_>, Vec<_>) = properties
-        .iter()
-        .partition(|property| property["kind"] == "cover");
-    let without = |all: &[&Value], status: &str| {
-        all.iter().filter(|one| one["status"] != status).count() as u64
-    };
-    let hit = covers
-        .iter()
-        .filter(|cover| cover["status"] == "covered")
-        .count() as u64;
-
-    html! {
-        (meter("assertions and assumptions are not vacuous", without(&others, "vacuous"), others.len() as u64))
-        (meter("covers are hit", hit, covers.len() as u64))
-        @if !covers.is_empty() { (table(&covers, findings)) }
-        @for model in properties.iter().filter(|property| property["coverage"].is_object()) {
-            @let [covered, all] = ["covered", "transitions"].map(|key| model["coverage"][key].as_u64().unwrap_or(0));
-            (meter(&format!("transitions of {} are taken", title(model)), covered, all))
-            ul {
-                @for missed in list(&model["coverage"], "uncovered") {
-                    li { "never taken: " code { "(" (missed["from"]) ", " (missed["label"]) ", " (missed["to"]) ")" } }
+fn transitions(model: &Property) -> Option<Markup> {
+    let coverage = model.coverage()?;
+    let label = format!("transitions of {} are taken", model.title());
+    Some(html! {
+        (meter(&label, coverage.covered, coverage.transitions))
+        ul {
+            @for missed in &coverage.uncovered {
+                li {
+                    "never taken: "
+                    code { "(" (missed.from) ", " (json!(missed.label)) ", " (missed.to) ")" }
                 }
             }
         }
+    })
+}
+
+fn coverage(properties: &[Property], findings: &[Finding]) -> Markup {
+    let (covers, others): (Vec<_>, Vec<_>) = properties
+        .iter()
+        .partition(|property| property.kind.is_cover());
+    let engaged = others
+        .iter()
+        .filter(|other| other.status != Status::Vacuous)
+        .count();
+    let hit = covers
+        .iter()
+        .filter(|cover| cover.status == Status::Covered)
+        .count();
+    html! {
+        (meter("assertions and assumptions are not vacuous", engaged, others.len()))
+        (meter("covers are hit", hit, covers.len()))
+        @if !covers.is_empty() { (table(&covers, findings)) }
+        @for model in properties.iter().filter_map(transitions) { (model) }
     }
 }
 
@@ -178,7 +172,7 @@ fn failure(index: usize, finding: &Finding) -> Markup {
                     tr { td.quiet { "line " (line) } td { code { (label) } } }
                 } }
             }
-            dl { @for (heading, text) in finding.all_leads() { dt { (heading) } dd { code { (text) } } } }
+            dl { @for (heading, text) in finding.all_pointers() { dt { (heading) } dd { code { (text) } } } }
         }
     }
 }
@@ -198,28 +192,29 @@ impl Page {
         self
     }
 
-    /// Adds the summary and coverage of a JSON report, and its failures.
-    pub fn results(self, report: &Value, findings: &[Finding]) -> Self {
-        let properties = list(report, "properties");
-        let statuses = properties
+    /// Adds a report's summary, its failures and its coverage.
+    pub(super) fn results(self, report: &Report) -> Self {
+        let statuses = report.statuses().sorted_by_key(|&status| rank(status));
+        let checks = report
+            .properties
             .iter()
-            .map(|property| text(property, "status"))
-            .sorted_by_key(|status| rank(status));
-
-        let checks = properties
-            .iter()
-            .filter(|property| property["kind"] != "cover")
+            .filter(|property| !property.kind.is_cover())
             .collect_vec();
         let summary = html! {
-            p.totals { @for (count, status) in statuses.dedup_with_count() { (badge(status, &format!("{count} {status}"))) } }
-            @if report["interrupted"] == true { p.notice { "The run was interrupted." } }
-            @for stop in list(report, "stops") { p.notice { (stop_line(stop)) } }
-            @for warning in list(report, "warnings") { p.notice { (warning.as_str().unwrap_or("")) } }
-            @if !checks.is_empty() { (table(&checks, findings)) }
+            p.totals {
+                @for (count, status) in statuses.dedup_with_count() {
+                    (badge(status, &format!("{count} {}", status.name())))
+                }
+            }
+            @if report.run.is_interrupted() { p.notice { "The run was interrupted." } }
+            @for stop in &report.stops { p.notice { (stop) } }
+            @for warning in report.run.warnings() { p.notice { (warning) } }
+            @if !checks.is_empty() { (table(&checks, &report.findings)) }
         };
+
         self.section("Summary", summary)
-            .failures(findings)
-            .section("Coverage", coverage(properties, findings))
+            .failures(&report.findings)
+            .section("Coverage", coverage(&report.properties, &report.findings))
     }
 
     pub fn failures(self, findings: &[Finding]) -> Self {

@@ -7,8 +7,9 @@
 use itertools::Itertools;
 
 use super::dialect::Regions;
+use super::generated::Generated;
 use super::header::demangle;
-use super::{Generated, pattern};
+use super::patch::pattern;
 
 struct Trigger<'g> {
     region: &'g str,

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use regex::Captures;
 use rtlmon_frontend::ast::Direction;
 
-use super::pattern;
-use crate::model::PortInfo;
+use super::patch::pattern;
+use crate::ports::{PortInfo, Ports};
 
 /// The name that Verilator made a C++ member of.
 pub(super) fn demangle(member: &str) -> String {
@@ -19,7 +19,7 @@ pub(super) fn demangle(member: &str) -> String {
 
 /// The ports, by name. `declared` are the design's, which settle what the header leaves out: the
 /// direction of an unpacked port, and the backslash of an escaped name.
-pub fn read_ports(header: &str, declared: &[rtlmon_frontend::Port]) -> Vec<PortInfo> {
+pub fn read_ports(header: &str, declared: &[rtlmon_frontend::Port]) -> Ports {
     let by_macro = pattern(
         r"VL_(?<way>IN|OUT|INOUT)(?:8|16|64|W)?\(\(?&(?<member>\w+)\)?(?<sizes>[\[\]\d]*),(?<left>-?\d+),(?<right>-?\d+)",
     );
@@ -73,5 +73,5 @@ pub fn read_ports(header: &str, declared: &[rtlmon_frontend::Port]) -> Vec<PortI
         }
     }
 
-    ports
+    Ports(ports.into())
 }

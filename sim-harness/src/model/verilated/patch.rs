@@ -2,9 +2,11 @@
 //! another version.
 
 use itertools::Itertools;
-use regex::Captures;
+use regex::{Captures, Regex};
 
-use super::pattern;
+pub(super) fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("valid")
+}
 
 /// Inserts a line after the first place where a text stands.
 #[derive(Debug)]

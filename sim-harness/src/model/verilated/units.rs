@@ -4,8 +4,8 @@
 use itertools::Itertools;
 use rtlmon_support::{Diagnostic, Result};
 
+use super::generated::{Generated, SYMBOLS_HEADER, Saving, TIME};
 use super::patch::{self, ENGAGED_FLAG, NO_DUMPVARS, Patch, ZEROED_ALLOCATION};
-use super::{Generated, SYMBOLS_HEADER, Saving, TIME};
 use rtlmon_support::tool::WorkDirectory;
 
 const ROOT_HEADER: &str = "Vmodel___024root.h";

@@ -1,0 +1,189 @@
+//! The periods of the clocks and the length of the first reset. The design's `Clocking` says which
+//! inputs they are.
+
+use itertools::Itertools;
+use rtlmon_frontend::ast::{Direction, Name};
+use rtlmon_support::{Diagnostic, Result};
+
+use rtlmon_frontend::{Design, Level, Schedule};
+
+use super::file::Bench;
+
+/// In picoseconds. Inferred clocks get periods with no small common multiple, so that every phase
+/// comes up.
+const PERIODS: [u64; 6] = [10_000, 14_000, 22_000, 26_000, 34_000, 38_000];
+const RESET_CYCLES: u64 = 4;
+
+#[derive(Debug, Clone)]
+pub(crate) struct ClockPlan {
+    pub port: Name,
+    /// In picoseconds.
+    pub half_period: u64,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct ResetPlan {
+    pub port: Name,
+    pub is_active_high: bool,
+    /// Of the first clock.
+    pub cycles: u64,
+}
+
+pub(crate) fn inputs<'d>(design: &'d Design) -> impl Iterator<Item = Name> + 'd {
+    design
+        .top_ports()
+        .into_iter()
+        .filter(|port| port.direction == Direction::Input)
+        .map(|port| port.name)
+}
+
+pub(crate) fn check_input(
+    bench: &Bench,
+    design: &Design,
+    name: &toml::Spanned<String>,
+) -> Result<Name> {
+    let missing = || {
+        bench
+            .file
+            .place(name)
+            .error(format!(
+                "`{}` has no input `{}`",
+                design.top().name,
+                name.get_ref()
+            ))
+            .suggest(name.get_ref(), inputs(design))
+    };
+    inputs(design)
+        .find(|input| input == name.get_ref())
+        .ok_or_else(missing)
+}
+
+/// Whether the top has no inputs, and so must make its own clock.
+pub(crate) fn drives_itself(design: &Design) -> bool {
+    inputs(design).next().is_none()
+}
+
+/// In femtoseconds: the bench's, or the one that the bounds of an `.mtl` file rest on.
+fn stated_period(bench: &Bench, design: &Design, port: &Name) -> Result<Option<u64>> {
+    let entry = bench
+        .contents
+        .clock
+        .iter()
+        .find(|entry| port == entry.port.get_ref());
+    let in_bench = entry
+        .map(|entry| bench.period(entry))
+        .transpose()?
+        .flatten();
+
+    let mut bounded = design.periods.iter();
+    let bounded = bounded.find(|(clock, _)| {
+        design
+            .top_input(clock.signal)
+            .is_some_and(|input| input.name == *port)
+    });
+    Ok(in_bench.or(bounded.map(|(_, period)| *period)))
+}
+
+/// The first clock is the one whose cycles are counted.
+pub(crate) fn clocks(bench: &Bench, design: &Design) -> Result<Vec<ClockPlan>> {
+    bench
+        .contents
+        .clock
+        .iter()
+        .try_for_each(|entry| check_input(bench, design, &entry.port).map(drop))?;
+
+    let ports = &design.clocking().clocks;
+    let needs_one = design
+        .assertions
+        .iter()
+        .any(|assertion| matches!(assertion.schedule, Schedule::Clocked(_)));
+    if ports.is_empty() && needs_one && !drives_itself(design) {
+        let error = Diagnostic::new(format!(
+            "cannot tell which input of `{}` is its clock",
+            design.top().name
+        ));
+        return Err(error.help("name it in a bench file: [[clock]] port = \"...\""));
+    }
+
+    let plan = |(port, usual): (&Name, &u64)| {
+        let period = stated_period(bench, design, port)?.map_or(*usual, |period| period / 1_000);
+        Ok(ClockPlan {
+            port: port.clone(),
+            half_period: period / 2,
+        })
+    };
+    ports.iter().zip(PERIODS.iter().cycle()).map(plan).collect()
+}
+
+/// The cycles of the first clock within which a reset gets everywhere, however slow the other
+/// clocks are.
+fn needed_cycles(design: &Design, clocks: &[ClockPlan]) -> u64 {
+    let first = clocks.first().map_or(1, |clock| clock.half_period);
+    let slowest = clocks
+        .iter()
+        .map(|clock| clock.half_period)
+        .max()
+        .unwrap_or(1);
+    let ticks = design.clocking().reset_ticks.max(1) + 1;
+    ticks.saturating_mul(slowest).div_ceil(first)
+}
+
+pub(crate) fn usual_reset_cycles(design: &Design, clocks: &[ClockPlan]) -> u64 {
+    needed_cycles(design, clocks).max(RESET_CYCLES)
+}
+
+pub(crate) fn resets(
+    bench: &Bench,
+    design: &Design,
+    clocks: &[ClockPlan],
+) -> Result<Vec<ResetPlan>> {
+    let clocking = design.clocking();
+    for entry in &bench.contents.reset {
+        let port = check_input(bench, design, &entry.port)?;
+        if clocking.inverted.contains(&port) {
+            let error = bench
+                .file
+                .place(&entry.port)
+                .error(format!("`{port}` resets the design at its other level"));
+            return Err(error.help("this run would hold the design in reset; change `active`"));
+        }
+    }
+
+    let plan = |reset: &Level| {
+        let entry = bench
+            .contents
+            .reset
+            .iter()
+            .find(|entry| reset.port == entry.port.get_ref());
+        let cycles = match entry.and_then(|entry| entry.cycles) {
+            Some(stated) if stated == 0 || clocks.len() < 2 => stated,
+            Some(stated) => stated.max(needed_cycles(design, clocks)),
+            None => usual_reset_cycles(design, clocks),
+        };
+        ResetPlan {
+            port: reset.port.clone(),
+            is_active_high: reset.is_high,
+            cycles,
+        }
+    };
+    Ok(clocking.resets.iter().map(plan).collect())
+}
+
+/// The inputs that set or clear a register with no clock, each at the level at which it does.
+pub(crate) fn asynchronous_inputs(design: &Design) -> Vec<Level> {
+    let drivers = design.drivers();
+    let edges = drivers
+        .processes()
+        .flat_map(|process| process.trigger.resets());
+    let levels = edges.filter_map(|edge| {
+        drivers
+            .input_behind(edge.signal)
+            .map(|(net, flips)| (net, edge.rising != flips))
+    });
+    let levels = levels
+        .unique()
+        .filter(|&(net, _)| drivers[net].ty.width == 1);
+    levels
+        .map(|(net, is_high)| Level::whole(drivers[net].name.clone(), is_high))
+        .collect()
+}

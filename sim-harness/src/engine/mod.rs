@@ -1,0 +1,20 @@
+//! Runs a model under a stimulus, and reads its monitors.
+//!
+//! In: a model with the monitors attached, and any [`Stimulus`](crate::stimulus::Stimulus). Out:
+//! the cycles on which each assertion fails or is hit. An [`Engine`] holds what all seeds share,
+//! and a [`Run`] is one seed, which can be saved and rolled back. Searches are built from these two
+//! alone.
+
+mod advance;
+mod batch;
+mod cross_check;
+mod general;
+mod monitors;
+mod run;
+mod setup;
+mod start;
+mod steer;
+
+pub(crate) use monitors::{Domain, DomainId};
+pub(crate) use run::{Checkpoint, End, Progress, Run};
+pub(crate) use setup::{Engine, Mode, Probes};

@@ -1,0 +1,340 @@
+//! One running copy of a model.
+
+use std::ffi::{CStr, CString};
+use std::path::Path;
+
+use rtlmon_support::{Diagnostic, Result, TiVec};
+use smallvec::SmallVec;
+
+use super::batch::{BatchLayout, BatchStart};
+use super::bindings::{
+    Api, RTLMON_FAILED, RTLMON_FINISHED, RTLMON_RUNNING, RtlmonBatch, RtlmonModel, RtlmonSetup,
+    RtlmonStatus, RtlmonTape,
+};
+use crate::ports::{Port, PortInfo, PortValues, Ports, Word};
+use crate::stimulus::Tape;
+
+/// How far a batch got: the cycles whose outputs were logged, and those whose edge has passed too.
+pub struct Played {
+    pub ticks: usize,
+    pub edges: usize,
+}
+
+/// Why a model does not go on.
+#[derive(Debug, Clone)]
+pub enum Halt {
+    Finished,
+    /// `$fatal`, `$error`, `$stop`, a loop that does not settle or end, or a fault in DPI code.
+    Stopped(Box<str>),
+}
+
+/// Why an evaluation did not leave the model running.
+#[derive(Debug)]
+pub enum Interruption {
+    Halted(Halt),
+    /// Something that the design needs is missing or damaged, such as a memory file.
+    Error(Box<Diagnostic>),
+}
+
+pub struct Model {
+    api: &'static Api,
+    raw: *mut RtlmonModel,
+    /// Each port's storage and its size in bytes.
+    storage: TiVec<Port, (*mut u8, usize)>,
+    pub is_tracing: bool,
+    saved_size: usize,
+    watched: Vec<(*const u8, u8)>,
+}
+
+/// The size of the C++ type that holds a port.
+fn size_of_port(port: &PortInfo) -> usize {
+    match port.width {
+        ..=64 => port.width.div_ceil(8).next_power_of_two() as usize,
+        _ => port.width.div_ceil(32) as usize * 4,
+    }
+}
+
+impl PortValues for Model {
+    #[inline]
+    fn word(&self, port: Port, index: usize) -> u64 {
+        let (start, size) = self.storage[port];
+        // SAFETY: each read stays within the port's `size` bytes.
+        unsafe {
+            match size.saturating_sub(index * 8) {
+                0 => 0,
+                1 => start.read().into(),
+                2 => start.cast::<u16>().read().into(),
+                4 => start.add(index * 8).cast::<u32>().read().into(),
+                _ => start.add(index * 8).cast::<u64>().read_unaligned(),
+            }
+        }
+    }
+
+    #[inline]
+    fn bit(&self, port: Port, index: u32) -> bool {
+        let (start, size) = self.storage[port];
+        // SAFETY: the read stays within the port's `size` bytes.
+        (index as usize / 8) < size
+            && unsafe { start.add(index as usize / 8).read() } >> (index % 8) & 1 == 1
+    }
+
+    #[inline]
+    fn set_word(&mut self, port: Port, index: usize, bits: u64) {
+        let (start, size) = self.storage[port];
+        // SAFETY: each write stays within the port's `size` bytes.
+        unsafe {
+            match size.saturating_sub(index * 8) {
+                0 => {}
+                1 => start.write(bits as u8),
+                2 => start.cast::<u16>().write(bits as u16),
+                4 => start.add(index * 8).cast::<u32>().write(bits as u32),
+                _ => start.add(index * 8).cast::<u64>().write_unaligned(bits),
+            }
+        }
+    }
+}
+
+// SAFETY, for each call below: `raw` is live until `drop`, and a `Model` never leaves its thread.
+impl Model {
+    /// # Safety
+    ///
+    /// `ports` must be those that the library was built with, and the strings of `setup` live.
+    pub(super) unsafe fn new(api: &'static Api, ports: &Ports, setup: &RtlmonSetup) -> Self {
+        let raw = unsafe { api.rtlmon_new(setup) };
+        let place = |(index, port)| {
+            (
+                unsafe { api.rtlmon_port(raw, index) }.cast(),
+                size_of_port(port),
+            )
+        };
+        Self {
+            api,
+            raw,
+            storage: (0..).zip(ports.iter()).map(place).collect(),
+            is_tracing: false,
+            saved_size: 0,
+            watched: Vec::new(),
+        }
+    }
+
+    /// Sets a port of one bit.
+    #[inline]
+    pub fn set_bit(&mut self, port: Port, value: bool) {
+        // SAFETY: every port has a byte.
+        unsafe { self.storage[port].0.write(value.into()) }
+    }
+
+    /// Chooses the bits for [`Model::is_any_watched_set`], as masks of ports' words.
+    pub fn watch(&mut self, words: &[(Word, u64)]) {
+        self.watched.clear();
+        for &((port, index), mask) in words {
+            let (start, size) = self.storage[port];
+            let bytes = (index * 8..size)
+                .zip(mask.to_le_bytes())
+                .filter(|byte| byte.1 != 0);
+            self.watched.extend(
+                bytes.map(|(offset, mask)| (start.wrapping_add(offset).cast_const(), mask)),
+            );
+        }
+    }
+
+    /// Reads single bytes, which never wait for the stores that the model has just made, as wider
+    /// reads would.
+    #[inline]
+    pub fn is_any_watched_set(&self) -> bool {
+        // SAFETY: `watch` took each byte from within a port.
+        self.watched
+            .iter()
+            .any(|&(byte, mask)| unsafe { byte.read() } & mask != 0)
+    }
+
+    #[inline]
+    pub fn eval(&mut self, picoseconds: u64) -> Result<(), Interruption> {
+        self.outcome(unsafe { self.api.rtlmon_eval(self.raw, picoseconds) })
+    }
+
+    /// Lets new inputs take effect, in a direct model that has been evaluated with its clock low.
+    #[inline]
+    pub fn settle(&mut self, picoseconds: u64) -> Result<(), Interruption> {
+        self.outcome(unsafe { self.api.rtlmon_settle(self.raw, picoseconds) })
+    }
+
+    /// Raises and lowers the clock of a direct model. It follows `eval` or `settle` at once.
+    #[inline]
+    pub fn pulse(&mut self, picoseconds: u64) -> Result<(), Interruption> {
+        self.outcome(unsafe { self.api.rtlmon_pulse(self.raw, picoseconds) })
+    }
+
+    /// Runs cycles until a tape ends or a masked output is 1. `layout` must be its library's, and
+    /// the model one that [`Model::settle`] may be used on.
+    pub fn play(
+        &mut self,
+        layout: &BatchLayout,
+        tapes: &mut [Tape],
+        start: BatchStart,
+        log: &mut Vec<u64>,
+    ) -> (Played, Result<(), Interruption>) {
+        let BatchStart {
+            masks,
+            is_engaged,
+            time,
+            half_period,
+        } = start;
+
+        let is_whole = |(tape, &stride): (&Tape, &usize)| {
+            !tape.has_ended() && (tape.words.len() - tape.next).is_multiple_of(stride)
+        };
+        assert!(
+            tapes.len() == layout.strides.len()
+                && tapes.iter().zip(&layout.strides).all(is_whole)
+                && masks.len() == layout.watched.len()
+        );
+        log.resize(
+            log.len()
+                .max(tapes[0].words.len() / layout.strides[0] * layout.logged.len()),
+            0,
+        );
+
+        let raw = |tape: &Tape| RtlmonTape {
+            words: tape.words.as_ptr(),
+            last: tape.last,
+            next: tape.next,
+            end: tape.words.len(),
+        };
+
+        let mut raw: SmallVec<[_; 4]> = tapes.iter().map(raw).collect();
+        let mut batch = RtlmonBatch {
+            tapes: raw.as_mut_ptr(),
+            masks: masks.as_ptr(),
+            log: log.as_mut_ptr(),
+            time,
+            half_period,
+            is_engaged: is_engaged.into(),
+            ticks: 0,
+            edges: 0,
+        };
+
+        // SAFETY: each tape has whole rows up to its end, where the model stops, and the log has
+        // room for the first's.
+        let status = unsafe { self.api.rtlmon_play(self.raw, &mut batch) };
+        tapes.iter_mut().zip(raw).for_each(|(tape, raw)| {
+            tape.last = raw.last;
+            tape.next = raw.next;
+        });
+        (
+            Played {
+                ticks: batch.ticks as usize,
+                edges: batch.edges as usize,
+            },
+            self.outcome(status),
+        )
+    }
+
+    #[inline]
+    fn outcome(&self, status: RtlmonStatus) -> Result<(), Interruption> {
+        if status == RTLMON_RUNNING {
+            Ok(())
+        } else {
+            Err(self.halt(status))
+        }
+    }
+
+    #[cold]
+    fn halt(&self, status: RtlmonStatus) -> Interruption {
+        let reason =
+            unsafe { CStr::from_ptr(self.api.rtlmon_stop_reason(self.raw)) }.to_string_lossy();
+        match status {
+            RTLMON_FINISHED => Interruption::Halted(Halt::Finished),
+            RTLMON_FAILED => Interruption::Error(Diagnostic::new(reason).into()),
+            _ => Interruption::Halted(Halt::Stopped(reason.trim().into())),
+        }
+    }
+
+    /// When a delay in the design next ends.
+    pub fn next_time(&mut self) -> Option<u64> {
+        Some(unsafe { self.api.rtlmon_next_time(self.raw) }).filter(|&time| time != 0)
+    }
+
+    /// Keeps what the design prints from being shown, as in a replay.
+    pub fn mute(&mut self) {
+        unsafe { self.api.rtlmon_echo(self.raw, 0) }
+    }
+
+    /// Only for a library that can save.
+    pub fn save(&mut self, Saved(bytes): &mut Saved) {
+        bytes.clear();
+        loop {
+            bytes.reserve(self.saved_size);
+            self.saved_size = unsafe {
+                self.api
+                    .rtlmon_save(self.raw, bytes.as_mut_ptr(), bytes.capacity())
+            };
+            if self.saved_size <= bytes.capacity() {
+                // SAFETY: that many bytes have just been written.
+                return unsafe { bytes.set_len(self.saved_size) };
+            }
+        }
+    }
+
+    /// `saved` must come from a model of the same library.
+    pub fn restore(&mut self, saved: &Saved) {
+        assert!(!saved.0.is_empty(), "the model can be saved");
+        unsafe {
+            self.api
+                .rtlmon_restore(self.raw, saved.0.as_ptr(), saved.0.len())
+        }
+    }
+
+    /// A model is traced at most once.
+    pub fn start_trace(&mut self, path: &Path, unit: &CStr) -> Result<()> {
+        let name = CString::new(path.as_os_str().as_encoded_bytes()).unwrap_or_default();
+        self.is_tracing = unsafe {
+            self.api
+                .rtlmon_trace_open(self.raw, name.as_ptr(), unit.as_ptr())
+        } != 0;
+        if self.is_tracing {
+            Ok(())
+        } else {
+            Err(Diagnostic::new(format!("cannot write {}", path.display())))
+        }
+    }
+
+    #[inline]
+    pub fn dump(&mut self, time: u64) {
+        if self.is_tracing {
+            unsafe { self.api.rtlmon_trace_dump(self.raw, time) }
+        }
+    }
+
+    /// An error if some of the trace could not be written.
+    pub fn end_trace(&mut self) -> std::io::Result<()> {
+        match std::mem::take(&mut self.is_tracing)
+            .then(|| unsafe { self.api.rtlmon_trace_close(self.raw) })
+        {
+            None | Some(0) => Ok(()),
+            Some(errno) => Err(std::io::Error::from_raw_os_error(errno)),
+        }
+    }
+}
+
+impl Drop for Model {
+    fn drop(&mut self) {
+        _ = self.end_trace();
+        unsafe { self.api.rtlmon_delete(self.raw) }
+    }
+}
+
+/// All of a model's state.
+#[derive(Clone, Default)]
+pub struct Saved(Vec<u8>);
+
+impl Saved {
+    /// The same for two models of one library that are in the same state.
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.len()
+    }
+}

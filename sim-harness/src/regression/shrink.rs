@@ -1,0 +1,233 @@
+//! Finds a short stimulus that fails the same assertion.
+//!
+//! It leaves out cycles' random numbers, not their input values. The bench and the assumptions then
+//! make a legal stimulus of what remains, where cutting values would break handshakes and packets.
+
+use itertools::Itertools;
+use rtlmon_frontend::AssertionId;
+use rtlmon_support::Result;
+
+use crate::engine::Run;
+use crate::simulator::Simulator;
+use crate::stimulus::{Numbers, Random, Record, Stimulus};
+
+/// A failure that needs more cycles than this gets no record.
+const LONGEST_RECORD: u64 = 1 << 20;
+/// The work spent on one failure, as cycles times bytes of the design's text, and the bounds of
+/// those cycles.
+const EFFORT: u64 = 40_000_000_000;
+const CYCLES_TRIED: (u64, u64) = (20_000, 3_000_000);
+/// What a new model costs, in cycles.
+const START_COST: u64 = 200;
+
+/// How many of the cycles it takes until the assertion fails. `before_edge` sees each.
+fn cycles_to_fail<S: Stimulus>(
+    run: Run<S>,
+    assertion: AssertionId,
+    cycles: usize,
+    mut before_edge: impl FnMut(&Run<S>),
+) -> Option<usize> {
+    let mut run = run.muted();
+    for cycle in 1..=cycles {
+        let result = run.cycle(&mut before_edge);
+        if run
+            .firings
+            .drain(..)
+            .any(|firing| firing.assertion == assertion)
+        {
+            return Some(cycle);
+        }
+        result.ok()?;
+    }
+    None
+}
+
+/// Leaves out ever smaller chunks of a failing list, for as long as `affords` allows a try at its
+/// length. `attempt` gives as much of a list as it takes to fail, if it does.
+///
+/// With `tries_tails`, all that comes before an item is tried too. A packet and the gap after it
+/// can only go together, and may have any length.
+fn minimise<T: Clone>(
+    mut shortest: Vec<T>,
+    tries_tails: bool,
+    mut affords: impl FnMut(usize) -> bool,
+    attempt: impl Fn(Vec<T>) -> Result<Option<Vec<T>>>,
+) -> Result<Vec<T>> {
+    let mut chunk = shortest.len().div_ceil(2);
+    while chunk > 0 {
+        let before = shortest.len();
+        let mut start = 0;
+        while start + chunk < shortest.len() && affords(shortest.len()) {
+            let without = [&shortest[..start], &shortest[start + chunk..]].concat();
+            if let Some(shorter) = attempt(without)? {
+                shortest = shorter;
+            } else if tries_tails
+                && chunk == 1
+                && start > 0
+                && let Some(tail) = attempt(shortest[start..].to_vec())?
+            {
+                shortest = tail;
+                start = 0;
+            } else {
+                start += chunk;
+            }
+        }
+
+        // An item that has gone may free another.
+        let repeats = chunk == 1 && shortest.len() < before;
+        chunk = if repeats { 1 } else { chunk / 2 };
+    }
+    Ok(shortest)
+}
+
+struct Shrinker<'s> {
+    simulator: &'s Simulator<'s>,
+    assertion: AssertionId,
+    seed: u64,
+}
+
+impl Shrinker<'_> {
+    fn cycles_to_fail(
+        &self,
+        numbers: &[Numbers],
+        before_edge: impl FnMut(&Run<Random>),
+    ) -> Result<Option<usize>> {
+        let mut run = self.simulator.start_random(self.seed)?;
+        run.progress.stimulus.use_numbers(numbers);
+        Ok(cycles_to_fail(
+            run,
+            self.assertion,
+            numbers.len(),
+            before_edge,
+        ))
+    }
+
+    fn attempt(&self, mut numbers: Vec<Numbers>) -> Result<Option<Vec<Numbers>>> {
+        let Some(needed) = self.cycles_to_fail(&numbers, |_| ())? else {
+            return Ok(None);
+        };
+        numbers.truncate(needed);
+        Ok(Some(numbers))
+    }
+
+    /// The numbers of the seed's last 8, 16, 32 or more cycles, as few as fail when run from reset.
+    fn failing_end(&self, cycles: u64) -> Result<Option<Vec<Numbers>>> {
+        let lengths = (3..).map(|power| cycles.min(1 << power));
+        let lengths = lengths.take_while(|&length| length <= LONGEST_RECORD);
+        let own = |cycle| Numbers {
+            cycle,
+            slots: Default::default(),
+        };
+        lengths
+            .take_while_inclusive(|&length| length < cycles)
+            .find_map(|length| {
+                self.attempt((cycles - length..cycles).map(own).collect())
+                    .transpose()
+            })
+            .transpose()
+    }
+
+    /// Lets each beat keep its values when cycles before it go.
+    fn pin_slots(&self, numbers: &mut [Numbers]) -> Result<()> {
+        let mut slots = Vec::new();
+        self.cycles_to_fail(numbers, |run| slots.push(run.progress.stimulus.slots()))?;
+        for (numbers, slots) in numbers.iter_mut().skip(1).zip(slots) {
+            numbers.slots = slots;
+        }
+        Ok(())
+    }
+
+    /// Says whether there is effort left for a run of some length, and counts it as spent.
+    fn budget(&self) -> impl FnMut(usize) -> bool {
+        let files = &self.simulator.attached().files;
+        let size: usize = files.iter().map(|file| file.text.len()).sum();
+        let is_copied = self.simulator.engine.library.is_private();
+        let start_cost = if is_copied {
+            100 * START_COST
+        } else {
+            START_COST
+        };
+
+        let mut left = (EFFORT / size as u64).clamp(CYCLES_TRIED.0, CYCLES_TRIED.1);
+        move |length| {
+            let has_some = left > 0;
+            left = left.saturating_sub(length as u64 + start_cost);
+            has_some
+        }
+    }
+
+    fn record(&self, numbers: &[Numbers]) -> Result<Option<Record>> {
+        let simulator = self.simulator;
+        let mut record =
+            simulator.new_record(&simulator.design.assertions[self.assertion].name, self.seed);
+        self.cycles_to_fail(numbers, |run| simulator.add_cycle(&mut record, &run.model))?;
+
+        // With several clocks, steering may change an input within a cycle, which a record cannot
+        // hold.
+        let script = simulator.script(&record)?;
+        let run = simulator.start_script(&script, self.seed)?;
+        let fails = cycles_to_fail(run, self.assertion, numbers.len(), |_| ()).is_some();
+        Ok((fails && record.cycles() > 0).then_some(record))
+    }
+}
+
+/// The assertion fails within the first `cycles` of `seed`.
+pub(super) fn shrink(
+    simulator: &Simulator,
+    assertion: AssertionId,
+    seed: u64,
+    cycles: u64,
+) -> Result<Option<Record>> {
+    let shrinker = Shrinker {
+        simulator,
+        assertion,
+        seed,
+    };
+    let Some(mut numbers) = shrinker.failing_end(cycles)? else {
+        return Ok(None);
+    };
+    shrinker.pin_slots(&mut numbers)?;
+
+    let has_streams = !simulator.plan.streams.is_empty();
+    let shortest = minimise(numbers, has_streams, shrinker.budget(), |numbers| {
+        shrinker.attempt(numbers)
+    })?;
+    shrinker.record(&shortest)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand::seq::index::sample;
+    use rand_xoshiro::SplitMix64;
+
+    use super::minimise;
+
+    #[test]
+    fn only_the_items_that_a_failure_needs_are_left() {
+        let mut random = SplitMix64::seed_from_u64(1);
+        for count in 1..20 {
+            let mut needed = sample(&mut random, 300, count).into_vec();
+            needed.sort();
+            let attempt = |mut list: Vec<usize>| {
+                list.retain(|&item| item <= needed[count - 1]);
+                Ok(needed
+                    .iter()
+                    .all(|item| list.contains(item))
+                    .then_some(list))
+            };
+
+            let failing = (0..=needed[count - 1]).collect();
+            assert_eq!(minimise(failing, false, |_| true, attempt).unwrap(), needed);
+        }
+    }
+
+    #[test]
+    fn nothing_is_tried_past_the_budget() {
+        let attempt = |_| panic!("there is no effort left");
+        assert_eq!(
+            minimise(vec![1, 2, 3], true, |_| false, attempt).unwrap(),
+            [1, 2, 3]
+        );
+    }
+}

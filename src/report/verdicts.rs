@@ -1,0 +1,389 @@
+//! From the verdicts on a design's assertions to a report.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use rtlmon_automata::{Explanation, Failure, Status, Verdict};
+use rtlmon_frontend::drivers::HazardKind;
+use rtlmon_frontend::{Assertion, AssertionId, Design, Kind, Role, Schedule};
+
+use super::finding::{Finding, moment, path_in, reason};
+use super::property::{self, FailurePlace, Files, Property, Reason, ShrunkFiles, Term};
+use super::run::Run;
+use super::whole::{Hazard, Report};
+use crate::words::{command_line, count};
+
+/// Where to look further into a failure.
+pub struct FailureFiles {
+    pub waveform: PathBuf,
+    pub first_cycle: u64,
+    pub events: Option<PathBuf>,
+    /// It makes the failure again.
+    pub command: String,
+    pub shrunk: Option<Shrunk>,
+}
+
+/// A short stimulus that fails the same property.
+pub struct Shrunk {
+    pub cycles: u64,
+    pub record: PathBuf,
+    pub waveform: PathBuf,
+    pub command: String,
+}
+
+pub struct Verdicts<'v> {
+    pub design: &'v Design<'v>,
+    pub verdicts: Vec<(AssertionId, &'v Verdict)>,
+    pub files: HashMap<AssertionId, FailureFiles>,
+    /// One unit of the failures' times, in femtoseconds.
+    pub timescale: Option<u64>,
+    /// Where findings are stored for `rtlmon show`.
+    pub directory: &'v Path,
+    /// The file that was checked, which is the waveform of every failure that has no files.
+    pub trace: Option<&'v Path>,
+}
+
+/// One assertion, with all that is known of it.
+struct Entry<'e> {
+    assertion: &'e Assertion,
+    verdict: &'e Verdict,
+    status: Status,
+    files: Option<&'e FailureFiles>,
+}
+
+fn text_of(path: &Path) -> String {
+    path.display().to_string()
+}
+
+fn failing_cycles(verdict: &Verdict) -> String {
+    let listed = |failures: &[Failure]| {
+        let cycles = failures.iter().map(|failure| failure.cycle).join(", ");
+        failures[0]
+            .seed
+            .map_or(cycles.clone(), |seed| format!("{cycles} of seed {seed}"))
+    };
+
+    let more = if verdict.count > verdict.failures.len() as u64 {
+        ", ..."
+    } else {
+        ""
+    };
+    format!(
+        "{}{more}",
+        verdict
+            .failures
+            .chunk_by(|a, b| a.seed == b.seed)
+            .map(listed)
+            .join("; ")
+    )
+}
+
+impl FailureFiles {
+    fn pointers(&self) -> Vec<(&'static str, String)> {
+        let waveform = format!(
+            "{} (from cycle {})",
+            self.waveform.display(),
+            self.first_cycle
+        );
+        let mut pointers = vec![("waveform", waveform)];
+        pointers.extend(self.events.as_ref().map(|path| ("events", text_of(path))));
+        pointers.push(("reproduce", self.command.clone()));
+
+        if let Some(shrunk) = &self.shrunk {
+            let length = count(shrunk.cycles, "cycle");
+            pointers.push((
+                "shrunk",
+                format!("{} ({length})", shrunk.waveform.display()),
+            ));
+            pointers.push(("replay", shrunk.command.clone()));
+        }
+        pointers
+    }
+
+    fn as_listed(&self) -> Files {
+        let shrunk = self.shrunk.as_ref();
+        Files {
+            waveform: text_of(&self.waveform),
+            events: self.events.as_deref().map(text_of),
+            reproduce: self.command.clone(),
+            shrunk: shrunk.map(|shrunk| ShrunkFiles {
+                cycles: shrunk.cycles,
+                record: text_of(&shrunk.record),
+                waveform: text_of(&shrunk.waveform),
+            }),
+            replay: shrunk.map(|shrunk| shrunk.command.clone()),
+        }
+    }
+}
+
+impl Entry<'_> {
+    fn hazard(&self) -> Option<Hazard> {
+        let (Role::Hazard(kind), Status::Covered) = (self.assertion.role, self.status) else {
+            return None;
+        };
+        let text = &self.assertion.text;
+        let message = match kind {
+            HazardKind::NoMatch => {
+                format!("no arm of this `{text}` statement matches, on some cycle out of reset")
+            }
+            HazardKind::Overlap => {
+                format!("several arms of this `{text}` statement match, on some cycle out of reset")
+            }
+            HazardKind::ReadOutOfRange => {
+                format!("`{text}` is read out of range, which gives X; here it gives one value")
+            }
+            HazardKind::WriteOutOfRange => format!(
+                "`{text}` is written out of range, which changes nothing; \
+                 synthesis may write another element"
+            ),
+        };
+        Some(Hazard {
+            source: self.assertion.place.to_string(),
+            message,
+            violation: kind.is_violation(),
+        })
+    }
+
+    fn first_failure(&self) -> Option<Failure> {
+        let explained = self
+            .verdict
+            .explanation
+            .as_ref()
+            .map(|explanation| explanation.failure);
+        explained.or(self.verdict.failures.first().copied())
+    }
+}
+
+impl<'v> Verdicts<'v> {
+    pub fn new(
+        design: &'v Design<'v>,
+        verdicts: impl IntoIterator<Item = (AssertionId, &'v Verdict)>,
+        timescale: Option<u64>,
+        directory: &'v Path,
+    ) -> Self {
+        Self {
+            design,
+            verdicts: verdicts.into_iter().collect(),
+            files: HashMap::new(),
+            timescale,
+            directory,
+            trace: None,
+        }
+    }
+
+    fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.verdicts.iter().map(|&(index, verdict)| {
+            let assertion = &self.design.assertions[index];
+            Entry {
+                assertion,
+                verdict,
+                status: verdict.status(assertion.kind),
+                files: self.files.get(&index),
+            }
+        })
+    }
+
+    /// `extent` says what was run or read.
+    pub fn report(&self, run: Run, extent: String) -> Report {
+        let mut report = Report::new(self.properties(), run);
+        report.extent = extent;
+        report.hazards = self
+            .entries()
+            .filter_map(|entry| entry.hazard())
+            .unique()
+            .collect();
+        report.findings = self.findings();
+        report
+    }
+
+    /// For a live trace: the first failure in full, which is stored at once, and a line for each
+    /// after the `known`.
+    pub fn news(&self, known: usize) -> String {
+        let findings = if known == 0 {
+            self.findings()
+        } else {
+            Vec::new()
+        };
+        Finding::store_all(&findings);
+
+        let mut text: String = findings
+            .iter()
+            .map(|finding| finding.text() + "\n")
+            .collect();
+        for entry in self.entries() {
+            for failure in entry.verdict.failures.iter().skip(known.max(1)) {
+                text += &format!(
+                    "{} failed on {}\n",
+                    entry.assertion.name,
+                    moment(failure, self.timescale)
+                );
+            }
+        }
+        text
+    }
+
+    fn properties(&self) -> Vec<Property> {
+        // A run is about its assertions. Covers, assumptions and checks of parameters count only
+        // where there are no others.
+        let stated = || {
+            self.entries()
+                .filter(|entry| entry.assertion.role == Role::Stated)
+        };
+        let is_subject = |entry: &Entry| {
+            entry.assertion.kind == Kind::Assert && !self.design.is_constant(entry.assertion)
+        };
+        let has_subjects = stated().any(|entry| is_subject(&entry));
+        let is_held_in_reset = self.entries().any(|entry| {
+            entry.assertion.role == Role::Released && entry.status == Status::Uncovered
+        });
+
+        let property = |entry: Entry| {
+            let property = self.property(&entry);
+            let is_tested = match entry.status {
+                Status::Vacuous | Status::Uncovered | Status::Undecided => false,
+                Status::Failed | Status::Covered => true,
+                Status::Passed | Status::Pending | Status::Proved => !property.is_only_in_reset,
+            };
+            let counts = !is_held_in_reset && (is_subject(&entry) || !has_subjects);
+            Property {
+                tested: Some(counts && is_tested),
+                ..property
+            }
+        };
+        stated().map(property).collect()
+    }
+
+    fn property(&self, entry: &Entry) -> Property {
+        let &Entry {
+            assertion,
+            verdict,
+            status,
+            files,
+        } = entry;
+        let failure = |&Failure {
+                           cycle,
+                           start_cycle,
+                           time,
+                           seed,
+                       }: &Failure| property::Failure {
+            cycle,
+            place: FailurePlace::InWaveform {
+                start_cycle,
+                time,
+                seed,
+            },
+        };
+        let reason = |explanation: &Explanation| Reason {
+            message: explanation.message.clone(),
+            terms: explanation.terms.iter().map(Term::from).collect(),
+        };
+
+        Property {
+            label: assertion.label.clone(),
+            failures: verdict.failures.iter().map(failure).collect(),
+            pending: Some(verdict.is_pending),
+            severity: Some(assertion.severity),
+            source: assertion.place.to_string(),
+            text: assertion.text.clone(),
+            detail: verdict
+                .conclusion
+                .as_ref()
+                .map(|(_, detail)| detail.clone()),
+            pending_since: verdict.pending_since,
+            reason: verdict.explanation.as_ref().map(reason),
+            stored: (status == Status::Failed)
+                .then(|| text_of(&path_in(self.directory, &assertion.name))),
+            files: files.map(FailureFiles::as_listed),
+            is_only_in_reset: verdict.is_only_in_reset && !self.design.is_constant(assertion),
+            ..Property::new(
+                assertion.name.clone(),
+                assertion.kind,
+                status,
+                verdict.count,
+            )
+        }
+    }
+
+    fn findings(&self) -> Vec<Finding> {
+        let failed = self
+            .entries()
+            .filter(|entry| entry.status == Status::Failed);
+        failed.map(|entry| self.finding(&entry)).collect()
+    }
+
+    fn finding(&self, entry: &Entry) -> Finding {
+        let &Entry {
+            assertion,
+            verdict,
+            files,
+            ..
+        } = entry;
+        let failure = entry.first_failure();
+        let of_its_seed = verdict
+            .failures
+            .iter()
+            .filter(|listed| Some(listed.seed) == failure.map(|own| own.seed));
+
+        let cycles =
+            (verdict.failures.len() > 1).then(|| ("failing cycles", failing_cycles(verdict)));
+        let pointers = cycles
+            .into_iter()
+            .chain(files.into_iter().flat_map(FailureFiles::pointers));
+        let wave = verdict
+            .explanation
+            .as_ref()
+            .map(|explanation| explanation.wave.clone());
+        Finding {
+            name: assertion.name.clone(),
+            source: assertion.place.to_string(),
+            lines: self.lines(entry),
+            failure,
+            failing_cycles: of_its_seed.map(|listed| listed.cycle).collect(),
+            time_unit_fs: self.timescale,
+            wave: wave.unwrap_or_default(),
+            pointers: pointers
+                .map(|(heading, text)| (heading.to_owned(), text))
+                .collect(),
+            waveform: files
+                .map(|files| &*files.waveform)
+                .or(self.trace)
+                .map(Path::to_owned),
+            path: Some(path_in(self.directory, &assertion.name)),
+            ..Finding::default()
+        }
+    }
+
+    /// The property, when it fails and why.
+    fn lines(&self, entry: &Entry) -> Vec<String> {
+        let Assertion {
+            kind, text, name, ..
+        } = entry.assertion;
+        let mut lines = vec![match entry.assertion.schedule {
+            _ if self.design.reports.contains(&entry.assertion.at) => text.clone(),
+            Schedule::Clocked(_) => format!("{} property ({text})", kind.keyword()),
+            _ => format!("{} ({text})", kind.keyword()),
+        }];
+
+        if let Some(first) = entry.first_failure() {
+            lines.push(format!("fails first on {}", moment(&first, self.timescale)));
+        }
+        if let Some(Explanation { message, terms, .. }) = &entry.verdict.explanation {
+            let severity = entry.assertion.severity;
+            lines.extend(
+                message
+                    .iter()
+                    .map(|message| format!("{severity}: {message}")),
+            );
+            lines.extend(terms.iter().map(reason));
+        }
+        if matches!(kind, Kind::Assume | Kind::Restrict) && entry.files.is_some() {
+            let way_out = command_line(["--assume".to_owned(), name.clone()]);
+            lines.push(format!(
+                "it reads no input, so it is checked; to keep only the runs on which it holds, \
+                 pass {way_out}"
+            ));
+        }
+        lines
+    }
+}
