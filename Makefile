@@ -1,5 +1,7 @@
 RTLMON := target/release/rtlmon
 INSTALL := scripts/install-tools
+# The tests that read public material are ignored, unless it is beside the checkout.
+WITH_SHARED := $(if $(wildcard ../shared/waveforms/public),--include-ignored)
 
 .PHONY: build demo test lint soak bench fpga repair explore prove tools bless
 
@@ -20,7 +22,7 @@ tools: build
 test: lint
 	cargo test --workspace --locked --no-run
 	target/debug/rtlmon doctor --install
-	cargo test --workspace --locked
+	cargo test --workspace --locked -- $(WITH_SHARED)
 	scripts/test-verilator verilator
 
 lint:
@@ -37,7 +39,7 @@ lint:
 soak: tools
 	@$(INSTALL) iverilog verilator g++ yosys slurmctld slurmd slurm-client munge
 	scripts/slurm-soak $(RTLMON)
-	RTLMON_ROUNDS=20 cargo test --release --locked -p rtlmon --test traces --test damaged
+	RTLMON_ROUNDS=20 cargo test --release --locked -p rtlmon --test traces --test damaged -- $(WITH_SHARED)
 	RTLMON_BATCHES=0..500 cargo test --release --locked -p rtlmon --test random -- --nocapture
 	RTLMON_MACHINES=300 cargo test --release --locked -p rtlmon --test cli prove::machines -- --nocapture
 	RTLMON_DESIGNS=0..2000 cargo test --release --locked -p rtlmon --test designs -- --nocapture

@@ -1,8 +1,6 @@
 //! Monitor size beside textbook token monitors, the speed of counted forms, and where delay lines
 //! should leave flip-flops. It fails if a target for size is missed.
 
-use std::path::{Path, PathBuf};
-
 use itertools::Itertools;
 use rayon::prelude::*;
 use rtlmon_frontend::{Elaborator, Syntax};
@@ -107,98 +105,76 @@ fn show(cost: Cost) -> String {
     }
 }
 
-fn main() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/area");
-    let paths: Vec<PathBuf> = std::fs::read_dir(folder.join("properties"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .sorted()
-        .collect();
+/// One property's figures.
+struct Row {
+    name: String,
+    token_cells: u64,
+    /// For each of [`COLUMNS`].
+    costs: [Cost; 3],
+    megahertz: Option<f64>,
+}
 
-    let measure = |path: &PathBuf| {
-        let name = path.file_stem().unwrap().display().to_string();
-        let source = std::fs::read_to_string(path).unwrap();
-        let token = cost_of(
-            &std::fs::read_to_string(folder.join(format!("token/{name}.v"))).unwrap(),
-            &format!("{name}_token"),
-        )
-        .unwrap();
-        (
-            name,
-            token,
-            COLUMNS.map(|(_, detect, ram_from, _)| cost(&source, options(detect, ram_from))),
-            megahertz(&source),
-        )
-    };
-
-    let rows: Vec<_> = paths.par_iter().map(measure).collect();
-    let mut missed = Vec::new();
-    println!(
-        "iCE40 logic cells\n{:<14}{:>8}{}{:>12}",
-        "",
-        "token",
-        COLUMNS.map(|column| format!("{:>14}", column.0)).concat(),
-        "first, MHz"
+fn measure(line: &str) -> Row {
+    let (name, token_cells) = line.split_once('\t').unwrap();
+    let path = format!(
+        "{}/benches/area/properties/{name}.sv",
+        env!("CARGO_MANIFEST_DIR")
     );
+    let source = std::fs::read_to_string(path).unwrap();
+    Row {
+        name: name.to_owned(),
+        token_cells: token_cells.parse().unwrap(),
+        costs: COLUMNS.map(|(_, detect, ram_from, _)| cost(&source, options(detect, ram_from))),
+        megahertz: megahertz(&source),
+    }
+}
 
-    for (name, token, costs, speed) in &rows {
-        let shown = speed.map_or(String::new(), |speed| format!("{speed:.0}"));
-        println!(
-            "{name:<14}{:>8}{}{shown:>12}",
-            token.cells,
-            costs.map(|cost| format!("{:>14}", show(cost))).concat()
-        );
-        missed.extend(
-            costs
-                .iter()
-                .any(|cost| cost.cells > token.cells + 1)
-                .then(|| format!("{name} is larger than its token monitor")),
-        );
+fn geometric_mean(rows: &[Row], cells: impl Fn(&Row) -> u64) -> f64 {
+    let logarithms = rows.iter().map(|row| (cells(row) as f64).ln());
+    (logarithms.sum::<f64>() / rows.len() as f64).exp()
+}
+
+/// Prints the sizes, and gives the targets that they miss.
+fn compare_sizes(rows: &[Row]) -> Vec<String> {
+    let headings = COLUMNS.map(|column| format!("{:>14}", column.0)).concat();
+    println!("iCE40 logic cells\n{:>22}{headings}  first, MHz", "token");
+
+    let mut missed = Vec::new();
+    for Row {
+        name,
+        token_cells,
+        costs,
+        megahertz,
+    } in rows
+    {
+        let cells = costs.map(|cost| format!("{:>14}", show(cost))).concat();
+        let speed = megahertz.map_or(String::new(), |speed| format!("{speed:.0}"));
+        println!("{name:<14}{token_cells:>8}{cells}{speed:>12}");
+        if costs.iter().any(|cost| cost.cells > token_cells + 1) {
+            missed.push(format!("{name} is larger than its token monitor"));
+        }
     }
 
-    let mean = |cells: Vec<u64>| {
-        (cells.iter().map(|&cells| (cells as f64).ln()).sum::<f64>() / cells.len() as f64).exp()
-    };
-    let means = [0, 1, 2].map(|column| mean(rows.iter().map(|row| row.2[column].cells).collect()));
-    println!(
-        "{:<14}{:>8.1}{}",
-        "geometric mean",
-        mean(rows.iter().map(|row| row.1.cells).collect()),
-        means.map(|mean| format!("{mean:>14.1}")).concat()
-    );
-    println!(
-        "{:<22}{}",
-        "target",
-        COLUMNS.map(|column| format!("{:>14.1}", column.3)).concat()
-    );
-    missed.extend(
-        COLUMNS
-            .iter()
-            .zip(means)
-            .filter(|(column, mean)| *mean > column.3)
-            .map(|(column, _)| format!("the mean for {}", column.0)),
-    );
+    let means = [0, 1, 2].map(|column| geometric_mean(rows, |row| row.costs[column].cells));
+    let shown = |figures: [f64; 3]| figures.map(|figure| format!("{figure:>14.1}")).concat();
+    let of_tokens = geometric_mean(rows, |row| row.token_cells);
+    println!("geometric mean{of_tokens:>8.1}{}", shown(means));
+    println!("{:<22}{}", "target", shown(COLUMNS.map(|column| column.3)));
+    for ((name, .., target), mean) in COLUMNS.into_iter().zip(means) {
+        missed.extend((mean > target).then(|| format!("the mean for {name}")));
+    }
+    missed
+}
 
-    let slow = rows
-        .iter()
-        .filter(|row| row.3.is_some_and(|speed| speed < TARGET_MHZ))
-        .map(|row| &row.0);
-    println!(
-        "Below the target of {TARGET_MHZ} MHz: [{}]",
-        slow.format(", ")
-    );
-
+fn compare_delay_lines() {
     println!(
         "\n`req |-> ##[1:N] ack`, every failure\n{:<14}{:>14}{:>14}",
         "N", "flip-flops", "RAM"
     );
     for length in [16, 32, 64, 128, 256, 512] {
-        let [plain, in_ram] = [None, Some(0)].map(|ram_from| {
-            show(cost(
-                &module_with(&format!("req |-> ##[1:{length}] ack")),
-                options(Detect::Every, ram_from),
-            ))
-        });
+        let source = module_with(&format!("req |-> ##[1:{length}] ack"));
+        let [plain, in_ram] =
+            [None, Some(0)].map(|from| show(cost(&source, options(Detect::Every, from))));
         println!("{length:<14}{plain:>14}{in_ram:>14}");
     }
 
@@ -213,5 +189,21 @@ fn main() {
         start.elapsed(),
         show(cost(&source, first))
     );
+}
+
+fn main() {
+    let lines = include_str!("token_cells.tsv").lines();
+    let lines = lines.filter(|line| !line.starts_with('#')).collect_vec();
+    let rows: Vec<_> = lines.into_par_iter().map(measure).collect();
+    let missed = compare_sizes(&rows);
+
+    let is_slow = |row: &&Row| row.megahertz.is_some_and(|speed| speed < TARGET_MHZ);
+    let slow = rows.iter().filter(is_slow).map(|row| &row.name);
+    println!(
+        "Below the target of {TARGET_MHZ} MHz: [{}]",
+        slow.format(", ")
+    );
+
+    compare_delay_lines();
     assert!(missed.is_empty(), "missed: {missed:#?}");
 }

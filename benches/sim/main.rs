@@ -124,6 +124,10 @@ fn main() {
         sim(FILTER, 10, "1", "1")
     );
 
+    compare_checkpoints();
+}
+
+fn compare_checkpoints() {
     let work = WorkDirectory::new().unwrap();
     let theirs: f64 = run(&mut peer(&work, FILTER, "savable.cpp", &["--savable"]), "")
         .unwrap()

@@ -124,10 +124,8 @@ pub fn run() {
             twice.cpu / once.cpu
         );
         slowest = slowest.min(if is_safety { few.min(many) } else { f64::MAX });
-        (steepest, memory) = (
-            steepest.max(twice.cpu / once.cpu),
-            memory.max(twice.megabytes).max(distinct.megabytes),
-        );
+        steepest = steepest.max(twice.cpu / once.cpu);
+        memory = memory.max(twice.megabytes).max(distinct.megabytes);
     }
 
     println!(

@@ -4,7 +4,7 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use itertools::Itertools;
@@ -218,6 +218,43 @@ fn for_peer(formula: &str, is_past: bool, high: usize) -> String {
     )
 }
 
+/// The peer's command and ours, for a pattern at one bound.
+fn commands(
+    peer: &Path,
+    module: &Path,
+    (pattern, is_past): (&str, bool),
+    high: usize,
+    trace: &Path,
+) -> (Command, Command) {
+    let low = high * 3 / 10;
+    let formula = pattern
+        .replace('A', &low.to_string())
+        .replace('B', &high.to_string());
+    let file = kept(&format!("bound-{high}.mtl"));
+    let text = format!("clock posedge clk;\nassert pattern: always ({formula});\n");
+    std::fs::write(&file, text).unwrap();
+
+    // The peer's compiler is written in Python, and is not timed.
+    let directory = kept(&format!("bound-{high}"));
+    std::fs::create_dir_all(&directory).unwrap();
+    _ = std::fs::remove_file(directory.join("spec.bin"));
+    std::fs::write(
+        directory.join("spec.c2po"),
+        for_peer(&formula, is_past, high),
+    )
+    .unwrap();
+    std::fs::write(directory.join("spec.map"), "p:0\nq:1\nr:2\ns:3\n").unwrap();
+    let mut compile = Command::new(peer);
+    compile.args(["compile", "spec.c2po", "spec.map"]);
+    tool::run(compile.current_dir(&directory), "").unwrap();
+
+    let mut theirs = Command::new(peer);
+    theirs.arg("run").arg(directory.join("spec.bin")).arg(trace);
+    let mut ours = check(&[module, &file], trace, 1);
+    ours.arg("--open-ended");
+    (theirs, ours)
+}
+
 pub fn run() {
     let peer = peer();
     let module = kept("pattern.sv");
@@ -236,46 +273,15 @@ pub fn run() {
     for (name, episode, formulas) in PATTERNS {
         let traces = BOUNDS.map(|high| write_trace(episode, high * 3 / 10, high));
         for (formula, tense) in formulas.into_iter().zip(["past", "future"]) {
-            let mut commands = BOUNDS
-                .iter()
-                .zip(&traces)
-                .map(|(&high, trace)| {
-                    let formula = formula
-                        .replace('A', &(high * 3 / 10).to_string())
-                        .replace('B', &high.to_string());
-                    let ours = kept(&format!("bound-{high}.mtl"));
-                    let directory = kept(&format!("bound-{high}"));
-                    std::fs::write(
-                        &ours,
-                        format!("clock posedge clk;\nassert pattern: always ({formula});\n"),
-                    )
-                    .unwrap();
-
-                    // The peer's compiler is written in Python, and is not timed.
-                    std::fs::create_dir_all(&directory).unwrap();
-                    _ = std::fs::remove_file(directory.join("spec.bin"));
-                    std::fs::write(
-                        directory.join("spec.c2po"),
-                        for_peer(&formula, tense == "past", high),
-                    )
-                    .unwrap();
-                    std::fs::write(directory.join("spec.map"), "p:0\nq:1\nr:2\ns:3\n").unwrap();
-                    tool::run(
-                        Command::new(&peer)
-                            .args(["compile", "spec.c2po", "spec.map"])
-                            .current_dir(&directory),
-                        "",
-                    )
-                    .unwrap();
-
-                    let mut theirs = Command::new(&peer);
-                    let mut ours = check(&[&module, &ours], trace, 1);
-                    theirs.arg("run").arg(directory.join("spec.bin")).arg(trace);
-                    ours.arg("--open-ended");
-                    (theirs, ours)
-                })
-                .collect_array::<3>()
-                .unwrap();
+            let mut commands = std::array::from_fn::<_, 3, _>(|at| {
+                commands(
+                    &peer,
+                    &module,
+                    (formula, tense == "past"),
+                    BOUNDS[at],
+                    &traces[at],
+                )
+            });
 
             let per_row = |cost: super::Cost| cost.cpu * 1e9 / ROWS as f64;
             let theirs = measure(1, commands.each_mut().map(|pair| &mut pair.0)).map(per_row);
@@ -295,7 +301,8 @@ pub fn run() {
                 "  {name:<11}{tense:<7}{cells}   lead {lead:>5.1}   growth {:.2}",
                 ours[2] / ours[0]
             );
-            (least_lead, most_growth) = (least_lead.min(lead), most_growth.max(ours[2] / ours[0]));
+            least_lead = least_lead.min(lead);
+            most_growth = most_growth.max(ours[2] / ours[0]);
         }
     }
 

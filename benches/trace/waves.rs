@@ -97,74 +97,96 @@ pub fn run() {
         ),
     ];
     for (title, scope, [vcd, fst]) in cases {
-        let ours = |trace: &Path, threads| {
-            let mut command = check(&[DESIGN.as_ref()], trace, threads);
-            command.args(["--top", "lane", "-DPROPERTIES", "--scope", scope]);
-            command
-        };
-        let theirs = |trace: &Path| {
-            let mut command = Command::new(std::env::current_exe().unwrap());
-            command.arg(AS_PEER).arg(trace).arg(scope);
-            command
-        };
+        compare_on_vcd(title, scope, &vcd);
+        compare_on_fst(scope, &fst);
+    }
+}
 
-        let size = |path: &Path| path.metadata().unwrap().len() as f64 / 1e6;
-        assert!(
-            size(&vcd) >= 300.0,
-            "{} has only {} MB",
-            vcd.display(),
-            size(&vcd)
-        );
+fn our_check(scope: &str, trace: &Path, threads: usize) -> Command {
+    let mut command = check(&[DESIGN.as_ref()], trace, threads);
+    command.args(["--top", "lane", "-DPROPERTIES", "--scope", scope]);
+    command
+}
 
-        let [wellen, one, two] = measure(
+fn their_read(scope: &str, trace: &Path) -> Command {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.arg(AS_PEER).arg(trace).arg(scope);
+    command
+}
+
+/// In megabytes.
+fn size(path: &Path) -> f64 {
+    path.metadata().unwrap().len() as f64 / 1e6
+}
+
+fn compare_on_vcd(title: &str, scope: &str, vcd: &Path) {
+    assert!(
+        size(vcd) >= 300.0,
+        "{} has only {} MB",
+        vcd.display(),
+        size(vcd)
+    );
+
+    let [wellen, one, two] = measure(
+        5,
+        [
+            &mut their_read(scope, vcd),
+            &mut our_check(scope, vcd, 1),
+            &mut our_check(scope, vcd, 2),
+        ],
+    );
+    let share = one.cpu / wellen.cpu;
+    let gain = one.wall / two.wall;
+    let memory = one.megabytes.max(two.megabytes);
+    println!("{title}: a VCD of {:.0} MB", size(vcd));
+    println!(
+        "  wellen reads in {:.3} s of CPU time and {:.0} MB",
+        wellen.cpu, wellen.megabytes
+    );
+    println!(
+        "  rtlmon checks in {:.3} s: {share:.2} of that (at most 0.33: {})",
+        one.cpu,
+        judged(share <= 1.0 / 3.0)
+    );
+    println!(
+        "  two threads give {gain:.2} times one (at least 1.5: {})",
+        judged(gain >= 1.5)
+    );
+    println!(
+        "  memory is {memory:.0} MB (under 64: {})",
+        judged(memory < 64.0)
+    );
+
+    for set in Instructions::available().filter(|&set| set != Instructions::default()) {
+        let [cost] = measure(
             5,
-            [&mut theirs(&vcd), &mut ours(&vcd, 1), &mut ours(&vcd, 2)],
-        );
-        let share = one.cpu / wellen.cpu;
-        let gain = one.wall / two.wall;
-        let memory = one.megabytes.max(two.megabytes);
-        println!("{title}: a VCD of {:.0} MB", size(&vcd));
-        println!(
-            "  wellen reads in {:.3} s of CPU time and {:.0} MB",
-            wellen.cpu, wellen.megabytes
+            [our_check(scope, vcd, 1).env("RTLMON_VECTOR", set.name())],
         );
         println!(
-            "  rtlmon checks in {:.3} s: {share:.2} of that (at most 0.33: {})",
-            one.cpu,
-            judged(share <= 1.0 / 3.0)
-        );
-        println!(
-            "  two threads give {gain:.2} times one (at least 1.5: {})",
-            judged(gain >= 1.5)
-        );
-        println!(
-            "  memory is {memory:.0} MB (under 64: {})",
-            judged(memory < 64.0)
-        );
-
-        for set in Instructions::available().filter(|&set| set != Instructions::default()) {
-            let [cost] = measure(5, [ours(&vcd, 1).env("RTLMON_VECTOR", set.name())]);
-            println!(
-                "  with {} code only, {:.3} s: {:.2} of wellen's",
-                set.name(),
-                cost.cpu,
-                cost.cpu / wellen.cpu
-            );
-        }
-
-        let [wellen, one] = measure(15, [&mut theirs(&fst), &mut ours(&fst, 1)]);
-        let share = one.cpu / wellen.cpu;
-        println!(
-            "  as FST of {:.0} MB, wellen reads in {:.4} s and {:.0} MB",
-            size(&fst),
-            wellen.cpu,
-            wellen.megabytes
-        );
-        println!(
-            "  rtlmon checks in {:.4} s and {:.0} MB: {share:.2} of that (at most 1.3: {})",
-            one.cpu,
-            one.megabytes,
-            judged(share <= 1.3)
+            "  with {} code only, {:.3} s: {:.2} of wellen's",
+            set.name(),
+            cost.cpu,
+            cost.cpu / wellen.cpu
         );
     }
+}
+
+fn compare_on_fst(scope: &str, fst: &Path) {
+    let [wellen, one] = measure(
+        15,
+        [&mut their_read(scope, fst), &mut our_check(scope, fst, 1)],
+    );
+    let share = one.cpu / wellen.cpu;
+    println!(
+        "  as FST of {:.0} MB, wellen reads in {:.4} s and {:.0} MB",
+        size(fst),
+        wellen.cpu,
+        wellen.megabytes
+    );
+    println!(
+        "  rtlmon checks in {:.4} s and {:.0} MB: {share:.2} of that (at most 1.3: {})",
+        one.cpu,
+        one.megabytes,
+        judged(share <= 1.3)
+    );
 }

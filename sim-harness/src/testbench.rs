@@ -370,3 +370,24 @@ impl Testbench {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::Compiled;
+
+    #[test]
+    fn a_design_is_freed_with_its_last_testbench() {
+        let compiled =
+            Compiled::from_files(&["../rtl/axis_fifo/axis_fifo.sv"], &[("BUG", "1")]).unwrap();
+        let built = Arc::downgrade(&compiled.0);
+        let mut testbench = compiled.start(1).unwrap();
+
+        drop(compiled);
+        testbench.tick().unwrap();
+        assert!(built.upgrade().is_some());
+        drop(testbench);
+        assert!(built.upgrade().is_none());
+    }
+}

@@ -79,3 +79,22 @@ pub fn write_file(path: &Path, contents: &[u8]) -> Result<()> {
     check_replaceable(path, is_ours(path))?;
     put(path, contents, true)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{MARKER, remove_file, write_file};
+
+    #[test]
+    fn only_a_file_with_the_marker_is_replaced_or_removed() {
+        let directory = tempfile::tempdir().unwrap();
+        let [own, users] = ["own.v", "users.v"].map(|name| directory.path().join(name));
+        std::fs::write(&users, "module m;").unwrap();
+        write_file(&own, MARKER.as_bytes()).unwrap();
+
+        assert!(write_file(&own, MARKER.as_bytes()).is_ok());
+        assert!(write_file(&users, MARKER.as_bytes()).is_err());
+        remove_file(&own).and(remove_file(&users)).unwrap();
+        assert!(!own.exists());
+        assert_eq!(std::fs::read_to_string(users).unwrap(), "module m;");
+    }
+}

@@ -6,13 +6,17 @@ use std::path::{Path, PathBuf};
 
 use crate::support::{Scratch, Stimulus, field_of_failures, in_repository, shared, sorted_entries};
 
-fn cases() -> Vec<PathBuf> {
-    let own = sorted_entries(Path::new(&in_repository("tests/conformance")));
-    let others = shared("conformance")
-        .map(|folder| sorted_entries(&folder))
-        .unwrap_or_default();
-    let is_new = |case: &PathBuf| own.iter().all(|own| own.file_name() != case.file_name());
-    [others.into_iter().filter(is_new).collect(), own].concat()
+fn own_cases() -> Vec<PathBuf> {
+    sorted_entries(Path::new(&in_repository("tests/conformance")))
+}
+
+/// Those whose licence keeps them out of the project.
+fn public_cases() -> Vec<PathBuf> {
+    let own = own_cases();
+    let mut cases = sorted_entries(&shared("conformance"));
+    cases.retain(|case| own.iter().all(|own| own.file_name() != case.file_name()));
+    assert!(!cases.is_empty());
+    cases
 }
 
 fn check(case: &Path, flags: &str) -> crate::support::Output {
@@ -81,9 +85,8 @@ fn sampled(trace: &Path) -> Stimulus {
     stimulus
 }
 
-#[test]
-fn check_gives_the_expected_verdicts() {
-    for case in cases() {
+fn compare_with_expected(cases: Vec<PathBuf>) {
+    for case in cases {
         let output = check(&case, "");
         let mut found = BTreeSet::new();
         for (name, property) in output.properties() {
@@ -105,12 +108,11 @@ fn check_gives_the_expected_verdicts() {
     }
 }
 
-#[test]
-fn monitors_under_icarus_agree_with_check_as_hardware() {
+fn compare_with_monitors(cases: Vec<PathBuf>) {
     // These have an antecedent that matches more than once, so a failed attempt may be flagged
     // again.
     let has_allowance = ["once_per_attempt", "noncon"];
-    for case in cases() {
+    for case in cases {
         let scratch = Scratch::with(&[]);
         scratch
             .rtlmon(&format!("gen {case:?}/props.sv -o out"))
@@ -135,4 +137,21 @@ fn monitors_under_icarus_agree_with_check_as_hardware() {
             }
         }
     }
+}
+
+#[test]
+fn check_gives_the_expected_verdicts() {
+    compare_with_expected(own_cases());
+}
+
+#[test]
+fn monitors_under_icarus_agree_with_check_as_hardware() {
+    compare_with_monitors(own_cases());
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn check_and_monitors_give_the_verdicts_of_a_public_suite() {
+    compare_with_expected(public_cases());
+    compare_with_monitors(public_cases());
 }

@@ -116,10 +116,9 @@ fn attempts_end_at_a_gap_and_a_cut_file_is_checked_as_far_as_it_goes() {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
 fn a_true_and_a_false_property_in_waveforms_of_three_simulators() {
-    let Some(public) = shared("waveforms/public") else {
-        return;
-    };
+    let public = shared("waveforms/public");
 
     let cases = [
         (

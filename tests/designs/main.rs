@@ -99,6 +99,12 @@ impl Trial {
             .map(|(name, _)| format!(", .{name}({name})"))
             .join("");
 
+        // In hardware an asynchronous reset acts by its level. Icarus needs an edge, which an
+        // initial value does not give.
+        let power_up = match self.design.text.contains("inner_reset = 1") {
+            true => "top.inner_reset = 0; #0 top.inner_reset = 1;",
+            false => "",
+        };
         let cycle = |row: &BTreeMap<String, u64>| {
             let assignments = row
                 .iter()
@@ -109,7 +115,8 @@ impl Trial {
 
         format!(
             "module tb; reg {clock} = 0; {declarations}\ntop top (.{clock}({clock}){connections});\n\
-             initial begin $dumpfile(\"icarus.vcd\"); $dumpvars(0, tb); #0;\n{}$finish; end\nendmodule\n",
+             initial begin $dumpfile(\"icarus.vcd\"); $dumpvars(0, tb); #0; {power_up}\n\
+             {}$finish; end\nendmodule\n",
             rows.iter().map(cycle).join("")
         )
     }

@@ -17,6 +17,7 @@ use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
+use serde_json::Value;
 
 use grammar::{Bool, Generator, Printer, Prop, Seq};
 use reference::{Letter, Reference};
@@ -218,148 +219,152 @@ fn firsts(cycles: &[u64], trace: &[Letter]) -> Vec<u64> {
         .collect()
 }
 
-/// Gives how many properties were compared in hardware too, and how many of all failed somewhere.
-fn run_batch(flavour: Flavour, seed: u64) -> (usize, usize) {
-    let (reach, length) = if flavour == Flavour::LongBounds {
-        (22, 76)
-    } else {
-        (3, 32)
-    };
+/// One property, as `check` and its monitor judged it.
+struct Judged<'j> {
+    trace: &'j [Letter],
+    checked: &'j Value,
+    /// `None` if it has no monitor, or that lost attempts.
+    flags: Option<&'j Flags>,
+    /// What to print if they differ from the plain evaluator.
+    context: String,
+}
 
-    let random = Xoshiro256PlusPlus::seed_from_u64(seed * 4 + flavour as u64);
+impl Judged<'_> {
+    fn compare_cover(&self, sequence: &Seq, counts_every_match: bool) {
+        let Self {
+            trace,
+            checked,
+            flags,
+            context,
+        } = self;
+        let reference = Reference::new(trace);
+        let most = if counts_every_match { usize::MAX } else { 1 };
+        let ends = |start| reference.match_ends(sequence, start).into_iter().take(most);
+        let hits = (0..trace.len()).flat_map(ends).map(|cycle| cycle as u64);
+        let hits = hits.sorted().dedup().collect_vec();
+
+        assert_eq!(checked["hit_count"], hits.len(), "{context}");
+        assert!(
+            flags.is_none_or(|flags| flags.cycles == hits),
+            "{context}\n{flags:?}, not {hits:?}"
+        );
+    }
+
+    /// Says whether it fails.
+    fn compare_assertion(&self, property: &Prop, detects_first: bool) -> bool {
+        let Self {
+            trace,
+            checked,
+            flags,
+            context,
+        } = self;
+        let reference = Reference::new(trace);
+        let failure = |start| Some((reference.failure(property, start)? as u64, start as u64));
+        let failures = (0..trace.len()).filter_map(failure).sorted();
+        let (cycles, starts): (Vec<u64>, Vec<u64>) = failures.dedup_by(|a, b| a.0 == b.0).unzip();
+        let is_pending = (0..trace.len()).any(|start| reference.is_pending(property, start));
+
+        assert_eq!(field_of_failures(checked, "cycle"), cycles, "{context}");
+        assert_eq!(
+            field_of_failures(checked, "start_cycle"),
+            starts,
+            "{context}"
+        );
+        assert_eq!(checked["pending"], is_pending, "{context}");
+
+        if let Some(flags) = flags {
+            assert_eq!(
+                firsts(&flags.cycles, trace),
+                firsts(&cycles, trace),
+                "{context}"
+            );
+            if !detects_first && property.has_allowance() {
+                let has_all = cycles.iter().all(|cycle| flags.cycles.contains(cycle));
+                assert!(has_all, "{context}\n{flags:?} misses one of {cycles:?}");
+            } else if !detects_first {
+                assert_eq!(flags.cycles, cycles, "{context}");
+            }
+            assert!(
+                !cycles.is_empty() || flags.is_pending == is_pending,
+                "{context}\npending differs in hardware"
+            );
+        }
+        !cycles.is_empty()
+    }
+}
+
+fn random_batch(flavour: Flavour, seed: u64) -> (Vec<Letter>, Vec<Case>) {
+    let (reach, length) = match flavour {
+        Flavour::LongBounds => (22, 76),
+        _ => (3, 32),
+    };
     let mut generator = Generator {
-        random,
+        random: Xoshiro256PlusPlus::seed_from_u64(seed * 4 + flavour as u64),
         reach,
         local: (false, false),
         is_mtl: flavour == Flavour::Mtl,
     };
 
     let trace = trace(&mut generator.random, length);
-    let fits = |case: &Case| {
-        length
-            + if let Case::Assert(property) = case {
-                property.span()
-            } else {
-                0
-            }
-            < HORIZON
+    let fits = |case: &Case| match case {
+        Case::Assert(property) => length + property.span() < HORIZON,
+        Case::Cover(..) => length < HORIZON,
     };
-    let cases = std::iter::repeat_with(|| case(&mut generator, flavour))
-        .filter(fits)
-        .take(BATCH)
-        .collect_vec();
+    let cases = std::iter::repeat_with(|| case(&mut generator, flavour));
+    (trace, cases.filter(fits).take(BATCH).collect())
+}
 
+/// Gives how many properties were compared in hardware too, and how many of all failed somewhere.
+fn run_batch(flavour: Flavour, seed: u64) -> (usize, usize) {
+    let (trace, cases) = random_batch(flavour, seed);
     let scratch = Scratch::with(&[]);
     let stimulus = stimulus(&trace);
     let (sources, texts) = write_sources(&scratch, &cases, flavour == Flavour::Mtl);
     scratch.write("trace.vcd", stimulus.vcd());
 
-    let offline = scratch
-        .rtlmon(&format!(
-            "check {sources} --trace trace.vcd --json --max-failures all {}",
-            ["", "--as-hardware"][seed as usize % 2]
-        ))
-        .properties();
-
-    let detects_first = seed % 3 == 2;
+    // The flags vary with the seed.
+    let states = ["", "--as-hardware"][seed as usize % 2];
+    let detect = ["every", "every", "first"][seed as usize % 3];
     let lines = [
         "--ram-from never",
         "--ram-from 5",
         "--ram-from 6 --family xilinx",
         "--ram-from 9 --family ecp5 --slots 3",
     ][seed as usize / 3 % 4];
-
+    let check = format!("check {sources} --trace trace.vcd --json --max-failures all {states}");
+    let offline = scratch.rtlmon(&check).properties();
     let monitors = hardware(
         &scratch,
         sources,
-        &format!(
-            "{lines} --detect {}",
-            if detects_first { "first" } else { "every" }
-        ),
+        &format!("{lines} --detect {detect}"),
         &stimulus,
     );
 
-    let mut counts = (0, 0);
+    let inputs = stimulus
+        .0
+        .iter()
+        .map(|(name, _, values)| (name, values.iter().join("")))
+        .collect_vec();
+    let mut in_hardware = 0;
+    let mut failing = 0;
     for (index, case) in cases.iter().enumerate() {
-        let reference = Reference::new(&trace);
         let name = format!("p{index}");
-        let context = format!(
-            "batch {seed}: {}\n{:?}",
-            texts[index],
-            stimulus
-                .0
-                .iter()
-                .map(|input| (&input.0, input.2.iter().join("")))
-                .collect_vec()
-        );
-
-        let checked = &offline[&name];
-        let flags = monitors.get(&name).filter(|flags| !flags.has_overflowed);
-        counts.0 += usize::from(flags.is_some());
-
-        let property = match case {
-            Case::Assert(property) => property,
-            Case::Cover(sequence, is_every) => {
-                let ends = |start| {
-                    reference
-                        .match_ends(sequence, start)
-                        .into_iter()
-                        .take(if *is_every { length } else { 1 })
-                };
-
-                let hits = (0..length)
-                    .flat_map(ends)
-                    .map(|cycle| cycle as u64)
-                    .sorted()
-                    .dedup()
-                    .collect_vec();
-                assert_eq!(checked["hit_count"], hits.len(), "{context}");
-                assert!(
-                    flags.is_none_or(|flags| flags.cycles == hits),
-                    "{context}\n{flags:?}, not {hits:?}"
-                );
-                continue;
-            }
+        let judged = Judged {
+            trace: &trace,
+            checked: &offline[&name],
+            flags: monitors.get(&name).filter(|flags| !flags.has_overflowed),
+            context: format!("batch {seed}: {}\n{inputs:?}", texts[index]),
         };
 
-        let failures = (0..length)
-            .filter_map(|start| Some((reference.failure(property, start)? as u64, start as u64)));
-        let (cycles, starts): (Vec<u64>, Vec<u64>) =
-            failures.sorted().dedup_by(|a, b| a.0 == b.0).unzip();
-        let is_pending = (0..length).any(|start| reference.is_pending(property, start));
-        counts.1 += usize::from(!cycles.is_empty());
-        assert_eq!(
-            (
-                field_of_failures(checked, "cycle"),
-                field_of_failures(checked, "start_cycle")
-            ),
-            (cycles.clone(), starts),
-            "{context}"
-        );
-        assert_eq!(checked["pending"], is_pending, "{context}");
-        let Some(flags) = flags else { continue };
-        assert_eq!(
-            firsts(&flags.cycles, &trace),
-            firsts(&cycles, &trace),
-            "{context}"
-        );
-
-        if !detects_first && property.has_allowance() {
-            assert!(
-                cycles.iter().all(|cycle| flags.cycles.contains(cycle)),
-                "{context}\n{flags:?} misses one of {cycles:?}"
-            );
-        } else if !detects_first {
-            assert_eq!(flags.cycles, cycles, "{context}");
+        in_hardware += usize::from(judged.flags.is_some());
+        match case {
+            Case::Assert(property) => {
+                failing += usize::from(judged.compare_assertion(property, detect == "first"))
+            }
+            Case::Cover(sequence, is_every) => judged.compare_cover(sequence, *is_every),
         }
-
-        assert!(
-            !cycles.is_empty() || flags.is_pending == is_pending,
-            "{context}\npending differs in hardware"
-        );
     }
-
-    counts
+    (in_hardware, failing)
 }
 
 fn agree(flavour: Flavour) {

@@ -56,7 +56,8 @@ fn mutated(original: &[u8], random: &mut Random) -> Vec<u8> {
         let mut other = stretch();
         // Whole words get further into a parser.
         if random.random_bool(0.5) {
-            (target, other) = (whole_words(&bytes, target), whole_words(&bytes, other));
+            target = whole_words(&bytes, target);
+            other = whole_words(&bytes, other);
         }
 
         let new = match random.random_range(0..12) {

@@ -327,7 +327,9 @@ fn a_formula_with_more_states_than_are_cached_stays_exact() {
     )]);
     let mut random = seeds(1).next().unwrap().1;
     let mut trace = (0..60_000).map(|_| random.random_range(0..2)).collect_vec();
-    (trace[40_000], trace[40_025], trace[59_000], trace[59_025]) = (1, 2, 0, 2);
+    for (at, label) in [(40_000, 1), (40_025, 2), (59_000, 0), (59_025, 2)] {
+        trace[at] = label;
+    }
 
     let options = EventOptions::default();
     let text = sequence(&[trace], &LABELS);

@@ -220,10 +220,9 @@ fn last_name(path: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
 fn every_public_file_reads_as_wellen_reads_it() {
-    let Some(public) = shared("waveforms/public") else {
-        return;
-    };
+    let public = shared("waveforms/public");
 
     let table = std::fs::read_to_string(public.with_extension("tsv")).unwrap();
     let mut compared = 0;

@@ -65,6 +65,35 @@ pub(super) struct Toolchain {
     pub identity: String,
 }
 
+/// With the flags that Verilator's code needs.
+fn compiler(include: &Path) -> Result<cc::Tool> {
+    let mut build = cc::Build::new();
+    build
+        .cpp(true)
+        .std("c++17")
+        .target(env!("TARGET"))
+        .host(env!("TARGET"))
+        .opt_level(2)
+        .debug(false)
+        .pic(true)
+        .warnings(false);
+    build
+        .out_dir(std::env::temp_dir())
+        .cargo_metadata(false)
+        .cargo_warnings(false)
+        .include(include)
+        .include(include.join("vltstd"));
+    build
+        .flag("-fvisibility=hidden")
+        .flag("-w")
+        .define("VM_TRACE", "1")
+        .define("VM_TRACE_VCD", "1");
+
+    build
+        .try_get_compiler()
+        .map_err(|cause| Diagnostic::new(format!("there is no C++ compiler: {cause}")))
+}
+
 impl Toolchain {
     pub fn find() -> Result<Self> {
         let (version, root) = rayon::join(
@@ -89,31 +118,7 @@ impl Toolchain {
             ));
         }
 
-        let mut build = cc::Build::new();
-        build
-            .cpp(true)
-            .std("c++17")
-            .target(env!("TARGET"))
-            .host(env!("TARGET"))
-            .opt_level(2)
-            .debug(false)
-            .pic(true)
-            .warnings(false);
-        build
-            .out_dir(std::env::temp_dir())
-            .cargo_metadata(false)
-            .cargo_warnings(false)
-            .include(&include)
-            .include(include.join("vltstd"));
-        build
-            .flag("-fvisibility=hidden")
-            .flag("-w")
-            .define("VM_TRACE", "1")
-            .define("VM_TRACE_VCD", "1");
-
-        let compiler = build
-            .try_get_compiler()
-            .map_err(|cause| Diagnostic::new(format!("there is no C++ compiler: {cause}")))?;
+        let compiler = compiler(&include)?;
         let identity = format!(
             "{version} {} {:?}",
             run(Command::new(compiler.path()).arg("--version"), "g++")?,

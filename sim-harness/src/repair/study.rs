@@ -198,11 +198,12 @@ impl<'s> Repairer<'s> {
                 wants_first,
                 replays: 0,
             };
-            let (episode, is_stuck) = self.recover(search, &mut learner, &start, played)?;
+            let (episode, is_stuck) =
+                self.recover(search, &mut learner, (round, &start), played)?;
             result.final_move = episode.drawn;
 
             if result.episodes.len() < EPISODES_KEPT {
-                result.episodes.push(Episode { round, ..episode });
+                result.episodes.push(episode);
             }
             if is_stuck {
                 result.failed_rounds += self.rounds - round - 1;
@@ -221,67 +222,61 @@ impl<'s> Repairer<'s> {
         &self,
         mut search: Search<'_, 's>,
         learner: &mut Learner,
-        start: &Mark<'s>,
+        (round, start): (u64, &Mark<'s>),
         played: Played,
     ) -> Result<(Episode, bool)> {
-        let count = search.usable.len();
+        let moves = 0..search.usable.len();
         let current = search.current;
         let cause = played.cause().expect("the round went wrong");
+
+        // With no replays, only the move in force has lost, or those that steering has ruled out.
         let Some((_, cycle)) = played.failure.filter(|_| self.repair.learning.scores_all) else {
             let losses = played
                 .steered
-                .unwrap_or_else(|| (0..count).map(|number| number == current).collect());
+                .unwrap_or_else(|| moves.map(|number| number == current).collect());
             let passing = losses.iter().filter(|&&has_lost| !has_lost).count();
-            return Ok((
-                Episode {
-                    round: 0,
-                    cause,
-                    diagnosis: None,
-                    replays: 0,
-                    passing,
-                    drawn: learner.score(&losses)?,
-                },
-                played.is_stuck,
-            ));
+            let drawn = learner.score(&losses)?;
+            let episode = Episode {
+                round,
+                cause,
+                diagnosis: None,
+                replays: 0,
+                passing,
+                drawn,
+            };
+            return Ok((episode, played.is_stuck));
         };
 
         let divergence = played
             .divergence
             .filter(|divergence| divergence.cycle <= cycle);
-        let from = search.way_back(
-            start,
-            divergence
-                .as_ref()
-                .map_or(cycle, |divergence| divergence.cycle),
-        )?;
-
+        let first_wrong = divergence
+            .as_ref()
+            .map_or(cycle, |divergence| divergence.cycle);
+        let from = search.way_back(start, first_wrong)?;
         let (passing, diagnosis) = search.passing(&from, divergence)?;
-        let drawn = learner.score(
-            &(0..count)
-                .map(|number| passing.binary_search(&number).is_err())
-                .collect_vec(),
-        )?;
+        let losses = moves.map(|number| passing.binary_search(&number).is_err());
+        let drawn = learner.score(&losses.collect_vec())?;
 
         // The round is counted already. It runs again under a move that passes it, so that the next
         // starts from a sound state.
-        search.player.roll_back(&from);
+        let fallback = passing.first().copied().unwrap_or(current);
         let recovery = if passing.contains(&drawn) {
             drawn
         } else {
-            passing.first().copied().unwrap_or(current)
+            fallback
         };
-
+        search.player.roll_back(&from);
         let is_stuck = search.player.play(recovery, Extent::Live)?.is_stuck;
-        Ok((
-            Episode {
-                round: 0,
-                cause,
-                diagnosis,
-                replays: search.replays,
-                passing: passing.len(),
-                drawn,
-            },
-            is_stuck,
-        ))
+
+        let episode = Episode {
+            round,
+            cause,
+            diagnosis,
+            replays: search.replays,
+            passing: passing.len(),
+            drawn,
+        };
+        Ok((episode, is_stuck))
     }
 }

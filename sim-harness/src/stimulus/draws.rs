@@ -91,3 +91,41 @@ impl Distribution {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::Draws;
+    use crate::bench::Distribution;
+
+    #[test]
+    fn a_distribution_gives_each_of_its_values_as_often_as_it_says() {
+        let minus_one = u64::MAX;
+        let cases = [
+            (
+                Distribution::Between(minus_one, 2),
+                vec![(minus_one, 1), (0, 1), (1, 1), (2, 1)],
+            ),
+            (Distribution::Sometimes(1 << 30), vec![(0, 3), (1, 1)]),
+            (
+                Distribution::OneOf(vec![(7, 1), (8, 0), (9, 3)]),
+                vec![(7, 1), (9, 3)],
+            ),
+        ];
+
+        for (distribution, quarters) in cases {
+            // As a run draws them: from a generator for each cycle.
+            let counts = (0..40_000)
+                .map(|cycle| distribution.draw(&mut Draws::new(1).branch(cycle)))
+                .counts();
+            assert_eq!(counts.len(), quarters.len(), "{distribution:?}");
+            for (value, quarters) in quarters {
+                assert!(
+                    counts[&value].abs_diff(quarters * 10_000) < 400,
+                    "{counts:?}"
+                );
+            }
+        }
+    }
+}

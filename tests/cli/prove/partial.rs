@@ -1,6 +1,7 @@
 //! Look-ahead monitors in the other commands, and pruned repair tables.
 
 use itertools::Itertools;
+use rtlmon_sim_harness::Compiled;
 
 use super::design;
 use crate::support::{Stimulus, in_repository};
@@ -131,5 +132,23 @@ fn the_filters_table_is_pruned_to_its_fix() {
     assert_eq!(
         left,
         [&serde_json::json!({"move": "count_d = 1", "verdict": "fix"})]
+    );
+}
+
+#[test]
+fn the_rust_api_refuses_a_look_ahead_monitor_of_other_sources() {
+    let scratch = design(
+        "input rst, req",
+        "reg [1:0] line; always @(posedge clk) line <= rst ? 0 : {line[0], req};
+         never: assert property (disable iff (rst) !line[1]);",
+    );
+    scratch.rtlmon("prove top.sv --look-ahead").exits(1);
+    scratch.write("top.sv", scratch.read("top.sv").replace("req}", "!req}"));
+
+    let files = ["top.sv", "rtlmon-out/look_ahead.sv"].map(|name| scratch.path(name));
+    let error = Compiled::from_files(&files, &[]).err().unwrap();
+    assert!(
+        error.message.contains("was made for other sources"),
+        "{error}"
     );
 }
