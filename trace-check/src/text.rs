@@ -134,7 +134,8 @@ impl Chunks {
                         ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset
                     ) =>
                 {
-                    (self.has_ended, self.is_cut) = (true, true);
+                    self.has_ended = true;
+                    self.is_cut = true;
                 }
                 Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
                 Err(cause) => return Err(Diagnostic::io("read", &self.name)(cause)),
@@ -197,3 +198,25 @@ pub(crate) fn decimal(text: &Padded, start: usize, length: usize) -> Option<u64>
 
 pub(crate) const LONE_RETURN: &str =
     "lines end with a lone carriage return; save the file with Unix or Windows line ends";
+
+#[cfg(test)]
+mod tests {
+    use super::{Padded, decimal};
+
+    #[test]
+    fn eight_digits_at_once_read_as_parse_does() {
+        // Each length, whole and with each byte in turn just outside the digits.
+        for length in 1..=16 {
+            let number = &"9081726354091827"[..length];
+            let spoiled = (0..length).flat_map(|at| {
+                ["/", ":", " "].map(|byte| [&number[..at], byte, &number[at + 1..]].concat())
+            });
+
+            for word in spoiled.chain([number.to_owned()]) {
+                let mut text: Padded = [b'7'; _];
+                text[3..3 + length].copy_from_slice(word.as_bytes());
+                assert_eq!(decimal(&text, 3, length), word.parse().ok(), "{word:?}");
+            }
+        }
+    }
+}

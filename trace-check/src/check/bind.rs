@@ -284,61 +284,34 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
             return None;
         }
 
-        let (element, left, right) = ty.dimension();
-        let ranges = variables.into_iter().filter(|variable| variable.width > 0);
-        let ranges = ranges
-            .filter_map(|variable| Some((variable.range?.0 * (right - left).signum(), variable)));
-        let ranges = ranges
-            .sorted_by_key(|range| range.0)
-            .dedup_by(|a, b| a.0 == b.0)
-            .map(|range| range.1)
-            .collect_vec();
+        in_ranges(variables, ty)
+            .or_else(|| self.by_member(path, ty))
+            .or_else(|| self.by_index(path, ty))
+    }
 
-        if ranges
+    fn by_member(&self, path: &str, ty: &Type) -> Option<Vec<Piece<'h>>> {
+        let Shape::Struct { members, .. } = &ty.shape else {
+            return None;
+        };
+        // A union's members overlap, and the first says it all.
+        let is_union = members.iter().all(|member| member.low == 0);
+        let members = members
             .iter()
-            .map(|variable| u64::from(variable.width))
-            .sum::<u64>()
-            == u64::from(ty.width)
-        {
-            return Some(
-                ranges
-                    .into_iter()
-                    .map(|variable| Piece {
-                        variable,
-                        ty: variable.as_bits().ty,
-                    })
-                    .collect(),
-            );
+            .take(if is_union { 1 } else { members.len() });
+        let parts =
+            members.map(|member| self.pieces(&format!("{path}.{}", member.name), &member.ty));
+        Some(parts.collect::<Option<Vec<_>>>()?.concat())
+    }
+
+    fn by_index(&self, path: &str, ty: &Type) -> Option<Vec<Piece<'h>>> {
+        if ty.width <= 1 && !matches!(ty.shape, Shape::Array { .. }) {
+            return None;
         }
-
-        let by_member = || match &ty.shape {
-            Shape::Struct { members, .. } => {
-                // A union's members overlap, and the first says it all.
-                let count = if members.iter().all(|member| member.low == 0) {
-                    1
-                } else {
-                    members.len()
-                };
-                members
-                    .iter()
-                    .take(count)
-                    .map(|member| self.pieces(&format!("{path}.{}", member.name), &member.ty))
-                    .collect()
-            }
-            _ => None,
-        };
-
-        let by_index = || {
-            let has_indices = ty.width > 1 || matches!(ty.shape, Shape::Array { .. });
-            has_indices.then(|| {
-                ty.indices()
-                    .map(|index| self.pieces(&format!("{path}[{index}]"), &element))
-                    .collect()
-            })?
-        };
-        by_member()
-            .or_else(by_index)
-            .map(|parts: Vec<Vec<_>>| parts.concat())
+        let (element, ..) = ty.dimension();
+        let parts = ty
+            .indices()
+            .map(|index| self.pieces(&format!("{path}[{index}]"), &element));
+        Some(parts.collect::<Option<Vec<_>>>()?.concat())
     }
 
     /// The names under which a viewer finds the signals that the expressions read.
@@ -375,66 +348,101 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
         let signal = self.design.signal(index);
         let path = self.path(index);
         let place = self.design.syntax.place(signal.read_at);
-        match self.variables(&path).first() {
-            Some(found) if found.holds == Holds::Real => place
+        let Some(found) = self.variables(&path).first().copied() else {
+            return self.absent(index);
+        };
+
+        if found.holds == Holds::Real {
+            place
                 .error(format!(
                     "`{path}` is a real in the trace, but bits in the source"
                 ))
-                .help("declare it `real`"),
-            Some(_) if signal.ty.is_real() => place.error(format!(
+                .help("declare it `real`")
+        } else if signal.ty.is_real() {
+            place.error(format!(
                 "`{path}` is a real in the source, but bits in the trace"
-            )),
-            Some(found) => place
+            ))
+        } else {
+            place
                 .error(format!(
                     "`{path}` has {} bits in the trace, but {} in the source",
                     found.width, signal.ty.width
                 ))
-                .help("if the trace was made with other parameters, set them with -G"),
-            None => {
-                let drivers = self.design.origins(signal.source);
-                let is_unlike = |&driver: &SignalId| {
-                    self.source(driver).is_none() && !self.variables(&self.path(driver)).is_empty()
-                };
-                if let Some(driver) = drivers.into_iter().find(is_unlike) {
-                    return self.missing(driver);
-                }
-
-                let (scope, name) = path.rsplit_once('.').unwrap_or(("", &path));
-                let beside = self
-                    .header
-                    .variables
-                    .iter()
-                    .filter_map(|variable| variable.path.strip_prefix(scope))
-                    .map(|rest| rest.trim_start_matches('.'));
-                let error = place
-                    .error(format!("the trace has no signal `{path}`"))
-                    .suggest(name, beside);
-                if self.header.is_table {
-                    let columns = self
-                        .header
-                        .variables
-                        .iter()
-                        .take(8)
-                        .map(|column| quoted(&column.path))
-                        .join(", ");
-                    return error.help(format!(
-                        "it is read as CSV, and its columns begin with {columns}"
-                    ));
-                } else if !signal.steps.is_empty() {
-                    return error.help(
-                        "most simulators leave arrays and unpacked structs out unless told to dump \
-                         them",
-                    );
-                }
-
-                let unseen = "if the simulator did not see its declaration, as under `ifndef SYNTHESIS, \
-                     --skip the assertions that read it";
-                error.help(unseen).help(format!(
-                    "--scope names the trace's scope for `{}`; this is with `{}`",
-                    self.design.top().name,
-                    self.scope
-                ))
-            }
+                .help("if the trace was made with other parameters, set them with -G")
         }
     }
+
+    /// The error for a signal whose name is not in the trace.
+    fn absent(&self, index: SignalId) -> Diagnostic {
+        // What drives it may be there, with another type.
+        let signal = self.design.signal(index);
+        let is_unlike = |&driver: &SignalId| {
+            self.source(driver).is_none() && !self.variables(&self.path(driver)).is_empty()
+        };
+        if let Some(driver) = self
+            .design
+            .origins(signal.source)
+            .into_iter()
+            .find(is_unlike)
+        {
+            return self.missing(driver);
+        }
+
+        let path = self.path(index);
+        let (scope, name) = path.rsplit_once('.').unwrap_or(("", &path));
+        let paths = self.header.variables.iter().map(|variable| &variable.path);
+        let beside = paths
+            .clone()
+            .filter_map(|path| Some(path.strip_prefix(scope)?.trim_start_matches('.')));
+        let place = self.design.syntax.place(signal.read_at);
+        let error = place
+            .error(format!("the trace has no signal `{path}`"))
+            .suggest(name, beside);
+
+        if self.header.is_table {
+            let columns = paths.take(8).map(quoted).join(", ");
+            error.help(format!(
+                "it is read as CSV, and its columns begin with {columns}"
+            ))
+        } else if !signal.steps.is_empty() {
+            error.help(
+                "most simulators leave arrays and unpacked structs out unless told to dump them",
+            )
+        } else {
+            let top = &self.design.top().name;
+            error
+                .help(
+                    "if the simulator did not see its declaration, as under `ifndef SYNTHESIS, \
+                     --skip the assertions that read it",
+                )
+                .help(format!(
+                    "--scope names the trace's scope for `{top}`; this is with `{}`",
+                    self.scope
+                ))
+        }
+    }
+}
+
+/// The variables of one name, from the most significant, if their ranges make up the type.
+fn in_ranges<'h>(variables: Vec<&'h Variable>, ty: &Type) -> Option<Vec<Piece<'h>>> {
+    let (_, left, right) = ty.dimension();
+    let ranked = variables.into_iter().filter_map(|variable| {
+        let (first, _) = variable.range.filter(|_| variable.width > 0)?;
+        Some((first * (right - left).signum(), variable))
+    });
+    let ranked = ranked
+        .sorted_by_key(|(rank, _)| *rank)
+        .dedup_by(|a, b| a.0 == b.0);
+    let pieces = ranked
+        .map(|(_, variable)| Piece {
+            variable,
+            ty: variable.as_bits().ty,
+        })
+        .collect_vec();
+
+    let width: u64 = pieces
+        .iter()
+        .map(|piece| u64::from(piece.variable.width))
+        .sum();
+    (width == u64::from(ty.width)).then_some(pieces)
 }

@@ -3,18 +3,18 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rtlmon_automata::Verdict;
-use rtlmon_frontend::{Assertion, AssertionId, Bit, Clock, Design, Graph, Schedule, Value};
+use rtlmon_frontend::{Assertion, AssertionId, Bit, Clock, Design, Expr, Graph, Schedule, Value};
 use rtlmon_support::{Diagnostic, Result};
 
 use super::bind::Binder;
 use super::clock::Unsteady;
-use super::domain::{Calendar, Domain, Steps};
+use super::domain::{CycleCount, Domain, Unsampled};
 use super::evaluate::{self, Evaluator};
 use super::import::Importer;
 use super::monitor::Monitor;
+use super::options::{CheckOptions, Event};
 use super::sample::{Ticks, Window};
 use super::setup::Setup;
-use super::{CheckOptions, Event};
 use crate::{Block, Header, Wanted};
 
 /// The columns of a window should stay in a core's cache, and each must be long enough to repay its
@@ -46,6 +46,81 @@ pub(crate) struct Checker<'h, 'd, 'a> {
     pub(super) time: u64,
 }
 
+fn clock_of(schedule: Schedule) -> Option<Clock> {
+    match schedule {
+        Schedule::Clocked(clock) => Some(clock),
+        _ => None,
+    }
+}
+
+/// All that is read, beside the clocks' own signals.
+fn data_exprs(
+    design: &Design,
+    chosen: &[AssertionId],
+    events: &[Event],
+    clocks: &[Clock],
+) -> Vec<Expr> {
+    let mut exprs = Vec::new();
+    for assertion in chosen.iter().map(|&index| &design.assertions[index]) {
+        exprs.extend(assertion.property.exprs());
+        exprs.push(assertion.disable);
+    }
+    exprs.extend(events.iter().flat_map(Event::exprs));
+    exprs.extend(clocks.iter().map(|clock| clock.enable));
+    exprs
+}
+
+/// Chooses the steps of a window in which something changes. In a table, each row counts.
+fn find_changes(window: &Window, slots: usize, all_count: bool, changing: &mut Ticks) {
+    let mut has_change = vec![all_count; window.steps.len()];
+    for change in (0..slots).flat_map(|slot| window.changes(slot).1) {
+        has_change[(change.step - window.steps.start) as usize] = true;
+    }
+    changing.choose(has_change.len(), |step| has_change[step]);
+}
+
+/// The first `quiet` steps have no edges.
+fn find_ticks(
+    design: &Design,
+    domain: &mut Domain,
+    steps: &mut Unsampled,
+    quiet: usize,
+) -> Result<()> {
+    let edge_finder = domain.edge_finder.as_mut().expect("the domain has a clock");
+    let found = edge_finder.find_ticks(
+        &mut steps.settled,
+        &mut steps.sampled,
+        quiet,
+        &mut domain.ticks,
+    );
+    found.map_err(|Unsteady(time, period)| {
+        let clock = design.describe(domain.schedule).unwrap_or_default();
+        let expected = edge_finder.expected_period.unwrap_or(0);
+        Diagnostic::new(format!(
+            "at time {time}, {clock} has a period of {period} units, not {expected}"
+        ))
+        .help("bounds in time need a steady clock; write them in cycles, or state the right period")
+    })
+}
+
+/// Whether a domain without a clock is judged on a step. With `is_first`, nothing has changed in
+/// any earlier window.
+fn is_judged(
+    schedule: Schedule,
+    changing: &Ticks,
+    step: usize,
+    is_first: bool,
+    is_end: bool,
+) -> bool {
+    match schedule {
+        Schedule::Final => is_end,
+        Schedule::Initial => {
+            is_first && (is_end || changing.has(step) && changing.counts[step] == 0)
+        }
+        _ => changing.has(step) || is_first && is_end,
+    }
+}
+
 impl<'h, 'd, 'a> Checker<'h, 'd, 'a> {
     pub fn new(
         design: &'d Design<'a>,
@@ -54,94 +129,45 @@ impl<'h, 'd, 'a> Checker<'h, 'd, 'a> {
         chosen: &[AssertionId],
         events: Option<(Clock, &'d [Event])>,
     ) -> Result<Self> {
-        let assertions = || chosen.iter().map(|&index| &design.assertions[index]);
-        let clock_of = |schedule| {
-            if let Schedule::Clocked(clock) = schedule {
-                Some(clock)
-            } else {
-                None
-            }
-        };
-
-        let clocks = events
-            .map(|events| events.0)
-            .into_iter()
-            .chain(assertions().filter_map(|assertion| clock_of(assertion.schedule)));
-        let clocks = clocks.unique().collect_vec();
-        let of_events = events
+        let schedules = chosen
             .iter()
-            .flat_map(|events| events.1)
-            .flat_map(Event::exprs);
+            .map(|&index| design.assertions[index].schedule);
+        let of_events = events.map(|(clock, _)| Schedule::Clocked(clock));
+        let schedules = of_events
+            .into_iter()
+            .chain(schedules)
+            .unique()
+            .collect_vec();
+        let clocks = schedules
+            .iter()
+            .filter_map(|&schedule| clock_of(schedule))
+            .collect_vec();
+        let events = events.map(|(_, events)| events);
 
-        let of_assertions = assertions().flat_map(|assertion| {
-            assertion
-                .property
-                .exprs()
-                .into_iter()
-                .chain([assertion.disable])
-        });
-
-        let data = design.signals_read(
-            of_assertions
-                .chain(of_events)
-                .chain(clocks.iter().map(|clock| clock.enable)),
-        );
+        let data = design.signals_read(data_exprs(
+            design,
+            chosen,
+            events.unwrap_or_default(),
+            &clocks,
+        ));
         let (binder, rows_are_cycles) =
             Binder::for_clocks(design, header, data, &clocks, options.scope.as_deref())?;
-
-        let unsampled = Importer::new(options.as_hardware);
         let mut setup = Setup {
             design,
             binder: &binder,
             options,
             slots: IndexMap::new(),
-            unsampled,
+            unsampled: Importer::new(options.as_hardware),
             rows_are_cycles,
         };
-
-        let mut domains = IndexMap::new();
-        for schedule in clocks
-            .iter()
-            .map(|&clock| Schedule::Clocked(clock))
-            .chain(assertions().map(|assertion| assertion.schedule))
-            .unique()
-        {
-            let mut domain = setup.domain(schedule)?;
-            let first_cycle = design
-                .describe(schedule)
-                .and_then(|clock| header.first_cycles.get(&clock).copied())
-                .unwrap_or(0);
-            (domain.next_cycle, domain.known_ticks) = (first_cycle, (first_cycle > 0).then_some(0));
-            let period = design
-                .periods
-                .iter()
-                .find(|period| Some(period.0) == clock_of(schedule))
-                .zip(header.timescale);
-            domain.pulse.iter_mut().for_each(|pulse| {
-                pulse.expected_period = period.map(|(period, unit)| period.1 / unit.max(1))
-            });
-            domains.insert(schedule, domain);
-        }
-
-        events
-            .into_iter()
-            .try_for_each(|(_, events)| setup.add_events(&mut domains[0], events))?;
-        chosen.iter().try_for_each(|&index| {
-            setup.add_assertion(&mut domains[&design.assertions[index].schedule], index)
-        })?;
+        let domains = setup.domains(header, schedules, chosen, events)?;
 
         let Setup {
             slots, unsampled, ..
         } = setup;
         let wanted = slots.into_values().collect_vec();
-        let domains = domains.into_values().collect_vec();
-        let words: usize = domains
-            .iter()
-            .map(|domain| &domain.importer.graph)
-            .chain([&unsampled.graph])
-            .map(evaluate::size)
-            .sum();
-
+        let graphs = domains.iter().map(|domain| &domain.importer.graph);
+        let words: usize = graphs.chain([&unsampled.graph]).map(evaluate::size).sum();
         Ok(Self {
             design,
             options,
@@ -204,7 +230,11 @@ impl<'h, 'd, 'a> Checker<'h, 'd, 'a> {
 
     /// Judges the last values, and notes what is pending. Another trace may follow.
     pub fn end_trace(&mut self) -> Result<()> {
-        if self.domains.iter().any(|domain| domain.pulse.is_none()) {
+        if self
+            .domains
+            .iter()
+            .any(|domain| domain.edge_finder.is_none())
+        {
             let mut last = Block::new(self.wanted.len());
             last.times[0] = self.time;
             self.judge(&last, 0..1, true)?;
@@ -237,7 +267,7 @@ impl<'h, 'd, 'a> Checker<'h, 'd, 'a> {
         }
 
         let [settled, sampled] = &mut self.unsampled;
-        let steps = &mut Steps {
+        let steps = &mut Unsampled {
             settled: settled
                 .1
                 .enter(&mut settled.0, self.every_step.settled(window)),
@@ -246,16 +276,14 @@ impl<'h, 'd, 'a> Checker<'h, 'd, 'a> {
                 .enter(&mut sampled.0, self.every_step.sampled(window)),
         };
 
+        // The first changes of a trace are first values, and no edges.
         let clocked = self
             .domains
-            .partition_point(|domain| domain.pulse.is_some());
+            .partition_point(|domain| domain.edge_finder.is_some());
         let mut quiet = 0;
         if self.is_starting && !self.rows_are_cycles || clocked < self.domains.len() {
-            let mut has_change = vec![self.rows_are_cycles && !is_end; count];
-            let changes = (0..self.values.len()).flat_map(|slot| window.changes(slot).1);
-            changes
-                .for_each(|change| has_change[(change.step - window.steps.start) as usize] = true);
-            self.changing.choose(count, |step| has_change[step]);
+            let all_count = self.rows_are_cycles && !is_end;
+            find_changes(window, self.values.len(), all_count, &mut self.changing);
             if self.is_starting {
                 quiet = self
                     .changing
@@ -269,59 +297,30 @@ impl<'h, 'd, 'a> Checker<'h, 'd, 'a> {
         let (clocked, unclocked) = self.domains.split_at_mut(clocked);
         let first_cycle = clocked.first().map(|main| main.next_cycle);
         for domain in clocked.iter_mut() {
-            let Some(pulse) = domain.pulse.as_mut().filter(|_| !is_end) else {
+            if is_end {
                 domain.ticks.choose(count, |_| false);
-                continue;
-            };
-            pulse
-                .find_ticks(
-                    &mut steps.settled,
-                    &mut steps.sampled,
-                    quiet,
-                    &mut domain.ticks,
-                )
-                .map_err(|Unsteady(time, period)| {
-                    let clock = self.design.describe(domain.schedule).unwrap_or_default();
-                    let expected = pulse.expected_period.unwrap_or(0);
-                    Diagnostic::new(format!(
-                        "at time {time}, {clock} has a period of {period} units, not {expected}"
-                    ))
-                    .help(
-                        "bounds in time need a steady clock; \
-                         write them in cycles, or state the right period",
-                    )
-                })?;
-            domain.run(steps, None, options.max_failures)?;
+            } else {
+                find_ticks(self.design, domain, steps, quiet)?;
+                domain.run(steps, None, options.max_failures)?;
+            }
         }
 
         // A row's values are those of its own cycle, and not those after its edge.
-        let main = clocked.first();
-        let has_clock = !clocked.is_empty() && !self.rows_are_cycles;
-        let ticks = main.map_or(&self.changing, |main| &main.ticks);
-        let calendar = Calendar {
-            first: first_cycle.unwrap_or(self.changing_count),
-            ticks,
-            has_clock,
-        };
-
         let changing = &self.changing;
+        let cycle_count = CycleCount {
+            first: first_cycle.unwrap_or(self.changing_count),
+            ticks: clocked.first().map_or(changing, |main| &main.ticks),
+            has_clock: !clocked.is_empty() && !self.rows_are_cycles,
+        };
         let is_first = self.changing_count == 0;
         for domain in unclocked.iter_mut() {
-            domain.ticks.choose(count, |step| match domain.schedule {
-                Schedule::Final => is_end,
-                Schedule::Initial => {
-                    is_first && (is_end || changing.has(step) && changing.counts[step] == 0)
-                }
-                _ => changing.has(step) || is_first && is_end,
-            });
-            domain.run(steps, Some(&calendar), options.max_failures)?;
+            let is_due = |step| is_judged(domain.schedule, changing, step, is_first, is_end);
+            domain.ticks.choose(count, is_due);
+            domain.run(steps, Some(&cycle_count), options.max_failures)?;
         }
-
-        self.changing_count += if unclocked.is_empty() {
-            0
-        } else {
-            changing.steps.len() as u64
-        };
+        if !unclocked.is_empty() {
+            self.changing_count += changing.steps.len() as u64;
+        }
         Ok(())
     }
 }

@@ -5,7 +5,7 @@ use rtlmon_frontend::{Bit, Expr};
 use super::evaluate::Context;
 use super::sample::Ticks;
 
-pub(super) struct Pulse {
+pub(super) struct EdgeFinder {
     /// Among the unsampled expressions. Without one, every step is an edge.
     pub signal: Option<Expr>,
     /// A bit for each level before and after a step, set if that is an edge.
@@ -23,7 +23,7 @@ pub(super) struct Pulse {
 /// At this time, the clock has this period.
 pub(super) struct Unsteady(pub u64, pub u64);
 
-impl Pulse {
+impl EdgeFinder {
     pub fn new(signal: Option<Expr>, rising: bool, enable: Expr) -> Self {
         let (from, to) = if rising { (0, 1) } else { (1, 0) };
         let is_edge = |pair: &u16| pair >> 2 != pair & 3 && (pair >> 2 == from || pair & 3 == to);

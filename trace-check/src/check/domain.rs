@@ -9,13 +9,13 @@ use rtlmon_frontend::{Expr, Schedule};
 use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashMap;
 
-use super::Event;
-use super::clock::Pulse;
+use super::clock::EdgeFinder;
 use super::column::Column;
 use super::evaluate::{Context, Evaluator};
 use super::history::History;
 use super::import::Importer;
 use super::monitor::{Disable, Monitor, Round};
+use super::options::Event;
 use super::sample::Ticks;
 use super::since::Since;
 use super::table::{Follower, Scratch};
@@ -34,14 +34,14 @@ pub(super) struct Watch {
 }
 
 /// The unsampled expressions on each time step of a window.
-pub(super) struct Steps<'s> {
+pub(super) struct Unsampled<'s> {
     pub settled: Context<'s>,
     pub sampled: Context<'s>,
 }
 
 /// How an assertion without a clock numbers its cycles: by the first clock, or else by the steps
 /// with changes.
-pub(super) struct Calendar<'c> {
+pub(super) struct CycleCount<'c> {
     /// The number before the window.
     pub first: u64,
     pub ticks: &'c Ticks,
@@ -50,7 +50,7 @@ pub(super) struct Calendar<'c> {
 
 pub(super) struct Domain<'d> {
     pub schedule: Schedule,
-    pub pulse: Option<Pulse>,
+    pub edge_finder: Option<EdgeFinder>,
     pub importer: Importer,
     evaluator: Evaluator,
     pub monitors: Vec<Monitor<'d>>,
@@ -94,20 +94,20 @@ fn holding(column: &Column) -> impl Iterator<Item = usize> {
 /// The runs of ticks that a condition disables. An empty one ends the attempts between two ticks.
 fn cuts(
     disable: Disable,
-    pulse: Option<&Pulse>,
+    edge_finder: Option<&EdgeFinder>,
     ticks: &Ticks,
-    steps: &mut Steps,
+    steps: &mut Unsampled,
     context: &mut Context,
 ) -> Vec<Range<usize>> {
     let of_step = |step: usize| ticks.counts[step] as usize..ticks.counts[step + 1] as usize;
-    match (disable, pulse) {
-        (Disable::OnEdges(condition), Some(pulse)) => {
-            let edges = if pulse.enable == Expr::TRUE {
+    match (disable, edge_finder) {
+        (Disable::OnEdges(condition), Some(edge_finder)) => {
+            let edges = if edge_finder.enable == Expr::TRUE {
                 ticks
             } else {
-                &pulse.edges
+                &edge_finder.edges
             };
-            let values = if pulse.signal.is_some() {
+            let values = if edge_finder.signal.is_some() {
                 &mut steps.sampled
             } else {
                 &mut steps.settled
@@ -133,11 +133,91 @@ fn cuts(
     }
 }
 
+fn count_ones(flags: &[u8]) -> u64 {
+    flags
+        .iter()
+        .map(|&flag| u32::from(flag))
+        .sum::<u32>()
+        .into()
+}
+
+/// Each tick on which an event happens, with the event's position, in order.
+fn happenings(
+    events: &[Event],
+    copies: &FxHashMap<Expr, Expr>,
+    context: &mut Context,
+) -> Vec<(usize, usize)> {
+    let mut happenings = Vec::new();
+    for (position, event) in events.iter().enumerate() {
+        let ticks = holding(context.column(copies[&event.when]));
+        happenings.extend(ticks.map(|tick| (tick, position)));
+    }
+    happenings.sort_unstable();
+    happenings
+}
+
+impl Trigger {
+    /// Makes `ends` 1 on each tick of the window on which a match ends.
+    fn run(
+        &mut self,
+        first_cycle: u64,
+        context: &mut Context,
+        scratch: &mut Scratch,
+        ends: &mut Column,
+    ) -> Result<()> {
+        let ticks = context.samples.ticks;
+        ends.reset(1, ticks);
+        match self {
+            Trigger::Since(since) => since.run(context, ends),
+            Trigger::Sequence(follower) => {
+                scratch.reset(ticks);
+                let run = follower.run(0..ticks, first_cycle, false, scratch, context);
+                run.map_err(|_| Diagnostic::new("a `.triggered` sequence is too complex"))?;
+                for (bits, &fired) in ends.bits_mut().iter_mut().zip(&scratch.fired) {
+                    *bits = fired.into();
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Watch {
+    /// Makes `column` 1 on each tick on which the operand of `node` holds, or has since the last.
+    fn run(
+        &mut self,
+        node: Expr,
+        ticks: &Ticks,
+        settled: &mut Context,
+        context: &mut Context,
+        column: &mut Column,
+    ) {
+        column.reset(1, 0);
+        let holds = &mut column.0[0].bits;
+        context
+            .column(context.graph[node].operands[0])
+            .truths(holds);
+
+        // The extra entry is for the first tick of the next window.
+        holds.push(0);
+        holds[0] |= u64::from(self.has_held);
+        for step in holding(settled.column(self.between)) {
+            holds[ticks.counts[step + 1] as usize] = 1;
+        }
+        self.has_held = holds.pop() == Some(1);
+    }
+}
+
 impl<'d> Domain<'d> {
-    pub fn new(schedule: Schedule, pulse: Option<Pulse>, importer: Importer) -> Self {
+    pub fn new(
+        schedule: Schedule,
+        edge_finder: Option<EdgeFinder>,
+        importer: Importer,
+        first_cycle: u64,
+    ) -> Self {
         Self {
             schedule,
-            pulse,
+            edge_finder,
             importer,
             evaluator: Evaluator::default(),
             monitors: Vec::new(),
@@ -147,9 +227,9 @@ impl<'d> Domain<'d> {
             labels: Vec::new(),
             history: History::default(),
             ticks: Ticks::default(),
-            next_cycle: 0,
+            next_cycle: first_cycle,
             tick_count: 0,
-            known_ticks: None,
+            known_ticks: (first_cycle > 0).then_some(0),
             trace: None,
             scratch: Scratch::default(),
             spare: Column::default(),
@@ -176,7 +256,7 @@ impl<'d> Domain<'d> {
                 Trigger::Sequence(follower) => follower.clear(),
             }
         }
-        self.pulse.iter_mut().for_each(Pulse::interrupt);
+        self.edge_finder.iter_mut().for_each(EdgeFinder::interrupt);
         self.known_ticks = Some(0);
     }
 
@@ -188,7 +268,7 @@ impl<'d> Domain<'d> {
             monitor.verdict.pending_since = monitor
                 .verdict
                 .pending_since
-                .or(since.filter(|_| self.pulse.is_some()));
+                .or(since.filter(|_| self.edge_finder.is_some()));
             monitor.verdict.is_nonvacuous = monitor.follower.attempts.has_engaged;
         }
         self.interrupt();
@@ -196,20 +276,21 @@ impl<'d> Domain<'d> {
         (self.next_cycle, self.known_ticks) = (0, None);
     }
 
-    /// Judges a window, whose ticks have been chosen. Only a domain without a clock has a calendar.
+    /// Judges a window, whose ticks have been chosen. Only a domain without a clock has a
+    /// cycle_count.
     pub fn run(
         &mut self,
-        steps: &mut Steps,
-        calendar: Option<&Calendar>,
+        steps: &mut Unsampled,
+        cycle_count: Option<&CycleCount>,
         max_failures: usize,
     ) -> Result<()> {
         let window = steps.settled.samples.window;
         let ticks = &self.ticks;
         let first_cycle = self.next_cycle;
         let has_edges = self
-            .pulse
+            .edge_finder
             .as_ref()
-            .is_some_and(|pulse| pulse.signal.is_some());
+            .is_some_and(|edge_finder| edge_finder.signal.is_some());
 
         let samples = if has_edges {
             ticks.sampled(window)
@@ -219,48 +300,20 @@ impl<'d> Domain<'d> {
         let Importer { graph, copies } = &mut self.importer;
         let context = &mut self.evaluator.enter(graph, samples);
 
+        // What no operator can compute comes first.
         for (&node, trigger) in &mut self.triggers {
-            self.spare.reset(1, samples.ticks);
-            match trigger {
-                Trigger::Since(since) => since.run(context, &mut self.spare),
-                Trigger::Sequence(follower) => {
-                    self.scratch.reset(samples.ticks);
-                    let run = follower.run(
-                        0..samples.ticks,
-                        first_cycle,
-                        false,
-                        &mut self.scratch,
-                        context,
-                    );
-                    run.map_err(|_| Diagnostic::new("a `.triggered` sequence is too complex"))?;
-                    self.spare
-                        .bits_mut()
-                        .iter_mut()
-                        .zip(&self.scratch.fired)
-                        .for_each(|(bits, &fired)| *bits = fired.into());
-                }
-            }
-
+            trigger.run(first_cycle, context, &mut self.scratch, &mut self.spare)?;
             context.provide(node, &mut self.spare);
         }
-
         for (&node, watch) in &mut self.watches {
-            self.spare.reset(1, 0);
-            let holds = &mut self.spare.0[0].bits;
-            context
-                .column(context.graph[node].operands[0])
-                .truths(holds);
-            holds.push(0);
-            holds[0] |= u64::from(watch.has_held);
-            holding(steps.settled.column(watch.between))
-                .for_each(|step| holds[ticks.counts[step + 1] as usize] = 1);
-            watch.has_held = holds.pop() == Some(1);
+            watch.run(node, ticks, &mut steps.settled, context, &mut self.spare);
             context.provide(node, &mut self.spare);
         }
 
         let time_of = |tick: usize| window.times()[ticks.steps[tick] as usize];
         let failure = |tick: usize, start: u64| {
-            let own = calendar.map(|calendar| calendar.cycle_after(ticks.steps[tick] as usize));
+            let own =
+                cycle_count.map(|cycle_count| cycle_count.cycle_after(ticks.steps[tick] as usize));
             let (cycle, start) =
                 own.map_or((first_cycle + tick as u64, start), |cycle| (cycle, cycle));
             Failure {
@@ -271,7 +324,11 @@ impl<'d> Domain<'d> {
             }
         };
 
-        let listed = if calendar.is_some() { 0 } else { max_failures };
+        let listed = if cycle_count.is_some() {
+            0
+        } else {
+            max_failures
+        };
         let round = &mut Round {
             context,
             scratch: &mut self.scratch,
@@ -281,12 +338,13 @@ impl<'d> Domain<'d> {
             max_failures: listed,
         };
 
+        // Most assertions share their disable condition with others.
         let mut known_cuts = FxHashMap::default();
         for monitor in &mut self.monitors {
             let find_cuts = || {
                 cuts(
                     monitor.disable,
-                    self.pulse.as_ref(),
+                    self.edge_finder.as_ref(),
                     ticks,
                     steps,
                     round.context,
@@ -299,44 +357,25 @@ impl<'d> Domain<'d> {
                 .map_or(0, |known| monitor.history.saturating_sub(known));
             monitor.run(warm_up.min(samples.ticks as u64) as usize, cuts, round)?;
 
-            match calendar {
-                Some(calendar) => calendar.count(
-                    monitor,
-                    ticks,
-                    &round.scratch.fired,
-                    window.times(),
-                    max_failures,
-                ),
-                None => {
-                    monitor.verdict.count += u64::from(
-                        round
-                            .scratch
-                            .fired
-                            .iter()
-                            .map(|&fired| u32::from(fired))
-                            .sum::<u32>(),
-                    )
+            let fired = &round.scratch.fired;
+            match cycle_count {
+                Some(cycle_count) => {
+                    cycle_count.count(monitor, ticks, fired, window.times(), max_failures)
                 }
+                None => monitor.verdict.count += count_ones(fired),
             }
         }
 
-        let mut happenings = Vec::new();
-        for (position, event) in self.events.iter().enumerate() {
-            happenings
-                .extend(holding(context.column(copies[&event.when])).map(|tick| (tick, position)));
-        }
-
-        happenings.sort_unstable();
-        for (tick, position) in happenings {
+        for (tick, position) in happenings(self.events, copies, context) {
             context.go_to(tick);
+            let value = |expr| Some(context.value(copies[&expr]));
             let label = self.events[position]
                 .label
-                .render(Some(time_of(tick)), |expr| {
-                    Some(context.value(copies[&expr]))
-                });
+                .render(Some(time_of(tick)), value);
             self.labels.push((first_cycle + tick as u64, label));
         }
 
+        // A failure's wave needs cycles from before it and after it.
         let count = samples.ticks as u64;
         if count > 0 && self.monitors.iter().any(Monitor::is_drawn) {
             let owed = self
@@ -357,7 +396,7 @@ impl<'d> Domain<'d> {
     }
 }
 
-impl Calendar<'_> {
+impl CycleCount<'_> {
     /// The cycle that is under way once a step has settled.
     fn cycle_after(&self, step: usize) -> u64 {
         self.first + u64::from(self.ticks.counts[step + usize::from(self.has_clock)])

@@ -1,22 +1,24 @@
 //! Builds the domains of a check: which variables they read, and what follows each property.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use rtlmon_automata::{Automaton, FiresOn, Split, TooLarge};
 use rtlmon_frontend::{
-    Assertion, AssertionId, Design, Expr, Kind, Op, Piece, Probe, Property, Schedule,
+    Assertion, AssertionId, Clock, Design, Expr, Kind, Op, Piece, Probe, Property, Schedule,
 };
 use rtlmon_support::{Diagnostic, Result};
 
 use super::attempts::Attempts;
 use super::bind::Binder;
-use super::clock::Pulse;
+use super::clock::EdgeFinder;
 use super::domain::{Domain, Trigger, Watch};
 use super::explain::reads_local;
 use super::import::{Importer, Slots};
 use super::monitor::{Disable, Monitor, too_large};
+use super::options::{CheckOptions, Event};
 use super::since::Since;
 use super::table::Follower;
-use super::{CheckOptions, Event};
+use crate::wave::Header;
 
 const MOST_ROWS: usize = 24;
 const WIDEST_ROW: u32 = 4_096;
@@ -47,8 +49,38 @@ impl<'d> Setup<'_, '_, 'd, '_> {
         self.design.history([expr]) != Some(0)
     }
 
-    pub fn domain(&mut self, schedule: Schedule) -> Result<Domain<'d>> {
-        let pulse = match schedule {
+    /// One for each schedule, those with a clock first. Any events are on the first.
+    pub fn domains(
+        &mut self,
+        header: &Header,
+        mut schedules: Vec<Schedule>,
+        chosen: &[AssertionId],
+        events: Option<&'d [Event]>,
+    ) -> Result<Vec<Domain<'d>>> {
+        schedules.sort_by_key(|schedule| !matches!(schedule, Schedule::Clocked(_)));
+        let mut domains = IndexMap::new();
+        for schedule in schedules {
+            domains.insert(schedule, self.domain(header, schedule)?);
+        }
+
+        if let Some(events) = events {
+            self.add_events(&mut domains[0], events)?;
+        }
+        for &index in chosen {
+            let schedule = self.design.assertions[index].schedule;
+            self.add_assertion(&mut domains[&schedule], index)?;
+        }
+        Ok(domains.into_values().collect())
+    }
+
+    /// In the trace's units: the period that bounds in time rest on.
+    fn expected_period(&self, header: &Header, clock: Clock) -> Option<u64> {
+        let (_, period) = self.design.periods.iter().find(|(own, _)| *own == clock)?;
+        Some(period / header.timescale?.max(1))
+    }
+
+    fn domain(&mut self, header: &Header, schedule: Schedule) -> Result<Domain<'d>> {
+        let edge_finder = match schedule {
             Schedule::Clocked(clock)
                 if self.looks_back(clock.signal) || self.looks_back(clock.enable) =>
             {
@@ -59,18 +91,23 @@ impl<'d> Setup<'_, '_, 'd, '_> {
             }
             Schedule::Clocked(clock) => {
                 let signal = (!self.rows_are_cycles).then(|| self.import_unsampled(clock.signal));
-                Some(Pulse::new(
-                    signal,
-                    clock.rising,
-                    self.import_unsampled(clock.enable),
-                ))
+                let mut edge_finder =
+                    EdgeFinder::new(signal, clock.rising, self.import_unsampled(clock.enable));
+                edge_finder.expected_period = self.expected_period(header, clock);
+                Some(edge_finder)
             }
             _ => None,
         };
+
+        // A window of a longer run says where each clock stands.
+        let clock = self.design.describe(schedule);
+        let first_cycle = clock.and_then(|clock| header.first_cycles.get(&clock).copied());
+        let importer = Importer::new(self.options.as_hardware);
         Ok(Domain::new(
             schedule,
-            pulse,
-            Importer::new(self.options.as_hardware),
+            edge_finder,
+            importer,
+            first_cycle.unwrap_or(0),
         ))
     }
 
@@ -127,11 +164,11 @@ impl<'d> Setup<'_, '_, 'd, '_> {
     fn follower(
         &self,
         domain: &mut Domain,
-        goal: FiresOn,
+        fires_on: FiresOn,
         needs_starts: bool,
     ) -> Result<Follower, TooLarge> {
         let (graph, copy_of) = domain.importer.parts();
-        let attempts = Attempts::new(Automaton::new(goal, graph, &copy_of)?, needs_starts);
+        let attempts = Attempts::new(Automaton::new(fires_on, graph, &copy_of)?, needs_starts);
         Ok(Follower::new(attempts, !self.options.is_plain))
     }
 
@@ -162,31 +199,20 @@ impl<'d> Setup<'_, '_, 'd, '_> {
                 && domain.importer.graph.value(copy).is_none()
                 && !reads_local(&domain.importer.graph, copy)
         });
-        rows.truncate(if assertion.kind.is_cover() || domain.pulse.is_none() {
-            0
-        } else {
-            MOST_ROWS
-        });
+        rows.truncate(
+            if assertion.kind.is_cover() || domain.edge_finder.is_none() {
+                0
+            } else {
+                MOST_ROWS
+            },
+        );
         rows
     }
 
-    pub fn add_assertion(&mut self, domain: &mut Domain<'d>, index: AssertionId) -> Result<()> {
+    /// When the disable condition is looked at.
+    fn disable(&mut self, domain: &Domain, assertion: &Assertion) -> Disable {
         let design = self.design;
-        let assertion = &self.design.assertions[index];
-        let exprs = [assertion.property.exprs(), vec![assertion.disable]].concat();
-        self.prepare(domain, exprs.clone())
-            .map_err(|_| too_large(assertion))?;
-
-        let rows = self.rows(domain, assertion);
-        let goal = match (assertion.kind, &assertion.property) {
-            (Kind::CoverSequence, Property::Sequence { sequence, .. }) => FiresOn::Match(sequence),
-            (Kind::Cover | Kind::CoverSequence, property) => FiresOn::Success(property),
-            (_, property) => FiresOn::Failure(property, Split::Never),
-        };
-        let follower = self
-            .follower(domain, goal, !assertion.kind.is_cover())
-            .map_err(|_| too_large(assertion))?;
-        let disable = match domain.importer.copy_of(assertion.disable) {
+        match domain.importer.copy_of(assertion.disable) {
             Some(Expr::FALSE) => Disable::Never,
             Some(sampled) if self.looks_back(assertion.disable) => Disable::OnTicks(sampled),
             _ if self.options.as_simulation
@@ -197,7 +223,7 @@ impl<'d> Setup<'_, '_, 'd, '_> {
                         .map(|part| self.import_unsampled(part)),
                 )
             }
-            _ if self.options.as_hardware && domain.pulse.is_some() => {
+            _ if self.options.as_hardware && domain.edge_finder.is_some() => {
                 Disable::OnEdges(self.import_unsampled(assertion.disable))
             }
             _ if assertion.disable_parts[1] != Expr::FALSE && !self.rows_are_cycles => {
@@ -208,8 +234,26 @@ impl<'d> Setup<'_, '_, 'd, '_> {
                 )
             }
             _ => Disable::Always(self.import_unsampled(assertion.disable)),
-        };
+        }
+    }
 
+    fn add_assertion(&mut self, domain: &mut Domain<'d>, index: AssertionId) -> Result<()> {
+        let design = self.design;
+        let assertion = &self.design.assertions[index];
+        let exprs = [assertion.property.exprs(), vec![assertion.disable]].concat();
+        self.prepare(domain, exprs.clone())
+            .map_err(|_| too_large(assertion))?;
+
+        let rows = self.rows(domain, assertion);
+        let fires_on = match (assertion.kind, &assertion.property) {
+            (Kind::CoverSequence, Property::Sequence { sequence, .. }) => FiresOn::Match(sequence),
+            (Kind::Cover | Kind::CoverSequence, property) => FiresOn::Success(property),
+            (_, property) => FiresOn::Failure(property, Split::Never),
+        };
+        let follower = self
+            .follower(domain, fires_on, !assertion.kind.is_cover())
+            .map_err(|_| too_large(assertion))?;
+        let disable = self.disable(domain, assertion);
         let history = design.history(exprs);
         let longest = assertion
             .property
@@ -230,7 +274,7 @@ impl<'d> Setup<'_, '_, 'd, '_> {
         Ok(())
     }
 
-    pub fn add_events(&mut self, domain: &mut Domain<'d>, events: &'d [Event]) -> Result<()> {
+    fn add_events(&mut self, domain: &mut Domain<'d>, events: &'d [Event]) -> Result<()> {
         domain.events = events;
         self.prepare(domain, events.iter().flat_map(Event::exprs).collect_vec())
             .map_err(|_| Diagnostic::new("an event is too complex"))

@@ -101,7 +101,8 @@ impl Parser<'_> {
     }
 
     fn advance(&mut self, length: usize) -> Result<()> {
-        (self.end, self.rest) = (self.offset() + length, &self.rest[length..]);
+        self.end = self.offset() + length;
+        self.rest = &self.rest[length..];
         self.skip()
     }
 
@@ -150,6 +151,11 @@ impl Parser<'_> {
             };
         }
 
+        self.label()
+    }
+
+    /// A label in quotes, or a regular expression in brackets.
+    fn label(&mut self) -> Result<Action> {
         let rest = self.rest;
         let mut open = 0;
         let closes = |c: char| {
@@ -191,6 +197,49 @@ impl Parser<'_> {
             }
             _ => written,
         })
+    }
+
+    /// Each pattern of the file, with its `<deadlock>` line if it has one.
+    fn patterns(&mut self) -> Result<Vec<(Vec<Group>, Option<Place>)>> {
+        let file = self.file;
+        let mut patterns: Vec<(Vec<Group>, Option<Place>)> = vec![Default::default()];
+        while !self.rest.is_empty() {
+            self.skip()?;
+            let start = self.offset();
+            let (groups, deadlock) = patterns.last_mut().expect("there is always one");
+            if !self
+                .rest
+                .bytes()
+                .next()
+                .is_some_and(|first| LINE_STARTS.contains(&first))
+            {
+                self.rest = self.rest.trim_start_matches(|c| c != '\n');
+            } else if self.eat("[]")? {
+                patterns.push(Default::default());
+            } else if deadlock.is_some() {
+                return Err(
+                    self.error("nothing can follow `<deadlock>`; put `[]` between patterns")
+                );
+            } else if self.eat("<deadlock>")? {
+                *deadlock = Some(file.place(start..self.end));
+            } else {
+                let tests = self.line()?;
+                let place = file.place(start..self.end);
+                groups.extend(tests.into_iter().map(|(test, repeats)| Group {
+                    test,
+                    repeats,
+                    place: place.clone(),
+                }));
+            }
+
+            if !self.rest.is_empty() && !self.rest.starts_with('\n') {
+                return Err(self.error("syntax error: expected the end of the line"));
+            }
+            self.rest = self.rest.get(1..).unwrap_or("");
+        }
+
+        patterns.retain(|(groups, deadlock)| !groups.is_empty() || deadlock.is_some());
+        Ok(patterns)
     }
 
     /// A line's tests, each with whether it repeats.
@@ -236,43 +285,7 @@ impl Pattern {
             tests: Tests::default(),
         };
 
-        let mut patterns: Vec<(Vec<Group>, Option<Place>)> = vec![Default::default()];
-        while !parser.rest.is_empty() {
-            parser.skip()?;
-            let start = parser.offset();
-            let (groups, deadlock) = patterns.last_mut().expect("there is always one");
-            if !parser
-                .rest
-                .bytes()
-                .next()
-                .is_some_and(|first| LINE_STARTS.contains(&first))
-            {
-                parser.rest = parser.rest.trim_start_matches(|c| c != '\n');
-            } else if parser.eat("[]")? {
-                patterns.push(Default::default());
-            } else if deadlock.is_some() {
-                return Err(
-                    parser.error("nothing can follow `<deadlock>`; put `[]` between patterns")
-                );
-            } else if parser.eat("<deadlock>")? {
-                *deadlock = Some(file.place(start..parser.end));
-            } else {
-                let tests = parser.line()?;
-                let place = file.place(start..parser.end);
-                groups.extend(tests.into_iter().map(|(test, repeats)| Group {
-                    test,
-                    repeats,
-                    place: place.clone(),
-                }));
-            }
-
-            if !parser.rest.is_empty() && !parser.rest.starts_with('\n') {
-                return Err(parser.error("syntax error: expected the end of the line"));
-            }
-            parser.rest = parser.rest.get(1..).unwrap_or("");
-        }
-
-        patterns.retain(|(groups, deadlock)| !groups.is_empty() || deadlock.is_some());
+        let patterns = parser.patterns()?;
         let count = patterns.len();
         let number = options.pattern.unwrap_or(1);
         let path = file.path.display();
@@ -301,6 +314,7 @@ impl Pattern {
                 .reduce(|first, last| first.start..last.end)
                 .unwrap_or_default(),
         );
+        // A star at the end matches at once.
         while deadlock.is_none() && groups.pop_if(|group| group.repeats).is_some() {}
 
         let note = (count > 1 && options.pattern.is_none()).then(|| {

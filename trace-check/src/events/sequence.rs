@@ -288,7 +288,8 @@ impl Reader<'_> {
                 b'"' => return error("this label has no closing quote"),
                 _ => return error("expected a label in double quotes, `[]` or `<deadlock>`"),
             };
-            (rest, is_first) = (rest.trim_ascii_start(), false);
+            rest = rest.trim_ascii_start();
+            is_first = false;
         }
 
         Ok(())

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
 use rtlmon_automata::{Automaton, State, TooLarge};
 use rtlmon_frontend::Expr;
 
@@ -213,38 +212,12 @@ impl Planner {
         let mut next = Configuration::default();
         let mut registers = Vec::new();
         for (state, origins) in self.plain {
-            let age = |origin: &Origin| {
-                if let Origin::Age(age) = origin {
-                    Some(*age)
-                } else {
-                    None
-                }
+            let age = if needs_starts {
+                age_after(origins, ticks, &mut registers)
+            } else {
+                Some(Age::default())
             };
-            let oldest = origins.iter().filter_map(age).max_by_key(|age| age.ticks());
-            let are_young = origins.iter().all(|origin| age(origin).is_some());
-            match oldest.filter(|age| are_young && age.counted + ticks <= LONGEST_COUNTED) {
-                _ if !needs_starts => next.plain.push((state, Some(Age::default()))),
-                Some(age) => next.plain.push((
-                    state,
-                    Some(Age {
-                        counted: age.counted + ticks,
-                        ..age
-                    }),
-                )),
-                None => {
-                    let rival = oldest
-                        .filter(|age| age.ticks() > YOUNGER_THAN_QUEUED)
-                        .map(Origin::Age);
-                    registers.push(
-                        origins
-                            .into_iter()
-                            .filter(|origin| age(origin).is_none())
-                            .chain(rival)
-                            .collect_vec(),
-                    );
-                    next.plain.push((state, None));
-                }
-            }
+            next.plain.push((state, age));
         }
 
         let mut queues = Vec::new();
@@ -282,4 +255,28 @@ impl Planner {
             },
         )
     }
+}
+
+/// The age of the oldest of some attempts, `ticks` later, if the table's row can count it. If not,
+/// a register gets those that may be the oldest.
+fn age_after(origins: Vec<Origin>, ticks: u8, registers: &mut Vec<Vec<Origin>>) -> Option<Age> {
+    let age = |origin: &Origin| match origin {
+        Origin::Age(age) => Some(*age),
+        _ => None,
+    };
+    let oldest = origins.iter().filter_map(age).max_by_key(|age| age.ticks());
+    let are_young = origins.iter().all(|origin| age(origin).is_some());
+    if let Some(age) = oldest.filter(|age| are_young && age.counted + ticks <= LONGEST_COUNTED) {
+        return Some(Age {
+            counted: age.counted + ticks,
+            ..age
+        });
+    }
+
+    let rival = oldest
+        .filter(|age| age.ticks() > YOUNGER_THAN_QUEUED)
+        .map(Origin::Age);
+    let uncounted = origins.into_iter().filter(|origin| age(origin).is_none());
+    registers.push(uncounted.chain(rival).collect());
+    None
 }

@@ -16,7 +16,7 @@ use rtlmon_automata::Failure;
 use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::{EventOptions, EventVerdict, Judge, Point, Stretch, Witness};
+use super::{Coverage, EventOptions, EventVerdict, Judge, Point, Stretch, Transition, Witness};
 pub(super) use model::Model;
 
 /// A longer log goes to a temporary file.
@@ -25,20 +25,6 @@ const LONGEST_LOG: usize = 1 << 16;
 const LARGEST_CACHE: usize = 1 << 21;
 const LONGEST_LIST: usize = 6;
 const NO_STATES: u32 = 0;
-
-#[derive(Debug, Clone)]
-pub struct Transition {
-    pub from: u32,
-    pub label: String,
-    pub to: u32,
-}
-
-#[derive(Debug, Clone)]
-pub struct Coverage {
-    pub transitions: usize,
-    /// Those on no path that a trace may have taken.
-    pub uncovered: Vec<Transition>,
-}
 
 /// Sets of states, and the moves between them that have been worked out.
 struct Sets<'m> {

@@ -213,29 +213,66 @@ fn time_unit(name: &str) -> Option<Option<u32>> {
     }
 }
 
+/// The separator that makes the best table of the text, and that table.
+fn best_separator(text: &[u8]) -> Option<(u8, Vec<Row>)> {
+    // Excel names a separator that is not the locale's.
+    let declared = text.strip_prefix(b"sep=").and_then(<[u8]>::first);
+    let candidates = SEPARATORS
+        .into_iter()
+        .filter(|separator| declared.is_none_or(|declared| declared == separator));
+
+    let tables = candidates
+        .rev()
+        .map(|separator| (separator, rows(text, separator)));
+    tables.max_by_key(|(_, rows)| {
+        let (length, count) = usual_length(rows);
+        (
+            length > 1 && find_header(rows).is_some(),
+            length > 1,
+            count,
+            length,
+        )
+    })
+}
+
+/// The error for rows with no header, unless they are all comments so far.
+fn no_header(name: &Path, rows: &[Row]) -> Option<Diagnostic> {
+    let (length, _) = usual_length(rows);
+    let row = rows
+        .iter()
+        .find(|row| !row.is_comment && row.cells.len() == length)?;
+    let found = quoted(row.cells.join(","));
+    let error = error_at(
+        name,
+        row.line,
+        format!("expected a row of signal names, found {found}"),
+    );
+    Some(error.help("a trace is VCD, FST, or CSV with a header that names each column"))
+}
+
+/// One for each column. Those that `row` does not name are decimal.
+fn radixes(name: &Path, row: Option<&Row>, columns: usize) -> Result<Vec<Radix>> {
+    let mut radixes = vec![Radix::Decimal; columns];
+    let Some(row) = row else { return Ok(radixes) };
+    for (radix, cell) in radixes.iter_mut().zip(&row.cells) {
+        *radix = Radix::named(cell.trim_start_matches("Radix - ")).ok_or_else(|| {
+            error_at(
+                name,
+                row.line,
+                format!(
+                    "the radix {} is not binary, octal, hex or decimal",
+                    quoted(cell)
+                ),
+            )
+        })?;
+    }
+    Ok(radixes)
+}
+
 impl Layout {
     /// `text` is whole lines. `None` if it has no row of values yet.
     pub fn find(name: &Path, text: &[u8]) -> Result<Option<(Self, Header)>> {
-        // Excel names a separator that is not the locale's.
-        let declared = text.strip_prefix(b"sep=").and_then(<[u8]>::first).copied();
-        let candidates = SEPARATORS
-            .into_iter()
-            .filter(|&separator| declared.is_none_or(|declared| declared == separator));
-        let merit = |(_, rows): &(u8, Vec<Row>)| {
-            let (length, count) = usual_length(rows);
-            (
-                length > 1 && find_header(rows).is_some(),
-                length > 1,
-                count,
-                length,
-            )
-        };
-
-        let Some((separator, rows)) = candidates
-            .rev()
-            .map(|separator| (separator, rows(text, separator)))
-            .max_by_key(merit)
-        else {
+        let Some((separator, rows)) = best_separator(text) else {
             return Err(error_at(
                 name,
                 1,
@@ -243,79 +280,42 @@ impl Layout {
             ));
         };
         let Some(at) = find_header(&rows) else {
-            let Some(row) = rows
-                .iter()
-                .find(|row| !row.is_comment && row.cells.len() == usual_length(&rows).0)
-            else {
-                return Ok(None);
-            };
-
-            let error = error_at(
-                name,
-                row.line,
-                format!(
-                    "expected a row of signal names, found {}",
-                    quoted(row.cells.join(","))
-                ),
-            );
-            return Err(
-                error.help("a trace is VCD, FST, or CSV with a header that names each column")
-            );
+            return no_header(name, &rows).map_or(Ok(None), Err);
         };
-
         let mut names = rows[at].cells.clone();
         names[0] = names[0].trim_start_matches(['#', ';', '/', ' ']).to_owned();
-        let extra = rows
-            .get(at + 1)
-            .filter(|row| is_radixes(row) || is_units(row));
-        let last = extra.unwrap_or(&rows[at]);
-        let values = &rows[at + 1 + usize::from(extra.is_some())..];
-        let values = values.iter().filter(|row| !row.is_comment).collect_vec();
+
+        // A row of radixes or of units may stand between the names and the values.
+        let radix_row = rows.get(at + 1).filter(|row| is_radixes(row));
+        let unit_row = rows.get(at + 1).filter(|row| is_units(row));
+        let last = at + usize::from(radix_row.or(unit_row).is_some());
+        let values = rows[last + 1..]
+            .iter()
+            .filter(|row| !row.is_comment)
+            .collect_vec();
         if values.is_empty() {
             return Ok(None);
         }
 
-        let mut radixes = vec![Radix::Decimal; names.len()];
-        for (radix, cell) in radixes.iter_mut().zip(
-            extra
-                .filter(|row| is_radixes(row))
-                .iter()
-                .flat_map(|row| &row.cells),
-        ) {
-            let unknown = || {
-                error_at(
-                    name,
-                    last.line,
-                    format!(
-                        "the radix {} is not binary, octal, hex or decimal",
-                        quoted(cell)
-                    ),
-                )
-            };
-            *radix = Radix::named(cell.trim_start_matches("Radix - ")).ok_or_else(unknown)?;
-        }
-
+        let radixes = radixes(name, radix_row, names.len())?;
         let mut layout = Self {
             separator,
             names,
             radixes,
             time: None,
-            start: last.end,
-            lines: last.line,
+            start: rows[last].end,
+            lines: rows[last].line,
         };
-
-        let mut header = layout
-            .header()
-            .map_err(|error| error.context(format!("{}:{}", name.display(), rows[at].line)))?;
-        let unit_below = extra
-            .filter(|row| is_units(row))
-            .and_then(|row| unit(row.cells[0].trim_matches(['(', '[', ')', ']'])));
+        let place = format!("{}:{}", name.display(), rows[at].line);
+        let mut header = layout.header().map_err(|error| error.context(place))?;
+        let unit_below =
+            unit_row.and_then(|row| unit(row.cells[0].trim_matches(['(', '[', ')', ']'])));
         layout.find_time(&values, unit_below, &mut header);
 
         let cells = |column: usize| values.iter().filter_map(move |row| row.cells.get(column));
-        header.column_types = (0..layout.names.len())
-            .map(|column| cell::likely_type(cells(column), separator))
-            .collect();
+        let types =
+            (0..layout.names.len()).map(|column| cell::likely_type(cells(column), separator));
+        header.column_types = types.collect();
         Ok(Some((layout, header)))
     }
 

@@ -1,7 +1,6 @@
 //! Reads FST through `fst-reader`, one section at a time.
 
 mod layout;
-mod write;
 
 use std::cell::Cell;
 use std::fs::File;
@@ -20,7 +19,6 @@ use super::{Block, Change, Header, Holds, Sink, Wanted, values};
 use crate::source::{Bytes, Source, spool};
 pub(super) use layout::WRAPPER;
 use layout::{Layout, Prefix};
-pub use write::to_fst;
 
 /// A block is passed on once it has this many words of values.
 const BLOCK_SIZE: usize = 1 << 12;

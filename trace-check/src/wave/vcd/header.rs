@@ -21,6 +21,13 @@ pub fn window_comment(clock: &str, first_cycle: u64) -> String {
     )
 }
 
+/// The clock and the first cycle in a comment from [`window_comment`].
+fn window_start(comment: &str) -> Option<(String, u64)> {
+    let (clock, cycle) = comment.strip_prefix(WINDOW)?.rsplit_once(BEGINS)?;
+    let cycle = cycle.parse().ok().filter(|&cycle| cycle < 1 << 62)?;
+    Some((clock.trim().to_owned(), cycle))
+}
+
 struct Words<'c> {
     chunks: &'c mut Chunks,
     chunk: Chunk,
@@ -49,6 +56,36 @@ impl Words<'_> {
 
     fn error(&self, message: impl std::fmt::Display) -> Diagnostic {
         error_at(&self.chunks.name, self.line, message)
+    }
+
+    /// The word that begins the next declaration.
+    fn keyword(&mut self, header: &Header) -> Result<Vec<u8>> {
+        loop {
+            let word = self
+                .next()?
+                .ok_or_else(|| self.error("the file ends before `$enddefinitions`"))?;
+            if !header.variables.is_empty() && (word[0] == b'#' || word == b"$dumpvars") {
+                let error = self.error(format!(
+                    "the values begin with {} before `$enddefinitions`",
+                    quoted(&word)
+                ));
+                return Err(error.help("put the line `$enddefinitions $end` before this one"));
+            }
+            if word[0] != b'$' {
+                let error = self.error(format!(
+                    "expected a VCD declaration such as `$var`, found {}",
+                    quoted(&word)
+                ));
+                return Err(if header.scopes.is_empty() {
+                    error.help("is this a VCD file?")
+                } else {
+                    error
+                });
+            }
+            if word != b"$end" {
+                return Ok(word);
+            }
+        }
     }
 
     /// The words up to `$end`.
@@ -103,29 +140,7 @@ pub(super) fn read(chunks: &mut Chunks) -> Result<(Header, IndexSet<Vec<u8>>, u6
         passed: 0,
     };
     loop {
-        let keyword = words
-            .next()?
-            .ok_or_else(|| words.error("the file ends before `$enddefinitions`"))?;
-        if !header.variables.is_empty() && (keyword[0] == b'#' || keyword == b"$dumpvars") {
-            let error = words.error(format!(
-                "the values begin with {} before `$enddefinitions`",
-                quoted(&keyword)
-            ));
-            return Err(error.help("put the line `$enddefinitions $end` before this one"));
-        } else if keyword[0] != b'$' {
-            let error = words.error(format!(
-                "expected a VCD declaration such as `$var`, found {}",
-                quoted(&keyword)
-            ));
-            return Err(if header.scopes.is_empty() {
-                error.help("is this a VCD file?")
-            } else {
-                error
-            });
-        } else if keyword == b"$end" {
-            continue;
-        }
-
+        let keyword = words.keyword(&header)?;
         let arguments = words.arguments(&keyword)?;
         match &keyword[..] {
             b"$enddefinitions" => break,
@@ -139,17 +154,9 @@ pub(super) fn read(chunks: &mut Chunks) -> Result<(Header, IndexSet<Vec<u8>>, u6
             b"$timescale" => {
                 header.timescale = parse_time(&joined(&arguments, "")).filter(|&unit| unit > 0)
             }
-            b"$comment" => {
-                let text = joined(&arguments, " ");
-                let window = text
-                    .strip_prefix(WINDOW)
-                    .and_then(|rest| rest.rsplit_once(BEGINS));
-                let first = |cycle: &str| cycle.parse().ok().filter(|&cycle: &u64| cycle < 1 << 62);
-                header.first_cycles.extend(
-                    window
-                        .and_then(|(clock, cycle)| Some((clock.trim().to_owned(), first(cycle)?))),
-                );
-            }
+            b"$comment" => header
+                .first_cycles
+                .extend(window_start(&joined(&arguments, " "))),
             _ => {}
         }
     }

@@ -10,10 +10,47 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rtlmon_support::{Diagnostic, Result};
 
-use crate::wave::{Block, Holds, Resources, Wanted, Waveform};
+use crate::wave::{Block, Header, Holds, Resources, Wanted, Waveform};
 
 fn unwritable(cause: FstWriteError) -> Diagnostic {
     Diagnostic::new(format!("cannot write FST: {cause}"))
+}
+
+/// Gives a signal for each stream of values, by its code.
+fn declare(
+    header: &mut FstHeaderWriter<Cursor<Vec<u8>>>,
+    of: &Header,
+) -> Result<IndexMap<u32, (FstSignalId, Wanted)>, FstWriteError> {
+    let mut open = Vec::new();
+    let mut signals = IndexMap::<u32, (FstSignalId, Wanted)>::new();
+    for variable in of
+        .variables
+        .iter()
+        .filter(|variable| variable.holds == Holds::Bits)
+    {
+        let mut scopes = variable.path.split('.').collect_vec();
+        let name = scopes.pop().unwrap_or("");
+        let shared = open.iter().zip(&scopes).take_while(|(a, b)| a == b).count();
+        (shared..open.len()).try_for_each(|_| header.up_scope())?;
+        scopes[shared..]
+            .iter()
+            .try_for_each(|scope| header.scope(scope, "", FstScopeType::Module))?;
+        open = scopes;
+
+        let name = variable.range.map_or(name.to_owned(), |(left, right)| {
+            format!("{name} [{left}:{right}]")
+        });
+        let ty = FstSignalType::bit_vec(variable.width);
+        let alias = signals.get(&variable.code).map(|signal| signal.0);
+        let id = header.var(name, ty, FstVarType::Wire, FstVarDirection::Implicit, alias)?;
+        signals
+            .entry(variable.code)
+            .or_insert((id, variable.as_bits()));
+    }
+
+    open.iter().try_for_each(|_| header.up_scope())?;
+
+    Ok(signals)
 }
 
 /// `writer` names the program, near the start of the file.
@@ -30,43 +67,7 @@ pub fn to_fst(waveform: Waveform, writer: &str) -> Result<Vec<u8>> {
         file_type: FstFileType::Verilog,
     };
     let mut header = FstHeaderWriter::new(Cursor::new(Vec::new()), &info).map_err(unwritable)?;
-    let mut open = Vec::new();
-    let mut signals = IndexMap::<u32, (FstSignalId, Wanted)>::new();
-    for variable in waveform
-        .header
-        .variables
-        .iter()
-        .filter(|variable| variable.holds == Holds::Bits)
-    {
-        let mut scopes = variable.path.split('.').collect_vec();
-        let name = scopes.pop().unwrap_or("");
-        let shared = open.iter().zip(&scopes).take_while(|(a, b)| a == b).count();
-        (shared..open.len())
-            .try_for_each(|_| header.up_scope())
-            .map_err(unwritable)?;
-        scopes[shared..]
-            .iter()
-            .try_for_each(|scope| header.scope(scope, "", FstScopeType::Module))
-            .map_err(unwritable)?;
-        open = scopes;
-
-        let name = variable.range.map_or(name.to_owned(), |(left, right)| {
-            format!("{name} [{left}:{right}]")
-        });
-        let ty = FstSignalType::bit_vec(variable.width);
-        let alias = signals.get(&variable.code).map(|signal| signal.0);
-        let id = header
-            .var(name, ty, FstVarType::Wire, FstVarDirection::Implicit, alias)
-            .map_err(unwritable)?;
-        signals
-            .entry(variable.code)
-            .or_insert((id, variable.as_bits()));
-    }
-
-    open.iter()
-        .try_for_each(|_| header.up_scope())
-        .map_err(unwritable)?;
-
+    let signals = declare(&mut header, &waveform.header).map_err(unwritable)?;
     let (ids, wanted): (Vec<_>, Vec<_>) = signals.into_values().unzip();
     let mut body = header.finish().map_err(unwritable)?;
     let mut write = |block: &Block| {

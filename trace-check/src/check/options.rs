@@ -1,0 +1,47 @@
+//! What a check is asked for.
+
+use rtlmon_frontend::{AssertionId, Design, Expr, Kind, Message};
+
+use crate::wave::Resources;
+
+#[derive(Debug, Clone, Default)]
+pub struct CheckOptions {
+    /// The trace's scope that is the design's top.
+    pub scope: Option<String>,
+    /// Two states, and `disable iff` sampled on the clock.
+    pub as_hardware: bool,
+    /// With that, as `sim` does: a disable condition that a clock could miss counts between its
+    /// ticks too.
+    pub as_simulation: bool,
+    /// How many failures of each assertion to list.
+    pub max_failures: usize,
+    /// Check only these assertions.
+    pub only: Option<Vec<AssertionId>>,
+    pub resources: Resources,
+    /// Follow every attempt on its own, with no short cut. The verdicts are the same.
+    pub is_plain: bool,
+}
+
+/// Something that happens on the cycles on which a condition holds.
+#[derive(Debug, Clone)]
+pub struct Event {
+    pub when: Expr,
+    pub label: Message,
+}
+
+impl CheckOptions {
+    pub(crate) fn chosen(&self, design: &Design) -> Vec<AssertionId> {
+        let all = || {
+            design
+                .assertions_where(|one| one.kind != Kind::Restrict)
+                .collect()
+        };
+        self.only.clone().unwrap_or_else(all)
+    }
+}
+
+impl Event {
+    pub(super) fn exprs(&self) -> impl Iterator<Item = Expr> {
+        self.label.exprs().chain([self.when])
+    }
+}
