@@ -70,7 +70,7 @@ impl Kind {
 pub enum Role {
     Stated,
     /// A cover that is hit where the hazard happens.
-    Hazard(crate::drivers::HazardKind),
+    Hazard(crate::hazard::HazardKind),
     /// A cover that is hit on each cycle out of reset.
     OutOfReset,
     /// A cover that is hit once a counter of the design's own has let it out of reset.

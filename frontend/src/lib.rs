@@ -12,13 +12,17 @@ mod design;
 
 pub mod drivers;
 mod elaborate;
+mod elaborated;
 mod expr;
+mod hazard;
+mod level;
 pub mod lexer;
 mod message;
 mod parser;
 mod preprocess;
 mod property;
-mod refutable;
+mod scope;
+mod signal;
 mod sources;
 mod syntax;
 mod toml_file;
@@ -29,18 +33,18 @@ pub use assertion::{
     Assertion, AssertionId, Clock, Kind, PerAssertion, Role, Schedule, Severity, Term,
 };
 pub use branching::{Branching, Ctl, Path};
-pub use clocking::{Clocking, Level, StatedClocking};
-pub use design::{
-    Design, Port, Reference, Scope, ScopeId, ScopeKind, Signal, Site, Step, Symbol, SymbolSite,
-    TopParameter,
-};
-
+pub use clocking::Clocking;
+pub use design::{Design, Symbol, SymbolSite};
 pub use elaborate::{Choice, Elaborator, Located, is_among};
+pub use elaborated::{Elaborated, Port, Reference, TopParameter};
 pub use expr::{Binary, Bit, Expr, Graph, Node, Op, Real, SignalId, Unary, Value};
+pub use level::Level;
 pub use message::{Message, Piece, Probe};
 pub use preprocess::{Variant, Visibility};
 pub use property::{Property, Range, Sequence};
-pub use sources::{Sources, parse_time};
+pub use scope::{Scope, ScopeId, ScopeKind, Site};
+pub use signal::{Selector, Signal};
+pub use sources::{Sources, StatedClocking, parse_time};
 pub use syntax::{Snippet, Syntax};
 pub use toml_file::{Formula, TomlFile};
 pub use types::{Member, Shape, Type};

@@ -13,6 +13,25 @@ pub struct Range {
     pub at: Extent,
 }
 
+impl Range {
+    pub(crate) fn exactly(count: u32, at: Extent) -> Self {
+        Self {
+            min: count,
+            max: Some(count),
+            at,
+        }
+    }
+
+    /// `[0:$]`
+    pub(crate) fn any(at: Extent) -> Self {
+        Self {
+            min: 0,
+            max: None,
+            at,
+        }
+    }
+}
+
 /// Every `Expr` here is one bit wide and holds only when it is 1.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Sequence {
@@ -87,6 +106,11 @@ pub enum Property {
 }
 
 impl Sequence {
+    /// `self ##0 next`
+    pub(crate) fn fused(self, next: Sequence, at: Extent) -> Self {
+        Self::Delay(Some(self.into()), Range::exactly(0, at), next.into())
+    }
+
     /// Calls `visit` on this sequence and each one inside it.
     pub fn visit(&self, visit: &mut impl FnMut(&Sequence)) {
         visit(self);

@@ -4,6 +4,9 @@ use std::path::{Path, PathBuf};
 
 use rtlmon_support::{Diagnostic, Result, SourceFile};
 
+use crate::ast::Name;
+use crate::level::Level;
+
 const MAX_LIST_DEPTH: usize = 32;
 
 /// Options of other simulators, which file lists are full of. A word that could be meant for the
@@ -49,7 +52,16 @@ pub struct Sources {
     pub period: Option<u64>,
     /// Properties may read `real` signals, because no hardware is to be made of them.
     pub reads_reals: bool,
-    pub clocking: crate::StatedClocking,
+    pub clocking: StatedClocking,
+}
+
+/// What a bench says of the inputs.
+#[derive(Debug, Clone, Default)]
+pub struct StatedClocking {
+    pub clocks: Vec<Name>,
+    pub resets: Vec<Level>,
+    /// Those that it gives values to.
+    pub data: Vec<Name>,
 }
 
 impl Sources {

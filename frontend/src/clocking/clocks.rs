@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::names::suggests_clock;
 use crate::drivers::{DriverGraph, NetId, NetKind, Trigger};
-use crate::{Design, Expr, Op, Schedule};
+use crate::{Elaborated, Expr, Op, Schedule};
 
 /// The inputs behind one edge event.
 #[derive(Default)]
@@ -78,8 +78,7 @@ fn trace(
 }
 
 /// The sources of the properties' clocks, and then of the processes'.
-fn events(design: &Design) -> Vec<Sources> {
-    let drivers = design.drivers();
+fn events(design: &Elaborated, drivers: &DriverGraph) -> Vec<Sources> {
     let mut events = Vec::new();
 
     for schedule in design
@@ -146,12 +145,11 @@ fn read_as_data(drivers: &DriverGraph) -> Vec<NetId> {
 }
 
 /// `open` are the inputs that the bench leaves to be found out.
-pub(super) fn find(design: &Design, open: &[NetId]) -> Vec<NetId> {
-    let drivers = design.drivers();
+pub(super) fn find(design: &Elaborated, drivers: &DriverGraph, open: &[NetId]) -> Vec<NetId> {
     let can_be = |net: &NetId| open.contains(net) && drivers[*net].ty.width == 1;
     let is_named = |net: &NetId| suggests_clock(&drivers[*net].name);
 
-    let events = events(design);
+    let events = events(design, drivers);
     let stated = design
         .syntax
         .sources

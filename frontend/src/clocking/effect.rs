@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::Hold;
+use super::hold::Hold;
 use crate::drivers::{DriverGraph, NetId, Simulation, Trigger};
-use crate::{Binary, Bit, Design, Expr, Op, Unary, Value};
+use crate::{Binary, Bit, Elaborated, Expr, Op, Unary, Value};
 
 /// Some bits of some registers, as masks.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -68,7 +68,7 @@ pub(super) struct Effect {
 }
 
 pub(super) struct Effects<'d, 'a> {
-    pub design: &'d Design<'a>,
+    pub design: &'d Elaborated<'a>,
     pub drivers: &'d DriverGraph,
     /// With the registers that are constant under any inputs at their values.
     pub simulation: Simulation<'d>,
@@ -81,8 +81,7 @@ pub(super) struct Effects<'d, 'a> {
 }
 
 impl<'d, 'a> Effects<'d, 'a> {
-    pub fn new(design: &'d Design<'a>) -> Self {
-        let drivers = design.drivers();
+    pub fn new(design: &'d Elaborated<'a>, drivers: &'d DriverGraph) -> Self {
         let mut simulation = Simulation::new(drivers);
         simulation.tick_until_steady(|_| true);
 

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::Hold;
 use super::effect::Effects;
+use super::hold::Hold;
 use super::resets::Choice;
 use crate::drivers::{NetId, Simulation, Trigger};
 use crate::{Binary, Bit, Expr, Op, Value};

@@ -7,6 +7,7 @@
 mod clocks;
 mod effect;
 mod first_reset;
+mod hold;
 mod names;
 mod resets;
 mod roles;
@@ -15,28 +16,11 @@ use itertools::Itertools;
 use rtlmon_support::Diagnostic;
 
 use crate::ast::Name;
-use crate::drivers::{DriverGraph, NetId, NetKind, Simulation};
-use crate::{Assertion, Design, Expr};
+use crate::drivers::{DriverGraph, NetId, NetKind};
+use crate::level::Level;
+use crate::{Assertion, Elaborated, Expr};
 use effect::Effects;
-
-/// What a bench says of the inputs.
-#[derive(Debug, Clone, Default)]
-pub struct StatedClocking {
-    pub clocks: Vec<Name>,
-    pub resets: Vec<Level>,
-    /// Those that it gives values to.
-    pub data: Vec<Name>,
-}
-
-/// An input at one level.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Level {
-    pub port: Name,
-    /// The one bit that is meant, counted from the lowest, if not all are. Such a bit is never
-    /// among the resets.
-    pub bit: Option<u32>,
-    pub is_high: bool,
-}
+use hold::Hold;
 
 #[derive(Debug, Default)]
 pub struct Clocking {
@@ -66,38 +50,6 @@ pub struct Clocking {
     reached: Vec<NetId>,
 }
 
-/// An input at one level, as the graph has it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-struct Hold {
-    input: NetId,
-    bit: Option<u32>,
-    is_high: bool,
-}
-
-impl Hold {
-    fn whole(input: NetId, is_high: bool) -> Self {
-        Self {
-            input,
-            bit: None,
-            is_high,
-        }
-    }
-
-    fn opposite(self) -> Self {
-        Self {
-            is_high: !self.is_high,
-            ..self
-        }
-    }
-
-    fn apply(self, simulation: &mut Simulation) {
-        match self.bit {
-            Some(bit) => simulation.hold_bit(self.input, bit, self.is_high),
-            None => simulation.hold(self.input, self.is_high),
-        }
-    }
-}
-
 fn levels(drivers: &DriverGraph, holds: &[Hold]) -> Vec<Level> {
     let level = |&Hold {
                      input,
@@ -112,8 +64,7 @@ fn levels(drivers: &DriverGraph, holds: &[Hold]) -> Vec<Level> {
 }
 
 impl Clocking {
-    pub(crate) fn infer(design: &Design) -> Self {
-        let drivers = design.drivers();
+    pub(crate) fn infer(design: &Elaborated, drivers: &DriverGraph) -> Self {
         let stated = &design.syntax.sources.clocking;
         let is_stated = |name: &Name| {
             stated.data.contains(name) || stated.resets.iter().any(|reset| reset.port == *name)
@@ -131,8 +82,8 @@ impl Clocking {
             .unique()
             .collect_vec();
 
-        let mut effects = Effects::new(design);
-        let edges = clocks::find(design, &open);
+        let mut effects = Effects::new(design, drivers);
+        let edges = clocks::find(design, drivers, &open);
         let is_stated_clock = |net: NetId| stated.clocks.contains(&drivers[net].name);
         let (framing, clocks): (Vec<_>, Vec<_>) = edges.iter().partition(|&&net| {
             !is_stated_clock(net) && resets::clears_another_clock(&mut effects, net)
@@ -169,7 +120,7 @@ impl Clocking {
         this
     }
 
-    fn warn_of_contradictions(&mut self, design: &Design) {
+    fn warn_of_contradictions(&mut self, design: &Elaborated) {
         let contradicted = design
             .assertions
             .iter()
@@ -228,34 +179,5 @@ impl Clocking {
         self.held_at_start
             .iter()
             .filter(|held| self.clears.contains(held))
-    }
-}
-
-impl std::fmt::Display for Level {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let bit = self
-            .bit
-            .map(|bit| format!("bit {bit} of "))
-            .unwrap_or_default();
-        write!(formatter, "{bit}{} {}", self.port, self.word())
-    }
-}
-
-impl Level {
-    pub fn whole(port: Name, is_high: bool) -> Self {
-        Self {
-            port,
-            bit: None,
-            is_high,
-        }
-    }
-
-    /// Its bits within the port's lowest word.
-    pub fn mask(&self) -> u64 {
-        self.bit.map_or(u64::MAX, |bit| 1 << bit)
-    }
-
-    pub fn word(&self) -> &'static str {
-        if self.is_high { "high" } else { "low" }
     }
 }

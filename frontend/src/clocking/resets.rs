@@ -11,8 +11,10 @@ use itertools::Itertools;
 use rtlmon_support::Diagnostic;
 
 use super::effect::{Bits, Effect, Effects};
-use super::{Hold, Level, names, roles};
+use super::hold::Hold;
+use super::{names, roles};
 use crate::drivers::{DriverGraph, NetId, Origin, Trigger};
+use crate::level::Level;
 
 /// A vector may hold a reset for each lane.
 const WIDEST_RESET: u32 = 64;

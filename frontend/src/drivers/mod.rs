@@ -1,12 +1,12 @@
 //! The driver graph: for each signal of the whole design, the assignments that write it.
 //!
-//! A [`Design`] holds only what its properties read. This holds all the rest, so that questions
+//! An [`Elaborated`] design holds only what its properties read. This holds all the rest, so that questions
 //! about clocks, resets and races are put to the design and not to its names. Code that cannot be
 //! read becomes an opaque net, which has any value and depends on all that the code mentions.
 
 mod cone;
 mod conflict;
-mod faults;
+
 mod origin;
 mod start;
 mod ternary;
@@ -17,7 +17,8 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use crate::ast::{Extent, Name};
-use crate::{Design, Expr, Graph, Op, Shape, SignalId, Step, Type};
+pub use crate::hazard::HazardKind;
+use crate::{Elaborated, Expr, Graph, Op, Selector, Shape, SignalId, Type};
 pub use conflict::Conflict;
 pub use origin::Origin;
 pub(crate) use ternary::Simulation;
@@ -140,18 +141,6 @@ pub struct Edge {
     pub at: Extent,
 }
 
-/// Something that the standard reports or leaves undefined, and that tools treat each in their own
-/// way.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum HazardKind {
-    /// No arm of a `unique` or `priority` statement matches.
-    NoMatch,
-    /// Several arms of a `unique` statement match.
-    Overlap,
-    ReadOutOfRange,
-    WriteOutOfRange,
-}
-
 #[derive(Debug)]
 pub struct Hazard {
     pub kind: HazardKind,
@@ -235,13 +224,6 @@ impl BlockId {
     pub const TOP: Self = Self(0);
 }
 
-impl HazardKind {
-    /// Whether the standard itself calls it a violation.
-    pub fn is_violation(self) -> bool {
-        matches!(self, Self::NoMatch | Self::Overlap)
-    }
-}
-
 pub(crate) fn is_memory(ty: &Type) -> bool {
     ty.is_unpacked() && ty.width > LARGEST_FLAT_ARRAY
 }
@@ -296,7 +278,7 @@ impl DriverGraph {
     }
 
     /// The net that holds one of the design's signals, and the signal's lowest bit in it.
-    pub fn locate(&self, design: &Design, signal: SignalId) -> Option<(NetId, u32)> {
+    pub fn locate(&self, design: &Elaborated, signal: SignalId) -> Option<(NetId, u32)> {
         let signal = design.signal(signal);
         let scopes: Vec<_> = design.ancestry(signal.scope).collect();
         let mut names = scopes
@@ -313,11 +295,11 @@ impl DriverGraph {
         let mut low = 0u32;
         for step in &signal.steps {
             let (inner, offset) = match (step, &ty.shape) {
-                (Step::Member(name), Shape::Struct { members, .. }) => members
+                (Selector::Member(name), Shape::Struct { members, .. }) => members
                     .iter()
                     .find(|member| member.name == *name)
                     .map(|member| (member.ty.clone(), member.low))?,
-                (Step::Index(index), Shape::Array { element, right, .. }) => (
+                (Selector::Index(index), Shape::Array { element, right, .. }) => (
                     Type::clone(element),
                     element.width.saturating_mul(index.abs_diff(*right) as u32),
                 ),
@@ -331,7 +313,11 @@ impl DriverGraph {
     }
 
     /// The nets that some of the design's expressions read.
-    pub fn nets_read(&self, design: &Design, exprs: impl IntoIterator<Item = Expr>) -> Vec<NetId> {
+    pub fn nets_read(
+        &self,
+        design: &Elaborated,
+        exprs: impl IntoIterator<Item = Expr>,
+    ) -> Vec<NetId> {
         let signals = design.signals_read(exprs).into_iter();
         signals
             .filter_map(|signal| Some(self.locate(design, signal)?.0))

@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, BinaryHeap};
 use itertools::Itertools;
 
 use super::{Driver, DriverGraph, Edge, NetId, NetKind, ProcessId, Trigger, is_memory};
-use crate::{Binary, Bit, Design, Expr, Node, Op, Unary, Value};
+use crate::{Binary, Bit, Elaborated, Expr, Node, Op, Unary, Value};
 
 /// After this many passes, the logic is taken to oscillate, and is left as it is.
 const MOST_PASSES: usize = 10_000;
@@ -106,7 +106,7 @@ impl<'g> Simulation<'g> {
     }
 
     /// The value of one of the design's expressions.
-    pub fn evaluate(&self, design: &Design, root: Expr) -> Value {
+    pub fn evaluate(&self, design: &Elaborated, root: Expr) -> Value {
         let mut values = rustc_hash::FxHashMap::default();
         for expr in design.graph.cone([root]) {
             let node = &design.graph[expr];

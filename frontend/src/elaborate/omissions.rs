@@ -1,20 +1,28 @@
 //! Warns of the assertions that are in the sources, and that no command checks.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
-use super::Elaborator;
-use crate::ast::{Extent, ItemKind};
+use super::relevance::Relevance;
+use crate::Elaborated;
+use crate::ast::{self, Extent, ItemKind};
 use crate::preprocess::{LeftOut, Omission};
 
-impl Elaborator<'_> {
-    pub(super) fn note_omissions(&mut self) {
+pub(super) struct Omissions<'e, 'a> {
+    pub design: &'e mut Elaborated<'a>,
+    pub units: &'e FxHashMap<&'a str, &'a ast::Unit>,
+    pub relevance: &'e Relevance<'a>,
+}
+
+impl Omissions<'_, '_> {
+    pub fn warn(mut self) {
         self.note_other_tools();
         self.note_untaken_branches();
         self.note_classes();
     }
 
     fn note_other_tools(&mut self) {
-        let syntax = self.syntax;
+        let syntax = self.design.syntax;
         for for_synthesis in [true, false] {
             let variants = syntax
                 .variants
@@ -37,7 +45,8 @@ impl Elaborator<'_> {
             let warning = first.error(format!(
                 "assertions that need `{name}` to be defined are not checked: {listed}"
             ));
-            self.warn(warning.help(format!("to check that branch instead, pass -D {name}")));
+            self.design
+                .warn(warning.help(format!("to check that branch instead, pass -D {name}")));
         }
     }
 
@@ -55,7 +64,7 @@ impl Elaborator<'_> {
     }
 
     fn note_untaken_branches(&mut self) {
-        let syntax = self.syntax;
+        let syntax = self.design.syntax;
         let used = self.relevance.names_under(self.design.top());
         let unused = syntax
             .units()
@@ -90,14 +99,14 @@ impl Elaborator<'_> {
                 "a branch on `{condition}` is not taken (see -D), so these assertions are not \
                  checked: {names}"
             );
-            self.warn(own[0].0.branch.error(message));
+            self.design.warn(own[0].0.branch.error(message));
         }
     }
 
     /// A class runs only under a testbench, so its assertions have no monitor and no place in a
     /// waveform.
     fn note_classes(&mut self) {
-        let syntax = self.syntax;
+        let syntax = self.design.syntax;
         for item in syntax
             .items
             .iter()
@@ -111,7 +120,7 @@ impl Elaborator<'_> {
                 .position(|token| is_class && token.starts_assertion())
             {
                 let at = Extent::token(item.at.start + position as u32);
-                self.warn(self.error(
+                self.design.warn(syntax.error(
                     at,
                     "assertions inside classes are testbench code, and are not checked",
                 ));

@@ -283,3 +283,12 @@ impl<'a> Relevance<'a> {
             ) && names_module()
     }
 }
+
+/// A module that only holds `bind` statements, as some flows compile beside the top.
+pub(super) fn only_binds(unit: &Unit) -> bool {
+    let is_bind = |item: &Item| matches!(item.kind, ItemKind::Bind(_));
+    unit.items.iter().any(is_bind)
+        && unit.items.iter().all(|item| {
+            is_bind(item) || matches!(item.kind, ItemKind::Import(_) | ItemKind::SteppedOver)
+        })
+}

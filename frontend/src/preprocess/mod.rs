@@ -5,86 +5,38 @@
 //! lines the runs up.
 
 mod expand;
+mod files;
 mod left_out;
+mod macros;
+mod skip;
 mod views;
 
-use std::hash::BuildHasher;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use itertools::Itertools;
-use rtlmon_support::{Diagnostic, Place, Result, SourceFile};
+use macros::{Macro, mix};
+use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use crate::Sources;
-use crate::lexer::{Kind, Span, Token, tokens};
-use expand::Macro;
+use crate::lexer::{Kind, Token};
+pub(crate) use files::Files;
 pub(crate) use left_out::{LeftOut, Omission};
 pub(crate) use views::preprocess;
 pub use views::{Variant, Visibility};
 
 const MAX_DEPTH: u16 = 200;
-const MAX_FILE_TOKENS: usize = 6_000_000;
-/// Room for the widest value in binary, with underscores.
-const MAX_TOKEN_BYTES: usize = 2 * crate::MAX_WIDTH as usize;
 const MAX_JOINED_BYTES: usize = 4_096;
 const MAX_EXPANDED_TOKENS: usize = 8_000_000;
 
 /// Who reads the source, which decides the macro that is defined beforehand.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Reader {
+pub(super) enum Reader {
     Simulator,
     Synthesis,
     Verilator,
-}
-
-/// Every file that has been read, each lexed once.
-#[derive(Default)]
-pub(crate) struct Files {
-    pub files: Vec<Arc<SourceFile>>,
-    lexed: FxHashMap<PathBuf, Rc<[Token]>>,
-}
-
-impl Files {
-    pub fn add(&mut self, file: Arc<SourceFile>) -> Result<Rc<[Token]>> {
-        let tokens = tokens(file.text(), self.files.len() as u32, 0)
-            .take(MAX_FILE_TOKENS + 1)
-            .collect::<Vec<_>>();
-        if tokens.len() > MAX_FILE_TOKENS {
-            return Err(Diagnostic::new(format!(
-                "{} has more than the limit of {MAX_FILE_TOKENS} tokens",
-                file.path.display()
-            )));
-        }
-
-        if let Some(long) = tokens
-            .iter()
-            .find(|token| token.text.len() > MAX_TOKEN_BYTES)
-        {
-            let place = file.place(long.span.start as usize..long.span.end as usize);
-            return Err(place.error(format!(
-                "this word is longer than the limit of {MAX_TOKEN_BYTES} bytes"
-            )));
-        }
-
-        let tokens: Rc<[Token]> = tokens.into();
-        self.lexed.insert(file.path.clone(), tokens.clone());
-        self.files.push(file);
-        Ok(tokens)
-    }
-
-    pub fn load(&mut self, path: &Path) -> Result<Rc<[Token]>> {
-        match self.lexed.get(path) {
-            Some(tokens) => Ok(tokens.clone()),
-            None => self.add(SourceFile::read(path)?),
-        }
-    }
-
-    fn place(&self, span: Span) -> Place {
-        self.files[span.file as usize].place(span.start as usize..span.end as usize)
-    }
 }
 
 struct Conditional {
@@ -103,7 +55,7 @@ struct Run {
     tests_reader: bool,
 }
 
-struct Preprocessor<'a> {
+pub(super) struct Preprocessor<'a> {
     files: &'a mut Files,
     sources: &'a Sources,
     reader: Reader,
@@ -117,10 +69,6 @@ struct Preprocessor<'a> {
     expanded_tokens: usize,
     skipped: left_out::Skipped,
     run: Run,
-}
-
-fn mix(outer: u64, inner: u64) -> u64 {
-    std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::new().hash_one((outer, inner))
 }
 
 impl<'a> Preprocessor<'a> {

@@ -1,0 +1,127 @@
+//! Adds one assertion to the design: its name, its kind, its property and its message.
+
+use rtlmon_support::Result;
+
+use super::collector::{Collector, Findings};
+use crate::ast::{self, AssertionForm};
+use crate::elaborate::eval::EnvId;
+use crate::elaborate::lower::Lowerer;
+use crate::{Assertion, Expr, Kind, Property, Schedule, ScopeId, is_among};
+
+impl<'a> Collector<'_, 'a> {
+    fn home_scope(&self, env: EnvId) -> ScopeId {
+        self.eval
+            .context
+            .process
+            .as_ref()
+            .map(|process| process.scope)
+            .or(self.eval.names.scope_around(env))
+            .unwrap_or(ScopeId::TOP)
+    }
+
+    /// The full name and the label.
+    pub(super) fn assertion_name(&self, written: &ast::Assertion, env: EnvId) -> (String, String) {
+        let unlabelled = || {
+            format!(
+                "{}_{}",
+                written.keyword,
+                self.eval.syntax.place(written.at).line()
+            )
+        };
+        let label = written
+            .label
+            .as_ref()
+            .map_or_else(unlabelled, |label| label.to_string());
+
+        let blocks: String = self
+            .eval
+            .context
+            .process
+            .iter()
+            .flat_map(|process| &process.labels)
+            .map(|block| format!("{block}."))
+            .collect();
+        (
+            format!(
+                "{}.{blocks}{label}",
+                self.eval.design.path(self.home_scope(env))
+            ),
+            label,
+        )
+    }
+
+    pub(super) fn add_assertion(&mut self, written: &'a ast::Assertion, env: EnvId) {
+        self.note_met(written);
+        self.add_lowered(written, env, |lowerer, kind| {
+            lowerer.lower_statement(written, env, kind)
+        });
+        self.refuse_nested(written, env);
+    }
+
+    /// Adds the assertion that `lower` gives the schedule and the property of, or refuses it.
+    pub(super) fn add_lowered(
+        &mut self,
+        written: &'a ast::Assertion,
+        env: EnvId,
+        lower: impl FnOnce(&mut Lowerer<'_, 'a, Findings<'a>>, Kind) -> Result<(Schedule, Property)>,
+    ) {
+        let (name, label) = self.assertion_name(written, env);
+        if self.skips(&name) {
+            return;
+        }
+
+        let is_assumed = is_among(&self.eval.syntax.sources.assume, &name);
+        let kind = match (&*written.keyword, written.form) {
+            ("assume", _) => Kind::Assume,
+            ("restrict", _) => Kind::Restrict,
+            ("cover", AssertionForm::Sequence) => Kind::CoverSequence,
+            ("cover", _) => Kind::Cover,
+            _ if is_assumed => Kind::Assume,
+            _ => Kind::Assert,
+        };
+
+        let lowered = Lowerer::run(self.eval, kind, |lowerer| lower(lowerer, kind));
+        let ((schedule, property), lowering) = match lowered {
+            Ok(lowered) => lowered,
+            Err(error) if written.is_report() => return self.leave_to_simulator(written, error),
+            Err(error) => return self.refuse(name, error),
+        };
+
+        let scope = self.home_scope(env);
+        let (severity, message) = self.action(written, env, &name);
+        let guards = self.guards_of(written.at);
+        let text = format!("{}{}", guards.text, self.eval.syntax.text(written.body.at));
+        let place = self.eval.syntax.place(written.at);
+        let disable_parts = lowering.disable.unwrap_or([Expr::FALSE; 2]);
+        let mut terms = lowering.terms;
+
+        terms.splice(..0, Some(guards).filter(|guards| !guards.probes.is_empty()));
+        let disable = self.eval.either(disable_parts);
+        if is_assumed && !kind.is_cover() {
+            let id = self.eval.design.assertions.next_key();
+            self.eval.design.assumed.push(id);
+        }
+        if written.form == AssertionForm::Immediate && matches!(schedule, Schedule::Clocked(_)) {
+            self.eval.client.immediates.insert(written.at);
+        }
+
+        self.eval.design.assertions.push(Assertion {
+            name,
+            label,
+            kind,
+            role: crate::Role::Stated,
+            scope,
+            schedule,
+            disable,
+            disable_parts,
+            property,
+            text,
+            place,
+            terms,
+            severity,
+            message,
+            at: written.at,
+            branching: lowering.branching,
+        });
+    }
+}

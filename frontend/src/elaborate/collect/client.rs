@@ -1,0 +1,111 @@
+//! What the search for assertions does at the evaluator's hooks.
+
+use rtlmon_support::{Diagnostic, Result};
+
+use super::collector::{Collector, Findings, Guard};
+use crate::ast::{self, ExprKind, Extent, Statement};
+use crate::elaborate::eval::{Client, EnvId, Evaluator, Meaning, Storage, Typed};
+use crate::elaborate::lower::{Lowerer, Properties, PropertyClient};
+use crate::{Clock, Expr};
+
+impl<'a> PropertyClient<'a> for Findings<'a> {
+    fn properties(&mut self) -> &mut Properties {
+        &mut self.properties
+    }
+}
+
+impl<'a> Client<'a> for Findings<'a> {
+    /// Each element that is read is a signal of its own, so a monitor is not fed a whole memory.
+    fn select_unpacked(
+        eval: &mut Evaluator<'a, Self>,
+        whole: &Storage<'a>,
+        select: &'a ast::Expr,
+        env: EnvId,
+    ) -> Option<Result<Meaning<'a>>> {
+        let is_one_part = matches!(select.kind, ExprKind::Member(..) | ExprKind::Index(..));
+        (is_one_part && !eval.path.holds(whole))
+            .then(|| eval.unpacked_part(whole.clone(), select, env))
+    }
+
+    /// A condition that depends on signals guards the assertions in the arms.
+    fn run_branches(
+        eval: &mut Evaluator<'a, Self>,
+        statement: &'a Statement,
+        _env: EnvId,
+        choose: impl FnOnce(&mut Evaluator<'a, Self>) -> Result<Vec<Expr>>,
+        run: impl FnOnce(&mut Evaluator<'a, Self>, Vec<Expr>) -> Result<()>,
+    ) -> Result<()> {
+        if eval.context.process.is_none() || eval.context.in_property {
+            return choose(eval).and_then(|conditions| run(eval, conditions));
+        }
+        let (conditions, probes) = eval.probing(choose)?;
+        if conditions
+            .iter()
+            .all(|&condition| eval.design.graph.value(condition).is_some())
+        {
+            return run(eval, conditions);
+        }
+
+        eval.client.guards.push(Guard { statement, probes });
+        let result = run(eval, conditions);
+        eval.client.guards.pop();
+        result
+    }
+
+    fn assertion(eval: &mut Evaluator<'a, Self>, written: &'a ast::Assertion, env: EnvId) {
+        let is_in_process = eval.context.process.is_some();
+        let mut collector = Collector::new(eval);
+        if written.is_report() {
+            collector.add_report(written, env);
+        } else if is_in_process {
+            collector.add_assertion(written, env);
+        } else {
+            collector.pass_assertion(written, env);
+        }
+    }
+
+    fn refuse(eval: &mut Evaluator<'a, Self>, at: Extent, error: Diagnostic) {
+        Collector::new(eval).refuse_call(at, error);
+    }
+
+    fn unreadable(
+        eval: &mut Evaluator<'a, Self>,
+        statement: &'a Statement,
+        env: EnvId,
+        error: &Diagnostic,
+    ) {
+        Collector::new(eval).refuse_within(statement, env, error);
+    }
+
+    fn temporal_value(
+        eval: &mut Evaluator<'a, Self>,
+        written: &'a ast::Expr,
+        env: EnvId,
+    ) -> Option<Result<Typed>> {
+        Lowerer::resume(eval)?.temporal_value(written, env)
+    }
+
+    fn sequence_end(
+        eval: &mut Evaluator<'a, Self>,
+        sequence: &'a ast::Expr,
+        env: EnvId,
+        at: Extent,
+    ) -> Option<Result<Typed>> {
+        Some(Lowerer::resume(eval)?.sequence_end(sequence, env, at))
+    }
+
+    fn const_cast(
+        eval: &mut Evaluator<'a, Self>,
+        operand: &'a ast::Expr,
+        env: EnvId,
+    ) -> Result<Typed> {
+        match Lowerer::resume(eval) {
+            Some(mut lowerer) => lowerer.const_cast(operand, env),
+            None => eval.value(operand, env),
+        }
+    }
+
+    fn note_sampling_clock(eval: &mut Evaluator<'a, Self>, clock: Clock, at: Extent) -> Result<()> {
+        Lowerer::resume(eval).map_or(Ok(()), |mut lowerer| lowerer.use_clock(clock, at))
+    }
+}

@@ -1,0 +1,90 @@
+//! Runs the builder over every scope, and puts the graph together.
+
+use itertools::Itertools;
+
+use super::builder::{DriverBuilder, Netlist, block_of};
+use super::edges::tell_resets_from_clocks;
+use crate::drivers::{self, Block, BlockId, DriverGraph};
+use crate::elaborate::eval::Evaluator;
+use crate::elaborate::scopes::{ScopeBuilder, Wanted};
+use crate::{Design, Elaborated, ScopeId, ScopeKind, Syntax};
+
+pub fn build(syntax: &Syntax) -> DriverGraph {
+    let design = Design::new(syntax, build);
+    let mut eval = Evaluator::at_top(design, &[], Netlist::default()).expect("it was built before");
+
+    // What cannot be built stays out, and its connections are opaque.
+    let scopes = ScopeBuilder {
+        eval: &mut eval,
+        wanted: Wanted::All,
+    };
+    _ = scopes.build();
+
+    // A name may lead into a scope that is not built yet.
+    let mut builder = DriverBuilder::new(&mut eval);
+    let mut next = 0;
+    while next < builder.eval.design.scopes.len() {
+        builder.add_scope(ScopeId(next as u32));
+        next += 1;
+    }
+    builder.drive_from_unread_code();
+
+    finish(eval.design, eval.client)
+}
+
+fn blocks(design: &Elaborated) -> Vec<Block> {
+    let mut blocks: Vec<Block> = Vec::new();
+    for scope in &design.scopes {
+        let is_plain = match scope.kind {
+            ScopeKind::Instance { site: None, .. } => scope.parent.is_none(),
+            ScopeKind::Instance {
+                site: Some(site), ..
+            } => site.instance.dimensions.is_empty() && !design.syntax.is_hidden(site.item.start),
+            ScopeKind::Block { block, .. } => !design.syntax.is_hidden(block.at.start),
+        };
+
+        let is_plain = is_plain
+            && scope
+                .parent
+                .is_none_or(|parent| blocks[parent.0 as usize].is_plain);
+        blocks.push(Block {
+            name: scope.name.clone(),
+            parent: scope.parent.map(block_of),
+            is_plain,
+        });
+    }
+
+    blocks
+}
+
+fn finish(mut design: Design, netlist: Netlist) -> DriverGraph {
+    let blocks = blocks(&design);
+    let named = |(block, number): (&Block, u32)| {
+        Some(((block.parent?, block.name.clone()), BlockId(number)))
+    };
+    let children = blocks.iter().zip(0..).filter_map(named).collect();
+
+    let hazards = netlist.hazards.into_iter();
+    let hazards = hazards.map(|((kind, block, process, at), condition)| drivers::Hazard {
+        kind,
+        block,
+        process,
+        at,
+        condition,
+    });
+
+    let mut drivers = DriverGraph {
+        graph: std::mem::replace(&mut design.graph, crate::Graph::four_state()),
+        hazards: hazards.collect(),
+        far_writes: netlist.far_writes.into_iter().sorted().dedup().collect(),
+        offset_indices: netlist.offset_indices.into_iter().collect(),
+        blocks,
+        nets: netlist.nets,
+        processes: netlist.processes,
+        by_name: netlist.by_name,
+        children,
+        readers: Default::default(),
+    };
+    tell_resets_from_clocks(&mut drivers, &netlist.tested);
+    drivers
+}

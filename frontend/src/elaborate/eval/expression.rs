@@ -1,0 +1,301 @@
+//! An expression of any kind to its value, in the forms that its users need.
+
+use rtlmon_support::Result;
+
+use super::client::Client;
+use super::evaluator::Evaluator;
+use super::names::{EnvId, Meaning};
+use super::operand::{Form, Operand};
+use super::value::Typed;
+use crate::ast::{self, ExprKind, Extent};
+use crate::{Bit, Expr, Probe, Shape, Type, Unary, Value};
+
+impl<'a, C: Client<'a>> Evaluator<'a, C> {
+    /// An expression at its own width.
+    pub fn value(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<Typed> {
+        Ok(self.operand(expr, env)?.self_determined(self.graph()))
+    }
+
+    /// Like [`Self::value`], with a real rounded to an integer.
+    pub fn integral(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<Typed> {
+        let operand = self.operand(expr, env)?;
+        let longint = Type::vector(64, true, false);
+        if operand.ty.is_real() {
+            return Ok(Typed {
+                expr: self.convert(operand, &longint, expr.at)?,
+                ty: longint,
+            });
+        }
+        Ok(operand.self_determined(self.graph()))
+    }
+
+    /// An expression as one bit, which may be unknown.
+    pub fn truth(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<Expr> {
+        let value = self.value(expr, env)?;
+        // Without its sign, since -0.0 is false too.
+        let bits = if value.ty.is_real() {
+            self.graph().slice(value.expr, 0, 63)
+        } else {
+            value.expr
+        };
+        Ok(self.graph().truth(bits))
+    }
+
+    pub fn constant_value(&self, expr: Expr, at: Extent) -> Result<&Value> {
+        self.design
+            .graph
+            .value(expr)
+            .ok_or_else(|| self.error(at, format!("`{}` is not a constant", self.syntax.text(at))))
+    }
+
+    pub(super) fn constant_condition(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<bool> {
+        let truth = self.aside(|this| this.truth(expr, env))?;
+        Ok(self.constant_value(truth, expr.at)?.is_true())
+    }
+
+    pub fn integer(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<i64> {
+        let value = self.aside(|this| this.integral(expr, env))?;
+        let constant = self.constant_value(value.expr, expr.at)?;
+        let integer = constant
+            .to_i64(value.ty.signed || value.ty.width == 64)
+            .filter(|integer| integer.abs() < 1 << 60);
+        integer.ok_or_else(|| {
+            self.error(
+                expr.at,
+                format!("this is {constant}, which cannot serve as a count or an index"),
+            )
+        })
+    }
+
+    /// An expression as it is assigned to something of type `target`.
+    pub fn assigned(&mut self, expr: &'a ast::Expr, env: EnvId, target: &Type) -> Result<Expr> {
+        self.check_width(target.width.into(), expr.at)?;
+        if let Some(symbol) = C::symbolic_value(self, expr, Some(target.width), env) {
+            return Ok(symbol);
+        }
+        if let Some(aggregate) = self.aggregate(expr, env, target)? {
+            return Ok(aggregate);
+        }
+        let operand = self.operand(expr, env)?;
+        self.convert(operand, target, expr.at)
+    }
+
+    pub fn convert(&mut self, operand: Operand, target: &Type, at: Extent) -> Result<Expr> {
+        if target.is_real() || operand.ty.is_real() {
+            let real = self.real(operand, at)?;
+            return Ok(self.real_as(real, target));
+        }
+        let graph = self.graph();
+        if matches!(target.shape, Shape::String) {
+            return Ok(operand.self_determined(graph).expr);
+        }
+        let wide = operand.finish(graph, operand.ty.width.max(target.width), operand.ty.signed);
+        let converted = graph.slice(wide, 0, target.width);
+        Ok(if target.four_state {
+            converted
+        } else {
+            graph.unary(Unary::TwoState, converted)
+        })
+    }
+
+    pub(super) fn operand(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<Operand> {
+        self.descend(expr.at, |this| this.build_operand(expr, env))
+    }
+
+    fn build_operand(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<Operand> {
+        let typed = match &expr.kind {
+            ExprKind::Number {
+                value,
+                signed,
+                sized,
+            } => {
+                let constant = self.graph().constant(value.clone());
+                let ty = Type::vector(value.width(), *signed, true);
+                let fills = !sized && matches!(value.top_bit(), Bit::X | Bit::Z);
+                return Ok(Operand {
+                    form: if fills {
+                        Form::Fill(constant)
+                    } else {
+                        Form::Sized(constant)
+                    },
+                    ty,
+                });
+            }
+            ExprKind::Fill(bit) => {
+                return Ok(Operand {
+                    form: Form::Fill(self.graph().filled(1, *bit)),
+                    ty: Type::LOGIC,
+                });
+            }
+            ExprKind::Real(real) => self.real_constant(*real),
+            // Only delays use these outside `.mtl` bounds, and no verdict depends on a delay.
+            ExprKind::Time(femtoseconds) if !self.context.in_property => {
+                self.real_constant(*femtoseconds as f64 / 1e6)
+            }
+            ExprKind::String(text) => self.text_constant(text),
+            ExprKind::Name(_)
+            | ExprKind::Scoped(..)
+            | ExprKind::Member(..)
+            | ExprKind::Index(..)
+            | ExprKind::PartSelect(..) => match self.meaning(expr, env)? {
+                Meaning::Actual((actual, outer), None) => return self.operand(actual, outer),
+                Meaning::Template(template, home) => {
+                    return self.let_operand(template, home, &[], env, expr.at);
+                }
+                meaning => self
+                    .read(meaning, expr.at)
+                    .map(|typed| self.probed(typed, expr.at))?,
+            },
+            ExprKind::Call(callee, arguments) => match self.callee(callee, env)? {
+                Meaning::Function(function, home) => {
+                    self.call(function, home, arguments, env, expr.at)?
+                }
+                Meaning::Template(template, home) => {
+                    return self.let_operand(template, home, arguments, env, expr.at);
+                }
+                Meaning::Value(method) if arguments.is_empty() => method,
+                _ => return Err(self.error(callee.at, "this cannot be called")),
+            },
+            ExprKind::SystemCall(name, arguments) => match C::symbolic_value(self, expr, None, env)
+            {
+                Some(symbol) => Typed {
+                    expr: symbol,
+                    ty: Type::vector(self.design.graph.width(symbol), false, false),
+                },
+                None => self.system_call(name, arguments, env, expr.at)?,
+            },
+            ExprKind::Unary(operator, operand) => return self.unary(operator, operand, env),
+            ExprKind::Binary(operator, left, right)
+                if matches!(&**operator, "&&" | "||" | "->" | "<->") =>
+            {
+                Typed {
+                    expr: self.logical(operator, left, right, env)?,
+                    ty: Type::LOGIC,
+                }
+            }
+            ExprKind::Binary(operator, left, right) => {
+                let left = self.operand(left, env)?;
+                let right = match right.kind {
+                    ExprKind::Pattern { .. } => Typed {
+                        expr: self.assigned(right, env, &left.ty)?,
+                        ty: left.ty.clone(),
+                    }
+                    .into(),
+                    _ => self.operand(right, env)?,
+                };
+                return self.binary(operator, left, right, expr.at);
+            }
+            ExprKind::Conditional(condition, if_set, if_clear) => {
+                return self.conditional(condition, if_set, if_clear, env);
+            }
+            ExprKind::Inside(subject, set) => {
+                let subject = self.operand(subject, env)?;
+                Typed {
+                    expr: self.inside(&subject, set, env)?,
+                    ty: Type::LOGIC,
+                }
+            }
+            ExprKind::Concat(_) | ExprKind::Replicate(..) | ExprKind::Stream { .. } => {
+                self.concatenation(expr, env)?
+            }
+            ExprKind::Cast(target, operand) => self.cast(target, operand, env)?,
+            ExprKind::Temporal(_) => C::temporal_value(self, expr, env).unwrap_or_else(|| {
+                Err(self.error(
+                    expr.at,
+                    "a sequence or property cannot stand inside an expression",
+                ))
+            })?,
+            ExprKind::Opaque(what) => {
+                return Err(self.error(expr.at, format!("{what} has no form in hardware")));
+            }
+            _ => {
+                return Err(self.error(
+                    expr.at,
+                    format!("`{}` has no value here", self.syntax.text(expr.at)),
+                ));
+            }
+        };
+        Ok(typed.into())
+    }
+
+    pub(super) fn text_constant(&mut self, text: &[u8]) -> Typed {
+        let value = Value::from_text(text);
+        Typed {
+            ty: Type::vector(value.width(), false, false),
+            expr: self.graph().constant(value),
+        }
+    }
+
+    /// Does some work, and gives the signals that it read too.
+    pub fn probing<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(T, Vec<Probe>)> {
+        let outer = self.context.probes.replace(Vec::new());
+        let result = work(self);
+        let probes = std::mem::replace(&mut self.context.probes, outer).unwrap_or_default();
+        Ok((result?, probes))
+    }
+
+    /// Notes a value that the explanation of a failure should show.
+    pub fn probed(&mut self, typed: Typed, at: Extent) -> Typed {
+        if let Some(probes) = &mut self.context.probes
+            && self.design.graph.value(typed.expr).is_none()
+            && probes.iter().all(|probe| probe.expr != typed.expr)
+        {
+            // A name or a call begins with no bracket of its own.
+            let around = self
+                .syntax
+                .tokens_at(at)
+                .iter()
+                .take_while(|token| token.is("("))
+                .count() as u32;
+            let text = self.syntax.text(Extent {
+                start: at.start + around,
+                end: at.end - around,
+            });
+            probes.push(Probe {
+                text,
+                expr: typed.expr,
+                ty: typed.ty.clone(),
+            });
+        }
+
+        typed
+    }
+
+    fn cast(&mut self, target: &'a ast::Expr, operand: &'a ast::Expr, env: EnvId) -> Result<Typed> {
+        if self.syntax.tokens[target.at.start as usize].is("const") {
+            return C::const_cast(self, operand, env);
+        }
+        if let ExprKind::Type(written) = &target.kind
+            && matches!(written.kind, ast::TypeKind::Implicit)
+        {
+            let Typed { expr, ty } = self.value(operand, env)?;
+            return Ok(Typed {
+                expr,
+                ty: Type::vector(ty.width, written.signed.unwrap_or(ty.signed), ty.four_state),
+            });
+        }
+
+        if let Meaning::Type(ty) = self.meaning(target, env)? {
+            let expr = self.assigned(operand, env, &ty)?;
+            return Ok(Typed {
+                expr,
+                ty: Type {
+                    width: self.design.graph.width(expr),
+                    ..ty
+                },
+            });
+        }
+
+        let width = self.integer(target, env)?.max(1);
+        let width = self.check_width(width as u64, target.at)?;
+        let value = self.operand(operand, env)?;
+        let ty = Type::vector(width, value.ty.signed, true);
+        Ok(Typed {
+            expr: self.convert(value, &ty, operand.at)?,
+            ty,
+        })
+    }
+}

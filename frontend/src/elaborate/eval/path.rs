@@ -1,0 +1,85 @@
+//! The state of one way through procedural code.
+
+use rtlmon_support::Result;
+use rustc_hash::FxHashMap;
+
+use super::names::{EnvId, Storage};
+use crate::ast::Name;
+use crate::{Expr, Type};
+
+/// One way through the code.
+#[derive(Clone)]
+pub struct ControlPath {
+    /// The variables written so far. An error stands for a value that could not be worked out.
+    pub(super) values: FxHashMap<(EnvId, Name), (Type, Result<Expr>)>,
+    /// When control is here, given that the function or process was entered.
+    pub reach: Expr,
+}
+
+impl Default for ControlPath {
+    fn default() -> Self {
+        Self {
+            values: FxHashMap::default(),
+            reach: Expr::TRUE,
+        }
+    }
+}
+
+impl ControlPath {
+    pub fn holds(&self, storage: &Storage) -> bool {
+        self.value_of(storage).is_some()
+    }
+
+    pub fn value_of(&self, storage: &Storage) -> Option<Result<Expr>> {
+        let is_whole = storage.steps.is_empty() && !self.values.is_empty();
+        is_whole.then(|| {
+            self.values
+                .get(&(storage.env, storage.name.clone()))
+                .map(|(_, value)| value.clone())
+        })?
+    }
+
+    pub fn set(&mut self, storage: &Storage, value: Result<Expr>) {
+        self.values.insert(
+            (storage.env, storage.name.clone()),
+            (storage.ty.clone(), value),
+        );
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = (EnvId, &Name)> {
+        self.values.keys().map(|(env, name)| (*env, name))
+    }
+
+    pub fn forget(&mut self, env: EnvId) {
+        self.values.retain(|(owner, _), _| *owner != env);
+    }
+
+    /// The path with only the variables that `keep` accepts the name space of.
+    pub fn restricted(&self, keep: impl Fn(EnvId) -> bool) -> Self {
+        let values = self.values.iter().filter(|((env, _), _)| keep(*env));
+        Self {
+            values: values
+                .map(|(key, value)| (key.clone(), value.clone()))
+                .collect(),
+            reach: self.reach,
+        }
+    }
+}
+
+/// The paths that have jumped, and wait to rejoin.
+#[derive(Default)]
+pub struct Jumps<'a> {
+    pub result: Option<Storage<'a>>,
+    pub returned: Vec<ControlPath>,
+    pub broke: Vec<ControlPath>,
+    pub continued: Vec<ControlPath>,
+    /// The labels of the blocks being run, each with the paths that have left it by `disable`.
+    pub blocks: Vec<(&'a Name, Vec<ControlPath>)>,
+}
+
+impl Jumps<'_> {
+    /// How many paths have gone beyond the loop being run.
+    pub fn far_count(&self) -> usize {
+        self.returned.len() + self.blocks.iter().map(|block| block.1.len()).sum::<usize>()
+    }
+}

@@ -1,0 +1,95 @@
+//! Real numbers. They are constants, unless the design is only to be checked over a trace.
+
+use rtlmon_support::Result;
+
+use super::client::Client;
+use super::evaluator::Evaluator;
+use super::operand::Operand;
+use super::value::Typed;
+use crate::ast::Extent;
+use crate::expr::Real;
+use crate::{Expr, Op, Type};
+
+impl<'a, C: Client<'a>> Evaluator<'a, C> {
+    pub(super) fn real_constant(&mut self, real: f64) -> Typed {
+        Typed {
+            expr: self.graph().number(64, real.to_bits()),
+            ty: Type::REAL,
+        }
+    }
+
+    pub(super) fn check_real(&self, expr: Expr, at: Extent) -> Result<Expr> {
+        if self.design.graph.value(expr).is_none() && !self.syntax.sources.reads_reals {
+            let error = self.error(at, "real arithmetic on signals has no form in hardware");
+            return Err(error.help("scale to integers: write `x * 20 > y * 19` for `x > y * 0.95`"));
+        }
+        Ok(expr)
+    }
+
+    pub(super) fn real(&mut self, operand: Operand, at: Extent) -> Result<Expr> {
+        let Typed { expr, ty } = operand.self_determined(self.graph());
+        let convert = Op::Real(Real::FromInteger { signed: ty.signed });
+        self.check_real(expr, at).map(|expr| {
+            if ty.is_real() {
+                expr
+            } else {
+                self.graph().node(convert, &[expr], 64)
+            }
+        })
+    }
+
+    pub(super) fn real_as(&mut self, real: Expr, target: &Type) -> Expr {
+        if target.is_real() {
+            real
+        } else {
+            self.graph()
+                .node(Op::Real(Real::ToInteger), &[real], target.width)
+        }
+    }
+
+    pub(super) fn real_binary(
+        &mut self,
+        operator: &str,
+        left: Operand,
+        right: Operand,
+        at: Extent,
+    ) -> Result<Typed> {
+        let a = self.real(left, at)?;
+        let b = self.real(right, at)?;
+        let operators = [
+            ("+", Real::Add),
+            ("-", Real::Subtract),
+            ("*", Real::Multiply),
+            ("/", Real::Divide),
+            ("**", Real::Power),
+        ];
+
+        if let Some(&(_, op)) = operators.iter().find(|known| known.0 == operator) {
+            return Ok(Typed {
+                expr: self.graph().node(Op::Real(op), &[a, b], 64),
+                ty: Type::REAL,
+            });
+        }
+
+        let graph = self.graph();
+        let operands = if operator.starts_with('>') {
+            [b, a]
+        } else {
+            [a, b]
+        };
+
+        let [less, equal] =
+            [Real::Less, Real::Equal].map(|op| graph.node(Op::Real(op), &operands, 1));
+        let expr = match operator {
+            "==" | "===" => equal,
+            "!=" | "!==" => graph.not(equal),
+            "<" | ">" => less,
+            "<=" | ">=" => graph.or(less, equal),
+            _ => return Err(self.error(at, format!("`{operator}` does not apply to a real"))),
+        };
+        Ok(Typed {
+            expr,
+            ty: Type::BIT,
+        })
+    }
+}

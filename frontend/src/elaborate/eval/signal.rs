@@ -1,0 +1,259 @@
+//! Reading variables and nets, which makes them signals of the design.
+
+use rtlmon_support::Result;
+
+use super::client::Client;
+use super::evaluator::Evaluator;
+use super::hierarchy::Connection;
+use super::names::{Meaning, Storage};
+use super::value::Typed;
+use crate::ast::{self, Declares, ExprKind, Extent, ItemKind};
+use crate::{Expr, Op, Probe, ScopeId, ScopeKind, Selector, Shape, Signal, Type};
+
+impl<'a, C: Client<'a>> Evaluator<'a, C> {
+    /// The value of whatever a reference means.
+    pub(super) fn read(&mut self, meaning: Meaning<'a>, at: Extent) -> Result<Typed> {
+        match meaning {
+            Meaning::Value(typed) => Ok(typed),
+            Meaning::Storage(storage) => Ok(Typed {
+                expr: self.read_storage(&storage, at)?,
+                ty: storage.ty,
+            }),
+            Meaning::Actual((actual, env), None) => self.value(actual, env),
+            Meaning::Actual((actual, env), Some(ty)) => Ok(Typed {
+                expr: self.assigned(actual, env, &ty)?,
+                ty,
+            }),
+            Meaning::Function(function, home) => self.call(function, home, &[], home, at),
+            Meaning::Template(template, home) => Ok(self
+                .let_operand(template, home, &[], home, at)?
+                .self_determined(self.graph())),
+            _ => Err(self.error(at, format!("`{}` has no value", self.syntax.text(at)))),
+        }
+    }
+
+    /// The value of one of an instance's ports.
+    pub fn port_of(&mut self, instance: ScopeId, name: &ast::Name) -> Result<Probe> {
+        let at = Extent::token(self.design.instance_of(instance).1.name_at);
+        let value = self
+            .lookup(self.names.env_of(instance), name, at)
+            .and_then(|port| self.read(port, at))?;
+        Ok(Probe {
+            text: name.to_string(),
+            expr: value.expr,
+            ty: value.ty,
+        })
+    }
+
+    pub fn read_storage(&mut self, storage: &Storage<'a>, at: Extent) -> Result<Expr> {
+        if let Some(assigned) = self.path.value_of(storage) {
+            return assigned;
+        }
+        if let Some(net) = C::read_variable(self, storage, at) {
+            return net;
+        }
+
+        self.check_width(storage.ty.width.into(), at)?;
+        let steps: Vec<(Selector, Type)> = match &storage.ty.shape {
+            Shape::Array {
+                element,
+                is_packed: false,
+                ..
+            } => {
+                self.check_elements(&storage.ty, at)?;
+                storage
+                    .ty
+                    .indices()
+                    .map(|index| (Selector::Index(index), Type::clone(element)))
+                    .collect()
+            }
+            Shape::Struct {
+                members,
+                is_packed: false,
+            } => members
+                .iter()
+                .map(|member| (Selector::Member(member.name.clone()), member.ty.clone()))
+                .collect(),
+            _ => {
+                // What drives a signal does not depend on where a process has got to when it first
+                // reads it.
+                let path = std::mem::take(&mut self.path);
+                let signal = self.signal(storage, at);
+                self.path = path;
+                return signal;
+            }
+        };
+
+        let mut parts = Vec::new();
+        for (step, ty) in steps {
+            parts.push(self.read_storage(
+                &Storage {
+                    steps: [&storage.steps[..], &[step]].concat(),
+                    ty,
+                    ..storage.clone()
+                },
+                at,
+            )?);
+        }
+        Ok(self.graph().concat(parts))
+    }
+
+    fn signal(&mut self, storage: &Storage<'a>, read_at: Extent) -> Result<Expr> {
+        let Storage {
+            env,
+            name,
+            steps,
+            ty,
+            declared,
+        } = storage.clone();
+
+        let initializer = declared
+            .and_then(|(_, declarator)| declarator.value.as_ref())
+            .filter(|_| steps.is_empty());
+        let is_const = || {
+            declared.is_some_and(|(d, _)| {
+                self.syntax.tokens[d.data_type.at.start as usize - 1].is("const")
+            })
+        };
+        let is_signal = match ty.shape {
+            Shape::Real => self.syntax.sources.reads_reals && !is_const(),
+            Shape::String => false,
+            _ => true,
+        };
+
+        let Some(scope) = self.names[env]
+            .scope
+            .filter(|_| is_signal && C::SAMPLES_SIGNALS)
+        else {
+            return match initializer.filter(|_| is_const()) {
+                Some(value) => self.assigned(value, env, &ty),
+                None if ty.is_real() => Err(self.error(
+                    read_at,
+                    format!("`{name}` is a real, which has no form in hardware"),
+                )),
+                None => Err(self.error(
+                    read_at,
+                    format!("`{name}` is not a variable or net of a module or interface"),
+                )),
+            };
+        };
+
+        let key = (scope, name.clone(), steps.clone());
+        if let Some(&known) = self.cache.signals.get(&key) {
+            return Ok(known);
+        }
+        if declared
+            .is_some_and(|(declaration, _)| self.syntax.has_attribute(declaration, &["gclk"]))
+        {
+            let error = self.error(
+                read_at,
+                format!("`{name}` is Yosys's global clock, which is not supported"),
+            );
+            return Err(error.help("put the assertion on one of the design's clocks"));
+        }
+
+        if let (false, Ok(Meaning::Storage(whole))) =
+            (steps.is_empty(), self.resolve_entry(env, &name, read_at))
+        {
+            self.design.largest_array = self
+                .design
+                .largest_array
+                .max((whole.ty.width / ty.width.max(1)).into());
+        }
+
+        let is_input = self.names[env].inputs.contains(&name);
+        let is_variable = declared
+            .is_some_and(|(declaration, _)| declaration.declares == Declares::Variable)
+            && !is_input;
+        let initial = initializer
+            .filter(|_| is_variable)
+            .and_then(|value| self.aside(|this| this.assigned(value, env, &ty).ok()));
+        let initial = initial
+            .and_then(|expr| self.design.graph.value(expr).cloned())
+            .unwrap_or(ty.default_value());
+        let index = self.design.signals.next_key();
+        let is_top_input = is_input && scope == ScopeId::TOP;
+        let expr = self.graph().node(Op::Signal(index), &[], ty.width);
+        self.design.signals.push(Signal {
+            scope,
+            name,
+            steps,
+            ty,
+            initial,
+            source: None,
+            is_top_input,
+            read_at,
+        });
+        self.cache.signals.insert(key, expr);
+
+        self.cache.open_sources.insert(index);
+        let source = self.aside(|this| {
+            if is_input {
+                this.port_source(storage, scope)
+            } else {
+                this.wire_source(storage, scope)
+            }
+        });
+
+        let is_acyclic = |&source: &Expr| {
+            self.design
+                .graph
+                .signals([source])
+                .iter()
+                .all(|read| !self.cache.open_sources.contains(read))
+        };
+        self.design.signals[index].source = source.filter(is_acyclic);
+        self.cache.open_sources.remove(&index);
+        Ok(expr)
+    }
+
+    fn port_source(&mut self, port: &Storage<'a>, scope: ScopeId) -> Option<Expr> {
+        let is_arrayed = self.design[scope].name.ends_with(']');
+        let connection = self
+            .connection(scope, &port.name)
+            .filter(|_| port.steps.is_empty())?;
+        let at = port.declared?.1.at;
+        let actual = match connection {
+            Connection::Explicit((actual, outer)) if is_arrayed => {
+                self.value(actual, outer).ok()?.expr
+            }
+            Connection::Explicit((actual, outer)) => self.assigned(actual, outer, &port.ty).ok()?,
+            Connection::Wildcard(outer) => {
+                self.lookup(outer, &port.name, at)
+                    .and_then(|m| self.read(m, at))
+                    .ok()?
+                    .expr
+            }
+        };
+        (self.design.graph.width(actual) == port.ty.width).then_some(actual)
+    }
+
+    /// A trace may lack a bound checker altogether, so its plain wires are worked out from their
+    /// assignments.
+    fn wire_source(&mut self, wire: &Storage<'a>, scope: ScopeId) -> Option<Expr> {
+        let is_bound = |scope| matches!(self.design[scope].kind, ScopeKind::Instance { site: Some(site), .. } if site.is_bound);
+        if !wire.steps.is_empty() || !self.design.ancestry(scope).any(is_bound) {
+            return None;
+        }
+
+        let initializer = wire
+            .declared
+            .filter(|(d, _)| d.declares == Declares::Net)
+            .and_then(|(_, net)| net.value.as_ref());
+
+        let assignments = self.names[wire.env]
+            .items
+            .iter()
+            .flat_map(|item| match &item.kind {
+                ItemKind::Assign(assignments) => &assignments[..],
+                _ => &[],
+            });
+
+        let mut values = assignments.filter_map(|assignment| match &assignment.kind {
+            ExprKind::Assign { target, value, .. } if matches!(&target.kind, ExprKind::Name(name) if *name == wire.name) => value.as_deref(),
+            _ => None,
+        });
+        self.assigned(initializer.or_else(|| values.next())?, wire.env, &wire.ty)
+            .ok()
+    }
+}

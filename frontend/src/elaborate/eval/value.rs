@@ -1,0 +1,35 @@
+//! Values with their types, and parts of them.
+
+use crate::{Expr, Type};
+
+/// A value with its type.
+#[derive(Debug, Clone)]
+pub struct Typed {
+    pub expr: Expr,
+    pub ty: Type,
+}
+
+/// A selected run of equal elements, within a value padded by one element less than the run on
+/// either side.
+pub struct Part {
+    pub ty: Type,
+    /// The lowest element, counted from the padded value's lowest.
+    pub position: Expr,
+    pub in_range: Expr,
+    pub(super) element_width: u32,
+    pub(super) padding: u32,
+}
+
+impl Part {
+    /// The lowest bit, if it is constant and the whole part is in range.
+    pub fn constant_low(&self, graph: &crate::Graph) -> Option<u32> {
+        let position = graph
+            .value(self.position)?
+            .to_u64()
+            .filter(|_| self.in_range == Expr::TRUE)?;
+        u32::try_from(position)
+            .ok()?
+            .checked_mul(self.element_width)?
+            .checked_sub(self.padding)
+    }
+}

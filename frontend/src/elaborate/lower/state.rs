@@ -1,0 +1,57 @@
+//! What lowering keeps between one expression and the next.
+
+use crate::elaborate::eval::{Client, ControlPath};
+use crate::{Clock, Expr, Sequence, Term};
+
+/// A client of the evaluator under which properties are lowered.
+///
+/// The state lives with the client because lowering is entered again from inside an expression,
+/// as for `.triggered` or `once`.
+pub trait PropertyClient<'a>: Client<'a> {
+    fn properties(&mut self) -> &mut Properties;
+}
+
+#[derive(Default)]
+pub struct Properties {
+    pub(super) current: Lowering,
+    /// The node of each local variable, of all assertions.
+    pub(super) locals: Vec<Expr>,
+    /// The clock that an `.mtl` bound needs the period of.
+    pub unmeasured: Option<Clock>,
+}
+
+/// What is learned about an assertion while its property is lowered.
+#[derive(Default)]
+pub struct Lowering {
+    /// Whether a bare sequence is strong, as it is in a cover.
+    pub(super) is_strong: bool,
+    pub(super) clock: Option<Clock>,
+    /// Some part of the property is under no clocking event.
+    pub(super) lacks_clock: bool,
+    pub(super) is_clocked: bool,
+    /// Only clocks and names have been passed so far, so `disable iff` may come.
+    pub(super) is_outermost: bool,
+    pub disable: Option<[Expr; 2]>,
+    pub terms: Vec<Term>,
+    pub(super) assigned_locals: Vec<u32>,
+    pub(super) mtl: Option<Section>,
+    pub branching: Option<crate::Branching>,
+    pub(super) captures: Option<Captures>,
+}
+
+/// The section of an `.mtl` file that a formula stands in.
+#[derive(Clone, Copy)]
+pub(super) struct Section {
+    pub clock: Clock,
+    pub period: Option<u64>,
+    /// The reset is not active.
+    pub running: Expr,
+    /// The formula is known to be ACTL, so that `!EF p` can be read as `always !p`.
+    pub is_universal: bool,
+}
+
+pub(super) struct Captures {
+    /// The process's variables at the assertion.
+    pub unsampled: ControlPath,
+    pub assignments: Option<Sequence>,
+}

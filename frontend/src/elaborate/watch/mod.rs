@@ -1,0 +1,14 @@
+//! Adds to a design what a run must watch or drive beside its assertions.
+//!
+//! All of it comes from the driver graph. The [`Watcher`] copies it into the design's own graph, and
+//! has the evaluator build the scopes and signals that this takes.
+
+mod covers;
+mod import;
+mod symbols;
+
+use crate::elaborate::eval::Evaluator;
+
+pub(super) struct Watcher<'e, 'a, C> {
+    pub eval: &'e mut Evaluator<'a, C>,
+}

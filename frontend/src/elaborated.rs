@@ -1,0 +1,340 @@
+//! The elaborated design: the part of the hierarchy that properties live in or read, and the
+//! properties.
+
+use std::collections::BTreeMap;
+use std::ops::Index;
+
+use itertools::Itertools;
+use rtlmon_support::{Diagnostic, TiVec};
+use rustc_hash::FxHashSet;
+
+use crate::ast::{self, Direction, Extent, Name};
+use crate::scope::{Scope, ScopeId, ScopeKind};
+use crate::signal::Signal;
+use crate::{
+    Assertion, AssertionId, Clock, Expr, Graph, Op, PerAssertion, Schedule, Sequence, SignalId,
+    Syntax, Type, Value,
+};
+
+/// A hierarchical name, outside any assertion, that reads another module.
+#[derive(Debug)]
+pub struct Reference {
+    pub scope: ScopeId,
+    pub at: Extent,
+    pub value: Expr,
+    pub signed: bool,
+}
+
+/// A parameter of the top that is overridden, or that something elaborated depends on.
+#[derive(Debug)]
+pub struct TopParameter<'a> {
+    pub declarator: &'a ast::Declarator,
+    pub given: Option<Extent>,
+    /// The value. A type has only its width.
+    pub value: Option<Value>,
+    pub ty: Type,
+    /// Whether a property or the hierarchy around one depends on it.
+    pub matters: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Port {
+    pub name: Name,
+    pub direction: Direction,
+}
+
+/// What elaboration has found, without the analyses that a [`Design`](crate::Design) adds.
+pub struct Elaborated<'a> {
+    pub syntax: &'a Syntax,
+    pub graph: Graph,
+    pub signals: TiVec<SignalId, Signal>,
+    /// The sequences that [`Op::Triggered`] refers to.
+    pub sequences: Vec<Sequence>,
+    pub assertions: PerAssertion<Assertion>,
+    pub references: Vec<Reference>,
+    pub top_parameters: Vec<TopParameter<'a>>,
+    /// The names of the assertions that the user left out.
+    pub skipped: Vec<String>,
+    /// The names of those under a condition of their process that is false for these parameters.
+    pub unreached: Vec<String>,
+    /// The assertions that the user has made assumptions.
+    pub assumed: Vec<AssertionId>,
+    /// Clocks whose period the bounds of an `.mtl` file were computed from, with the period in
+    /// femtoseconds.
+    pub periods: Vec<(Clock, u64)>,
+    /// The most elements of any unpacked array that is read.
+    pub largest_array: u64,
+    pub warnings: Vec<Diagnostic>,
+    /// The calls of `$error` and `$fatal` that are taken as assertions.
+    pub reports: FxHashSet<Extent>,
+    /// Those that cannot be, in some instance or in all, each with the reason.
+    pub unmonitored: BTreeMap<Extent, Diagnostic>,
+    pub(crate) scopes: Vec<Scope<'a>>,
+}
+
+impl<'a> Index<ScopeId> for Elaborated<'a> {
+    type Output = Scope<'a>;
+
+    fn index(&self, scope: ScopeId) -> &Scope<'a> {
+        &self.scopes[scope.0 as usize]
+    }
+}
+
+impl<'a> Elaborated<'a> {
+    pub(crate) fn new(syntax: &'a Syntax) -> Self {
+        Self {
+            syntax,
+            graph: Graph::four_state(),
+            signals: TiVec::new(),
+            sequences: Vec::new(),
+            assertions: TiVec::new(),
+            references: Vec::new(),
+            top_parameters: Vec::new(),
+            skipped: Vec::new(),
+            unreached: Vec::new(),
+            assumed: Vec::new(),
+            periods: Vec::new(),
+            largest_array: 0,
+            warnings: Vec::new(),
+            reports: FxHashSet::default(),
+            unmonitored: BTreeMap::new(),
+            scopes: Vec::new(),
+        }
+    }
+
+    /// Adds a warning, unless it has been given before.
+    pub(crate) fn warn(&mut self, warning: Diagnostic) {
+        if self
+            .warnings
+            .iter()
+            .all(|earlier| earlier.message != warning.message)
+        {
+            self.warnings.push(warning);
+        }
+    }
+
+    pub(crate) fn instances_of(&self, module: &str) -> Vec<ScopeId> {
+        let is_one = |&scope: &ScopeId| match self[scope].kind {
+            ScopeKind::Instance { unit, .. } => unit.name == module,
+            ScopeKind::Block { .. } => false,
+        };
+        self.scopes().filter(is_one).collect()
+    }
+
+    /// An expression for whether a match of the sequence ends on this tick.
+    pub(crate) fn triggered(&mut self, sequence: Sequence) -> Expr {
+        // A repeat is nearly always recent, and comparing with all would be quadratic.
+        let mut recent = self.sequences.iter().enumerate().rev().take(64);
+        let index = match recent.find(|(_, earlier)| **earlier == sequence) {
+            Some((index, _)) => index,
+            None => {
+                self.sequences.push(sequence);
+                self.sequences.len() - 1
+            }
+        };
+        self.graph.node(Op::Triggered(index as u32), &[], 1)
+    }
+
+    /// Every scope, each after its parent.
+    pub fn scopes(&self) -> impl DoubleEndedIterator<Item = ScopeId> + use<> {
+        (0..self.scopes.len() as u32).map(ScopeId)
+    }
+
+    /// The scope, then its parent, and so on up to the top.
+    pub fn ancestry(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&scope| self[scope].parent)
+    }
+
+    pub fn path(&self, scope: ScopeId) -> String {
+        self.ancestry(scope)
+            .map(|scope| &self[scope].name)
+            .collect_vec()
+            .iter()
+            .rev()
+            .join(".")
+    }
+
+    /// The instance whose text holds the scope, and its definition.
+    pub fn instance_of(&self, scope: ScopeId) -> (ScopeId, &'a ast::Unit) {
+        let instance = |scope| match self[scope].kind {
+            ScopeKind::Instance { unit, .. } => Some((scope, unit)),
+            ScopeKind::Block { .. } => None,
+        };
+        self.ancestry(scope)
+            .find_map(instance)
+            .expect("the top is an instance")
+    }
+
+    pub fn top(&self) -> &'a ast::Unit {
+        self.instance_of(ScopeId::TOP).1
+    }
+
+    pub fn top_ports(&self) -> Vec<Port> {
+        self.ports_of(ScopeId::TOP)
+    }
+
+    pub fn ports_of(&self, instance: ScopeId) -> Vec<Port> {
+        let declarations = self
+            .instance_of(instance)
+            .1
+            .items
+            .iter()
+            .filter_map(|item| match &item.kind {
+                ast::ItemKind::Declaration(declaration) => {
+                    Some((declaration.direction?, &declaration.names))
+                }
+                _ => None,
+            });
+
+        let ports = declarations
+            .flat_map(|(direction, names)| names.iter().map(move |port| (direction, port)));
+        ports
+            .map(|(direction, port)| Port {
+                name: port.name.clone(),
+                direction,
+            })
+            .collect()
+    }
+
+    /// A signal's path below the top, as a waveform has it.
+    pub fn path_of(&self, signal: SignalId) -> String {
+        let signal = self.signal(signal);
+        let scopes = self
+            .ancestry(signal.scope)
+            .take_while(|&scope| scope != ScopeId::TOP);
+        let scopes = scopes.map(|scope| self[scope].name.as_str()).collect_vec();
+        let name = signal.local_name();
+        let parts = scopes
+            .into_iter()
+            .rev()
+            .chain([name.as_str()])
+            .filter(|part| !part.is_empty());
+        parts.map(|part| part.trim_start_matches('\\')).join(".")
+    }
+
+    pub fn assertions_where(
+        &self,
+        accepts: impl Fn(&Assertion) -> bool,
+    ) -> impl Iterator<Item = AssertionId> {
+        let all = self.assertions.iter_enumerated();
+        all.filter_map(move |(id, assertion)| accepts(assertion).then_some(id))
+    }
+
+    /// Leaves out the assertions that `keeps` does not accept.
+    pub fn retain_assertions(&mut self, keeps: impl Fn(&Assertion) -> bool) {
+        let kept = self.assertions_where(&keeps).collect_vec();
+        self.assumed = self
+            .assumed
+            .iter()
+            .filter_map(|index| kept.binary_search(index).ok().map(AssertionId::from))
+            .collect();
+        self.assertions.retain(keeps);
+    }
+
+    pub fn signal(&self, signal: SignalId) -> &Signal {
+        &self.signals[signal]
+    }
+
+    /// The signals that the expressions read, also inside `.triggered` sequences.
+    pub fn signals_read(&self, exprs: impl IntoIterator<Item = Expr>) -> Vec<SignalId> {
+        let mut signals = Vec::new();
+        for expr in self.graph.cone(exprs) {
+            match self.graph[expr].op {
+                Op::Signal(signal) => signals.push(signal),
+                Op::Triggered(sequence) => {
+                    signals.extend(self.signals_read(self.sequences[sequence as usize].exprs()))
+                }
+                _ => {}
+            }
+        }
+        signals
+    }
+
+    /// The signals that the expressions read, followed up through input ports as far as they go.
+    pub fn origins(&self, exprs: impl IntoIterator<Item = Expr>) -> Vec<SignalId> {
+        let mut origins = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut pending = self.signals_read(exprs);
+        while let Some(signal) = pending.pop() {
+            match self.signal(signal).source {
+                _ if !seen.insert(signal) => {}
+                Some(source) => pending.extend(self.signals_read([source])),
+                None => origins.push(signal),
+            }
+        }
+        origins
+    }
+
+    /// The outermost name of an expression that only passes through ports.
+    pub fn alias(&self, expr: Expr) -> Expr {
+        match self.graph[expr].op {
+            Op::Signal(signal) => self
+                .signal(signal)
+                .source
+                .map_or(expr, |source| self.alias(source)),
+            Op::Unary(crate::Unary::TwoState) => self.alias(self.graph[expr].operands[0]),
+            _ => expr,
+        }
+    }
+
+    /// The top-level input that the expression is, under whatever name.
+    pub fn top_input(&self, expr: Expr) -> Option<&Signal> {
+        let Op::Signal(signal) = self.graph[self.alias(expr)].op else {
+            return None;
+        };
+        Some(self.signal(signal)).filter(|signal| signal.is_top_input)
+    }
+
+    /// How many ticks back the expressions look, if there is a bound.
+    pub fn history(&self, exprs: impl IntoIterator<Item = Expr>) -> Option<u64> {
+        let mut depths = rustc_hash::FxHashMap::default();
+        for expr in self.graph.cone(exprs) {
+            let node = &self.graph[expr];
+            let own = match node.op {
+                Op::Past { depth } if node.operands[1] == Expr::TRUE => depth.into(),
+                Op::Past { .. } => return None,
+                Op::Triggered(sequence) => {
+                    let sequence = &self.sequences[sequence as usize];
+                    sequence
+                        .longest()?
+                        .saturating_add(self.history(sequence.exprs())?)
+                }
+                _ => 0,
+            };
+            depths.insert(
+                expr,
+                own.saturating_add(node.operands.iter().map(|o| depths[o]).max().unwrap_or(0)),
+            );
+        }
+
+        Some(depths.into_values().max().unwrap_or(0))
+    }
+
+    /// The clock as in `posedge top.clk`, by its outermost name.
+    pub fn describe(&self, schedule: Schedule) -> Option<String> {
+        let Schedule::Clocked(clock) = schedule else {
+            return None;
+        };
+
+        let name = |signal| {
+            format!(
+                "{}.{}",
+                self.path(self.signal(signal).scope),
+                self.signal(signal).local_name()
+            )
+        };
+        let [signal, enable] = [clock.signal, clock.enable].map(|expr| {
+            self.signals_read([self.alias(expr)])
+                .into_iter()
+                .map(name)
+                .join(", ")
+        });
+
+        let edge = if clock.rising { "posedge" } else { "negedge" };
+        Some(if enable.is_empty() {
+            format!("{edge} {signal}")
+        } else {
+            format!("{edge} {signal} iff {enable}")
+        })
+    }
+}
