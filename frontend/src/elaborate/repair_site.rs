@@ -4,7 +4,9 @@ use itertools::Itertools;
 use rtlmon_support::{Place, Result};
 
 use super::eval::{Client, EnvId, Evaluator};
-use crate::ast::{self, ExprKind, Extent, ItemKind, Name, Statement, StatementKind};
+use crate::ast::{
+    self, BinaryOp, ExprKind, Extent, ItemKind, Name, Statement, StatementKind, UnaryOp,
+};
 use crate::{ScopeId, ScopeKind, Shape, Snippet, Type, Value};
 
 /// One assignment of a module, found by [`Elaborator::locate`](crate::Elaborator::locate).
@@ -184,7 +186,7 @@ impl<'a, C: Client<'a>> SiteFinder<'_, 'a, C> {
                 blocks: vec![],
             };
             match &item.kind {
-                ItemKind::Process(keyword, body) if keyword.starts_with("always") => {
+                ItemKind::Process(keyword, body) if keyword.repeats() => {
                     self.collect_assignments(body, &outside, &mut all)
                 }
                 ItemKind::Assign(assignments) => all.extend(
@@ -417,12 +419,18 @@ impl<'a, C: Client<'a>> SiteFinder<'_, 'a, C> {
     /// An unsized number widens a sum to 32 bits, so it is the operands that must fit.
     fn check_operands_fit(&mut self, expr: &'a ast::Expr, env: EnvId, width: u32) -> Result<()> {
         let operands: Vec<&ast::Expr> = match &expr.kind {
-            ExprKind::Binary(operator, left, right)
-                if ["+", "-", "*", "|", "^"].contains(&&**operator) =>
-            {
+            ExprKind::Binary(
+                BinaryOp::Add
+                | BinaryOp::Subtract
+                | BinaryOp::Multiply
+                | BinaryOp::Or
+                | BinaryOp::Xor,
+                left,
+                right,
+            ) => {
                 vec![left, right]
             }
-            ExprKind::Unary(operator, operand) if ["+", "-", "~"].contains(&&**operator) => {
+            ExprKind::Unary(UnaryOp::Plus | UnaryOp::Minus | UnaryOp::Invert, operand) => {
                 vec![operand]
             }
             ExprKind::Conditional(_, if_set, if_clear) => vec![if_set, if_clear],

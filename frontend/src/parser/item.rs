@@ -5,7 +5,7 @@ use rtlmon_support::Result;
 use super::Parser;
 use crate::ast::{
     Argument, Bind, Block, Function, Generate, Instance, Instantiation, Item, ItemKind,
-    StatementKind, Template,
+    StatementKind, Template, TemplateKeyword,
 };
 use crate::lexer::Kind;
 
@@ -185,7 +185,7 @@ impl Parser<'_> {
                 return Ok(ItemKind::Template(self.template()?.into()));
             }
             "always" | "always_ff" | "always_comb" | "always_latch" | "initial" | "final" => {
-                return Ok(ItemKind::Process(self.bump(), self.statement()?));
+                return Ok(ItemKind::Process(self.bump_as(), self.statement()?));
             }
             "if" | "case" | "for" | "begin" => return Ok(ItemKind::Generate(self.generate()?)),
             "default" if self.peek_at(1).is("disable") => {
@@ -207,23 +207,7 @@ impl Parser<'_> {
                 self.bump();
                 ItemKind::Defparam(self.separated(Self::required_assignment)?)
             }
-            "bind" => {
-                self.bump();
-                let target = self.expression()?;
-                let only = if self.eat(":") {
-                    self.separated(Self::expression)?
-                } else {
-                    Vec::new()
-                };
-                ItemKind::Bind(
-                    Bind {
-                        target,
-                        only,
-                        instantiation: self.instantiation()?,
-                    }
-                    .into(),
-                )
-            }
+            "bind" => ItemKind::Bind(self.bind()?.into()),
             keyword if crate::lexer::GATES.contains(&keyword) => self.gates()?,
             _ if self.at_instantiation() => ItemKind::Instantiation(self.instantiation()?),
             _ if self.at_declaration() => return Ok(ItemKind::Declaration(self.declaration()?)),
@@ -234,6 +218,21 @@ impl Parser<'_> {
         };
         self.expect(";")?;
         Ok(terminated)
+    }
+
+    fn bind(&mut self) -> Result<Bind> {
+        self.expect("bind")?;
+        let target = self.expression()?;
+        let only = if self.eat(":") {
+            self.separated(Self::expression)?
+        } else {
+            Vec::new()
+        };
+        Ok(Bind {
+            target,
+            only,
+            instantiation: self.instantiation()?,
+        })
     }
 
     fn required_assignment(&mut self) -> Result<crate::ast::Expr> {
@@ -417,11 +416,11 @@ impl Parser<'_> {
     }
 
     fn template(&mut self) -> Result<Template> {
-        let keyword = self.bump();
+        let keyword = self.bump_as();
         let name = self.name()?;
         let formals = self.optional_formals()?;
         let mut locals = Vec::new();
-        if keyword == "let" {
+        if keyword == TemplateKeyword::Let {
             return Ok(Template {
                 keyword,
                 name,

@@ -9,6 +9,7 @@ mod expr;
 mod item;
 mod literal;
 mod mtl;
+mod primary;
 mod statement;
 mod temporal;
 mod unit;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 
 use rtlmon_support::{Diagnostic, Place, Result, SourceFile};
 
-use crate::ast::{Extent, Name};
+use crate::ast::{Extent, Name, Spelled};
 use crate::lexer::{Kind, Token};
 
 const MAX_NESTING: u32 = 5_000;
@@ -89,6 +90,20 @@ impl<'a> Parser<'a> {
 
     fn eat_any(&mut self, texts: &[&str]) -> Option<Name> {
         texts.contains(&self.text()).then(|| self.bump())
+    }
+
+    /// The next token, if it is one of the keywords or operators of `T`.
+    fn peek_as<T: Spelled>(&self) -> Option<T> {
+        T::from_spelling(self.text())
+    }
+
+    fn eat_as<T: Spelled>(&mut self) -> Option<T> {
+        self.peek_as().inspect(|_| _ = self.bump())
+    }
+
+    /// Takes a token that the caller has seen to be one of `T`.
+    fn bump_as<T: Spelled>(&mut self) -> T {
+        self.eat_as().expect("the caller has looked at the token")
     }
 
     fn expect(&mut self, text: &str) -> Result<()> {

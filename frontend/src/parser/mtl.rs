@@ -4,21 +4,22 @@ use rtlmon_support::Result;
 
 use super::Parser;
 use super::expr::{BITWISE, EXPRESSION};
-use crate::ast::{Assertion, AssertionForm, Expr, ExprKind, Extent, MtlSection, Temporal};
+use crate::ast::{
+    Assertion, AssertionForm, AssertionKeyword, Expr, ExprKind, Extent, MtlInfix, MtlPrefix,
+    MtlSection, Spelled, Temporal,
+};
 use crate::lexer::{Kind, one_line};
 use crate::parse_time;
 
 /// Between `->` and `?:`.
 const UNTIL: u8 = EXPRESSION + 1;
 
-const ALWAYS: [&str; 3] = ["always", "AG", "EG"];
-const EVENTUALLY: [&str; 3] = ["eventually", "AF", "EF"];
-const NEXT: [&str; 3] = ["next", "AX", "EX"];
-const PAST: [&str; 3] = ["previous", "once", "historically"];
-const INFIX: [&str; 4] = ["until", "unless", "release", "since"];
+fn is_infix(word: &str) -> bool {
+    MtlInfix::from_spelling(word).is_some_and(|operator| operator.quantifier().is_none())
+}
 
 fn looks_ahead(word: &str) -> bool {
-    [ALWAYS, EVENTUALLY, NEXT].as_flattened().contains(&word)
+    MtlPrefix::from_spelling(word).is_some_and(MtlPrefix::looks_ahead)
 }
 
 impl Parser<'_> {
@@ -60,19 +61,9 @@ impl Parser<'_> {
                     return Err(error.help("start another section with `module NAME;`"));
                 }
                 _ => {
-                    let label = self.leading_label()?;
-                    let body = self.whole_formula(&keyword)?;
-                    let form = AssertionForm::Property;
-                    let at = self.since(start);
-                    section.assertions.push(Assertion {
-                        label,
-                        keyword,
-                        form,
-                        body,
-                        on_pass: None,
-                        on_fail: None,
-                        at,
-                    });
+                    let keyword =
+                        AssertionKeyword::from_spelling(&keyword).expect("it is listed above");
+                    section.assertions.push(self.mtl_assertion(keyword, start)?);
                 }
             }
 
@@ -83,30 +74,44 @@ impl Parser<'_> {
         Ok(sections)
     }
 
+    fn mtl_assertion(&mut self, keyword: AssertionKeyword, start: u32) -> Result<Assertion> {
+        let label = self.leading_label()?;
+        let body = self.whole_formula(keyword)?;
+        Ok(Assertion {
+            label,
+            keyword,
+            form: AssertionForm::Property,
+            body,
+            on_pass: None,
+            on_fail: None,
+            at: self.since(start),
+        })
+    }
+
     /// An `initially` at the start reaches to the end.
-    fn whole_formula(&mut self, keyword: &str) -> Result<Expr> {
+    fn whole_formula(&mut self, keyword: AssertionKeyword) -> Result<Expr> {
         let start = self.position();
         if !self.at("initially") || !self.starts_operand(1) {
             return self.property();
         }
 
-        let word = self.bump();
-        if keyword == "cover" {
+        self.bump();
+        if keyword == AssertionKeyword::Cover {
             return Err(self
                 .error_at(self.since(start), "a cover starts on every cycle")
                 .help("leave out `initially`"));
         }
-        let formula = Temporal::Prefix(word, None, self.property()?);
+        let formula = Temporal::MtlPrefix(MtlPrefix::Initially, None, self.property()?);
         Ok(self.finish(start, ExprKind::Temporal(formula.into())))
     }
 
     pub(super) fn mtl_binding(&self) -> Option<u8> {
-        INFIX.contains(&self.text()).then_some(UNTIL)
+        is_infix(self.text()).then_some(UNTIL)
     }
 
     pub(super) fn mtl_infix(&mut self, left: Expr) -> Result<Temporal> {
-        Ok(Temporal::Infix(
-            self.bump(),
+        Ok(Temporal::MtlInfix(
+            self.bump_as(),
             self.optional_bounds()?,
             left,
             self.binding_at_least(UNTIL)?,
@@ -126,47 +131,46 @@ impl Parser<'_> {
                 "U" | "W" | "until" | "unless" if follows_operand => return true,
                 "]" | ")" | "}" | ";" => return false,
                 _ if token.kind == Kind::End => return false,
-                "(" | "[" | "{" => (ahead, follows_operand) = (self.past_brackets(ahead), true),
-                _ => (ahead, follows_operand) = (ahead + 1, token.kind != Kind::Symbol),
+                "(" | "[" | "{" => {
+                    ahead = self.past_brackets(ahead);
+                    follows_operand = true;
+                }
+                _ => {
+                    ahead += 1;
+                    follows_operand = token.kind != Kind::Symbol;
+                }
             }
         }
     }
 
     /// `A[p U q]` or `E(p W q)`, with `until` for `U` and `unless` for `W` if one likes.
     fn quantified_until(&mut self) -> Result<Temporal> {
-        let paths = self.bump();
+        let on_all = self.bump() == "A";
+        let quantified = |is_until: bool| match (on_all, is_until) {
+            (true, true) => MtlInfix::Au,
+            (true, false) => MtlInfix::Aw,
+            (false, true) => MtlInfix::Eu,
+            (false, false) => MtlInfix::Ew,
+        };
+
         let (open, close) = if self.at("[") { ("[", "]") } else { ("(", ")") };
         self.between(open, close, |this| {
             let left = this.property()?;
-            let (operator, bounds, left, right) = match (this.eat_any(&["U", "W"]), left.kind) {
-                (Some(operator), kind) => (
-                    operator,
-                    this.optional_bounds()?,
-                    Expr { kind, ..left },
-                    this.property()?,
-                ),
-                (None, ExprKind::Temporal(inner)) => match *inner {
-                    Temporal::Infix(operator, bounds, left, right)
-                        if operator.starts_with("un") =>
-                    {
-                        (operator, bounds, left, right)
-                    }
-                    _ => return Err(this.expected("`U` or `W`")),
-                },
-                _ => return Err(this.expected("`U` or `W`")),
-            };
+            if let Some(letter) = this.eat_any(&["U", "W"]) {
+                let operator = quantified(letter == "U");
+                let bounds = this.optional_bounds()?;
+                return Ok(Temporal::MtlInfix(operator, bounds, left, this.property()?));
+            }
 
-            let kind = if matches!(&*operator, "U" | "until") {
-                'U'
-            } else {
-                'W'
-            };
-            Ok(Temporal::Infix(
-                format!("{paths}{kind}").into(),
-                bounds,
-                left,
-                right,
-            ))
+            // With `until` or `unless`, both sides have been read as one formula.
+            if let ExprKind::Temporal(inner) = left.kind
+                && let Temporal::MtlInfix(operator, bounds, left, right) = *inner
+                && matches!(operator, MtlInfix::Until | MtlInfix::Unless)
+            {
+                let operator = quantified(operator == MtlInfix::Until);
+                return Ok(Temporal::MtlInfix(operator, bounds, left, right));
+            }
+            Err(this.expected("`U` or `W`"))
         })
     }
 
@@ -174,43 +178,42 @@ impl Parser<'_> {
         if self.at_quantified_until() {
             return self.quantified_until().map(Some);
         }
-
-        let after = if self.peek_at(1).is("[") {
-            self.past_brackets(1)
-        } else {
-            1
+        if self.eat("let") {
+            let name = self.name()?;
+            let value = self.between("=", "in", Self::expression)?;
+            return Ok(Some(Temporal::Pivot(name, value, self.property()?)));
+        }
+        let Some(operator) = self.peek_as::<MtlPrefix>() else {
+            return Ok(None);
         };
-        Ok(Some(match self.text() {
-            "let" => {
-                self.bump();
-                let name = self.name()?;
-                Temporal::Pivot(
-                    name,
-                    self.between("=", "in", Self::expression)?,
-                    self.property()?,
-                )
+
+        let has_bounds = self.peek_at(1).is("[");
+        let operand = if has_bounds { self.past_brackets(1) } else { 1 };
+        match operator {
+            MtlPrefix::Initially if self.starts_operand(1) => {
+                let here = Extent::token(self.position());
+                Err(self
+                    .error_at(here, "`initially` may stand only at the start")
+                    .help(
+                        "it speaks of a whole formula, so make this part an assertion of its own",
+                    ))
             }
-            "sum" | "avg" | "min" | "max"
-                if self.peek_at(1).is("[") && self.peek_at(after).is("(") =>
-            {
-                Temporal::Prefix(self.bump(), self.optional_bounds()?, self.parenthesized()?)
+            MtlPrefix::Initially => Ok(None),
+            _ if operator.is_window() => {
+                let is_call = has_bounds && self.peek_at(operand).is("(");
+                is_call.then(|| self.window()).transpose()
             }
-            "initially" if self.starts_operand(1) => {
-                let error = self.error_at(
-                    Extent::token(self.position()),
-                    "`initially` may stand only at the start",
-                );
-                return Err(error.help(
-                    "it speaks of a whole formula, so make this part an assertion of its own",
-                ));
-            }
-            word if (looks_ahead(word) || PAST.contains(&word) || word == "not")
-                && self.starts_operand(after) =>
-            {
-                self.prefixed()?
-            }
-            _ => return Ok(None),
-        }))
+            _ => self
+                .starts_operand(operand)
+                .then(|| self.prefixed())
+                .transpose(),
+        }
+    }
+
+    fn window(&mut self) -> Result<Temporal> {
+        let operator = self.bump_as();
+        let length = self.optional_bounds()?;
+        Ok(Temporal::MtlPrefix(operator, length, self.parenthesized()?))
     }
 
     /// Most operators are not reserved words: `next` with no operand after it is a signal.
@@ -219,20 +222,20 @@ impl Parser<'_> {
         match token.kind {
             Kind::Symbol => matches!(&*token.text, "(" | "!" | "~" | "{"),
             Kind::End => false,
-            _ => !INFIX.contains(&&*token.text) && !matches!(&*token.text, "in" | "inside"),
+            _ => !is_infix(&token.text) && !matches!(&*token.text, "in" | "inside"),
         }
     }
 
     /// A prefix operator with its bounds and its operand.
     fn prefixed(&mut self) -> Result<Temporal> {
         let start = self.position();
-        let operator = self.bump();
+        let operator = self.bump_as();
         let bounds = self.optional_bounds()?;
         let head = self.since(start);
 
         let bracket_end = self.at("(").then(|| self.next + self.past_brackets(0));
         let body = self.binding_at_least(BITWISE)?;
-        if self.seems_to_reach_on(start, bracket_end == Some(self.next)) {
+        if self.seems_to_reach_on(operator, start, bracket_end == Some(self.next)) {
             let [operator, operand] =
                 [head, self.since(head.end)].map(|at| one_line(&self.tokens[at.range()]));
             let joint = self.text();
@@ -255,17 +258,17 @@ impl Parser<'_> {
                 )));
         }
 
-        Ok(Temporal::Prefix(operator, bounds, body))
+        Ok(Temporal::MtlPrefix(operator, bounds, body))
     }
 
     /// Whether the prefix operator at `start`, whose operand has just ended, was likely meant to
     /// cover what follows. It binds tightly, as in temporal logic, while in SVA `always` and
     /// `nexttime` take in a whole expression.
-    fn seems_to_reach_on(&self, start: u32, is_bracketed: bool) -> bool {
-        let [before, operator] = [start - 1, start].map(|at| &*self.tokens[at as usize].text);
+    fn seems_to_reach_on(&self, operator: MtlPrefix, start: u32, is_bracketed: bool) -> bool {
+        let before = &*self.tokens[start as usize - 1].text;
         let joint = self.text();
         let is_junction = matches!(joint, "&&" | "||");
-        let is_until = INFIX.contains(&joint);
+        let is_until = is_infix(joint);
         let is_arrow = matches!(joint, "->" | "<->" | "?");
         // The outermost of a chain of operators decides.
         if !(is_junction || is_until || is_arrow) || looks_ahead(before) {
@@ -279,16 +282,17 @@ impl Parser<'_> {
             .find(|word| !matches!(*word, "(" | "!" | "not"))
             .unwrap_or_default();
         let is_parallel = is_junction && (looks_ahead(other) || matches!(other, "A" | "E"));
-        match operator {
-            _ if ALWAYS.contains(&operator) => !(is_junction && ALWAYS.contains(&other)),
-            _ if EVENTUALLY.contains(&operator) => !is_parallel,
+        let other = MtlPrefix::from_spelling(other).map(MtlPrefix::linear);
+        match operator.linear() {
+            MtlPrefix::Always => !(is_junction && other == Some(MtlPrefix::Always)),
+            MtlPrefix::Eventually => !is_parallel,
             // `next a -> b` is a look ahead, and `next (a) && b` reads as a call does.
-            _ if NEXT.contains(&operator) => !(is_arrow || is_bracketed || is_parallel),
+            MtlPrefix::Next => !(is_arrow || is_bracketed || is_parallel),
             // In a condition, `once a && b` means what it says.
-            "once" | "historically" => {
+            MtlPrefix::Once | MtlPrefix::Historically => {
                 before == "->"
                     && is_junction
-                    && !(is_bracketed || is_parallel || PAST.contains(&other))
+                    && !(is_bracketed || is_parallel || other.is_some_and(MtlPrefix::looks_back))
             }
             _ => false,
         }

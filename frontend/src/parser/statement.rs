@@ -5,8 +5,8 @@ use rtlmon_support::Result;
 use super::Parser;
 use crate::Value;
 use crate::ast::{
-    Assertion, AssertionForm, Declares, Expr, ExprKind, Extent, Item, ItemKind, Name, Statement,
-    StatementKind,
+    Assertion, AssertionForm, AssertionKeyword, CaseKeyword, Declares, Expr, ExprKind, Extent,
+    Item, ItemKind, Name, Statement, StatementKind,
 };
 use crate::lexer::Kind;
 
@@ -63,9 +63,33 @@ impl Parser<'_> {
             return Ok(S::Opaque(what));
         }
 
+        if let Some(keyword) = self
+            .peek_as()
+            .filter(|&keyword| keyword != CaseKeyword::Inside)
+        {
+            return self.case_statement(keyword);
+        }
+        self.plain_statement(start)
+    }
+
+    fn case_statement(&mut self, keyword: CaseKeyword) -> Result<StatementKind> {
+        self.bump();
+        let subject = self.parenthesized()?;
+        let keyword = if self.eat("inside") {
+            CaseKeyword::Inside
+        } else {
+            keyword
+        };
+        let arms = self.case_arms(Self::statement)?;
+        Ok(StatementKind::Case(keyword, subject, arms))
+    }
+
+    /// A block, an `if`, a loop, a jump, an assignment or a call.
+    fn plain_statement(&mut self, start: u32) -> Result<StatementKind> {
+        use StatementKind as S;
         let keywords = [
-            ";", "begin", "if", "case", "casez", "casex", "for", "while", "do", "forever",
-            "repeat", "foreach", "wait", "return", "break", "continue",
+            ";", "begin", "if", "for", "while", "do", "forever", "repeat", "foreach", "wait",
+            "return", "break", "continue",
         ];
         let keyword = self.eat_any(&keywords).unwrap_or_default();
         let simple = match &*keyword {
@@ -78,16 +102,8 @@ impl Parser<'_> {
             "if" => {
                 let condition = self.parenthesized()?;
                 let then = self.inner()?;
-                return Ok(S::If(
-                    condition,
-                    then,
-                    self.eat("else").then(|| self.inner()).transpose()?,
-                ));
-            }
-            "case" | "casez" | "casex" => {
-                let subject = self.parenthesized()?;
-                let keyword = self.eat_any(&["inside"]).unwrap_or(keyword);
-                return Ok(S::Case(keyword, subject, self.case_arms(Self::statement)?));
+                let otherwise = self.eat("else").then(|| self.inner()).transpose()?;
+                return Ok(S::If(condition, then, otherwise));
             }
             "for" => return self.for_loop(start),
             "while" | "forever" => {
@@ -271,7 +287,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn assertion(&mut self, start: u32, label: Option<Name>) -> Result<Assertion> {
-        let keyword = self.bump();
+        let keyword = self.bump_as();
         let form = match self.eat_any(&["property", "sequence"]).as_deref() {
             Some("property") => AssertionForm::Property,
             Some(_) => AssertionForm::Sequence,
@@ -286,7 +302,7 @@ impl Parser<'_> {
         let on_pass = (!ends_here && !self.at("else"))
             .then(|| self.action())
             .transpose()?;
-        let on_fail = (!ends_here && keyword != "cover" && self.eat("else"))
+        let on_fail = (!ends_here && keyword != AssertionKeyword::Cover && self.eat("else"))
             .then(|| self.action())
             .transpose()?;
         Ok(Assertion {
@@ -302,7 +318,11 @@ impl Parser<'_> {
 
     fn report(&mut self, start: u32, label: Option<Name>) -> Result<Assertion> {
         let task = Extent::token(self.position());
-        let keyword = self.text()[1..].into();
+        let keyword = if self.at("$fatal") {
+            AssertionKeyword::Fatal
+        } else {
+            AssertionKeyword::Error
+        };
         let call = self.statement_expression()?;
         self.expect(";")?;
 

@@ -5,7 +5,7 @@ use rtlmon_support::Result;
 use super::Parser;
 use super::expr::EXPRESSION;
 use crate::Value;
-use crate::ast::{Bounds, Expr, ExprKind, Temporal};
+use crate::ast::{Bounds, Expr, ExprKind, Repetition, Spelled, SvaInfix, SvaPrefix, Temporal};
 
 const IMPLICATION: u8 = 2;
 const UNTIL: u8 = 3;
@@ -14,6 +14,20 @@ const NOT: u8 = 7;
 const THROUGHOUT: u8 = 10;
 const DELAY: u8 = 11;
 const REPETITION: u8 = 12;
+
+fn binding(operator: SvaInfix) -> u8 {
+    use SvaInfix as I;
+    match operator {
+        I::Implication | I::NextImplication | I::FollowedBy | I::NextFollowedBy => IMPLICATION,
+        I::Until | I::StrongUntil | I::UntilWith | I::StrongUntilWith | I::Implies => UNTIL,
+        I::Iff => IFF,
+        I::Or => 5,
+        I::And => 6,
+        I::Intersect => 8,
+        I::Within => 9,
+        I::Throughout => THROUGHOUT,
+    }
+}
 
 impl Parser<'_> {
     pub(super) fn property(&mut self) -> Result<Expr> {
@@ -30,19 +44,11 @@ impl Parser<'_> {
             return self.mtl_binding();
         }
 
-        Some(match self.text() {
-            "|->" | "|=>" | "#-#" | "#=#" => IMPLICATION,
-            "until" | "s_until" | "until_with" | "s_until_with" | "implies" => UNTIL,
-            "iff" => IFF,
-            "or" => 5,
-            "and" => 6,
-            "intersect" => 8,
-            "within" => 9,
-            "throughout" => THROUGHOUT,
-            "##" => DELAY,
-            _ if self.at_repetition() => REPETITION,
-            _ => return None,
-        })
+        match self.peek_as() {
+            Some(operator) => Some(binding(operator)),
+            None if self.at("##") => Some(DELAY),
+            None => self.at_repetition().then_some(REPETITION),
+        }
     }
 
     pub(super) fn temporal_infix(&mut self, left: Expr) -> Result<Temporal> {
@@ -53,19 +59,16 @@ impl Parser<'_> {
         match self.temporal_binding().unwrap_or_default() {
             DELAY => self.delay(Some(left)),
             REPETITION => {
-                let operator = if self.peek_at(1).is("+") {
-                    "*".into()
-                } else {
-                    self.peek_at(1).text.clone()
-                };
+                // `[+]` is short for `[*1:$]`.
+                let written = Repetition::from_spelling(&self.peek_at(1).text);
+                let operator = written.unwrap_or(Repetition::Consecutive);
                 Ok(Temporal::Repeat(operator, left, self.bounds()?))
             }
             strength => {
-                let operator = self.bump();
+                let operator = self.bump_as();
                 let groups_left = !matches!(strength, IMPLICATION | UNTIL | IFF | THROUGHOUT);
                 Ok(Temporal::Infix(
                     operator,
-                    None,
                     left,
                     self.binding_at_least(strength + u8::from(groups_left))?,
                 ))
@@ -156,29 +159,21 @@ impl Parser<'_> {
             return Ok(None);
         }
 
+        if let Some(operator) = self.eat_as() {
+            return self.prefixed_property(operator).map(Some);
+        }
+        if let Some(abort) = self.eat_as() {
+            let condition = self.parenthesized()?;
+            return Ok(Some(Temporal::Abort(abort, condition, self.property()?)));
+        }
+
         Ok(Some(match self.text() {
             "##" => self.delay(None)?,
             "@" => Temporal::Clocked(self.events()?, self.binding_at_least(weakest)?),
-            "not" => Temporal::Prefix(self.bump(), None, self.binding_at_least(NOT)?),
-            "nexttime" | "s_nexttime" => Temporal::Prefix(
-                self.bump(),
-                self.optional_bounds()?,
-                self.binding_at_least(NOT)?,
-            ),
-            "always" | "s_always" | "eventually" | "s_eventually" => {
-                Temporal::Prefix(self.bump(), self.optional_bounds()?, self.property()?)
-            }
-            "strong" | "weak" | "first_match" => Temporal::Prefix(
-                self.bump(),
-                None,
-                self.between("(", ")", Self::with_match_items)?,
-            ),
-            "accept_on" | "reject_on" | "sync_accept_on" | "sync_reject_on" | "disable" => {
-                let keyword = self.bump();
-                if keyword == "disable" {
-                    self.expect("iff")?;
-                }
-                Temporal::Abort(keyword, self.parenthesized()?, self.property()?)
+            "disable" => {
+                self.bump();
+                self.expect("iff")?;
+                Temporal::Disable(self.parenthesized()?, self.property()?)
             }
             "if" => {
                 self.bump();
@@ -198,5 +193,22 @@ impl Parser<'_> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// The bounds and the operand after a prefix operator.
+    fn prefixed_property(&mut self, operator: SvaPrefix) -> Result<Temporal> {
+        use SvaPrefix as P;
+        let bounds = match operator {
+            P::Not | P::Strong | P::Weak | P::FirstMatch => None,
+            _ => self.optional_bounds()?,
+        };
+        let body = match operator {
+            P::Not | P::Nexttime | P::StrongNexttime => self.binding_at_least(NOT)?,
+            P::Always | P::StrongAlways | P::Eventually | P::StrongEventually => self.property()?,
+            P::Strong | P::Weak | P::FirstMatch => {
+                self.between("(", ")", Self::with_match_items)?
+            }
+        };
+        Ok(Temporal::Prefix(operator, bounds, body))
     }
 }

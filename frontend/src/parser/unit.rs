@@ -3,7 +3,9 @@
 use rtlmon_support::Result;
 
 use super::Parser;
-use crate::ast::{Declaration, Declares, Extent, Item, ItemKind, Name, Unit, declarators};
+use crate::ast::{
+    Declaration, Declares, Extent, Item, ItemKind, Name, Unit, UnitKeyword, declarators,
+};
 use crate::lexer::Kind;
 
 fn as_item(declaration: Declaration) -> Item {
@@ -23,7 +25,11 @@ fn as_item(declaration: Declaration) -> Item {
 impl Parser<'_> {
     pub(super) fn unit(&mut self) -> Result<Unit> {
         let start = self.position();
-        let keyword: Name = self.bump().trim_start_matches("macro").into();
+        let keyword = if self.eat("macromodule") {
+            UnitKeyword::Module
+        } else {
+            self.bump_as()
+        };
         self.eat_any(&["automatic", "static"]);
         let name_at = self.position();
         let name = self.name()?;
@@ -34,15 +40,7 @@ impl Parser<'_> {
 
         let has_parameter_list = self.eat("#");
         if has_parameter_list {
-            let parameter = Declares::Parameter {
-                is_local: false,
-                is_type: false,
-            };
-            items.extend(
-                self.between("(", ")", |this| this.declaration_list(parameter, ")"))?
-                    .into_iter()
-                    .map(as_item),
-            );
+            items.extend(self.parameter_list()?.into_iter().map(as_item));
         }
 
         let mut ports = Vec::new();
@@ -53,7 +51,7 @@ impl Parser<'_> {
             is_ansi = self.at(")")
                 || self.at("interface")
                 || self.at_declaration()
-                || keyword == "checker";
+                || keyword == UnitKeyword::Checker;
             if is_ansi {
                 let declarations = self.declaration_list(Declares::Variable, ")")?;
                 ports.extend(declarators(&declarations).map(|(_, port)| port.name.clone()));
@@ -86,6 +84,14 @@ impl Parser<'_> {
             end,
             at,
         })
+    }
+
+    fn parameter_list(&mut self) -> Result<Vec<Declaration>> {
+        let parameter = Declares::Parameter {
+            is_local: false,
+            is_type: false,
+        };
+        self.between("(", ")", |this| this.declaration_list(parameter, ")"))
     }
 
     /// One port of an old-style list. A port that is a concatenation, or is left empty, has no

@@ -1,7 +1,7 @@
 //! The severity and the message of an action block.
 
 use super::collector::Collector;
-use crate::ast::{self, ExprKind, StatementKind};
+use crate::ast::{self, AssertionKeyword, ExprKind, StatementKind};
 use crate::elaborate::eval::EnvId;
 use crate::lexer::Kind;
 use crate::message::format_value;
@@ -46,7 +46,7 @@ impl<'a> Collector<'_, 'a> {
             ));
         }
 
-        let action = if written.keyword == "cover" {
+        let action = if written.keyword == AssertionKeyword::Cover {
             &written.on_pass
         } else {
             &written.on_fail

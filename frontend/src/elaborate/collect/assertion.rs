@@ -3,7 +3,7 @@
 use rtlmon_support::Result;
 
 use super::collector::{Collector, Findings};
-use crate::ast::{self, AssertionForm};
+use crate::ast::{self, AssertionForm, AssertionKeyword};
 use crate::elaborate::eval::EnvId;
 use crate::elaborate::lower::Lowerer;
 use crate::{Assertion, Expr, Kind, Property, Schedule, ScopeId, is_among};
@@ -71,11 +71,11 @@ impl<'a> Collector<'_, 'a> {
         }
 
         let is_assumed = is_among(&self.eval.syntax.sources.assume, &name);
-        let kind = match (&*written.keyword, written.form) {
-            ("assume", _) => Kind::Assume,
-            ("restrict", _) => Kind::Restrict,
-            ("cover", AssertionForm::Sequence) => Kind::CoverSequence,
-            ("cover", _) => Kind::Cover,
+        let kind = match (written.keyword, written.form) {
+            (AssertionKeyword::Assume, _) => Kind::Assume,
+            (AssertionKeyword::Restrict, _) => Kind::Restrict,
+            (AssertionKeyword::Cover, AssertionForm::Sequence) => Kind::CoverSequence,
+            (AssertionKeyword::Cover, _) => Kind::Cover,
             _ if is_assumed => Kind::Assume,
             _ => Kind::Assert,
         };

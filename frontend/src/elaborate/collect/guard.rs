@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use super::collector::{Collector, Guard};
-use crate::ast::{self, Extent, StatementKind};
+use crate::ast::{self, CaseKeyword, Extent, StatementKind};
 use crate::{Expr, Term};
 
 impl<'a> Collector<'_, 'a> {
@@ -31,7 +31,11 @@ impl<'a> Collector<'_, 'a> {
                 };
                 format!(
                     "{} ({}) {labels}: ",
-                    if keyword == "inside" { "case" } else { keyword },
+                    if *keyword == CaseKeyword::Inside {
+                        CaseKeyword::Case
+                    } else {
+                        *keyword
+                    },
                     text(subject)
                 )
             }

@@ -5,17 +5,22 @@ use itertools::Itertools;
 use rtlmon_support::Result;
 
 use super::collector::Collector;
-use crate::ast::{self, ExprKind, Statement, StatementKind};
+use crate::ast::{self, EdgeKeyword, ExprKind, ProcessKeyword, Statement, StatementKind};
 use crate::elaborate::eval::{CHEAP_CALL, EnvId, Jumps, Meaning};
 use crate::{Clock, Schedule};
 
 impl<'a> Collector<'_, 'a> {
-    pub(super) fn run_process(&mut self, keyword: &str, statement: &'a Statement, env: EnvId) {
+    pub(super) fn run_process(
+        &mut self,
+        keyword: ProcessKeyword,
+        statement: &'a Statement,
+        env: EnvId,
+    ) {
         let mut sensitivity = None;
-        let repeats = keyword.starts_with("always");
+        let repeats = keyword.repeats();
         let (schedule, body) = match (keyword, &statement.kind) {
-            ("initial", _) => (Ok(None), statement),
-            ("final", _) => (Ok(Some(Schedule::Final)), statement),
+            (ProcessKeyword::Initial, _) => (Ok(None), statement),
+            (ProcessKeyword::Final, _) => (Ok(Some(Schedule::Final)), statement),
             (_, StatementKind::OnEvents(events, body))
                 if events.iter().any(|event| event.edge.is_some()) =>
             {
@@ -88,12 +93,14 @@ impl<'a> Collector<'_, 'a> {
 
     /// A process that reads its own clock sees the level after the edge, not the sampled one.
     fn pass_edge(&mut self, event: &'a ast::Event, env: EnvId) {
-        if let Some(edge @ ("posedge" | "negedge")) = event.edge.as_deref()
+        if let Some(edge @ (EdgeKeyword::Posedge | EdgeKeyword::Negedge)) = event.edge
             && let Ok(Meaning::Storage(clock)) = self.eval.meaning(&event.signal, env)
             && clock.ty.width == 1
             && clock.steps.is_empty()
         {
-            self.eval.path.set(&clock, Ok((edge == "posedge").into()));
+            self.eval
+                .path
+                .set(&clock, Ok((edge == EdgeKeyword::Posedge).into()));
         }
     }
 

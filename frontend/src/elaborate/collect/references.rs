@@ -2,7 +2,7 @@
 
 use super::collector::Collector;
 use crate::Reference;
-use crate::ast::{self, ExprKind};
+use crate::ast::{self, ExprKind, UnitKeyword};
 use crate::elaborate::eval::{EnvId, Meaning};
 
 impl<'a> Collector<'_, 'a> {
@@ -66,7 +66,8 @@ impl<'a> Collector<'_, 'a> {
                     .names
                     .scope_around(env)
                     .map(|scope| self.eval.design.instance_of(scope).0);
-                unit.keyword == "module" && Some(instance) != here || self.leaves_module(base, env)
+                unit.keyword == UnitKeyword::Module && Some(instance) != here
+                    || self.leaves_module(base, env)
             }
             _ => self.leaves_module(base, env),
         }

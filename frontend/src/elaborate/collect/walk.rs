@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rtlmon_support::Result;
 
 use super::collector::Collector;
-use crate::ast::{self, Declares, Extent, Item, ItemKind, MtlSection};
+use crate::ast::{self, Declares, Extent, Item, ItemKind, MtlSection, UnitKeyword};
 use crate::{ScopeId, ScopeKind, Site};
 
 impl<'a> Collector<'_, 'a> {
@@ -60,7 +60,7 @@ impl<'a> Collector<'_, 'a> {
         let env = self.eval.names.env_of(scope);
         let children = self.eval.design[scope].children.clone();
         if let ScopeKind::Instance { unit, site } = self.eval.design[scope].kind {
-            if matches!(&*unit.keyword, "checker" | "program") {
+            if matches!(unit.keyword, UnitKeyword::Checker | UnitKeyword::Program) {
                 if self.eval.relevance.asserts(unit.at) {
                     let error = self.eval.error(
                         Extent::token(unit.name_at),
@@ -129,7 +129,7 @@ impl<'a> Collector<'_, 'a> {
             }
             ItemKind::Process(keyword, body) => {
                 if self.eval.relevance.matters(item) || self.eval.relevance.may_report(item) {
-                    self.run_process(keyword, body, env);
+                    self.run_process(*keyword, body, env);
                 }
                 let statements = body
                     .descendants()

@@ -3,7 +3,7 @@
 use rtlmon_support::Result;
 
 use super::builder::DriverBuilder;
-use crate::ast::{self, ExprKind, Extent, Statement, StatementKind};
+use crate::ast::{self, ExprKind, Extent, SelectOp, Statement, StatementKind};
 use crate::drivers::{FarWrite, HazardKind, OffsetIndex, Trigger};
 use crate::elaborate::eval::{EnvId, Part};
 use crate::{Binary, Expr, Graph, Op, Type};
@@ -84,8 +84,7 @@ impl<'a> DriverBuilder<'_, 'a> {
 
     /// `select` is from a range that does not end at 0.
     pub(super) fn note_offset_index(&mut self, select: &ast::Expr, at: Extent, ty: &Type) {
-        let is_fixed =
-            matches!(&select.kind, ExprKind::PartSelect(_, operator, ..) if operator == ":");
+        let is_fixed = matches!(&select.kind, ExprKind::PartSelect(_, SelectOp::Range, ..));
         let keeps_its_value = !ty.signed && at.range().len() == 1;
 
         if self.eval.context.process.is_some() && ty.width < 32 && !is_fixed && !keeps_its_value {
@@ -111,7 +110,7 @@ impl<'a> DriverBuilder<'_, 'a> {
 
         let (array, index) = match &select.kind {
             ExprKind::Index(array, index) => (array, index),
-            ExprKind::PartSelect(array, operator, index, _) if operator != ":" => (array, index),
+            ExprKind::PartSelect(array, SelectOp::Up | SelectOp::Down, index, _) => (array, index),
             _ => return Ok(()),
         };
         let process = self.netlist().process();

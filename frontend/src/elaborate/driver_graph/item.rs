@@ -2,7 +2,7 @@
 
 use super::builder::{DriverBuilder, block_of};
 use crate::ScopeId;
-use crate::ast::{Declaration, Declares, Direction, Item, ItemKind};
+use crate::ast::{Declaration, Declares, Direction, Item, ItemKind, ProcessKeyword};
 use crate::drivers::{NetKind, Trigger};
 use crate::elaborate::eval::{EnvId, Meaning};
 
@@ -38,8 +38,8 @@ impl<'a> DriverBuilder<'_, 'a> {
             ItemKind::Assign(assignments) => assignments
                 .iter()
                 .for_each(|one| self.add_continuous(one, item, env)),
-            ItemKind::Process(keyword, body) if keyword != "final" => {
-                self.add_process(keyword, body, env)
+            ItemKind::Process(keyword, body) if *keyword != ProcessKeyword::Final => {
+                self.add_process(*keyword, body, env)
             }
             ItemKind::Gates(keyword, gates) => gates
                 .iter()

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::builder::{DriverBuilder, block_of};
-use crate::ast::{self, Extent, Statement, StatementKind};
+use crate::ast::{self, EdgeKeyword, Extent, ProcessKeyword, Statement, StatementKind};
 use crate::drivers::{self, Edge, Trigger};
 use crate::elaborate::eval::{EnvId, Jumps};
 use crate::{Clock, Expr, Schedule};
@@ -35,9 +35,14 @@ impl<'a> DriverBuilder<'_, 'a> {
             .as_process(env, Ok(schedule), |eval| run(&mut DriverBuilder::new(eval)));
     }
 
-    pub(super) fn add_process(&mut self, keyword: &str, statement: &'a Statement, env: EnvId) {
+    pub(super) fn add_process(
+        &mut self,
+        keyword: ProcessKeyword,
+        statement: &'a Statement,
+        env: EnvId,
+    ) {
         let (events, body) = match &statement.kind {
-            StatementKind::OnEvents(events, body) if keyword != "initial" => {
+            StatementKind::OnEvents(events, body) if keyword != ProcessKeyword::Initial => {
                 (Some(&events[..]), &**body)
             }
             _ => (None, statement),
@@ -69,8 +74,8 @@ impl<'a> DriverBuilder<'_, 'a> {
                 resets: Vec::new(),
             },
             _ if waits => Trigger::Unknown,
-            "initial" => Trigger::Initial,
-            "always_latch" => Trigger::Latch,
+            ProcessKeyword::Initial => Trigger::Initial,
+            ProcessKeyword::AlwaysLatch => Trigger::Latch,
             _ => Trigger::Combinational,
         };
 
@@ -150,7 +155,7 @@ impl<'a> DriverBuilder<'_, 'a> {
             Err(_) => self.opaque(1, at, env),
         };
         let signal = self.eval.graph().slice(whole, 0, 1);
-        let directions = [("negedge", true), ("posedge", false)]
+        let directions = [(EdgeKeyword::Negedge, true), (EdgeKeyword::Posedge, false)]
             .into_iter()
             .filter(|(other, _)| keyword != other);
         directions

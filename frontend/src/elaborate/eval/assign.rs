@@ -6,7 +6,7 @@ use super::client::Client;
 use super::evaluator::Evaluator;
 use super::names::{EnvId, Meaning};
 use super::value::Typed;
-use crate::ast::{self, ExprKind};
+use crate::ast::{self, BinaryOp, ExprKind};
 use crate::elaborate::relevance::ASSERTION_CONTROLS;
 use crate::{Expr, Type};
 
@@ -99,7 +99,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
 
         let left = self.operand(target, env)?;
         let result = self.binary(
-            operator.as_deref().unwrap_or("+"),
+            operator.unwrap_or(BinaryOp::Add),
             left,
             right,
             assignment.at,

@@ -9,10 +9,12 @@ use super::names::{Closure, EnvId, Meaning, Storage};
 use super::operand::Operand;
 use super::path::Jumps;
 use super::value::Typed;
-use crate::ast::{self, Argument, Declaration, Declarator, Direction, Extent, Name, TypeKind};
+use crate::ast::{
+    self, Argument, Declaration, Declarator, Direction, Extent, Name, TemplateKeyword, TypeKind,
+};
 use crate::{Expr, Type};
 
-type Binding<'a> = (&'a Declaration, &'a Declarator, Closure<'a>);
+pub type Binding<'a> = (&'a Declaration, &'a Declarator, Closure<'a>);
 
 impl<'a, C: Client<'a>> Evaluator<'a, C> {
     /// Pairs each formal with its actual, which is written in `caller`, or its default, which is
@@ -230,7 +232,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         caller: EnvId,
         at: Extent,
     ) -> Result<Operand> {
-        if template.keyword != "let" {
+        if template.keyword != TemplateKeyword::Let {
             let error = self.error(
                 at,
                 format!(

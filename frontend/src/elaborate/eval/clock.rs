@@ -5,8 +5,28 @@ use rtlmon_support::{Diagnostic, Result};
 use super::client::Client;
 use super::evaluator::Evaluator;
 use super::names::{EnvId, Meaning};
-use crate::ast::{self, ExprKind};
+use crate::ast::{self, BinaryOp, EdgeKeyword, ExprKind};
 use crate::{Clock, Expr, Op};
+
+/// A disable condition, or some of its alternatives.
+struct Disjuncts {
+    whole: Expr,
+    is_sampled: bool,
+    /// Those that read current values, and those that call `$sampled`.
+    parts: [Expr; 2],
+}
+
+impl Disjuncts {
+    fn unsplit(whole: Expr, is_sampled: bool) -> Self {
+        let mut parts = [Expr::FALSE; 2];
+        parts[usize::from(is_sampled)] = whole;
+        Self {
+            whole,
+            is_sampled,
+            parts,
+        }
+    }
+}
 
 impl<'a, C: Client<'a>> Evaluator<'a, C> {
     pub fn default_disable(&mut self, env: EnvId) -> Result<[Expr; 2]> {
@@ -32,14 +52,37 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             ));
         }
 
-        Ok(match &written.kind {
-            _ if self.sampled_calls == earlier => [condition, Expr::FALSE],
-            ExprKind::Binary(operator, left, right) if operator == "||" => {
-                let left = self.disable_condition(left, env)?;
-                let right = self.disable_condition(right, env)?;
-                [0, 1].map(|part| self.either([left[part], right[part]]))
-            }
-            _ => [Expr::FALSE, condition],
+        if self.sampled_calls == earlier {
+            return Ok([condition, Expr::FALSE]);
+        }
+        Ok(self.disjuncts(written, env)?.parts)
+    }
+
+    /// Sorts the operands of a tree of `||`, from the leaves up so that each is evaluated once.
+    fn disjuncts(&mut self, written: &'a ast::Expr, env: EnvId) -> Result<Disjuncts> {
+        let ExprKind::Binary(BinaryOp::LogicalOr, left, right) = &written.kind else {
+            let earlier = self.sampled_calls;
+            let whole = self.truth(written, env)?;
+            let is_sampled = self.sampled_calls != earlier;
+            return Ok(Disjuncts::unsplit(whole, is_sampled));
+        };
+
+        let left = self.disjuncts(left, env)?;
+        let right = match self.disjuncts(right, env) {
+            // An operand that is never evaluated may be invalid.
+            Err(_) if left.whole == Expr::TRUE => return Ok(left),
+            right => right?,
+        };
+
+        let whole = self.graph().or(left.whole, right.whole);
+        if !left.is_sampled && !right.is_sampled {
+            return Ok(Disjuncts::unsplit(whole, false));
+        }
+        let parts = [0, 1].map(|part| self.either([left.parts[part], right.parts[part]]));
+        Ok(Disjuncts {
+            whole,
+            is_sampled: true,
+            parts,
         })
     }
 
@@ -105,8 +148,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
     pub fn clock(&mut self, event: &'a ast::Event, env: EnvId) -> Result<Clock> {
         let edge = event
             .edge
-            .as_ref()
-            .filter(|&edge| edge != "edge")
+            .filter(|&edge| edge != EdgeKeyword::Edge)
             .ok_or_else(|| self.both_edges(event.signal.at))?;
         self.aside(|this| {
             let signal = this.as_sampled(|this| this.value(&event.signal, env))?.expr;
@@ -117,7 +159,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             let graph = this.graph();
             let mut clock = Clock {
                 signal: graph.slice(signal, 0, 1),
-                rising: edge == "posedge",
+                rising: edge == EdgeKeyword::Posedge,
                 enable,
             };
 

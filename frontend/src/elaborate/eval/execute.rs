@@ -197,7 +197,8 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                 })?;
             }
             S::Case(keyword, subject, written) => {
-                let choose = |this: &mut Self| this.case_conditions(keyword, subject, written, env);
+                let choose =
+                    |this: &mut Self| this.case_conditions(*keyword, subject, written, env);
                 C::run_branches(self, statement, env, choose, |this, conditions| {
                     let mut arms: Vec<_> = conditions
                         .into_iter()

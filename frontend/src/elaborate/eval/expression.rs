@@ -7,7 +7,7 @@ use super::evaluator::Evaluator;
 use super::names::{EnvId, Meaning};
 use super::operand::{Form, Operand};
 use super::value::Typed;
-use crate::ast::{self, ExprKind, Extent};
+use crate::ast::{self, Argument, ExprKind, Extent};
 use crate::{Bit, Expr, Probe, Shape, Type, Unary, Value};
 
 impl<'a, C: Client<'a>> Evaluator<'a, C> {
@@ -103,119 +103,128 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
     }
 
     fn build_operand(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<Operand> {
-        let typed = match &expr.kind {
-            ExprKind::Number {
+        use ExprKind as E;
+
+        // These give an operand, since its context may still widen it.
+        match &expr.kind {
+            E::Number {
                 value,
                 signed,
                 sized,
-            } => {
-                let constant = self.graph().constant(value.clone());
-                let ty = Type::vector(value.width(), *signed, true);
-                let fills = !sized && matches!(value.top_bit(), Bit::X | Bit::Z);
-                return Ok(Operand {
-                    form: if fills {
-                        Form::Fill(constant)
-                    } else {
-                        Form::Sized(constant)
-                    },
-                    ty,
-                });
+            } => Ok(self.number(value, *signed, *sized)),
+            E::Fill(bit) => Ok(Operand {
+                form: Form::Fill(self.graph().filled(1, *bit)),
+                ty: Type::LOGIC,
+            }),
+            E::Name(_) | E::Scoped(..) | E::Member(..) | E::Index(..) | E::PartSelect(..) => {
+                self.reference(expr, env)
             }
-            ExprKind::Fill(bit) => {
-                return Ok(Operand {
-                    form: Form::Fill(self.graph().filled(1, *bit)),
-                    ty: Type::LOGIC,
-                });
+            E::Call(callee, arguments) => self.call_operand(callee, arguments, env, expr.at),
+            E::Unary(operator, operand) => self.unary(*operator, operand, env),
+            E::Binary(operator, left, right) if operator.is_logical() => {
+                let expr = self.logical(*operator, left, right, env)?;
+                Ok(Typed::logic(expr).into())
             }
-            ExprKind::Real(real) => self.real_constant(*real),
+            E::Binary(operator, left, right) => {
+                let left = self.operand(left, env)?;
+                let right = self.operand_like(right, env, &left.ty)?;
+                self.binary(*operator, left, right, expr.at)
+            }
+            E::Conditional(condition, if_set, if_clear) => {
+                self.conditional(condition, if_set, if_clear, env)
+            }
+            _ => self.sized_value(expr, env).map(Operand::from),
+        }
+    }
+
+    /// An expression whose width does not depend on its context.
+    fn sized_value(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<Typed> {
+        use ExprKind as E;
+        match &expr.kind {
+            E::Real(real) => Ok(self.real_constant(*real)),
             // Only delays use these outside `.mtl` bounds, and no verdict depends on a delay.
-            ExprKind::Time(femtoseconds) if !self.context.in_property => {
-                self.real_constant(*femtoseconds as f64 / 1e6)
+            E::Time(femtoseconds) if !self.context.in_property => {
+                Ok(self.real_constant(*femtoseconds as f64 / 1e6))
             }
-            ExprKind::String(text) => self.text_constant(text),
-            ExprKind::Name(_)
-            | ExprKind::Scoped(..)
-            | ExprKind::Member(..)
-            | ExprKind::Index(..)
-            | ExprKind::PartSelect(..) => match self.meaning(expr, env)? {
-                Meaning::Actual((actual, outer), None) => return self.operand(actual, outer),
-                Meaning::Template(template, home) => {
-                    return self.let_operand(template, home, &[], env, expr.at);
-                }
-                meaning => self
-                    .read(meaning, expr.at)
-                    .map(|typed| self.probed(typed, expr.at))?,
-            },
-            ExprKind::Call(callee, arguments) => match self.callee(callee, env)? {
-                Meaning::Function(function, home) => {
-                    self.call(function, home, arguments, env, expr.at)?
-                }
-                Meaning::Template(template, home) => {
-                    return self.let_operand(template, home, arguments, env, expr.at);
-                }
-                Meaning::Value(method) if arguments.is_empty() => method,
-                _ => return Err(self.error(callee.at, "this cannot be called")),
-            },
-            ExprKind::SystemCall(name, arguments) => match C::symbolic_value(self, expr, None, env)
-            {
-                Some(symbol) => Typed {
+            E::String(text) => Ok(self.text_constant(text)),
+            E::SystemCall(name, arguments) => match C::symbolic_value(self, expr, None, env) {
+                Some(symbol) => Ok(Typed {
                     expr: symbol,
                     ty: Type::vector(self.design.graph.width(symbol), false, false),
-                },
-                None => self.system_call(name, arguments, env, expr.at)?,
+                }),
+                None => self.system_call(name, arguments, env, expr.at),
             },
-            ExprKind::Unary(operator, operand) => return self.unary(operator, operand, env),
-            ExprKind::Binary(operator, left, right)
-                if matches!(&**operator, "&&" | "||" | "->" | "<->") =>
-            {
-                Typed {
-                    expr: self.logical(operator, left, right, env)?,
-                    ty: Type::LOGIC,
-                }
-            }
-            ExprKind::Binary(operator, left, right) => {
-                let left = self.operand(left, env)?;
-                let right = match right.kind {
-                    ExprKind::Pattern { .. } => Typed {
-                        expr: self.assigned(right, env, &left.ty)?,
-                        ty: left.ty.clone(),
-                    }
-                    .into(),
-                    _ => self.operand(right, env)?,
-                };
-                return self.binary(operator, left, right, expr.at);
-            }
-            ExprKind::Conditional(condition, if_set, if_clear) => {
-                return self.conditional(condition, if_set, if_clear, env);
-            }
-            ExprKind::Inside(subject, set) => {
+            E::Inside(subject, set) => {
                 let subject = self.operand(subject, env)?;
-                Typed {
-                    expr: self.inside(&subject, set, env)?,
-                    ty: Type::LOGIC,
-                }
+                self.inside(&subject, set, env).map(Typed::logic)
             }
-            ExprKind::Concat(_) | ExprKind::Replicate(..) | ExprKind::Stream { .. } => {
-                self.concatenation(expr, env)?
-            }
-            ExprKind::Cast(target, operand) => self.cast(target, operand, env)?,
-            ExprKind::Temporal(_) => C::temporal_value(self, expr, env).unwrap_or_else(|| {
-                Err(self.error(
-                    expr.at,
-                    "a sequence or property cannot stand inside an expression",
-                ))
-            })?,
-            ExprKind::Opaque(what) => {
-                return Err(self.error(expr.at, format!("{what} has no form in hardware")));
-            }
+            E::Concat(_) | E::Replicate(..) | E::Stream { .. } => self.concatenation(expr, env),
+            E::Cast(target, operand) => self.cast(target, operand, env),
+            E::Temporal(_) => C::temporal_value(self, expr, env).unwrap_or_else(|| {
+                let message = "a sequence or property cannot stand inside an expression";
+                Err(self.error(expr.at, message))
+            }),
+            E::Opaque(what) => Err(self.error(expr.at, format!("{what} has no form in hardware"))),
             _ => {
-                return Err(self.error(
-                    expr.at,
-                    format!("`{}` has no value here", self.syntax.text(expr.at)),
-                ));
+                let text = self.syntax.text(expr.at);
+                Err(self.error(expr.at, format!("`{text}` has no value here")))
             }
-        };
-        Ok(typed.into())
+        }
+    }
+
+    fn number(&mut self, value: &Value, signed: bool, sized: bool) -> Operand {
+        let constant = self.graph().constant(value.clone());
+        let fills = !sized && matches!(value.top_bit(), Bit::X | Bit::Z);
+        Operand {
+            form: if fills {
+                Form::Fill(constant)
+            } else {
+                Form::Sized(constant)
+            },
+            ty: Type::vector(value.width(), signed, true),
+        }
+    }
+
+    fn reference(&mut self, expr: &'a ast::Expr, env: EnvId) -> Result<Operand> {
+        match self.meaning(expr, env)? {
+            Meaning::Actual((actual, outer), None) => self.operand(actual, outer),
+            Meaning::Template(template, home) => {
+                self.let_operand(template, home, &[], env, expr.at)
+            }
+            meaning => {
+                let value = self.read(meaning, expr.at)?;
+                Ok(self.probed(value, expr.at).into())
+            }
+        }
+    }
+
+    fn call_operand(
+        &mut self,
+        callee: &'a ast::Expr,
+        arguments: &'a [Argument],
+        env: EnvId,
+        at: Extent,
+    ) -> Result<Operand> {
+        match self.callee(callee, env)? {
+            Meaning::Function(function, home) => {
+                Ok(self.call(function, home, arguments, env, at)?.into())
+            }
+            Meaning::Template(template, home) => {
+                self.let_operand(template, home, arguments, env, at)
+            }
+            Meaning::Value(method) if arguments.is_empty() => Ok(method.into()),
+            _ => Err(self.error(callee.at, "this cannot be called")),
+        }
+    }
+
+    /// The right side of an operator. A pattern there takes the type of the left.
+    fn operand_like(&mut self, expr: &'a ast::Expr, env: EnvId, left: &Type) -> Result<Operand> {
+        if !matches!(expr.kind, ExprKind::Pattern { .. }) {
+            return self.operand(expr, env);
+        }
+        let expr = self.assigned(expr, env, left)?;
+        let ty = left.clone();
+        Ok(Typed { expr, ty }.into())
     }
 
     pub(super) fn text_constant(&mut self, text: &[u8]) -> Typed {

@@ -5,7 +5,7 @@ use rtlmon_support::Result;
 use super::client::Client;
 use super::evaluator::Evaluator;
 use super::names::{EnvId, Meaning};
-use crate::ast::{self, Generate, Item, ItemKind, Name};
+use crate::ast::{self, CaseKeyword, Generate, Item, ItemKind, Name};
 use crate::{Expr, ScopeKind, Type};
 
 impl<'a, C: Client<'a>> Evaluator<'a, C> {
@@ -45,7 +45,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                 }
             }
             Generate::Case(subject, arms) => {
-                let conditions = self.case_conditions("case", subject, arms, env)?;
+                let conditions = self.case_conditions(CaseKeyword::Case, subject, arms, env)?;
                 conditions.iter().try_for_each(|&condition| {
                     self.constant_value(condition, subject.at).map(drop)
                 })?;

@@ -7,21 +7,24 @@ use super::evaluator::Evaluator;
 use super::names::EnvId;
 use super::operand::{Operand, common, compare, equal_outside};
 use super::value::Typed;
-use crate::ast::{self, ExprKind, Extent};
+use crate::ast::{self, BinaryOp, CaseKeyword, ExprKind, Extent};
 use crate::{Binary, Expr, Shape, Unary};
 
 impl<'a, C: Client<'a>> Evaluator<'a, C> {
     fn compared(
         &mut self,
-        operator: &str,
+        operator: BinaryOp,
         left: &Operand,
         right: Operand,
         at: Extent,
     ) -> Result<Expr> {
         if left.ty.is_real() || right.ty.is_real() {
-            return Ok(self
-                .real_binary(operator.trim_end_matches('?'), left.clone(), right, at)?
-                .expr);
+            let operator = if operator == BinaryOp::WildEqual {
+                BinaryOp::Equal
+            } else {
+                operator
+            };
+            return Ok(self.real_binary(operator, left.clone(), right, at)?.expr);
         }
         Ok(compare(self.graph(), operator, left, &right))
     }
@@ -36,7 +39,9 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         for member in set {
             if let ExprKind::Interval(low, high) = &member.kind {
                 let mut within = Expr::TRUE;
-                for (operator, bound) in [(">=", low), ("<=", high)] {
+                for (operator, bound) in
+                    [(BinaryOp::GreaterEqual, low), (BinaryOp::LessEqual, high)]
+                {
                     if !self.is_unbounded(bound, env) {
                         let bound = self.operand(bound, env)?;
                         let holds = self.compared(operator, subject, bound, member.at)?;
@@ -56,7 +61,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                     ..
                 }
             ) {
-                tests.push(self.compared("==?", subject, member, at)?);
+                tests.push(self.compared(BinaryOp::WildEqual, subject, member, at)?);
                 continue;
             }
 
@@ -74,7 +79,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                     expr: self.graph().slice(all, low, element.width),
                     ty: element.clone(),
                 };
-                tests.push(self.compared("==?", subject, one.into(), at)?);
+                tests.push(self.compared(BinaryOp::WildEqual, subject, one.into(), at)?);
             }
         }
 
@@ -84,13 +89,13 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
     /// For each arm of a `case`, whether one of its labels matches. The default has 0.
     pub fn case_conditions<T>(
         &mut self,
-        keyword: &str,
+        keyword: CaseKeyword,
         subject: &'a ast::Expr,
         arms: &'a [(Vec<ast::Expr>, T)],
         env: EnvId,
     ) -> Result<Vec<Expr>> {
         let subject = self.operand(subject, env)?;
-        if keyword == "inside" {
+        if keyword == CaseKeyword::Inside {
             return arms
                 .iter()
                 .map(|(set, _)| {
@@ -120,13 +125,13 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         let arm_matches = |labels: &Vec<Operand>| {
             labels.iter().fold(Expr::FALSE, |any, label| {
                 let label = label.finish(graph, ty.width, ty.signed);
-                let wild = if keyword == "casez" {
+                let wild = if keyword == CaseKeyword::Casez {
                     Unary::FloatingMask
                 } else {
                     Unary::UnknownMask
                 };
                 let masks = [subject, label].map(|side| graph.unary(wild, side));
-                let mask = if keyword == "case" {
+                let mask = if keyword == CaseKeyword::Case {
                     Expr::FALSE
                 } else {
                     graph.or(masks[0], masks[1])

@@ -38,6 +38,7 @@ mod top;
 mod value;
 
 pub(super) use budget::CHEAP_CALL;
+pub(super) use call::Binding;
 pub(super) use client::Client;
 pub(super) use evaluator::Evaluator;
 pub(super) use hierarchy::Connection;

@@ -5,11 +5,12 @@
 //! had its say.
 
 use super::value::Typed;
+use crate::ast::BinaryOp;
 use crate::{Binary, Bit, Expr, Graph, Type, Unary, Value};
 
 #[derive(Clone)]
 pub struct Operand {
-    pub form: Form,
+    pub(super) form: Form,
     pub ty: Type,
 }
 
@@ -81,6 +82,56 @@ impl Operand {
         }
     }
 
+    /// An operator that is not logical, on operands that are not real.
+    pub(super) fn binary(graph: &mut Graph, operator: BinaryOp, left: Self, right: Self) -> Self {
+        let ty = common(&left.ty, &right.ty);
+        let op = match operator {
+            BinaryOp::Add => Binary::Add,
+            BinaryOp::Subtract => Binary::Subtract,
+            BinaryOp::Multiply => Binary::Multiply,
+            BinaryOp::Divide => Binary::Divide { signed: false },
+            BinaryOp::Remainder => Binary::Remainder { signed: false },
+            BinaryOp::And => Binary::And,
+            BinaryOp::Or => Binary::Or,
+            BinaryOp::Xor | BinaryOp::Xnor | BinaryOp::XorNot => Binary::Xor,
+            BinaryOp::Power
+            | BinaryOp::ShiftLeft
+            | BinaryOp::ArithmeticLeft
+            | BinaryOp::ShiftRight
+            | BinaryOp::ArithmeticRight => {
+                return left.scaled(operator, right.self_determined(graph));
+            }
+            _ => {
+                let expr = compare(graph, operator, &left, &right);
+                let ty = Type::vector(1, false, ty.four_state);
+                return Typed { expr, ty }.into();
+            }
+        };
+
+        let mut form = Form::Arithmetic(op, left.into(), right.into());
+        if matches!(operator, BinaryOp::Xnor | BinaryOp::XorNot) {
+            let ty = ty.clone();
+            form = Form::Invert(Self { form, ty }.into());
+        }
+        Self { form, ty }
+    }
+
+    /// A shift or a power, whose right side has no say in its width.
+    fn scaled(self, operator: BinaryOp, amount: Typed) -> Self {
+        let ty = common(&self.ty, &self.ty);
+        let form = match operator {
+            BinaryOp::Power => Form::Power(self.into(), amount),
+            BinaryOp::ShiftLeft | BinaryOp::ArithmeticLeft => {
+                Form::Shift(Binary::ShiftLeft, self.into(), amount.expr)
+            }
+            _ => {
+                let signed = operator == BinaryOp::ArithmeticRight;
+                Form::Shift(Binary::ShiftRight { signed }, self.into(), amount.expr)
+            }
+        };
+        Self { form, ty }
+    }
+
     pub fn self_determined(self, graph: &mut Graph) -> Typed {
         Typed {
             expr: self.finish(graph, self.ty.width, self.ty.signed),
@@ -144,21 +195,40 @@ pub(super) fn equal_outside(
     graph.binary(op, left, right)
 }
 
-pub(super) fn compare(graph: &mut Graph, operator: &str, left: &Operand, right: &Operand) -> Expr {
+pub(super) fn compare(
+    graph: &mut Graph,
+    operator: BinaryOp,
+    left: &Operand,
+    right: &Operand,
+) -> Expr {
     let Type { width, signed, .. } = common(&left.ty, &right.ty);
     let left = left.finish(graph, width, signed);
     let right = right.finish(graph, width, signed);
     let result = match operator {
-        "==" | "!=" => graph.binary(Binary::Equal, left, right),
-        "===" | "!==" => graph.binary(Binary::Identical, left, right),
-        "<" | ">=" => graph.binary(Binary::Less { signed }, left, right),
-        ">" | "<=" => graph.binary(Binary::Less { signed }, right, left),
+        BinaryOp::Equal | BinaryOp::NotEqual => graph.binary(Binary::Equal, left, right),
+        BinaryOp::CaseEqual | BinaryOp::CaseNotEqual => {
+            graph.binary(Binary::Identical, left, right)
+        }
+        BinaryOp::Less | BinaryOp::GreaterEqual => {
+            graph.binary(Binary::Less { signed }, left, right)
+        }
+        BinaryOp::Greater | BinaryOp::LessEqual => {
+            graph.binary(Binary::Less { signed }, right, left)
+        }
         _ => {
             let mask = graph.unary(Unary::UnknownMask, right);
             equal_outside(graph, Binary::Equal, left, right, mask)
         }
     };
-    if operator.starts_with('!') || operator == ">=" || operator == "<=" {
+    let is_negated = matches!(
+        operator,
+        BinaryOp::NotEqual
+            | BinaryOp::CaseNotEqual
+            | BinaryOp::WildNotEqual
+            | BinaryOp::GreaterEqual
+            | BinaryOp::LessEqual
+    );
+    if is_negated {
         graph.not(result)
     } else {
         result

@@ -5,9 +5,9 @@ use rtlmon_support::Result;
 use super::client::Client;
 use super::evaluator::Evaluator;
 use super::names::EnvId;
-use super::operand::{Form, Operand, common, compare};
+use super::operand::{Form, Operand, common};
 use super::value::Typed;
-use crate::ast::{self, Extent};
+use crate::ast::{self, BinaryOp, Extent, UnaryOp};
 use crate::{Binary, Expr, Shape, Type, Unary};
 
 /// A power takes a multiplication for each bit of its exponent.
@@ -16,67 +16,55 @@ const MAX_POWER_BITS: u64 = 1 << 22;
 impl<'a, C: Client<'a>> Evaluator<'a, C> {
     pub(super) fn unary(
         &mut self,
-        operator: &str,
+        operator: UnaryOp,
         written: &'a ast::Expr,
         env: EnvId,
     ) -> Result<Operand> {
         let operand = self.operand(written, env)?;
-        if operand.ty.is_real() && !matches!(operator, "+" | "-") {
-            let zero = self.real_constant(0.0).into();
-            return self
-                .real_binary(
-                    if operator == "!" { "==" } else { operator },
-                    operand,
-                    zero,
-                    written.at,
-                )
-                .map(Operand::from);
-        }
-
         let ty = common(&operand.ty, &operand.ty);
-        let reduction = match operator {
-            "+" => return Ok(operand),
-            "-" => {
+        let (reduction, inverts) = match operator {
+            UnaryOp::Plus => return Ok(operand),
+            UnaryOp::Minus => {
                 let zero = Typed {
                     expr: self.graph().number(1, 0),
                     ty: Type::vector(1, true, false),
                 };
-                return self.binary("-", zero.into(), operand, written.at);
+                return self.binary(BinaryOp::Subtract, zero.into(), operand, written.at);
             }
-            "~" => {
+            _ if operand.ty.is_real() => {
+                return self
+                    .real_unary(operator, operand, written.at)
+                    .map(Operand::from);
+            }
+            UnaryOp::Invert => {
                 return Ok(Operand {
                     form: Form::Invert(operand.into()),
                     ty,
                 });
             }
-            "&" | "~&" => Unary::ReduceAnd,
-            "!" | "|" | "~|" => Unary::ReduceOr,
-            _ => Unary::ReduceXor,
+            UnaryOp::And => (Unary::ReduceAnd, false),
+            UnaryOp::Nand => (Unary::ReduceAnd, true),
+            UnaryOp::Or => (Unary::ReduceOr, false),
+            UnaryOp::Nor | UnaryOp::Not => (Unary::ReduceOr, true),
+            UnaryOp::Xor => (Unary::ReduceXor, false),
+            UnaryOp::Xnor | UnaryOp::XorNot => (Unary::ReduceXor, true),
         };
 
         let graph = self.graph();
         let value = operand.self_determined(graph).expr;
-        let reduced = if operator == "!" {
+        let reduced = if operator == UnaryOp::Not {
             graph.truth(value)
         } else {
             graph.unary(reduction, value)
         };
-
-        let expr = if operator.contains(['~', '!']) {
-            graph.not(reduced)
-        } else {
-            reduced
-        };
-        Ok(Typed {
-            expr,
-            ty: Type::vector(1, false, ty.four_state),
-        }
-        .into())
+        let expr = if inverts { graph.not(reduced) } else { reduced };
+        let ty = Type::vector(1, false, ty.four_state);
+        Ok(Typed { expr, ty }.into())
     }
 
     pub(super) fn logical(
         &mut self,
-        operator: &str,
+        operator: BinaryOp,
         left: &'a ast::Expr,
         right: &'a ast::Expr,
         env: EnvId,
@@ -84,8 +72,8 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         let left = self.truth(left, env)?;
         let not_left = self.graph().not(left);
         let needs_right = match operator {
-            "||" => not_left,
-            "<->" => Expr::TRUE,
+            BinaryOp::LogicalOr => not_left,
+            BinaryOp::Equivalent => Expr::TRUE,
             _ => left,
         };
 
@@ -94,16 +82,16 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             .unwrap_or(Expr::FALSE);
         let graph = self.graph();
         Ok(match operator {
-            "&&" => graph.and(left, right),
-            "||" => graph.or(left, right),
-            "->" => graph.or(not_left, right),
+            BinaryOp::LogicalAnd => graph.and(left, right),
+            BinaryOp::LogicalOr => graph.or(left, right),
+            BinaryOp::Implies => graph.or(not_left, right),
             _ => graph.binary(Binary::Equal, left, right),
         })
     }
 
     pub(super) fn binary(
         &mut self,
-        operator: &str,
+        operator: BinaryOp,
         left: Operand,
         right: Operand,
         at: Extent,
@@ -114,67 +102,15 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                 .map(Operand::from);
         }
 
-        let both = common(&left.ty, &right.ty);
-        let own = common(&left.ty, &left.ty);
-        if operator == "**" && u64::from(own.width) * u64::from(right.ty.width) > MAX_POWER_BITS {
-            return Err(self.error(
-                at,
-                format!(
-                    "the widths of this power's operands multiply to more than the limit of \
-                     {MAX_POWER_BITS}"
-                ),
-            ));
+        if operator == BinaryOp::Power
+            && u64::from(left.ty.width) * u64::from(right.ty.width) > MAX_POWER_BITS
+        {
+            let message = format!(
+                "the widths of this power's operands multiply to more than the limit of {MAX_POWER_BITS}"
+            );
+            return Err(self.error(at, message));
         }
-
-        let graph = self.graph();
-        let op = match operator {
-            "+" => Binary::Add,
-            "-" => Binary::Subtract,
-            "*" => Binary::Multiply,
-            "/" => Binary::Divide { signed: false },
-            "%" => Binary::Remainder { signed: false },
-            "&" => Binary::And,
-            "|" => Binary::Or,
-            "^" | "~^" | "^~" => Binary::Xor,
-            "**" => {
-                return Ok(Operand {
-                    form: Form::Power(left.into(), right.self_determined(graph)),
-                    ty: own,
-                });
-            }
-            "<<" | "<<<" | ">>" | ">>>" => {
-                let op = if operator.starts_with('<') {
-                    Binary::ShiftLeft
-                } else {
-                    Binary::ShiftRight {
-                        signed: operator == ">>>",
-                    }
-                };
-                return Ok(Operand {
-                    form: Form::Shift(op, left.into(), right.self_determined(graph).expr),
-                    ty: own,
-                });
-            }
-            _ => {
-                return Ok(Typed {
-                    expr: compare(graph, operator, &left, &right),
-                    ty: Type::vector(1, false, both.four_state),
-                }
-                .into());
-            }
-        };
-        let result = Operand {
-            form: Form::Arithmetic(op, left.into(), right.into()),
-            ty: both.clone(),
-        };
-        Ok(if operator.contains('~') {
-            Operand {
-                form: Form::Invert(result.into()),
-                ty: both,
-            }
-        } else {
-            result
-        })
+        Ok(Operand::binary(self.graph(), operator, left, right))
     }
 
     pub(super) fn conditional(

@@ -9,7 +9,7 @@ use super::client::Client;
 use super::evaluator::Evaluator;
 use super::names::EnvId;
 use super::value::Part;
-use crate::ast::{self, ExprKind, Extent, Name};
+use crate::ast::{self, ExprKind, Extent, Name, SelectOp};
 use crate::{Binary, Bit, Expr, Shape, Type, Unary, Value};
 
 impl<'a, C: Client<'a>> Evaluator<'a, C> {
@@ -21,7 +21,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         let (start, shift, count) = match &expr.kind {
             ExprKind::Member(_, name) => return self.member_part(whole, name, expr.at),
             ExprKind::Index(_, index) => (&**index, 0, 1),
-            ExprKind::PartSelect(_, operator, first, second) if operator == ":" => {
+            ExprKind::PartSelect(_, SelectOp::Range, first, second) => {
                 let span = self.integer(first, env)? - self.integer(second, env)?;
                 if span != 0 && (span > 0) != descends {
                     return Err(self.error(
@@ -32,9 +32,9 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                 (&**second, 0, span.abs() + 1)
             }
             ExprKind::PartSelect(_, operator, first, count) => {
-                match (self.integer(count, env)?.max(1), &**operator) {
-                    (count, "-:") if descends => (&**first, 1 - count, count),
-                    (count, "+:") if !descends => (&**first, count - 1, count),
+                match (self.integer(count, env)?.max(1), operator) {
+                    (count, SelectOp::Down) if descends => (&**first, 1 - count, count),
+                    (count, SelectOp::Up) if !descends => (&**first, count - 1, count),
                     (count, _) => (&**first, 0, count),
                 }
             }

@@ -6,7 +6,7 @@ use super::client::Client;
 use super::evaluator::Evaluator;
 use super::operand::Operand;
 use super::value::Typed;
-use crate::ast::Extent;
+use crate::ast::{BinaryOp, Extent, UnaryOp};
 use crate::expr::Real;
 use crate::{Expr, Op, Type};
 
@@ -47,9 +47,25 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         }
     }
 
+    /// Of the unary operators that are no sign, only `!` takes a real.
+    pub(super) fn real_unary(
+        &mut self,
+        operator: UnaryOp,
+        operand: Operand,
+        at: Extent,
+    ) -> Result<Typed> {
+        let zero = self.real_constant(0.0).into();
+        if operator == UnaryOp::Not {
+            return self.real_binary(BinaryOp::Equal, operand, zero, at);
+        }
+
+        self.real(operand, at)?;
+        Err(self.error(at, format!("`{operator}` does not apply to a real")))
+    }
+
     pub(super) fn real_binary(
         &mut self,
-        operator: &str,
+        operator: BinaryOp,
         left: Operand,
         right: Operand,
         at: Extent,
@@ -57,11 +73,11 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         let a = self.real(left, at)?;
         let b = self.real(right, at)?;
         let operators = [
-            ("+", Real::Add),
-            ("-", Real::Subtract),
-            ("*", Real::Multiply),
-            ("/", Real::Divide),
-            ("**", Real::Power),
+            (BinaryOp::Add, Real::Add),
+            (BinaryOp::Subtract, Real::Subtract),
+            (BinaryOp::Multiply, Real::Multiply),
+            (BinaryOp::Divide, Real::Divide),
+            (BinaryOp::Power, Real::Power),
         ];
 
         if let Some(&(_, op)) = operators.iter().find(|known| known.0 == operator) {
@@ -72,7 +88,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         }
 
         let graph = self.graph();
-        let operands = if operator.starts_with('>') {
+        let operands = if matches!(operator, BinaryOp::Greater | BinaryOp::GreaterEqual) {
             [b, a]
         } else {
             [a, b]
@@ -81,15 +97,12 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         let [less, equal] =
             [Real::Less, Real::Equal].map(|op| graph.node(Op::Real(op), &operands, 1));
         let expr = match operator {
-            "==" | "===" => equal,
-            "!=" | "!==" => graph.not(equal),
-            "<" | ">" => less,
-            "<=" | ">=" => graph.or(less, equal),
+            BinaryOp::Equal | BinaryOp::CaseEqual => equal,
+            BinaryOp::NotEqual | BinaryOp::CaseNotEqual => graph.not(equal),
+            BinaryOp::Less | BinaryOp::Greater => less,
+            BinaryOp::LessEqual | BinaryOp::GreaterEqual => graph.or(less, equal),
             _ => return Err(self.error(at, format!("`{operator}` does not apply to a real"))),
         };
-        Ok(Typed {
-            expr,
-            ty: Type::BIT,
-        })
+        Ok(Typed::bit(expr))
     }
 }

@@ -7,7 +7,7 @@ use super::evaluator::Evaluator;
 use super::names::EnvId;
 use super::value::Typed;
 use crate::ast::{self, Argument, Extent};
-use crate::{Binary, Expr, Op, Type};
+use crate::{Binary, Expr, Op};
 
 /// The most bits that one `$past` may hold.
 const MAX_HISTORY_BITS: u64 = 1 << 26;
@@ -75,10 +75,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                 graph.not(same)
             }
         };
-        Ok(Typed {
-            expr,
-            ty: Type::BIT,
-        })
+        Ok(Typed::bit(expr))
     }
 
     pub fn first_tick(&mut self) -> Expr {

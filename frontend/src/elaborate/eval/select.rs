@@ -6,7 +6,7 @@ use super::client::Client;
 use super::evaluator::Evaluator;
 use super::names::{EnvId, Meaning, Storage};
 use super::value::Typed;
-use crate::ast::{self, ExprKind, Extent, Name};
+use crate::ast::{self, ExprKind, Extent, Name, SelectOp};
 use crate::{Binary, Expr, ScopeId, Selector, Shape, Type, Value};
 
 /// The most elements of an unpacked array that one expression may read.
@@ -87,10 +87,10 @@ ended.unwrap_or_else(unsupported).map(Meaning::Value).or_else(|error| {
             (Meaning::Scopes(scopes), ExprKind::PartSelect(_, operator, first, second)) => {
                 let first = self.integer(first, env)?;
                 let second = self.integer(second, env)?;
-                let last = match &**operator {
-                    "+:" => first + second - 1,
-                    "-:" => first - second + 1,
-                    _ => second,
+                let last = match operator {
+                    SelectOp::Up => first + second - 1,
+                    SelectOp::Down => first - second + 1,
+                    SelectOp::Range => second,
                 };
                 let chosen = scopes
                     .iter()

@@ -6,7 +6,7 @@ use super::client::Client;
 use super::evaluator::Evaluator;
 use super::names::EnvId;
 use super::value::Typed;
-use crate::ast::{self, Argument, Extent};
+use crate::ast::{self, Argument, BinaryOp, Extent};
 use crate::{Binary, Bit, Expr, Shape, Type, Unary};
 
 impl<'a, C: Client<'a>> Evaluator<'a, C> {
@@ -23,12 +23,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                 .and_then(|argument| argument.value.as_ref())
         };
 
-        let flag = |expr| {
-            Ok(Typed {
-                expr,
-                ty: Type::BIT,
-            })
-        };
+        let flag = |expr| Ok(Typed::bit(expr));
 
         match name {
             "$test$plusargs" if self.syntax.sources.plusargs.is_empty() => {
@@ -82,7 +77,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                 let base = self.operand(first, env)?;
                 let exponent = given(1).ok_or_else(|| unsupported(self))?;
                 let exponent = self.operand(exponent, env)?;
-                return self.real_binary("**", base, exponent, at);
+                return self.real_binary(BinaryOp::Power, base, exponent, at);
             }
             "$test$plusargs" => {
                 let text = self.value(first, env)?.expr;
@@ -212,9 +207,6 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                 });
             }
         };
-        Ok(Typed {
-            expr,
-            ty: Type::BIT,
-        })
+        Ok(Typed::bit(expr))
     }
 }

@@ -8,7 +8,7 @@ use super::evaluator::Evaluator;
 use super::hierarchy::overridable;
 use super::names::{Entry, Meaning};
 use super::value::Typed;
-use crate::ast::{self, Extent, ItemKind};
+use crate::ast::{self, Extent, ItemKind, UnitKeyword};
 use crate::elaborate::relevance::only_binds;
 use crate::{Design, ScopeId, ScopeKind, TopParameter};
 
@@ -29,7 +29,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         let root = self.names.new_env(None, None);
         self.declare(root, &self.syntax.items);
         for unit in self.syntax.units() {
-            if unit.keyword == "package" {
+            if unit.keyword == UnitKeyword::Package {
                 let env = self.names.new_env(Some(root), None);
                 self.declare(env, &unit.items);
                 self.names.packages.entry(&unit.name).or_insert(env);
@@ -59,7 +59,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         }
 
         let is_candidate = |unit: &&ast::Unit| {
-            unit.keyword == "module"
+            unit.keyword == UnitKeyword::Module
                 && !self.relevance.is_instantiated(&unit.name)
                 && !only_binds(unit)
         };

@@ -9,6 +9,23 @@ pub struct Typed {
     pub ty: Type,
 }
 
+impl Typed {
+    /// One bit that is never unknown.
+    pub fn bit(expr: Expr) -> Self {
+        Self {
+            expr,
+            ty: Type::BIT,
+        }
+    }
+
+    pub fn logic(expr: Expr) -> Self {
+        Self {
+            expr,
+            ty: Type::LOGIC,
+        }
+    }
+}
+
 /// A selected run of equal elements, within a value padded by one element less than the run on
 /// either side.
 pub struct Part {

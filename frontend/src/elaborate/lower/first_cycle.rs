@@ -5,34 +5,32 @@
 
 use rtlmon_support::{Diagnostic, Result};
 
+use super::formula::as_temporal;
 use super::lowerer::Lowerer;
 use super::state::PropertyClient;
-use crate::ast::{self, ExprKind, Temporal};
+use crate::ast::{self, BinaryOp, ExprKind, MtlPrefix, Temporal, UnaryOp};
 use crate::elaborate::eval::EnvId;
 
 /// The operand of a prefix operator that has no bounds, if it is one of `operators`.
-fn operand_of<'f>(formula: &'f ast::Expr, operators: &[&str]) -> Option<&'f ast::Expr> {
-    let ExprKind::Temporal(temporal) = &formula.kind else {
-        return None;
-    };
-    match &**temporal {
-        Temporal::Prefix(operator, None, body) if operators.contains(&&**operator) => Some(body),
+fn operand_of<'f>(formula: &'f ast::Expr, operators: &[MtlPrefix]) -> Option<&'f ast::Expr> {
+    match as_temporal(formula)? {
+        Temporal::MtlPrefix(operator, None, body) if operators.contains(operator) => Some(body),
         _ => None,
     }
 }
 
 /// The formula after an `initially`.
 pub(super) fn initial_part(formula: &ast::Expr) -> Option<&ast::Expr> {
-    operand_of(formula, &["initially"])
+    operand_of(formula, &[MtlPrefix::Initially])
 }
 
 /// What must hold on every cycle, if the formula is an `always` or a conjunction of them.
 pub(super) fn invariants(formula: &ast::Expr) -> Option<Vec<&ast::Expr>> {
     match &formula.kind {
-        ExprKind::Binary(operator, left, right) if operator == "&&" => {
+        ExprKind::Binary(BinaryOp::LogicalAnd, left, right) => {
             Some([invariants(left)?, invariants(right)?].concat())
         }
-        _ => operand_of(formula, &["always", "AG"]).map(|body| vec![body]),
+        _ => operand_of(formula, &[MtlPrefix::Always, MtlPrefix::Ag]).map(|body| vec![body]),
     }
 }
 
@@ -57,17 +55,16 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
     /// Whether a formula that has this `value` on one cycle has it on all later ones too.
     fn lasts(&mut self, formula: &'a ast::Expr, env: EnvId, value: bool) -> bool {
         match &formula.kind {
-            ExprKind::Unary(operator, body) if operator == "!" => self.lasts(body, env, !value),
-            ExprKind::Binary(operator, left, right)
-                if matches!(&**operator, "&&" | "||" | "->") =>
-            {
-                self.lasts(left, env, value != (operator == "->")) && self.lasts(right, env, value)
-            }
-            ExprKind::Binary(operator, left, right) if operator == "<->" => [true, false]
+            ExprKind::Unary(UnaryOp::Not, body) => self.lasts(body, env, !value),
+            ExprKind::Binary(BinaryOp::Equivalent, left, right) => [true, false]
                 .into_iter()
                 .all(|value| self.lasts(left, env, value) && self.lasts(right, env, value)),
+            ExprKind::Binary(operator, left, right) if operator.is_logical() => {
+                self.lasts(left, env, value != (*operator == BinaryOp::Implies))
+                    && self.lasts(right, env, value)
+            }
             ExprKind::Temporal(temporal) => {
-                let Temporal::Prefix(operator, bounds, body) = &**temporal else {
+                let Temporal::MtlPrefix(operator, bounds, body) = &**temporal else {
                     return false;
                 };
                 let is_endless = bounds.as_ref().is_none_or(|bounds| {
@@ -79,12 +76,15 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
 
                 // What holds on some path may not hold on the path that a run takes, and the same
                 // for a false `A`.
-                match (&**operator, value) {
-                    ("not", _) => self.lasts(body, env, !value),
-                    ("always" | "AG", true) | ("eventually" | "EF", false) if is_endless => true,
-                    ("always" | "eventually" | "next", _)
-                    | ("AG" | "AF" | "AX", true)
-                    | ("EG" | "EF" | "EX", false) => self.lasts(body, env, value),
+                use MtlPrefix as P;
+                match (operator, value) {
+                    (P::Not, _) => self.lasts(body, env, !value),
+                    (P::Always | P::Ag, true) | (P::Eventually | P::Ef, false) if is_endless => {
+                        true
+                    }
+                    (P::Always | P::Eventually | P::Next, _)
+                    | (P::Ag | P::Af | P::Ax, true)
+                    | (P::Eg | P::Ef | P::Ex, false) => self.lasts(body, env, value),
                     _ => false,
                 }
             }

@@ -1,40 +1,44 @@
 //! Questions about the form of an `.mtl` formula.
 
-use crate::ast::{self, ExprKind, Temporal};
+use crate::ast::{self, ExprKind, MtlInfix, MtlPrefix, Quantifier, Spelled, Temporal};
 
-const FUTURE: [&str; 7] = [
-    "always",
-    "eventually",
-    "next",
-    "not",
-    "until",
-    "unless",
-    "release",
-];
-pub(super) const QUANTIFIED: [&str; 10] =
-    ["AG", "AF", "AX", "AU", "AW", "EG", "EF", "EX", "EU", "EW"];
+/// Whether a formula speaks of later cycles.
+pub(super) fn is_future(formula: &ast::Expr) -> bool {
+    match as_temporal(formula) {
+        Some(Temporal::MtlPrefix(operator, ..)) => {
+            operator.looks_ahead() || *operator == MtlPrefix::Not
+        }
+        Some(Temporal::MtlInfix(operator, ..)) => *operator != MtlInfix::Since,
+        Some(_) => true,
+        None => formula.operands().into_iter().any(is_future),
+    }
+}
 
-/// A temporal operator's name and operands.
-pub(super) fn temporal(formula: &ast::Expr) -> Option<(&str, Vec<&ast::Expr>)> {
-    let ExprKind::Temporal(temporal) = &formula.kind else {
-        return None;
-    };
-    match &**temporal {
-        Temporal::Prefix(operator, _, body) => Some((operator, vec![body])),
-        Temporal::Infix(operator, _, left, right) => Some((operator, vec![left, right])),
-        Temporal::Pivot(_, _, body) => Some(("let", vec![body])),
+pub(super) fn as_temporal(formula: &ast::Expr) -> Option<&Temporal> {
+    match &formula.kind {
+        ExprKind::Temporal(temporal) => Some(temporal),
         _ => None,
     }
 }
-/// Whether a formula speaks of later cycles.
-pub(super) fn is_future(formula: &ast::Expr) -> bool {
-    match &formula.kind {
-        ExprKind::Temporal(temporal) => match &**temporal {
-            Temporal::Prefix(operator, ..) | Temporal::Infix(operator, ..) => {
-                FUTURE.contains(&&**operator) || QUANTIFIED.contains(&&**operator)
-            }
-            _ => true,
-        },
-        _ => formula.operands().into_iter().any(is_future),
+
+/// The operands of a formula, whether its operator is temporal or not.
+pub(super) fn subformulas(formula: &ast::Expr) -> Vec<&ast::Expr> {
+    match as_temporal(formula) {
+        Some(Temporal::MtlPrefix(_, _, body) | Temporal::Pivot(_, _, body)) => vec![body],
+        Some(Temporal::MtlInfix(_, _, left, right)) => vec![left, right],
+        _ => formula.operands(),
     }
 }
+
+/// An operator's path quantifier, with the operator's spelling.
+pub(super) fn quantifier(temporal: &Temporal) -> Option<(Quantifier, &'static str)> {
+    match temporal {
+        Temporal::MtlPrefix(operator, ..) => Some((operator.quantifier()?, operator.spelling())),
+        Temporal::MtlInfix(operator, ..) => Some((operator.quantifier()?, operator.spelling())),
+        _ => None,
+    }
+}
+
+/// The error for any other operator between formulas about the future.
+pub(super) const NO_CONNECTIVE: &str =
+    "only !, &&, ||, -> and <-> can join formulas about the future";

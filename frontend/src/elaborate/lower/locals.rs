@@ -6,7 +6,7 @@ use rtlmon_support::Result;
 use super::lowerer::Lowerer;
 use super::state::PropertyClient;
 use crate::ast::{self, ExprKind, Extent};
-use crate::elaborate::eval::{EnvId, Meaning, Typed};
+use crate::elaborate::eval::{Binding, EnvId, Meaning, Typed};
 use crate::{Expr, Op, Range, Sequence, Type};
 
 impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
@@ -22,6 +22,55 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
             .names
             .define(env, name, Meaning::Value(Typed { expr, ty }));
         local
+    }
+
+    /// Declares the `local` arguments and the variables of an instance of a sequence or a property.
+    /// Gives the sequence that initializes them.
+    pub(super) fn declare_locals(
+        &mut self,
+        template: &'a ast::Template,
+        inner: EnvId,
+        formals: Vec<Binding<'a>>,
+    ) -> Result<Option<Sequence>> {
+        let formals = formals
+            .into_iter()
+            .map(|(declaration, formal, actual)| (declaration, formal, Some(actual)));
+        let declared = ast::declarators(&template.locals)
+            .map(|(d, local)| (d, local, local.value.as_ref().map(|value| (value, inner))));
+        let mut initialization = None;
+        for (declaration, name, initial) in formals.chain(declared) {
+            if matches!(
+                declaration.direction,
+                Some(ast::Direction::Output | ast::Direction::Inout)
+            ) {
+                let error = self.eval.error(
+                    name.at,
+                    "a `local output` or `local inout` argument is not supported",
+                );
+                return Err(error.help("pass the variable as an argument without a type"));
+            }
+
+            let ty = self.eval.declared_type(declaration, name, inner)?;
+            self.eval.check_width(ty.width.into(), name.at)?;
+            let value = initial
+                .map(|(value, env)| self.eval.assigned(value, env, &ty))
+                .transpose()?;
+            let local = self.new_local(inner, &name.name, ty, value.is_some());
+            if let Some(value) = value {
+                let after = Box::new(
+                    initialization
+                        .take()
+                        .unwrap_or(Sequence::Boolean(Expr::TRUE)),
+                );
+                initialization = Some(Sequence::Assign {
+                    after,
+                    local,
+                    value,
+                });
+            }
+        }
+
+        Ok(initialization)
     }
 
     pub(super) fn unnamed_local(&mut self, width: u32, is_assigned: bool) -> (u32, Expr) {
@@ -83,6 +132,22 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
         })
     }
 
+    /// The condition does not see what the body assigns, so if it reads that, the two run side by
+    /// side.
+    pub(super) fn throughout(&mut self, condition: Expr, body: Sequence, at: Extent) -> Sequence {
+        let read = self.locals_read(vec![condition]);
+        if body
+            .assigned_locals()
+            .iter()
+            .all(|local| !read.contains(local))
+        {
+            return Sequence::Throughout(condition, body.into());
+        }
+
+        let held = Sequence::Repeat(Sequence::Boolean(condition).into(), Range::any(at));
+        self.parallel(Sequence::Intersect, held, body, at)
+    }
+
     /// Each of two sequences that run side by side has its own copy of the local variables. Only
     /// what one of them assigns flows out, so the other works on a renamed copy of that.
     pub(super) fn parallel(
@@ -119,15 +184,7 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
             let tick = || Box::new(Sequence::Boolean(Expr::TRUE));
             let empty = Sequence::Intersect(
                 sequence.clone().into(),
-                Sequence::Repeat(
-                    tick(),
-                    Range {
-                        min: 0,
-                        max: Some(0),
-                        at,
-                    },
-                )
-                .into(),
+                Sequence::Repeat(tick(), Range::exactly(0, at)).into(),
             );
 
             let copied = Sequence::Assign {

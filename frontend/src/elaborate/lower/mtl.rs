@@ -3,12 +3,15 @@
 use rtlmon_support::{Diagnostic, Result};
 
 use super::first_cycle::{initial_part, invariants};
-use super::formula::is_future;
+use super::formula::{NO_CONNECTIVE, is_future, quantifier};
 use super::lowerer::Lowerer;
 use super::state::{PropertyClient, Section};
-use crate::ast::{self, Bounds, ExprKind, Extent, MtlSection, Temporal};
+use crate::ast::{
+    self, BinaryOp, Bounds, ExprKind, Extent, MtlInfix, MtlPrefix, MtlSection, Name, Quantifier,
+    Temporal, UnaryOp,
+};
 use crate::elaborate::eval::EnvId;
-use crate::{Expr, Kind, Property, Range, Schedule, Sequence};
+use crate::{Clock, Expr, Kind, Property, Range, Schedule, Sequence};
 
 fn not(property: Property) -> Property {
     Property::Not(property.into())
@@ -28,35 +31,7 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
         kind: Kind,
         env: EnvId,
     ) -> Result<(Schedule, Property)> {
-        let clock = section
-            .clock
-            .as_ref()
-            .map(|event| self.eval.clock(event, env))
-            .or_else(|| self.eval.default_clock(env));
-        let no_clock = || {
-            self.eval
-                .error(formula.at, "this formula has no clock")
-                .help("add `clock posedge clk;` above it")
-        };
-
-        let clock = clock.ok_or_else(no_clock)??;
-        let parts = section
-            .reset
-            .as_ref()
-            .map_or(Ok([Expr::FALSE; 2]), |reset| {
-                self.eval.disable_condition(reset, env)
-            })?;
-
-        let reset = self.eval.either(parts);
-        let is_reset = self.eval.graph().holds(reset);
-        let running = self.eval.graph().not(is_reset);
-        self.lowering().disable = Some(parts);
-        self.lowering().mtl = Some(Section {
-            clock,
-            period: section.period.or(self.eval.syntax.sources.period),
-            running,
-            is_universal: false,
-        });
+        let (clock, is_reset) = self.enter_section(section, formula.at, env)?;
 
         let initial = initial_part(formula);
         let formula = initial.unwrap_or(formula);
@@ -107,6 +82,47 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
         Ok((Schedule::Clocked(clock), property))
     }
 
+    /// Takes a section's clock and reset for the formula at `at`. Gives the clock, and when the reset
+    /// is active.
+    fn enter_section(
+        &mut self,
+        section: &'a MtlSection,
+        at: Extent,
+        env: EnvId,
+    ) -> Result<(Clock, Expr)> {
+        let clock = section
+            .clock
+            .as_ref()
+            .map(|event| self.eval.clock(event, env))
+            .or_else(|| self.eval.default_clock(env));
+        let no_clock = || {
+            self.eval
+                .error(at, "this formula has no clock")
+                .help("add `clock posedge clk;` above it")
+        };
+
+        let clock = clock.ok_or_else(no_clock)??;
+        let parts = section
+            .reset
+            .as_ref()
+            .map_or(Ok([Expr::FALSE; 2]), |reset| {
+                self.eval.disable_condition(reset, env)
+            })?;
+
+        let reset = self.eval.either(parts);
+        let is_reset = self.eval.graph().holds(reset);
+        let running = self.eval.graph().not(is_reset);
+        self.lowering().disable = Some(parts);
+        self.lowering().mtl = Some(Section {
+            clock,
+            period: section.period.or(self.eval.syntax.sources.period),
+            running,
+            is_universal: false,
+        });
+
+        Ok((clock, is_reset))
+    }
+
     /// `is_negated` says that the formula stands under a negation, where "on all paths" is not a
     /// claim about one trace.
     fn formula(
@@ -124,21 +140,20 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
             }
 
             Ok(match &written.kind {
-                ExprKind::Binary(operator, left, right) if operator == "->" && !is_future(left) => {
+                ExprKind::Binary(BinaryOp::Implies, left, right) if !is_future(left) => {
                     let condition = this.term(left, env)?;
                     inner(this, right, false)?.when(condition)
                 }
                 _ if !is_future(written) => Property::boolean(this.term(written, env)?),
-                ExprKind::Unary(operator, body) if operator == "!" => not(inner(this, body, true)?),
-                ExprKind::Binary(operator, left, right)
-                    if matches!(&**operator, "&&" | "||" | "->" | "<->") =>
-                {
-                    let left = inner(this, left, operator.ends_with('>'))?;
-                    let right = inner(this, right, operator == "<->")?;
-                    match &**operator {
-                        "&&" => Property::And(left.into(), right.into()),
-                        "||" => Property::Or(left.into(), right.into()),
-                        "->" => Property::Or(not(left).into(), right.into()),
+                ExprKind::Unary(UnaryOp::Not, body) => not(inner(this, body, true)?),
+                ExprKind::Binary(operator, left, right) if operator.is_logical() => {
+                    let is_iff = *operator == BinaryOp::Equivalent;
+                    let left = inner(this, left, is_iff || *operator == BinaryOp::Implies)?;
+                    let right = inner(this, right, is_iff)?;
+                    match operator {
+                        BinaryOp::LogicalAnd => Property::And(left.into(), right.into()),
+                        BinaryOp::LogicalOr => Property::Or(left.into(), right.into()),
+                        BinaryOp::Implies => Property::Or(not(left).into(), right.into()),
                         _ => Property::Iff(left.into(), right.into()),
                     }
                 }
@@ -146,10 +161,7 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
                     this.future(temporal, written.at, env, is_negated)?
                 }
                 _ => {
-                    return Err(this.eval.error(
-                        written.at,
-                        "only !, &&, ||, -> and <-> can join formulas about the future",
-                    ));
+                    return Err(this.eval.error(written.at, NO_CONNECTIVE));
                 }
             })
         })
@@ -170,72 +182,62 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
         env: EnvId,
         is_negated: bool,
     ) -> Result<Property> {
-        if let Temporal::Prefix(operator, ..) | Temporal::Infix(operator, ..) = temporal
-            && (operator.starts_with('E') || operator.starts_with('A') && is_negated)
+        if let Some((paths, operator)) = quantifier(temporal)
+            && (paths == Quantifier::Exists || is_negated)
             && !self.section().is_universal
         {
             return Err(self.of_other_runs(operator, at));
         }
 
         match temporal {
-            Temporal::Pivot(name, value, body) => {
-                let value = self.eval.value(value, env)?;
-                let inner = self.eval.names.new_env(Some(env), None);
-                let local = self.new_local(inner, name, value.ty, true);
-                let antecedent = Sequence::Assign {
-                    after: Sequence::Boolean(Expr::TRUE).into(),
-                    local,
-                    value: value.expr,
-                };
-                Ok(Property::Implication {
-                    antecedent,
-                    overlaps: true,
-                    consequent: self.formula(body, inner, is_negated)?.into(),
-                })
+            Temporal::Pivot(name, value, body) => self.pivot(name, value, body, env, is_negated),
+            Temporal::MtlPrefix(operator, bounds, body) => {
+                let operator = operator.linear();
+                let range =
+                    self.mtl_range(bounds.as_ref(), operator == MtlPrefix::Next, env, at)?;
+                let body = self.formula(body, env, is_negated || operator == MtlPrefix::Not)?;
+                Ok(prefixed(operator, range, body.into()))
             }
-            Temporal::Prefix(operator, bounds, body) => {
-                let is_next = matches!(&**operator, "next" | "AX" | "EX");
-                let range = self.mtl_range(bounds.as_ref(), is_next, env, at)?;
-                let body = Box::new(self.formula(body, env, is_negated || operator == "not")?);
-                Ok(match &**operator {
-                    "not" => Property::Not(body),
-                    "eventually" | "AF" | "EF" => Property::Eventually {
-                        range,
-                        strong: range.max.is_none(),
-                        body,
-                    },
-                    _ => Property::Always {
-                        range,
-                        strong: false,
-                        body,
-                    },
-                })
-            }
-            Temporal::Infix(operator, bounds, left, right) => {
+            Temporal::MtlInfix(operator, bounds, left, right) => {
                 let range = self.mtl_range(bounds.as_ref(), false, env, at)?;
                 let left = self.formula(left, env, is_negated)?;
                 let right = self.formula(right, env, is_negated)?;
-                match &**operator {
-                    "until" | "AU" | "EU" => Ok(bounded_until(left, right, range)),
+                match operator.linear() {
+                    MtlInfix::Until => Ok(bounded_until(left, right, range)),
                     _ if bounds.is_some() => {
                         Err(self.eval.error(at, format!("`{operator}` takes no bounds")))
                     }
-                    "unless" | "AW" | "EW" => Ok(Property::Until {
-                        left: left.into(),
-                        right: right.into(),
-                        strong: false,
-                        inclusive: false,
-                    }),
-                    _ => Ok(Property::Until {
-                        left: right.into(),
-                        right: left.into(),
-                        strong: false,
-                        inclusive: true,
-                    }),
+                    MtlInfix::Unless => Ok(weak_until(left, right, false)),
+                    MtlInfix::Release => Ok(weak_until(right, left, true)),
+                    _ => unreachable!("`{operator}` does not look ahead"),
                 }
             }
             _ => Err(self.eval.error(at, "a comma cannot join formulas")),
         }
+    }
+
+    /// `let name = value in body`: a local variable keeps the value of the first cycle.
+    fn pivot(
+        &mut self,
+        name: &Name,
+        value: &'a ast::Expr,
+        body: &'a ast::Expr,
+        env: EnvId,
+        is_negated: bool,
+    ) -> Result<Property> {
+        let value = self.eval.value(value, env)?;
+        let inner = self.eval.names.new_env(Some(env), None);
+        let local = self.new_local(inner, name, value.ty, true);
+        let antecedent = Sequence::Assign {
+            after: Sequence::Boolean(Expr::TRUE).into(),
+            local,
+            value: value.expr,
+        };
+        Ok(Property::Implication {
+            antecedent,
+            overlaps: true,
+            consequent: self.formula(body, inner, is_negated)?.into(),
+        })
     }
 
     /// A lower bound in time rounds up to a cycle, and an upper bound down.
@@ -288,6 +290,32 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
             time / period
         }
         .min(i64::MAX as u64) as i64)
+    }
+}
+
+fn prefixed(operator: MtlPrefix, range: Range, body: Box<Property>) -> Property {
+    match operator {
+        MtlPrefix::Not => Property::Not(body),
+        MtlPrefix::Eventually => Property::Eventually {
+            range,
+            strong: range.max.is_none(),
+            body,
+        },
+        MtlPrefix::Always | MtlPrefix::Next => Property::Always {
+            range,
+            strong: false,
+            body,
+        },
+        _ => unreachable!("`{operator}` does not look ahead"),
+    }
+}
+
+fn weak_until(left: Property, right: Property, inclusive: bool) -> Property {
+    Property::Until {
+        left: left.into(),
+        right: right.into(),
+        strong: false,
+        inclusive,
     }
 }
 

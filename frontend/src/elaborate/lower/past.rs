@@ -5,10 +5,10 @@
 
 use rtlmon_support::Result;
 
-use super::formula::is_future;
+use super::formula::{as_temporal, is_future};
 use super::lowerer::Lowerer;
 use super::state::PropertyClient;
-use crate::ast::{self, Bounds, ExprKind, Extent, Temporal};
+use crate::ast::{self, Bounds, Extent, MtlPrefix, Temporal};
 use crate::elaborate::eval::{EnvId, Typed};
 use crate::{Binary, Bit, Expr, Range, Sequence, Type, Value};
 
@@ -21,8 +21,7 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
 
     fn past_value(&mut self, written: &'a ast::Expr, env: EnvId) -> Result<Typed> {
         let value = self.mtl_value(written, env)?;
-        if let ExprKind::Temporal(temporal) = &written.kind
-            && let Temporal::Prefix(window, _, body) = &**temporal
+        if let Some(Temporal::MtlPrefix(window, _, body)) = as_temporal(written)
             && value.ty.width > 1
             && self.eval.type_of(body, env)?.is_real()
         {
@@ -36,9 +35,8 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
 
     /// The value of a past operator or a window.
     fn mtl_value(&mut self, written: &'a ast::Expr, env: EnvId) -> Result<Typed> {
-        let (ExprKind::Temporal(temporal), false, at) =
-            (&written.kind, is_future(written), written.at)
-        else {
+        let at = written.at;
+        let Some(temporal) = as_temporal(written).filter(|_| !is_future(written)) else {
             return Err(self.eval.error(
                 written.at,
                 "a formula about the future cannot stand inside an expression or a past operator",
@@ -50,23 +48,22 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
                 .truth(operand, env)
                 .map(|truth| this.eval.graph().holds(truth))
         };
-        let expr = match &**temporal {
-            Temporal::Infix(_, bounds, left, right) => {
+        let expr = match temporal {
+            Temporal::MtlInfix(_, bounds, left, right) => {
                 let left = holds(self, left)?;
                 let right = holds(self, right)?;
                 let range = self.mtl_range(bounds.as_ref(), false, env, at)?;
                 self.since(left, right, range)?
             }
-            Temporal::Prefix(operator, Some(bounds), body)
-                if matches!(&**operator, "sum" | "avg" | "min" | "max") =>
-            {
-                let window = self.window(operator, bounds, body, env, at)?;
+            Temporal::MtlPrefix(operator, Some(bounds), body) if operator.is_window() => {
+                let window = self.window(*operator, bounds, body, env, at)?;
                 return Ok(self.eval.probed(window, at));
             }
-            Temporal::Prefix(operator, bounds, body) => {
+            Temporal::MtlPrefix(operator, bounds, body) => {
                 let body = holds(self, body)?;
-                let range = self.mtl_range(bounds.as_ref(), operator == "previous", env, at)?;
-                if operator == "historically" {
+                let range =
+                    self.mtl_range(bounds.as_ref(), *operator == MtlPrefix::Previous, env, at)?;
+                if *operator == MtlPrefix::Historically {
                     let broken = self.eval.graph().not(body);
                     let was_broken = self.since(Expr::TRUE, broken, range)?;
                     self.eval.graph().not(was_broken)
@@ -76,10 +73,7 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
             }
             _ => unreachable!("not an .mtl operator"),
         };
-        Ok(Typed {
-            expr,
-            ty: Type::BIT,
-        })
+        Ok(Typed::bit(expr))
     }
 
     /// `event` held some cycles ago, within the range, and `kept` has held on each cycle after it.
@@ -91,11 +85,7 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
             .map(|expr| Box::new(Sequence::Boolean(self.eval.graph().and(expr, running))));
         Ok(self.eval.design.triggered(Sequence::Delay(
             Some(event),
-            Range {
-                min: 1,
-                max: Some(1),
-                ..range
-            },
+            Range::exactly(1, range.at),
             Sequence::Repeat(kept, range).into(),
         )))
     }
@@ -103,7 +93,7 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
     /// A window over the last cycles, this one included. It is shorter while fewer have passed.
     fn window(
         &mut self,
-        operator: &str,
+        operator: MtlPrefix,
         bounds: &'a Bounds,
         body: &'a ast::Expr,
         env: EnvId,
@@ -121,14 +111,14 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
         self.eval.past(expr, length, Expr::TRUE, at)?;
         let length = length as u32;
         let signed = ty.signed;
-        if operator == "min" || operator == "max" {
-            let mut neutral = Value::filled(ty.width, (operator == "min").into());
+        if operator == MtlPrefix::Min || operator == MtlPrefix::Max {
+            let mut neutral = Value::filled(ty.width, (operator == MtlPrefix::Min).into());
             if signed {
-                neutral.set_bit(ty.width - 1, Bit::from(operator == "max"));
+                neutral.set_bit(ty.width - 1, Bit::from(operator == MtlPrefix::Max));
             }
             let expr = self.fold_window(expr, length, neutral, at, |graph, a, b| {
                 let is_less = graph.binary(Binary::Less { signed }, a, b);
-                if operator == "min" {
+                if operator == MtlPrefix::Min {
                     graph.mux(is_less, a, b)
                 } else {
                     graph.mux(is_less, b, a)
@@ -144,7 +134,7 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
                 graph.binary(Binary::Add, a, b)
             })
         });
-        if operator == "sum" {
+        if operator == MtlPrefix::Sum {
             return Ok(Typed {
                 expr: sum,
                 ty: Type::vector(width, signed, ty.four_state),
@@ -187,16 +177,13 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
                 if running != Expr::TRUE {
                     let run = Sequence::Repeat(
                         Sequence::Boolean(running).into(),
-                        Range {
-                            min: shift + 1,
-                            max: Some(shift + 1),
-                            at,
-                        },
+                        Range::exactly(shift + 1, at),
                     );
                     let is_after_reset = self.eval.design.triggered(run);
                     older = self.eval.graph().mux(is_after_reset, older, neutral);
                 }
-                (window, covered) = (combine(self.eval.graph(), newer, older), covered + shift);
+                window = combine(self.eval.graph(), newer, older);
+                covered += shift;
             }
         }
 

@@ -4,7 +4,7 @@ use rtlmon_support::{Diagnostic, Result};
 
 use super::lowerer::Lowerer;
 use super::state::PropertyClient;
-use crate::ast::{self, AssertionForm, Extent};
+use crate::ast::{self, AssertionForm, AssertionKeyword, Extent};
 use crate::elaborate::eval::EnvId;
 use crate::{Clock, Expr, Kind, Op, Property, Schedule, Sequence, lexer};
 
@@ -15,7 +15,7 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
         env: EnvId,
         kind: Kind,
     ) -> Result<(Schedule, Property)> {
-        if written.keyword == "expect" {
+        if written.keyword == AssertionKeyword::Expect {
             return Err(self
                 .eval
                 .error(written.at, "`expect` is testbench code")

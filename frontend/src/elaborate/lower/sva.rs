@@ -1,16 +1,42 @@
 //! SVA sequences and properties to the property tree.
 
-use rtlmon_support::Result;
+use rtlmon_support::{Diagnostic, Result};
 
 use super::lowerer::Lowerer;
 use super::state::PropertyClient;
-use crate::ast::{self, Argument, Bounds, ExprKind, Extent, Temporal};
+use crate::ast::{
+    self, Abort, Argument, Bounds, CaseKeyword, ExprKind, Extent, Repetition, SvaInfix, SvaPrefix,
+    TemplateKeyword, Temporal,
+};
 use crate::elaborate::eval::{EnvId, Meaning, Typed};
-use crate::{Expr, Op, Property, Range, Sequence, Type};
+use crate::{Expr, Op, Property, Range, Sequence};
 
 enum Lowered {
     Sequence(Sequence),
     Property(Property),
+}
+
+impl From<Sequence> for Lowered {
+    fn from(sequence: Sequence) -> Self {
+        Self::Sequence(sequence)
+    }
+}
+
+impl From<Property> for Lowered {
+    fn from(property: Property) -> Self {
+        Self::Property(property)
+    }
+}
+
+/// A Boolean on the left becomes an antecedent, so that an attempt without it is vacuous.
+fn implies(left: Property, right: Property) -> Property {
+    match left {
+        Property::Sequence {
+            sequence: Sequence::Boolean(condition),
+            ..
+        } => right.when(condition),
+        left => Property::Or(Property::Not(left.into()).into(), right.into()),
+    }
 }
 
 impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
@@ -51,11 +77,13 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
     fn sequence(&mut self, written: &'a ast::Expr, env: EnvId) -> Result<Sequence> {
         match self.lower(written, env)? {
             Lowered::Sequence(sequence) => Ok(sequence),
-            Lowered::Property(_) => Err(self.eval.error(
-                written.at,
-                "a sequence must stand here, but this is a property",
-            )),
+            Lowered::Property(_) => Err(self.no_sequence(written.at)),
         }
+    }
+
+    fn no_sequence(&self, at: Extent) -> Diagnostic {
+        self.eval
+            .error(at, "a sequence must stand here, but this is a property")
     }
 
     fn boolean(&mut self, written: &'a ast::Expr, env: EnvId) -> Result<Expr> {
@@ -83,7 +111,9 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
                 ExprKind::Name(_) | ExprKind::Scoped(..) | ExprKind::Member(..)
             );
             match is_name.then(|| this.eval.sizing(|eval| eval.meaning(name, env))) {
-                Some(Ok(Meaning::Template(template, home))) if template.keyword != "let" => {
+                Some(Ok(Meaning::Template(template, home)))
+                    if template.keyword != TemplateKeyword::Let =>
+                {
                     this.lower_instance(template, home, arguments, env, written.at)
                 }
                 _ => Ok(Lowered::Sequence(Sequence::Boolean(
@@ -104,43 +134,7 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
         let (inner, formals) = self
             .eval
             .instantiate(template, home, arguments, caller, at)?;
-        let formals = formals
-            .into_iter()
-            .map(|(declaration, formal, actual)| (declaration, formal, Some(actual)));
-        let declared = ast::declarators(&template.locals)
-            .map(|(d, local)| (d, local, local.value.as_ref().map(|value| (value, inner))));
-        let mut initialization = None;
-        for (declaration, name, initial) in formals.chain(declared) {
-            if matches!(
-                declaration.direction,
-                Some(ast::Direction::Output | ast::Direction::Inout)
-            ) {
-                let error = self.eval.error(
-                    name.at,
-                    "a `local output` or `local inout` argument is not supported",
-                );
-                return Err(error.help("pass the variable as an argument without a type"));
-            }
-
-            let ty = self.eval.declared_type(declaration, name, inner)?;
-            self.eval.check_width(ty.width.into(), name.at)?;
-            let value = initial
-                .map(|(value, env)| self.eval.assigned(value, env, &ty))
-                .transpose()?;
-            let local = self.new_local(inner, &name.name, ty, value.is_some());
-            if let Some(value) = value {
-                let after = Box::new(
-                    initialization
-                        .take()
-                        .unwrap_or(Sequence::Boolean(Expr::TRUE)),
-                );
-                initialization = Some(Sequence::Assign {
-                    after,
-                    local,
-                    value,
-                });
-            }
-        }
+        let initialization = self.declare_locals(template, inner, formals)?;
 
         // A declaration in a clocking block has that block's clock.
         let block_clock = self.eval.names[home]
@@ -201,105 +195,130 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
     ) -> Result<Lowered> {
         match temporal {
             Temporal::Clocked(events, body) if events.is_empty() => {
-                return Err(self.eval.error(
-                    body.at,
-                    "this property's clock must be one edge of one signal, not `@*`",
-                ));
+                let message = "this property's clock must be one edge of one signal, not `@*`";
+                return Err(self.eval.error(body.at, message));
             }
             Temporal::Clocked(events, body) => {
                 return self.under_clock(events, env, |this| this.lower(body, env));
             }
-            Temporal::Abort(keyword, condition, body) if keyword == "disable" => {
-                if !self.lowering().is_outermost || self.lowering().disable.is_some() {
-                    return Err(self.eval.error(
-                        condition.at,
-                        "`disable iff` may only stand at the top of an assertion, once",
-                    ));
-                }
-                self.lowering().disable = Some(self.eval.disable_condition(condition, env)?);
+            Temporal::Disable(condition, body) => {
+                self.disable_iff(condition, env)?;
                 return self.lower(body, env);
             }
             _ => self.lowering().is_outermost = false,
         }
 
-        Ok(match temporal {
+        match temporal {
             Temporal::Delay(left, bounds, right) => {
-                let left = left
-                    .as_ref()
-                    .map(|left| self.sequence(left, env).map(Box::new))
-                    .transpose()?;
-                Lowered::Sequence(Sequence::Delay(
-                    left,
-                    self.range(bounds, env, at)?,
-                    self.sequence(right, env)?.into(),
-                ))
+                let left = left.as_ref().map(|left| self.sequence(left, env));
+                let left = left.transpose()?.map(Box::new);
+                let range = self.range(bounds, env, at)?;
+                Ok(Sequence::Delay(left, range, self.sequence(right, env)?.into()).into())
             }
-            Temporal::Repeat(operator, body, bounds) => Lowered::Sequence(match &**operator {
-                "->" => Sequence::Goto(self.boolean(body, env)?, self.range(bounds, env, at)?),
-                "=" => {
-                    Sequence::NonConsecutive(self.boolean(body, env)?, self.range(bounds, env, at)?)
-                }
-                _ => Sequence::Repeat(
-                    self.sequence(body, env)?.into(),
-                    self.range(bounds, env, at)?,
-                ),
-            }),
+            Temporal::Repeat(operator, body, bounds) => {
+                Ok(self.repetition(*operator, body, bounds, at, env)?.into())
+            }
             Temporal::MatchItems(body, items) => {
                 let body = self.sequence(body, env)?;
-                Lowered::Sequence(
-                    items
-                        .iter()
-                        .try_fold(body, |after, item| self.match_item(after, item, env))?,
-                )
+                let assign = |after, item| self.match_item(after, item, env);
+                Ok(items.iter().try_fold(body, assign)?.into())
             }
-            Temporal::Infix(operator, _, left, right) => {
-                self.lower_infix(operator, left, right, at, env)?
-            }
-            Temporal::Prefix(operator, _, body) if operator == "first_match" => {
-                Lowered::Sequence(Sequence::FirstMatch(self.sequence(body, env)?.into()))
+            Temporal::Infix(operator, left, right) => {
+                self.lower_infix(*operator, left, right, at, env)
             }
             Temporal::Prefix(operator, bounds, body) => {
-                Lowered::Property(self.lower_prefix(operator, bounds.as_ref(), body, at, env)?)
+                self.lower_prefix(*operator, bounds.as_ref(), body, at, env)
             }
-            Temporal::Abort(keyword, condition, body) => {
-                let now = self.term(condition, env)?;
-                let since = if keyword.starts_with("sync_") {
-                    now
-                } else {
-                    self.eval.graph().node(Op::SinceLastTick, &[now], 1)
-                };
-                Lowered::Property(Property::Abort {
-                    accepts: keyword.contains("accept"),
-                    now,
-                    since,
-                    body: self.boxed(body, env)?,
-                })
+            Temporal::Abort(abort, condition, body) => {
+                Ok(self.abort(*abort, condition, body, env)?.into())
             }
             Temporal::If(condition, then, otherwise) => {
                 let arms = vec![(self.term(condition, env)?, then)];
-                Lowered::Property(self.choice(arms, otherwise.as_ref(), env)?)
+                Ok(self.choice(arms, otherwise.as_ref(), env)?.into())
             }
-            Temporal::Case(subject, arms) => {
-                self.term(subject, env)?;
-                let labelled = self
-                    .eval
-                    .case_conditions("case", subject, arms, env)?
-                    .into_iter()
-                    .zip(arms);
-                let labelled = labelled
-                    .filter(|(_, (labels, _))| !labels.is_empty())
-                    .map(|(test, (_, arm))| (test, arm))
-                    .collect();
-                let default = arms
-                    .iter()
-                    .find(|(labels, _)| labels.is_empty())
-                    .map(|(_, arm)| arm);
-                Lowered::Property(self.choice(labelled, default, env)?)
+            Temporal::Case(subject, arms) => Ok(self.case(subject, arms, env)?.into()),
+            // An `.mtl` formula comes here before `.triggered`.
+            Temporal::MtlInfix(..) | Temporal::MtlPrefix(..) | Temporal::Pivot(..) => {
+                Err(self.no_sequence(at))
             }
-            Temporal::Clocked(..) | Temporal::Pivot(..) => {
-                unreachable!("handled above, or not SVA")
+            Temporal::Clocked(..) | Temporal::Disable(..) => unreachable!("handled above"),
+        }
+    }
+
+    fn disable_iff(&mut self, condition: &'a ast::Expr, env: EnvId) -> Result<()> {
+        if !self.lowering().is_outermost || self.lowering().disable.is_some() {
+            let message = "`disable iff` may only stand at the top of an assertion, once";
+            return Err(self.eval.error(condition.at, message));
+        }
+        self.lowering().disable = Some(self.eval.disable_condition(condition, env)?);
+        Ok(())
+    }
+
+    fn repetition(
+        &mut self,
+        operator: Repetition,
+        body: &'a ast::Expr,
+        bounds: &'a Bounds,
+        at: Extent,
+        env: EnvId,
+    ) -> Result<Sequence> {
+        Ok(match operator {
+            Repetition::Goto => {
+                Sequence::Goto(self.boolean(body, env)?, self.range(bounds, env, at)?)
             }
+            Repetition::NonConsecutive => {
+                Sequence::NonConsecutive(self.boolean(body, env)?, self.range(bounds, env, at)?)
+            }
+            Repetition::Consecutive => Sequence::Repeat(
+                self.sequence(body, env)?.into(),
+                self.range(bounds, env, at)?,
+            ),
         })
+    }
+
+    fn abort(
+        &mut self,
+        abort: Abort,
+        condition: &'a ast::Expr,
+        body: &'a ast::Expr,
+        env: EnvId,
+    ) -> Result<Property> {
+        let now = self.term(condition, env)?;
+        let since = match abort {
+            Abort::SyncAcceptOn | Abort::SyncRejectOn => now,
+            Abort::AcceptOn | Abort::RejectOn => {
+                self.eval.graph().node(Op::SinceLastTick, &[now], 1)
+            }
+        };
+        Ok(Property::Abort {
+            accepts: matches!(abort, Abort::AcceptOn | Abort::SyncAcceptOn),
+            now,
+            since,
+            body: self.boxed(body, env)?,
+        })
+    }
+
+    fn case(
+        &mut self,
+        subject: &'a ast::Expr,
+        arms: &'a [(Vec<ast::Expr>, ast::Expr)],
+        env: EnvId,
+    ) -> Result<Property> {
+        self.term(subject, env)?;
+        let tests = self
+            .eval
+            .case_conditions(CaseKeyword::Case, subject, arms, env)?;
+
+        let mut labelled = Vec::new();
+        let mut default = None;
+        for (test, (labels, arm)) in tests.into_iter().zip(arms) {
+            if labels.is_empty() {
+                default.get_or_insert(arm);
+            } else {
+                labelled.push((test, arm));
+            }
+        }
+        self.choice(labelled, default, env)
     }
 
     /// The property of the first arm whose condition holds.
@@ -325,161 +344,124 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
 
     fn lower_infix(
         &mut self,
-        operator: &str,
+        operator: SvaInfix,
         left: &'a ast::Expr,
         right: &'a ast::Expr,
         at: Extent,
         env: EnvId,
     ) -> Result<Lowered> {
-        let property = match operator {
-            "or" | "and" => match (self.lower(left, env)?, self.lower(right, env)?) {
-                (Lowered::Sequence(left), Lowered::Sequence(right)) if operator == "or" => {
-                    return Ok(Lowered::Sequence(Sequence::Or(left.into(), right.into())));
-                }
-                (Lowered::Sequence(left), Lowered::Sequence(right)) => {
-                    return Ok(Lowered::Sequence(self.parallel(
-                        Sequence::And,
-                        left,
-                        right,
-                        at,
-                    )));
-                }
-                (left, right) => {
-                    let join = if operator == "or" {
-                        Property::Or
-                    } else {
-                        Property::And
-                    };
-                    join(
-                        self.as_property(left).into(),
-                        self.as_property(right).into(),
-                    )
-                }
-            },
-            "intersect" | "within" => {
+        use SvaInfix as I;
+        Ok(match operator {
+            I::Or | I::And => {
+                let left = self.lower(left, env)?;
+                let right = self.lower(right, env)?;
+                self.junction(operator == I::And, left, right, at)
+            }
+            I::Intersect | I::Within => {
                 let left = self.sequence(left, env)?;
                 let right = self.sequence(right, env)?;
-                let join = if operator == "within" {
-                    Sequence::Within
-                } else {
-                    Sequence::Intersect
+                let join = match operator {
+                    I::Within => Sequence::Within,
+                    _ => Sequence::Intersect,
                 };
-                return Ok(Lowered::Sequence(self.parallel(join, left, right, at)));
+                self.parallel(join, left, right, at).into()
             }
-            "throughout" => {
+            I::Throughout => {
                 let condition = self.boolean(left, env)?;
                 let body = self.sequence(right, env)?;
-                if body
-                    .assigned_locals()
-                    .iter()
-                    .all(|local| !self.locals_read(vec![condition]).contains(local))
-                {
-                    return Ok(Lowered::Sequence(Sequence::Throughout(
-                        condition,
-                        body.into(),
-                    )));
-                }
-
-                let held = Sequence::Repeat(
-                    Sequence::Boolean(condition).into(),
-                    Range {
-                        min: 0,
-                        max: None,
-                        at,
-                    },
-                );
-                return Ok(Lowered::Sequence(self.parallel(
-                    Sequence::Intersect,
-                    held,
-                    body,
-                    at,
-                )));
+                self.throughout(condition, body, at).into()
             }
-            "|->" | "|=>" | "#-#" | "#=#" => {
-                let antecedent = self.sequence(left, env)?;
-                let consequent = self.boxed(right, env)?;
-                let overlaps = operator.contains('-');
-                match operator.starts_with('|') {
-                    true => Property::Implication {
-                        antecedent,
-                        overlaps,
-                        consequent,
-                    },
-                    false => Property::FollowedBy {
-                        antecedent,
-                        overlaps,
-                        consequent,
-                    },
-                }
-            }
-            "implies" => match (self.property(left, env)?, self.property(right, env)?) {
-                (
-                    Property::Sequence {
-                        sequence: Sequence::Boolean(condition),
-                        ..
-                    },
-                    right,
-                ) => right.when(condition),
-                (left, right) => Property::Or(Property::Not(left.into()).into(), right.into()),
-            },
-            "iff" => Property::Iff(self.boxed(left, env)?, self.boxed(right, env)?),
-            _ => {
-                let strong = operator.starts_with("s_");
-                let inclusive = operator.ends_with("_with");
-                Property::Until {
+            I::Implication | I::NextImplication => Lowered::Property(Property::Implication {
+                antecedent: self.sequence(left, env)?,
+                overlaps: operator == I::Implication,
+                consequent: self.boxed(right, env)?,
+            }),
+            I::FollowedBy | I::NextFollowedBy => Lowered::Property(Property::FollowedBy {
+                antecedent: self.sequence(left, env)?,
+                overlaps: operator == I::FollowedBy,
+                consequent: self.boxed(right, env)?,
+            }),
+            I::Implies => implies(self.property(left, env)?, self.property(right, env)?).into(),
+            I::Iff => Property::Iff(self.boxed(left, env)?, self.boxed(right, env)?).into(),
+            I::Until | I::StrongUntil | I::UntilWith | I::StrongUntilWith => {
+                Lowered::Property(Property::Until {
                     left: self.boxed(left, env)?,
                     right: self.boxed(right, env)?,
-                    strong,
-                    inclusive,
-                }
+                    strong: matches!(operator, I::StrongUntil | I::StrongUntilWith),
+                    inclusive: matches!(operator, I::UntilWith | I::StrongUntilWith),
+                })
             }
-        };
-        Ok(Lowered::Property(property))
+        })
+    }
+
+    /// `and` or `or`. Of two sequences it is a sequence, and otherwise a property.
+    fn junction(&mut self, is_and: bool, left: Lowered, right: Lowered, at: Extent) -> Lowered {
+        match (left, right) {
+            (Lowered::Sequence(left), Lowered::Sequence(right)) if is_and => {
+                self.parallel(Sequence::And, left, right, at).into()
+            }
+            (Lowered::Sequence(left), Lowered::Sequence(right)) => {
+                Sequence::Or(left.into(), right.into()).into()
+            }
+            (left, right) => {
+                let join = if is_and { Property::And } else { Property::Or };
+                let left = self.as_property(left);
+                let right = self.as_property(right);
+                join(left.into(), right.into()).into()
+            }
+        }
     }
 
     fn lower_prefix(
         &mut self,
-        operator: &str,
+        operator: SvaPrefix,
         bounds: Option<&'a Bounds>,
         body: &'a ast::Expr,
         at: Extent,
         env: EnvId,
-    ) -> Result<Property> {
-        let strong = operator.starts_with("s_");
-        let is_next = operator.ends_with("nexttime");
-        let range = match bounds {
-            Some(bounds) => self.range(bounds, env, at)?,
-            None => Range {
-                min: is_next.into(),
-                max: is_next.then_some(1),
-                at,
-            },
+    ) -> Result<Lowered> {
+        use SvaPrefix as P;
+        let strong = matches!(
+            operator,
+            P::Strong | P::StrongNexttime | P::StrongAlways | P::StrongEventually
+        );
+        let range = match (bounds, operator) {
+            (Some(bounds), _) => self.range(bounds, env, at)?,
+            (None, P::Nexttime | P::StrongNexttime) => Range::exactly(1, at),
+            (None, _) => Range::any(at),
         };
 
-        Ok(match operator {
-            "not" => Property::Not(self.boxed(body, env)?),
-            "strong" | "weak" => Property::Sequence {
+        Ok(Lowered::Property(match operator {
+            P::FirstMatch => {
+                return Ok(Sequence::FirstMatch(self.sequence(body, env)?.into()).into());
+            }
+            P::Not => Property::Not(self.boxed(body, env)?),
+            P::Strong | P::Weak => Property::Sequence {
                 sequence: self.sequence(body, env)?,
-                strong: operator == "strong",
+                strong,
             },
-            "s_always" | "eventually" if range.max.is_none() => {
-                let other = if strong { "always" } else { "s_eventually" };
+            P::StrongAlways | P::Eventually if range.max.is_none() => {
+                let other = if strong {
+                    P::Always
+                } else {
+                    P::StrongEventually
+                };
                 return Err(self
                     .eval
                     .error(at, format!("`{operator}` needs a bounded range"))
                     .help(format!("without one, write `{other}`")));
             }
-            "eventually" | "s_eventually" => Property::Eventually {
+            P::Eventually | P::StrongEventually => Property::Eventually {
                 range,
                 strong,
                 body: self.boxed(body, env)?,
             },
-            _ => Property::Always {
+            P::Always | P::StrongAlways | P::Nexttime | P::StrongNexttime => Property::Always {
                 range,
                 strong,
                 body: self.boxed(body, env)?,
             },
-        })
+        }))
     }
 
     /// The value of `instance.triggered`.
@@ -497,9 +479,6 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
                 "`.triggered` of a sequence with local variables is not supported",
             ));
         }
-        Ok(Typed {
-            expr: self.eval.design.triggered(sequence),
-            ty: Type::BIT,
-        })
+        Ok(Typed::bit(self.eval.design.triggered(sequence)))
     }
 }

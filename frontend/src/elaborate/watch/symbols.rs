@@ -1,7 +1,7 @@
 //! Lists the values that a run must choose.
 
 use super::Watcher;
-use crate::ast::Extent;
+use crate::ast::{Extent, UnitKeyword};
 use crate::drivers::{DriverGraph, NetId, NetKind};
 use crate::elaborate::eval::{Client, Meaning};
 use crate::{Kind, ScopeId, Shape, Symbol, SymbolSite, Type};
@@ -72,7 +72,7 @@ impl<'a, C: Client<'a>> Watcher<'_, 'a, C> {
     ) -> Vec<(SymbolSite, u32)> {
         let net = &drivers[net];
         let unit = self.eval.design.instance_of(scope).1;
-        if unit.keyword != "module"
+        if unit.keyword != UnitKeyword::Module
             || !unit.at.contains(net.at)
             || crate::drivers::is_memory(&net.ty)
         {

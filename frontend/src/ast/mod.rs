@@ -1,0 +1,29 @@
+//! The syntax tree. Every node knows its tokens, so that it can be quoted, pointed at, or rewritten
+//! in a copy.
+
+mod as_text;
+mod expr;
+mod item;
+mod keyword;
+mod operator;
+mod spelled;
+mod temporal;
+mod token;
+
+pub(crate) use expr::declarators;
+pub use expr::{
+    Argument, Bounds, DataType, Declaration, Declarator, Declares, Dimension, Direction, Event,
+    Expr, ExprKind, Temporal, TypeKind,
+};
+pub(crate) use item::MtlSection;
+pub use item::{
+    Assertion, AssertionForm, Bind, Block, Function, Generate, Instance, Instantiation, Item,
+    ItemKind, Statement, StatementKind, Template, Unit, all_items,
+};
+pub use keyword::{
+    AssertionKeyword, CaseKeyword, EdgeKeyword, ProcessKeyword, TemplateKeyword, UnitKeyword,
+};
+pub use operator::{BinaryOp, SelectOp, UnaryOp};
+pub use spelled::Spelled;
+pub use temporal::{Abort, MtlInfix, MtlPrefix, Quantifier, Repetition, SvaInfix, SvaPrefix};
+pub use token::{Extent, Name};
