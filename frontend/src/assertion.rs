@@ -111,7 +111,9 @@ pub struct Assertion {
     pub schedule: Schedule,
     /// The `disable iff` condition, or 0.
     pub disable: Expr,
-    /// Its alternatives that read current values, and those that call `$sampled`.
+    /// The written condition's alternatives that read current values, and those that call
+    /// `$sampled`. Only `disable` has what
+    /// [`disable_from_power_up`](crate::Elaborator::disable_from_power_up) adds.
     pub disable_parts: [Expr; 2],
     pub property: Property,
     /// The property as the user wrote it.

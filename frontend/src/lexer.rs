@@ -308,8 +308,8 @@ pub fn lead_pieces(mut lead: &str) -> impl Iterator<Item = &str> {
             _ => "\n",
         };
         let length = rest.find(closer).map_or(rest.len(), |at| at + closer.len());
-        let piece;
-        (piece, lead) = lead.trim_start().split_at(start.len() + length);
+        let (piece, after) = lead.trim_start().split_at(start.len() + length);
+        lead = after;
         Some(piece.trim_end())
     })
 }

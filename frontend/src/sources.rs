@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rtlmon_support::{Diagnostic, Result, SourceFile};
+use rtlmon_support::{Diagnostic, Place, Result, SourceFile};
 
 use crate::ast::Name;
 use crate::level::Level;
@@ -120,26 +120,10 @@ impl Sources {
         let mut words = words(list.text(), |line| resolve(line).is_file()).into_iter();
         while let Some((at, word)) = words.next() {
             let place = list.place(at..at + word.len());
-            let expand = |word: &str| {
-                let braced = word.replace("$(", "${").replace(')', "}");
-                let expanded = shellexpand::env(if word.contains("$(") {
-                    braced.as_str()
-                } else {
-                    word
-                });
-                expanded
-                    .map(String::from)
-                    .map_err(|e| place.error(format!("${} is not set", e.var_name)))
-            };
-
-            let word = expand(word)?;
+            let word = expanded(word, &place)?;
             let mut operand = || {
-                expand(
-                    words
-                        .next()
-                        .ok_or_else(|| place.error(format!("{word} needs a value")))?
-                        .1,
-                )
+                let missing = || place.error(format!("{word} needs a value"));
+                expanded(words.next().ok_or_else(missing)?.1, &place)
             };
 
             match word.as_str() {
@@ -176,6 +160,15 @@ impl Sources {
 
         Ok(())
     }
+}
+
+/// A word with its environment variables put in. `$(NAME)` is as `${NAME}`.
+fn expanded(word: &str, place: &Place) -> Result<String> {
+    let braced = word.replace("$(", "${").replace(')', "}");
+    let word = if word.contains("$(") { &braced } else { word };
+    shellexpand::env(word)
+        .map(String::from)
+        .map_err(|unset| place.error(format!("${} is not set", unset.var_name)))
 }
 
 /// The words of a list with their offsets. A line that `is_file` accepts is one word, spaces and

@@ -113,11 +113,7 @@ impl Syntax {
     /// defined.
     fn files_of_missing_modules(&self) -> impl Iterator<Item = PathBuf> {
         let defined: FxHashSet<&str> = self.units().map(|unit| &*unit.name).collect();
-        let used = self.all_items().filter_map(|item| match &item.kind {
-            ItemKind::Instantiation(instantiation) => Some(&*instantiation.module),
-            ItemKind::Bind(bind) => Some(&*bind.instantiation.module),
-            _ => None,
-        });
+        let used = self.all_items().filter_map(Item::instantiated_module);
 
         used.chain(self.sources.top.as_deref())
             .filter(move |name| !defined.contains(name))
@@ -149,8 +145,8 @@ impl Syntax {
         let mut tokens = lex(text, file as u32, place.bytes.start + offset.unwrap_or(0));
         if offset.is_none() {
             for token in &mut tokens {
-                (token.span.start, token.span.end) =
-                    (place.bytes.start as u32, place.bytes.end as u32);
+                token.span.start = place.bytes.start as u32;
+                token.span.end = place.bytes.end as u32;
             }
         }
 

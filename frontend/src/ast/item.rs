@@ -250,6 +250,17 @@ pub struct Item {
     pub at: Extent,
 }
 
+impl Item {
+    /// The module that an instantiation or a `bind` makes instances of.
+    pub(crate) fn instantiated_module(&self) -> Option<&str> {
+        match &self.kind {
+            ItemKind::Instantiation(instantiation) => Some(&instantiation.module),
+            ItemKind::Bind(bind) => Some(&bind.instantiation.module),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub enum ItemKind {
     Unit(Box<Unit>),

@@ -19,7 +19,7 @@ struct Sources {
     has_register: bool,
 }
 
-fn trace(
+fn sources_of(
     drivers: &DriverGraph,
     starts: impl IntoIterator<Item = (Expr, u32)>,
     is_gated: bool,
@@ -104,7 +104,7 @@ fn events(design: &Elaborated, drivers: &DriverGraph) -> Vec<Sources> {
             let expr = drivers[net].expr;
             (low + bit < drivers.graph.width(expr)).then_some((expr, low + bit))
         });
-        events.push(trace(
+        events.push(sources_of(
             drivers,
             starts,
             !matches!(design.graph[whole].op, Op::Signal(_)),
@@ -128,7 +128,7 @@ fn events(design: &Elaborated, drivers: &DriverGraph) -> Vec<Sources> {
     events.extend(
         edges
             .unique()
-            .map(|edges| trace(drivers, edges.iter().copied(), edges.len() > 1)),
+            .map(|edges| sources_of(drivers, edges.iter().copied(), edges.len() > 1)),
     );
     events
 }
@@ -142,6 +142,15 @@ fn read_as_data(drivers: &DriverGraph) -> Vec<NetId> {
         _ => driver.reads().collect(),
     });
     drivers.fan_in(reads, |net| !drivers.is_state(net))
+}
+
+fn inputs_of_unread_code(drivers: &DriverGraph) -> impl Iterator<Item = NetId> {
+    let unread = drivers
+        .nets()
+        .filter(|&net| matches!(drivers[net].kind, NetKind::Opaque(_)));
+    unread
+        .flat_map(|net| drivers.reads(net))
+        .filter_map(|read| Some(drivers.input_behind(read)?.0))
 }
 
 /// `open` are the inputs that the bench leaves to be found out.
@@ -170,6 +179,7 @@ pub(super) fn find(design: &Elaborated, drivers: &DriverGraph, open: &[NetId]) -
     for event in &events {
         clocks.extend(event.direct.iter().copied().filter(can_be));
 
+        // Of the inputs of a clock gate, the clock is one that is a clock elsewhere or is named so.
         let gated = event.gated.iter().copied().unique().collect_vec();
         let known = gated
             .iter()
@@ -186,6 +196,7 @@ pub(super) fn find(design: &Elaborated, drivers: &DriverGraph, open: &[NetId]) -
         let is_settled = !known.is_empty() || !named.is_empty() || !event.direct.is_empty();
         clocks.extend(known.into_iter().chain(named));
 
+        // Failing that, it is the only one that no register reads.
         if !is_settled && (!event.has_register || certain.is_empty()) {
             let unread = gated
                 .into_iter()
@@ -196,15 +207,8 @@ pub(super) fn find(design: &Elaborated, drivers: &DriverGraph, open: &[NetId]) -
     }
 
     // Code that cannot be read may have edge events of its own.
-    let unread = drivers
-        .nets()
-        .filter(|&net| matches!(drivers[net].kind, NetKind::Opaque(_)));
-    let mentioned = unread
-        .flat_map(|net| drivers.reads(net))
-        .filter_map(|read| drivers.input_behind(read));
     clocks.extend(
-        mentioned
-            .map(|(input, _)| input)
+        inputs_of_unread_code(drivers)
             .filter(can_be)
             .filter(is_named),
     );

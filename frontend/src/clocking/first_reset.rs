@@ -197,15 +197,10 @@ fn arrival(effects: &mut Effects, holds: &[Hold], resets: &[Hold]) -> u64 {
     })
 }
 
-pub(super) fn follow(
-    effects: &mut Effects,
-    clocks: &[NetId],
-    choice: &Choice,
-    open: &[NetId],
-) -> FirstReset {
-    let mut holds = [&choice.resets[..], &choice.held].concat();
-
-    let (steady, wanted, delayed) = effects.simulation.trial(|simulation| {
+/// The ticks until the registers are steady, their values then, and the disable conditions that
+/// have become true on the way.
+fn with_all_clocks(effects: &mut Effects, holds: &[Hold]) -> (u64, Vec<Outcome>, Vec<Expr>) {
+    effects.simulation.trial(|simulation| {
         holds.iter().for_each(|hold| hold.apply(simulation));
         let is_true = |simulation: &Simulation, condition| {
             simulation.evaluate(effects.design, condition).is_true()
@@ -225,8 +220,21 @@ pub(super) fn follow(
             .into_iter()
             .map(|net| (net, simulation.value(net).clone()));
         (ticks, wanted.collect_vec(), delayed)
-    });
+    })
+}
 
+pub(super) fn follow(
+    effects: &mut Effects,
+    clocks: &[NetId],
+    choice: &Choice,
+    open: &[NetId],
+) -> FirstReset {
+    let mut holds = [&choice.resets[..], &choice.held].concat();
+
+    // What the reset achieves if every clock ticks.
+    let (steady, wanted, delayed) = with_all_clocks(effects, &holds);
+
+    // Real clocks may be gated or divided, and so take longer to get there.
     let behind_derived = wanted
         .iter()
         .filter(|(net, _)| {

@@ -4,6 +4,7 @@
 //! leaves the design in a state that it never has. So an input that may be either is asserted at
 //! the start and is random after it.
 
+mod candidate;
 mod clocks;
 mod effect;
 mod first_reset;

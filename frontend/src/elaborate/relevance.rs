@@ -40,6 +40,13 @@ fn reports_in(item: &Item) -> Vec<u32> {
         .collect()
 }
 
+fn names_in(syntax: &Syntax, at: Extent) -> impl Iterator<Item = &str> {
+    let tokens = syntax.tokens_at(at).iter();
+    tokens
+        .filter(|token| token.kind == Kind::Name)
+        .map(|token| &*token.text)
+}
+
 /// The seeds and all that `next` leads to from them.
 fn closure<'a, I: IntoIterator<Item = &'a str>>(
     seeds: impl IntoIterator<Item = &'a str>,
@@ -57,19 +64,14 @@ fn closure<'a, I: IntoIterator<Item = &'a str>>(
 
 impl<'a> Relevance<'a> {
     pub fn new(syntax: &'a Syntax, wanted: &[&'a str]) -> Self {
-        let names_in = |at: Extent| {
-            syntax
-                .tokens_at(at)
-                .iter()
-                .filter(|t| t.kind == Kind::Name)
-                .map(|t| &*t.text)
-        };
-
         let items: Vec<&Item> = syntax.all_items().collect();
         let mut this = Self {
             syntax,
             uses: FxHashMap::default(),
-            instantiated: FxHashSet::default(),
+            instantiated: items
+                .iter()
+                .filter_map(|item| item.instantiated_module())
+                .collect(),
             has_defparams: items
                 .iter()
                 .any(|item| matches!(item.kind, ItemKind::Defparam(_))),
@@ -85,50 +87,58 @@ impl<'a> Relevance<'a> {
             reporting_modules: FxHashSet::default(),
         };
 
+        // A module matters if a function that it calls does, so functions come first.
+        this.judge_functions(&items);
+        this.judge_modules(&items, wanted);
+        this
+    }
+
+    /// Finds the functions that assert, wait or report, and all their callers.
+    fn judge_functions(&mut self, items: &[&'a Item]) {
         let mut callers: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
         let mut asserting = Vec::new();
         let mut waiting = Vec::new();
-        let mut targets = FxHashSet::from_iter(wanted.iter().copied());
+        let mut reporting = Vec::new();
+        for item in items {
+            let ItemKind::Function(function) = &item.kind else {
+                continue;
+            };
+            let name = &*function.name;
+            for callee in names_in(self.syntax, item.at) {
+                callers.entry(callee).or_default().push(name);
+            }
+
+            let mut statements = function.body.iter().flat_map(Statement::descendants);
+            let waits = statements.any(|inner| self.wait_in(inner).is_some());
+            asserting.extend(self.asserts(item.at).then_some(name));
+            waiting.extend(waits.then_some(name));
+            reporting.extend(self.reports(item.at).then_some(name));
+        }
+
+        let with_callers =
+            |seeds| closure(seeds, |name| callers.get(name).cloned().unwrap_or_default());
+        self.functions = with_callers(asserting);
+        self.waiting_tasks = with_callers(waiting);
+        self.reporting_functions = with_callers(reporting);
+    }
+
+    /// Finds the modules that may come to hold an assertion or a report, and all above them.
+    fn judge_modules(&mut self, items: &[&'a Item], wanted: &[&'a str]) {
+        let syntax = self.syntax;
+        let mut targets = wanted.to_vec();
         targets.extend(
             syntax
                 .mtl
                 .iter()
                 .filter_map(|section| Some(&*section.module.as_ref()?.0)),
         );
-
-        let mut reporting = Vec::new();
-        for item in &items {
-            match &item.kind {
-                ItemKind::Function(function) => {
-                    names_in(item.at)
-                        .for_each(|name| callers.entry(name).or_default().push(&function.name));
-                    asserting.extend(this.asserts(item.at).then_some(&*function.name));
-                    reporting.extend(this.reports(item.at).then_some(&*function.name));
-                    let mut statements = function.body.iter().flat_map(Statement::descendants);
-                    waiting.extend(
-                        statements
-                            .any(|inner| this.wait_in(inner).is_some())
-                            .then_some(&*function.name),
-                    );
-                }
-                ItemKind::Bind(bind) => {
-                    this.instantiated.insert(&bind.instantiation.module);
-                    targets.extend(if let ExprKind::Name(name) = &bind.target.kind {
-                        Some(&**name)
-                    } else {
-                        None
-                    });
-                }
-                ItemKind::Instantiation(instantiation) => {
-                    _ = this.instantiated.insert(&instantiation.module)
-                }
-                _ => {}
+        for item in items {
+            if let ItemKind::Bind(bind) = &item.kind
+                && let ExprKind::Name(name) = &bind.target.kind
+            {
+                targets.push(name);
             }
         }
-
-        [this.functions, this.waiting_tasks, this.reporting_functions] =
-            [asserting, waiting, reporting]
-                .map(|seeds| closure(seeds, |name| callers.get(name).cloned().unwrap_or_default()));
 
         let unit_name = |item: &'a Item| match &item.kind {
             ItemKind::Unit(unit) => Some(&*unit.name),
@@ -136,32 +146,32 @@ impl<'a> Relevance<'a> {
             _ => None,
         };
         let defined: FxHashSet<&str> = syntax.items.iter().filter_map(unit_name).collect();
+
         let mut users: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
+        let mut reporting = Vec::new();
         for unit in syntax.units() {
-            let used: FxHashSet<&str> = names_in(unit.at)
+            let used: FxHashSet<&str> = names_in(syntax, unit.at)
                 .filter(|name| defined.contains(name))
                 .collect();
-            used.iter()
-                .for_each(|name| users.entry(name).or_default().push(&unit.name));
-            this.uses.insert(&unit.name, used);
-            if this.asserts(unit.at)
-                || syntax
+            for name in &used {
+                users.entry(name).or_default().push(&unit.name);
+            }
+            self.uses.insert(&unit.name, used);
+
+            let binds = || {
+                syntax
                     .tokens_at(unit.at)
                     .iter()
                     .any(|token| token.is("bind"))
-            {
-                targets.insert(&unit.name);
-            }
+            };
+            targets.extend((self.asserts(unit.at) || binds()).then_some(&*unit.name));
+            reporting.extend(self.reports(unit.at).then_some(&*unit.name));
         }
 
-        let reporting = syntax
-            .units()
-            .filter(|unit| this.reports(unit.at))
-            .map(|unit| &*unit.name)
-            .collect();
-        [this.modules, this.reporting_modules] = [targets, reporting]
-            .map(|seeds| closure(seeds, |name| users.get(name).cloned().unwrap_or_default()));
-        this
+        let with_users =
+            |seeds| closure(seeds, |name| users.get(name).cloned().unwrap_or_default());
+        self.modules = with_users(targets);
+        self.reporting_modules = with_users(reporting);
     }
 
     pub fn is_instantiated(&self, module: &str) -> bool {

@@ -52,6 +52,7 @@ impl Parser<'_> {
                 || self.at("interface")
                 || self.at_declaration()
                 || keyword == UnitKeyword::Checker;
+            // An old-style list has only names, and the body declares them.
             if is_ansi {
                 let declarations = self.declaration_list(Declares::Variable, ")")?;
                 ports.extend(declarators(&declarations).map(|(_, port)| port.name.clone()));

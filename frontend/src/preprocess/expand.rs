@@ -7,7 +7,9 @@ use rtlmon_support::Result;
 use smol_str::SmolStr;
 
 use super::Preprocessor;
-use super::macros::{Macro, arguments, as_macro_text, drop_pasted_comments, mix, relex};
+use super::macros::{
+    Formal, Macro, arguments, as_macro_text, blank, drop_pasted_comments, mix, pasted, relex,
+};
 use crate::lexer::{Kind, Token, is_name_char, lex, one_line};
 
 impl Preprocessor<'_> {
@@ -74,31 +76,13 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn expand(&mut self, mut call: Token) -> Result<()> {
-        (call.lead, call.starts_line) = (SmolStr::default(), false);
+        call.lead = SmolStr::default();
+        call.starts_line = false;
         let Some(definition) = self.macros.get(&call.text[1..]).cloned() else {
-            let place = self.files.place(call.span);
-            let name = place
-                .file
-                .path
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy();
-            let text = if call.is("`__LINE__") {
-                place.line().to_string()
-            } else {
-                format!("{name:?}")
-            };
-            return self.push(&call, relex(&text, &call));
+            return self.push(&call, self.built_in(&call));
         };
 
         let actuals = self.actuals(&mut call, &definition)?;
-        let actual_of = |name: &str| {
-            actuals
-                .iter()
-                .find(|(formal, _)| formal == name)
-                .map(|(_, tokens)| tokens)
-        };
-
         let mut expansion: Vec<Token> = Vec::new();
         let mut is_pasting = false;
         for token in &definition.text {
@@ -108,62 +92,74 @@ impl Preprocessor<'_> {
             };
             if token.is("``") {
                 is_pasting = token.lead.is_empty();
-                expansion.extend((!is_pasting).then(|| Token {
-                    kind: Kind::End,
-                    text: "".into(),
-                    ..token
-                }));
+                expansion.extend((!is_pasting).then(|| blank(token)));
                 continue;
             }
 
-            let mut piece = match (token.kind, actual_of(token.text.trim_start_matches('`'))) {
-                (Kind::MacroString, _) => relex(&self.stringify(&token.text, actual_of), &token),
-                (Kind::Directive, Some(actual)) if !self.is_macro(&token) => {
-                    relex(&format!("`{}", one_line(actual)), &token)
-                }
-                (Kind::Name | Kind::Keyword, Some(actual)) => {
-                    let own = |part: &Token| Token {
-                        identity: mix(token.identity, part.identity),
-                        ..part.clone()
-                    };
-                    actual.iter().map(own).collect()
-                }
-                _ => vec![token.clone()],
-            };
-
-            if piece.is_empty() {
-                // An empty argument still parts its neighbours.
-                piece.push(Token {
-                    kind: Kind::End,
-                    text: "".into(),
-                    ..token.clone()
-                });
-            }
-
-            (piece[0].lead, piece[0].starts_line) = (token.lead.clone(), token.starts_line);
+            let mut piece = self.substituted(&token, &actuals);
             let joins = std::mem::take(&mut is_pasting) && token.lead.is_empty();
             if let Some(left) = expansion.pop_if(|left| joins && !self.is_macro(left)) {
-                let text = format!("{}{}", left.text, piece[0].text);
-                let joined = if text == "//" {
-                    vec![Token {
-                        kind: Kind::Unclosed,
-                        text: text.into(),
-                        ..left
-                    }]
-                } else {
-                    relex(&text, &left)
-                };
+                let joined = pasted(left, &piece[0]);
                 piece.splice(..1, joined);
             }
-
             expansion.extend(piece);
         }
 
         drop_pasted_comments(&mut expansion);
         if let Some(first) = expansion.first_mut() {
-            (first.lead, first.starts_line) = (first.lead.trim_start().into(), false);
+            first.lead = first.lead.trim_start().into();
+            first.starts_line = false;
         }
         self.push(&call, expansion)
+    }
+
+    /// `__FILE__` or `__LINE__`.
+    fn built_in(&self, call: &Token) -> Vec<Token> {
+        let place = self.files.place(call.span);
+        let name = place
+            .file
+            .path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let text = if call.is("`__LINE__") {
+            place.line().to_string()
+        } else {
+            format!("{name:?}")
+        };
+        relex(&text, call)
+    }
+
+    /// What one token of a macro's text becomes, which is at least one token.
+    fn substituted(&self, token: &Token, actuals: &[(SmolStr, Vec<Token>)]) -> Vec<Token> {
+        let actual_of = |name: &str| {
+            actuals
+                .iter()
+                .find(|(formal, _)| formal == name)
+                .map(|(_, tokens)| tokens)
+        };
+        let mut piece = match (token.kind, actual_of(token.text.trim_start_matches('`'))) {
+            (Kind::MacroString, _) => relex(&self.stringify(&token.text, actual_of), token),
+            (Kind::Directive, Some(actual)) if !self.is_macro(token) => {
+                relex(&format!("`{}", one_line(actual)), token)
+            }
+            (Kind::Name | Kind::Keyword, Some(actual)) => {
+                let own = |part: &Token| Token {
+                    identity: mix(token.identity, part.identity),
+                    ..part.clone()
+                };
+                actual.iter().map(own).collect()
+            }
+            _ => vec![token.clone()],
+        };
+
+        // An empty argument still parts its neighbours.
+        if piece.is_empty() {
+            piece.push(blank(token.clone()));
+        }
+        piece[0].lead = token.lead.clone();
+        piece[0].starts_line = token.starts_line;
+        piece
     }
 
     /// Reads a call's arguments, and widens the call's span over them.
@@ -205,8 +201,18 @@ impl Preprocessor<'_> {
             return Err(self.error(call, message));
         }
 
+        self.bind_actuals(call, formals, given)
+    }
+
+    /// Pairs each formal with what is given for it, or else with its default.
+    fn bind_actuals(
+        &self,
+        call: &Token,
+        formals: &[Formal],
+        given: Vec<Vec<Token>>,
+    ) -> Result<Vec<(SmolStr, Vec<Token>)>> {
         let mut given = given.into_iter();
-        let actual = |(name, default): &(SmolStr, Option<Vec<Token>>)| {
+        let actual = |(name, default): &Formal| {
             let tokens = match (given.next(), default) {
                 (Some(tokens), _) if !tokens.is_empty() => tokens
                     .into_iter()

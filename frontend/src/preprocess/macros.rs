@@ -6,9 +6,12 @@ use smol_str::SmolStr;
 
 use crate::lexer::{Kind, Token, lex};
 
+/// An argument's name, with its default.
+pub(super) type Formal = (SmolStr, Option<Vec<Token>>);
+
 pub(super) struct Macro {
-    /// Each name with its default. `None` for a macro that takes no parentheses.
-    pub formals: Option<Vec<(SmolStr, Option<Vec<Token>>)>>,
+    /// `None` for a macro that takes no parentheses.
+    pub formals: Option<Vec<Formal>>,
     pub text: Vec<Token>,
 }
 
@@ -59,12 +62,36 @@ pub(super) fn relex(text: &str, like: &Token) -> Vec<Token> {
     let mut tokens = lex(text, 0, 0);
     tokens.pop();
     for (index, token) in tokens.iter_mut().enumerate() {
-        (token.span, token.identity) = (like.span, mix(like.identity, index as u64));
+        token.span = like.span;
+        token.identity = mix(like.identity, index as u64);
         if index == 0 {
-            (token.lead, token.starts_line) = (like.lead.clone(), like.starts_line);
+            token.lead = like.lead.clone();
+            token.starts_line = like.starts_line;
         }
     }
     tokens
+}
+
+/// A token that is only its lead.
+pub(super) fn blank(token: Token) -> Token {
+    Token {
+        kind: Kind::End,
+        text: SmolStr::default(),
+        ..token
+    }
+}
+
+/// Two tokens, joined by a pair of backticks.
+pub(super) fn pasted(left: Token, right: &Token) -> Vec<Token> {
+    let text = format!("{}{}", left.text, right.text);
+    if text != "//" {
+        return relex(&text, &left);
+    }
+    vec![Token {
+        kind: Kind::Unclosed,
+        text: text.into(),
+        ..left
+    }]
 }
 
 /// Macros paste `/` and `*` to write a comment that the definition itself would lose.
@@ -81,7 +108,7 @@ pub(super) fn drop_pasted_comments(tokens: &mut Vec<Token>) {
             .find(is_past)
             .unwrap_or(tokens.len());
         tokens.drain(start + 1..end);
-        (tokens[start].kind, tokens[start].text) = (Kind::End, SmolStr::default());
+        tokens[start] = blank(tokens[start].clone());
     }
 }
 

@@ -91,7 +91,8 @@ impl Preprocessor<'_> {
 
     pub(super) fn skip_definition(&mut self) {
         let line = self.rest_of_line();
-        if let (Some(branch), Some((name, text))) = (self.skipped_branch(), line.split_first())
+        if let Some(branch) = self.skipped_branch()
+            && let Some((name, text)) = line.split_first()
             && text.iter().any(|token| self.asserts(token, MACRO_DEPTH))
         {
             self.skipped

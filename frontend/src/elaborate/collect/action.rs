@@ -1,9 +1,9 @@
 //! The severity and the message of an action block.
 
 use super::collector::Collector;
-use crate::ast::{self, AssertionKeyword, ExprKind, StatementKind};
+use crate::ast::{self, Argument, AssertionKeyword, ExprKind, Statement, StatementKind};
 use crate::elaborate::eval::EnvId;
-use crate::lexer::Kind;
+use crate::lexer::{Kind, Token};
 use crate::message::format_value;
 use crate::{Message, Piece, Probe, Severity, Shape, Type};
 
@@ -21,6 +21,17 @@ fn severity_of(task: &str) -> Option<Severity> {
             _ => return None,
         },
     )
+}
+
+/// The task and the arguments of a statement that prints a message.
+fn reporting_call(statement: &Statement) -> Option<(&str, &[Argument])> {
+    let StatementKind::Expr(call) = &statement.kind else {
+        return None;
+    };
+    let ExprKind::SystemCall(task, arguments) = &call.kind else {
+        return None;
+    };
+    severity_of(task).map(|_| (&**task, &arguments[..]))
 }
 
 impl<'a> Collector<'_, 'a> {
@@ -62,28 +73,18 @@ impl<'a> Collector<'_, 'a> {
         let severity = tasks
             .find_map(|token| severity_of(&token.text))
             .unwrap_or(Severity::Error);
-        let call = action
-            .descendants()
-            .into_iter()
-            .find_map(|statement| match &statement.kind {
-                StatementKind::Expr(ast::Expr {
-                    kind: ExprKind::SystemCall(task, arguments),
-                    ..
-                }) => severity_of(task).map(|_| {
-                    (
-                        task,
-                        arguments
-                            .iter()
-                            .filter_map(|argument| argument.value.as_ref()),
-                    )
-                }),
-                _ => None,
-            });
+        (severity, self.message(action, env, name))
+    }
 
+    fn message(&mut self, action: &'a Statement, env: EnvId, name: &str) -> Option<Message> {
         let mut pieces = Vec::new();
-        match call {
+        match action.descendants().into_iter().find_map(reporting_call) {
             Some((task, arguments)) => {
-                let mut arguments = arguments.peekable();
+                let mut arguments = arguments
+                    .iter()
+                    .flat_map(|argument| &argument.value)
+                    .peekable();
+                // The first argument of `$fatal` may be the level of `$finish`.
                 arguments.next_if(|first| {
                     task == "$fatal" && matches!(first.kind, ExprKind::Number { .. })
                 });
@@ -91,17 +92,14 @@ impl<'a> Collector<'_, 'a> {
             }
             // A UVM report: its strings are the message.
             None => {
-                let strings = tokens
-                    .iter()
-                    .filter(|token| token.kind == Kind::String)
-                    .take(2);
-                pieces.extend(
-                    strings.map(|token| Piece::Text(format!("{} ", token.text.trim_matches('"')))),
-                );
+                let tokens = self.eval.syntax.tokens_at(action.at);
+                let strings = tokens.iter().filter(|token| token.kind == Kind::String);
+                let piece =
+                    |token: &Token| Piece::Text(format!("{} ", token.text.trim_matches('"')));
+                pieces.extend(strings.take(2).map(piece));
             }
         }
-
-        (severity, (!pieces.is_empty()).then_some(Message(pieces)))
+        (!pieces.is_empty()).then_some(Message(pieces))
     }
 
     /// Formats as `$display` does.

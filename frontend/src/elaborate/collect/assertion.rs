@@ -8,6 +8,18 @@ use crate::elaborate::eval::EnvId;
 use crate::elaborate::lower::Lowerer;
 use crate::{Assertion, Expr, Kind, Property, Schedule, ScopeId, is_among};
 
+/// `is_assumed` says that `--assume` names it.
+fn kind_of(written: &ast::Assertion, is_assumed: bool) -> Kind {
+    match (written.keyword, written.form) {
+        (AssertionKeyword::Assume, _) => Kind::Assume,
+        (AssertionKeyword::Restrict, _) => Kind::Restrict,
+        (AssertionKeyword::Cover, AssertionForm::Sequence) => Kind::CoverSequence,
+        (AssertionKeyword::Cover, _) => Kind::Cover,
+        _ if is_assumed => Kind::Assume,
+        _ => Kind::Assert,
+    }
+}
+
 impl<'a> Collector<'_, 'a> {
     fn home_scope(&self, env: EnvId) -> ScopeId {
         self.eval
@@ -71,15 +83,7 @@ impl<'a> Collector<'_, 'a> {
         }
 
         let is_assumed = is_among(&self.eval.syntax.sources.assume, &name);
-        let kind = match (written.keyword, written.form) {
-            (AssertionKeyword::Assume, _) => Kind::Assume,
-            (AssertionKeyword::Restrict, _) => Kind::Restrict,
-            (AssertionKeyword::Cover, AssertionForm::Sequence) => Kind::CoverSequence,
-            (AssertionKeyword::Cover, _) => Kind::Cover,
-            _ if is_assumed => Kind::Assume,
-            _ => Kind::Assert,
-        };
-
+        let kind = kind_of(written, is_assumed);
         let lowered = Lowerer::run(self.eval, kind, |lowerer| lower(lowerer, kind));
         let ((schedule, property), lowering) = match lowered {
             Ok(lowered) => lowered,

@@ -48,7 +48,8 @@ impl<'a> Collector<'_, 'a> {
                 .iter_mut()
                 .for_each(|process| process.sensitivity = sensitivity);
             if let StatementKind::OnEvents(events, _) = &statement.kind
-                && let ([edge], true) = (&events[..], repeats)
+                && let [edge] = &events[..]
+                && repeats
             {
                 Collector::new(eval).pass_edge(edge, env);
             }

@@ -19,10 +19,9 @@ impl<'a> Collector<'_, 'a> {
         {
             let graph_reads_one =
                 |this: &Self, value| this.eval.design.graph.signals([value]).len() <= 1;
-            if let (Ok(found), Some(scope)) = (
-                self.eval.value(expr, env),
-                self.eval.names.scope_around(env),
-            ) && graph_reads_one(self, found.expr)
+            if let Ok(found) = self.eval.value(expr, env)
+                && let Some(scope) = self.eval.names.scope_around(env)
+                && graph_reads_one(self, found.expr)
                 && !found.ty.is_unpacked()
             {
                 let reference = Reference {

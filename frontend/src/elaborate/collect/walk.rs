@@ -1,7 +1,7 @@
 //! Visits what stands in each scope that has been built.
 
 use itertools::Itertools;
-use rtlmon_support::Result;
+use rtlmon_support::{Diagnostic, Result};
 
 use super::collector::Collector;
 use crate::ast::{self, Declares, Extent, Item, ItemKind, MtlSection, UnitKeyword};
@@ -103,19 +103,7 @@ impl<'a> Collector<'_, 'a> {
         let exprs: Vec<&ast::Expr> = match &item.kind {
             ItemKind::Assertion(assertion) => return self.add_assertion(assertion, env),
             ItemKind::Unreadable { error, .. } if self.eval.relevance.matters(item) => {
-                let tokens = self.eval.syntax.tokens_at(item.at);
-                let label = tokens
-                    .iter()
-                    .tuple_windows()
-                    .find(|(_, colon, next)| colon.is(":") && next.starts_assertion());
-                let label = label.map_or(
-                    format!("line_{}", self.eval.syntax.place(item.at).line()),
-                    |(l, ..)| l.text.to_string(),
-                );
-                return self.refuse(
-                    format!("{}.{label}", self.eval.design.path(scope)),
-                    error.as_ref().clone(),
-                );
+                return self.refuse_unreadable(item, scope, error);
             }
             ItemKind::Unit(nested) if self.eval.relevance.asserts(item.at) => {
                 let error = self.eval.error(
@@ -162,5 +150,20 @@ impl<'a> Collector<'_, 'a> {
             }
             self.find_references(expr, env);
         }
+    }
+
+    /// Refuses an item that does not parse, under the label of its assertion if it has one.
+    fn refuse_unreadable(&mut self, item: &Item, scope: ScopeId, error: &Diagnostic) {
+        let syntax = self.eval.syntax;
+        let mut triples = syntax.tokens_at(item.at).iter().tuple_windows();
+        let label = match triples.find(|(_, colon, next)| colon.is(":") && next.starts_assertion())
+        {
+            Some((label, ..)) => label.text.to_string(),
+            None => format!("line_{}", syntax.place(item.at).line()),
+        };
+        self.refuse(
+            format!("{}.{label}", self.eval.design.path(scope)),
+            error.clone(),
+        );
     }
 }

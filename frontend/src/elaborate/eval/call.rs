@@ -65,13 +65,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
 
     fn variable(&mut self, env: EnvId, name: &Name, ty: Type, value: Option<Expr>) -> Storage<'a> {
         let value = value.unwrap_or_else(|| self.graph().constant(ty.default_value()));
-        let storage = Storage {
-            env,
-            name: name.clone(),
-            steps: Vec::new(),
-            ty,
-            declared: None,
-        };
+        let storage = Storage::undeclared(env, name.clone(), ty);
         self.names
             .define(env, name, Meaning::Storage(storage.clone()));
         self.path.set(&storage, Ok(value));
@@ -98,28 +92,18 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         let steps_before = self.budget.steps();
 
         let frame = self.names.new_env(Some(home), None);
-        let mut outputs = Vec::new();
-        for (declaration, formal, (actual, env)) in
-            self.bind_arguments(&function.formals, arguments, (caller, frame), at)?
-        {
-            let ty = self.declared_type(declaration, formal, home)?;
-            self.check_width(ty.width.into(), formal.at)?;
-            let value = (declaration.direction != Some(Direction::Output))
-                .then(|| self.assigned(actual, env, &ty))
-                .transpose()?;
-            let storage = self.variable(frame, &formal.name, ty, value);
-            if matches!(
-                declaration.direction,
-                Some(Direction::Output | Direction::Inout)
-            ) {
-                outputs.push((storage, actual, env));
-            }
-        }
+        let bindings = self.bind_arguments(&function.formals, arguments, (caller, frame), at)?;
+        let outputs = self.copy_in(bindings, home, frame)?;
 
         let result = self.variable(frame, &function.name, ty.clone(), None);
         self.names[frame].function = Some((function, home));
-        let mut jumps = Jumps::default();
-        jumps.result = Some(result.clone());
+        let mut jumps = Jumps {
+            result: Some(result.clone()),
+            ..Jumps::default()
+        };
+
+        // A failure is explained by the arguments, and not by what the body reads.
+
         let probes = self.context.probes.take();
         let ran = self.entering(&function.name, |this| {
             this.run_block(frame, &function.items, &function.body, &mut jumps)?;
@@ -133,16 +117,9 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             self.budget.steps().saturating_sub(steps_before),
         );
 
-        let value = ran.and_then(|()| {
-            for (formal, actual, env) in outputs {
-                let value = self.read(Meaning::Storage(formal), at)?;
-                let target = self.type_of(actual, env)?;
-                let value = self.convert(value.into(), &target, at)?;
-                C::assign(self, actual, env, value, actual.at)?;
-            }
-            self.read_storage(&result, at)
-        });
-
+        let value = ran
+            .and_then(|()| self.copy_out(outputs, at))
+            .and_then(|()| self.read_storage(&result, at));
         self.path.forget(frame);
         value.map(|expr| Typed {
             expr,
@@ -151,6 +128,42 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                 ..ty
             },
         })
+    }
+
+    /// Makes a variable in `frame` for each formal. Gives the outputs, each with its actual.
+    fn copy_in(
+        &mut self,
+        bindings: Vec<Binding<'a>>,
+        home: EnvId,
+        frame: EnvId,
+    ) -> Result<Vec<(Storage<'a>, Closure<'a>)>> {
+        let mut outputs = Vec::new();
+        for (declaration, formal, (actual, env)) in bindings {
+            let ty = self.declared_type(declaration, formal, home)?;
+            self.check_width(ty.width.into(), formal.at)?;
+            let value = (declaration.direction != Some(Direction::Output))
+                .then(|| self.assigned(actual, env, &ty))
+                .transpose()?;
+            let storage = self.variable(frame, &formal.name, ty, value);
+            if matches!(
+                declaration.direction,
+                Some(Direction::Output | Direction::Inout)
+            ) {
+                outputs.push((storage, (actual, env)));
+            }
+        }
+
+        Ok(outputs)
+    }
+
+    fn copy_out(&mut self, outputs: Vec<(Storage<'a>, Closure<'a>)>, at: Extent) -> Result<()> {
+        for (formal, (actual, env)) in outputs {
+            let value = self.read(Meaning::Storage(formal), at)?;
+            let target = self.type_of(actual, env)?;
+            let value = self.convert(value.into(), &target, at)?;
+            C::assign(self, actual, env, value, actual.at)?;
+        }
+        Ok(())
     }
 
     /// What a call refers to. Inside a function, its own name is also the variable for its result.

@@ -121,12 +121,11 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
 
     /// Works out an expression whose value will not be used.
     pub fn sizing<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = (
-            std::mem::replace(&mut self.context.is_sizing, true),
-            self.context.probes.take(),
-        );
+        let was_sizing = std::mem::replace(&mut self.context.is_sizing, true);
+        let probes = self.context.probes.take();
         let result = work(self);
-        (self.context.is_sizing, self.context.probes) = outer;
+        self.context.is_sizing = was_sizing;
+        self.context.probes = probes;
         result
     }
 

@@ -43,21 +43,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                 }
                 ItemKind::Generate(generate) => {
                     constructs += 1;
-                    let mut blocks = generate.blocks();
-                    while let Some(block) = blocks.pop() {
-                        blocks.extend(
-                            block
-                                .directly_nested()
-                                .into_iter()
-                                .flat_map(ast::Generate::blocks),
-                        );
-                        let name = block
-                            .label
-                            .clone()
-                            .unwrap_or_else(|| format!("genblk{constructs}").into());
-                        self.names
-                            .enter(env, &name, Entry::Generate(item, constructs));
-                    }
+                    self.declare_blocks(env, item, generate, constructs);
                 }
                 ItemKind::Clocking {
                     name,
@@ -69,11 +55,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                         self.names[env].default_clocking = Some((name.as_ref(), events));
                     }
                     if let Some(name) = name.as_ref().filter(|_| !events.is_empty()) {
-                        let inner = self.names.new_env(Some(env), None);
-                        self.declare(inner, items);
-                        self.names[inner].default_clocking = Some((None, events));
-                        self.names
-                            .define(env, name, Meaning::Clocking(events, inner));
+                        self.declare_clocking(env, name, events, items);
                     }
                 }
                 ItemKind::DefaultDisable(condition) => {
@@ -84,6 +66,44 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         }
 
         self.declare_implicit_nets(env, items);
+    }
+
+    /// Each block of a generate construct is a name for the whole construct.
+    fn declare_blocks(
+        &mut self,
+        env: EnvId,
+        item: &'a Item,
+        generate: &ast::Generate,
+        number: u32,
+    ) {
+        let mut blocks = generate.blocks();
+        while let Some(block) = blocks.pop() {
+            blocks.extend(
+                block
+                    .directly_nested()
+                    .into_iter()
+                    .flat_map(ast::Generate::blocks),
+            );
+            let name = block
+                .label
+                .clone()
+                .unwrap_or_else(|| format!("genblk{number}").into());
+            self.names.enter(env, &name, Entry::Generate(item, number));
+        }
+    }
+
+    fn declare_clocking(
+        &mut self,
+        env: EnvId,
+        name: &Name,
+        events: &'a [ast::Event],
+        items: &'a [Item],
+    ) {
+        let inner = self.names.new_env(Some(env), None);
+        self.declare(inner, items);
+        self.names[inner].default_clocking = Some((None, events));
+        self.names
+            .define(env, name, Meaning::Clocking(events, inner));
     }
 
     fn declare_names(&mut self, env: EnvId, declaration: &'a Declaration) {
@@ -159,13 +179,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                 if self.names.declaring_env(env, name).is_none()
                     && self.unreadable_mention(env, name).is_none()
                 {
-                    let net = Storage {
-                        env,
-                        name: name.clone(),
-                        steps: Vec::new(),
-                        ty: Type::LOGIC,
-                        declared: None,
-                    };
+                    let net = Storage::undeclared(env, name.clone(), Type::LOGIC);
                     self.names.define(env, name, Meaning::Storage(net));
                 }
             }

@@ -5,97 +5,27 @@
 //! into one expression.
 
 use rtlmon_support::Result;
-use rustc_hash::FxHashMap;
 
 use super::client::Client;
 use super::evaluator::Evaluator;
-use super::names::{EnvId, Meaning, Storage};
-use super::path::{ControlPath, Jumps};
+use super::names::{EnvId, Meaning};
+use super::path::Jumps;
 use crate::Expr;
-use crate::ast::{self, Declares, Extent, Item, ItemKind, Statement, StatementKind};
+use crate::ast::{self, Declares, Extent, Item, ItemKind, Name, Statement, StatementKind};
 
-/// The most iterations of a loop whose condition depends on signals.
-const MAX_OPEN_ITERATIONS: u32 = 1_024;
+/// The arms of a `case` with their conditions. The default comes last, wherever it stands.
+fn in_order_of_choice(
+    conditions: Vec<Expr>,
+    arms: &[(Vec<ast::Expr>, Statement)],
+) -> Vec<(Expr, &Statement)> {
+    let labelled = conditions.into_iter().zip(arms.iter().map(|(_, arm)| arm));
+    let defaults = arms.iter().filter(|(labels, _)| labels.is_empty());
+    labelled
+        .chain(defaults.map(|(_, arm)| (Expr::TRUE, arm)))
+        .collect()
+}
 
 impl<'a, C: Client<'a>> Evaluator<'a, C> {
-    /// Joins a path to the current one. `chosen` tells them apart, and holds on the other.
-    pub(super) fn join(&mut self, other: ControlPath, chosen: Expr, at: Extent) {
-        if other.reach == Expr::FALSE {
-            return;
-        }
-        if self.path.reach == Expr::FALSE {
-            self.path = other;
-            return;
-        }
-
-        let mut keys: Vec<_> = other
-            .values
-            .iter()
-            .chain(&self.path.values)
-            .map(|(key, (ty, _))| (key.clone(), ty.clone()))
-            .collect();
-        keys.sort_by(|a, b| a.0.cmp(&b.0));
-        keys.dedup_by(|a, b| a.0 == b.0);
-
-        let own = std::mem::take(&mut self.path);
-        let mut joined = ControlPath {
-            values: FxHashMap::default(),
-            reach: self.graph().or(own.reach, other.reach),
-        };
-        for ((env, name), ty) in keys {
-            let storage = match self.resolve_entry(env, &name, at) {
-                Ok(Meaning::Storage(storage)) => storage,
-                _ => Storage {
-                    env,
-                    name,
-                    steps: Vec::new(),
-                    ty,
-                    declared: None,
-                },
-            };
-            let mut on = |path: &ControlPath| {
-                path.value_of(&storage)
-                    .unwrap_or_else(|| self.read_storage(&storage, at))
-            };
-
-            let value = on(&other)
-                .and_then(|theirs| Ok((theirs, on(&own)?)))
-                .and_then(|(theirs, ours)| {
-                    let graph = self.graph();
-                    let fits = graph.width(theirs) == graph.width(ours);
-                    let merged = fits.then(|| {
-                        if theirs == ours {
-                            ours
-                        } else {
-                            graph.mux(chosen, theirs, ours)
-                        }
-                    });
-                    merged.ok_or_else(|| self.error(at, "a string cannot depend on signals"))
-                });
-            joined.set(&storage, value);
-        }
-
-        self.path = joined;
-    }
-
-    pub(super) fn rejoin(&mut self, paths: Vec<ControlPath>, at: Extent) {
-        for path in paths.into_iter().rev() {
-            let chosen = path.reach;
-            self.join(path, chosen, at);
-        }
-    }
-
-    /// Takes the current path away, for the cases in which `condition` holds.
-    fn split_off(&mut self, condition: Expr) -> ControlPath {
-        let reach = self.path.reach;
-        let taken = ControlPath {
-            reach: self.graph().and(reach, condition),
-            ..self.path.clone()
-        };
-        self.path.reach = self.graph().and_not(reach, condition);
-        taken
-    }
-
     /// Runs the first arm whose condition holds.
     fn branch(
         &mut self,
@@ -162,55 +92,25 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             self.lose_timing(token)?;
         }
 
+        let at = statement.at;
         match &statement.kind {
             S::Empty => {}
             S::Block { label, items, body } => {
-                let inner = if items.is_empty() {
-                    env
-                } else {
-                    self.names.new_env(Some(env), None)
-                };
-                jumps
-                    .blocks
-                    .extend(label.iter().map(|label| (label, Vec::new())));
-
-                let ran = self.within_label(label.as_ref(), |this| {
-                    this.run_block(inner, items, body, jumps)
-                });
-                let disabled = label.as_ref().and_then(|_| jumps.blocks.pop());
-                ran?;
-                self.rejoin(disabled.map_or(Vec::new(), |block| block.1), statement.at);
-                if inner != env {
-                    self.path.forget(inner);
-                }
+                self.run_scoped(label.as_ref(), items, body, at, env, jumps)?
             }
             S::Expr(expr) => self.effect(expr, env)?,
             S::If(condition, then, otherwise) => {
                 let choose = |this: &mut Self| Ok(vec![C::condition(this, condition, env)?]);
                 C::run_branches(self, statement, env, choose, |this, conditions| {
-                    let otherwise = otherwise.as_deref().map(|arm| (Expr::TRUE, arm));
-                    this.branch(
-                        &Vec::from_iter([(conditions[0], &**then)].into_iter().chain(otherwise)),
-                        env,
-                        jumps,
-                    )
+                    let mut arms = vec![(conditions[0], &**then)];
+                    arms.extend(otherwise.as_deref().map(|arm| (Expr::TRUE, arm)));
+                    this.branch(&arms, env, jumps)
                 })?;
             }
-            S::Case(keyword, subject, written) => {
-                let choose =
-                    |this: &mut Self| this.case_conditions(*keyword, subject, written, env);
+            S::Case(keyword, subject, arms) => {
+                let choose = |this: &mut Self| this.case_conditions(*keyword, subject, arms, env);
                 C::run_branches(self, statement, env, choose, |this, conditions| {
-                    let mut arms: Vec<_> = conditions
-                        .into_iter()
-                        .zip(written.iter().map(|(_, arm)| arm))
-                        .collect();
-                    arms.extend(
-                        written
-                            .iter()
-                            .filter(|(labels, _)| labels.is_empty())
-                            .map(|(_, arm)| (Expr::TRUE, arm)),
-                    );
-                    this.branch(&arms, env, jumps)
+                    this.branch(&in_order_of_choice(conditions, arms), env, jumps)
                 })?;
             }
             S::Loop {
@@ -218,79 +118,79 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                 steps,
                 tests_first,
                 body,
-            } => self.run_loop(body, jumps, |this, iteration| {
-                if iteration > 0 {
-                    steps.iter().try_for_each(|step| this.effect(step, env))?;
-                }
-                let tested = condition.as_ref().filter(|_| *tests_first || iteration > 0);
-                Ok((
-                    tested.map_or(Ok(Expr::TRUE), |condition| {
-                        C::condition(this, condition, env)
-                    })?,
-                    env,
-                ))
-            })?,
-            S::Repeat(count, body) => {
-                let count = self.integer(count, env)?;
-                self.run_loop(body, jumps, |_, iteration| {
-                    Ok(((iteration < count).into(), env))
-                })?;
-            }
+            } => self.run_while(condition.as_ref(), steps, *tests_first, body, env, jumps)?,
+            S::Repeat(count, body) => self.run_repeat(count, body, env, jumps)?,
             S::Foreach(array, variables, body) => {
-                let mut ty = self.type_of(array, env)?;
-                let mut dimensions = Vec::new();
-                for variable in variables {
-                    let (element, left, right) = ty.dimension();
-                    dimensions.extend(variable.as_ref().map(|name| (name, left, right)));
-                    ty = element;
-                }
-
-                self.run_loop(body, jumps, |this, mut rest| {
-                    let inner = this.names.new_env(Some(env), None);
-                    for &(name, left, right) in dimensions.iter().rev() {
-                        let size = (left - right).abs() + 1;
-                        this.define_integer(
-                            inner,
-                            name,
-                            left + (rest % size) * (right - left).signum(),
-                        );
-                        rest /= size;
-                    }
-                    Ok(((rest == 0).into(), inner))
-                })?;
+                self.run_foreach(array, variables, body, env, jumps)?
             }
-            S::Return(value) => {
-                if let (Some(value), Some(result)) = (value, &jumps.result) {
-                    let value = self.assigned(value, env, &result.ty)?;
-                    self.path.set(result, Ok(value));
-                }
-                jumps.returned.push(self.split_off(Expr::TRUE));
-            }
+            S::Return(value) => self.run_return(value.as_ref(), env, jumps)?,
             S::Break => jumps.broke.push(self.split_off(Expr::TRUE)),
             S::Continue => jumps.continued.push(self.split_off(Expr::TRUE)),
+            S::Disable(name) => self.run_disable(name, at, jumps)?,
             S::Assertion(assertion) | S::Report(assertion) => C::assertion(self, assertion, env),
-            S::Disable(name) => {
-                let leaves_function = jumps
-                    .result
-                    .as_ref()
-                    .is_some_and(|result| result.name == *name);
-                match jumps.blocks.iter_mut().rfind(|block| block.0 == name) {
-                    Some((_, disabled)) => disabled.push(self.split_off(Expr::TRUE)),
-                    None if leaves_function => jumps.returned.push(self.split_off(Expr::TRUE)),
-                    None => {
-                        return Err(self.error(
-                            statement.at,
-                            "`disable` can only leave a block that it stands in",
-                        ));
-                    }
-                }
-            }
             S::OnEvents(_, body) | S::Delayed(body) => self.execute(body, env, jumps)?,
-            S::Opaque(what) => {
-                return Err(self.error(statement.at, format!("{what} is not supported here")));
-            }
+            S::Opaque(what) => return Err(self.error(at, format!("{what} is not supported here"))),
         }
 
+        Ok(())
+    }
+
+    /// Runs `begin ... end`, with a name space of its own if it declares anything.
+    fn run_scoped(
+        &mut self,
+        label: Option<&'a Name>,
+        items: &'a [Item],
+        body: &'a [Statement],
+        at: Extent,
+        env: EnvId,
+        jumps: &mut Jumps<'a>,
+    ) -> Result<()> {
+        let inner = if items.is_empty() {
+            env
+        } else {
+            self.names.new_env(Some(env), None)
+        };
+
+        jumps.blocks.extend(label.map(|label| (label, Vec::new())));
+        let ran = self.within_label(label, |this| this.run_block(inner, items, body, jumps));
+        let disabled = label.and_then(|_| jumps.blocks.pop());
+        ran?;
+
+        self.rejoin(disabled.map_or(Vec::new(), |block| block.1), at);
+        if inner != env {
+            self.path.forget(inner);
+        }
+        Ok(())
+    }
+
+    fn run_return(
+        &mut self,
+        value: Option<&'a ast::Expr>,
+        env: EnvId,
+        jumps: &mut Jumps<'a>,
+    ) -> Result<()> {
+        if let Some(value) = value
+            && let Some(result) = &jumps.result
+        {
+            let value = self.assigned(value, env, &result.ty)?;
+            self.path.set(result, Ok(value));
+        }
+        jumps.returned.push(self.split_off(Expr::TRUE));
+        Ok(())
+    }
+
+    fn run_disable(&mut self, name: &Name, at: Extent, jumps: &mut Jumps<'a>) -> Result<()> {
+        let leaves_function = jumps
+            .result
+            .as_ref()
+            .is_some_and(|result| result.name == *name);
+        match jumps.blocks.iter_mut().rfind(|block| block.0 == name) {
+            Some((_, disabled)) => disabled.push(self.split_off(Expr::TRUE)),
+            None if leaves_function => jumps.returned.push(self.split_off(Expr::TRUE)),
+            None => {
+                return Err(self.error(at, "`disable` can only leave a block that it stands in"));
+            }
+        }
         Ok(())
     }
 
@@ -351,53 +251,5 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
 
         body.iter()
             .try_for_each(|statement| self.execute(statement, env, jumps))
-    }
-
-    /// `enter` starts an iteration: it gives the condition for running the body, and the name space
-    /// to run it in.
-    fn run_loop(
-        &mut self,
-        body: &'a Statement,
-        jumps: &mut Jumps<'a>,
-        mut enter: impl FnMut(&mut Self, i64) -> Result<(Expr, EnvId)>,
-    ) -> Result<()> {
-        let outer = (
-            std::mem::take(&mut jumps.broke),
-            std::mem::take(&mut jumps.continued),
-        );
-
-        let before = self.path.reach;
-        let returns = jumps.far_count();
-        let mut open = 0;
-        for iteration in 0.. {
-            C::before_iteration(self, body.at)?;
-            let (condition, env) = self.descend(body.at, |this| enter(this, iteration))?;
-            if condition == Expr::FALSE {
-                break;
-            }
-            if condition != Expr::TRUE {
-                open += 1;
-                if open > MAX_OPEN_ITERATIONS {
-                    return Err(self.error(body.at, "this loop has no constant bound"));
-                }
-                let ends = self.graph().not(condition);
-                jumps.broke.push(self.split_off(ends));
-            }
-
-            self.execute(body, env, jumps)?;
-            self.rejoin(std::mem::take(&mut jumps.continued), body.at);
-            if self.path.reach == Expr::FALSE
-                || self.is_timing_lost() && iteration > MAX_OPEN_ITERATIONS.into()
-            {
-                break;
-            }
-        }
-
-        self.rejoin(std::mem::take(&mut jumps.broke), body.at);
-        if jumps.far_count() == returns {
-            self.path.reach = before;
-        }
-        (jumps.broke, jumps.continued) = outer;
-        Ok(())
     }
 }

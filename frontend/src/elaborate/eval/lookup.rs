@@ -146,25 +146,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         given: Option<Closure<'a>>,
     ) -> Result<Meaning<'a>> {
         let Declares::Parameter { is_type, .. } = declaration.declares else {
-            if let Some(interface) = self.interface_port(env, declaration, declarator)? {
-                return Ok(interface);
-            }
-
-            let mut ty = self.declared_type(declaration, declarator, env)?;
-            ty.signed |=
-                !ty.is_unpacked() && self.names[env].signed_ports.contains(&declarator.name);
-            let name = declarator.name.clone();
-            let declared = Some((declaration, declarator));
-            return Ok(match declaration.declares {
-                Declares::Typedef => Meaning::Type(ty),
-                _ => Meaning::Storage(Storage {
-                    env,
-                    name,
-                    steps: Vec::new(),
-                    ty,
-                    declared,
-                }),
-            });
+            return self.declared_object(env, declaration, declarator);
         };
 
         let missing = || {
@@ -209,6 +191,33 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         };
         self.constant_value(typed.expr, value.at)?;
         Ok(Meaning::Value(typed))
+    }
+
+    /// An interface port, a typedef, a variable or a net.
+    fn declared_object(
+        &mut self,
+        env: EnvId,
+        declaration: &'a Declaration,
+        declarator: &'a Declarator,
+    ) -> Result<Meaning<'a>> {
+        if let Some(interface) = self.interface_port(env, declaration, declarator)? {
+            return Ok(interface);
+        }
+
+        let mut ty = self.declared_type(declaration, declarator, env)?;
+        ty.signed |= !ty.is_unpacked() && self.names[env].signed_ports.contains(&declarator.name);
+        let name = declarator.name.clone();
+        let declared = Some((declaration, declarator));
+        Ok(match declaration.declares {
+            Declares::Typedef => Meaning::Type(ty),
+            _ => Meaning::Storage(Storage {
+                env,
+                name,
+                steps: Vec::new(),
+                ty,
+                declared,
+            }),
+        })
     }
 
     /// What the first name of a hierarchical path means. It may be an instance anywhere up the

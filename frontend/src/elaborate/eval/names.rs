@@ -85,6 +85,19 @@ pub enum Meaning<'a> {
     Clocking(&'a [ast::Event], EnvId),
 }
 
+impl Storage<'_> {
+    /// An implicit net, or a variable of a call.
+    pub(super) fn undeclared(env: EnvId, name: Name, ty: Type) -> Self {
+        Self {
+            env,
+            name,
+            steps: Vec::new(),
+            ty,
+            declared: None,
+        }
+    }
+}
+
 /// Every name space that has been opened.
 #[derive(Default)]
 pub struct Names<'a> {

@@ -8,112 +8,97 @@ use rtlmon_support::Result;
 use super::client::Client;
 use super::evaluator::Evaluator;
 use super::names::EnvId;
-use super::value::Part;
+use super::value::{Part, Typed};
 use crate::ast::{self, ExprKind, Extent, Name, SelectOp};
-use crate::{Binary, Bit, Expr, Shape, Type, Unary, Value};
+use crate::{Binary, Bit, Expr, Graph, Shape, Type, Unary, Value};
 
-impl<'a, C: Client<'a>> Evaluator<'a, C> {
-    /// Where the last member, index or part select of `expr` lies within a value of type `whole`.
-    pub fn part(&mut self, whole: &Type, expr: &'a ast::Expr, env: EnvId) -> Result<Part> {
-        let (element, left, right) = whole.dimension();
-        let descends = left >= right;
-        // The run's lowest element has the index `start + shift`.
-        let (start, shift, count) = match &expr.kind {
-            ExprKind::Member(_, name) => return self.member_part(whole, name, expr.at),
-            ExprKind::Index(_, index) => (&**index, 0, 1),
-            ExprKind::PartSelect(_, SelectOp::Range, first, second) => {
-                let span = self.integer(first, env)? - self.integer(second, env)?;
-                if span != 0 && (span > 0) != descends {
-                    return Err(self.error(
-                        expr.at,
-                        format!("this runs against the declared direction [{left}:{right}]"),
-                    ));
-                }
-                (&**second, 0, span.abs() + 1)
-            }
-            ExprKind::PartSelect(_, operator, first, count) => {
-                match (self.integer(count, env)?.max(1), operator) {
-                    (count, SelectOp::Down) if descends => (&**first, 1 - count, count),
-                    (count, SelectOp::Up) if !descends => (&**first, count - 1, count),
-                    (count, _) => (&**first, 0, count),
-                }
-            }
-            _ => return Err(self.error(expr.at, "this cannot be selected from")),
-        };
+/// `count` elements, of which the lowest has the index `start + shift`.
+struct Run<'a> {
+    start: &'a ast::Expr,
+    shift: i64,
+    count: i64,
+}
 
-        let element_width = element.width;
-        let ty = match expr.kind {
-            ExprKind::Index(..) => element,
-            _ => Type::array(element, count - 1, 0, !whole.is_unpacked()),
-        };
-        let padding = if count > 1 {
-            self.check_width(ty.width.into(), expr.at)? - element_width
-        } else {
-            0
-        };
+impl Run<'_> {
+    /// Where the run lies in the padded dimension `[left:right]`, and whether it does at all.
+    fn position(&self, graph: &mut Graph, start: &Typed, left: i64, right: i64) -> (Expr, Expr) {
+        let positions = left.abs_diff(right) + self.count as u64;
+        let width = start.ty.width;
+        let is_plain = self.count == 1 && !start.ty.signed;
+        let is_known = |graph: &mut Graph| graph.binary(Binary::Equal, start.expr, start.expr);
 
-        let index_at = start.at;
-        let start = self.integral(start, env)?;
-        let positions = left.abs_diff(right) + count as u64;
-        if left.min(right) != 0 {
-            C::note_offset_index(self, expr, index_at, &start.ty);
-        }
-
-        let graph = self.graph();
-        let (position, in_range) = if descends && right == 0 && count == 1 && !start.ty.signed {
-            let width = start.ty.width;
+        let (position, in_range) = if is_plain && left >= right && right == 0 {
             let in_range = if width < 64 && positions >> width > 0 {
-                graph.binary(Binary::Equal, start.expr, start.expr)
+                is_known(graph)
             } else {
                 let limit = graph.number(width, positions);
                 graph.binary(Binary::Less { signed: false }, start.expr, limit)
             };
             (start.expr, in_range)
-        } else if left == 0
-            && count == 1
-            && !start.ty.signed
-            && 1u64.checked_shl(start.ty.width) == Some(positions)
-        {
+        } else if is_plain && left == 0 && 1u64.checked_shl(width) == Some(positions) {
             // The usual memory, which counts up and fills its index, needs no subtraction.
-            (
-                graph.not(start.expr),
-                graph.binary(Binary::Equal, start.expr, start.expr),
-            )
+            (graph.not(start.expr), is_known(graph))
         } else {
-            let reach =
-                left.unsigned_abs().max(right.unsigned_abs()) + positions + shift.unsigned_abs();
-            let width = start.ty.width.max(reach.ilog2() + 1) + 2;
-            let index = graph.resize(start.expr, width, start.ty.signed);
-            let offset = count - 1
-                + if descends {
-                    shift - right
-                } else {
-                    right - shift
-                };
-
-            let offset = graph.constant(Value::from_int(width, &offset.into()));
-            let limit = graph.number(width, positions);
-            let position = graph.binary(
-                if descends {
-                    Binary::Add
-                } else {
-                    Binary::Subtract
-                },
-                offset,
-                index,
-            );
-            (
-                position,
-                graph.binary(Binary::Less { signed: false }, position, limit),
-            )
+            self.offset_position(graph, start, left, right)
         };
-        let position = graph.slice(
-            position,
-            0,
-            graph
-                .width(position)
-                .min((positions - 1).max(1).ilog2() + 1),
-        );
+
+        let needed = (positions - 1).max(1).ilog2() + 1;
+        let position = graph.slice(position, 0, graph.width(position).min(needed));
+        (position, in_range)
+    }
+
+    /// The general case, in a width at which an index below the range wraps to above it.
+    fn offset_position(
+        &self,
+        graph: &mut Graph,
+        start: &Typed,
+        left: i64,
+        right: i64,
+    ) -> (Expr, Expr) {
+        let positions = left.abs_diff(right) + self.count as u64;
+        let reach =
+            left.unsigned_abs().max(right.unsigned_abs()) + positions + self.shift.unsigned_abs();
+        let width = start.ty.width.max(reach.ilog2() + 1) + 2;
+        let index = graph.resize(start.expr, width, start.ty.signed);
+
+        let (op, offset) = if left >= right {
+            (Binary::Add, self.shift - right)
+        } else {
+            (Binary::Subtract, right - self.shift)
+        };
+        let offset = graph.constant(Value::from_int(width, &(self.count - 1 + offset).into()));
+        let limit = graph.number(width, positions);
+        let position = graph.binary(op, offset, index);
+        let in_range = graph.binary(Binary::Less { signed: false }, position, limit);
+        (position, in_range)
+    }
+}
+
+impl<'a, C: Client<'a>> Evaluator<'a, C> {
+    /// Where the last member, index or part select of `expr` lies within a value of type `whole`.
+    pub fn part(&mut self, whole: &Type, expr: &'a ast::Expr, env: EnvId) -> Result<Part> {
+        if let ExprKind::Member(_, name) = &expr.kind {
+            return self.member_part(whole, name, expr.at);
+        }
+        let (element, left, right) = whole.dimension();
+        let run = self.run_of(expr, left, right, env)?;
+
+        let element_width = element.width;
+        let ty = match expr.kind {
+            ExprKind::Index(..) => element,
+            _ => Type::array(element, run.count - 1, 0, !whole.is_unpacked()),
+        };
+        let padding = if run.count > 1 {
+            self.check_width(ty.width.into(), expr.at)? - element_width
+        } else {
+            0
+        };
+
+        let start = self.integral(run.start, env)?;
+        if left.min(right) != 0 {
+            C::note_offset_index(self, expr, run.start.at, &start.ty);
+        }
+        let (position, in_range) = run.position(self.graph(), &start, left, right);
         Ok(Part {
             ty,
             position,
@@ -121,6 +106,45 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             element_width,
             padding,
         })
+    }
+
+    /// The elements that a select takes from the dimension `[left:right]`.
+    fn run_of(
+        &mut self,
+        select: &'a ast::Expr,
+        left: i64,
+        right: i64,
+        env: EnvId,
+    ) -> Result<Run<'a>> {
+        let descends = left >= right;
+        let run = |start, shift, count| {
+            Ok(Run {
+                start,
+                shift,
+                count,
+            })
+        };
+        match &select.kind {
+            ExprKind::Index(_, index) => run(index, 0, 1),
+            ExprKind::PartSelect(_, SelectOp::Range, first, second) => {
+                let span = self.integer(first, env)? - self.integer(second, env)?;
+                if span != 0 && (span > 0) != descends {
+                    let message =
+                        format!("this runs against the declared direction [{left}:{right}]");
+                    return Err(self.error(select.at, message));
+                }
+                run(second, 0, span.abs() + 1)
+            }
+            ExprKind::PartSelect(_, operator, first, count) => {
+                let count = self.integer(count, env)?.max(1);
+                match operator {
+                    SelectOp::Down if descends => run(first, 1 - count, count),
+                    SelectOp::Up if !descends => run(first, count - 1, count),
+                    _ => run(first, 0, count),
+                }
+            }
+            _ => Err(self.error(select.at, "this cannot be selected from")),
+        }
     }
 
     fn member_part(&mut self, whole: &Type, name: &Name, at: Extent) -> Result<Part> {

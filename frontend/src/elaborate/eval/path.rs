@@ -1,5 +1,7 @@
 //! The state of one way through procedural code.
 
+use std::rc::Rc;
+
 use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
 
@@ -7,11 +9,14 @@ use super::names::{EnvId, Storage};
 use crate::ast::Name;
 use crate::{Expr, Type};
 
+type Variable = (EnvId, Name);
+
 /// One way through the code.
 #[derive(Clone)]
 pub struct ControlPath {
     /// The variables written so far. An error stands for a value that could not be worked out.
-    pub(super) values: FxHashMap<(EnvId, Name), (Type, Result<Expr>)>,
+    /// A copy of a path shares them until either writes, as few operands of `&&` or `?:` do.
+    values: Rc<FxHashMap<Variable, (Type, Result<Expr>)>>,
     /// When control is here, given that the function or process was entered.
     pub reach: Expr,
 }
@@ -19,7 +24,7 @@ pub struct ControlPath {
 impl Default for ControlPath {
     fn default() -> Self {
         Self {
-            values: FxHashMap::default(),
+            values: Rc::default(),
             reach: Expr::TRUE,
         }
     }
@@ -40,7 +45,7 @@ impl ControlPath {
     }
 
     pub fn set(&mut self, storage: &Storage, value: Result<Expr>) {
-        self.values.insert(
+        Rc::make_mut(&mut self.values).insert(
             (storage.env, storage.name.clone()),
             (storage.ty.clone(), value),
         );
@@ -50,17 +55,35 @@ impl ControlPath {
         self.values.keys().map(|(env, name)| (*env, name))
     }
 
+    /// The variables that either path has written, in order.
+    pub(super) fn variables_with(&self, other: &Self) -> Vec<(Variable, Type)> {
+        let both = self.values.iter().chain(other.values.iter());
+        let mut variables: Vec<_> = both
+            .map(|(key, (ty, _))| (key.clone(), ty.clone()))
+            .collect();
+        variables.sort_by(|a, b| a.0.cmp(&b.0));
+        variables.dedup_by(|a, b| a.0 == b.0);
+        variables
+    }
+
+    /// Whether one is a copy of the other, and neither has written since.
+    pub(super) fn shares_values_with(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.values, &other.values)
+    }
+
     pub fn forget(&mut self, env: EnvId) {
-        self.values.retain(|(owner, _), _| *owner != env);
+        Rc::make_mut(&mut self.values).retain(|(owner, _), _| *owner != env);
     }
 
     /// The path with only the variables that `keep` accepts the name space of.
     pub fn restricted(&self, keep: impl Fn(EnvId) -> bool) -> Self {
         let values = self.values.iter().filter(|((env, _), _)| keep(*env));
         Self {
-            values: values
-                .map(|(key, value)| (key.clone(), value.clone()))
-                .collect(),
+            values: Rc::new(
+                values
+                    .map(|(key, value)| (key.clone(), value.clone()))
+                    .collect(),
+            ),
             reach: self.reach,
         }
     }

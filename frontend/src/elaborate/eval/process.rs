@@ -56,7 +56,8 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             sensitivity: None,
         });
         run(self);
-        (self.context.process, self.path) = (None, ControlPath::default());
+        self.context.process = None;
+        self.path = ControlPath::default();
     }
 
     /// When the current statement runs.
@@ -113,8 +114,11 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             std::mem::replace(&mut process.called_if, called_if)
         });
         let result = self.within_label(Some(function), body);
-        if let (Some(process), Some(outer)) = (&mut self.context.process, outer) {
-            (process.called_if, process.call_depth) = (outer, process.call_depth - 1);
+        if let Some(process) = &mut self.context.process
+            && let Some(outer) = outer
+        {
+            process.called_if = outer;
+            process.call_depth -= 1;
         }
         self.path.reach = reach;
         result

@@ -12,6 +12,11 @@ use crate::{Binary, Expr, Op};
 /// The most bits that one `$past` may hold.
 const MAX_HISTORY_BITS: u64 = 1 << 26;
 
+/// The argument at a position, unless it is left out.
+pub(super) fn given(arguments: &[Argument], position: usize) -> Option<&ast::Expr> {
+    arguments.get(position)?.value.as_ref()
+}
+
 impl<'a, C: Client<'a>> Evaluator<'a, C> {
     pub(super) fn sampled(
         &mut self,
@@ -21,26 +26,21 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         env: EnvId,
         at: Extent,
     ) -> Result<Typed> {
-        let given = |index: usize| {
-            arguments
-                .get(index)
-                .and_then(|argument| argument.value.as_ref())
-        };
-
         let now = self.as_sampled(|this| this.value(operand, env))?;
         if name == "$sampled" {
             self.sampled_calls += 1;
             return Ok(now);
         }
-        if let Some(event) = given(if name == "$past" { 3 } else { 1 })
+        if let Some(event) = given(arguments, if name == "$past" { 3 } else { 1 })
             && let Some(clock) = self.clock_named(event, env)?
         {
             C::note_sampling_clock(self, clock, event.at)?;
         }
 
         if name == "$past" {
-            let depth = given(1).map_or(Ok(1), |depth| self.integer(depth, env))?;
-            let enable = given(2).map_or(Ok(Expr::TRUE), |enable| self.truth(enable, env))?;
+            let depth = given(arguments, 1).map_or(Ok(1), |depth| self.integer(depth, env))?;
+            let enable =
+                given(arguments, 2).map_or(Ok(Expr::TRUE), |enable| self.truth(enable, env))?;
             let enable = self.graph().holds(enable);
             let expr = self.past(now.expr, depth, enable, at)?;
             return Ok(self.probed(Typed { expr, ty: now.ty }, at));

@@ -12,6 +12,33 @@ use crate::{Binary, Expr, ScopeId, Selector, Shape, Type, Value};
 /// The most elements of an unpacked array that one expression may read.
 const MAX_ELEMENTS: u64 = 65_536;
 
+/// One of an array of instances, or one iteration of a generate loop.
+fn element<'a>(scopes: &[(i64, Meaning<'a>)], wanted: i64) -> Option<Meaning<'a>> {
+    // Indices mostly count up or down by one.
+    let guess = scopes.get(scopes.first()?.0.abs_diff(wanted) as usize);
+    let (_, found) = guess
+        .into_iter()
+        .chain(scopes)
+        .find(|(index, _)| *index == wanted)?;
+    Some(found.clone())
+}
+
+fn elements<'a>(
+    scopes: &[(i64, Meaning<'a>)],
+    first: i64,
+    operator: SelectOp,
+    second: i64,
+) -> Meaning<'a> {
+    let last = match operator {
+        SelectOp::Up => first + second - 1,
+        SelectOp::Down => first - second + 1,
+        SelectOp::Range => second,
+    };
+    let indices = first.min(last)..=first.max(last);
+    let chosen = scopes.iter().filter(|(index, _)| indices.contains(index));
+    Meaning::Scopes(chosen.cloned().collect())
+}
+
 impl<'a, C: Client<'a>> Evaluator<'a, C> {
     /// What the start of a hierarchical path means.
     pub fn path_meaning(&mut self, path: &'a ast::Expr, env: EnvId) -> Result<Meaning<'a>> {
@@ -71,31 +98,13 @@ ended.unwrap_or_else(unsupported).map(Meaning::Value).or_else(|error| {
             }
             (Meaning::Scopes(scopes), ExprKind::Index(_, index)) => {
                 let wanted = self.integer(index, env)?;
-                // Indices mostly count up or down by one.
-                let guess = scopes
-                    .first()
-                    .and_then(|(first, _)| scopes.get(first.abs_diff(wanted) as usize));
-                let found = guess
-                    .into_iter()
-                    .chain(&*scopes)
-                    .find(|(index, _)| *index == wanted);
-                Ok(found
-                    .ok_or_else(|| self.error(expr.at, format!("there is no element {wanted}")))?
-                    .1
-                    .clone())
+                element(&scopes, wanted)
+                    .ok_or_else(|| self.error(expr.at, format!("there is no element {wanted}")))
             }
             (Meaning::Scopes(scopes), ExprKind::PartSelect(_, operator, first, second)) => {
                 let first = self.integer(first, env)?;
                 let second = self.integer(second, env)?;
-                let last = match operator {
-                    SelectOp::Up => first + second - 1,
-                    SelectOp::Down => first - second + 1,
-                    SelectOp::Range => second,
-                };
-                let chosen = scopes
-                    .iter()
-                    .filter(|(index, _)| (first.min(last)..=first.max(last)).contains(index));
-                Ok(Meaning::Scopes(chosen.cloned().collect()))
+                Ok(elements(&scopes, first, *operator, second))
             }
             // A modport of an array of interfaces.
             (Meaning::Scopes(scopes), ExprKind::Member(..)) if !scopes.is_empty() => {

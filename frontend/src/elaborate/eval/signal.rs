@@ -8,7 +8,13 @@ use super::hierarchy::Connection;
 use super::names::{Meaning, Storage};
 use super::value::Typed;
 use crate::ast::{self, Declares, ExprKind, Extent, ItemKind};
-use crate::{Expr, Op, Probe, ScopeId, ScopeKind, Selector, Shape, Signal, Type};
+use crate::{Expr, Op, Probe, ScopeId, ScopeKind, Selector, Shape, Signal, SignalId, Type};
+
+/// The value in the declaration of a whole variable.
+fn initializer<'a>(storage: &Storage<'a>) -> Option<&'a ast::Expr> {
+    let (_, declarator) = storage.declared.filter(|_| storage.steps.is_empty())?;
+    declarator.value.as_ref()
+}
 
 impl<'a, C: Client<'a>> Evaluator<'a, C> {
     /// The value of whatever a reference means.
@@ -99,94 +105,95 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
     }
 
     fn signal(&mut self, storage: &Storage<'a>, read_at: Extent) -> Result<Expr> {
-        let Storage {
-            env,
-            name,
-            steps,
-            ty,
-            declared,
-        } = storage.clone();
-
-        let initializer = declared
-            .and_then(|(_, declarator)| declarator.value.as_ref())
-            .filter(|_| steps.is_empty());
-        let is_const = || {
-            declared.is_some_and(|(d, _)| {
-                self.syntax.tokens[d.data_type.at.start as usize - 1].is("const")
-            })
-        };
-        let is_signal = match ty.shape {
-            Shape::Real => self.syntax.sources.reads_reals && !is_const(),
+        let is_signal = match storage.ty.shape {
+            Shape::Real => self.syntax.sources.reads_reals && !self.is_const(storage),
             Shape::String => false,
             _ => true,
         };
-
-        let Some(scope) = self.names[env]
+        let Some(scope) = self.names[storage.env]
             .scope
             .filter(|_| is_signal && C::SAMPLES_SIGNALS)
         else {
-            return match initializer.filter(|_| is_const()) {
-                Some(value) => self.assigned(value, env, &ty),
-                None if ty.is_real() => Err(self.error(
-                    read_at,
-                    format!("`{name}` is a real, which has no form in hardware"),
-                )),
-                None => Err(self.error(
-                    read_at,
-                    format!("`{name}` is not a variable or net of a module or interface"),
-                )),
-            };
+            return self.constant_variable(storage, read_at);
         };
 
-        let key = (scope, name.clone(), steps.clone());
+        let key = (scope, storage.name.clone(), storage.steps.clone());
         if let Some(&known) = self.cache.signals.get(&key) {
             return Ok(known);
         }
-        if declared
-            .is_some_and(|(declaration, _)| self.syntax.has_attribute(declaration, &["gclk"]))
+        if let Some((declaration, _)) = storage.declared
+            && self.syntax.has_attribute(declaration, &["gclk"])
         {
-            let error = self.error(
-                read_at,
-                format!("`{name}` is Yosys's global clock, which is not supported"),
+            let message = format!(
+                "`{}` is Yosys's global clock, which is not supported",
+                storage.name
             );
-            return Err(error.help("put the assertion on one of the design's clocks"));
+            return Err(self
+                .error(read_at, message)
+                .help("put the assertion on one of the design's clocks"));
         }
 
-        if let (false, Ok(Meaning::Storage(whole))) =
-            (steps.is_empty(), self.resolve_entry(env, &name, read_at))
-        {
-            self.design.largest_array = self
-                .design
-                .largest_array
-                .max((whole.ty.width / ty.width.max(1)).into());
-        }
-
-        let is_input = self.names[env].inputs.contains(&name);
-        let is_variable = declared
-            .is_some_and(|(declaration, _)| declaration.declares == Declares::Variable)
-            && !is_input;
-        let initial = initializer
-            .filter(|_| is_variable)
-            .and_then(|value| self.aside(|this| this.assigned(value, env, &ty).ok()));
-        let initial = initial
-            .and_then(|expr| self.design.graph.value(expr).cloned())
-            .unwrap_or(ty.default_value());
-        let index = self.design.signals.next_key();
-        let is_top_input = is_input && scope == ScopeId::TOP;
-        let expr = self.graph().node(Op::Signal(index), &[], ty.width);
-        self.design.signals.push(Signal {
-            scope,
-            name,
-            steps,
-            ty,
-            initial,
-            source: None,
-            is_top_input,
-            read_at,
-        });
+        let id = self.add_signal(storage, scope, read_at);
+        let expr = self.graph().node(Op::Signal(id), &[], storage.ty.width);
         self.cache.signals.insert(key, expr);
+        self.find_source(id, storage, scope);
+        Ok(expr)
+    }
 
-        self.cache.open_sources.insert(index);
+    fn is_const(&self, storage: &Storage<'a>) -> bool {
+        storage.declared.is_some_and(|(declaration, _)| {
+            self.syntax.tokens[declaration.data_type.at.start as usize - 1].is("const")
+        })
+    }
+
+    /// What cannot be a signal has a value only if it is `const`.
+    fn constant_variable(&mut self, storage: &Storage<'a>, read_at: Extent) -> Result<Expr> {
+        let name = &storage.name;
+        let message = match initializer(storage).filter(|_| self.is_const(storage)) {
+            Some(value) => return self.assigned(value, storage.env, &storage.ty),
+            None if storage.ty.is_real() => {
+                format!("`{name}` is a real, which has no form in hardware")
+            }
+            None => format!("`{name}` is not a variable or net of a module or interface"),
+        };
+        Err(self.error(read_at, message))
+    }
+
+    fn add_signal(&mut self, storage: &Storage<'a>, scope: ScopeId, read_at: Extent) -> SignalId {
+        let Storage { env, name, ty, .. } = storage;
+        if !storage.steps.is_empty()
+            && let Ok(Meaning::Storage(whole)) = self.resolve_entry(*env, name, read_at)
+        {
+            let elements = whole.ty.width / ty.width.max(1);
+            self.design.largest_array = self.design.largest_array.max(elements.into());
+        }
+
+        // The value of a net drives it, and that of an input is its default.
+        let is_input = self.names[*env].inputs.contains(name);
+        let is_variable = storage
+            .declared
+            .is_some_and(|(declaration, _)| declaration.declares == Declares::Variable);
+        let initial = initializer(storage)
+            .filter(|_| is_variable && !is_input)
+            .and_then(|value| self.aside(|this| this.assigned(value, *env, ty).ok()))
+            .and_then(|expr| self.design.graph.value(expr).cloned());
+
+        self.design.signals.push_and_get_key(Signal {
+            scope,
+            name: name.clone(),
+            steps: storage.steps.clone(),
+            ty: ty.clone(),
+            initial: initial.unwrap_or_else(|| ty.default_value()),
+            source: None,
+            is_top_input: is_input && scope == ScopeId::TOP,
+            read_at,
+        })
+    }
+
+    /// Notes what drives a signal, unless that leads back to it.
+    fn find_source(&mut self, id: SignalId, storage: &Storage<'a>, scope: ScopeId) {
+        let is_input = self.names[storage.env].inputs.contains(&storage.name);
+        self.cache.open_sources.insert(id);
         let source = self.aside(|this| {
             if is_input {
                 this.port_source(storage, scope)
@@ -196,15 +203,13 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         });
 
         let is_acyclic = |&source: &Expr| {
-            self.design
-                .graph
-                .signals([source])
+            let reads = self.design.graph.signals([source]);
+            reads
                 .iter()
                 .all(|read| !self.cache.open_sources.contains(read))
         };
-        self.design.signals[index].source = source.filter(is_acyclic);
-        self.cache.open_sources.remove(&index);
-        Ok(expr)
+        self.design.signals[id].source = source.filter(is_acyclic);
+        self.cache.open_sources.remove(&id);
     }
 
     fn port_source(&mut self, port: &Storage<'a>, scope: ScopeId) -> Option<Expr> {

@@ -5,9 +5,10 @@ use rtlmon_support::Result;
 use super::client::Client;
 use super::evaluator::Evaluator;
 use super::names::EnvId;
+use super::sampled::given;
 use super::value::Typed;
 use crate::ast::{self, Argument, BinaryOp, Extent};
-use crate::{Binary, Bit, Expr, Shape, Type, Unary};
+use crate::{Binary, Bit, Expr, Op, Real, Shape, Type, Unary};
 
 impl<'a, C: Client<'a>> Evaluator<'a, C> {
     pub(super) fn system_call(
@@ -17,32 +18,13 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         env: EnvId,
         at: Extent,
     ) -> Result<Typed> {
-        let given = |index: usize| {
-            arguments
-                .get(index)
-                .and_then(|argument| argument.value.as_ref())
-        };
-
-        let flag = |expr| Ok(Typed::bit(expr));
-
-        match name {
-            "$test$plusargs" if self.syntax.sources.plusargs.is_empty() => {
-                return flag(Expr::FALSE);
-            }
-            "$initstate" => return flag(self.first_tick()),
-            "$inferred_disable" => {
-                return flag(self.default_disable(env).map(|parts| self.either(parts))?);
-            }
-            "$time" | "$realtime" | "$stime" => {
-                let error = self.error(at, format!("{name} has no form in hardware"));
-                return Err(error.help("count cycles, or bound by time in an .mtl file"));
-            }
-            _ => {}
+        if let Some(value) = self.without_arguments(name, env, at)? {
+            return Ok(value);
         }
 
         let unsupported = |this: &Self| this.error(at, format!("{name} is not supported here"));
-        let first = given(0).ok_or_else(|| unsupported(self))?;
-        if let Some(function) = crate::Real::function(name) {
+        let first = given(arguments, 0).ok_or_else(|| unsupported(self))?;
+        if let Some(function) = Real::function(name) {
             let operand = self.operand(first, env)?;
             let argument = self.real(operand, at)?;
             let ty = if name == "$rtoi" {
@@ -50,52 +32,81 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             } else {
                 Type::REAL
             };
-            let real = self
-                .graph()
-                .node(crate::Op::Real(function), &[argument], 64);
-            return Ok(Typed {
-                expr: self.real_as(real, &ty),
-                ty,
-            });
+            let real = self.graph().node(Op::Real(function), &[argument], 64);
+            let expr = self.real_as(real, &ty);
+            return Ok(Typed { expr, ty });
         }
 
-        let integer = match name {
+        match name {
             "$past" | "$rose" | "$fell" | "$stable" | "$changed" | "$sampled" => {
-                return self.sampled(name, first, arguments, env, at);
+                self.sampled(name, first, arguments, env, at)
             }
             "$countones" | "$countbits" | "$onehot" | "$onehot0" | "$isunknown" => {
-                return self.count_bits(name, first, &arguments[1..], env);
+                self.count_bits(name, first, &arguments[1..], env)
             }
             "$signed" | "$unsigned" => {
                 let Typed { expr, ty } = self.value(first, env)?;
-                return Ok(Typed {
-                    expr,
-                    ty: Type::vector(ty.width, name == "$signed", ty.four_state),
-                });
+                let ty = Type::vector(ty.width, name == "$signed", ty.four_state);
+                Ok(Typed { expr, ty })
             }
             "$pow" => {
                 let base = self.operand(first, env)?;
-                let exponent = given(1).ok_or_else(|| unsupported(self))?;
+                let exponent = given(arguments, 1).ok_or_else(|| unsupported(self))?;
                 let exponent = self.operand(exponent, env)?;
-                return self.real_binary(BinaryOp::Power, base, exponent, at);
+                self.real_binary(BinaryOp::Power, base, exponent, at)
             }
-            "$test$plusargs" => {
-                let text = self.value(first, env)?.expr;
-                let start = self.constant_value(text, first.at)?.to_text();
-                return flag(
-                    self.syntax
-                        .sources
-                        .plusargs
-                        .iter()
-                        .any(|plusarg| plusarg.starts_with(&start))
-                        .into(),
-                );
+            "$test$plusargs" => self.has_plusarg(first, env),
+            "$isunbounded" => Ok(Typed::bit(self.is_unbounded(first, env).into())),
+            "$clog2" => self.ceiling_log2(first, env),
+            _ => {
+                let answer = self.type_query(name, first, given(arguments, 1), env)?;
+                let answer = answer.ok_or_else(|| unsupported(self))?;
+                Ok(Typed {
+                    expr: self.graph().number(32, answer as u64),
+                    ty: Type::INT,
+                })
             }
-            "$isunbounded" => return flag(self.is_unbounded(first, env).into()),
-            "$clog2" => return self.ceiling_log2(first, env),
-            "$bits" => self.type_of(first, env)?.width.into(),
+        }
+    }
+
+    /// The value of a function whose arguments do not matter, if it is one.
+    fn without_arguments(&mut self, name: &str, env: EnvId, at: Extent) -> Result<Option<Typed>> {
+        let expr = match name {
+            "$test$plusargs" if self.syntax.sources.plusargs.is_empty() => Expr::FALSE,
+            "$initstate" => self.first_tick(),
+            "$inferred_disable" => {
+                let parts = self.default_disable(env)?;
+                self.either(parts)
+            }
+            "$time" | "$realtime" | "$stime" => {
+                let error = self.error(at, format!("{name} has no form in hardware"));
+                return Err(error.help("count cycles, or bound by time in an .mtl file"));
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(Typed::bit(expr)))
+    }
+
+    fn has_plusarg(&mut self, start: &'a ast::Expr, env: EnvId) -> Result<Typed> {
+        let text = self.value(start, env)?.expr;
+        let start = self.constant_value(text, start.at)?.to_text();
+        let mut plusargs = self.syntax.sources.plusargs.iter();
+        let is_given = plusargs.any(|plusarg| plusarg.starts_with(&start));
+        Ok(Typed::bit(is_given.into()))
+    }
+
+    /// The answer of `$bits` or an array query, if `name` is one.
+    fn type_query(
+        &mut self,
+        name: &str,
+        subject: &'a ast::Expr,
+        dimension: Option<&'a ast::Expr>,
+        env: EnvId,
+    ) -> Result<Option<i64>> {
+        Ok(Some(match name {
+            "$bits" => self.type_of(subject, env)?.width.into(),
             "$dimensions" | "$unpacked_dimensions" => {
-                let ty = self.type_of(first, env)?;
+                let ty = self.type_of(subject, env)?;
                 let inner =
                     |ty: &Type| matches!(ty.shape, Shape::Array { .. }).then(|| ty.dimension().0);
                 let counts = |ty: &Type| {
@@ -107,9 +118,10 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                     .count() as i64
             }
             "$size" | "$left" | "$right" | "$low" | "$high" | "$increment" => {
-                let dimension = given(1).map_or(Ok(1), |dimension| self.integer(dimension, env))?;
-                let ty = (1..dimension.min(64))
-                    .fold(self.type_of(first, env)?, |ty, _| ty.dimension().0);
+                let dimension =
+                    dimension.map_or(Ok(1), |dimension| self.integer(dimension, env))?;
+                let whole = self.type_of(subject, env)?;
+                let ty = (1..dimension.min(64)).fold(whole, |ty, _| ty.dimension().0);
                 let (_, left, right) = ty.dimension();
                 match name {
                     "$size" => (left - right).abs() + 1,
@@ -120,12 +132,8 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                     _ => 2 * i64::from(left >= right) - 1,
                 }
             }
-            _ => return Err(unsupported(self)),
-        };
-        Ok(Typed {
-            expr: self.graph().number(32, integer as u64),
-            ty: Type::INT,
-        })
+            _ => return Ok(None),
+        }))
     }
 
     fn ceiling_log2(&mut self, operand: &'a ast::Expr, env: EnvId) -> Result<Typed> {

@@ -48,10 +48,10 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
             let Ok(Meaning::Storage(storage)) = self.eval.lookup(env, &token.text, body) else {
                 continue;
             };
-            let (Some(Ok(value)), Some(Ok(original))) = (
-                self.eval.path.value_of(&storage),
-                unsampled.value_of(&storage),
-            ) else {
+            let Some(Ok(value)) = self.eval.path.value_of(&storage) else {
+                continue;
+            };
+            let Some(Ok(original)) = unsampled.value_of(&storage) else {
                 continue;
             };
 

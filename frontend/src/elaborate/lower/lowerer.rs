@@ -75,13 +75,12 @@ impl<'e, 'a, C: PropertyClient<'a>> Lowerer<'e, 'a, C> {
 
     /// Looks through formal arguments without a type.
     pub(super) fn actual_of(&mut self, written: &'a ast::Expr, env: EnvId) -> Closure<'a> {
-        match (
-            &written.kind,
-            matches!(written.kind, ExprKind::Name(_)).then(|| self.eval.meaning(written, env)),
-        ) {
-            (_, Some(Ok(Meaning::Actual((actual, outer), None)))) => self.actual_of(actual, outer),
-            _ => (written, env),
+        if matches!(written.kind, ExprKind::Name(_))
+            && let Ok(Meaning::Actual((actual, outer), None)) = self.eval.meaning(written, env)
+        {
+            return self.actual_of(actual, outer);
         }
+        (written, env)
     }
 
     pub fn use_clock(&mut self, clock: Clock, at: Extent) -> Result<()> {

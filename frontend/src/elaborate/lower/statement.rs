@@ -8,6 +8,23 @@ use crate::ast::{self, AssertionForm, AssertionKeyword, Extent};
 use crate::elaborate::eval::EnvId;
 use crate::{Clock, Expr, Kind, Op, Property, Schedule, Sequence, lexer};
 
+/// The property, attempted on the cycles on which `first` matches.
+fn started_by(first: Sequence, property: Property, kind: Kind, at: Extent) -> Property {
+    match property {
+        Property::Sequence { sequence, strong } if kind == Kind::CoverSequence => {
+            Property::Sequence {
+                sequence: first.fused(sequence, at),
+                strong,
+            }
+        }
+        _ => Property::Implication {
+            antecedent: first,
+            overlaps: true,
+            consequent: property.into(),
+        },
+    }
+}
+
 impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
     pub fn lower_statement(
         &mut self,
@@ -32,82 +49,13 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
         }
 
         let mut enable = self.eval.enabling_condition();
-        let process = self
-            .eval
-            .context
-            .process
-            .as_ref()
-            .map(|process| (process.schedule.clone(), process.timing_lost_at));
-        let (runs, timing_lost_at) = process.unwrap_or((Ok(Some(Schedule::Continuous)), None));
-        let (schedule, property) = if written.form == AssertionForm::Immediate {
-            let mut holds = self.term(&written.body, env)?;
-            self.check_sensitivity([holds, enable], written.body.at)?;
-            let is_constant = [holds, enable]
-                .iter()
-                .all(|&expr| self.eval.design.graph.value(expr).is_some());
-
-            // A check of parameters is the same at any time, but `assert (0)` asks whether a wait
-            // ends.
-            let has_names = self
-                .eval
-                .syntax
-                .tokens_at(written.body.at)
-                .iter()
-                .any(|token| token.kind == lexer::Kind::Name);
-
-            let schedule = match (runs, timing_lost_at) {
-                (Ok(None), None) if is_constant => Schedule::Continuous,
-                (_, Some(_)) if is_constant && has_names => Schedule::Continuous,
-                (_, Some(at)) => return Err(self.waited(at)),
-                (runs, None) => runs?.unwrap_or(Schedule::Initial),
-            };
-            if let Schedule::Clocked(clock) = schedule {
-                self.use_clock(clock, written.body.at)?;
-            }
-
-            // `if (c) assert (0)` is put to the test on every cycle, and not only when it fails.
-            if holds == Expr::FALSE && kind == Kind::Assert {
-                let reached = std::mem::replace(&mut enable, Expr::TRUE);
-                holds = self.eval.graph().not(reached);
-                self.lowering().terms.clear();
-            }
-            (
-                schedule,
-                Property::Sequence {
-                    sequence: Sequence::Boolean(holds),
-                    strong: kind.is_cover(),
-                },
-            )
-        } else {
-            if let Some(at) = timing_lost_at {
-                return Err(self.waited(at));
-            }
-            let runs = runs?;
-            if runs.is_none() {
-                let first_tick = self.eval.first_tick();
-                enable = self.eval.graph().and(enable, first_tick);
-            }
-
-            let inferred = runs.and_then(|runs| {
-                if let Schedule::Clocked(clock) = runs {
-                    Some(clock)
-                } else {
-                    None
-                }
-            });
-
-            let ((schedule, property), captures) =
-                self.capturing(written.body.at, env, |this| {
-                    this.lower_concurrent(written, env, inferred)
-                })?;
-            let property = captures.into_iter().fold(property, |property, first| {
-                self.started_by(first, property, kind, written.at)
-            });
-            (schedule, property)
+        let (schedule, property) = match written.form {
+            AssertionForm::Immediate => self.lower_immediate(written, env, kind, &mut enable)?,
+            _ => self.lower_procedural(written, env, kind, &mut enable)?,
         };
         let property = match enable {
             Expr::TRUE => property,
-            _ => self.started_by(Sequence::Boolean(enable), property, kind, written.at),
+            _ => started_by(Sequence::Boolean(enable), property, kind, written.at),
         };
 
         let graph = &self.eval.design.graph;
@@ -127,30 +75,87 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
         Ok((schedule, property))
     }
 
-    /// The property, attempted on the cycles on which `first` matches.
-    fn started_by(
-        &self,
-        first: Sequence,
-        property: Property,
-        kind: Kind,
-        at: ast::Extent,
-    ) -> Property {
-        match property {
-            Property::Sequence { sequence, strong } if kind == Kind::CoverSequence => {
-                Property::Sequence {
-                    sequence: first.fused(sequence, at),
-                    strong,
-                }
-            }
-            _ => Property::Implication {
-                antecedent: first,
-                overlaps: true,
-                consequent: property.into(),
-            },
+    /// When the process runs, with `None` for `initial`, and the first wait that it has passed.
+    fn timing(&self) -> (Result<Option<Schedule>>, Option<Extent>) {
+        match &self.eval.context.process {
+            Some(process) => (process.schedule.clone(), process.timing_lost_at),
+            None => (Ok(Some(Schedule::Continuous)), None),
         }
     }
 
-    fn waited(&self, at: ast::Extent) -> Diagnostic {
+    /// `enable` is when the statement is reached, and becomes when an attempt starts.
+    fn lower_immediate(
+        &mut self,
+        written: &'a ast::Assertion,
+        env: EnvId,
+        kind: Kind,
+        enable: &mut Expr,
+    ) -> Result<(Schedule, Property)> {
+        let timing = self.timing();
+        let mut holds = self.term(&written.body, env)?;
+        self.check_sensitivity([holds, *enable], written.body.at)?;
+
+        // A check of parameters is the same at any time, but `assert (0)` asks whether a wait ends.
+        let graph = &self.eval.design.graph;
+        let is_constant = graph.value(holds).is_some() && graph.value(*enable).is_some();
+        let tokens = self.eval.syntax.tokens_at(written.body.at);
+        let has_names = tokens.iter().any(|token| token.kind == lexer::Kind::Name);
+        let schedule = match timing {
+            (Ok(None), None) if is_constant => Schedule::Continuous,
+            (_, Some(_)) if is_constant && has_names => Schedule::Continuous,
+            (_, Some(at)) => return Err(self.waited(at)),
+            (runs, None) => runs?.unwrap_or(Schedule::Initial),
+        };
+        if let Schedule::Clocked(clock) = schedule {
+            self.use_clock(clock, written.body.at)?;
+        }
+
+        // `if (c) assert (0)` is put to the test on every cycle, and not only when it fails.
+        if holds == Expr::FALSE && kind == Kind::Assert {
+            let reached = std::mem::replace(enable, Expr::TRUE);
+            holds = self.eval.graph().not(reached);
+            self.lowering().terms.clear();
+        }
+        let property = Property::Sequence {
+            sequence: Sequence::Boolean(holds),
+            strong: kind.is_cover(),
+        };
+        Ok((schedule, property))
+    }
+
+    /// A concurrent assertion, with what it takes from a process around it.
+    fn lower_procedural(
+        &mut self,
+        written: &'a ast::Assertion,
+        env: EnvId,
+        kind: Kind,
+        enable: &mut Expr,
+    ) -> Result<(Schedule, Property)> {
+        let inferred = match self.timing() {
+            (_, Some(at)) => return Err(self.waited(at)),
+            (runs, None) => match runs? {
+                Some(Schedule::Clocked(clock)) => Some(clock),
+                Some(_) => None,
+                // An `initial` block starts one attempt.
+                None => {
+                    let first_tick = self.eval.first_tick();
+                    *enable = self.eval.graph().and(*enable, first_tick);
+                    None
+                }
+            },
+        };
+
+        let ((schedule, mut property), captures) =
+            self.capturing(written.body.at, env, |this| {
+                this.lower_concurrent(written, env, inferred)
+            })?;
+        if let Some(first) = captures {
+            property = started_by(first, property, kind, written.at);
+        }
+        Ok((schedule, property))
+    }
+
+    fn waited(&self, at: Extent) -> Diagnostic {
         let error = self.eval.error(
             at,
             "the assertion comes after this wait, so it has no fixed clock",

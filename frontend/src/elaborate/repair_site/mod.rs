@@ -1,13 +1,14 @@
 //! Finds the assignment that a repair table names, and checks what the table would put there.
 
+mod candidate;
+
 use itertools::Itertools;
 use rtlmon_support::{Place, Result};
 
-use super::eval::{Client, EnvId, Evaluator};
-use crate::ast::{
-    self, BinaryOp, ExprKind, Extent, ItemKind, Name, Statement, StatementKind, UnaryOp,
-};
+use crate::ast::{self, BinaryOp, ExprKind, Extent, ItemKind, Name, UnaryOp};
+use crate::elaborate::eval::{Client, EnvId, Evaluator};
 use crate::{ScopeId, ScopeKind, Shape, Snippet, Type, Value};
+use candidate::{Candidate, assignments, squeezed};
 
 /// One assignment of a module, found by [`Elaborator::locate`](crate::Elaborator::locate).
 pub struct Located<'a> {
@@ -25,42 +26,6 @@ pub struct Located<'a> {
     pub members: Option<Vec<(Name, Value)>>,
 }
 
-#[derive(Clone)]
-struct Candidate<'a> {
-    item: &'a ast::Item,
-    at: Extent,
-    target: &'a ast::Expr,
-    value: &'a ast::Expr,
-    is_blocking: bool,
-    statement: Option<Extent>,
-    /// The conditions around it, without spaces, outermost first.
-    conditions: Vec<String>,
-    /// The declarations of the blocks around it.
-    blocks: Vec<&'a [ast::Item]>,
-}
-
-impl<'a> Candidate<'a> {
-    /// The same surroundings with an expression in them, if it is a plain assignment.
-    fn with(&self, assignment: &'a ast::Expr) -> Option<Self> {
-        let ExprKind::Assign {
-            target,
-            operator: None,
-            value: Some(value),
-            is_blocking,
-        } = &assignment.kind
-        else {
-            return None;
-        };
-        Some(Self {
-            at: assignment.at,
-            target,
-            value,
-            is_blocking: *is_blocking,
-            ..self.clone()
-        })
-    }
-}
-
 /// What tells one assignment to a target from the others.
 #[derive(Clone, Copy)]
 pub struct Choice {
@@ -73,84 +38,6 @@ pub(super) struct SiteFinder<'e, 'a, C> {
 }
 
 impl<'a, C: Client<'a>> SiteFinder<'_, 'a, C> {
-    fn squeezed(&self, at: Extent) -> String {
-        let text = self.eval.syntax.text(at).replace(' ', "");
-        match text
-            .strip_prefix('(')
-            .and_then(|inner| inner.strip_suffix(')'))
-        {
-            Some(inner) if !inner.contains(['(', ')']) => inner.to_owned(),
-            _ => text,
-        }
-    }
-
-    fn collect_assignments(
-        &self,
-        statement: &'a Statement,
-        around: &Candidate<'a>,
-        found: &mut Vec<Candidate<'a>>,
-    ) {
-        let mut inside =
-            |inner: &'a Statement, condition: Option<String>, items: Option<&'a [ast::Item]>| {
-                let conditions = around.conditions.iter().cloned().chain(condition).collect();
-                let blocks = around.blocks.iter().copied().chain(items).collect();
-                self.collect_assignments(
-                    inner,
-                    &Candidate {
-                        conditions,
-                        blocks,
-                        ..*around
-                    },
-                    found,
-                );
-            };
-        match &statement.kind {
-            StatementKind::Expr(assignment) => {
-                found.extend(around.with(assignment).map(|own| Candidate {
-                    statement: Some(statement.at),
-                    ..own
-                }))
-            }
-            StatementKind::If(condition, then, otherwise) => {
-                let text = self.squeezed(condition.at);
-                let is_simple = !matches!(
-                    condition.kind,
-                    ExprKind::Binary(..) | ExprKind::Conditional(..)
-                );
-                inside(then, Some(text.clone()), None);
-                let negated = if is_simple {
-                    format!("!{text}")
-                } else {
-                    format!("!({text})")
-                };
-                otherwise.iter().for_each(|arm| {
-                    inside(arm, Some(negated.trim_start_matches("!!").to_owned()), None)
-                });
-            }
-            StatementKind::Case(_, _, arms) => {
-                for (labels, arm) in arms {
-                    let labels = labels.iter().map(|label| self.squeezed(label.at)).join(",");
-                    inside(
-                        arm,
-                        Some(if labels.is_empty() {
-                            "default".to_owned()
-                        } else {
-                            labels
-                        }),
-                        None,
-                    );
-                }
-            }
-            StatementKind::Block { items, body, .. } => body
-                .iter()
-                .for_each(|inner| inside(inner, None, Some(items))),
-            _ => statement
-                .children()
-                .into_iter()
-                .for_each(|inner| inside(inner, None, None)),
-        }
-    }
-
     pub fn locate(
         &mut self,
         module: (&str, &Place),
@@ -158,124 +45,84 @@ impl<'a, C: Client<'a>> SiteFinder<'_, 'a, C> {
         Choice { when, line }: Choice,
         replacements: &[Snippet],
     ) -> Result<Located<'a>> {
-        let Some(&unit) = self
-            .eval
-            .units
-            .get(module.0)
-            .filter(|_| !self.eval.design.instances_of(module.0).is_empty())
-        else {
-            return Err(module
-                .1
-                .error(format!("there is no module `{}` under the top", module.0))
-                .suggest(module.0, self.eval.units.keys()));
-        };
+        let syntax = self.eval.syntax;
+        let unit = self.module_under_top(module.0, module.1)?;
+        let target = syntax.expr(target);
+        let all = self.generated_assignments(unit, target)?;
 
-        let target = self.eval.syntax.expr(target);
-        let when = when.map(|when| self.eval.syntax.expr(when).at);
-        let wanted = self.squeezed(target.at);
-        let mut all = Vec::new();
-        for item in ast::all_items(&unit.items) {
-            let outside = Candidate {
-                item,
-                at: item.at,
-                target,
-                value: target,
-                is_blocking: true,
-                statement: None,
-                conditions: vec![],
-                blocks: vec![],
-            };
-            match &item.kind {
-                ItemKind::Process(keyword, body) if keyword.repeats() => {
-                    self.collect_assignments(body, &outside, &mut all)
-                }
-                ItemKind::Assign(assignments) => all.extend(
-                    assignments
-                        .iter()
-                        .filter_map(|assignment| outside.with(assignment)),
-                ),
-                ItemKind::Declaration(ast::Declaration {
-                    declares: ast::Declares::Net,
-                    direction: None,
-                    names,
-                    ..
-                }) => {
-                    let own = names
-                        .iter()
-                        .filter(|net| net.name == wanted)
-                        .filter_map(|net| Some((net.at, net.value.as_ref()?)));
-                    all.extend(own.map(|(at, value)| Candidate {
-                        at,
-                        value,
-                        ..outside.clone()
-                    }));
-                }
-                _ => {}
-            }
+        let when = when.map(|when| syntax.expr(when).at);
+        let condition = when.map(|when| squeezed(syntax, when));
+        let fits = |(_, candidate): &&(_, Candidate)| {
+            (condition.is_none() || candidate.conditions.last() == condition.as_ref())
+                && line.is_none_or(|line| syntax.place(candidate.at).line() == line)
+        };
+        if let Ok((holders, chosen)) = all.iter().filter(fits).exactly_one() {
+            return self.located(holders, chosen, replacements);
         }
 
+        let describe = |(_, candidate): &(_, Candidate)| {
+            let when = match candidate.conditions.last() {
+                Some(condition) => format!("when = \"{condition}\""),
+                None => "under no condition".to_owned(),
+            };
+            format!("  {}: {when}", syntax.place(candidate.at))
+        };
+        let error = syntax.error(
+            when.unwrap_or(target.at),
+            "this does not pick exactly one assignment",
+        );
+        Err(error.help(format!(
+            "give `when` or `line`; `{}` is assigned at:\n{}",
+            squeezed(syntax, target.at),
+            all.iter().map(describe).join("\n")
+        )))
+    }
+
+    fn module_under_top(&self, name: &str, place: &Place) -> Result<&'a ast::Unit> {
+        match self.eval.units.get(name) {
+            Some(unit) if !self.eval.design.instances_of(name).is_empty() => Ok(unit),
+            _ => Err(place
+                .error(format!("there is no module `{name}` under the top"))
+                .suggest(name, self.eval.units.keys())),
+        }
+    }
+
+    /// The assignments to `target` that these parameters generate, each with the scopes that hold it.
+    /// There is at least one.
+    fn generated_assignments(
+        &mut self,
+        unit: &'a ast::Unit,
+        target: &'a ast::Expr,
+    ) -> Result<Vec<(Vec<ScopeId>, Candidate<'a>)>> {
+        let syntax = self.eval.syntax;
+        let wanted = squeezed(syntax, target.at);
+        let mut all = assignments(syntax, unit, target);
         let names = all
             .iter()
             .flat_map(|candidate| candidate.target.root_names())
             .collect_vec();
 
         all.retain(|candidate| {
-            self.squeezed(candidate.target.at) == wanted
+            squeezed(syntax, candidate.target.at) == wanted
                 || candidate.target.root_names() == [&wanted]
         });
-        if all.is_empty() {
-            return Err(self
-                .eval
-                .error(
-                    target.at,
-                    format!("nothing in `{}` assigns to `{wanted}`", unit.name),
-                )
-                .suggest(&wanted, names));
+        let Some(first) = all.first().map(|candidate| candidate.at) else {
+            let message = format!("nothing in `{}` assigns to `{wanted}`", unit.name);
+            return Err(syntax.error(target.at, message).suggest(&wanted, names));
+        };
+
+        let mut generated = Vec::new();
+        for candidate in all {
+            let holders = self.holders(unit, candidate.at)?;
+            generated.extend((!holders.is_empty()).then_some((holders, candidate)));
         }
-
-        let first = all[0].at;
-        let all: Vec<_> = all
-            .into_iter()
-            .map(|candidate| Ok((self.holders(unit, candidate.at)?, candidate)))
-            .collect::<Result<_>>()?;
-        let all = all
-            .into_iter()
-            .filter(|(holders, _)| !holders.is_empty())
-            .collect_vec();
-
-        if all.is_empty() {
-            return Err(self.eval.error(
+        if generated.is_empty() {
+            return Err(syntax.error(
                 first,
                 "this assignment is not generated with these parameters",
             ));
         }
-
-        let condition = when.map(|when| self.squeezed(when));
-        let fits = |(_, candidate): &&(_, Candidate)| {
-            (condition.is_none() || candidate.conditions.last() == condition.as_ref())
-                && line.is_none_or(|line| self.eval.syntax.place(candidate.at).line() == line)
-        };
-        let Ok((holders, chosen)) = all.iter().filter(fits).exactly_one() else {
-            let describe = |(_, candidate): &(_, Candidate)| {
-                let when = candidate
-                    .conditions
-                    .last()
-                    .map_or("under no condition".to_owned(), |c| {
-                        format!("when = \"{c}\"")
-                    });
-                format!("  {}: {when}", self.eval.syntax.place(candidate.at))
-            };
-
-            let error = self.eval.error(
-                when.unwrap_or(target.at),
-                "this does not pick exactly one assignment",
-            );
-            return Err(error.help(format!(
-                "give `when` or `line`; `{wanted}` is assigned at:\n{}",
-                all.iter().map(describe).join("\n")
-            )));
-        };
-        self.located(holders, chosen, replacements)
+        Ok(generated)
     }
 
     /// The elaborated scopes whose own text holds a place of a module.
