@@ -38,6 +38,8 @@ pub enum Kind {
     Directive,
     /// A string between `` `" `` marks, in a macro's text.
     MacroString,
+    /// A [`Label`](crate::Label), with its quotes.
+    Label,
     /// A string or comment that is never closed.
     Unclosed,
     End,
@@ -288,11 +290,12 @@ pub fn one_line(tokens: &[Token]) -> String {
         if !line.is_empty() && !token.lead.is_empty() {
             line.push(' ');
         }
+        let is_blanked = |c: char| c.is_control() && token.kind != Kind::Label;
         line.extend(
             token
                 .text
                 .chars()
-                .map(|c| if c.is_control() { ' ' } else { c }),
+                .map(|c| if is_blanked(c) { ' ' } else { c }),
         );
     }
     line
@@ -312,4 +315,70 @@ pub fn lead_pieces(mut lead: &str) -> impl Iterator<Item = &str> {
         lead = after;
         Some(piece.trim_end())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{pick, seeded};
+
+    #[test]
+    fn any_text_can_be_printed_again_from_its_tokens() {
+        let pieces = [
+            "a", "1", "'h", " ", "\n", "\\", "//", "(*", "*)", "\"", "`", "<", "=", "é", ".", "$",
+        ];
+        let rng = &mut seeded();
+        for _ in 0..2_000 {
+            let text = String::from_iter((0..12).map(|_| pick(rng, &pieces)));
+            // A comment that is never closed takes the rest of the text.
+            if text.contains("/*") {
+                continue;
+            }
+
+            let mut printed = String::new();
+            for token in lex(&text, 0, 0) {
+                printed += &token.lead;
+                assert_eq!(token.span.start as usize, printed.len(), "{text:?}");
+                printed += &token.text;
+            }
+            assert_eq!(printed, text);
+        }
+    }
+
+    #[test]
+    fn each_token_is_as_long_as_it_can_be() {
+        use Kind::*;
+        let cases: [(&str, &[(Kind, &str)]); 6] = [
+            (
+                "a|->##1",
+                &[(Name, "a"), (Symbol, "|->"), (Symbol, "##"), (Integer, "1")],
+            ),
+            ("8'sh F_x", &[(Integer, "8"), (Based, "'sh F_x")]),
+            (
+                "1.5e3 10ns 2sec",
+                &[
+                    (Real, "1.5e3"),
+                    (Time, "10ns"),
+                    (Integer, "2"),
+                    (Name, "sec"),
+                ],
+            ),
+            ("\\a+b assert$", &[(Name, "\\a+b"), (Name, "assert$")]),
+            (
+                "(* keep *) wire(*)",
+                &[
+                    (Keyword, "wire"),
+                    (Symbol, "("),
+                    (Symbol, "*"),
+                    (Symbol, ")"),
+                ],
+            ),
+            ("$past/* b", &[(SystemName, "$past"), (Unclosed, "/*")]),
+        ];
+        for (text, expected) in cases {
+            let tokens = lex(text, 0, 0);
+            let found = Vec::from_iter(tokens.iter().map(|token| (token.kind, &*token.text)));
+            assert_eq!(found, [expected, &[(End, "")]].concat());
+        }
+    }
 }

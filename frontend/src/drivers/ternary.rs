@@ -389,3 +389,85 @@ impl<'g> Simulation<'g> {
         self.written(net, self.value(net).clone(), runs)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Elaborator;
+    use crate::testing::load;
+
+    const DESIGN: &str =
+        "module top (input clk, rst, a, b, s, output logic y, output logic [1:0] q, r);
+        always_comb if (s) y = a; else y = b;
+        always_ff @(posedge clk) if (rst) q <= 2; else q <= q + 1;
+        always_ff @(posedge clk) r <= q;
+    endmodule";
+
+    fn simulate(test: impl FnOnce(&mut Simulation, &dyn Fn(&str) -> NetId)) {
+        let syntax = load(DESIGN);
+        let elaborator = Elaborator::new(&syntax, &[]).unwrap();
+        let drivers = elaborator.design().drivers();
+        test(&mut Simulation::new(drivers), &|name| {
+            drivers.port(&name.into()).unwrap()
+        });
+    }
+
+    #[test]
+    fn a_known_output_holds_for_every_reading_of_the_unknown_inputs() {
+        simulate(|simulation, net| {
+            let levels = [Some(false), Some(true), None];
+            for (s, a, b) in itertools::iproduct!(levels, levels, levels) {
+                let found = simulation.trial(|simulation| {
+                    for (name, level) in [("s", s), ("a", a), ("b", b)] {
+                        level
+                            .into_iter()
+                            .for_each(|level| simulation.hold(net(name), level));
+                    }
+                    simulation.value(net("y")).bit(0)
+                });
+
+                let readings =
+                    |level: Option<bool>| level.map_or(vec![false, true], |level| vec![level]);
+                let outputs = itertools::iproduct!(readings(s), readings(a), readings(b));
+                let agreed = outputs
+                    .map(|(s, a, b)| if s { a } else { b })
+                    .all_equal_value();
+                assert!(
+                    found == Bit::X || agreed.map(Bit::from) == Ok(found),
+                    "{s:?} {a:?} {b:?}"
+                );
+                assert!(
+                    s.is_none() || found == agreed.map_or(Bit::X, Bit::from),
+                    "{s:?} {a:?} {b:?}"
+                );
+            }
+        });
+    }
+
+    #[test]
+    fn a_reset_goes_down_a_pipeline_and_a_trial_takes_it_back() {
+        simulate(|simulation, net| {
+            simulation.trial(|simulation| {
+                simulation.hold(net("rst"), true);
+                assert_eq!(simulation.tick_until_steady(|_| true), 2);
+                assert_eq!(simulation.value(net("r")).to_u64(), Some(2));
+            });
+            assert_eq!(*simulation.value(net("r")), unknown(2));
+        });
+    }
+
+    #[test]
+    fn registers_take_one_step_on_each_rising_edge() {
+        simulate(|simulation, net| {
+            simulation.power_up();
+            simulation.hold(net("rst"), false);
+            simulation.hold(net("clk"), false);
+            for cycle in 0..6 {
+                simulation.move_clocks(&[net("clk")], true);
+                simulation.move_clocks(&[net("clk")], false);
+                assert_eq!(simulation.value(net("q")).to_u64(), Some((cycle + 1) % 4));
+                assert_eq!(simulation.value(net("r")).to_u64(), Some(cycle % 4));
+            }
+        });
+    }
+}

@@ -317,3 +317,116 @@ impl Graph {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng;
+
+    use super::*;
+    use crate::testing::{FOUR_STATES, KNOWN, pick, random_value, seeded};
+
+    /// A random operator, with its operands and its width. Each width has an expression in `pool`.
+    fn random_node(
+        rng: &mut impl Rng,
+        graph: &Graph,
+        pool: &[Expr],
+        is_two_state: bool,
+    ) -> (Op, Vec<Expr>, u32) {
+        let first = pick(rng, pool);
+        let width = graph.width(first);
+        let of_width = |width| {
+            Vec::from_iter(
+                pool.iter()
+                    .copied()
+                    .filter(|&expr| graph.width(expr) == width),
+            )
+        };
+        let second = pick(rng, &of_width(width));
+        let signed = rng.random();
+
+        match rng.random_range(0..8) {
+            0 => {
+                let op = pick(rng, &[Unary::Not, Unary::TwoState, Unary::UnknownMask]);
+                (Op::Unary(op), vec![first], width)
+            }
+            1 => {
+                let op = pick(rng, &[Unary::ReduceAnd, Unary::ReduceOr, Unary::ReduceXor]);
+                (Op::Unary(op), vec![first], 1)
+            }
+            2 => {
+                let op = pick(
+                    rng,
+                    &[
+                        Binary::And,
+                        Binary::Or,
+                        Binary::Xor,
+                        Binary::Add,
+                        Binary::ShiftLeft,
+                    ],
+                );
+                (Op::Binary(op), vec![first, second], width)
+            }
+            3 => {
+                let same = if is_two_state {
+                    Binary::Equal
+                } else {
+                    Binary::Identical
+                };
+                let op = pick(rng, &[Binary::Equal, same, Binary::Less { signed }]);
+                (Op::Binary(op), vec![first, second], 1)
+            }
+            4 => (Op::Mux, vec![pick(rng, &of_width(1)), first, second], width),
+            5 if width <= 2 => (Op::Concat, vec![first, second], 2 * width),
+            6 if width < 4 => (Op::SignExtend, vec![first], 4),
+            _ => {
+                let low = rng.random_range(0..width);
+                (
+                    Op::Slice { low },
+                    vec![first],
+                    rng.random_range(1..=width - low),
+                )
+            }
+        }
+    }
+
+    /// Each node that is built must have the value of its operator on its operands' values.
+    fn check_simplification(empty: &Graph, states: &[Bit]) {
+        let rng = &mut seeded();
+        for _ in 0..300 {
+            let mut graph = empty.clone();
+            let mut inputs = Vec::new();
+            let mut pool = Vec::new();
+            for width in [1, 1, 2, 3, 4] {
+                pool.push(graph.node(Op::Signal(inputs.len().into()), &[], width));
+                pool.push(graph.constant(random_value(rng, width, states)));
+                inputs.push(random_value(rng, width, states));
+            }
+            let value = |graph: &Graph, expr| {
+                graph.evaluate(expr, |_, leaf| match &leaf.op {
+                    Op::Signal(signal) => inputs[signal.index()].clone(),
+                    Op::Constant(value) => value.clone(),
+                    op => unreachable!("{op:?} is no leaf"),
+                })
+            };
+
+            for _ in 0..40 {
+                let (op, operands, width) = random_node(rng, &graph, &pool, graph.is_two_state());
+                let values = Vec::from_iter(operands.iter().map(|&operand| value(&graph, operand)));
+                let expected = op.apply(width, values.len(), |index| &values[index]);
+                let built = graph.node(op.clone(), &operands, width);
+                assert_eq!(value(&graph, built), expected, "{op:?} of {values:?}");
+                pool.push(built);
+            }
+        }
+    }
+
+    #[test]
+    fn simplification_is_exact_in_four_states() {
+        check_simplification(&Graph::four_state(), &FOUR_STATES);
+    }
+
+    #[test]
+    fn simplification_is_exact_in_two_states() {
+        check_simplification(&Graph::two_state(), &KNOWN);
+    }
+}

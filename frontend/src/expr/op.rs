@@ -247,3 +247,82 @@ fn arithmetic(op: Binary, a: &Value, b: &Value) -> Value {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng;
+
+    use super::*;
+    use crate::testing::{FOUR_STATES, KNOWN, bits, pick, random_value, seeded};
+
+    /// The value as a machine integer, read bit by bit.
+    fn number(value: &Value, signed: bool) -> i128 {
+        let list = bits(value);
+        let sign = -i128::from(signed && list.last() == Some(&Bit::One));
+        list.iter()
+            .rev()
+            .fold(sign, |high, &bit| high << 1 | i128::from(bit == Bit::One))
+    }
+
+    #[test]
+    fn arithmetic_agrees_with_machine_integers_on_both_sides_of_a_word() {
+        let rng = &mut seeded();
+        for _ in 0..2_000 {
+            let width = pick(rng, &[1, 2, 7, 32, 63, 64, 65, 100, 126]);
+            let signed = rng.random();
+            let left = random_value(rng, width, &KNOWN);
+            let right = random_value(rng, width, &KNOWN);
+            let a = number(&left, signed);
+            let b = number(&right, signed);
+
+            for (op, expected) in [
+                (Binary::Add, Some(a.wrapping_add(b))),
+                (Binary::Subtract, Some(a.wrapping_sub(b))),
+                (Binary::Multiply, Some(a.wrapping_mul(b))),
+                (Binary::Divide { signed }, a.checked_div(b)),
+                (Binary::Remainder { signed }, a.checked_rem(b)),
+            ] {
+                let result = binary(op, &left, &right);
+                let expected = expected.map(|whole| whole & ((1 << width) - 1));
+                let found = result.is_known().then(|| number(&result, false));
+                assert_eq!(found, expected, "{left:?} {op:?} {right:?}");
+            }
+            assert_eq!(binary(Binary::Less { signed }, &left, &right), flag(a < b));
+
+            let distance = rng.random_range(0..127);
+            let shifted = binary(
+                Binary::ShiftRight { signed },
+                &left,
+                &Value::new(8, distance),
+            );
+            assert_eq!(number(&shifted, signed), a >> distance);
+        }
+    }
+
+    #[test]
+    fn a_gate_is_known_where_every_reading_of_its_unknown_inputs_agrees() {
+        let readings = |bit| match bit {
+            Bit::Zero => vec![false],
+            Bit::One => vec![true],
+            _ => vec![false, true],
+        };
+        for (op, table) in [
+            (Binary::And, 0b1000),
+            (Binary::Or, 0b1110),
+            (Binary::Xor, 0b0110),
+        ] {
+            for (a, b) in itertools::iproduct!(FOUR_STATES, FOUR_STATES) {
+                let inputs = itertools::iproduct!(readings(a), readings(b));
+                let mut outputs =
+                    inputs.map(|(a, b)| table >> (2 * u8::from(a) + u8::from(b)) & 1 == 1);
+                let expected =
+                    itertools::Itertools::all_equal_value(&mut outputs).map_or(Bit::X, Bit::from);
+                assert_eq!(
+                    binary(op, &flag(a), &flag(b)),
+                    flag(expected),
+                    "{a:?} {op:?} {b:?}"
+                );
+            }
+        }
+    }
+}

@@ -321,3 +321,56 @@ impl fmt::Debug for Value {
         write!(f, "{}'b{}", self.width, self.digits(1).unwrap_or_default())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng;
+
+    use super::*;
+    use crate::testing::{FOUR_STATES, KNOWN, bits, random_value, seeded};
+
+    #[test]
+    fn slices_and_splices_agree_with_a_list_of_bits() {
+        let rng = &mut seeded();
+        for _ in 0..500 {
+            let width = rng.random_range(1..200);
+            let mut value = random_value(rng, width, &FOUR_STATES);
+            let mut list = bits(&value);
+
+            let low = rng.random_range(-100..250);
+            let length = rng.random_range(0..150);
+            let at = |index: i64| {
+                usize::try_from(index)
+                    .ok()
+                    .and_then(|index| list.get(index))
+            };
+            let expected = (low..low + length).map(|index| *at(index).unwrap_or(&Bit::Zero));
+            assert_eq!(
+                bits(&value.slice(low, length as u32)),
+                Vec::from_iter(expected)
+            );
+
+            let low = rng.random_range(0..width);
+            let length = rng.random_range(1..=width - low);
+            let part = random_value(rng, length, &FOUR_STATES);
+            value.splice(low, &part);
+            list[low as usize..][..length as usize].copy_from_slice(&bits(&part));
+            assert_eq!(bits(&value), list);
+        }
+    }
+
+    #[test]
+    fn a_number_survives_the_way_through_an_integer() {
+        let rng = &mut seeded();
+        for width in 1..200 {
+            let value = random_value(rng, width, &KNOWN);
+            for signed in [false, true] {
+                assert_eq!(Value::from_int(width, &value.to_int(signed)), value);
+            }
+            assert_eq!(
+                value.digits(1).unwrap().trim_start_matches('0'),
+                format!("{:b}", value.to_int(false)).trim_start_matches('0')
+            );
+        }
+    }
+}

@@ -160,3 +160,64 @@ impl Parser<'_> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng;
+
+    use super::*;
+    use crate::lexer::lex;
+    use crate::testing::seeded;
+
+    fn number(text: &str) -> Option<(Value, bool)> {
+        let files = [rtlmon_support::SourceFile::new("test.sv", text)];
+        match Parser::new(&lex(text, 0, 0), &files, 0).literal() {
+            Ok(ExprKind::Number { value, signed, .. }) => Some((value, signed)),
+            _ => None,
+        }
+    }
+
+    #[test]
+    fn every_base_reads_what_rust_prints() {
+        let rng = &mut seeded();
+        for width in 1..=128 {
+            let n = rng.random::<u128>() >> (128 - width);
+            for digits in [
+                format!("b{n:b}"),
+                format!("o{n:o}"),
+                format!("d{n}"),
+                format!("H{n:X}"),
+            ] {
+                let (value, _) = number(&format!("{width}'{digits}")).unwrap();
+                assert_eq!((value.width(), value.to_int(false)), (width, n.into()));
+            }
+        }
+    }
+
+    #[test]
+    fn digits_are_padded_or_cut_as_clause_5_7_1_says() {
+        for (text, bits, signed) in [
+            ("6'hx", "xxxxxx", false),
+            ("6'b?1", "zzzzz1", false),
+            ("6'sb1x", "00001x", true),
+            ("3'hF_E", "110", false),
+            ("4'dz", "zzzz", false),
+        ] {
+            let (value, is_signed) = number(text).unwrap();
+            assert_eq!(
+                (&*value.digits(1).unwrap(), is_signed),
+                (bits, signed),
+                "{text}"
+            );
+        }
+        assert_eq!(number("7"), Some((Value::new(32, 7), true)));
+        for text in ["0'd1", "4'b2", "4'd1x"] {
+            assert_eq!(number(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn escapes_give_bytes() {
+        assert_eq!(unescape(r#""a\n\101\x4a\377\"\\""#), b"a\nAJ\xff\"\\");
+    }
+}

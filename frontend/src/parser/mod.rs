@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 use rtlmon_support::{Diagnostic, Place, Result, SourceFile};
 
+use crate::Label;
 use crate::ast::{Extent, Name, Spelled};
 use crate::lexer::{Kind, Token};
 
@@ -29,6 +30,8 @@ pub(crate) struct Parser<'a> {
     next: usize,
     nesting: u32,
     is_mtl: bool,
+    /// One for each token of that kind, in order.
+    labels: &'a [Label],
 }
 
 /// Where the user wrote some tokens.
@@ -50,7 +53,12 @@ impl<'a> Parser<'a> {
             next,
             nesting: 0,
             is_mtl: false,
+            labels: &[],
         }
+    }
+
+    pub fn with_labels(self, labels: &'a [Label]) -> Self {
+        Self { labels, ..self }
     }
 
     fn peek_at(&self, ahead: usize) -> &'a Token {

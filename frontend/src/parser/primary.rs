@@ -4,6 +4,7 @@ use rtlmon_support::Result;
 
 use super::Parser;
 use super::expr::UNARY;
+use crate::Label;
 use crate::ast::{Argument, BinaryOp, Expr, ExprKind, Spelled};
 use crate::lexer::Kind;
 
@@ -15,6 +16,7 @@ impl Parser<'_> {
                 self.literal()?
             }
             (Kind::Name, _) | (_, "$unit" | "$root") => self.scoped_name()?,
+            (Kind::Label, _) => self.label(),
             (Kind::SystemName, _) => ExprKind::SystemCall(self.bump(), self.optional_arguments()?),
             (_, "(") => self.group()?,
             (_, "{") => self.between("{", "}", Self::braced)?,
@@ -38,6 +40,16 @@ impl Parser<'_> {
             _ => return Err(self.expected("an expression")),
         };
         Ok(self.finish(start, kind))
+    }
+
+    /// A label is the name of its input.
+    fn label(&mut self) -> ExprKind {
+        let start = self.peek().span.start as usize;
+        let position = self
+            .labels
+            .partition_point(|label| label.bytes.start < start);
+        self.bump();
+        ExprKind::Name(Label::signal_name(self.labels[position].input))
     }
 
     pub(super) fn scoped_name(&mut self) -> Result<ExprKind> {

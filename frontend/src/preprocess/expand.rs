@@ -274,3 +274,44 @@ impl Preprocessor<'_> {
         format!("\"{}\"", substitute(&with_arguments, &plain_macro))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use crate::testing::load;
+
+    #[test]
+    fn macros_expand_as_clause_22_5_1_says() {
+        for (definitions, call, expected) in [
+            (
+                "`define D(x, y) x + y",
+                "`D(f(1, 2), {3, 4})",
+                "f ( 1 , 2 ) + { 3 , 4 }",
+            ),
+            ("`define M(a=5, b=6, c) a b c", "`M(, 2, )", "5 2"),
+            ("`define J(f) f``_master", "`J(clock)", "clock_master"),
+            (
+                "`define T(a, b) a + b",
+                "`T(`T(b, 1), `T(42, a))",
+                "b + 1 + 42 + a",
+            ),
+            ("`define H(x) \"Hello, x\"", "`H(world)", "\"Hello, x\""),
+            (
+                r#"`define Q(x, y) `"x: `\`"y`\`"`""#,
+                "`Q(left, right)",
+                r#""left: \"right\"""#,
+            ),
+            ("`define L a \\\n b // c", "`L `__LINE__", "a b 3"),
+            (
+                "`define A `B\n`define B 1\n`undef B\n`define B 2",
+                "`A",
+                "2",
+            ),
+        ] {
+            let syntax = load(&format!("{definitions}\n{call}"));
+            let found = syntax.tokens.iter().map(|token| &token.text).join(" ");
+            assert_eq!(found.trim_end(), expected);
+        }
+    }
+}

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use rtlmon_support::{Diagnostic, Place, Result, SourceFile};
 use rustc_hash::FxHashMap;
 
-use crate::lexer::{Span, Token, tokens};
+use crate::lexer::{Kind, Span, Token, tokens};
 
 #[derive(Default)]
 pub(crate) struct Files {
@@ -25,22 +25,7 @@ impl Files {
         let tokens = tokens(file.text(), self.files.len() as u32, 0)
             .take(MAX_FILE_TOKENS + 1)
             .collect::<Vec<_>>();
-        if tokens.len() > MAX_FILE_TOKENS {
-            return Err(Diagnostic::new(format!(
-                "{} has more than the limit of {MAX_FILE_TOKENS} tokens",
-                file.path.display()
-            )));
-        }
-
-        if let Some(long) = tokens
-            .iter()
-            .find(|token| token.text.len() > MAX_TOKEN_BYTES)
-        {
-            let place = file.place(long.span.start as usize..long.span.end as usize);
-            return Err(place.error(format!(
-                "this word is longer than the limit of {MAX_TOKEN_BYTES} bytes"
-            )));
-        }
+        check_limits(&file, &tokens)?;
 
         let tokens: Rc<[Token]> = tokens.into();
         self.lexed.insert(file.path.clone(), tokens.clone());
@@ -58,4 +43,25 @@ impl Files {
     pub(super) fn place(&self, span: Span) -> Place {
         self.files[span.file as usize].place(span.start as usize..span.end as usize)
     }
+}
+
+pub(crate) fn check_limits(file: &Arc<SourceFile>, tokens: &[Token]) -> Result<()> {
+    if tokens.len() > MAX_FILE_TOKENS {
+        return Err(Diagnostic::new(format!(
+            "{} has more than the limit of {MAX_FILE_TOKENS} tokens",
+            file.path.display()
+        )));
+    }
+
+    if let Some(long) = tokens
+        .iter()
+        .find(|token| token.kind != Kind::Label && token.text.len() > MAX_TOKEN_BYTES)
+    {
+        let place = file.place(long.span.start as usize..long.span.end as usize);
+        return Err(place.error(format!(
+            "this word is longer than the limit of {MAX_TOKEN_BYTES} bytes"
+        )));
+    }
+
+    Ok(())
 }

@@ -22,7 +22,7 @@ use smol_str::SmolStr;
 
 use crate::Sources;
 use crate::lexer::{Kind, Token};
-pub(crate) use files::Files;
+pub(crate) use files::{Files, check_limits};
 pub(crate) use left_out::{LeftOut, Omission};
 pub(crate) use views::preprocess;
 pub use views::{Variant, Visibility};

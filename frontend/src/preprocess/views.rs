@@ -105,3 +105,66 @@ impl Views {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng;
+
+    use crate::Syntax;
+    use crate::testing::{load, pick, seeded};
+
+    /// Nested conditionals around words that often repeat.
+    fn random_text(rng: &mut impl Rng, depth: u32) -> String {
+        let mut text = String::new();
+        for _ in 0..rng.random_range(0..4) {
+            if depth == 0 || rng.random() {
+                text += pick(rng, &["a ", "b ", "`W ", "`TWICE(a) "]);
+                continue;
+            }
+            let test = pick(rng, &["ifdef", "ifndef"]);
+            let name = pick(rng, &["SYNTHESIS", "VERILATOR", "OTHER"]);
+            let then = random_text(rng, depth - 1);
+            let otherwise = random_text(rng, depth - 1);
+            text += &format!("\n`{test} {name}\n{then}\n`else\n{otherwise}\n`endif\n");
+        }
+        text
+    }
+
+    /// What one tool sees, put together from the simulator's tokens and the variants.
+    fn view(syntax: &Syntax, for_synthesis: bool) -> Vec<&str> {
+        let mut words = Vec::new();
+        for (index, (token, seen)) in syntax.tokens.iter().zip(&syntax.visibility).enumerate() {
+            let variants = syntax.variants.iter().filter(|variant| {
+                variant.before as usize == index && variant.for_synthesis == for_synthesis
+            });
+            words.extend(
+                variants
+                    .flat_map(|variant| &variant.tokens)
+                    .map(|token| &*token.text),
+            );
+            let is_seen = if for_synthesis {
+                seen.synthesis
+            } else {
+                seen.verilator
+            };
+            words.extend(is_seen.then_some(&*token.text));
+        }
+        words
+    }
+
+    #[test]
+    fn the_lined_up_readings_give_each_tool_its_own() {
+        let macros =
+            "`ifdef SYNTHESIS\n`define W s\n`else\n`define W w\n`endif\n`define TWICE(x) x x\n";
+        let rng = &mut seeded();
+        for _ in 0..200 {
+            let text = format!("{macros}{}", random_text(rng, 3));
+            let syntax = load(&text);
+            for (name, for_synthesis) in [("SYNTHESIS", true), ("VERILATOR", false)] {
+                let alone = load(&format!("`define {name}\n{text}"));
+                let expected = Vec::from_iter(alone.tokens.iter().map(|token| &*token.text));
+                assert_eq!(view(&syntax, for_synthesis), expected, "{text}");
+            }
+        }
+    }
+}

@@ -247,3 +247,54 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         graph.mux(happens, written, whole)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::iproduct;
+
+    use crate::testing::{from_bits, load};
+    use crate::{Bit, Elaborator, Op, Value};
+
+    #[test]
+    fn an_indexed_part_select_gives_the_declared_bits_and_x_beyond_them() {
+        let data = Value::new(6, 0b101100);
+        for ((left, right), operator, count) in
+            iproduct!([(5, 0), (0, 5), (3, -2), (2, 7)], ["+:", "-:"], [1, 3])
+        {
+            let mut syntax = load(&format!(
+                "module top (input [{left}:{right}] v, input signed [4:0] i); endmodule"
+            ));
+            let select = format!("v[i {operator} {count}]");
+            let snippet = syntax
+                .snippet(&select, &syntax.files[0].place(0..0))
+                .unwrap();
+            let mut elaborator = Elaborator::new(&syntax, &[]).unwrap();
+            let selected = elaborator.probe(snippet).unwrap().expr;
+            let design = elaborator.design();
+
+            for index in -16i64..16 {
+                let found = design.graph.evaluate(selected, |_, leaf| match &leaf.op {
+                    Op::Constant(value) => value.clone(),
+                    &Op::Signal(signal) if design.signal(signal).name == "v" => data.clone(),
+                    _ => Value::new(5, index as u64),
+                });
+
+                let least = if operator == "+:" {
+                    index
+                } else {
+                    index - count + 1
+                };
+                let mut indices = Vec::from_iter(least..least + count);
+                if left < right {
+                    indices.reverse();
+                }
+                let bit = |index: i64| match (left.min(right)..=left.max(right)).contains(&index) {
+                    true => data.bit(index.abs_diff(right) as u32),
+                    false => Bit::X,
+                };
+                let expected = from_bits(&Vec::from_iter(indices.into_iter().map(bit)));
+                assert_eq!(found, expected, "[{left}:{right}] {select} at {index}");
+            }
+        }
+    }
+}

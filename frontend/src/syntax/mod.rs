@@ -1,5 +1,7 @@
 //! All the sources, preprocessed and parsed.
 
+mod labels;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
