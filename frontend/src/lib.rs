@@ -4,15 +4,15 @@
 //! only what properties depend on, and gives a [`Design`]: assertions as [`Property`] trees over
 //! one [`Graph`] of expressions.
 
+mod analysis;
 mod assertion;
 pub mod ast;
 mod branching;
 mod clocking;
 mod design;
-
 pub mod drivers;
 mod elaborate;
-mod elaborated;
+
 mod expr;
 mod hazard;
 mod label;
@@ -37,9 +37,9 @@ pub use assertion::{
 };
 pub use branching::{Branching, Ctl, Path};
 pub use clocking::Clocking;
-pub use design::{Design, Symbol, SymbolSite};
+pub use design::{Design, Port, Reference, Symbol, SymbolSite, TopParameter};
 pub use elaborate::{Choice, Elaborator, Located, is_among};
-pub use elaborated::{Elaborated, Port, Reference, TopParameter};
+
 pub use expr::{Binary, Bit, Expr, Graph, Node, Op, Real, SignalId, Unary, Value};
 pub use label::Label;
 pub use level::Level;

@@ -43,3 +43,27 @@ pub struct Site<'a> {
     pub item: Extent,
     pub is_bound: bool,
 }
+
+impl<'a> Scope<'a> {
+    /// The definition, if it is an instance.
+    pub(crate) fn unit(&self) -> Option<&'a ast::Unit> {
+        match self.kind {
+            ScopeKind::Instance { unit, .. } => Some(unit),
+            ScopeKind::Block { .. } => None,
+        }
+    }
+
+    pub(crate) fn site(&self) -> Option<Site<'a>> {
+        match self.kind {
+            ScopeKind::Instance { site, .. } => site,
+            ScopeKind::Block { .. } => None,
+        }
+    }
+
+    pub(crate) fn block(&self) -> Option<&'a ast::Block> {
+        match self.kind {
+            ScopeKind::Instance { .. } => None,
+            ScopeKind::Block { block, .. } => Some(block),
+        }
+    }
+}

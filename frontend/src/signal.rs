@@ -32,10 +32,10 @@ pub struct Signal {
 impl Signal {
     /// The name within its scope, as in `table[3].valid`.
     pub fn local_name(&self) -> String {
-        let step = |step: &Selector| match step {
+        let selector = |selector: &Selector| match selector {
             Selector::Index(index) => format!("[{index}]"),
             Selector::Member(member) => format!(".{member}"),
         };
-        format!("{}{}", self.name, self.steps.iter().map(step).join(""))
+        format!("{}{}", self.name, self.steps.iter().map(selector).join(""))
     }
 }

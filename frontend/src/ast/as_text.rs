@@ -5,8 +5,8 @@
 use std::ops::Deref;
 
 use super::{
-    AssertionKeyword, BinaryOp, ProcessKeyword, SelectOp, Spelled, TemplateKeyword, UnaryOp,
-    UnitKeyword,
+    AssertionKeyword, BinaryOp, EdgeKeyword, ProcessKeyword, SelectOp, Spelled, TemplateKeyword,
+    UnaryOp, UnitKeyword,
 };
 
 macro_rules! as_text {
@@ -36,6 +36,7 @@ macro_rules! as_text {
 as_text!(
     AssertionKeyword,
     BinaryOp,
+    EdgeKeyword,
     ProcessKeyword,
     SelectOp,
     TemplateKeyword,

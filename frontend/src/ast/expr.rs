@@ -72,6 +72,24 @@ pub enum ExprKind {
 }
 
 impl Expr {
+    /// The name, if that is all of the expression.
+    pub fn as_name(&self) -> Option<&Name> {
+        match &self.kind {
+            ExprKind::Name(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// What a member, an index or a part select is taken from.
+    pub fn selected_from(&self) -> Option<&Expr> {
+        match &self.kind {
+            ExprKind::Member(base, _)
+            | ExprKind::Index(base, _)
+            | ExprKind::PartSelect(base, ..) => Some(base),
+            _ => None,
+        }
+    }
+
     /// The variables that selections and concatenations of this form are made from.
     pub fn root_names(&self) -> Vec<&Name> {
         match &self.kind {

@@ -1,8 +1,9 @@
 //! The driver graph: for each signal of the whole design, the assignments that write it.
 //!
-//! An [`Elaborated`] design holds only what its properties read. This holds all the rest, so that questions
-//! about clocks, resets and races are put to the design and not to its names. Code that cannot be
-//! read becomes an opaque net, which has any value and depends on all that the code mentions.
+//! A [`Design`](crate::Design) holds only what its properties read. This holds all the rest, so
+//! that questions about clocks, resets and races are put to the design and not to its names. Code
+//! that cannot be read becomes an opaque net, which has any value and depends on all that the code
+//! mentions.
 
 mod cone;
 mod conflict;
@@ -18,7 +19,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ast::{Extent, Name};
 pub use crate::hazard::HazardKind;
-use crate::{Elaborated, Expr, Graph, Op, Selector, Shape, SignalId, Type};
+use crate::{Expr, Graph, Op, SignalId, Type};
 pub use conflict::Conflict;
 pub use origin::Origin;
 pub(crate) use ternary::Simulation;
@@ -275,53 +276,6 @@ impl DriverGraph {
             .map(|&block| self[block].name.clone() + ".")
             .collect();
         format!("{blocks}{}", self[net].name)
-    }
-
-    /// The net that holds one of the design's signals, and the signal's lowest bit in it.
-    pub fn locate(&self, design: &Elaborated, signal: SignalId) -> Option<(NetId, u32)> {
-        let signal = design.signal(signal);
-        let scopes: Vec<_> = design.ancestry(signal.scope).collect();
-        let mut names = scopes
-            .into_iter()
-            .rev()
-            .skip(1)
-            .map(|scope| design[scope].name.clone());
-        let block = names.try_fold(BlockId::TOP, |block, name| {
-            self.children.get(&(block, name)).copied()
-        })?;
-        let net = *self.by_name.get(&(block, signal.name.clone()))?;
-
-        let mut ty = self[net].ty.clone();
-        let mut low = 0u32;
-        for step in &signal.steps {
-            let (inner, offset) = match (step, &ty.shape) {
-                (Selector::Member(name), Shape::Struct { members, .. }) => members
-                    .iter()
-                    .find(|member| member.name == *name)
-                    .map(|member| (member.ty.clone(), member.low))?,
-                (Selector::Index(index), Shape::Array { element, right, .. }) => (
-                    Type::clone(element),
-                    element.width.saturating_mul(index.abs_diff(*right) as u32),
-                ),
-                _ => return None,
-            };
-            ty = inner;
-            low = low.saturating_add(offset);
-        }
-
-        Some((net, low))
-    }
-
-    /// The nets that some of the design's expressions read.
-    pub fn nets_read(
-        &self,
-        design: &Elaborated,
-        exprs: impl IntoIterator<Item = Expr>,
-    ) -> Vec<NetId> {
-        let signals = design.signals_read(exprs).into_iter();
-        signals
-            .filter_map(|signal| Some(self.locate(design, signal)?.0))
-            .collect()
     }
 
     fn triggers(&self, net: NetId) -> impl Iterator<Item = &Trigger> {

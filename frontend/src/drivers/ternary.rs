@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, BinaryHeap};
 use itertools::Itertools;
 
 use super::{Driver, DriverGraph, Edge, NetId, NetKind, ProcessId, Trigger, is_memory};
-use crate::{Binary, Bit, Elaborated, Expr, Node, Op, Unary, Value};
+use crate::{Binary, Bit, Expr, Graph, Node, Op, SignalId, Unary, Value};
 
 /// After this many passes, the logic is taken to oscillate, and is left as it is.
 const MOST_PASSES: usize = 10_000;
@@ -105,13 +105,18 @@ impl<'g> Simulation<'g> {
         self.values[expr.index()].bit(0)
     }
 
-    /// The value of one of the design's expressions.
-    pub fn evaluate(&self, design: &Elaborated, root: Expr) -> Value {
+    /// The value of an expression of another graph. `locate` gives a signal's net and lowest bit.
+    pub fn evaluate(
+        &self,
+        graph: &Graph,
+        root: Expr,
+        locate: impl Fn(SignalId) -> Option<(NetId, u32)>,
+    ) -> Value {
         let mut values = rustc_hash::FxHashMap::default();
-        for expr in design.graph.cone([root]) {
-            let node = &design.graph[expr];
+        for expr in graph.cone([root]) {
+            let node = &graph[expr];
             let value = match node.op {
-                Op::Signal(signal) => match self.drivers.locate(design, signal) {
+                Op::Signal(signal) => match locate(signal) {
                     Some((net, low)) if !is_memory(&self.drivers[net].ty) => {
                         self.value(net).slice(low.into(), node.width)
                     }

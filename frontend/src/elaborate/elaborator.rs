@@ -5,14 +5,17 @@ use rtlmon_support::{Diagnostic, Place, Result};
 use rustc_hash::FxHashMap;
 
 use super::collect::{Collector, Findings};
-use super::eval::{Evaluator, overridable};
+use super::eval::{EnvId, Evaluator, overridable};
 use super::omissions::Omissions;
 use super::repair_site::{Choice, Located, SiteFinder};
 use super::scopes::{ScopeBuilder, Wanted};
 use super::watch::Watcher;
 use crate::ast::{self, Extent};
 use crate::drivers::HazardKind;
-use crate::{Design, Kind, Probe, ScopeId, Snippet, Syntax, Value};
+use crate::{
+    Assertion, Clock, Design, Expr, Kind, PerAssertion, Probe, Role, ScopeId, Snippet, Syntax,
+    Value,
+};
 
 /// A design that has been elaborated, and can still be asked for more of it.
 pub struct Elaborator<'a> {
@@ -50,78 +53,35 @@ impl<'a> Elaborator<'a> {
 
     /// A clock whose period must be given in [`Sources::period`](crate::Sources) before its
     /// properties can be used.
-    pub fn unmeasured_clock(&self) -> Option<crate::Clock> {
-        self.eval.client.properties.unmeasured
+    pub fn unmeasured_clock(&self) -> Option<Clock> {
+        self.eval.client.lowering.unmeasured
     }
 
     /// The design, or one error for each assertion that cannot be used.
-    pub fn finish(mut self) -> Result<Design<'a>, Vec<Diagnostic>> {
+    pub fn finish(self) -> Result<Design<'a>, Vec<Diagnostic>> {
         if !self.eval.client.refusals.is_empty() {
             return Err(self.eval.client.refusals);
         }
-        if self
-            .eval
-            .design
-            .assertions
-            .iter()
-            .all(|assertion| assertion.role != crate::Role::Stated)
-        {
-            return Err(vec![self.nothing_found()]);
-        }
 
-        // An assertion in a procedural loop, or twice on a line without a label, comes more than
-        // once.
-        let repeats = self
-            .eval
-            .design
-            .assertions
-            .iter()
-            .map(|assertion| assertion.name.clone())
-            .counts();
-
-        let mut seen: FxHashMap<String, usize> = FxHashMap::default();
-        for assertion in self
-            .eval
-            .design
-            .assertions
-            .iter_mut()
-            .filter(|assertion| repeats[&assertion.name] > 1)
-        {
-            let index = seen.entry(assertion.name.clone()).or_default();
-            assertion.name += &format!("[{index}]");
-            *index += 1;
+        let mut design = self.eval.design;
+        if design.assertions.iter().all(|one| one.role != Role::Stated) {
+            return Err(vec![nothing_found(&design)]);
         }
-        Ok(self.eval.design)
-    }
-
-    fn nothing_found(&self) -> Diagnostic {
-        let top = self.eval.design.top();
-        let error = self.eval.error(
-            Extent::token(top.name_at),
-            format!("there is no property in `{}` or under it", top.name),
-        );
-        if !self.eval.design.skipped.is_empty() {
-            return error.help("--skip left out all of them");
-        }
-        error.help(
-            "add `assert property (...)` to the RTL, or list a bound checker or an .mtl file with \
-             the sources",
-        )
+        number_namesakes(&mut design.assertions);
+        Ok(design)
     }
 
     /// Leaves out each `restrict`, unless the user has made it an assumption. Gives their names.
     pub fn drop_restrictions(&mut self) -> Vec<String> {
-        let assertions = self.eval.design.assertions.iter_enumerated();
-        let dropped = assertions.filter(|(index, one)| {
-            one.kind == Kind::Restrict && !self.eval.design.assumed.contains(index)
-        });
-        let dropped = dropped
+        let design = &mut self.eval.design;
+        let dropped = design
+            .assertions
+            .iter_enumerated()
+            .filter(|(id, one)| one.kind == Kind::Restrict && !design.assumed.contains(id))
             .map(|(_, restriction)| restriction.name.clone())
             .collect_vec();
 
-        self.eval
-            .design
-            .retain_assertions(|one| one.kind != Kind::Restrict || !dropped.contains(&one.name));
+        design.retain_assertions(|one| one.kind != Kind::Restrict || !dropped.contains(&one.name));
         dropped
     }
 }
@@ -132,9 +92,7 @@ impl<'a> Elaborator<'a> {
     pub fn probe(&mut self, snippet: Snippet) -> Result<Probe> {
         let written = self.eval.syntax.expr(snippet);
         self.eval.budget.restart();
-        let value = self
-            .eval
-            .value(written, self.eval.names.env_of(ScopeId::TOP))?;
+        let value = self.eval.value(written, self.top_env())?;
         Ok(Probe {
             text: self.eval.syntax.text(written.at),
             expr: value.expr,
@@ -147,10 +105,14 @@ impl<'a> Elaborator<'a> {
         self.port_of(ScopeId::TOP, name)
     }
 
+    pub fn port_of(&mut self, instance: ScopeId, name: &ast::Name) -> Result<Probe> {
+        self.eval.port_of(instance, name)
+    }
+
     /// Fixes the top's parameters that have been used since elaboration, or all of them.
     pub fn fix_parameters(&mut self, all: bool) -> Result<()> {
         let top = self.eval.design.top();
-        let env = self.eval.names.env_of(ScopeId::TOP);
+        let env = self.top_env();
         for (_, parameter) in overridable(top).filter(|_| all) {
             self.eval.lookup(env, &parameter.name, parameter.at)?;
         }
@@ -159,14 +121,14 @@ impl<'a> Elaborator<'a> {
     }
 
     /// Each bit of a value, the least significant first.
-    pub fn bits_of(&mut self, value: crate::Expr) -> Vec<crate::Expr> {
+    pub fn bits_of(&mut self, value: Expr) -> Vec<Expr> {
         (0..self.eval.design.graph.width(value))
             .map(|low| self.eval.graph().slice(value, low, 1))
             .collect()
     }
 
     /// An expression in the top's scope, as one bit.
-    pub fn condition_at_top(&mut self, snippet: Snippet) -> Result<crate::Expr> {
+    pub fn condition_at_top(&mut self, snippet: Snippet) -> Result<Expr> {
         let value = self.probe(snippet)?.expr;
         Ok(self.eval.graph().holds(value))
     }
@@ -175,10 +137,7 @@ impl<'a> Elaborator<'a> {
     /// signed.
     pub fn constant(&mut self, snippet: Snippet, index: Option<i64>) -> Result<(Value, bool)> {
         let written = self.eval.syntax.expr(snippet);
-        let env = self
-            .eval
-            .names
-            .new_env(Some(self.eval.names.env_of(ScopeId::TOP)), None);
+        let env = self.eval.names.new_env(Some(self.top_env()), None);
         if let Some(index) = index {
             self.eval.define_integer(env, &"index".into(), index);
         }
@@ -188,10 +147,6 @@ impl<'a> Elaborator<'a> {
             self.eval.constant_value(value.expr, written.at)?.clone(),
             value.ty.signed,
         ))
-    }
-
-    pub fn port_of(&mut self, instance: ScopeId, name: &ast::Name) -> Result<Probe> {
-        self.eval.port_of(instance, name)
     }
 
     /// Finds the assignment in `module` to `target` that the choice picks, and checks that each
@@ -210,6 +165,10 @@ impl<'a> Elaborator<'a> {
     /// Checks that a condition can stand among the items of the module that holds an assignment.
     pub fn check_beside(&mut self, located: &Located<'a>, condition: Snippet) -> Result<()> {
         self.site_finder().check_beside(located, condition)
+    }
+
+    fn top_env(&self) -> EnvId {
+        self.eval.names.env_of(ScopeId::TOP)
     }
 
     fn site_finder(&mut self) -> SiteFinder<'_, 'a, Findings<'a>> {
@@ -254,5 +213,31 @@ impl<'a> Elaborator<'a> {
         Watcher {
             eval: &mut self.eval,
         }
+    }
+}
+
+fn nothing_found(design: &Design) -> Diagnostic {
+    let top = design.top();
+    let error = design.syntax.error(
+        Extent::token(top.name_at),
+        format!("there is no property in `{}` or under it", top.name),
+    );
+    if !design.skipped.is_empty() {
+        return error.help("--skip left out all of them");
+    }
+    error.help(
+        "add `assert property (...)` to the RTL, or list a bound checker or an .mtl file with the \
+         sources",
+    )
+}
+
+/// An assertion in a procedural loop, or twice on a line without a label, comes more than once.
+fn number_namesakes(assertions: &mut PerAssertion<Assertion>) {
+    let repeats = assertions.iter().map(|one| one.name.clone()).counts();
+    let mut seen: FxHashMap<String, usize> = FxHashMap::default();
+    for assertion in assertions.iter_mut().filter(|one| repeats[&one.name] > 1) {
+        let index = seen.entry(assertion.name.clone()).or_default();
+        assertion.name += &format!("[{index}]");
+        *index += 1;
     }
 }

@@ -4,12 +4,12 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::relevance::Relevance;
-use crate::Elaborated;
+use crate::Design;
 use crate::ast::{self, Extent, ItemKind};
 use crate::preprocess::{LeftOut, Omission};
 
 pub(super) struct Omissions<'e, 'a> {
-    pub design: &'e mut Elaborated<'a>,
+    pub design: &'e mut Design<'a>,
     pub units: &'e FxHashMap<&'a str, &'a ast::Unit>,
     pub relevance: &'e Relevance<'a>,
 }

@@ -77,7 +77,7 @@ impl<'a, C: Client<'a>> ScopeBuilder<'_, 'a, C> {
                 "`{}` is not bound anywhere under the top",
                 bind.instantiation.module
             );
-            self.eval.warn(self.eval.error(at, message));
+            self.eval.design.warn(self.eval.error(at, message));
         }
         Ok(())
     }
@@ -129,6 +129,7 @@ impl<'a, C: Client<'a>> ScopeBuilder<'_, 'a, C> {
                         instantiation.module
                     );
                     self.eval
+                        .design
                         .warn(self.eval.error(Extent::token(item.at.start), message));
                 }
                 ItemKind::Instantiation(instantiation) => {

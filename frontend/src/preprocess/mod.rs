@@ -15,7 +15,6 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use itertools::Itertools;
-use macros::{Macro, mix};
 use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -24,6 +23,7 @@ use crate::Sources;
 use crate::lexer::{Kind, Token};
 pub(crate) use files::{Files, check_limits};
 pub(crate) use left_out::{LeftOut, Omission};
+use macros::{Macro, mix};
 pub(crate) use views::preprocess;
 pub use views::{Variant, Visibility};
 

@@ -1,8 +1,8 @@
 //! An `.mtl` file whose atoms are labels, with no design under it.
 //!
 //! Each label is one token, at its place and with its own text, so messages and reports quote what
-//! the user wrote. The scope that the formulas stand in is built as data: a clock, an input for each
-//! label, and the constants `true` and `false`.
+//! the user wrote. The scope that the formulas stand in is built as data: a clock, an input for
+//! each label, and the constants `true` and `false`.
 
 use std::sync::Arc;
 

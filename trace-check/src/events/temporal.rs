@@ -1,7 +1,7 @@
 //! `.mtl` formulas over labels.
 //!
-//! Each `"label"` and `'regex'` is a one-bit input of a design with no logic, and each event a cycle.
-//! The formulas then take the same way as those over a waveform.
+//! Each `"label"` and `'regex'` is a one-bit input of a design with no logic, and each event a
+//! cycle. The formulas then take the same way as those over a waveform.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -213,14 +213,13 @@ fn detail(verdict: &Verdict, status: Status, point: Option<&Point>) -> String {
     match (status, point) {
         (Status::Failed, Some(Point { trace, length, .. })) => {
             format!(
-                "fails first on event {length} of trace {trace}, in the attempt from event \
-                         {start}"
+                "fails first on event {length} of trace {trace}, in the attempt from event {start}"
             )
         }
         (Status::Pending, Some(Point { trace, .. })) => {
             format!(
-                "a strong obligation is open at the end of trace {trace}, in the attempt \
-                         from event {start}"
+                "a strong obligation is open at the end of trace {trace}, in the attempt from \
+                 event {start}"
             )
         }
         (Status::Covered, _) => {

@@ -51,7 +51,7 @@ impl<'a> Collector<'_, 'a> {
             .into_iter()
             .find(|statement| !statement.assigned_names().is_empty())
         {
-            self.eval.warn(self.eval.error(
+            self.eval.design.warn(self.eval.error(
                 assignment.at,
                 "action blocks are not run, so this assignment never happens",
             ));

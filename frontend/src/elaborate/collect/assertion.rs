@@ -8,6 +8,8 @@ use crate::elaborate::eval::EnvId;
 use crate::elaborate::lower::Lowerer;
 use crate::{Assertion, Expr, Kind, Property, Schedule, ScopeId, is_among};
 
+type OwnLowerer<'e, 'a> = Lowerer<'e, 'a, Findings<'a>>;
+
 /// `is_assumed` says that `--assume` names it.
 fn kind_of(written: &ast::Assertion, is_assumed: bool) -> Kind {
     match (written.keyword, written.form) {
@@ -22,48 +24,30 @@ fn kind_of(written: &ast::Assertion, is_assumed: bool) -> Kind {
 
 impl<'a> Collector<'_, 'a> {
     fn home_scope(&self, env: EnvId) -> ScopeId {
-        self.eval
-            .context
-            .process
-            .as_ref()
-            .map(|process| process.scope)
+        let scope = self.eval.context.scope();
+        scope
             .or(self.eval.names.scope_around(env))
             .unwrap_or(ScopeId::TOP)
     }
 
     /// The full name and the label.
     pub(super) fn assertion_name(&self, written: &ast::Assertion, env: EnvId) -> (String, String) {
-        let unlabelled = || {
-            format!(
-                "{}_{}",
-                written.keyword,
-                self.eval.syntax.place(written.at).line()
-            )
+        let label = match &written.label {
+            Some(label) => label.to_string(),
+            None => {
+                let line = self.eval.syntax.place(written.at).line();
+                format!("{}_{line}", written.keyword)
+            }
         };
-        let label = written
-            .label
-            .as_ref()
-            .map_or_else(unlabelled, |label| label.to_string());
 
-        let blocks: String = self
-            .eval
-            .context
-            .process
-            .iter()
-            .flat_map(|process| &process.labels)
-            .map(|block| format!("{block}."))
-            .collect();
-        (
-            format!(
-                "{}.{blocks}{label}",
-                self.eval.design.path(self.home_scope(env))
-            ),
-            label,
-        )
+        let path = self.eval.design.path(self.home_scope(env));
+        let labels = self.eval.context.labels().iter();
+        let blocks: String = labels.map(|block| format!("{block}.")).collect();
+        (format!("{path}.{blocks}{label}"), label)
     }
 
     pub(super) fn add_assertion(&mut self, written: &'a ast::Assertion, env: EnvId) {
-        self.note_met(written);
+        self.note_reached(written);
         self.add_lowered(written, env, |lowerer, kind| {
             lowerer.lower_statement(written, env, kind)
         });
@@ -75,7 +59,7 @@ impl<'a> Collector<'_, 'a> {
         &mut self,
         written: &'a ast::Assertion,
         env: EnvId,
-        lower: impl FnOnce(&mut Lowerer<'_, 'a, Findings<'a>>, Kind) -> Result<(Schedule, Property)>,
+        lower: impl FnOnce(&mut OwnLowerer<'_, 'a>, Kind) -> Result<(Schedule, Property)>,
     ) {
         let (name, label) = self.assertion_name(written, env);
         if self.skips(&name) {
@@ -97,10 +81,12 @@ impl<'a> Collector<'_, 'a> {
         let text = format!("{}{}", guards.text, self.eval.syntax.text(written.body.at));
         let place = self.eval.syntax.place(written.at);
         let disable_parts = lowering.disable.unwrap_or([Expr::FALSE; 2]);
-        let mut terms = lowering.terms;
-
-        terms.splice(..0, Some(guards).filter(|guards| !guards.probes.is_empty()));
         let disable = self.eval.either(disable_parts);
+        let mut terms = lowering.terms;
+        if !guards.probes.is_empty() {
+            terms.insert(0, guards);
+        }
+
         if is_assumed && !kind.is_cover() {
             let id = self.eval.design.assertions.next_key();
             self.eval.design.assumed.push(id);

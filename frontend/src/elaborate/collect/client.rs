@@ -5,12 +5,12 @@ use rtlmon_support::{Diagnostic, Result};
 use super::collector::{Collector, Findings, Guard};
 use crate::ast::{self, ExprKind, Extent, Statement};
 use crate::elaborate::eval::{Client, EnvId, Evaluator, Meaning, Storage, Typed};
-use crate::elaborate::lower::{Lowerer, Properties, PropertyClient};
+use crate::elaborate::lower::{Lowerer, LoweringState, PropertyClient};
 use crate::{Clock, Expr};
 
 impl<'a> PropertyClient<'a> for Findings<'a> {
-    fn properties(&mut self) -> &mut Properties {
-        &mut self.properties
+    fn lowering_state(&mut self) -> &mut LoweringState {
+        &mut self.lowering
     }
 }
 

@@ -6,8 +6,9 @@ use rustc_hash::FxHashSet;
 use crate::Probe;
 use crate::ast::{Extent, Statement};
 use crate::elaborate::eval::Evaluator;
-use crate::elaborate::lower::Properties;
+use crate::elaborate::lower::LoweringState;
 
+/// An evaluator whose client is [`Findings`], with the work of the search.
 pub struct Collector<'e, 'a> {
     pub(super) eval: &'e mut Evaluator<'a, Findings<'a>>,
 }
@@ -21,7 +22,7 @@ impl<'e, 'a> Collector<'e, 'a> {
 /// What the search keeps, beside the assertions that it adds to the design.
 #[derive(Default)]
 pub struct Findings<'a> {
-    pub properties: Properties,
+    pub lowering: LoweringState,
     /// One error for each assertion that cannot be used.
     pub refusals: Vec<Diagnostic>,
     /// The names of those assertions.
@@ -32,7 +33,7 @@ pub struct Findings<'a> {
     /// a simulator.
     pub(super) costly_tables: FxHashSet<Extent>,
     /// The assertions of the running process that have been added, skipped or refused.
-    pub(super) met: FxHashSet<Extent>,
+    pub(super) reached: FxHashSet<Extent>,
     /// The conditions around the running statement, outermost first.
     pub(super) guards: Vec<Guard<'a>>,
 }

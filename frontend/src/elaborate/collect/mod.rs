@@ -1,8 +1,8 @@
 //! Finds every assertion under the top, and adds it to the design or refuses it.
 //!
-//! The [`Collector`] visits the scopes that have been built, runs the processes that may assert, and
-//! has each assertion that it meets lowered. None is dropped in silence: it ends in the design, among
-//! the skipped or the unreached, or in [`Findings::refusals`].
+//! The [`Collector`] visits the scopes that have been built, runs the processes that may assert,
+//! and has each assertion that it meets lowered. None is dropped in silence: it ends in the design,
+//! among the skipped or the unreached, or in [`Findings::refusals`].
 
 mod action;
 mod assertion;

@@ -16,75 +16,80 @@ impl<'a> Collector<'_, 'a> {
         statement: &'a Statement,
         env: EnvId,
     ) {
-        let mut sensitivity = None;
-        let repeats = keyword.repeats();
-        let (schedule, body) = match (keyword, &statement.kind) {
-            (ProcessKeyword::Initial, _) => (Ok(None), statement),
-            (ProcessKeyword::Final, _) => (Ok(Some(Schedule::Final)), statement),
-            (_, StatementKind::OnEvents(events, body))
-                if events.iter().any(|event| event.edge.is_some()) =>
-            {
-                (
-                    self.inferred_clock(events, body, env)
-                        .map(|clock| Some(Schedule::Clocked(clock))),
-                    &**body,
-                )
-            }
-            (_, StatementKind::OnEvents(events, body)) => match self.eval.clock_of(events, env) {
-                // The name of a clocking block.
-                Ok(Some(clock)) => (Ok(Some(Schedule::Clocked(clock))), &**body),
-                _ => {
-                    sensitivity = (!events.is_empty()).then_some((&events[..], env));
-                    (Ok(Some(Schedule::Continuous)), &**body)
-                }
-            },
-            _ => (Ok(Some(Schedule::Continuous)), statement),
+        let (schedule, body) = self.schedule_of(keyword, statement, env);
+        let events = match &statement.kind {
+            StatementKind::OnEvents(events, _) if keyword.repeats() => &events[..],
+            _ => &[],
         };
+        let lists_signals =
+            !events.is_empty() && matches!(schedule, Ok(Some(Schedule::Continuous)));
 
-        // `recover` turns every error into refusals.
         self.eval.as_process(env, schedule, |eval| {
-            eval.context
-                .process
-                .iter_mut()
-                .for_each(|process| process.sensitivity = sensitivity);
-            if let StatementKind::OnEvents(events, _) = &statement.kind
-                && let [edge] = &events[..]
-                && repeats
-            {
-                Collector::new(eval).pass_edge(edge, env);
+            if let Some(process) = &mut eval.context.process {
+                process.sensitivity = lists_signals.then_some((events, env));
             }
-            let earlier = eval.design.assertions.len();
-            _ = eval.execute(body, env, &mut Jumps::default());
-            Collector::new(eval).note_unreached(body, env);
+            let mut this = Collector::new(eval);
+            if let [edge] = events {
+                this.pass_edge(edge, env);
+            }
 
-            if let Some(at) = eval
-                .context
-                .process
-                .as_ref()
-                .and_then(|process| process.stalled_at)
-                .filter(|_| repeats)
-            {
-                let error = eval.error(
-                    at,
-                    "the assertion's block waits here, so it has no fixed clock",
-                );
-                Collector::new(eval).refuse_from(
-                    earlier,
-                    &error.help("move the assertion to a block of its own"),
-                );
+            // `recover` turns every error into refusals.
+            let earlier = this.eval.design.assertions.len();
+            _ = this.eval.execute(body, env, &mut Jumps::default());
+            this.note_unreached(body, env);
+            if keyword.repeats() {
+                this.refuse_if_stalled(earlier);
             }
         });
     }
 
-    pub(super) fn note_met(&mut self, written: &ast::Assertion) {
-        self.eval.client.met.insert(written.at);
+    /// When a process runs, with `None` for `initial`, and its body without the event control.
+    fn schedule_of(
+        &mut self,
+        keyword: ProcessKeyword,
+        statement: &'a Statement,
+        env: EnvId,
+    ) -> (Result<Option<Schedule>>, &'a Statement) {
+        let (events, body) = match (keyword, &statement.kind) {
+            (ProcessKeyword::Initial, _) => return (Ok(None), statement),
+            (ProcessKeyword::Final, _) => return (Ok(Some(Schedule::Final)), statement),
+            (_, StatementKind::OnEvents(events, body)) => (events, &**body),
+            _ => return (Ok(Some(Schedule::Continuous)), statement),
+        };
+
+        let schedule = if events.iter().any(|event| event.edge.is_some()) {
+            self.inferred_clock(events, body, env)
+                .map(Schedule::Clocked)
+        } else {
+            // An event without an edge may be the name of a clocking block.
+            let clock = self.eval.clock_of(events, env).ok().flatten();
+            Ok(clock.map_or(Schedule::Continuous, Schedule::Clocked))
+        };
+        (schedule.map(Some), body)
+    }
+
+    /// Refuses the assertions from `first` on, if their process can miss its own events.
+    fn refuse_if_stalled(&mut self, first: usize) {
+        let process = self.eval.context.process.as_ref();
+        if let Some(at) = process.and_then(|process| process.stalled_at) {
+            let message = "the assertion's block waits here, so it has no fixed clock";
+            let error = self.eval.error(at, message);
+            self.refuse_from(
+                first,
+                &error.help("move the assertion to a block of its own"),
+            );
+        }
+    }
+
+    pub(super) fn note_reached(&mut self, written: &ast::Assertion) {
+        self.eval.client.reached.insert(written.at);
     }
 
     fn note_unreached(&mut self, body: &'a Statement, env: EnvId) {
-        let met = std::mem::take(&mut self.eval.client.met);
+        let reached = std::mem::take(&mut self.eval.client.reached);
         for statement in body.descendants() {
             if let StatementKind::Assertion(written) = &statement.kind
-                && !met.contains(&written.at)
+                && !reached.contains(&written.at)
             {
                 let (name, _) = self.assertion_name(written, env);
                 self.eval.design.unreached.push(name);
@@ -97,7 +102,7 @@ impl<'a> Collector<'_, 'a> {
         if let Some(edge @ (EdgeKeyword::Posedge | EdgeKeyword::Negedge)) = event.edge
             && let Ok(Meaning::Storage(clock)) = self.eval.meaning(&event.signal, env)
             && clock.ty.width == 1
-            && clock.steps.is_empty()
+            && clock.selectors.is_empty()
         {
             self.eval
                 .path
@@ -107,34 +112,30 @@ impl<'a> Collector<'_, 'a> {
 
     /// Finds the assertions in functions that a continuous assignment or a port connection calls.
     pub(super) fn run_continuous(&mut self, expr: &'a ast::Expr, env: EnvId) {
-        let read = if let ExprKind::Assign {
-            value: Some(value), ..
-        } = &expr.kind
-        {
-            value
-        } else {
-            expr
-        };
         if self.eval.client.costly_tables.contains(&expr.at) {
             return;
         }
+        let read = match &expr.kind {
+            ExprKind::Assign {
+                value: Some(value), ..
+            } => value,
+            _ => expr,
+        };
 
         let asserts = self.eval.relevance.asserts(expr.at);
         let steps = self.eval.budget.steps();
         let assertions = self.eval.design.assertions.len();
+        let schedule = Ok(Some(Schedule::Continuous));
         self.eval
-            .as_process(env, Ok(Some(Schedule::Continuous)), |eval| {
-                match eval.value(read, env) {
-                    Err(error) if asserts => Collector::new(eval).refuse_call(expr.at, error),
-                    Ok(value) if !asserts && eval.design.graph.value(value.expr).is_some() => {
-                        let is_costly = eval.budget.steps().saturating_sub(steps) > CHEAP_CALL;
-                        eval.client.costly_tables.extend(
-                            (is_costly && eval.design.assertions.len() == assertions)
-                                .then_some(expr.at),
-                        );
+            .as_process(env, schedule, |eval| match eval.value(read, env) {
+                Err(error) if asserts => Collector::new(eval).refuse_call(expr.at, error),
+                Ok(value) if !asserts && eval.design.graph.value(value.expr).is_some() => {
+                    let is_costly = eval.budget.steps().saturating_sub(steps) > CHEAP_CALL;
+                    if is_costly && eval.design.assertions.len() == assertions {
+                        eval.client.costly_tables.insert(expr.at);
                     }
-                    _ => {}
                 }
+                _ => {}
             });
     }
 

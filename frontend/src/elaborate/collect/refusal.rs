@@ -73,12 +73,7 @@ impl<'a> Collector<'_, 'a> {
     /// Refuses assertions that stand out of reach: in a function that cannot be run, or in code
     /// that is stepped over.
     pub(super) fn refuse_call(&mut self, at: Extent, error: Diagnostic) {
-        let scope = self
-            .eval
-            .context
-            .process
-            .as_ref()
-            .map_or(ScopeId::TOP, |process| process.scope);
+        let scope = self.eval.context.scope().unwrap_or(ScopeId::TOP);
         let place = self.eval.syntax.place(at);
         self.refuse(
             format!("{}.line_{}", self.eval.design.path(scope), place.line()),
@@ -96,7 +91,7 @@ impl<'a> Collector<'_, 'a> {
         for inner in statement.descendants() {
             match &inner.kind {
                 StatementKind::Assertion(assertion) => {
-                    self.note_met(assertion);
+                    self.note_reached(assertion);
                     self.refuse(self.assertion_name(assertion, env).0, error.clone())
                 }
                 StatementKind::Report(report) => self.leave_to_simulator(report, error.clone()),

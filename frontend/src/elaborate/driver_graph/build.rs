@@ -7,7 +7,7 @@ use super::edges::tell_resets_from_clocks;
 use crate::drivers::{self, Block, BlockId, DriverGraph};
 use crate::elaborate::eval::Evaluator;
 use crate::elaborate::scopes::{ScopeBuilder, Wanted};
-use crate::{Design, Elaborated, ScopeId, ScopeKind, Syntax};
+use crate::{Design, ScopeId, ScopeKind, Syntax};
 
 pub fn build(syntax: &Syntax) -> DriverGraph {
     let design = Design::new(syntax, build);
@@ -32,7 +32,7 @@ pub fn build(syntax: &Syntax) -> DriverGraph {
     finish(eval.design, eval.client)
 }
 
-fn blocks(design: &Elaborated) -> Vec<Block> {
+fn blocks(design: &Design) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
     for scope in &design.scopes {
         let is_plain = match scope.kind {
@@ -57,7 +57,7 @@ fn blocks(design: &Elaborated) -> Vec<Block> {
     blocks
 }
 
-fn finish(mut design: Design, netlist: Netlist) -> DriverGraph {
+fn finish(design: Design, netlist: Netlist) -> DriverGraph {
     let blocks = blocks(&design);
     let named = |(block, number): (&Block, u32)| {
         Some(((block.parent?, block.name.clone()), BlockId(number)))
@@ -74,7 +74,7 @@ fn finish(mut design: Design, netlist: Netlist) -> DriverGraph {
     });
 
     let mut drivers = DriverGraph {
-        graph: std::mem::replace(&mut design.graph, crate::Graph::four_state()),
+        graph: design.graph,
         hazards: hazards.collect(),
         far_writes: netlist.far_writes.into_iter().sorted().dedup().collect(),
         offset_indices: netlist.offset_indices.into_iter().collect(),

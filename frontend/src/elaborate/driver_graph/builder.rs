@@ -8,6 +8,7 @@ use crate::drivers::{self, BlockId, FarWrite, HazardKind, Net, NetId, ProcessId}
 use crate::elaborate::eval::Evaluator;
 use crate::{Expr, ScopeId};
 
+/// Adds to the [`Netlist`], which is the client of its evaluator.
 pub(super) struct DriverBuilder<'e, 'a> {
     pub eval: &'e mut Evaluator<'a, Netlist>,
 }

@@ -33,7 +33,7 @@ impl<'a> Client<'a> for Netlist {
     }
 
     fn note_read(eval: &mut Evaluator<'a, Self>, part: &Part, at: Extent) {
-        DriverBuilder::new(eval).note_far_read(part, at);
+        DriverBuilder::new(eval).note_read_out_of_range(part, at);
     }
 
     fn note_offset_index(

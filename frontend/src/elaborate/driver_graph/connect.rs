@@ -83,7 +83,10 @@ impl<'a> DriverBuilder<'_, 'a> {
             };
         };
 
-        let is_twin = |child: &&ScopeId| matches!(self.eval.design[**child].kind, ScopeKind::Instance { site: Some(site), .. } if site.instance.at == instance.at);
+        let is_twin = |child: &&ScopeId| {
+            let site = self.eval.design[**child].site();
+            site.is_some_and(|site| site.instance.at == instance.at)
+        };
         let twins = self.eval.design[parent].children.iter().filter(is_twin);
         Element {
             position: twins.clone().filter(|&&twin| twin > scope).count() as u32,
@@ -175,7 +178,7 @@ impl<'a> DriverBuilder<'_, 'a> {
                 .for_each(|net| self.drive_somewhere(net, source, actual.at, true));
         }
         if port.direction == Direction::Inout {
-            self.let_resolve(actual, outer);
+            self.mark_resolved(actual, outer);
         }
     }
 
@@ -241,7 +244,7 @@ impl<'a> DriverBuilder<'_, 'a> {
                     .map(|value| this.add_write(output, env, value, gate.at, true));
                 if !matches!(written, Some(Ok(_))) {
                     this.drive_unreadably(output, gate.at, env, true);
-                    this.let_resolve(output, env);
+                    this.mark_resolved(output, env);
                 }
             }
         });

@@ -70,15 +70,15 @@ impl<'a> DriverBuilder<'_, 'a> {
         self.netlist().hazards.insert(key, either);
     }
 
-    pub(super) fn note_far_read(&mut self, part: &Part, at: Extent) {
+    pub(super) fn note_read_out_of_range(&mut self, part: &Part, at: Extent) {
         // A constant one is mostly in an arm that the parameters leave unused.
         let is_variable = self.eval.design.graph.value(part.in_range).is_none();
         let is_running = self.eval.context.process.is_some() && !self.eval.context.is_sizing;
 
         if is_running && is_variable && !is_always_in_range(&self.eval.design.graph, part.in_range)
         {
-            let is_far = self.eval.graph().not(part.in_range);
-            self.note_hazard(HazardKind::ReadOutOfRange, at, is_far);
+            let is_out_of_range = self.eval.graph().not(part.in_range);
+            self.note_hazard(HazardKind::ReadOutOfRange, at, is_out_of_range);
         }
     }
 
@@ -95,7 +95,7 @@ impl<'a> DriverBuilder<'_, 'a> {
         }
     }
 
-    pub(super) fn note_far_write(
+    pub(super) fn note_write_out_of_range(
         &mut self,
         part: &Part,
         select: &'a ast::Expr,
@@ -105,8 +105,8 @@ impl<'a> DriverBuilder<'_, 'a> {
         if is_always_in_range(&self.eval.design.graph, part.in_range) {
             return Ok(());
         }
-        let is_far = self.eval.graph().not(part.in_range);
-        self.note_hazard(HazardKind::WriteOutOfRange, select.at, is_far);
+        let is_out_of_range = self.eval.graph().not(part.in_range);
+        self.note_hazard(HazardKind::WriteOutOfRange, select.at, is_out_of_range);
 
         let (array, index) = match &select.kind {
             ExprKind::Index(array, index) => (array, index),

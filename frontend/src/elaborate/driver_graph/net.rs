@@ -76,7 +76,7 @@ impl<'a> DriverBuilder<'_, 'a> {
     /// The value of a whole variable, if it is a net of the graph.
     pub(super) fn read_net(&mut self, storage: &Storage<'a>, at: Extent) -> Option<Result<Expr>> {
         let net = self.net(storage)?;
-        if drivers::is_memory(&storage.ty) || !storage.steps.is_empty() {
+        if drivers::is_memory(&storage.ty) || !storage.selectors.is_empty() {
             return Some(Err(self.eval.error(at, "a memory has no one value")));
         }
         Some(

@@ -35,7 +35,7 @@ impl<'a> DriverBuilder<'_, 'a> {
         });
         let has_strength = self.eval.syntax.tokens[item.at.start as usize + 1].is("(");
         if has_strength {
-            self.let_resolve(target, env);
+            self.mark_resolved(target, env);
         }
     }
 
@@ -115,8 +115,7 @@ impl<'a> DriverBuilder<'_, 'a> {
     }
 
     fn lvalue(&mut self, written: &'a ast::Expr, env: EnvId, assignment: Extent) -> Result<Lvalue> {
-        if let ExprKind::Member(base, _) | ExprKind::Index(base, _) | ExprKind::PartSelect(base, ..) =
-            &written.kind
+        if let Some(base) = written.selected_from()
             && !matches!(
                 self.eval.sizing(|eval| eval.path_meaning(base, env))?,
                 Meaning::Scope(_) | Meaning::Scopes(_)
@@ -153,7 +152,7 @@ impl<'a> DriverBuilder<'_, 'a> {
         assignment: Extent,
     ) -> Result<Lvalue> {
         let part = self.eval.part(&whole.ty, written, env)?;
-        self.note_far_write(&part, written, env, assignment)?;
+        self.note_write_out_of_range(&part, written, env, assignment)?;
         let in_range = self.eval.graph().and(whole.in_range, part.in_range);
 
         let low = part
@@ -232,19 +231,14 @@ impl<'a> DriverBuilder<'_, 'a> {
 
     /// The variables that a target is part of.
     pub(super) fn roots(&mut self, target: &'a ast::Expr, env: EnvId) -> Vec<NetId> {
-        let base = match &target.kind {
-            ExprKind::Concat(parts) | ExprKind::Stream { parts, .. } => {
-                return parts
-                    .iter()
-                    .flat_map(|part| self.roots(part, env))
-                    .collect();
-            }
-            ExprKind::Member(base, _)
-            | ExprKind::Index(base, _)
-            | ExprKind::PartSelect(base, ..) => Some(base),
-            _ => None,
-        };
+        if let ExprKind::Concat(parts) | ExprKind::Stream { parts, .. } = &target.kind {
+            return parts
+                .iter()
+                .flat_map(|part| self.roots(part, env))
+                .collect();
+        }
 
+        let base = target.selected_from();
         let inner = base.map(|base| self.roots(base, env)).unwrap_or_default();
         match self.eval.sizing(|eval| eval.meaning(target, env)) {
             Ok(Meaning::Storage(storage)) if inner.is_empty() => {
@@ -267,7 +261,7 @@ impl<'a> DriverBuilder<'_, 'a> {
             .for_each(|net| self.drive_somewhere(net, source, at, is_blocking));
     }
 
-    pub(super) fn let_resolve(&mut self, target: &'a ast::Expr, env: EnvId) {
+    pub(super) fn mark_resolved(&mut self, target: &'a ast::Expr, env: EnvId) {
         for net in self.roots(target, env) {
             let kind = &mut self.netlist().nets[net.index()].kind;
             if *kind == NetKind::Plain {
@@ -322,10 +316,10 @@ impl<'a> DriverBuilder<'_, 'a> {
         env: EnvId,
     ) -> Result<Meaning<'a>> {
         let part = self.eval.part(&whole.ty, select, env)?;
-        self.note_far_read(&part, select.at);
+        self.note_read_out_of_range(&part, select.at);
         if is_memory(&part.ty) {
             return Ok(Meaning::Storage(Storage {
-                steps: vec![Selector::Index(0)],
+                selectors: vec![Selector::Index(0)],
                 ty: part.ty,
                 ..whole
             }));

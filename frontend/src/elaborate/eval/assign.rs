@@ -136,7 +136,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         }
 
         match self.meaning(target, env)? {
-            Meaning::Storage(storage) if storage.steps.is_empty() => {
+            Meaning::Storage(storage) if storage.selectors.is_empty() => {
                 self.path.set(&storage, Ok(value))
             }
             _ => return Err(self.error(target.at, "this cannot be assigned to")),

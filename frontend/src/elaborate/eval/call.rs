@@ -174,7 +174,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             .filter_map(|env| self.names[env].function);
         let recursive = running
             .into_iter()
-            .find(|(function, _)| matches!(&callee.kind, ast::ExprKind::Name(name) if *name == function.name));
+            .find(|(function, _)| callee.as_name() == Some(&function.name));
         recursive.map_or_else(
             || self.meaning(callee, env),
             |(function, home)| Ok(Meaning::Function(function, home)),

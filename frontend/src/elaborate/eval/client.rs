@@ -45,8 +45,8 @@ pub trait Client<'a>: Sized {
     ) {
     }
 
-    /// The value of an expression, if it is a call of `$anyconst` or its kin. `width` is that of what
-    /// it is assigned to.
+    /// The value of an expression, if it is a call of `$anyconst` or its kin. `width` is that of
+    /// what it is assigned to.
     fn symbolic_value(
         _eval: &mut Evaluator<'a, Self>,
         _call: &'a ast::Expr,

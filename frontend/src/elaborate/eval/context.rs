@@ -24,10 +24,10 @@ pub struct Process<'a> {
     /// When it runs; `None` for an `initial` block.
     pub schedule: Result<Option<Schedule>>,
     /// The labels of the blocks and functions around the current statement.
-    pub labels: Vec<Name>,
+    pub(super) labels: Vec<Name>,
     /// When the function being run is called at all.
-    pub called_if: Expr,
-    pub call_depth: u32,
+    pub(super) called_if: Expr,
+    pub(super) call_depth: u32,
     /// A delay or an event control has been passed.
     pub timing_lost_at: Option<Extent>,
     /// A wait has been passed that can make the process miss its own events.
@@ -37,4 +37,16 @@ pub struct Process<'a> {
     pub lost_jump: Option<Diagnostic>,
     /// The events of an `always` block that lists signals without edges.
     pub sensitivity: Option<(&'a [ast::Event], EnvId)>,
+}
+
+impl Context<'_> {
+    /// The scope of the running process.
+    pub fn scope(&self) -> Option<ScopeId> {
+        Some(self.process.as_ref()?.scope)
+    }
+
+    /// The labels of the blocks and functions around the running statement.
+    pub fn labels(&self) -> &[Name] {
+        self.process.as_ref().map_or(&[], |process| &process.labels)
+    }
 }

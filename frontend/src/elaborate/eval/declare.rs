@@ -3,7 +3,7 @@
 use super::client::Client;
 use super::evaluator::Evaluator;
 use super::names::{Entry, EnvId, Meaning, Storage};
-use crate::ast::{self, Declaration, ExprKind, Item, ItemKind, Name, TypeKind};
+use crate::ast::{self, Declaration, Item, ItemKind, Name, TypeKind};
 use crate::{Site, Type};
 
 impl<'a, C: Client<'a>> Evaluator<'a, C> {
@@ -161,15 +161,8 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
                 ItemKind::Instantiation(ast::Instantiation { instances, .. })
                 | ItemKind::Gates(_, instances) => {
                     let connections = instances.iter().flat_map(|instance| &instance.connections);
-                    let bare = |value: &'a ast::Expr| {
-                        if let ExprKind::Name(name) = &value.kind {
-                            Some(name)
-                        } else {
-                            None
-                        }
-                    };
                     connections
-                        .filter_map(|connection| bare(connection.value.as_ref()?))
+                        .filter_map(|connection| connection.value.as_ref()?.as_name())
                         .collect()
                 }
                 _ => continue,

@@ -69,10 +69,6 @@ impl<'a, C> Evaluator<'a, C> {
         self.syntax.error(at, message)
     }
 
-    pub fn warn(&mut self, warning: Diagnostic) {
-        self.design.warn(warning);
-    }
-
     pub fn graph(&mut self) -> &mut Graph {
         &mut self.design.graph
     }

@@ -7,7 +7,7 @@ use super::evaluator::Evaluator;
 use super::names::{Closure, Entry, EnvId, Meaning, Storage};
 use super::value::Typed;
 use crate::ast::{Declaration, Declarator, Declares, Extent, ItemKind, Name, TypeKind};
-use crate::{ScopeId, ScopeKind, Shape, Type};
+use crate::{ScopeId, Shape, Type};
 
 impl<'a, C: Client<'a>> Evaluator<'a, C> {
     pub fn lookup(&mut self, env: EnvId, name: &Name, at: Extent) -> Result<Meaning<'a>> {
@@ -213,7 +213,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             _ => Meaning::Storage(Storage {
                 env,
                 name,
-                steps: Vec::new(),
+                selectors: Vec::new(),
                 ty,
                 declared,
             }),
@@ -238,7 +238,9 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             {
                 return self.resolve_entry(outer, name, at);
             }
-            if matches!(self.design[scope].kind, ScopeKind::Instance { unit, .. } if unit.name == *name)
+            if self.design[scope]
+                .unit()
+                .is_some_and(|unit| unit.name == *name)
             {
                 return Ok(Meaning::Scope(scope));
             }

@@ -87,7 +87,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         let outer_continued = std::mem::take(&mut jumps.continued);
 
         let before = self.path.reach;
-        let returns = jumps.far_count();
+        let returns = jumps.escaped_count();
         let mut open = 0;
         for iteration in 0.. {
             C::before_iteration(self, body.at)?;
@@ -114,7 +114,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         }
 
         self.rejoin(std::mem::take(&mut jumps.broke), body.at);
-        if jumps.far_count() == returns {
+        if jumps.escaped_count() == returns {
             self.path.reach = before;
         }
         jumps.broke = outer_broke;

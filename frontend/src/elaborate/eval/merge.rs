@@ -27,7 +27,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             return;
         }
 
-        // A variable that only one path has written is read afresh for the other, from neither path.
+        // Where one path has not written a variable, that is read with no path current.
         let own = std::mem::take(&mut self.path);
         let mut joined = ControlPath::default();
         joined.reach = reach;

@@ -63,7 +63,7 @@ pub enum Entry<'a> {
 pub struct Storage<'a> {
     pub env: EnvId,
     pub name: Name,
-    pub steps: Vec<Selector>,
+    pub selectors: Vec<Selector>,
     pub ty: Type,
     pub declared: Option<(&'a Declaration, &'a Declarator)>,
 }
@@ -91,7 +91,7 @@ impl Storage<'_> {
         Self {
             env,
             name,
-            steps: Vec::new(),
+            selectors: Vec::new(),
             ty,
             declared: None,
         }

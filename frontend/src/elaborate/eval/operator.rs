@@ -106,7 +106,8 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             && u64::from(left.ty.width) * u64::from(right.ty.width) > MAX_POWER_BITS
         {
             let message = format!(
-                "the widths of this power's operands multiply to more than the limit of {MAX_POWER_BITS}"
+                "the widths of this power's operands multiply to more than the limit of \
+                 {MAX_POWER_BITS}"
             );
             return Err(self.error(at, message));
         }

@@ -36,7 +36,7 @@ impl ControlPath {
     }
 
     pub fn value_of(&self, storage: &Storage) -> Option<Result<Expr>> {
-        let is_whole = storage.steps.is_empty() && !self.values.is_empty();
+        let is_whole = storage.selectors.is_empty() && !self.values.is_empty();
         is_whole.then(|| {
             self.values
                 .get(&(storage.env, storage.name.clone()))
@@ -102,7 +102,7 @@ pub struct Jumps<'a> {
 
 impl Jumps<'_> {
     /// How many paths have gone beyond the loop being run.
-    pub fn far_count(&self) -> usize {
+    pub fn escaped_count(&self) -> usize {
         self.returned.len() + self.blocks.iter().map(|block| block.1.len()).sum::<usize>()
     }
 }

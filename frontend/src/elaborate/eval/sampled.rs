@@ -88,7 +88,8 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         if !C::SAMPLES_SIGNALS {
             return Err(self.error(at, "the driver graph holds no history"));
         }
-        let crate::Elaborated { graph, signals, .. } = &mut *self.design;
+        let graph = &mut self.design.graph;
+        let signals = &self.design.signals;
         if !graph.locals([operand, enable]).is_empty() {
             return Err(self.error(at, "a local variable has no past value"));
         }

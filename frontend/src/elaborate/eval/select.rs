@@ -9,6 +9,8 @@ use super::value::Typed;
 use crate::ast::{self, ExprKind, Extent, Name, SelectOp};
 use crate::{Binary, Expr, ScopeId, Selector, Shape, Type, Value};
 
+const SEQUENCE_METHODS: [&str; 3] = ["triggered", "matched", "ended"];
+
 /// The most elements of an unpacked array that one expression may read.
 const MAX_ELEMENTS: u64 = 65_536;
 
@@ -61,18 +63,16 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             ExprKind::Name(name) => this.lookup(env, name, expr.at),
             ExprKind::Scoped(package, name) => this.lookup_in_package(package, name, expr.at),
             ExprKind::Type(written) => this.data_type(written, env).map(Meaning::Type),
-            ExprKind::Member(base, name) if matches!(&base.kind, ExprKind::Name(root) if root == "$root") => {
+            ExprKind::Member(base, name) if base.as_name().is_some_and(|root| root == "$root") => {
                 this.lookup_upward(EnvId::UNIT, name, expr.at)
             }
-            ExprKind::Member(base, name) if name == "triggered" || name == "matched" || name == "ended" => {
-                let ended = (name != "matched").then(|| C::sequence_end(this, base, env, expr.at)).flatten();
-let unsupported = || { let error = this.error(expr.at, format!("`.{name}` is not supported here")); Err(error.help("use `.triggered` inside a property")) };
-ended.unwrap_or_else(unsupported).map(Meaning::Value).or_else(|error| {
-                    let base = this.path_meaning(base, env)?;
-                    this.select(base, expr, env).map_err(|_| error)
-                })
+            ExprKind::Member(base, name) if SEQUENCE_METHODS.contains(&&**name) => {
+                this.sequence_method(base, name, expr, env)
             }
-            ExprKind::Member(base, _) | ExprKind::Index(base, _) | ExprKind::PartSelect(base, ..) => {
+            ExprKind::Member(base, _)
+            | ExprKind::Index(base, _)
+            | ExprKind::PartSelect(base, ..) => {
+                // A failure shows the part that is selected, and not the whole too.
                 let probes = this.context.probes.take();
                 let base = this.path_meaning(base, env);
                 this.context.probes = probes;
@@ -80,6 +80,30 @@ ended.unwrap_or_else(unsupported).map(Meaning::Value).or_else(|error| {
             }
             _ => this.value(expr, env).map(Meaning::Value),
         })
+    }
+
+    /// `base.triggered` or its kin, which may also be a plain member of that name.
+    fn sequence_method(
+        &mut self,
+        base: &'a ast::Expr,
+        method: &str,
+        expr: &'a ast::Expr,
+        env: EnvId,
+    ) -> Result<Meaning<'a>> {
+        let end = match method {
+            "matched" => None,
+            _ => C::sequence_end(self, base, env, expr.at),
+        };
+        let error = match end {
+            Some(Ok(end)) => return Ok(Meaning::Value(end)),
+            Some(Err(error)) => error,
+            None => self
+                .error(expr.at, format!("`.{method}` is not supported here"))
+                .help("use `.triggered` inside a property"),
+        };
+
+        let base = self.path_meaning(base, env)?;
+        self.select(base, expr, env).map_err(|_| error)
     }
 
     /// Applies the last member, index or part select of `expr` to the meaning of what precedes it.
@@ -264,8 +288,8 @@ ended.unwrap_or_else(unsupported).map(Meaning::Value).or_else(|error| {
         env: EnvId,
     ) -> Result<Meaning<'a>> {
         let part = self.part(&whole.ty, expr, env)?;
-        let narrowed = |step| Storage {
-            steps: [&whole.steps[..], &[step]].concat(),
+        let narrowed = |selector| Storage {
+            selectors: [&whole.selectors[..], &[selector]].concat(),
             ty: part.ty.clone(),
             ..whole.clone()
         };

@@ -8,11 +8,11 @@ use super::hierarchy::Connection;
 use super::names::{Meaning, Storage};
 use super::value::Typed;
 use crate::ast::{self, Declares, ExprKind, Extent, ItemKind};
-use crate::{Expr, Op, Probe, ScopeId, ScopeKind, Selector, Shape, Signal, SignalId, Type};
+use crate::{Expr, Op, Probe, ScopeId, Selector, Shape, Signal, SignalId, Type};
 
 /// The value in the declaration of a whole variable.
 fn initializer<'a>(storage: &Storage<'a>) -> Option<&'a ast::Expr> {
-    let (_, declarator) = storage.declared.filter(|_| storage.steps.is_empty())?;
+    let (_, declarator) = storage.declared.filter(|_| storage.selectors.is_empty())?;
     declarator.value.as_ref()
 }
 
@@ -60,7 +60,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         }
 
         self.check_width(storage.ty.width.into(), at)?;
-        let steps: Vec<(Selector, Type)> = match &storage.ty.shape {
+        let elements: Vec<(Selector, Type)> = match &storage.ty.shape {
             Shape::Array {
                 element,
                 is_packed: false,
@@ -91,10 +91,10 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         };
 
         let mut parts = Vec::new();
-        for (step, ty) in steps {
+        for (selector, ty) in elements {
             parts.push(self.read_storage(
                 &Storage {
-                    steps: [&storage.steps[..], &[step]].concat(),
+                    selectors: [&storage.selectors[..], &[selector]].concat(),
                     ty,
                     ..storage.clone()
                 },
@@ -117,7 +117,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             return self.constant_variable(storage, read_at);
         };
 
-        let key = (scope, storage.name.clone(), storage.steps.clone());
+        let key = (scope, storage.name.clone(), storage.selectors.clone());
         if let Some(&known) = self.cache.signals.get(&key) {
             return Ok(known);
         }
@@ -161,7 +161,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
 
     fn add_signal(&mut self, storage: &Storage<'a>, scope: ScopeId, read_at: Extent) -> SignalId {
         let Storage { env, name, ty, .. } = storage;
-        if !storage.steps.is_empty()
+        if !storage.selectors.is_empty()
             && let Ok(Meaning::Storage(whole)) = self.resolve_entry(*env, name, read_at)
         {
             let elements = whole.ty.width / ty.width.max(1);
@@ -181,7 +181,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         self.design.signals.push_and_get_key(Signal {
             scope,
             name: name.clone(),
-            steps: storage.steps.clone(),
+            steps: storage.selectors.clone(),
             ty: ty.clone(),
             initial: initial.unwrap_or_else(|| ty.default_value()),
             source: None,
@@ -216,7 +216,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         let is_arrayed = self.design[scope].name.ends_with(']');
         let connection = self
             .connection(scope, &port.name)
-            .filter(|_| port.steps.is_empty())?;
+            .filter(|_| port.selectors.is_empty())?;
         let at = port.declared?.1.at;
         let actual = match connection {
             Connection::Explicit((actual, outer)) if is_arrayed => {
@@ -236,8 +236,8 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
     /// A trace may lack a bound checker altogether, so its plain wires are worked out from their
     /// assignments.
     fn wire_source(&mut self, wire: &Storage<'a>, scope: ScopeId) -> Option<Expr> {
-        let is_bound = |scope| matches!(self.design[scope].kind, ScopeKind::Instance { site: Some(site), .. } if site.is_bound);
-        if !wire.steps.is_empty() || !self.design.ancestry(scope).any(is_bound) {
+        let is_bound = |scope| self.design[scope].site().is_some_and(|site| site.is_bound);
+        if !wire.selectors.is_empty() || !self.design.ancestry(scope).any(is_bound) {
             return None;
         }
 
@@ -255,7 +255,9 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
             });
 
         let mut values = assignments.filter_map(|assignment| match &assignment.kind {
-            ExprKind::Assign { target, value, .. } if matches!(&target.kind, ExprKind::Name(name) if *name == wire.name) => value.as_deref(),
+            ExprKind::Assign { target, value, .. } if target.as_name() == Some(&wire.name) => {
+                value.as_deref()
+            }
             _ => None,
         });
         self.assigned(initializer.or_else(|| values.next())?, wire.env, &wire.ty)

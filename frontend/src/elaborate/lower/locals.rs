@@ -74,9 +74,9 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
     }
 
     pub(super) fn unnamed_local(&mut self, width: u32, is_assigned: bool) -> (u32, Expr) {
-        let local = self.properties().locals.len() as u32;
+        let local = self.lowering_state().locals.len() as u32;
         let expr = self.eval.graph().node(Op::Local(local), &[], width);
-        self.properties().locals.push(expr);
+        self.lowering_state().locals.push(expr);
         self.lowering()
             .assigned_locals
             .extend(is_assigned.then_some(local));
@@ -84,7 +84,7 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
     }
 
     pub(super) fn locals_read(&mut self, exprs: Vec<Expr>) -> Vec<u32> {
-        if self.properties().locals.is_empty() {
+        if self.lowering_state().locals.is_empty() {
             Vec::new()
         } else {
             self.eval.design.graph.locals(exprs)
@@ -173,7 +173,7 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
                 continue;
             }
 
-            let original = self.properties().locals[local as usize];
+            let original = self.lowering_state().locals[local as usize];
             let (copy, renamed) = self.unnamed_local(self.eval.design.graph.width(original), false);
             let graph = &mut self.eval.design.graph;
             sequence.rename_local(local, copy, &mut |expr| {

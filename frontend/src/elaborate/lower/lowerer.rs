@@ -2,13 +2,14 @@
 
 use rtlmon_support::Result;
 
-use super::state::{Lowering, Properties, PropertyClient};
+use super::state::{Lowering, LoweringState, PropertyClient};
 use crate::ast::{self, ExprKind, Extent};
 use crate::elaborate::eval::{Closure, EnvId, Evaluator, Meaning};
 use crate::{Clock, Expr, Kind, Range, Term};
 
 const MAX_BOUND: i64 = 1 << 30;
 
+/// Of its evaluator's client it sees only the [`LoweringState`].
 pub struct Lowerer<'e, 'a, C> {
     pub(super) eval: &'e mut Evaluator<'a, C>,
 }
@@ -41,12 +42,12 @@ impl<'e, 'a, C: PropertyClient<'a>> Lowerer<'e, 'a, C> {
         eval.context.in_property.then_some(Self { eval })
     }
 
-    pub(super) fn properties(&mut self) -> &mut Properties {
-        self.eval.client.properties()
+    pub(super) fn lowering_state(&mut self) -> &mut LoweringState {
+        self.eval.client.lowering_state()
     }
 
     pub(super) fn lowering(&mut self) -> &mut Lowering {
-        &mut self.properties().current
+        &mut self.lowering_state().current
     }
 
     /// Counts a step of work, one level deeper.

@@ -82,8 +82,8 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
         Ok((Schedule::Clocked(clock), property))
     }
 
-    /// Takes a section's clock and reset for the formula at `at`. Gives the clock, and when the reset
-    /// is active.
+    /// Takes a section's clock and reset for the formula at `at`. Gives the clock, and when the
+    /// reset is active.
     fn enter_section(
         &mut self,
         section: &'a MtlSection,
@@ -274,7 +274,7 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
         };
         let Section { clock, period, .. } = self.section();
         let Some(period) = period else {
-            self.properties().unmeasured = Some(clock);
+            self.lowering_state().unmeasured = Some(clock);
             let error = self
                 .eval
                 .error(bound.at, "a bound in time needs the clock's period");

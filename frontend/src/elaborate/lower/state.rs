@@ -8,11 +8,11 @@ use crate::{Clock, Expr, Sequence, Term};
 /// The state lives with the client because lowering is entered again from inside an expression,
 /// as for `.triggered` or `once`.
 pub trait PropertyClient<'a>: Client<'a> {
-    fn properties(&mut self) -> &mut Properties;
+    fn lowering_state(&mut self) -> &mut LoweringState;
 }
 
 #[derive(Default)]
-pub struct Properties {
+pub struct LoweringState {
     pub(super) current: Lowering,
     /// The node of each local variable, of all assertions.
     pub(super) locals: Vec<Expr>,

@@ -38,14 +38,10 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
                 .error(written.at, "`expect` is testbench code")
                 .help("write it as `assert property`"));
         }
-        if let Some(error) = self
-            .eval
-            .context
-            .process
-            .as_ref()
-            .and_then(|process| process.lost_jump.clone())
+        if let Some(process) = &self.eval.context.process
+            && let Some(error) = &process.lost_jump
         {
-            return Err(error);
+            return Err(error.clone());
         }
 
         let mut enable = self.eval.enabling_condition();
@@ -214,13 +210,8 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
     /// An assertion without a clock is checked on every change of what it reads, so its block must
     /// run on them all.
     fn check_sensitivity(&mut self, read: [Expr; 2], at: Extent) -> Result<()> {
-        let Some((events, env)) = self
-            .eval
-            .context
-            .process
-            .as_ref()
-            .and_then(|process| process.sensitivity)
-        else {
+        let process = self.eval.context.process.as_ref();
+        let Some((events, env)) = process.and_then(|process| process.sensitivity) else {
             return Ok(());
         };
 

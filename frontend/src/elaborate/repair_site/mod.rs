@@ -87,8 +87,8 @@ impl<'a, C: Client<'a>> SiteFinder<'_, 'a, C> {
         }
     }
 
-    /// The assignments to `target` that these parameters generate, each with the scopes that hold it.
-    /// There is at least one.
+    /// The assignments to `target` that these parameters generate, each with the scopes that hold
+    /// it. There is at least one.
     fn generated_assignments(
         &mut self,
         unit: &'a ast::Unit,
@@ -131,7 +131,10 @@ impl<'a, C: Client<'a>> SiteFinder<'_, 'a, C> {
         let mut holders = Vec::new();
         while let Some(scope) = pending.pop() {
             let blocks = self.blocks_around(self.eval.names.env_of(scope), at)?;
-            let holds_it = |&scope: &ScopeId| matches!(self.eval.design[scope].kind, ScopeKind::Block { block, .. } if block.at.contains(at));
+            let holds_it = |&scope: &ScopeId| {
+                let block = self.eval.design[scope].block();
+                block.is_some_and(|block| block.at.contains(at))
+            };
             match blocks {
                 Some(blocks) => pending.extend(blocks.into_iter().filter(holds_it)),
                 None => holders.push(scope),

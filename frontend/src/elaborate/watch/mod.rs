@@ -1,7 +1,7 @@
 //! Adds to a design what a run must watch or drive beside its assertions.
 //!
-//! All of it comes from the driver graph. The [`Watcher`] copies it into the design's own graph, and
-//! has the evaluator build the scopes and signals that this takes.
+//! All of it comes from the driver graph. The [`Watcher`] copies it into the design's own graph,
+//! and has the evaluator build the scopes and signals that this takes.
 
 mod covers;
 mod import;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::effect::Effects;
+use super::effect::{Effects, evaluate};
 use super::hold::Hold;
 use super::resets::Choice;
 use crate::drivers::{NetId, Simulation, Trigger};
@@ -203,7 +203,7 @@ fn with_all_clocks(effects: &mut Effects, holds: &[Hold]) -> (u64, Vec<Outcome>,
     effects.simulation.trial(|simulation| {
         holds.iter().for_each(|hold| hold.apply(simulation));
         let is_true = |simulation: &Simulation, condition| {
-            simulation.evaluate(effects.design, condition).is_true()
+            evaluate(simulation, effects.design, condition).is_true()
         };
         let mut delayed = effects
             .conditions

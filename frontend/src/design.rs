@@ -3,17 +3,19 @@
 
 use std::collections::BTreeMap;
 use std::ops::Index;
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 use rtlmon_support::{Diagnostic, TiVec};
 use rustc_hash::FxHashSet;
 
 use crate::ast::{self, Direction, Extent, Name};
+use crate::drivers::{DriverGraph, NetId};
 use crate::scope::{Scope, ScopeId, ScopeKind};
 use crate::signal::Signal;
 use crate::{
-    Assertion, AssertionId, Clock, Expr, Graph, Op, PerAssertion, Schedule, Sequence, SignalId,
-    Syntax, Type, Value,
+    Assertion, AssertionId, Clock, Clocking, Expr, Graph, Op, PerAssertion, Schedule, Sequence,
+    SignalId, Syntax, Type, Value,
 };
 
 /// A hierarchical name, outside any assertion, that reads another module.
@@ -43,8 +45,31 @@ pub struct Port {
     pub direction: Direction,
 }
 
-/// What elaboration has found, without the analyses that a [`Design`](crate::Design) adds.
-pub struct Elaborated<'a> {
+/// A value that the design leaves open: an `anyconst`, an `anyseq`, or a variable that only
+/// assumptions speak of.
+#[derive(Debug)]
+pub struct Symbol {
+    pub net: NetId,
+    pub scope: ScopeId,
+    pub site: SymbolSite,
+    pub width: u32,
+    /// It has one value for a whole run.
+    pub is_constant: bool,
+}
+
+#[derive(Debug)]
+pub enum SymbolSite {
+    /// A variable, or one packed part of it. Its initializer, with the `=`, does not count.
+    Variable {
+        name: Name,
+        selects: String,
+        initializer: Option<Extent>,
+    },
+    /// `$anyconst` or `$anyseq`.
+    Call(Extent),
+}
+
+pub struct Design<'a> {
     pub syntax: &'a Syntax,
     pub graph: Graph,
     pub signals: TiVec<SignalId, Signal>,
@@ -65,14 +90,21 @@ pub struct Elaborated<'a> {
     /// The most elements of any unpacked array that is read.
     pub largest_array: u64,
     pub warnings: Vec<Diagnostic>,
+    /// The values that a simulation chooses, once
+    /// [`Elaborator::list_symbols`](crate::Elaborator::list_symbols) has listed them.
+    pub symbols: Vec<Symbol>,
     /// The calls of `$error` and `$fatal` that are taken as assertions.
     pub reports: FxHashSet<Extent>,
     /// Those that cannot be, in some instance or in all, each with the reason.
     pub unmonitored: BTreeMap<Extent, Diagnostic>,
     pub(crate) scopes: Vec<Scope<'a>>,
+    /// Building the driver graph is a second elaboration, so the elaborator supplies it.
+    build_drivers: fn(&Syntax) -> DriverGraph,
+    drivers: OnceLock<Arc<DriverGraph>>,
+    pub(crate) clocking: OnceLock<Clocking>,
 }
 
-impl<'a> Index<ScopeId> for Elaborated<'a> {
+impl<'a> Index<ScopeId> for Design<'a> {
     type Output = Scope<'a>;
 
     fn index(&self, scope: ScopeId) -> &Scope<'a> {
@@ -80,8 +112,8 @@ impl<'a> Index<ScopeId> for Elaborated<'a> {
     }
 }
 
-impl<'a> Elaborated<'a> {
-    pub(crate) fn new(syntax: &'a Syntax) -> Self {
+impl<'a> Design<'a> {
+    pub(crate) fn new(syntax: &'a Syntax, build_drivers: fn(&Syntax) -> DriverGraph) -> Self {
         Self {
             syntax,
             graph: Graph::four_state(),
@@ -98,8 +130,18 @@ impl<'a> Elaborated<'a> {
             warnings: Vec::new(),
             reports: FxHashSet::default(),
             unmonitored: BTreeMap::new(),
+            symbols: Vec::new(),
             scopes: Vec::new(),
+            build_drivers,
+            drivers: OnceLock::new(),
+            clocking: OnceLock::new(),
         }
+    }
+
+    /// It is built when it is first asked for.
+    pub fn drivers(&self) -> &Arc<DriverGraph> {
+        self.drivers
+            .get_or_init(|| (self.build_drivers)(self.syntax).into())
     }
 
     /// Adds a warning, unless it has been given before.
@@ -114,10 +156,7 @@ impl<'a> Elaborated<'a> {
     }
 
     pub(crate) fn instances_of(&self, module: &str) -> Vec<ScopeId> {
-        let is_one = |&scope: &ScopeId| match self[scope].kind {
-            ScopeKind::Instance { unit, .. } => unit.name == module,
-            ScopeKind::Block { .. } => false,
-        };
+        let is_one = |&scope: &ScopeId| self[scope].unit().is_some_and(|unit| unit.name == module);
         self.scopes().filter(is_one).collect()
     }
 

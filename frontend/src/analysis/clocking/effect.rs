@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::hold::Hold;
 use crate::drivers::{DriverGraph, NetId, Simulation, Trigger};
-use crate::{Binary, Bit, Elaborated, Expr, Op, Unary, Value};
+use crate::{Binary, Bit, Design, Expr, Op, Unary, Value};
 
 /// Some bits of some registers, as masks.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -68,7 +68,7 @@ pub(super) struct Effect {
 }
 
 pub(super) struct Effects<'d, 'a> {
-    pub design: &'d Elaborated<'a>,
+    pub design: &'d Design<'a>,
     pub drivers: &'d DriverGraph,
     /// With the registers that are constant under any inputs at their values.
     pub simulation: Simulation<'d>,
@@ -81,7 +81,8 @@ pub(super) struct Effects<'d, 'a> {
 }
 
 impl<'d, 'a> Effects<'d, 'a> {
-    pub fn new(design: &'d Elaborated<'a>, drivers: &'d DriverGraph) -> Self {
+    pub fn new(design: &'d Design<'a>) -> Self {
+        let drivers = design.drivers();
         let mut simulation = Simulation::new(drivers);
         simulation.tick_until_steady(|_| true);
 
@@ -91,7 +92,7 @@ impl<'d, 'a> Effects<'d, 'a> {
             .map(|assertion| assertion.disable)
             .unique();
         let conditions = conditions
-            .filter(|&condition| !simulation.evaluate(design, condition).is_known())
+            .filter(|&condition| !evaluate(&simulation, design, condition).is_known())
             .collect();
         let needs_reset = drivers.flush_ticks().iter().map(Option::is_none).collect();
 
@@ -124,7 +125,8 @@ impl<'d, 'a> Effects<'d, 'a> {
                 })
             };
 
-            let is_true = |&condition: &Expr| simulation.evaluate(self.design, condition).is_true();
+            let is_true =
+                |&condition: &Expr| evaluate(simulation, self.design, condition).is_true();
             Effect {
                 asynchronous: forced.registers().filter(is_reset).collect(),
                 disables: self.conditions.iter().any(is_true),
@@ -140,7 +142,7 @@ impl<'d, 'a> Effects<'d, 'a> {
             simulation.tick_until_steady(|_| true);
             self.conditions
                 .iter()
-                .map(|&condition| simulation.evaluate(self.design, condition).bit(0))
+                .map(|&condition| evaluate(simulation, self.design, condition).bit(0))
                 .collect()
         })
     }
@@ -157,6 +159,12 @@ impl<'d, 'a> Effects<'d, 'a> {
             .map(|one| *one.0)
             .collect()
     }
+}
+
+/// The value of one of the design's expressions.
+pub(super) fn evaluate(simulation: &Simulation, design: &Design, root: Expr) -> Value {
+    let locate = |signal| design.drivers().locate(design, signal);
+    simulation.evaluate(&design.graph, root, locate)
 }
 
 /// The bits that have become known in the trial that is running.

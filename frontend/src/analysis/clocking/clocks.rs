@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::names::suggests_clock;
 use crate::drivers::{DriverGraph, NetId, NetKind, Trigger};
-use crate::{Elaborated, Expr, Op, Schedule};
+use crate::{Design, Expr, Op, Schedule};
 
 /// The inputs behind one edge event.
 #[derive(Default)]
@@ -78,7 +78,8 @@ fn sources_of(
 }
 
 /// The sources of the properties' clocks, and then of the processes'.
-fn events(design: &Elaborated, drivers: &DriverGraph) -> Vec<Sources> {
+fn events(design: &Design) -> Vec<Sources> {
+    let drivers = design.drivers();
     let mut events = Vec::new();
 
     for schedule in design
@@ -154,11 +155,12 @@ fn inputs_of_unread_code(drivers: &DriverGraph) -> impl Iterator<Item = NetId> {
 }
 
 /// `open` are the inputs that the bench leaves to be found out.
-pub(super) fn find(design: &Elaborated, drivers: &DriverGraph, open: &[NetId]) -> Vec<NetId> {
+pub(super) fn find(design: &Design, open: &[NetId]) -> Vec<NetId> {
+    let drivers = design.drivers();
     let can_be = |net: &NetId| open.contains(net) && drivers[*net].ty.width == 1;
     let is_named = |net: &NetId| suggests_clock(&drivers[*net].name);
 
-    let events = events(design, drivers);
+    let events = events(design);
     let stated = design
         .syntax
         .sources

@@ -1,0 +1,9 @@
+//! The questions that need both a [`Design`](crate::Design) and its driver graph.
+//!
+//! Those two are plain data, and lie below. The answers are methods of theirs, defined here.
+
+mod clocking;
+mod constraints;
+mod faults;
+mod locate;
+mod refutable;
