@@ -73,11 +73,14 @@ impl Atoms {
         Ok(written.len())
     }
 
-    /// Says what the atoms are, in place of any help that quotes one.
+    /// Says what the atoms are, in place of any help that quotes one or names its signal.
     fn explain(&self, error: Diagnostic) -> Diagnostic {
         let quotes_one = |help: &str| {
             let mut labels = self.labels.iter();
-            labels.any(|label| help.contains(&self.file.text()[label.bytes.clone()]))
+            labels.any(|label| {
+                help.contains(&self.file.text()[label.bytes.clone()])
+                    || help.contains(&*Label::signal_name(label.input))
+            })
         };
         let help = error.help.filter(|help| !quotes_one(help));
         Diagnostic { help, ..error }.help(
