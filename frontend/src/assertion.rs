@@ -70,7 +70,7 @@ impl Kind {
 pub enum Role {
     Stated,
     /// A cover that is hit where the hazard happens.
-    Hazard(crate::drivers::HazardKind),
+    Hazard(crate::hazard::HazardKind),
     /// A cover that is hit on each cycle out of reset.
     OutOfReset,
     /// A cover that is hit once a counter of the design's own has let it out of reset.
@@ -111,7 +111,9 @@ pub struct Assertion {
     pub schedule: Schedule,
     /// The `disable iff` condition, or 0.
     pub disable: Expr,
-    /// Its alternatives that read current values, and those that call `$sampled`.
+    /// The written condition's alternatives that read current values, and those that call
+    /// `$sampled`. Only `disable` has what
+    /// [`disable_from_power_up`](crate::Elaborator::disable_from_power_up) adds.
     pub disable_parts: [Expr; 2],
     pub property: Property,
     /// The property as the user wrote it.

@@ -10,86 +10,13 @@ use rtlmon_support::{Diagnostic, TiVec};
 use rustc_hash::FxHashSet;
 
 use crate::ast::{self, Direction, Extent, Name};
-use crate::drivers::{DriverGraph, NetId, NetKind};
+use crate::drivers::{DriverGraph, NetId};
+use crate::scope::{Scope, ScopeId, ScopeKind};
+use crate::signal::Signal;
 use crate::{
     Assertion, AssertionId, Clock, Clocking, Expr, Graph, Op, PerAssertion, Schedule, Sequence,
     SignalId, Syntax, Type, Value,
 };
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ScopeId(pub(crate) u32);
-
-impl ScopeId {
-    pub const TOP: ScopeId = ScopeId(0);
-}
-
-/// An instance or a generate block.
-#[derive(Debug)]
-pub struct Scope<'a> {
-    /// With its indices, as in `lane[2]`.
-    pub name: String,
-    pub parent: Option<ScopeId>,
-    pub children: Vec<ScopeId>,
-    pub kind: ScopeKind<'a>,
-}
-
-#[derive(Debug, Clone)]
-pub enum ScopeKind<'a> {
-    /// The top has no site, nor has an interface that is a port of the top.
-    Instance {
-        unit: &'a ast::Unit,
-        site: Option<Site<'a>>,
-    },
-    /// A block that is built on demand may be missing from other iterations of the loops around it.
-    Block {
-        block: &'a ast::Block,
-        genvar: Option<(Name, i64)>,
-        is_on_demand: bool,
-    },
-}
-
-/// Where an instance is written.
-#[derive(Debug, Clone, Copy)]
-pub struct Site<'a> {
-    pub instantiation: &'a ast::Instantiation,
-    pub instance: &'a ast::Instance,
-    /// The whole item, which may declare several instances.
-    pub item: Extent,
-    pub is_bound: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Step {
-    Index(i64),
-    Member(Name),
-}
-
-/// A packed variable or net, or one packed part of an unpacked one.
-#[derive(Debug)]
-pub struct Signal {
-    pub scope: ScopeId,
-    pub name: Name,
-    pub steps: Vec<Step>,
-    pub ty: Type,
-    /// What `$past` sees before the first tick.
-    pub initial: Value,
-    /// What drives an input port, or a wire of a bound checker.
-    pub source: Option<Expr>,
-    pub is_top_input: bool,
-    /// Where a property first reads it.
-    pub read_at: Extent,
-}
-
-impl Signal {
-    /// The name within its scope, as in `table[3].valid`.
-    pub fn local_name(&self) -> String {
-        let step = |step: &Step| match step {
-            Step::Index(index) => format!("[{index}]"),
-            Step::Member(member) => format!(".{member}"),
-        };
-        format!("{}{}", self.name, self.steps.iter().map(step).join(""))
-    }
-}
 
 /// A hierarchical name, outside any assertion, that reads another module.
 #[derive(Debug)]
@@ -110,6 +37,12 @@ pub struct TopParameter<'a> {
     pub ty: Type,
     /// Whether a property or the hierarchy around one depends on it.
     pub matters: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Port {
+    pub name: Name,
+    pub direction: Direction,
 }
 
 /// A value that the design leaves open: an `anyconst`, an `anyseq`, or a variable that only
@@ -136,12 +69,6 @@ pub enum SymbolSite {
     Call(Extent),
 }
 
-#[derive(Debug, Clone)]
-pub struct Port {
-    pub name: Name,
-    pub direction: Direction,
-}
-
 pub struct Design<'a> {
     pub syntax: &'a Syntax,
     pub graph: Graph,
@@ -163,15 +90,17 @@ pub struct Design<'a> {
     /// The most elements of any unpacked array that is read.
     pub largest_array: u64,
     pub warnings: Vec<Diagnostic>,
-    /// The values that a simulation chooses, once [`Elaborator::list_symbols`](crate::Elaborator)
-    /// has listed them.
+    /// The values that a simulation chooses, once
+    /// [`Elaborator::list_symbols`](crate::Elaborator::list_symbols) has listed them.
     pub symbols: Vec<Symbol>,
     /// The calls of `$error` and `$fatal` that are taken as assertions.
     pub reports: FxHashSet<Extent>,
     /// Those that cannot be, in some instance or in all, each with the reason.
     pub unmonitored: BTreeMap<Extent, Diagnostic>,
     pub(crate) scopes: Vec<Scope<'a>>,
-    pub(crate) drivers: OnceLock<Arc<DriverGraph>>,
+    /// Building the driver graph is a second elaboration, so the elaborator supplies it.
+    build_drivers: fn(&Syntax) -> DriverGraph,
+    drivers: OnceLock<Arc<DriverGraph>>,
     pub(crate) clocking: OnceLock<Clocking>,
 }
 
@@ -184,14 +113,65 @@ impl<'a> Index<ScopeId> for Design<'a> {
 }
 
 impl<'a> Design<'a> {
+    pub(crate) fn new(syntax: &'a Syntax, build_drivers: fn(&Syntax) -> DriverGraph) -> Self {
+        Self {
+            syntax,
+            graph: Graph::four_state(),
+            signals: TiVec::new(),
+            sequences: Vec::new(),
+            assertions: TiVec::new(),
+            references: Vec::new(),
+            top_parameters: Vec::new(),
+            skipped: Vec::new(),
+            unreached: Vec::new(),
+            assumed: Vec::new(),
+            periods: Vec::new(),
+            largest_array: 0,
+            warnings: Vec::new(),
+            reports: FxHashSet::default(),
+            unmonitored: BTreeMap::new(),
+            symbols: Vec::new(),
+            scopes: Vec::new(),
+            build_drivers,
+            drivers: OnceLock::new(),
+            clocking: OnceLock::new(),
+        }
+    }
+
     /// It is built when it is first asked for.
     pub fn drivers(&self) -> &Arc<DriverGraph> {
         self.drivers
-            .get_or_init(|| DriverGraph::new(self.syntax).into())
+            .get_or_init(|| (self.build_drivers)(self.syntax).into())
     }
 
-    pub fn clocking(&self) -> &Clocking {
-        self.clocking.get_or_init(|| Clocking::infer(self))
+    /// Adds a warning, unless it has been given before.
+    pub(crate) fn warn(&mut self, warning: Diagnostic) {
+        if self
+            .warnings
+            .iter()
+            .all(|earlier| earlier.message != warning.message)
+        {
+            self.warnings.push(warning);
+        }
+    }
+
+    pub(crate) fn instances_of(&self, module: &str) -> Vec<ScopeId> {
+        let is_one = |&scope: &ScopeId| self[scope].unit().is_some_and(|unit| unit.name == module);
+        self.scopes().filter(is_one).collect()
+    }
+
+    /// An expression for whether a match of the sequence ends on this tick.
+    pub(crate) fn triggered(&mut self, sequence: Sequence) -> Expr {
+        // A repeat is nearly always recent, and comparing with all would be quadratic.
+        let mut recent = self.sequences.iter().enumerate().rev().take(64);
+        let index = match recent.find(|(_, earlier)| **earlier == sequence) {
+            Some((index, _)) => index,
+            None => {
+                self.sequences.push(sequence);
+                self.sequences.len() - 1
+            }
+        };
+        self.graph.node(Op::Triggered(index as u32), &[], 1)
     }
 
     /// Every scope, each after its parent.
@@ -269,48 +249,6 @@ impl<'a> Design<'a> {
             .chain([name.as_str()])
             .filter(|part| !part.is_empty());
         parts.map(|part| part.trim_start_matches('\\')).join(".")
-    }
-
-    /// Whether an assertion limits the runs.
-    ///
-    /// An assumption that reads nothing free could hide a bug, so it is checked unless the user
-    /// says. A reset or a clock beside the design's own signals does not make it one about the
-    /// inputs.
-    pub fn is_constraint(&self, index: AssertionId) -> bool {
-        let assertion = &self.assertions[index];
-        match assertion.kind {
-            crate::Kind::Assume if !self.assumed.contains(&index) => {}
-            kind => return matches!(kind, crate::Kind::Assume | crate::Kind::Restrict),
-        }
-
-        let is_timing = |&signal: &SignalId| {
-            let signal = self.signal(signal);
-            signal.is_top_input && self.clocking().is_timing(&signal.name)
-        };
-        let (timing, others): (Vec<SignalId>, Vec<SignalId>) = self
-            .origins(assertion.property.exprs())
-            .into_iter()
-            .partition(is_timing);
-        others.iter().any(|&signal| self.free_net(signal).is_some())
-            || others.is_empty() && !timing.is_empty()
-    }
-
-    /// The net from which a signal has its value, if the design does not decide that value.
-    pub fn free_net(&self, signal: SignalId) -> Option<NetId> {
-        let drivers = self.drivers();
-        let (net, low) = drivers.locate(self, signal)?;
-        if matches!(drivers[net].kind, NetKind::Input | NetKind::Inout) || drivers.is_undriven(net)
-        {
-            return Some(net);
-        }
-
-        let whole = drivers[net].expr;
-        let origin = drivers.net_of(
-            drivers
-                .origin(whole, low.min(drivers.graph.width(whole).checked_sub(1)?))
-                .expr,
-        )?;
-        matches!(drivers[origin].kind, NetKind::Symbol { .. }).then_some(origin)
     }
 
     pub fn assertions_where(
@@ -409,27 +347,6 @@ impl<'a> Design<'a> {
         }
 
         Some(depths.into_values().max().unwrap_or(0))
-    }
-
-    /// The parts of an assertion's disable condition that can come and go between two ticks of its
-    /// clock.
-    ///
-    /// Inputs last for a whole cycle of an only clock. A gated, divided or second clock may miss
-    /// all of a reset.
-    pub fn disable_between_ticks(&self, assertion: &Assertion) -> Vec<Expr> {
-        let Schedule::Clocked(clock) = assertion.schedule else {
-            return Vec::new();
-        };
-        let sees_all =
-            || self.top_input(clock.signal).is_some() && self.clocking().clocks.len() == 1;
-        let can_slip = |&part: &Expr| {
-            self.graph.value(part).is_none() && self.history([part]) == Some(0) && !sees_all()
-        };
-        assertion
-            .disable_parts
-            .into_iter()
-            .filter(can_slip)
-            .collect()
     }
 
     /// The clock as in `posedge top.clk`, by its outermost name.

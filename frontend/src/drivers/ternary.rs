@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, BinaryHeap};
 use itertools::Itertools;
 
 use super::{Driver, DriverGraph, Edge, NetId, NetKind, ProcessId, Trigger, is_memory};
-use crate::{Binary, Bit, Design, Expr, Node, Op, Unary, Value};
+use crate::{Binary, Bit, Expr, Graph, Node, Op, SignalId, Unary, Value};
 
 /// After this many passes, the logic is taken to oscillate, and is left as it is.
 const MOST_PASSES: usize = 10_000;
@@ -105,13 +105,18 @@ impl<'g> Simulation<'g> {
         self.values[expr.index()].bit(0)
     }
 
-    /// The value of one of the design's expressions.
-    pub fn evaluate(&self, design: &Design, root: Expr) -> Value {
+    /// The value of an expression of another graph. `locate` gives a signal's net and lowest bit.
+    pub fn evaluate(
+        &self,
+        graph: &Graph,
+        root: Expr,
+        locate: impl Fn(SignalId) -> Option<(NetId, u32)>,
+    ) -> Value {
         let mut values = rustc_hash::FxHashMap::default();
-        for expr in design.graph.cone([root]) {
-            let node = &design.graph[expr];
+        for expr in graph.cone([root]) {
+            let node = &graph[expr];
             let value = match node.op {
-                Op::Signal(signal) => match self.drivers.locate(design, signal) {
+                Op::Signal(signal) => match locate(signal) {
                     Some((net, low)) if !is_memory(&self.drivers[net].ty) => {
                         self.value(net).slice(low.into(), node.width)
                     }
@@ -387,5 +392,87 @@ impl<'g> Simulation<'g> {
             .all(|driver| *trigger(driver.process) == Trigger::Initial);
         let runs = |process| (is_constant || *trigger(process) != Trigger::Initial).into();
         self.written(net, self.value(net).clone(), runs)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Elaborator;
+    use crate::testing::load;
+
+    const DESIGN: &str =
+        "module top (input clk, rst, a, b, s, output logic y, output logic [1:0] q, r);
+        always_comb if (s) y = a; else y = b;
+        always_ff @(posedge clk) if (rst) q <= 2; else q <= q + 1;
+        always_ff @(posedge clk) r <= q;
+    endmodule";
+
+    fn simulate(test: impl FnOnce(&mut Simulation, &dyn Fn(&str) -> NetId)) {
+        let syntax = load(DESIGN);
+        let elaborator = Elaborator::new(&syntax, &[]).unwrap();
+        let drivers = elaborator.design().drivers();
+        test(&mut Simulation::new(drivers), &|name| {
+            drivers.port(&name.into()).unwrap()
+        });
+    }
+
+    #[test]
+    fn a_known_output_holds_for_every_reading_of_the_unknown_inputs() {
+        simulate(|simulation, net| {
+            let levels = [Some(false), Some(true), None];
+            for (s, a, b) in itertools::iproduct!(levels, levels, levels) {
+                let found = simulation.trial(|simulation| {
+                    for (name, level) in [("s", s), ("a", a), ("b", b)] {
+                        level
+                            .into_iter()
+                            .for_each(|level| simulation.hold(net(name), level));
+                    }
+                    simulation.value(net("y")).bit(0)
+                });
+
+                let readings =
+                    |level: Option<bool>| level.map_or(vec![false, true], |level| vec![level]);
+                let outputs = itertools::iproduct!(readings(s), readings(a), readings(b));
+                let agreed = outputs
+                    .map(|(s, a, b)| if s { a } else { b })
+                    .all_equal_value();
+                assert!(
+                    found == Bit::X || agreed.map(Bit::from) == Ok(found),
+                    "{s:?} {a:?} {b:?}"
+                );
+                assert!(
+                    s.is_none() || found == agreed.map_or(Bit::X, Bit::from),
+                    "{s:?} {a:?} {b:?}"
+                );
+            }
+        });
+    }
+
+    #[test]
+    fn a_reset_goes_down_a_pipeline_and_a_trial_takes_it_back() {
+        simulate(|simulation, net| {
+            simulation.trial(|simulation| {
+                simulation.hold(net("rst"), true);
+                assert_eq!(simulation.tick_until_steady(|_| true), 2);
+                assert_eq!(simulation.value(net("r")).to_u64(), Some(2));
+            });
+            assert_eq!(*simulation.value(net("r")), unknown(2));
+        });
+    }
+
+    #[test]
+    fn registers_take_one_step_on_each_rising_edge() {
+        simulate(|simulation, net| {
+            simulation.power_up();
+            simulation.hold(net("rst"), false);
+            simulation.hold(net("clk"), false);
+            for cycle in 0..6 {
+                simulation.move_clocks(&[net("clk")], true);
+                simulation.move_clocks(&[net("clk")], false);
+                assert_eq!(simulation.value(net("q")).to_u64(), Some((cycle + 1) % 4));
+                assert_eq!(simulation.value(net("r")).to_u64(), Some(cycle % 4));
+            }
+        });
     }
 }

@@ -9,6 +9,7 @@ mod expr;
 mod item;
 mod literal;
 mod mtl;
+mod primary;
 mod statement;
 mod temporal;
 mod unit;
@@ -17,7 +18,8 @@ use std::sync::Arc;
 
 use rtlmon_support::{Diagnostic, Place, Result, SourceFile};
 
-use crate::ast::{Extent, Name};
+use crate::Label;
+use crate::ast::{Extent, Name, Spelled};
 use crate::lexer::{Kind, Token};
 
 const MAX_NESTING: u32 = 5_000;
@@ -28,6 +30,8 @@ pub(crate) struct Parser<'a> {
     next: usize,
     nesting: u32,
     is_mtl: bool,
+    /// One for each token of that kind, in order.
+    labels: &'a [Label],
 }
 
 /// Where the user wrote some tokens.
@@ -49,7 +53,12 @@ impl<'a> Parser<'a> {
             next,
             nesting: 0,
             is_mtl: false,
+            labels: &[],
         }
+    }
+
+    pub fn with_labels(self, labels: &'a [Label]) -> Self {
+        Self { labels, ..self }
     }
 
     fn peek_at(&self, ahead: usize) -> &'a Token {
@@ -89,6 +98,20 @@ impl<'a> Parser<'a> {
 
     fn eat_any(&mut self, texts: &[&str]) -> Option<Name> {
         texts.contains(&self.text()).then(|| self.bump())
+    }
+
+    /// The next token, if it is one of the keywords or operators of `T`.
+    fn peek_as<T: Spelled>(&self) -> Option<T> {
+        T::from_spelling(self.text())
+    }
+
+    fn eat_as<T: Spelled>(&mut self) -> Option<T> {
+        self.peek_as().inspect(|_| _ = self.bump())
+    }
+
+    /// Takes a token that the caller has seen to be one of `T`.
+    fn bump_as<T: Spelled>(&mut self) -> T {
+        self.eat_as().expect("the caller has looked at the token")
     }
 
     fn expect(&mut self, text: &str) -> Result<()> {

@@ -6,87 +6,11 @@ use itertools::Itertools;
 use rtlmon_support::Result;
 use smol_str::SmolStr;
 
-use super::{Preprocessor, mix};
+use super::Preprocessor;
+use super::macros::{
+    Formal, Macro, arguments, as_macro_text, blank, drop_pasted_comments, mix, pasted, relex,
+};
 use crate::lexer::{Kind, Token, is_name_char, lex, one_line};
-
-pub(super) struct Macro {
-    /// Each name with its default. `None` for a macro that takes no parentheses.
-    formals: Option<Vec<(SmolStr, Option<Vec<Token>>)>>,
-    pub text: Vec<Token>,
-}
-
-/// Reads up to the parenthesis that closes one already read, splitting at the outermost commas.
-fn arguments(tokens: impl Iterator<Item = Token>) -> Option<Vec<Vec<Token>>> {
-    let mut arguments = vec![Vec::new()];
-    let mut nesting = 0;
-    for token in tokens {
-        match &*token.text {
-            ")" if nesting == 0 => return Some(arguments),
-            "," if nesting == 0 => {
-                arguments.push(Vec::new());
-                continue;
-            }
-            "(" | "[" | "{" => nesting += 1,
-            ")" | "]" | "}" => nesting -= 1,
-            _ => {}
-        }
-        arguments.last_mut()?.push(token);
-    }
-
-    None
-}
-
-/// A token of a macro's text: without comments, and with continued lines as lines.
-fn as_macro_text(token: Token) -> Token {
-    let starts_line = token.lead.contains('\n');
-    let lead = match token.lead.rsplit_once('\n') {
-        _ if token.lead.contains("(*")
-            || token.lead.contains("/*") && token.lead.contains("verilator") =>
-        {
-            token.lead.replace("\\\n", "\n")
-        }
-        Some((_, indent)) => format!("\n{}", &indent[..indent.len() - indent.trim_start().len()]),
-        None if token.lead.is_empty() => String::new(),
-        None => " ".to_owned(),
-    };
-
-    Token {
-        lead: lead.into(),
-        starts_line,
-        ..token
-    }
-}
-
-/// Lexes text that the preprocessor made, as if it stood where `like` does.
-fn relex(text: &str, like: &Token) -> Vec<Token> {
-    let mut tokens = lex(text, 0, 0);
-    tokens.pop();
-    for (index, token) in tokens.iter_mut().enumerate() {
-        (token.span, token.identity) = (like.span, mix(like.identity, index as u64));
-        if index == 0 {
-            (token.lead, token.starts_line) = (like.lead.clone(), like.starts_line);
-        }
-    }
-    tokens
-}
-
-/// Macros paste `/` and `*` to write a comment that the definition itself would lose.
-fn drop_pasted_comments(tokens: &mut Vec<Token>) {
-    while let Some(start) = tokens
-        .iter()
-        .position(|token| token.kind == Kind::Unclosed && token.text.starts_with('/'))
-    {
-        let is_past = |&end: &usize| match tokens[start].is("//") {
-            true => tokens[end].starts_line,
-            false => end > start + 2 && tokens[end - 2].is("*") && tokens[end - 1].is("/"),
-        };
-        let end = (start + 1..tokens.len())
-            .find(is_past)
-            .unwrap_or(tokens.len());
-        tokens.drain(start + 1..end);
-        (tokens[start].kind, tokens[start].text) = (Kind::End, SmolStr::default());
-    }
-}
 
 impl Preprocessor<'_> {
     pub(super) fn predefine(&mut self, name: &str, text: &str) {
@@ -152,31 +76,13 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn expand(&mut self, mut call: Token) -> Result<()> {
-        (call.lead, call.starts_line) = (SmolStr::default(), false);
+        call.lead = SmolStr::default();
+        call.starts_line = false;
         let Some(definition) = self.macros.get(&call.text[1..]).cloned() else {
-            let place = self.files.place(call.span);
-            let name = place
-                .file
-                .path
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy();
-            let text = if call.is("`__LINE__") {
-                place.line().to_string()
-            } else {
-                format!("{name:?}")
-            };
-            return self.push(&call, relex(&text, &call));
+            return self.push(&call, self.built_in(&call));
         };
 
         let actuals = self.actuals(&mut call, &definition)?;
-        let actual_of = |name: &str| {
-            actuals
-                .iter()
-                .find(|(formal, _)| formal == name)
-                .map(|(_, tokens)| tokens)
-        };
-
         let mut expansion: Vec<Token> = Vec::new();
         let mut is_pasting = false;
         for token in &definition.text {
@@ -186,62 +92,74 @@ impl Preprocessor<'_> {
             };
             if token.is("``") {
                 is_pasting = token.lead.is_empty();
-                expansion.extend((!is_pasting).then(|| Token {
-                    kind: Kind::End,
-                    text: "".into(),
-                    ..token
-                }));
+                expansion.extend((!is_pasting).then(|| blank(token)));
                 continue;
             }
 
-            let mut piece = match (token.kind, actual_of(token.text.trim_start_matches('`'))) {
-                (Kind::MacroString, _) => relex(&self.stringify(&token.text, actual_of), &token),
-                (Kind::Directive, Some(actual)) if !self.is_macro(&token) => {
-                    relex(&format!("`{}", one_line(actual)), &token)
-                }
-                (Kind::Name | Kind::Keyword, Some(actual)) => {
-                    let own = |part: &Token| Token {
-                        identity: mix(token.identity, part.identity),
-                        ..part.clone()
-                    };
-                    actual.iter().map(own).collect()
-                }
-                _ => vec![token.clone()],
-            };
-
-            if piece.is_empty() {
-                // An empty argument still parts its neighbours.
-                piece.push(Token {
-                    kind: Kind::End,
-                    text: "".into(),
-                    ..token.clone()
-                });
-            }
-
-            (piece[0].lead, piece[0].starts_line) = (token.lead.clone(), token.starts_line);
+            let mut piece = self.substituted(&token, &actuals);
             let joins = std::mem::take(&mut is_pasting) && token.lead.is_empty();
             if let Some(left) = expansion.pop_if(|left| joins && !self.is_macro(left)) {
-                let text = format!("{}{}", left.text, piece[0].text);
-                let joined = if text == "//" {
-                    vec![Token {
-                        kind: Kind::Unclosed,
-                        text: text.into(),
-                        ..left
-                    }]
-                } else {
-                    relex(&text, &left)
-                };
+                let joined = pasted(left, &piece[0]);
                 piece.splice(..1, joined);
             }
-
             expansion.extend(piece);
         }
 
         drop_pasted_comments(&mut expansion);
         if let Some(first) = expansion.first_mut() {
-            (first.lead, first.starts_line) = (first.lead.trim_start().into(), false);
+            first.lead = first.lead.trim_start().into();
+            first.starts_line = false;
         }
         self.push(&call, expansion)
+    }
+
+    /// `__FILE__` or `__LINE__`.
+    fn built_in(&self, call: &Token) -> Vec<Token> {
+        let place = self.files.place(call.span);
+        let name = place
+            .file
+            .path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let text = if call.is("`__LINE__") {
+            place.line().to_string()
+        } else {
+            format!("{name:?}")
+        };
+        relex(&text, call)
+    }
+
+    /// What one token of a macro's text becomes, which is at least one token.
+    fn substituted(&self, token: &Token, actuals: &[(SmolStr, Vec<Token>)]) -> Vec<Token> {
+        let actual_of = |name: &str| {
+            actuals
+                .iter()
+                .find(|(formal, _)| formal == name)
+                .map(|(_, tokens)| tokens)
+        };
+        let mut piece = match (token.kind, actual_of(token.text.trim_start_matches('`'))) {
+            (Kind::MacroString, _) => relex(&self.stringify(&token.text, actual_of), token),
+            (Kind::Directive, Some(actual)) if !self.is_macro(token) => {
+                relex(&format!("`{}", one_line(actual)), token)
+            }
+            (Kind::Name | Kind::Keyword, Some(actual)) => {
+                let own = |part: &Token| Token {
+                    identity: mix(token.identity, part.identity),
+                    ..part.clone()
+                };
+                actual.iter().map(own).collect()
+            }
+            _ => vec![token.clone()],
+        };
+
+        // An empty argument still parts its neighbours.
+        if piece.is_empty() {
+            piece.push(blank(token.clone()));
+        }
+        piece[0].lead = token.lead.clone();
+        piece[0].starts_line = token.starts_line;
+        piece
     }
 
     /// Reads a call's arguments, and widens the call's span over them.
@@ -283,8 +201,18 @@ impl Preprocessor<'_> {
             return Err(self.error(call, message));
         }
 
+        self.bind_actuals(call, formals, given)
+    }
+
+    /// Pairs each formal with what is given for it, or else with its default.
+    fn bind_actuals(
+        &self,
+        call: &Token,
+        formals: &[Formal],
+        given: Vec<Vec<Token>>,
+    ) -> Result<Vec<(SmolStr, Vec<Token>)>> {
         let mut given = given.into_iter();
-        let actual = |(name, default): &(SmolStr, Option<Vec<Token>>)| {
+        let actual = |(name, default): &Formal| {
             let tokens = match (given.next(), default) {
                 (Some(tokens), _) if !tokens.is_empty() => tokens
                     .into_iter()
@@ -344,5 +272,46 @@ impl Preprocessor<'_> {
                 .map(|plain| escaped(&plain.text))
         };
         format!("\"{}\"", substitute(&with_arguments, &plain_macro))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use crate::testing::load;
+
+    #[test]
+    fn macros_expand_as_clause_22_5_1_says() {
+        for (definitions, call, expected) in [
+            (
+                "`define D(x, y) x + y",
+                "`D(f(1, 2), {3, 4})",
+                "f ( 1 , 2 ) + { 3 , 4 }",
+            ),
+            ("`define M(a=5, b=6, c) a b c", "`M(, 2, )", "5 2"),
+            ("`define J(f) f``_master", "`J(clock)", "clock_master"),
+            (
+                "`define T(a, b) a + b",
+                "`T(`T(b, 1), `T(42, a))",
+                "b + 1 + 42 + a",
+            ),
+            ("`define H(x) \"Hello, x\"", "`H(world)", "\"Hello, x\""),
+            (
+                r#"`define Q(x, y) `"x: `\`"y`\`"`""#,
+                "`Q(left, right)",
+                r#""left: \"right\"""#,
+            ),
+            ("`define L a \\\n b // c", "`L `__LINE__", "a b 3"),
+            (
+                "`define A `B\n`define B 1\n`undef B\n`define B 2",
+                "`A",
+                "2",
+            ),
+        ] {
+            let syntax = load(&format!("{definitions}\n{call}"));
+            let found = syntax.tokens.iter().map(|token| &token.text).join(" ");
+            assert_eq!(found.trim_end(), expected);
+        }
     }
 }

@@ -1,0 +1,179 @@
+//! Assertions inside `always`, `initial` and `final` blocks: their clock, and the condition under
+//! which they run.
+
+use itertools::Itertools;
+use rtlmon_support::Result;
+
+use super::collector::Collector;
+use crate::ast::{self, EdgeKeyword, ExprKind, ProcessKeyword, Statement, StatementKind};
+use crate::elaborate::eval::{CHEAP_CALL, EnvId, Jumps, Meaning};
+use crate::{Clock, Schedule};
+
+impl<'a> Collector<'_, 'a> {
+    pub(super) fn run_process(
+        &mut self,
+        keyword: ProcessKeyword,
+        statement: &'a Statement,
+        env: EnvId,
+    ) {
+        let (schedule, body) = self.schedule_of(keyword, statement, env);
+        let events = match &statement.kind {
+            StatementKind::OnEvents(events, _) if keyword.repeats() => &events[..],
+            _ => &[],
+        };
+        let lists_signals =
+            !events.is_empty() && matches!(schedule, Ok(Some(Schedule::Continuous)));
+
+        self.eval.as_process(env, schedule, |eval| {
+            if let Some(process) = &mut eval.context.process {
+                process.sensitivity = lists_signals.then_some((events, env));
+            }
+            let mut this = Collector::new(eval);
+            if let [edge] = events {
+                this.pass_edge(edge, env);
+            }
+
+            // `recover` turns every error into refusals.
+            let earlier = this.eval.design.assertions.len();
+            _ = this.eval.execute(body, env, &mut Jumps::default());
+            this.note_unreached(body, env);
+            if keyword.repeats() {
+                this.refuse_if_stalled(earlier);
+            }
+        });
+    }
+
+    /// When a process runs, with `None` for `initial`, and its body without the event control.
+    fn schedule_of(
+        &mut self,
+        keyword: ProcessKeyword,
+        statement: &'a Statement,
+        env: EnvId,
+    ) -> (Result<Option<Schedule>>, &'a Statement) {
+        let (events, body) = match (keyword, &statement.kind) {
+            (ProcessKeyword::Initial, _) => return (Ok(None), statement),
+            (ProcessKeyword::Final, _) => return (Ok(Some(Schedule::Final)), statement),
+            (_, StatementKind::OnEvents(events, body)) => (events, &**body),
+            _ => return (Ok(Some(Schedule::Continuous)), statement),
+        };
+
+        let schedule = if events.iter().any(|event| event.edge.is_some()) {
+            self.inferred_clock(events, body, env)
+                .map(Schedule::Clocked)
+        } else {
+            // An event without an edge may be the name of a clocking block.
+            let clock = self.eval.clock_of(events, env).ok().flatten();
+            Ok(clock.map_or(Schedule::Continuous, Schedule::Clocked))
+        };
+        (schedule.map(Some), body)
+    }
+
+    /// Refuses the assertions from `first` on, if their process can miss its own events.
+    fn refuse_if_stalled(&mut self, first: usize) {
+        let process = self.eval.context.process.as_ref();
+        if let Some(at) = process.and_then(|process| process.stalled_at) {
+            let message = "the assertion's block waits here, so it has no fixed clock";
+            let error = self.eval.error(at, message);
+            self.refuse_from(
+                first,
+                &error.help("move the assertion to a block of its own"),
+            );
+        }
+    }
+
+    pub(super) fn note_reached(&mut self, written: &ast::Assertion) {
+        self.eval.client.reached.insert(written.at);
+    }
+
+    fn note_unreached(&mut self, body: &'a Statement, env: EnvId) {
+        let reached = std::mem::take(&mut self.eval.client.reached);
+        for statement in body.descendants() {
+            if let StatementKind::Assertion(written) = &statement.kind
+                && !reached.contains(&written.at)
+            {
+                let (name, _) = self.assertion_name(written, env);
+                self.eval.design.unreached.push(name);
+            }
+        }
+    }
+
+    /// A process that reads its own clock sees the level after the edge, not the sampled one.
+    fn pass_edge(&mut self, event: &'a ast::Event, env: EnvId) {
+        if let Some(edge @ (EdgeKeyword::Posedge | EdgeKeyword::Negedge)) = event.edge
+            && let Ok(Meaning::Storage(clock)) = self.eval.meaning(&event.signal, env)
+            && clock.ty.width == 1
+            && clock.selectors.is_empty()
+        {
+            self.eval
+                .path
+                .set(&clock, Ok((edge == EdgeKeyword::Posedge).into()));
+        }
+    }
+
+    /// Finds the assertions in functions that a continuous assignment or a port connection calls.
+    pub(super) fn run_continuous(&mut self, expr: &'a ast::Expr, env: EnvId) {
+        if self.eval.client.costly_tables.contains(&expr.at) {
+            return;
+        }
+        let read = match &expr.kind {
+            ExprKind::Assign {
+                value: Some(value), ..
+            } => value,
+            _ => expr,
+        };
+
+        let asserts = self.eval.relevance.asserts(expr.at);
+        let steps = self.eval.budget.steps();
+        let assertions = self.eval.design.assertions.len();
+        let schedule = Ok(Some(Schedule::Continuous));
+        self.eval
+            .as_process(env, schedule, |eval| match eval.value(read, env) {
+                Err(error) if asserts => Collector::new(eval).refuse_call(expr.at, error),
+                Ok(value) if !asserts && eval.design.graph.value(value.expr).is_some() => {
+                    let is_costly = eval.budget.steps().saturating_sub(steps) > CHEAP_CALL;
+                    if is_costly && eval.design.assertions.len() == assertions {
+                        eval.client.costly_tables.insert(expr.at);
+                    }
+                }
+                _ => {}
+            });
+    }
+
+    /// The one edge whose signal the body does not read, by IEEE 1800 clause 16.14.6. The others
+    /// are resets.
+    fn inferred_clock(
+        &mut self,
+        events: &'a [ast::Event],
+        body: &Statement,
+        env: EnvId,
+    ) -> Result<Clock> {
+        let statements = body.descendants();
+        let is_read = |event: &ast::Event| {
+            let tokens = statements
+                .iter()
+                .flat_map(|statement| statement.exprs())
+                .flat_map(|expr| self.eval.syntax.tokens_at(expr.at));
+            let name = self
+                .eval
+                .syntax
+                .tokens_at(event.signal.at)
+                .iter()
+                .rfind(|token| token.kind == crate::lexer::Kind::Name);
+            tokens
+                .into_iter()
+                .any(|token| Some(&token.text) == name.map(|name| &name.text))
+        };
+
+        match events
+            .iter()
+            .filter(|event| events.len() == 1 || event.edge.is_some() && !is_read(event))
+            .exactly_one()
+        {
+            Ok(event) => self.eval.clock(event, env),
+            Err(_) => Err(self.eval.error(
+                events[0].signal.at,
+                "cannot tell which of these events is the clock",
+            )),
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! All the sources, preprocessed and parsed.
+
+mod labels;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rtlmon_support::{Diagnostic, Place, Result, SourceFile};
+use rustc_hash::FxHashSet;
+
+use crate::Sources;
+use crate::ast::{self, Extent, Item, ItemKind, MtlSection, Name, Unit};
+use crate::lexer::{Token, is_name_char, lead_pieces, lex, one_line};
+use crate::parser::{Parser, place_of};
+use crate::preprocess::{Files, LeftOut, Variant, Visibility, preprocess};
+
+/// An expression from outside the design, such as a bench file, parsed by [`Syntax::snippet`].
+#[derive(Debug, Clone, Copy)]
+pub struct Snippet(usize);
+
+pub struct Syntax {
+    pub sources: Sources,
+    /// The design as a simulator sees it, a [`Kind::End`](crate::lexer::Kind) after each file. Then
+    /// `.mtl` files and snippets.
+    pub tokens: Vec<Token>,
+    /// One entry for each token of the design.
+    pub visibility: Vec<Visibility>,
+    pub variants: Vec<Variant>,
+    pub items: Vec<Item>,
+    pub files: Vec<Arc<SourceFile>>,
+    /// Whether path quantifiers keep their meaning, which only a proof can give them.
+    pub keeps_branching: bool,
+    pub(crate) mtl: Vec<MtlSection>,
+    pub(crate) overrides: Vec<(Name, Snippet)>,
+    pub(crate) left_out: Vec<LeftOut>,
+    snippets: Vec<ast::Expr>,
+}
+
+impl Syntax {
+    pub fn load(sources: &Sources) -> Result<Self> {
+        Self::load_with(sources, &[])
+    }
+
+    /// Loads files that are held in memory.
+    pub fn from_files(files: &[Arc<SourceFile>]) -> Result<Self> {
+        Self::load_with(
+            &Sources {
+                files: files.iter().map(|f| f.path.clone()).collect(),
+                ..Sources::default()
+            },
+            files,
+        )
+    }
+
+    fn load_with(sources: &Sources, in_memory: &[Arc<SourceFile>]) -> Result<Self> {
+        let mut files = Files::default();
+        for file in in_memory {
+            files.add(file.clone())?;
+        }
+
+        let is_mtl = |path: &PathBuf| {
+            path.extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("mtl"))
+        };
+
+        let distinct = sources
+            .files
+            .iter()
+            .unique_by(|path| path.canonicalize().unwrap_or_else(|_| (*path).clone()));
+        let (mtl, mut design): (Vec<_>, Vec<_>) = distinct.cloned().partition(is_mtl);
+        let mut syntax = loop {
+            let views = preprocess(&mut files, sources, &design)?;
+            let syntax = Self {
+                sources: sources.clone(),
+                keeps_branching: false,
+                items: Parser::new(&views.tokens, &files.files, 0).files(),
+                tokens: views.tokens,
+                visibility: views.visibility,
+                variants: views.variants,
+                files: files.files.clone(),
+                mtl: Vec::new(),
+                overrides: Vec::new(),
+                left_out: views.left_out,
+                snippets: Vec::new(),
+            };
+
+            let found = syntax
+                .files_of_missing_modules()
+                .filter(|path| !design.contains(path))
+                .collect_vec();
+            if found.is_empty() {
+                break syntax;
+            }
+            design.extend(found);
+        };
+        for path in mtl {
+            let start = syntax.tokens.len();
+            syntax.tokens.extend_from_slice(&files.load(&path)?);
+            syntax.files = files.files.clone();
+            let sections = Parser::new(&syntax.tokens, &syntax.files, start).mtl_file()?;
+            syntax.mtl.extend(sections);
+        }
+
+        for (name, value) in &sources.parameters {
+            let flag = SourceFile::new("-G", &format!("{name}={value}"));
+            let snippet = syntax.snippet(value, &flag.place(0..flag.text().len()))?;
+            syntax.overrides.retain(|(earlier, _)| earlier != name);
+            syntax.overrides.push((name.into(), snippet));
+        }
+        Ok(syntax)
+    }
+
+    /// Files in the include directories that are named after a module that is used but not yet
+    /// defined.
+    fn files_of_missing_modules(&self) -> impl Iterator<Item = PathBuf> {
+        let defined: FxHashSet<&str> = self.units().map(|unit| &*unit.name).collect();
+        let used = self.all_items().filter_map(Item::instantiated_module);
+
+        used.chain(self.sources.top.as_deref())
+            .filter(move |name| !defined.contains(name))
+            .unique()
+            .filter_map(|name| {
+                let candidates = self
+                    .sources
+                    .include_dirs
+                    .iter()
+                    .cartesian_product(["sv", "v"]);
+                candidates
+                    .map(|(directory, ending)| directory.join(format!("{name}.{ending}")))
+                    .find(|path| path.is_file())
+            })
+    }
+
+    /// Parses an expression that is written at `place`, within quotes or not.
+    pub fn snippet(&mut self, text: &str, place: &Place) -> Result<Snippet> {
+        let file = self
+            .files
+            .iter()
+            .position(|file| Arc::ptr_eq(file, &place.file))
+            .unwrap_or_else(|| {
+                self.files.push(place.file.clone());
+                self.files.len() - 1
+            });
+
+        let offset = place.file.text()[place.bytes.clone()].rfind(text);
+        let mut tokens = lex(text, file as u32, place.bytes.start + offset.unwrap_or(0));
+        if offset.is_none() {
+            for token in &mut tokens {
+                token.span.start = place.bytes.start as u32;
+                token.span.end = place.bytes.end as u32;
+            }
+        }
+
+        let start = self.tokens.len();
+        self.tokens.extend(tokens);
+        self.snippets
+            .push(Parser::new(&self.tokens, &self.files, start).whole_expression()?);
+        Ok(Snippet(self.snippets.len() - 1))
+    }
+
+    pub fn expr(&self, snippet: Snippet) -> &ast::Expr {
+        &self.snippets[snippet.0]
+    }
+
+    /// The items at the level of files, and all those in units.
+    pub fn all_items(&self) -> impl Iterator<Item = &ast::Item> {
+        self.items
+            .iter()
+            .chain(self.units().flat_map(|unit| ast::all_items(&unit.items)))
+    }
+
+    pub fn units(&self) -> impl Iterator<Item = &Unit> {
+        self.items.iter().filter_map(|item| {
+            if let ItemKind::Unit(unit) = &item.kind {
+                Some(&**unit)
+            } else {
+                None
+            }
+        })
+    }
+
+    pub fn tokens_at(&self, at: Extent) -> &[Token] {
+        &self.tokens[at.range()]
+    }
+
+    /// The source text, on one line, with macros expanded.
+    pub fn text(&self, at: Extent) -> String {
+        one_line(self.tokens_at(at))
+    }
+
+    pub fn place(&self, at: Extent) -> Place {
+        place_of(&self.tokens, &self.files, at)
+    }
+
+    /// Whether a declaration has one of some attributes, as in `(* keep *)`.
+    pub fn has_attribute(&self, declaration: &ast::Declaration, names: &[&str]) -> bool {
+        // A direction and a net type may stand before the type.
+        let start = declaration.data_type.at.start as usize;
+        let pieces = self.tokens[start.saturating_sub(2)..=start]
+            .iter()
+            .flat_map(|token| lead_pieces(&token.lead));
+        let mut words = pieces
+            .filter(|piece| piece.starts_with("(*"))
+            .flat_map(|piece| piece.split(|c| !is_name_char(c)));
+        words.any(|word| names.contains(&word))
+    }
+
+    /// Also of a token that only a [`Variant`] has.
+    pub fn place_of(&self, token: &Token) -> Place {
+        place_of(std::slice::from_ref(token), &self.files, Extent::token(0))
+    }
+
+    pub fn error(&self, at: Extent, message: impl Into<String>) -> Diagnostic {
+        self.place(at).error(message)
+    }
+
+    /// Whether synthesis or Verilator does not see the token.
+    pub fn is_hidden(&self, token: u32) -> bool {
+        self.visibility
+            .get(token as usize)
+            .is_some_and(|visibility| *visibility != Visibility::ALL)
+    }
+}
