@@ -8,8 +8,8 @@ use itertools::Itertools;
 use rtlmon_frontend::ast::Extent;
 
 use super::rewrite::Rewrite;
-use super::sequence::{Repeat, Seq};
-use super::{Automaton, State};
+use super::tables::{Automaton, State};
+use super::terms::{Repeat, Seq};
 
 /// Smaller counts are part of a state's shape. After a step they are still below `FIRST_COUNT`.
 const MOVING_FROM: u32 = 4;
@@ -72,7 +72,8 @@ impl Automaton {
             } else {
                 (repeat.min, repeat.max?)
             };
-            (first, last) = (first.max(from), last.min(before.saturating_sub(2)));
+            first = first.max(from);
+            last = last.min(before.saturating_sub(2));
         }
 
         ((first..=last).contains(&count) && last - first >= SHORTEST_RUN).then_some(Counted {

@@ -15,121 +15,17 @@ mod obligation;
 mod rewrite;
 mod run;
 mod sequence;
+mod tables;
+mod terms;
 mod translate;
 
-use indexmap::IndexSet;
-use rtlmon_frontend::ast::Extent;
-use rtlmon_frontend::{Assertion, Expr, Graph, Kind, Property, Sequence};
-use rustc_hash::{FxBuildHasher, FxHashMap};
-use smallvec::SmallVec;
+use rtlmon_frontend::{Expr, Graph};
+use rustc_hash::FxHashMap;
 
 pub use counter::Counted;
-use obligation::{Cnf, Obligation, Prop, PropId};
-use sequence::{Env, Seq, SeqInfo};
-
-type Table<T> = IndexSet<T, FxBuildHasher>;
-
-/// The most terms that one step may handle.
-const MAX_STEP_WORK: u64 = 4_000_000;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct State(u32);
-
-impl State {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// What makes the automaton fire.
-#[derive(Clone, Copy)]
-pub enum FiresOn<'a> {
-    Failure(&'a Property, Split),
-    /// An attempt succeeds and is not vacuous.
-    Success(&'a Property),
-    /// Any match ends.
-    Match(&'a Sequence),
-    /// One attempt, begun by `start` and steered by `choices`, has nothing left to meet. See the
-    /// module `run`.
-    Run {
-        property: &'a Property,
-        start: Expr,
-        choices: &'a [Expr],
-    },
-}
-
-impl<'a> FiresOn<'a> {
-    /// What an assertion's monitor flags.
-    pub fn of(assertion: &'a Assertion) -> Self {
-        match (assertion.kind, &assertion.property) {
-            (Kind::CoverSequence, Property::Sequence { sequence, .. }) => FiresOn::Match(sequence),
-            (Kind::Cover | Kind::CoverSequence, property) => FiresOn::Success(property),
-            (_, property) => FiresOn::Failure(property, Split::Antecedents),
-        }
-    }
-}
-
-/// How far an attempt is broken into tokens that run on their own.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Split {
-    /// An attempt is one token, and fails once.
-    Never,
-    /// Each thread of an antecedent is a token, and so is the consequent of each match.
-    Antecedents,
-    /// Everything that must hold is a token. Only an attempt's first failure is exact.
-    Conjuncts,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Successor {
-    pub state: State,
-    /// The values that the state holds: each `Op::Local` node, with what it becomes.
-    pub loads: Vec<(Expr, Expr)>,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct Transition {
-    pub next: SmallVec<[Successor; 1]>,
-    pub fires: bool,
-    /// The attempt got past its antecedents, so it is not vacuous.
-    pub engages: bool,
-}
-
-/// A state or a step is past the limit of size.
-#[derive(Debug, Clone, Copy)]
-pub struct TooLarge;
-
-/// Tells whether a Boolean holds on this tick.
-type Holds<'a> = &'a mut dyn FnMut(&Graph, Expr) -> bool;
-
-/// One tick, as a derivative sees it.
-struct Tick<'a> {
-    graph: &'a mut Graph,
-    /// `None` is the standard's top letter, which satisfies every Boolean.
-    holds: Option<Holds<'a>>,
-    engages: bool,
-}
-
-#[derive(Clone)]
-pub struct Automaton {
-    seqs: Table<Seq>,
-    seq_info: Vec<SeqInfo>,
-    envs: Table<Env>,
-    props: Table<Prop>,
-    obligations: Table<Obligation>,
-    /// With whether the attempt has engaged, where that matters.
-    states: Table<(Cnf, bool)>,
-    prop_reads: FxHashMap<PropId, Vec<u32>>,
-    /// Where each repetition is written.
-    origins: FxHashMap<(sequence::SeqId, u32, Option<u32>), Extent>,
-    split: Split,
-    fires_on_success: bool,
-    guesses: Option<run::Guesses>,
-    has_locals: bool,
-    has_intersect: bool,
-    work: u64,
-    work_limit: u64,
-}
+pub use tables::{Automaton, FiresOn, Split, State, Successor, TooLarge, Transition};
+use tables::{Guesses, MAX_STEP_WORK, Table, Tick};
+use terms::{Env, NO_VALUES};
 
 impl Automaton {
     /// The state of an attempt that is about to start.
@@ -137,7 +33,7 @@ impl Automaton {
 
     /// `import` gives the node of `graph` for each expression of the property.
     pub fn new(
-        goal: FiresOn,
+        fires_on: FiresOn,
         graph: &mut Graph,
         import: &dyn Fn(Expr) -> Expr,
     ) -> Result<Self, TooLarge> {
@@ -150,14 +46,14 @@ impl Automaton {
             states: Table::default(),
             prop_reads: FxHashMap::default(),
             origins: FxHashMap::default(),
-            split: match goal {
+            split: match fires_on {
                 FiresOn::Failure(_, split) => split,
                 FiresOn::Success(_) | FiresOn::Run { .. } => Split::Never,
                 FiresOn::Match(_) => Split::Antecedents,
             },
-            fires_on_success: matches!(goal, FiresOn::Success(_)),
-            guesses: match goal {
-                FiresOn::Run { start, choices, .. } => Some(run::Guesses {
+            fires_on_success: matches!(fires_on, FiresOn::Success(_)),
+            guesses: match fires_on {
+                FiresOn::Run { start, choices, .. } => Some(Guesses {
                     start,
                     choices: choices.to_vec(),
                 }),
@@ -168,8 +64,8 @@ impl Automaton {
             work: 0,
             work_limit: MAX_STEP_WORK,
         };
-        let root = this.translate(goal, graph, import);
-        let owed = this.start(root, sequence::NO_VALUES, false);
+        let root = this.translate(fires_on, graph, import);
+        let owed = this.start(root, NO_VALUES, false);
         this.states.insert((owed, false));
 
         if this.is_exhausted() {

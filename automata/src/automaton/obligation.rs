@@ -1,74 +1,15 @@
 //! What an attempt owes, and how one tick changes that.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Expr, Graph};
+use rtlmon_frontend::Graph;
 
-use super::sequence::{EnvId, NO_VALUES, SeqId, Thread};
-use super::{Automaton, Split, Tick};
+use super::tables::{Automaton, Split, Tick};
+use super::terms::{
+    Cnf, EnvId, Literal, NO_VALUES, Obligation, Prop, PropId, SeqId, Thread, constant,
+};
 
 /// Beyond this many clauses, only equal ones are merged.
 const MAX_COMPARED_CLAUSES: usize = 48;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct PropId(pub u32);
-
-/// A property that has not started.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Prop {
-    False,
-    Match {
-        sequence: SeqId,
-        strong: bool,
-    },
-    ForAll {
-        sequence: SeqId,
-        then: Then,
-    },
-    Not(PropId),
-    And(PropId, PropId),
-    Or(PropId, PropId),
-    Until {
-        left: PropId,
-        right: PropId,
-        strong: bool,
-    },
-    AcceptOn {
-        now: Expr,
-        since: Expr,
-        body: PropId,
-    },
-}
-
-/// What follows each match of a sequence.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Then {
-    pub property: PropId,
-    /// The trace must go on until the sequence can match no more.
-    pub strong: bool,
-    /// The sequence is an antecedent that the user wrote, not the ticks of an `always`.
-    pub is_antecedent: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(super) enum Obligation {
-    Match { threads: Vec<Thread>, strong: bool },
-    ForAll { threads: Vec<Thread>, then: Then },
-    Until { until: PropId, env: EnvId },
-    AcceptOn { now: Expr, since: Expr, inner: Cnf },
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Literal {
-    pub obligation: u32,
-    pub negated: bool,
-}
-
-/// All clauses must hold; a clause holds if any literal does. Both levels are sorted.
-pub(super) type Cnf = Vec<Vec<Literal>>;
-
-pub(super) fn constant(holds: bool) -> Cnf {
-    if holds { Vec::new() } else { vec![Vec::new()] }
-}
 
 /// What comes after the ticks so far, in the terms of the standard's Annex F.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,9 +3,8 @@
 use itertools::Itertools;
 use rtlmon_frontend::{Expr, Graph, Op};
 
-use super::obligation::{Cnf, Literal, Obligation};
-use super::sequence::{EnvId, Repeat, Seq, SeqId, Thread};
-use super::{Automaton, State};
+use super::tables::{Automaton, MAX_STEP_WORK, State};
+use super::terms::{Cnf, EnvId, Literal, Obligation, Repeat, Seq, SeqId, Thread};
 
 pub(super) struct Rewrite<'a> {
     /// The automaton that the state is from, if it is another copy of this one.
@@ -29,7 +28,7 @@ impl Automaton {
     }
 
     pub(super) fn rewrite_state(&mut self, state: State, rewrite: &mut Rewrite) -> State {
-        self.work_limit = self.work + super::MAX_STEP_WORK;
+        self.work_limit = self.work + MAX_STEP_WORK;
         let (owed, is_engaged) = rewrite.source.unwrap_or(self).states[state.index()].clone();
         let owed = self.rewrite(&owed, rewrite);
         State(self.states.insert_full((owed, is_engaged)).0 as u32)
@@ -114,10 +113,8 @@ impl Automaton {
 
     fn rewrite_threads(&mut self, threads: &mut [Thread], rewrite: &mut Rewrite) {
         for (sequence, env) in threads.iter_mut() {
-            (*sequence, *env) = (
-                self.rewrite_sequence(*sequence, rewrite),
-                self.rewrite_env(*env, rewrite),
-            );
+            *sequence = self.rewrite_sequence(*sequence, rewrite);
+            *env = self.rewrite_env(*env, rewrite);
         }
         threads.sort_unstable();
     }
@@ -141,10 +138,8 @@ impl Automaton {
         match &mut seq {
             Seq::Empty | Seq::Boolean(_) | Seq::Assign(..) => {}
             Seq::Join(_, a, b) => {
-                (*a, *b) = (
-                    self.rewrite_sequence(*a, rewrite),
-                    self.rewrite_sequence(*b, rewrite),
-                )
+                *a = self.rewrite_sequence(*a, rewrite);
+                *b = self.rewrite_sequence(*b, rewrite);
             }
             Seq::Throughout(_, body) => *body = self.rewrite_sequence(*body, rewrite),
             Seq::Repeat(repeat) => repeat.done = (rewrite.count)(*repeat),

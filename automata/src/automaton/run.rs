@@ -9,18 +9,9 @@
 
 use std::collections::BTreeMap;
 
-use rtlmon_frontend::Expr;
-
-use super::obligation::{Cnf, Literal, Obligation, Tail};
-use super::sequence::NO_VALUES;
-use super::{Automaton, State, Successor, Tick, TooLarge, Transition};
-
-/// The free Booleans that steer a run.
-#[derive(Clone)]
-pub(super) struct Guesses {
-    pub start: Expr,
-    pub choices: Vec<Expr>,
-}
+use super::obligation::Tail;
+use super::tables::{Automaton, Guesses, State, Successor, Tick, TooLarge, Transition};
+use super::terms::{Cnf, Literal, NO_VALUES, Obligation, constant};
 
 /// A marked obligation stands twice in its clause, which renaming its values keeps.
 pub(super) fn is_marked(clause: &[Literal]) -> bool {
@@ -116,16 +107,12 @@ impl Automaton {
         is_dual: bool,
         each: &mut dyn FnMut(&mut Self, Literal) -> Cnf,
     ) -> Cnf {
-        owed.iter()
-            .fold(super::obligation::constant(!is_dual), |all, clause| {
-                let any =
-                    clause
-                        .iter()
-                        .fold(super::obligation::constant(is_dual), |any, &literal| {
-                            let one = each(self, literal);
-                            self.combine(is_dual, any, one)
-                        });
-                self.combine(!is_dual, all, any)
-            })
+        owed.iter().fold(constant(!is_dual), |all, clause| {
+            let any = clause.iter().fold(constant(is_dual), |any, &literal| {
+                let one = each(self, literal);
+                self.combine(is_dual, any, one)
+            });
+            self.combine(!is_dual, all, any)
+        })
     }
 }

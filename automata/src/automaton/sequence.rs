@@ -4,65 +4,8 @@ use itertools::Itertools;
 use rtlmon_frontend::{Expr, Graph, Op};
 use rustc_hash::FxHashSet;
 
-use super::{Automaton, Tick};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct SeqId(pub u32);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct EnvId(pub u32);
-
-/// The values of local variables, sorted by variable.
-pub(super) type Env = Vec<(u32, Expr)>;
-pub(super) const NO_VALUES: EnvId = EnvId(0);
-
-/// One way in which a sequence can still match.
-pub(super) type Thread = (SeqId, EnvId);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Join {
-    Concat,
-    /// `##0`
-    Fuse,
-    Or,
-    And,
-    Intersect,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Repeat {
-    pub body: SeqId,
-    pub min: u32,
-    pub max: Option<u32>,
-    /// The iterations begun so far.
-    pub done: u32,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(super) enum Seq {
-    Empty,
-    Boolean(Expr),
-    /// Takes one tick, and always matches.
-    Assign(u32, Expr),
-    Join(Join, SeqId, SeqId),
-    Throughout(Expr, SeqId),
-    Repeat(Repeat),
-    /// Each thread holds only the values that it has assigned itself.
-    FirstMatch(Vec<Thread>),
-}
-
-#[derive(Clone)]
-pub(super) struct SeqInfo {
-    pub matches_empty: bool,
-    /// Whether it has a match of at least one tick if every Boolean holds.
-    can_go_on: Option<bool>,
-    /// Equal for terms that differ only in counts by which one can contain the other.
-    skeleton: u64,
-    /// The local variables that it reads, sorted.
-    pub reads: Vec<u32>,
-    /// Whether it holds counts or values, or is as the property wrote it.
-    pub is_running: bool,
-}
+use super::tables::{Automaton, Tick};
+use super::terms::{Env, EnvId, Join, NO_VALUES, Repeat, Seq, SeqId, SeqInfo, Thread};
 
 impl Automaton {
     pub(super) fn seq(&self, id: SeqId) -> &Seq {
@@ -81,11 +24,36 @@ impl Automaton {
         }
 
         let own = self.seqs.len() as u64;
+        let (parts, matches_empty, skeleton) = self.structure(&seq, own);
+        reads.extend(parts.iter().flat_map(|&part| &self.info(part).reads));
+        reads.sort_unstable();
+        reads.dedup();
+
+        let is_running = parts.iter().any(|&part| self.info(part).is_running)
+            || matches!(
+                seq,
+                Seq::Repeat(Repeat { done: 1.., .. }) | Seq::FirstMatch(_)
+            );
+
+        self.seq_info.push(SeqInfo {
+            matches_empty,
+            can_go_on: None,
+            skeleton,
+            reads,
+            is_running,
+        });
+        self.seqs.insert(seq);
+        SeqId(own as u32)
+    }
+
+    /// A new term's operands, whether it matches the empty word, and its skeleton. `own` is a
+    /// number that no other term has.
+    fn structure(&self, seq: &Seq, own: u64) -> (Vec<SeqId>, bool, u64) {
         let hash =
             |parts: [u64; 4]| std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, parts);
         let empty = |id| self.info(id).matches_empty;
         let skeleton = |id| self.info(id).skeleton;
-        let (parts, matches_empty, skeleton) = match seq {
+        match *seq {
             Seq::Empty => (vec![], true, own),
             Seq::Boolean(_) | Seq::Assign(..) => (vec![], false, own),
             Seq::Join(join, a, b) => {
@@ -117,26 +85,7 @@ impl Automaton {
             Seq::FirstMatch(ref threads) => {
                 (threads.iter().map(|thread| thread.0).collect(), false, own)
             }
-        };
-        reads.extend(parts.iter().flat_map(|&part| &self.info(part).reads));
-        reads.sort_unstable();
-        reads.dedup();
-
-        let is_running = parts.iter().any(|&part| self.info(part).is_running)
-            || matches!(
-                seq,
-                Seq::Repeat(Repeat { done: 1.., .. }) | Seq::FirstMatch(_)
-            );
-
-        self.seq_info.push(SeqInfo {
-            matches_empty,
-            can_go_on: None,
-            skeleton,
-            reads,
-            is_running,
-        });
-        self.seqs.insert(seq);
-        SeqId(own as u32)
+        }
     }
 
     pub(super) fn empty(&mut self) -> SeqId {

@@ -3,9 +3,8 @@
 
 use rtlmon_frontend::{Expr, Graph, Property, Range, Sequence};
 
-use super::obligation::{Prop, PropId, Then};
-use super::sequence::{Join, NO_VALUES, Repeat, Seq, SeqId};
-use super::{Automaton, FiresOn};
+use super::tables::{Automaton, FiresOn};
+use super::terms::{Join, NO_VALUES, Prop, PropId, Repeat, Seq, SeqId, Then};
 
 struct Translator<'a> {
     automaton: &'a mut Automaton,
@@ -16,7 +15,7 @@ struct Translator<'a> {
 impl Automaton {
     pub(super) fn translate(
         &mut self,
-        goal: FiresOn,
+        fires_on: FiresOn,
         graph: &mut Graph,
         import: &dyn Fn(Expr) -> Expr,
     ) -> PropId {
@@ -25,7 +24,7 @@ impl Automaton {
             graph,
             import,
         };
-        match goal {
+        match fires_on {
             FiresOn::Failure(property, _)
             | FiresOn::Success(property)
             | FiresOn::Run { property, .. } => translator.property(property),
@@ -97,6 +96,43 @@ impl Translator<'_> {
         (self.repeat(once, range), wait)
     }
 
+    /// `left ##range right`. A delay of 0 overlaps the two, so it is an alternative of its own.
+    fn delayed(&mut self, left: &Sequence, range: Range, right: &Sequence) -> SeqId {
+        let left = self.sequence(left);
+        let right = self.sequence(right);
+        let fused = (range.min == 0).then(|| self.automaton.join(Join::Fuse, left, right));
+        let apart = (range.max != Some(0)).then(|| {
+            let gap = self.ticks(Range {
+                min: range.min.saturating_sub(1),
+                max: range.max.map(|max| max - 1),
+                ..range
+            });
+            self.concat(&[left, gap, right])
+        });
+
+        fused
+            .into_iter()
+            .chain(apart)
+            .reduce(|a, b| self.automaton.join(Join::Or, a, b))
+            .expect("a range is not empty")
+    }
+
+    /// `(1[*] ##1 inner ##1 1[*]) intersect outer`
+    fn within(&mut self, inner: &Sequence, outer: &Sequence) -> SeqId {
+        self.automaton.has_intersect = true;
+        let tick = self.boolean(Expr::TRUE);
+        let any = self.automaton.repeat(Repeat {
+            body: tick,
+            min: 0,
+            max: None,
+            done: 0,
+        });
+        let parts = [any, self.sequence(inner), any];
+        let padded = self.concat(&parts);
+        let outer = self.sequence(outer);
+        self.automaton.join(Join::Intersect, padded, outer)
+    }
+
     fn sequence(&mut self, sequence: &Sequence) -> SeqId {
         let join = |this: &mut Self, join, a, b| {
             this.automaton.has_intersect |= join == Join::Intersect;
@@ -110,25 +146,7 @@ impl Translator<'_> {
                 let parts = [self.ticks(*range), self.sequence(right)];
                 self.concat(&parts)
             }
-            Sequence::Delay(Some(left), range, right) => {
-                let left = self.sequence(left);
-                let right = self.sequence(right);
-                let fused = (range.min == 0).then(|| self.automaton.join(Join::Fuse, left, right));
-                let apart = (range.max != Some(0)).then(|| {
-                    let gap = self.ticks(Range {
-                        min: range.min.saturating_sub(1),
-                        max: range.max.map(|max| max - 1),
-                        ..*range
-                    });
-                    self.concat(&[left, gap, right])
-                });
-
-                fused
-                    .into_iter()
-                    .chain(apart)
-                    .reduce(|a, b| self.automaton.join(Join::Or, a, b))
-                    .expect("a range is not empty")
-            }
+            Sequence::Delay(Some(left), range, right) => self.delayed(left, *range, right),
             Sequence::Repeat(body, range) => {
                 let body = self.sequence(body);
                 self.repeat(body, *range)
@@ -141,20 +159,7 @@ impl Translator<'_> {
             Sequence::Or(a, b) => join(self, Join::Or, a, b),
             Sequence::And(a, b) => join(self, Join::And, a, b),
             Sequence::Intersect(a, b) => join(self, Join::Intersect, a, b),
-            Sequence::Within(inner, outer) => {
-                self.automaton.has_intersect = true;
-                let tick = self.boolean(Expr::TRUE);
-                let any = self.automaton.repeat(Repeat {
-                    body: tick,
-                    min: 0,
-                    max: None,
-                    done: 0,
-                });
-                let parts = [any, self.sequence(inner), any];
-                let padded = self.concat(&parts);
-                let outer = self.sequence(outer);
-                self.automaton.join(Join::Intersect, padded, outer)
-            }
+            Sequence::Within(inner, outer) => self.within(inner, outer),
             Sequence::Throughout(condition, body) => {
                 let condition = (self.import)(*condition);
                 let body = self.sequence(body);
@@ -261,6 +266,35 @@ impl Translator<'_> {
         self.prop(prop)
     }
 
+    fn iff(&mut self, left: &Property, right: &Property) -> Prop {
+        let left = self.property(left);
+        let right = self.property(right);
+        let [forward, backward] = [(left, right), (right, left)].map(|(premise, conclusion)| {
+            let otherwise = self.not(premise);
+            self.prop(Prop::Or(otherwise, conclusion))
+        });
+        Prop::And(forward, backward)
+    }
+
+    /// `reject_on (b) p` is `not accept_on (b) not p`.
+    fn abort(&mut self, accepts: bool, now: Expr, since: Expr, body: &Property) -> Prop {
+        let body = if accepts {
+            self.property(body)
+        } else {
+            self.negation(body)
+        };
+        let accept = Prop::AcceptOn {
+            now: (self.import)(now),
+            since: (self.import)(since),
+            body,
+        };
+        if accepts {
+            accept
+        } else {
+            Prop::Not(self.prop(accept))
+        }
+    }
+
     fn property(&mut self, property: &Property) -> PropId {
         let prop = match property {
             Property::Sequence { sequence, strong } => {
@@ -270,16 +304,7 @@ impl Translator<'_> {
             Property::Not(inner) => return self.negation(inner),
             Property::And(left, right) => Prop::And(self.property(left), self.property(right)),
             Property::Or(left, right) => Prop::Or(self.property(left), self.property(right)),
-            Property::Iff(left, right) => {
-                let left = self.property(left);
-                let right = self.property(right);
-                let [forward, backward] =
-                    [(left, right), (right, left)].map(|(premise, conclusion)| {
-                        let otherwise = self.not(premise);
-                        self.prop(Prop::Or(otherwise, conclusion))
-                    });
-                Prop::And(forward, backward)
-            }
+            Property::Iff(left, right) => self.iff(left, right),
             Property::Implication {
                 antecedent,
                 overlaps,
@@ -335,23 +360,7 @@ impl Translator<'_> {
                 now,
                 since,
                 body,
-            } => {
-                let body = if *accepts {
-                    self.property(body)
-                } else {
-                    self.negation(body)
-                };
-                let accept = Prop::AcceptOn {
-                    now: (self.import)(*now),
-                    since: (self.import)(*since),
-                    body,
-                };
-                if *accepts {
-                    accept
-                } else {
-                    Prop::Not(self.prop(accept))
-                }
-            }
+            } => self.abort(*accepts, *now, *since, body),
         };
         self.prop(prop)
     }

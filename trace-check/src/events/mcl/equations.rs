@@ -1,40 +1,47 @@
 //! A formula as a system of equations, in which every modality takes one step and nothing recursive
 //! is negated.
 
-use rtlmon_support::Result;
+use rtlmon_support::{Result, TiVec, handle};
 
 use super::expand::Token;
-use super::parser::{Regular, State};
+use super::parser::{RegularFormula, StateFormula};
 use crate::events::labels::{Action, Operator};
+
+handle! {
+    pub(super) struct EquationId;
+}
+
+handle! {
+    pub(super) struct ModalityId;
+}
 
 /// Its operands are other equations.
 #[derive(Clone, Copy)]
 pub(super) enum Equation {
     Constant(bool),
-    And(usize, usize),
-    Or(usize, usize),
+    And(EquationId, EquationId),
+    Or(EquationId, EquationId),
     /// Whether the two are equal, or else whether they differ.
-    Same(bool, usize, usize),
-    /// One of the system's steps.
-    Step(usize),
+    Same(bool, EquationId, EquationId),
+    /// One of the system's modalities.
+    Modality(ModalityId),
     Fixed {
         is_least: bool,
-        body: usize,
+        body: EquationId,
     },
 }
 
 /// `[action] target` if it is a necessity, or else `<action> target`.
-pub(super) struct Step {
+pub(super) struct Modality {
     pub is_necessity: bool,
     pub action: Action,
-    pub target: usize,
+    pub target: EquationId,
 }
 
-#[derive(Default)]
 pub(super) struct System {
-    pub equations: Vec<Equation>,
-    pub steps: Vec<Step>,
-    pub root: usize,
+    pub equations: TiVec<EquationId, Equation>,
+    pub modalities: TiVec<ModalityId, Modality>,
+    pub root: EquationId,
 }
 
 /// What a part of the formula stands inside.
@@ -42,7 +49,7 @@ enum Frame<'f> {
     /// `is_least` is as it acts, which is the opposite of what is written where it `is_negated`.
     Binder {
         name: &'f str,
-        equation: usize,
+        equation: EquationId,
         is_negated: bool,
         is_least: bool,
     },
@@ -53,41 +60,53 @@ enum Frame<'f> {
     Equivalence,
 }
 
-impl Regular {
+impl RegularFormula {
     fn may_be_empty(&self) -> bool {
         match self {
-            Regular::Nil => true,
-            Regular::Action(_) => false,
-            Regular::Then(first, second) => first.may_be_empty() && second.may_be_empty(),
-            Regular::Either(left, right) => left.may_be_empty() || right.may_be_empty(),
-            Regular::Plus(body) => body.may_be_empty(),
+            RegularFormula::Nil => true,
+            RegularFormula::Action(_) => false,
+            RegularFormula::Then(first, second) => first.may_be_empty() && second.may_be_empty(),
+            RegularFormula::Either(left, right) => left.may_be_empty() || right.may_be_empty(),
+            RegularFormula::Plus(body) => body.may_be_empty(),
         }
     }
 
     fn repeats(&self) -> bool {
         match self {
-            Regular::Nil | Regular::Action(_) => false,
-            Regular::Then(left, right) | Regular::Either(left, right) => {
+            RegularFormula::Nil | RegularFormula::Action(_) => false,
+            RegularFormula::Then(left, right) | RegularFormula::Either(left, right) => {
                 left.repeats() || right.repeats()
             }
-            Regular::Plus(_) => true,
+            RegularFormula::Plus(_) => true,
         }
     }
 }
 
 impl System {
-    pub fn new(formula: &State) -> Result<Self> {
-        let mut this = Self::default();
+    pub fn new(formula: &StateFormula) -> Result<Self> {
+        let mut this = Self {
+            equations: TiVec::new(),
+            modalities: TiVec::new(),
+            root: 0.into(),
+        };
         this.root = this.state(formula, false, &mut Vec::new())?;
         Ok(this)
     }
 
-    fn add(&mut self, equation: Equation) -> usize {
-        self.equations.push(equation);
-        self.equations.len() - 1
+    /// Modalities are made from the inside out, and a diagram grows most cheaply at its top.
+    pub fn variable_of(&self, modality: ModalityId) -> u32 {
+        (self.modalities.len() - 1 - modality.index()) as u32
     }
 
-    fn join(&mut self, needs_both: bool, left: usize, right: usize) -> usize {
+    pub fn modality_of(&self, variable: u32) -> &Modality {
+        &self.modalities[ModalityId::from(self.modalities.len() - 1 - variable as usize)]
+    }
+
+    fn add(&mut self, equation: Equation) -> EquationId {
+        self.equations.push_and_get_key(equation)
+    }
+
+    fn join(&mut self, needs_both: bool, left: EquationId, right: EquationId) -> EquationId {
         self.add(if needs_both {
             Equation::And(left, right)
         } else {
@@ -98,10 +117,10 @@ impl System {
     fn inside<'f>(
         &mut self,
         frame: Option<Frame<'f>>,
-        body: &'f State,
+        body: &'f StateFormula,
         is_negated: bool,
         frames: &mut Vec<Frame<'f>>,
-    ) -> Result<usize> {
+    ) -> Result<EquationId> {
         let depth = frames.len();
         frames.extend(frame);
         self.state(body, is_negated, frames)
@@ -110,19 +129,19 @@ impl System {
 
     fn state<'f>(
         &mut self,
-        formula: &'f State,
+        formula: &'f StateFormula,
         is_negated: bool,
         frames: &mut Vec<Frame<'f>>,
-    ) -> Result<usize> {
+    ) -> Result<EquationId> {
         Ok(match formula {
-            State::Constant(holds) => self.add(Equation::Constant(*holds != is_negated)),
-            State::Not(inner) => self.state(inner, !is_negated, frames)?,
-            State::Join(Operator::Equ, left, right) => {
+            StateFormula::Constant(holds) => self.add(Equation::Constant(*holds != is_negated)),
+            StateFormula::Not(inner) => self.state(inner, !is_negated, frames)?,
+            StateFormula::Join(Operator::Equ, left, right) => {
                 let left = self.inside(Some(Frame::Equivalence), left, false, frames)?;
                 let right = self.inside(Some(Frame::Equivalence), right, false, frames)?;
                 self.add(Equation::Same(!is_negated, left, right))
             }
-            State::Join(operator, left, right) => {
+            StateFormula::Join(operator, left, right) => {
                 let left = self.state(
                     left,
                     is_negated != matches!(operator, Operator::Implies),
@@ -131,7 +150,7 @@ impl System {
                 let right = self.state(right, is_negated, frames)?;
                 self.join(matches!(operator, Operator::And) != is_negated, left, right)
             }
-            State::Modal {
+            StateFormula::Modal {
                 is_necessity,
                 path,
                 body,
@@ -144,9 +163,11 @@ impl System {
                 self.path(path, is_necessity, target)
             }
             // A trace is finite, so only the empty path can be taken for ever.
-            State::Loop(path) => self.add(Equation::Constant(path.may_be_empty() != is_negated)),
-            State::Variable(name) => variable(name, is_negated, frames)?,
-            State::Fixed {
+            StateFormula::Loop(path) => {
+                self.add(Equation::Constant(path.may_be_empty() != is_negated))
+            }
+            StateFormula::Variable(name) => variable(name, is_negated, frames)?,
+            StateFormula::Fixed {
                 is_least,
                 name,
                 body,
@@ -168,27 +189,32 @@ impl System {
         })
     }
 
-    fn path(&mut self, path: &Regular, is_necessity: bool, target: usize) -> usize {
+    fn path(
+        &mut self,
+        path: &RegularFormula,
+        is_necessity: bool,
+        target: EquationId,
+    ) -> EquationId {
         match path {
-            Regular::Nil => target,
-            Regular::Action(action) => {
-                self.steps.push(Step {
+            RegularFormula::Nil => target,
+            RegularFormula::Action(action) => {
+                let modality = self.modalities.push_and_get_key(Modality {
                     is_necessity,
                     action: action.clone(),
                     target,
                 });
-                self.add(Equation::Step(self.steps.len() - 1))
+                self.add(Equation::Modality(modality))
             }
-            Regular::Then(first, second) => {
+            RegularFormula::Then(first, second) => {
                 let second = self.path(second, is_necessity, target);
                 self.path(first, is_necessity, second)
             }
-            Regular::Either(left, right) => {
+            RegularFormula::Either(left, right) => {
                 let left = self.path(left, is_necessity, target);
                 let right = self.path(right, is_necessity, target);
                 self.join(is_necessity, left, right)
             }
-            Regular::Plus(body) => {
+            RegularFormula::Plus(body) => {
                 let again = self.add(Equation::Constant(false));
                 let after = self.join(is_necessity, target, again);
                 self.equations[again] = Equation::Fixed {
@@ -202,7 +228,7 @@ impl System {
 }
 
 /// The equation of a variable, if it may stand here.
-fn variable(token: &Token, is_negated_here: bool, frames: &[Frame]) -> Result<usize> {
+fn variable(token: &Token, is_negated_here: bool, frames: &[Frame]) -> Result<EquationId> {
     let name = token.text();
     let error = |message: String| token.place.error(message);
     let binder = frames

@@ -285,15 +285,13 @@ impl Expander<'_> {
         let names = self.until("end_library", keyword)?;
         let mut files = Vec::new();
         for name in names.split(|token| token.text() == ",") {
-            let (Some(first), text) = (
-                name.first(),
-                name.iter().map(Token::text).collect::<String>(),
-            ) else {
+            let Some(first) = name.first() else {
                 return Err(keyword
                     .place
                     .error("libraries must be named as in `library a.mcl, b.mcl end_library`"));
             };
 
+            let text: String = name.iter().map(Token::text).collect();
             let text = text.trim_matches('"');
             let file = &first.place.file;
             let candidates = [file.sibling(text), text.into()]

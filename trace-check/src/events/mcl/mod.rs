@@ -1,35 +1,36 @@
 //! The regular alternation-free mu-calculus, as CADP's EVALUATOR reads it.
 //!
 //! The usual algorithm works backwards from a trace's end, and needs the trace twice. But on a
-//! line, the value of the formula is a Boolean function of the steps `<a> F` and `[a] F` at any
+//! line, the value of the formula is a Boolean function of the modalities `<a> F` and `[a] F` at any
 //! later place, and one event turns that function into the next. Kept as a decision diagram, equal
-//! functions are one state, so this is an automaton that is built as the trace needs it. The steps
+//! functions are one state, so this is an automaton that is built as the trace needs it. The modalities
 //! at the initial state, which all traces share, each run through every trace on their own.
 
 mod equations;
 mod expand;
 mod parser;
+mod solve;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use petgraph::graph::DiGraph;
+use rtlmon_automata::diagram::{Diagrams, Exhausted, Guard};
 use rtlmon_support::{Place, Result, SourceFile};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::labels::{Classes, Tests};
 use super::{EventVerdict, Judge, Point, Stretch, Witness};
-use equations::{Equation, System};
-use rtlmon_automata::diagram::{Diagrams, Guard};
+use equations::System;
+use solve::{Values, solve};
 
 /// The most work that the formula itself, or one event, may take.
 const MOST_WORK: u64 = 4_000_000;
 /// The automaton starts afresh when it has gained this much.
 const LARGEST_CACHE: u64 = 200_000;
 const UNKNOWN: u32 = u32::MAX;
-/// In a move: it ends what one of the initial steps owes.
+/// In a move: it ends what one of the initial modalities owes.
 const ENDS_SOME: u32 = 1 << 31;
 
 pub(super) struct Formula {
@@ -37,8 +38,8 @@ pub(super) struct Formula {
     system: System,
     tests: Tests,
     diagrams: Diagrams,
-    /// Each equation's value at a place, as a function of the steps at that place.
-    values: Vec<Guard>,
+    /// Each equation's value at a place, as a function of the modalities at that place.
+    values: Values,
 }
 
 fn too_large(place: &Place) -> rtlmon_support::Diagnostic {
@@ -47,107 +48,27 @@ fn too_large(place: &Place) -> rtlmon_support::Diagnostic {
         .help("check its parts one by one")
 }
 
-/// Solves the recursion that takes no step. Each cycle among the equations has fixed points of one
-/// sign only.
-fn solve(system: &System, diagrams: &mut Diagrams) -> Vec<Guard> {
-    let operands = |equation: &Equation| match *equation {
-        Equation::And(a, b) | Equation::Or(a, b) | Equation::Same(_, a, b) => vec![a, b],
-        Equation::Fixed { body, .. } => vec![body],
-        Equation::Constant(_) | Equation::Step(_) => Vec::new(),
-    };
-
-    let mut graph = DiGraph::<(), (), usize>::default();
-    let nodes = system
-        .equations
-        .iter()
-        .map(|_| graph.add_node(()))
-        .collect_vec();
-    for (equation, &node) in system.equations.iter().zip(&nodes) {
-        graph.extend_with_edges(
-            operands(equation)
-                .into_iter()
-                .map(|operand| (node, nodes[operand])),
-        );
-    }
-
-    let mut values = vec![Guard::NEVER; nodes.len()];
-    for cycle in petgraph::algo::kosaraju_scc(&graph) {
-        let cycle = cycle.iter().map(|node| node.index()).sorted().collect_vec();
-        let is_greatest = cycle.iter().any(|&at| {
-            matches!(
-                system.equations[at],
-                Equation::Fixed {
-                    is_least: false,
-                    ..
-                }
-            )
-        });
-        cycle.iter().for_each(|&at| values[at] = is_greatest.into());
-
-        let mut has_changed = true;
-        while std::mem::take(&mut has_changed) && !diagrams.is_exhausted() {
-            for &at in &cycle {
-                let value = match system.equations[at] {
-                    Equation::Constant(holds) => holds.into(),
-                    Equation::And(a, b) => diagrams.and(values[a], values[b]),
-                    Equation::Or(a, b) => diagrams.or(values[a], values[b]),
-                    Equation::Same(are_equal, a, b) => {
-                        let opposite = diagrams.not(values[b]);
-                        let (same, other) = if are_equal {
-                            (values[b], opposite)
-                        } else {
-                            (opposite, values[b])
-                        };
-                        diagrams.choose(values[a], same, other)
-                    }
-                    // Steps are made from the inside out, and a diagram grows most cheaply at its
-                    // top.
-                    Equation::Step(step) => diagrams.variable(variable_of(step, system)),
-                    Equation::Fixed { body, .. } => values[body],
-                };
-                has_changed |= std::mem::replace(&mut values[at], value) != value;
-            }
-        }
-    }
-
-    values
-}
-
-/// It is its own inverse.
-fn variable_of(step: usize, system: &System) -> u32 {
-    (system.steps.len() - 1 - step) as u32
-}
-
 impl Formula {
     pub fn read(file: &Arc<SourceFile>, library_dirs: &[PathBuf]) -> Result<Self> {
         let (tokens, place) = expand::expand(file, library_dirs)?;
         let (formula, tests) = parser::parse(&tokens, &place)?;
         let system = System::new(&formula)?;
         let mut diagrams = Diagrams::default();
-        diagrams.allow(MOST_WORK);
-
-        let values = solve(&system, &mut diagrams);
-        if diagrams.is_exhausted() {
-            Err(too_large(&place))
-        } else {
-            Ok(Self {
-                place,
-                system,
-                tests,
-                diagrams,
-                values,
-            })
-        }
-    }
-
-    fn step(&self, variable: u32) -> &equations::Step {
-        &self.system.steps[variable_of(variable as usize, &self.system) as usize]
+        let values = solve(&system, &mut diagrams.limited(MOST_WORK))
+            .map_err(|Exhausted| too_large(&place))?;
+        Ok(Self {
+            place,
+            system,
+            tests,
+            diagrams,
+            values,
+        })
     }
 
     pub fn judge(&self) -> Result<Checker<'_>> {
         let initial = |variable| Initial {
             variable,
-            is_necessity: self.step(variable).is_necessity,
+            is_necessity: self.system.modality_of(variable).is_necessity,
             decided: None,
             longest: 0,
             last: None,
@@ -174,7 +95,7 @@ impl Formula {
     }
 }
 
-/// A step at the initial state. One trace can make a possibility true, or a necessity false.
+/// A modality at the initial state. One trace can make a possibility true, or a necessity false.
 struct Initial {
     variable: u32,
     is_necessity: bool,
@@ -196,7 +117,7 @@ pub(super) struct Checker<'f> {
     classes: Classes<'f>,
     diagrams: Diagrams,
     initials: Vec<Initial>,
-    /// What each initial step still owes in this trace, for those that are open.
+    /// What each initial modality still owes in this trace, for those that are open.
     states: IndexSet<Vec<(usize, Guard)>, FxBuildHasher>,
     /// By state, then by class.
     moves: Vec<Vec<u32>>,
@@ -214,7 +135,7 @@ impl Checker<'_> {
         state as u32
     }
 
-    /// The formula's value as a function of those initial steps that `is_known` leaves out.
+    /// The formula's value as a function of those initial modalities that `is_known` leaves out.
     fn given(&mut self, is_known: impl Fn(usize, &Initial) -> bool) -> Guard {
         let known = self
             .initials
@@ -224,15 +145,14 @@ impl Checker<'_> {
         let known: FxHashMap<u32, Guard> = known
             .map(|(_, initial)| (initial.variable, initial.value().into()))
             .collect();
-        self.diagrams.allow(u64::MAX);
-        self.diagrams.substitute(
-            self.formula.values[self.formula.system.root],
-            &|variable| known.get(&variable).copied(),
-            &mut FxHashMap::default(),
-        )
+
+        self.diagrams
+            .substitute(self.formula.values[self.formula.system.root], &|variable| {
+                known.get(&variable).copied()
+            })
     }
 
-    /// Makes the state in which each trace begins, now that some initial steps are decided.
+    /// Makes the state in which each trace begins, now that some initial modalities are decided.
     fn restart(&mut self) {
         let rest = self.given(|_, initial| initial.decided.is_some());
         self.settled = rest.constant();
@@ -271,22 +191,24 @@ impl Checker<'_> {
         let formula = self.formula;
         let passed = class.map(|class| self.classes.passed(class));
         let after = |variable| {
-            let step = formula.step(variable);
-            Some(if passed.is_some_and(|passed| step.action.holds(passed)) {
-                formula.values[step.target]
-            } else {
-                step.is_necessity.into()
-            })
+            let modality = formula.system.modality_of(variable);
+            Some(
+                if passed.is_some_and(|passed| modality.action.holds(passed)) {
+                    formula.values[modality.target]
+                } else {
+                    modality.is_necessity.into()
+                },
+            )
         };
 
         let mut owed = self.states[self.state as usize].clone();
         let mut done = FxHashMap::default();
         let work = self.diagrams.work();
-        self.diagrams.allow(MOST_WORK);
-        owed.iter_mut()
-            .for_each(|(_, owed)| *owed = self.diagrams.substitute(*owed, &after, &mut done));
-        if self.diagrams.is_exhausted() {
-            return Err(too_large(&formula.place));
+        let mut diagrams = self.diagrams.limited(MOST_WORK);
+        for (_, owed) in &mut owed {
+            *owed = diagrams
+                .substitute(*owed, &after, &mut done)
+                .map_err(|Exhausted| too_large(&formula.place))?;
         }
 
         self.size += self.diagrams.work() - work + 1;
@@ -303,9 +225,11 @@ impl Checker<'_> {
                 stretch.before + count as u64
             };
             if value != initial.is_necessity {
-                (initial.decided, decides) = (Some((stretch.point(count), is_end)), true);
+                initial.decided = Some((stretch.point(count), is_end));
+                decides = true;
             } else if length > initial.longest {
-                (initial.longest, initial.last) = (length, Some((stretch.point(count), is_end)));
+                initial.longest = length;
+                initial.last = Some((stretch.point(count), is_end));
             }
         }
 
@@ -317,7 +241,7 @@ impl Checker<'_> {
         Ok(self.intern(owed) | if ends_some { ENDS_SOME } else { 0 })
     }
 
-    /// Whether a move that ends some initial steps without deciding them can add to what is known.
+    /// Whether a move that ends some initial modalities without deciding them can add to what is known.
     fn is_news(&self, next: u32, length: u64) -> bool {
         let goes_on = |at: usize| {
             self.states[(next & !ENDS_SOME) as usize]
@@ -347,7 +271,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// A least set of initial steps whose values give the verdict. Those that need every trace go
+    /// A least set of initial modalities whose values give the verdict. Those that need every trace go
     /// first.
     fn reasons(&mut self) -> Vec<usize> {
         let mut is_reason = vec![true; self.initials.len()];
@@ -407,21 +331,6 @@ impl Judge for Checker<'_> {
             .map(|at| &self.initials[at])
             .collect_vec();
 
-        let mut witness = Witness::default();
-        for initial in &reasons {
-            match &initial.decided {
-                Some((point, is_end)) => witness.add(
-                    point.trace,
-                    if *is_end {
-                        Witness::WHOLE
-                    } else {
-                        point.length
-                    },
-                ),
-                None => witness.others = witness.others.max(initial.longest),
-            }
-        }
-
         let decided = reasons
             .iter()
             .filter_map(|initial| initial.decided.as_ref())
@@ -459,7 +368,26 @@ impl Judge for Checker<'_> {
             holds,
             detail,
             decided.or(furthest).map(|(point, _)| point.clone()),
-            witness,
+            witness(&reasons),
         )]
     }
+}
+
+/// How much of the traces it takes to show the values of these modalities.
+fn witness(reasons: &[&Initial]) -> Witness {
+    let mut witness = Witness::default();
+    for initial in reasons {
+        match &initial.decided {
+            Some((point, is_end)) => witness.add(
+                point.trace,
+                if *is_end {
+                    Witness::WHOLE
+                } else {
+                    point.length
+                },
+            ),
+            None => witness.others = witness.others.max(initial.longest),
+        }
+    }
+    witness
 }

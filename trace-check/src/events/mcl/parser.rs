@@ -15,32 +15,32 @@ const OPERATORS: [(&str, Operator); 4] = [
     ("and", Operator::And),
 ];
 
-pub(super) enum Regular {
+pub(super) enum RegularFormula {
     Nil,
     Action(Action),
-    Then(Box<Regular>, Box<Regular>),
-    Either(Box<Regular>, Box<Regular>),
+    Then(Box<RegularFormula>, Box<RegularFormula>),
+    Either(Box<RegularFormula>, Box<RegularFormula>),
     /// Once or more.
-    Plus(Box<Regular>),
+    Plus(Box<RegularFormula>),
 }
 
-pub(super) enum State {
+pub(super) enum StateFormula {
     Constant(bool),
-    Not(Box<State>),
-    Join(Operator, Box<State>, Box<State>),
+    Not(Box<StateFormula>),
+    Join(Operator, Box<StateFormula>, Box<StateFormula>),
     /// `[R] F` if it is a necessity, or else `<R> F`.
     Modal {
         is_necessity: bool,
-        path: Regular,
-        body: Box<State>,
+        path: RegularFormula,
+        body: Box<StateFormula>,
     },
     /// `<R> @`
-    Loop(Regular),
+    Loop(RegularFormula),
     Variable(Token),
     Fixed {
         is_least: bool,
         name: Token,
-        body: Box<State>,
+        body: Box<StateFormula>,
     },
 }
 
@@ -75,7 +75,7 @@ macro_rules! boolean {
 }
 
 boolean!(Action, label_test);
-boolean!(State, temporal);
+boolean!(StateFormula, temporal);
 
 struct Parser<'p> {
     rest: &'p [Token],
@@ -85,7 +85,7 @@ struct Parser<'p> {
     tests: Tests,
 }
 
-pub(super) fn parse(tokens: &[Token], written: &Place) -> Result<(State, Tests)> {
+pub(super) fn parse(tokens: &[Token], written: &Place) -> Result<(StateFormula, Tests)> {
     let end = written.file.place(written.bytes.end..written.bytes.end);
     let mut parser = Parser {
         rest: tokens,
@@ -194,12 +194,12 @@ impl<'p> Parser<'p> {
         })
     }
 
-    fn closed_path(&mut self, close: &str) -> Result<Regular> {
+    fn closed_path(&mut self, close: &str) -> Result<RegularFormula> {
         self.path()
             .and_then(|path| self.expect(close).map(|()| path))
     }
 
-    fn temporal(&mut self) -> Result<State> {
+    fn temporal(&mut self) -> Result<StateFormula> {
         if let Some(name) = self.take(Token::is_name) {
             if self.peek() == "(" {
                 return Err(name
@@ -207,7 +207,7 @@ impl<'p> Parser<'p> {
                     .error(format!("there is no macro `{}`", name.text()))
                     .help("define it, or include its library, before this"));
             }
-            return Ok(State::Variable(name.clone()));
+            return Ok(StateFormula::Variable(name.clone()));
         }
 
         let Some(opener) = self.take(|token| matches!(token.text(), "<" | "[" | "@" | "mu" | "nu"))
@@ -215,19 +215,19 @@ impl<'p> Parser<'p> {
             return Err(self.expected("a formula, such as `[R] false` or `<R> true`"));
         };
         Ok(match opener.text() {
-            "@" => State::Loop(self.expect("(").and_then(|()| self.closed_path(")"))?),
+            "@" => StateFormula::Loop(self.expect("(").and_then(|()| self.closed_path(")"))?),
             "<" | "[" => {
                 let is_necessity = opener.text() == "[";
                 let path = self.closed_path(if is_necessity { "]" } else { ">" })?;
                 if is_necessity && self.eat("-|") {
-                    State::Loop(path).not()
+                    StateFormula::Loop(path).not()
                 } else if !is_necessity && self.eat("@") {
-                    State::Loop(path)
+                    StateFormula::Loop(path)
                 } else {
-                    State::Modal {
+                    StateFormula::Modal {
                         is_necessity,
                         path,
-                        body: State::operand(self)?.into(),
+                        body: StateFormula::operand(self)?.into(),
                     }
                 }
             }
@@ -237,10 +237,10 @@ impl<'p> Parser<'p> {
                     .ok_or_else(|| self.expected("a variable's name"))?
                     .clone();
                 self.expect(".")?;
-                State::Fixed {
+                StateFormula::Fixed {
                     is_least: sign == "mu",
                     name,
-                    body: State::operand(self)?.into(),
+                    body: StateFormula::operand(self)?.into(),
                 }
             }
         })
@@ -256,7 +256,8 @@ impl<'p> Parser<'p> {
                 .ok_or_else(|| self.expected("a \"label\" or a 'regular expression'"))?
                 .text();
             let (part, is_regular) = unquoted(quoted);
-            (text, is_regex) = (text + &part, is_regex || is_regular);
+            text += &part;
+            is_regex |= is_regular;
             if !self.eat("#") {
                 break;
             }
@@ -271,33 +272,33 @@ impl<'p> Parser<'p> {
         }))
     }
 
-    fn path(&mut self) -> Result<Regular> {
+    fn path(&mut self) -> Result<RegularFormula> {
         let mut either = self.chain()?;
         while self.eat("|") {
-            either = Regular::Either(either.into(), self.chain()?.into());
+            either = RegularFormula::Either(either.into(), self.chain()?.into());
         }
         Ok(either)
     }
 
-    fn chain(&mut self) -> Result<Regular> {
+    fn chain(&mut self) -> Result<RegularFormula> {
         let mut chain = self.repeated()?;
         while self.eat(".") {
-            chain = Regular::Then(chain.into(), self.repeated()?.into());
+            chain = RegularFormula::Then(chain.into(), self.repeated()?.into());
         }
         Ok(chain)
     }
 
-    fn repeated(&mut self) -> Result<Regular> {
+    fn repeated(&mut self) -> Result<RegularFormula> {
         self.deepen()?;
         let mut path = if self.eat("nil") {
-            Regular::Nil
+            RegularFormula::Nil
         } else if self.eat("(") {
             match self.closed_path(")")? {
-                Regular::Action(first) => Regular::Action(self.joined_to(first, 0)?),
+                RegularFormula::Action(first) => RegularFormula::Action(self.joined_to(first, 0)?),
                 inner => inner,
             }
         } else {
-            Regular::Action(self.joined(0)?)
+            RegularFormula::Action(self.joined(0)?)
         };
 
         while let Some(operator) = ["*", "+", "?"]
@@ -308,12 +309,12 @@ impl<'p> Parser<'p> {
             path = if operator == "?" {
                 path
             } else {
-                Regular::Plus(path.into())
+                RegularFormula::Plus(path.into())
             };
             path = if operator == "+" {
                 path
             } else {
-                Regular::Either(Regular::Nil.into(), path.into())
+                RegularFormula::Either(RegularFormula::Nil.into(), path.into())
             };
         }
 
