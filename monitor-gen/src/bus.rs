@@ -2,6 +2,8 @@
 
 use itertools::Itertools;
 
+use crate::wiring::{AddedPort, Net};
+
 /// The added ports. Each module's is the concatenation of its own bits and its children's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Bus {
@@ -33,26 +35,34 @@ impl Bus {
     }
 
     pub(crate) fn role(self) -> &'static str {
-        [
-            "fail",
-            "assume_fail",
-            "cover",
-            "overflow",
-            "pending",
-            "nonvacuous",
-            "active",
-            "probe",
-            "export",
-            "import",
-            "control",
-            "broken",
-            "to_shadow",
-            "from_shadow",
-        ][self as usize]
+        match self {
+            Bus::Fail => "fail",
+            Bus::AssumeFail => "assume_fail",
+            Bus::Cover => "cover",
+            Bus::Overflow => "overflow",
+            Bus::Pending => "pending",
+            Bus::Nonvacuous => "nonvacuous",
+            Bus::Active => "active",
+            Bus::Probe => "probe",
+            Bus::Export => "export",
+            Bus::Import => "import",
+            Bus::Control => "control",
+            Bus::Broken => "broken",
+            Bus::ToShadow => "to_shadow",
+            Bus::FromShadow => "from_shadow",
+        }
     }
 
-    pub(crate) fn flows_down(self) -> bool {
-        matches!(self, Bus::Import | Bus::Control | Bus::ToShadow)
+    pub(crate) fn slice(self, low: u32, width: u32) -> Net {
+        Net::slice(self.port(), low as usize, width as usize)
+    }
+
+    pub(crate) fn added_port(self, width: u32) -> AddedPort {
+        let flows_down = matches!(self, Bus::Import | Bus::Control | Bus::ToShadow);
+        AddedPort {
+            is_vector: true,
+            ..AddedPort::new(self.port(), flows_down, width)
+        }
     }
 }
 
@@ -72,7 +82,7 @@ impl MonitorBits {
 }
 
 /// Bits from the lowest up, with neighbours joined into ranges. A bit that is not there is 0.
-pub(crate) fn concatenation(bits: impl Iterator<Item = Option<(Bus, u32)>>) -> String {
+pub(crate) fn concatenation(bits: impl Iterator<Item = Option<(Bus, u32)>>) -> Net {
     let runs = bits
         .map(|bit| (bit, 1))
         .coalesce(|(start, count), (next, _)| {
@@ -83,13 +93,11 @@ pub(crate) fn concatenation(bits: impl Iterator<Item = Option<(Bus, u32)>>) -> S
             }
         });
 
-    let run = |(start, count): (Option<(Bus, u32)>, u32)| {
-        start.map_or(format!("{count}'d0"), |(bus, low)| {
-            format!("{}[{low} +: {count}]", bus.port())
-        })
+    let run = |(start, count): (Option<(Bus, u32)>, u32)| match start {
+        Some((bus, low)) => bus.slice(low, count),
+        None => Net::zero(count as usize),
     };
-    format!(
-        "{{{}}}",
-        runs.map(run).collect_vec().iter().rev().join(", ")
-    )
+    let mut runs = runs.map(run).collect_vec();
+    runs.reverse();
+    Net::Concat(runs)
 }

@@ -1,15 +1,12 @@
-//! Properties to automata, automata to circuits, and circuits to Verilog that is attached to a copy
-//! of the design.
+//! Automata to circuits, and circuits to Verilog that is attached to a copy of the design.
 //!
-//! [`automaton`] follows one attempt, and is shared with the offline checker. `machine` lays all
-//! its states out and shrinks them, `circuit` gives them registers, and [`attach`] prints the
-//! result into the design.
+//! An [`Automaton`](rtlmon_automata::Automaton) follows one attempt. `machine` lays all its states
+//! out and shrinks them, `circuit` gives them registers, and [`attach()`] prints the result into the
+//! design. `status` and `repair` add blocks to the top, as `wiring` between hand-written modules.
 
 mod attach;
-
 mod bus;
 mod circuit;
-
 mod derived;
 mod library;
 mod machine;
@@ -19,6 +16,7 @@ mod repair;
 mod standalone;
 mod status;
 mod verilog;
+mod wiring;
 
 pub use attach::{
     AWAKE_PORT, Additions, Attached, FREE_PREFIX, FreePort, SAMPLE_PORT, attach, free_port_name,
@@ -27,7 +25,7 @@ pub use attach::{
 pub use bus::{Bus, MonitorBits};
 pub use circuit::{Detect, Family, Feed, Options, ProofMonitors, Watch};
 pub use derived::{DERIVED_FROM, check_derived, fingerprint};
-pub use library::learner_files;
+pub use library::{learner_files, monitor_support};
 pub use output::GeneratedFile;
 pub use repair::{
     Chooser, Core, CoreMemory, CorePort, CoreRegister, Learning, Move, Patch, Repair, RepairTable,

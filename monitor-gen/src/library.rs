@@ -1,12 +1,7 @@
 //! The Verilog modules that are written by hand or in rust-hdl, and are copied into the output as
 //! they are needed.
 
-use std::fmt::Display;
-
-use itertools::Itertools;
-
 use crate::GeneratedFile;
-use crate::verilog::closed;
 
 macro_rules! modules {
     ($($directory:literal $name:literal,)*) => {
@@ -56,7 +51,7 @@ pub(crate) fn needed_by<'t>(
 }
 
 /// The modules that monitors instantiate.
-pub(crate) fn monitor_support() -> String {
+pub fn monitor_support() -> String {
     needed_by(["  rtlmon_two_state "])
         .into_iter()
         .map(|(_, text)| text)
@@ -73,27 +68,4 @@ pub fn learner_files() -> Vec<GeneratedFile> {
         .into_iter()
         .map(file)
         .collect()
-}
-
-/// An instance `u_rtlmon_NAME` of the module `rtlmon_MODULE`.
-pub(crate) fn instance(
-    module: &str,
-    parameters: &[(&str, String)],
-    name: &str,
-    connections: impl IntoIterator<Item = (impl Display, String)>,
-) -> String {
-    let parameters = parameters
-        .iter()
-        .map(|(name, value)| format!(".{name}({value})"))
-        .join(", ");
-    let parameters = if parameters.is_empty() {
-        parameters
-    } else {
-        format!("#({parameters}) ")
-    };
-    let connection = |(port, net): (_, String)| format!("\n      .{port}({})", closed(net.trim()));
-    format!(
-        "\n\n  rtlmon_{module} {parameters}u_rtlmon_{name} ({}\n  );",
-        connections.into_iter().map(connection).format(",")
-    )
 }

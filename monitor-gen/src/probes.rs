@@ -5,28 +5,34 @@ use itertools::Itertools;
 use rtlmon_frontend::{AssertionId, Clock, Design, Expr};
 
 use crate::Bus;
+use crate::wiring::Net;
 
 /// One-bit expressions, in their order on [`Bus::Probe`].
 #[derive(Default, Clone)]
 pub(crate) struct Probes(pub IndexSet<Expr>);
 
 impl Probes {
-    /// The text of a net in the top that carries a one-bit expression.
-    pub fn net(&mut self, design: &Design, expr: Expr) -> String {
+    /// A net in the top that carries a one-bit expression.
+    pub fn net(&mut self, design: &Design, expr: Expr) -> Net {
         match design.top_input(expr) {
-            _ if expr == Expr::TRUE => "1'b1".to_owned(),
-            Some(input) => format!("{} ", input.local_name()),
-            None => format!("{}[{}]", Bus::Probe.port(), self.0.insert_full(expr).0),
+            _ if expr == Expr::TRUE => Net::HIGH,
+            Some(input) => Net::UserName(input.local_name()),
+            None => Net::bit(Bus::Probe.port(), self.0.insert_full(expr).0),
         }
     }
 
-    /// The same for a net that rises when a clock ticks.
-    pub fn rising_edge(&mut self, design: &Design, clock: Clock) -> String {
-        format!(
-            "{}{}",
-            if clock.rising { "" } else { "!" },
-            self.net(design, design.alias(clock.signal))
-        )
+    /// A net that rises when a clock ticks.
+    pub fn rising_edge(&mut self, design: &Design, clock: Clock) -> Net {
+        self.net(design, design.alias(clock.signal))
+            .negated_if(!clock.rising)
+    }
+}
+
+/// Whether a net that [`Probes`] gave is computed in the design, and is not one of its inputs.
+pub(crate) fn is_probe(net: &Net) -> bool {
+    match net {
+        Net::Unary(_, operand) => is_probe(operand),
+        _ => matches!(net, Net::Bit(..)),
     }
 }
 

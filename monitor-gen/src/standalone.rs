@@ -1,11 +1,11 @@
 //! One assertion's monitor as a module of its own, to be measured or proved.
 
 use itertools::Itertools;
-use rtlmon_frontend::{AssertionId, Design, Schedule};
+use rtlmon_frontend::{AssertionId, Design};
 use rtlmon_support::Result;
 
 use crate::Options;
-use crate::circuit::{Circuit, Input, Section};
+use crate::circuit::{Circuit, Input, Section, clock_of};
 
 pub struct Standalone {
     /// The module after its name. Its output `bits_o` has fire, pending and overflow, from bit 0
@@ -30,11 +30,7 @@ impl Standalone {
         let assertion = &design.assertions[assertion];
         let mut circuit = Circuit::new(design, options);
         let outputs = circuit.monitor(assertion, false)?;
-        let clock = if let Schedule::Clocked(clock) = assertion.schedule {
-            Some(clock)
-        } else {
-            None
-        };
+        let clock = clock_of(assertion);
 
         let disable = shows_disable
             .then(|| circuit.import(assertion.disable, clock))

@@ -106,3 +106,8 @@ pub(crate) fn closed(text: &str) -> String {
         text.to_owned()
     }
 }
+
+/// The bits that number `count` things, as `$clog2` gives them, but at least one.
+pub(crate) fn index_width(count: usize) -> u32 {
+    (count.max(2) - 1).ilog2() + 1
+}

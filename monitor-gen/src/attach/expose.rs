@@ -105,19 +105,7 @@ impl<'a> Exposure<'a> {
                     vec![&function.name]
                 }
                 ItemKind::Template(template) => vec![&template.name],
-                ItemKind::Declaration(declaration) => {
-                    let members = if let TypeKind::Enum(_, members) = &declaration.data_type.kind {
-                        &members[..]
-                    } else {
-                        &[]
-                    };
-                    declaration
-                        .names
-                        .iter()
-                        .chain(members)
-                        .map(|declarator| &*declarator.name)
-                        .collect()
-                }
+                ItemKind::Declaration(declaration) => declared_names(declaration),
                 ItemKind::Import(imports) => {
                     let packages = imports
                         .iter()
@@ -233,25 +221,7 @@ impl<'a> Exposure<'a> {
     /// commas.
     fn index_ports(&mut self) {
         let syntax = self.syntax;
-        let hidden = |at: Extent| {
-            (at.start..at.end)
-                .filter(|&token| syntax.is_hidden(token))
-                .map(Extent::token)
-        };
-
-        let mut groups: FxHashMap<&str, Vec<(Space, Extent)>> = FxHashMap::default();
-        for unit in syntax
-            .units()
-            .filter(|unit| !syntax.is_hidden(unit.at.start))
-        {
-            let ports = unit
-                .ports_at
-                .into_iter()
-                .flat_map(hidden)
-                .map(|at| (Some(&*unit.name), at))
-                .collect_vec();
-            groups.extend((!ports.is_empty()).then_some((&*unit.name, ports)));
-        }
+        let mut groups = hidden_ports(syntax);
 
         let mut users = Vec::new();
         for (unit, item) in syntax.units().flat_map(|unit| {
@@ -272,7 +242,7 @@ impl<'a> Exposure<'a> {
             let connections = instantiation
                 .instances
                 .iter()
-                .flat_map(|instance| hidden(instance.connections_at))
+                .flat_map(|instance| hidden_tokens(syntax, instance.connections_at))
                 .collect_vec();
             let driven = self.driven_by(instantiation);
             let outputs = connections
@@ -436,4 +406,43 @@ impl<'a> Exposure<'a> {
             }
         }
     }
+}
+
+/// With the members of an enum that it declares.
+fn declared_names(declaration: &ast::Declaration) -> Vec<&str> {
+    let members = if let TypeKind::Enum(_, members) = &declaration.data_type.kind {
+        &members[..]
+    } else {
+        &[]
+    };
+    declaration
+        .names
+        .iter()
+        .chain(members)
+        .map(|declarator| &*declarator.name)
+        .collect()
+}
+
+fn hidden_tokens(syntax: &Syntax, at: Extent) -> impl Iterator<Item = Extent> {
+    (at.start..at.end)
+        .filter(|&token| syntax.is_hidden(token))
+        .map(Extent::token)
+}
+
+/// For each visible module that has any, the hidden tokens of its port list.
+fn hidden_ports(syntax: &Syntax) -> FxHashMap<&str, Vec<(Space<'_>, Extent)>> {
+    let mut groups: FxHashMap<&str, Vec<(Space, Extent)>> = FxHashMap::default();
+    for unit in syntax
+        .units()
+        .filter(|unit| !syntax.is_hidden(unit.at.start))
+    {
+        let ports = unit
+            .ports_at
+            .into_iter()
+            .flat_map(|at| hidden_tokens(syntax, at))
+            .map(|at| (Some(&*unit.name), at))
+            .collect_vec();
+        groups.extend((!ports.is_empty()).then_some((&*unit.name, ports)));
+    }
+    groups
 }

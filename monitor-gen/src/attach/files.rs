@@ -8,10 +8,12 @@ use rtlmon_support::Result;
 use rtlmon_support::output::MARKER;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::GeneratedFile;
+use crate::GeneratedFile;
+use crate::library::needed_by;
+
 use super::layout::{CLONE_BRACKET, Layout};
-use super::render::{Edits, Renderer};
-use crate::verilog::{comment, identifier};
+use super::render::Edits;
+use crate::verilog::{closed, comment, identifier};
 
 fn directives(lead: &str) -> impl Iterator<Item = &str> {
     lead_pieces(lead).filter(|piece| piece.starts_with('`'))
@@ -25,127 +27,103 @@ impl<'a> Layout<'_, 'a> {
         more: &[(String, String)],
     ) -> Result<Vec<GeneratedFile>> {
         let syntax = self.design.syntax;
-        let top = self.design.top();
-        let renderer = Renderer {
-            syntax,
-            visibility: &self.exposure.visibility,
-            common: &self.common,
-        };
-        let originals = self.originals_in_use(&renderer, top_edits)?;
-        let mut clones: FxHashMap<Extent, Vec<usize>> = FxHashMap::default();
-        self.clones
-            .iter()
-            .enumerate()
-            .for_each(|(index, (unit, _))| clones.entry(*unit).or_default().push(index));
+        let names = ModuleNames::new(self, self.originals_in_use(top_edits)?);
 
-        let mut names = vec![String::new(); self.clones.len()];
-        for unit in syntax.units() {
-            for (number, &clone) in clones.get(&unit.at).into_iter().flatten().enumerate() {
-                let keeps_name = number == 0 && !originals.contains(&*unit.name);
-                names[clone] = if keeps_name {
-                    format!("{} ", unit.name)
-                } else {
-                    format!("{}_rtlmon{} ", identifier(&unit.name), number + 1)
-                };
-            }
-        }
-
-        let print = |unit: &Unit, edits: &Edits, name: &str| {
-            let mut edits = edits.clone();
-            if name != unit.name {
-                edits.replace(Extent::token(unit.name_at), name);
-                edits.replace(
-                    Extent {
-                        start: unit.end,
-                        end: unit.at.end,
-                    },
-                    "endmodule",
-                );
-            }
-
-            let text = renderer.render(unit.at, &edits).0;
-            let name_of = |index: &str| {
-                index
-                    .parse()
-                    .ok()
-                    .and_then(|index: usize| names.get(index))
-                    .map(|name| {
-                        if name.starts_with('\\') {
-                            name
-                        } else {
-                            name.trim_end()
-                        }
-                    })
-            };
-            text.split(CLONE_BRACKET)
-                .enumerate()
-                .map(|(position, part)| name_of(part).filter(|_| position % 2 == 1).unwrap_or(part))
-                .collect::<String>()
-        };
-
-        let mut book = Book::default();
+        let mut files = FileSet::default();
         let mut next = 0;
         for item in &syntax.items {
             // Between items there are only the ends of files.
-            (next..item.at.start).for_each(|token| book.carry(&syntax.tokens[token as usize].lead));
+            (next..item.at.start)
+                .for_each(|token| files.carry(&syntax.tokens[token as usize].lead));
             next = item.at.end;
+
             let place = syntax.place(item.at);
-            let ending = if place
+            let is_verilog = place
                 .file
                 .path
                 .extension()
-                .is_some_and(|ending| ending == "v")
-            {
-                "v"
-            } else {
-                "sv"
-            };
-
+                .is_some_and(|ending| ending == "v");
+            let ending = if is_verilog { "v" } else { "sv" };
             let lead = &syntax.tokens[item.at.start as usize].lead;
-            let mut versions = Vec::new();
-            match &item.kind {
-                ItemKind::Unit(unit) => {
-                    let plain = if unit.at == top.at {
-                        Some(top_edits)
-                    } else {
-                        None
-                    };
-                    let untouched = Edits::default();
-                    if let Some(edits) =
-                        plain.or(originals.contains(&*unit.name).then_some(&untouched))
-                    {
-                        versions.push((unit.name.to_string(), print(unit, edits, &unit.name)));
-                    }
-                    for &clone in clones.get(&unit.at).into_iter().flatten() {
-                        let name = names[clone].trim_end();
-                        versions.push((name.to_owned(), print(unit, &self.clones[clone].1, name)));
-                    }
-                }
-                ItemKind::Bind(_) | ItemKind::Template(_) | ItemKind::Unreadable { .. } => {}
-                _ if self.is_file_item_used(item, &originals) => {
-                    versions.push((String::new(), renderer.render(item.at, &Edits::default()).0))
-                }
-                _ => {}
-            }
-
+            let versions = self.versions(item, &names, top_edits);
             if versions.is_empty() {
-                book.carry(lead);
+                files.carry(lead);
             }
             for (name, text) in versions {
-                book.add(
-                    &name,
-                    ending,
-                    &format!("from {}", comment(&place.brief())),
-                    &text,
-                );
-                directives(lead).for_each(|directive| book.note(directive));
+                let origin = format!("from {}", comment(&place.brief()));
+                files.add(&name, ending, &origin, &text);
+                directives(lead).for_each(|directive| files.note(directive));
             }
         }
-
         (next as usize..syntax.visibility.len())
-            .for_each(|token| book.carry(&syntax.tokens[token].lead));
+            .for_each(|token| files.carry(&syntax.tokens[token].lead));
 
-        let mut generated = self
+        for (name, text) in self.generated_modules(top_edits, more) {
+            files.carried.extend(files.timescale.clone());
+            files.add(&name, "v", "", &text);
+        }
+        Ok(files.files.into_values().collect())
+    }
+
+    /// The name and the text of each copy that the output has of an item of a file.
+    fn versions(
+        &self,
+        item: &Item,
+        names: &ModuleNames,
+        top_edits: &Edits,
+    ) -> Vec<(String, String)> {
+        let untouched = Edits::default();
+        let unit = match &item.kind {
+            ItemKind::Unit(unit) => unit,
+            ItemKind::Bind(_) | ItemKind::Template(_) | ItemKind::Unreadable { .. } => {
+                return Vec::new();
+            }
+            _ if self.is_file_item_used(item, &names.originals) => {
+                return vec![(String::new(), self.renderer().render(item.at, &untouched).0)];
+            }
+            _ => return Vec::new(),
+        };
+
+        let mut copies = Vec::new();
+        if unit.at == self.design.top().at {
+            copies.push((&*unit.name, top_edits));
+        } else if names.originals.contains(&*unit.name) {
+            copies.push((&*unit.name, &untouched));
+        }
+        for &clone in names.clones_of.get(&unit.at).into_iter().flatten() {
+            copies.push((&names.of_clones[clone], &self.clones[clone].1));
+        }
+
+        let print = |(name, edits): (&str, &Edits)| {
+            (
+                name.to_owned(),
+                names.fill_in(&self.print(unit, name, edits)),
+            )
+        };
+        copies.into_iter().map(print).collect()
+    }
+
+    fn print(&self, unit: &Unit, name: &str, edits: &Edits) -> String {
+        let mut edits = edits.clone();
+        if name != unit.name {
+            // An end label would still have the old name.
+            let ending = Extent {
+                start: unit.end,
+                end: unit.at.end,
+            };
+            edits.replace(Extent::token(unit.name_at), name);
+            edits.replace(ending, "endmodule");
+        }
+        self.renderer().render(unit.at, &edits).0
+    }
+
+    /// The monitors, `more`, and the library modules that any of them or the top instantiates.
+    fn generated_modules(
+        &self,
+        top_edits: &Edits,
+        more: &[(String, String)],
+    ) -> Vec<(String, String)> {
+        let mut modules = self
             .monitors
             .modules
             .iter()
@@ -155,24 +133,14 @@ impl<'a> Layout<'_, 'a> {
             .chain(more.iter().cloned())
             .collect_vec();
 
-        let library = crate::library::needed_by(
-            generated
-                .iter()
-                .map(|module| &module.1)
-                .chain(top_edits.texts())
-                .map(String::as_str),
-        );
-        generated.extend(
-            library
-                .into_iter()
-                .map(|(name, text)| (name.to_owned(), text.to_owned())),
-        );
-
-        for (name, text) in generated {
-            book.carried.extend(book.timescale.clone());
-            book.add(&name, "v", "", &text);
+        let texts = modules
+            .iter()
+            .map(|(_, text)| text)
+            .chain(top_edits.texts());
+        for (name, text) in needed_by(texts.map(String::as_str)) {
+            modules.push((name.to_owned(), text.to_owned()));
         }
-        Ok(book.files.into_values().collect())
+        modules
     }
 
     /// Declarations at the level of files are kept. Of what is stepped over, only what the design
@@ -187,11 +155,7 @@ impl<'a> Layout<'_, 'a> {
 
     /// Every name that the output mentions as the user wrote it. A module among them is needed
     /// without added ports.
-    fn originals_in_use(
-        &self,
-        renderer: &Renderer,
-        top_edits: &Edits,
-    ) -> Result<FxHashSet<&'a str>> {
+    fn originals_in_use(&self, top_edits: &Edits) -> Result<FxHashSet<&'a str>> {
         let syntax = self.design.syntax;
         let units: FxHashMap<&str, &Unit> =
             syntax.units().map(|unit| (&*unit.name, unit)).collect();
@@ -219,42 +183,7 @@ impl<'a> Layout<'_, 'a> {
         );
 
         while let Some((at, edits)) = pending.pop() {
-            let own_name = syntax
-                .tokens_at(at)
-                .iter()
-                .find(|token| token.kind == Kind::Name)
-                .filter(|name| units.get(&*name.text).is_some_and(|unit| unit.at == at));
-
-            let kept = renderer
-                .render(at, edits)
-                .1
-                .into_iter()
-                .map(|token| &syntax.tokens[token as usize]);
-            let variants = syntax
-                .variants
-                .iter()
-                .filter(|variant| at.range().contains(&(variant.before as usize)));
-
-            let mut names = Vec::new();
-            for token in kept
-                .chain(variants.flat_map(|variant| &variant.tokens))
-                .filter(|token| token.kind == Kind::Name)
-            {
-                if ["rtlmon_", "u_rtlmon"]
-                    .iter()
-                    .any(|prefix| token.text.starts_with(prefix))
-                    && !edits.is_empty()
-                {
-                    return Err(syntax
-                        .place_of(token)
-                        .error("names that begin with `rtlmon_` or `u_rtlmon` are reserved")
-                        .help("if this is rtlmon's own output, give the original sources"));
-                }
-                names.extend(
-                    Some(&*token.text).filter(|&name| own_name.is_none_or(|own| !own.is(name))),
-                );
-            }
-
+            let mut names = self.names_in(at, edits, &units)?;
             let words = edits
                 .texts()
                 .flat_map(|text| text.split(|c| !rtlmon_frontend::lexer::is_name_char(c)));
@@ -272,18 +201,114 @@ impl<'a> Layout<'_, 'a> {
 
         Ok(used)
     }
+
+    /// The names in the source text that some edits leave, but for a module's own in its header.
+    fn names_in(
+        &self,
+        at: Extent,
+        edits: &Edits,
+        units: &FxHashMap<&str, &Unit>,
+    ) -> Result<Vec<&'a str>> {
+        let syntax = self.design.syntax;
+        let own_name = syntax
+            .tokens_at(at)
+            .iter()
+            .find(|token| token.kind == Kind::Name)
+            .filter(|name| units.get(&*name.text).is_some_and(|unit| unit.at == at));
+
+        let kept = self
+            .renderer()
+            .render(at, edits)
+            .1
+            .into_iter()
+            .map(|token| &syntax.tokens[token as usize]);
+        let variants = syntax
+            .variants
+            .iter()
+            .filter(|variant| at.range().contains(&(variant.before as usize)));
+
+        let mut names = Vec::new();
+        for token in kept
+            .chain(variants.flat_map(|variant| &variant.tokens))
+            .filter(|token| token.kind == Kind::Name)
+        {
+            if ["rtlmon_", "u_rtlmon"]
+                .iter()
+                .any(|prefix| token.text.starts_with(prefix))
+                && !edits.is_empty()
+            {
+                return Err(syntax
+                    .place_of(token)
+                    .error("names that begin with `rtlmon_` or `u_rtlmon` are reserved")
+                    .help("if this is rtlmon's own output, give the original sources"));
+            }
+            names.extend(
+                Some(&*token.text).filter(|&name| own_name.is_none_or(|own| !own.is(name))),
+            );
+        }
+
+        Ok(names)
+    }
+}
+
+/// What each copy of a module is called.
+struct ModuleNames<'a> {
+    /// The names that the output uses as they were written.
+    originals: FxHashSet<&'a str>,
+    /// By the place of a module, the positions of its clones.
+    clones_of: FxHashMap<Extent, Vec<usize>>,
+    of_clones: Vec<String>,
+}
+
+impl<'a> ModuleNames<'a> {
+    /// A module's first clone keeps its name, unless the original is needed too.
+    fn new(layout: &Layout, originals: FxHashSet<&'a str>) -> Self {
+        let mut clones_of: FxHashMap<Extent, Vec<usize>> = FxHashMap::default();
+        for (index, (unit, _)) in layout.clones.iter().enumerate() {
+            clones_of.entry(*unit).or_default().push(index);
+        }
+
+        let mut of_clones = vec![String::new(); layout.clones.len()];
+        for unit in layout.design.syntax.units() {
+            for (number, &clone) in clones_of.get(&unit.at).into_iter().flatten().enumerate() {
+                of_clones[clone] = if number == 0 && !originals.contains(&*unit.name) {
+                    unit.name.to_string()
+                } else {
+                    format!("{}_rtlmon{}", identifier(&unit.name), number + 1)
+                };
+            }
+        }
+        Self {
+            originals,
+            clones_of,
+            of_clones,
+        }
+    }
+
+    /// Puts each clone's name in the place of its marker.
+    fn fill_in(&self, text: &str) -> String {
+        let mut filled = String::new();
+        for (position, part) in text.split(CLONE_BRACKET).enumerate() {
+            let clone = part.parse::<usize>().ok().filter(|_| position % 2 == 1);
+            match clone.and_then(|clone| self.of_clones.get(clone)) {
+                Some(name) => filled += &closed(name),
+                None => filled += part,
+            }
+        }
+        filled
+    }
 }
 
 /// The files so far. A directive holds until the next, so those of skipped text are carried to the
 /// next file.
 #[derive(Default)]
-struct Book {
+struct FileSet {
     files: IndexMap<String, GeneratedFile>,
     carried: Vec<String>,
     timescale: Option<String>,
 }
 
-impl Book {
+impl FileSet {
     fn note(&mut self, directive: &str) {
         if directive.starts_with("`timescale") {
             self.timescale = Some(directive.to_owned());

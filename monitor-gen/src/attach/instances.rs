@@ -2,28 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Extent, Unit};
 use rtlmon_frontend::{ScopeId, Site};
 use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
 
-use super::layout::{Buses, Draft, Layout, clone_marker};
-use super::render::{Edits, Renderer};
-use super::template::{Iteration, Template, merge};
-use super::{Bus, Wire};
+use super::buses::{Buses, Wire};
+use super::layout::{Draft, Instantiated, Layout, clone_marker};
+use super::render::Edits;
+use super::template::{Template, merge};
+use crate::Bus;
 use crate::repair::SHADOWED_MODULE;
-use crate::verilog::closed;
-
-/// One instantiation in the source, over all iterations of the loops around it.
-pub(super) struct Instantiated<'a> {
-    pub site: Site<'a>,
-    /// The generate block that it stands in.
-    pub block: Option<Extent>,
-    /// What [`Layout::child`] gave for each instance, by the instance's name.
-    pub by_iteration: IndexMap<Iteration, FxHashMap<&'a str, Template>>,
-}
+use crate::verilog::{closed, identifier};
+use crate::wiring::AddedPort;
 
 impl<'a> Layout<'_, 'a> {
     /// The clone's name, a newline, and the added connections, for an instance or an array of them.
@@ -41,14 +34,7 @@ impl<'a> Layout<'_, 'a> {
         // An array's rightmost element takes the lowest bits.
         for &element in elements.iter().rev() {
             let (own, mut edits) = self.instance(element)?;
-            add_ports(
-                unit,
-                &own.widths
-                    .iter()
-                    .map(|(bus, &width)| (bus.flows_down(), range_of_bus(width), bus.port()))
-                    .collect_vec(),
-                &mut edits,
-            );
+            add_ports(unit, &own.ports().collect_vec(), &mut edits);
             own.wires
                 .into_iter()
                 .for_each(|(bus, wires)| all.entry(bus).or_default().extend(wires));
@@ -64,185 +50,154 @@ impl<'a> Layout<'_, 'a> {
         };
         let Some(clone) = clone else { return Ok(None) };
 
+        let module = self.shadow_or(elements[0], clone_marker(clone), earlier_clones, &mut all);
         let mut text = Template::default();
-        let connections = &site.instance.connections;
-        text.push(&format!(
-            "{}\n",
-            self.shadow_or(elements[0], clone_marker(clone), earlier_clones, &mut all)
-        ));
-
-        let is_positional = connections
-            .first()
-            .is_some_and(|first| first.name.is_none());
-        text.push(&",".repeat(if is_positional && !all.is_empty() {
-            unit.ports.len().saturating_sub(connections.len())
-        } else {
-            0
-        }));
-
-        for (position, (bus, wires)) in all.iter().enumerate() {
-            text.push(if position == 0 && connections.is_empty() {
-                "\n      "
-            } else {
-                ",\n      "
-            });
-            text.push(&if is_positional {
-                String::new()
-            } else {
-                format!(".{}(", bus.port())
-            });
-            buses.connect(*bus, wires, &mut text);
-            text.push(if is_positional { "" } else { ")" });
-        }
-
+        text.push(&format!("{module}\n"));
+        add_connections(unit, site, &all, buses, &mut text);
         Ok(Some(text))
     }
 
     pub fn rewrite_instances(&self, draft: &mut Draft<'a>) {
-        let renderer = Renderer {
-            syntax: self.design.syntax,
-            visibility: &self.exposure.visibility,
-            common: &self.common,
-        };
-        for (
-            item,
-            Instantiated {
+        for (item, instantiated) in std::mem::take(&mut draft.instances) {
+            let Instantiated {
                 site,
                 block,
                 by_iteration,
-            },
-        ) in std::mem::take(&mut draft.instances)
-        {
+            } = instantiated;
             if !site.is_bound && by_iteration.values().all(FxHashMap::is_empty) {
                 continue;
             }
 
-            let render = |start, end| renderer.render(Extent { start, end }, &draft.edits).0;
-            let head = site.instantiation.head;
+            // An iteration that was not elaborated keeps the statement as it is written.
             let none = FxHashMap::default();
-            let statement = |added: &FxHashMap<&str, Template>| {
-                let mut text = Template::default();
-                for (position, instance) in site.instantiation.instances.iter().enumerate() {
-                    let mut connections = added.get(&*instance.name).cloned().unwrap_or_default();
-                    let (module, rest) = connections
-                        .text
-                        .split_once('\n')
-                        .map_or((closed(&site.instantiation.module), ""), |(m, r)| {
-                            (m.to_owned(), r)
-                        });
-                    connections.text = rest.to_owned();
-                    text.push(if position == 0 { "" } else { "\n  " });
-
-                    // A shadow is built for the parameters that it has.
-                    let parameters = if module == SHADOWED_MODULE {
-                        String::new()
-                    } else {
-                        render(head.start + 1, head.end)
-                    };
-
-                    text.push(&format!(
-                        "{module}{parameters} {}",
-                        render(instance.at.start, instance.connections_at.end).trim_start()
-                    ));
-                    text.append(connections);
-                    text.push(&format!(
-                        "{});",
-                        self.design.syntax.tokens[instance.connections_at.end as usize].lead
-                    ));
-                }
-
-                text
-            };
-
-            let (_, is_partial, iterations) = &draft.endings[&block];
-            let pieces = iterations
+            let statement = |added| self.instantiation(site, added, &draft.edits);
+            let ending = &draft.endings[&block];
+            let pieces = ending
+                .pieces
                 .iter()
-                .map(|(at, _)| (at.clone(), statement(by_iteration.get(at).unwrap_or(&none))))
-                .collect_vec();
-            let mut texts = merge(&pieces);
-            if *is_partial {
-                texts.push((String::new(), statement(&none).text));
+                .map(|(at, _)| (at.clone(), statement(by_iteration.get(at).unwrap_or(&none))));
+            let mut cases = merge(&pieces.collect_vec());
+            if ending.is_partial {
+                cases.push((String::new(), statement(&none).text));
             }
 
-            let text = match &texts[..] {
-                [(_, only)] => only.clone(),
-                _ => {
-                    let name =
-                        format!("rtlmon_{}", crate::verilog::identifier(&site.instance.name));
-                    let test = |(position, condition)| {
-                        if position + 1 == texts.len() {
-                            String::new()
-                        } else {
-                            format!("if ({condition}) ")
-                        }
-                    };
-
-                    texts
-                        .iter()
-                        .enumerate()
-                        .map(|(position, (condition, text))| {
-                            format!(
-                                "{}begin : {name}\n  {text}\n  end",
-                                test((position, condition))
-                            )
-                        })
-                        .join(" else ")
-                }
-            };
+            let text = generate_if(&site.instance.name, &cases);
             if site.is_bound {
-                draft.endings[&block].2[0].1.push(&format!("\n\n  {text}"));
+                let (_, ending) = &mut draft.endings[&block].pieces[0];
+                ending.push(&format!("\n\n  {text}"));
             } else {
                 draft.edits.replace(item, text);
             }
         }
     }
+
+    /// An instantiation as one statement for each instance, with what [`Self::child`] `added` to it.
+    fn instantiation(
+        &self,
+        site: Site,
+        added: &FxHashMap<&str, Template>,
+        edits: &Edits,
+    ) -> Template {
+        let render = |start, end| self.renderer().render(Extent { start, end }, edits).0;
+        let head = site.instantiation.head;
+
+        let mut text = Template::default();
+        for (position, instance) in site.instantiation.instances.iter().enumerate() {
+            let mut connections = added.get(&*instance.name).cloned().unwrap_or_default();
+            let (module, rest) = match connections.text.split_once('\n') {
+                Some((clone, rest)) => (clone.to_owned(), rest),
+                None => (closed(&site.instantiation.module), ""),
+            };
+            connections.text = rest.to_owned();
+
+            // A shadow is built for the parameters that it has.
+            let parameters = if module == SHADOWED_MODULE {
+                String::new()
+            } else {
+                render(head.start + 1, head.end)
+            };
+
+            let end = instance.connections_at.end;
+            let written = render(instance.at.start, end);
+            text.push(if position == 0 { "" } else { "\n  " });
+            text.push(&format!("{module}{parameters} {}", written.trim_start()));
+            text.append(connections);
+            text.push(&format!(
+                "{});",
+                self.design.syntax.tokens[end as usize].lead
+            ));
+        }
+        text
+    }
 }
 
-/// A bus is a vector even if it has one bit, so that it can be sliced.
-pub(super) fn range_of_bus(width: u32) -> String {
-    format!("[{}:0] ", width - 1)
+/// Connects a child's buses to its parent's, by name or by position as the user has done.
+fn add_connections(
+    unit: &Unit,
+    site: Site,
+    wires: &BTreeMap<Bus, Vec<(Wire, u32)>>,
+    parent: &mut Buses,
+    text: &mut Template,
+) {
+    let written = &site.instance.connections;
+    let is_positional = written.first().is_some_and(|first| first.name.is_none());
+    if is_positional && !wires.is_empty() {
+        text.push(&",".repeat(unit.ports.len().saturating_sub(written.len())));
+    }
+
+    for (position, (&bus, wires)) in wires.iter().enumerate() {
+        let is_first = position == 0 && written.is_empty();
+        text.push(if is_first { "\n      " } else { ",\n      " });
+        if is_positional {
+            parent.connect(bus, wires, text);
+        } else {
+            text.push(&format!(".{}(", bus.port()));
+            parent.connect(bus, wires, text);
+            text.push(")");
+        }
+    }
 }
 
-/// Adds ports, each given as whether it is an input, its range and its name.
-pub(super) fn add_ports(unit: &Unit, ports: &[(bool, String, String)], edits: &mut Edits) {
+/// Chooses between texts, each with its condition. The last needs none.
+fn generate_if(instance: &str, cases: &[(String, String)]) -> String {
+    if let [(_, only)] = cases {
+        return only.clone();
+    }
+
+    let name = identifier(instance);
+    let branch = |(position, (condition, text)): (usize, &(String, String))| {
+        let block = format!("begin : rtlmon_{name}\n  {text}\n  end");
+        if position + 1 == cases.len() {
+            block
+        } else {
+            format!("if ({condition}) {block}")
+        }
+    };
+    cases.iter().enumerate().map(branch).join(" else ")
+}
+
+pub(super) fn add_ports(unit: &Unit, ports: &[AddedPort], edits: &mut Edits) {
     if ports.is_empty() {
         return;
     }
 
-    let declare = |(is_input, range, name): &(bool, String, String)| {
-        format!(
-            "{} wire {range}{name}",
-            if *is_input { "input " } else { "output" }
-        )
+    let entry = |port: &AddedPort| {
+        if unit.is_ansi {
+            format!("\n    {port}")
+        } else {
+            format!("\n    {}", port.name)
+        }
     };
-    let list = ports
-        .iter()
-        .map(|port| {
-            format!(
-                "\n    {}",
-                if unit.is_ansi {
-                    declare(port)
-                } else {
-                    port.2.clone()
-                }
-            )
-        })
-        .join(",");
+    let list = ports.iter().map(entry).join(",");
     match unit.ports_at {
-        Some(at) => edits.insert(
-            at.end,
-            &format!("{}{list}", if at.range().is_empty() { "" } else { "," }),
-        ),
+        Some(at) if at.range().is_empty() => edits.insert(at.end, &list),
+        Some(at) => edits.insert(at.end, &format!(",{list}")),
         None => edits.insert(unit.body_start - 1, &format!(" ({list}\n)")),
     }
 
     if !unit.is_ansi {
-        edits.insert(
-            unit.body_start,
-            &ports
-                .iter()
-                .map(|port| format!("\n  {};", declare(port)))
-                .join(""),
-        );
+        for port in ports {
+            edits.insert(unit.body_start, &format!("\n  {port};"));
+        }
     }
 }

@@ -5,8 +5,7 @@ use rtlmon_frontend::{AssertionId, Design, PerAssertion};
 use rtlmon_support::output::MARKER;
 use serde_json::{Value, json};
 
-use super::{Bus, MonitorBits};
-use crate::Repair;
+use crate::{Bus, MonitorBits, Repair};
 
 pub(super) fn manifest(
     design: &Design,

@@ -7,10 +7,11 @@ use itertools::Itertools;
 use rtlmon_frontend::{Assertion, AssertionId, Design, Expr, Kind, Schedule, ScopeId, SignalId};
 use rtlmon_support::Diagnostic;
 
-use super::{Additions, Bus, Wire, anchor};
-use crate::Options;
+use super::additions::Additions;
+use super::buses::Wire;
 use crate::circuit::{Circuit, Outputs, Port, Section};
 use crate::verilog::identifier;
+use crate::{Bus, Options};
 
 /// An instance of a monitor module.
 pub(super) struct Monitor {
@@ -24,6 +25,8 @@ pub(super) struct Monitors {
     pub by_scope: BTreeMap<ScopeId, Monitor>,
     /// Each distinct module's text after its name, and its name.
     pub modules: IndexMap<String, String>,
+    /// How many of them are named after each of the user's modules.
+    pub modules_per_unit: BTreeMap<String, u32>,
     pub dropped: BTreeSet<usize>,
     pub silent: Vec<AssertionId>,
     /// Signals that leave the top, for monitors outside it.
@@ -31,6 +34,41 @@ pub(super) struct Monitors {
 }
 
 impl Monitors {
+    /// Prints a scope's module. Scopes whose modules have the same text share one.
+    fn add(&mut self, home: ScopeId, builder: ModuleBuilder) {
+        let ModuleBuilder {
+            design,
+            circuit,
+            sections,
+            outputs,
+            ..
+        } = builder;
+        let declared = outputs
+            .iter()
+            .map(|(bus, bits)| (format!("{}_o", bus.role()), bits.len()));
+        let (text, inputs) = circuit.print(&sections, &declared.collect_vec());
+
+        let entry = self.modules.entry(text);
+        let module = entry.index();
+        entry.or_insert_with(|| {
+            let unit = identifier(&design.instance_of(home).1.name);
+            let count = self.modules_per_unit.entry(unit.clone()).or_default();
+            *count += 1;
+            match count {
+                1 => format!("rtlmon_{unit}_monitor"),
+                _ => format!("rtlmon_{unit}_monitor{count}"),
+            }
+        });
+        self.by_scope.insert(
+            home,
+            Monitor {
+                module,
+                inputs,
+                outputs,
+            },
+        );
+    }
+
     /// Leaves out the modules that only some scopes use, which are no longer in the design.
     pub fn drop_where(&mut self, is_gone: impl Fn(ScopeId) -> bool) {
         let kept = self.by_scope.iter().filter(|(scope, _)| !is_gone(**scope));
@@ -61,6 +99,7 @@ fn output_bits(assertion: &Assertion, outputs: Outputs, for_simulation: bool) ->
         .collect()
 }
 
+/// Gives one error for each assertion that has no monitor. The top's module also computes `probes`.
 pub(super) fn compile(
     design: &Design,
     options: Options,
@@ -74,117 +113,44 @@ pub(super) fn compile(
             .or_default()
             .push(index);
     }
-    let simulation = additions.simulation;
-    let probes = simulation.unwrap_or(probes);
+    let probes = additions.simulation.unwrap_or(probes);
     if !probes.is_empty() {
         homes.entry(ScopeId::TOP).or_default();
     }
 
-    let mut monitors = Monitors::default();
-    let mut refusals = Vec::new();
-    let mut clones = BTreeMap::<String, u32>::new();
-    let early = if simulation.is_some() {
+    let is_simulated = additions.simulation.is_some();
+    let early = if is_simulated {
         design.early_signals()
     } else {
         Vec::new()
     };
-    for (home, members) in homes {
-        let mut circuit = Circuit::new(design, options);
-        let mut sections = Vec::new();
-        circuit.hold_signals(&early);
 
-        let mut outputs: BTreeMap<Bus, Vec<(Wire, u32)>> = BTreeMap::new();
+    let mut monitors = Monitors::default();
+    let mut refusals = Vec::new();
+    for (home, members) in homes {
+        let mut module = ModuleBuilder {
+            design,
+            is_simulated,
+            circuit: Circuit::new(design, options),
+            sections: Vec::new(),
+            outputs: BTreeMap::new(),
+        };
+        module.circuit.hold_signals(&early);
+
         for index in members {
             let assertion = &design.assertions[index];
-            if let (Some(_), Schedule::Clocked(clock)) = (simulation, assertion.schedule)
-                && design.top_input(clock.signal).is_none()
-            {
-                circuit.hold_inputs_of(clock);
+            match module.add_assertion(index) {
+                Ok(Expr::FALSE) if !is_static(design, assertion) => monitors.silent.push(index),
+                Ok(_) => {}
+                Err(error) => refusals.push(assertion.refusal(error)),
             }
-
-            let built = match circuit.monitor(assertion, simulation.is_some()) {
-                Ok(built) => built,
-                Err(error) => {
-                    refusals.push(assertion.refusal(error));
-                    continue;
-                }
-            };
-            let is_settled = design.signals_read(assertion.property.exprs()).is_empty()
-                && !matches!(assertion.schedule, Schedule::Clocked(_));
-            if built.fire == Expr::FALSE && !is_settled {
-                monitors.silent.push(index);
-            }
-
-            let assign = |(bus, value): (Bus, Expr)| {
-                let bits = outputs.entry(bus).or_default();
-                bits.push((Wire::Assertion(index), 1));
-                (format!("{}_o[{}]", bus.role(), bits.len() - 1), value)
-            };
-            let assignments = output_bits(assertion, built, simulation.is_some())
-                .into_iter()
-                .map(assign)
-                .collect();
-
-            let heading = vec![
-                format!(
-                    "{} {} ({})",
-                    assertion.kind.keyword(),
-                    assertion.label,
-                    assertion.place.brief()
-                ),
-                format!("  {}", assertion.text),
-            ];
-
-            sections.push(Section {
-                name: assertion.label.clone(),
-                heading,
-                assignments,
-            });
         }
-
-        for (index, &probe) in probes.iter().enumerate().filter(|_| home == ScopeId::TOP) {
-            let assignments = vec![(format!("probe_o[{index}]"), circuit.import(probe, None)?)];
-            outputs
-                .entry(Bus::Probe)
-                .or_default()
-                .push((Wire::Probe, 1));
-            sections.push(Section {
-                name: "probe".to_owned(),
-                heading: Vec::new(),
-                assignments,
-            });
+        if home == ScopeId::TOP {
+            probes
+                .iter()
+                .try_for_each(|&probe| module.add_probe(probe))?;
         }
-
-        let declared = outputs
-            .iter()
-            .map(|(bus, bits)| (format!("{}_o", bus.role()), bits.len()))
-            .collect_vec();
-        let (text, inputs) = circuit.print(&sections, &declared);
-        let entry = monitors.modules.entry(text);
-        let module = entry.index();
-        entry.or_insert_with(|| {
-            let base = format!(
-                "rtlmon_{}_monitor",
-                identifier(&design.instance_of(home).1.name)
-            );
-            let count = clones
-                .entry(base.clone())
-                .and_modify(|count| *count += 1)
-                .or_insert(1);
-            if *count == 1 {
-                base
-            } else {
-                format!("{base}{count}")
-            }
-        });
-        monitors.by_scope.insert(
-            home,
-            Monitor {
-                module,
-                inputs,
-                outputs,
-            },
-        );
+        monitors.add(home, module);
     }
 
     if refusals.is_empty() {
@@ -192,4 +158,83 @@ pub(super) fn compile(
     } else {
         Err(refusals)
     }
+}
+
+/// Whether elaboration alone decides an assertion, which is then not expected to fire.
+fn is_static(design: &Design, assertion: &Assertion) -> bool {
+    design.signals_read(assertion.property.exprs()).is_empty()
+        && !matches!(assertion.schedule, Schedule::Clocked(_))
+}
+
+/// The monitors of one scope, before they are printed.
+struct ModuleBuilder<'d, 'a> {
+    design: &'d Design<'a>,
+    is_simulated: bool,
+    circuit: Circuit<'d, 'a>,
+    sections: Vec<Section>,
+    outputs: BTreeMap<Bus, Vec<(Wire, u32)>>,
+}
+
+impl ModuleBuilder<'_, '_> {
+    /// The text of a new bit of an output.
+    fn output(&mut self, bus: Bus, wire: Wire) -> String {
+        let bits = self.outputs.entry(bus).or_default();
+        bits.push((wire, 1));
+        format!("{}_o[{}]", bus.role(), bits.len() - 1)
+    }
+
+    /// Gives the bit on which the monitor fires.
+    fn add_assertion(&mut self, index: AssertionId) -> Result<Expr, Diagnostic> {
+        let assertion = &self.design.assertions[index];
+        if self.is_simulated
+            && let Schedule::Clocked(clock) = assertion.schedule
+            && self.design.top_input(clock.signal).is_none()
+        {
+            self.circuit.hold_inputs_of(clock);
+        }
+
+        let built = self.circuit.monitor(assertion, self.is_simulated)?;
+        let assignments = output_bits(assertion, built, self.is_simulated)
+            .into_iter()
+            .map(|(bus, value)| (self.output(bus, Wire::Assertion(index)), value))
+            .collect();
+
+        let Assertion {
+            kind,
+            label,
+            place,
+            text,
+            ..
+        } = assertion;
+        self.sections.push(Section {
+            name: label.clone(),
+            heading: vec![
+                format!("{} {label} ({})", kind.keyword(), place.brief()),
+                format!("  {text}"),
+            ],
+            assignments,
+        });
+        Ok(built.fire)
+    }
+
+    fn add_probe(&mut self, probe: Expr) -> Result<(), Diagnostic> {
+        let value = self.circuit.import(probe, None)?;
+        let assignments = vec![(self.output(Bus::Probe, Wire::Probe), value)];
+        self.sections.push(Section {
+            name: "probe".to_owned(),
+            heading: Vec::new(),
+            assignments,
+        });
+        Ok(())
+    }
+}
+
+/// The module or generate block whose text a scope's monitors and taps go into. An interface has
+/// none of its own.
+pub(super) fn anchor(design: &Design, scope: ScopeId) -> ScopeId {
+    let is_in_module = |&scope: &ScopeId| design.instance_of(scope).1.keyword == "module";
+    design
+        .ancestry(scope)
+        .find(is_in_module)
+        .unwrap_or(ScopeId::TOP)
 }

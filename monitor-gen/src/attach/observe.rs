@@ -5,18 +5,11 @@ use rtlmon_frontend::{Design, SignalId, Syntax};
 use rtlmon_support::Result;
 use rustc_hash::FxHashSet;
 
+use super::additions::{Additions, Attached};
 use super::layout::Layout;
 use super::monitors::Monitors;
 use super::render::Edits;
-use super::{Additions, Attached, Bus};
 use crate::{Chooser, Repair};
-
-impl Attached {
-    /// The port on which [`Attached::exported`] signals stand.
-    pub fn export_port() -> String {
-        Bus::Export.port()
-    }
-}
 
 /// A variable that starts at what a port or a net has at time 0 starts at any value. Yosys would
 /// refuse it.

@@ -89,14 +89,14 @@ pub(super) struct Renderer<'a> {
 }
 
 #[derive(Default)]
-struct Page {
+struct Printout {
     text: String,
     guard: Guard,
     /// The indices of the tokens that were printed as they are.
     kept: Vec<u32>,
 }
 
-impl Page {
+impl Printout {
     fn write(&mut self, guard: Guard, lead: &str, text: &str) {
         if guard != self.guard {
             for line in [self.guard.1, guard.0]
@@ -142,7 +142,7 @@ impl Renderer<'_> {
     /// The text of some tokens, and which of them stand in it unchanged. Insertions at either end
     /// are left out.
     pub fn render(&self, at: Extent, own: &Edits) -> (String, Vec<u32>) {
-        let mut page = Page::default();
+        let mut printout = Printout::default();
         let mut next = at.start;
         let variants = &self.syntax.variants;
         while next < at.end {
@@ -159,14 +159,14 @@ impl Renderer<'_> {
                     variant
                         .tokens
                         .iter()
-                        .for_each(|token| page.token(only, token));
+                        .for_each(|token| printout.token(only, token));
                 }
 
                 for inserted in [own, self.common]
                     .into_iter()
                     .filter_map(|edits| edits.inserted(next))
                 {
-                    page.write(UNGUARDED, "", inserted);
+                    printout.write(UNGUARDED, "", inserted);
                 }
             }
 
@@ -179,22 +179,22 @@ impl Renderer<'_> {
             {
                 Some((replaced, text)) => {
                     let is_comment = text.is_empty() || text.starts_with("/*");
-                    page.write(
-                        if is_comment { page.guard } else { guard },
+                    printout.write(
+                        if is_comment { printout.guard } else { guard },
                         &token.lead,
                         text,
                     );
                     next = replaced.end;
                 }
                 None => {
-                    page.token(guard, token);
-                    page.kept.push(next);
+                    printout.token(guard, token);
+                    printout.kept.push(next);
                     next += 1;
                 }
             }
         }
 
-        page.write(UNGUARDED, "", "");
-        (page.text, page.kept)
+        printout.write(UNGUARDED, "", "");
+        (printout.text, printout.kept)
     }
 }

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rtlmon_frontend::ScopeId;
 
-use super::layout::{Buses, Layout};
+use super::buses::{Buses, Wire};
+use super::layout::Layout;
 use super::render::Edits;
 use super::template::{Template, merge};
-use super::{Bus, Wire};
-use crate::Chooser;
-use crate::repair::{SHADOWED_ATTRIBUTE, SHADOWED_MODULE};
+use crate::repair::{SHADOWED_ATTRIBUTE, SHADOWED_MODULE, ShadowedBuses};
+use crate::{Bus, Chooser};
 
 fn slice(buses: &mut Buses, bus: Bus, site: usize, width: u32) -> String {
     let mut text = Template::default();
@@ -93,7 +93,10 @@ impl Layout<'_, '_> {
                     Wire::Assertion(assertion) => Some(assertion),
                     _ => None,
                 });
-                self.shadowed = Some((sites.collect(), assertions.collect()));
+                self.shadowed = Some(ShadowedBuses {
+                    sites: sites.collect(),
+                    assertions: assertions.collect(),
+                });
 
                 let links = [Bus::ToShadow, Bus::FromShadow]
                     .into_iter()

@@ -8,6 +8,7 @@ use rtlmon_frontend::drivers::{FarWrite, NetId, NetKind};
 use rtlmon_frontend::lexer::Kind;
 use rtlmon_frontend::{Design, Symbol, SymbolSite, Syntax};
 
+use super::additions::FreePort;
 use super::render::Edits;
 use crate::verilog::{closed, identifier};
 
@@ -19,15 +20,6 @@ pub const SAMPLE_PORT: &str = "rtlmon_sample";
 
 /// The start of the names of added inputs that take stimulus.
 pub const FREE_PREFIX: &str = "rtlmon_free_";
-
-/// An added input of a simulated top, which gives its value to an `inout` port or a symbol.
-#[derive(Debug, Clone)]
-pub struct FreePort {
-    pub name: String,
-    pub width: u32,
-    pub net: NetId,
-    pub is_constant: bool,
-}
 
 /// The input through which an `inout` port of the top is driven.
 pub fn free_port_name(port: &str) -> String {
@@ -83,6 +75,23 @@ fn inouts<'d>(design: &'d Design) -> impl Iterator<Item = NetId> + 'd {
 
 /// Drives each `inout` port of the top weakly, so that the design wins whenever it drives.
 pub(super) fn drive_inouts(design: &Design, edits: &mut Edits) {
+    make_inouts_outputs(design, edits);
+    for net in inouts(design) {
+        let name = &design.drivers()[net].name;
+        edits.insert(
+            design.top().end,
+            &format!(
+                "\n  assign (weak0, weak1) {} = {};",
+                closed(name),
+                free_port_name(name)
+            ),
+        );
+    }
+}
+
+/// Verilator leaves the value of a top's `inout` to its caller, and settles that of an output
+/// itself. It heeds strengths only on a port that says it is a net.
+fn make_inouts_outputs(design: &Design, edits: &mut Edits) {
     let top = design.top();
     let syntax = design.syntax;
     let declarations = top.items.iter().filter_map(|item| match &item.kind {
@@ -95,8 +104,6 @@ pub(super) fn drive_inouts(design: &Design, edits: &mut Edits) {
         .map(|name| &name.name)
         .counts();
 
-    // Verilator leaves the value of a top's `inout` to its caller, and settles that of an output
-    // itself. It heeds strengths only on a port that says it is a net.
     for port in declarations.filter(|port| port.direction == Some(Direction::Inout)) {
         let Some((first, last)) = port.names.first().zip(port.names.last()) else {
             continue;
@@ -138,18 +145,6 @@ pub(super) fn drive_inouts(design: &Design, edits: &mut Edits) {
                 .join("");
             edits.replace(Extent::token(last.at.end), format!(";{nets}"));
         }
-    }
-
-    for net in inouts(design) {
-        let name = &design.drivers()[net].name;
-        edits.insert(
-            top.end,
-            &format!(
-                "\n  assign (weak0, weak1) {} = {};",
-                closed(name),
-                free_port_name(name)
-            ),
-        );
     }
 }
 

@@ -99,49 +99,12 @@ fn strip_items(
     is_alone: bool,
     edits: &mut Edits,
 ) {
-    let has = |at: Extent, words: &[&str]| {
-        syntax
-            .tokens_at(at)
-            .iter()
-            .any(|token| words.contains(&&*token.text))
-    };
     for item in items {
-        let left = match &item.kind {
-            ItemKind::Assertion(assertion) => Some(note(assertion)),
-            ItemKind::Template(template) if is_dropped(template, in_logic) => Some(String::new()),
-            ItemKind::Import(imports) => {
-                strip_imports(syntax, in_logic, imports, item.at, edits);
-                None
-            }
-            ItemKind::Bind(_) | ItemKind::DefaultDisable(_) => Some(String::new()),
-            ItemKind::Clocking { name, .. }
-                if !has(item.at, &["input", "output", "inout"])
-                    && name.as_ref().is_none_or(|name| !in_logic.contains(&**name)) =>
-            {
-                Some(String::new())
-            }
-            ItemKind::Unreadable { .. }
-                if has(
-                    item.at,
-                    &[
-                        "assert",
-                        "assume",
-                        "cover",
-                        "restrict",
-                        "endproperty",
-                        "endsequence",
-                    ],
-                ) =>
-            {
-                Some(String::new())
-            }
-            ItemKind::Process(_, body) if only_asserts(body) => {
-                Some("/* rtlmon took out: a block of assertions */".to_owned())
-            }
-            _ => None,
-        };
+        if let ItemKind::Import(imports) = &item.kind {
+            strip_imports(syntax, in_logic, imports, item.at, edits);
+        }
 
-        match (left, &item.kind) {
+        match (remains(syntax, in_logic, item), &item.kind) {
             (Some(left), _) => edits.replace(
                 item.at,
                 if is_alone {
@@ -169,6 +132,47 @@ fn strip_items(
     }
 }
 
+/// What is left in the place of an item, if it is taken out.
+fn remains(syntax: &Syntax, in_logic: &FxHashSet<&str>, item: &Item) -> Option<String> {
+    let has = |at: Extent, words: &[&str]| {
+        syntax
+            .tokens_at(at)
+            .iter()
+            .any(|token| words.contains(&&*token.text))
+    };
+    match &item.kind {
+        ItemKind::Assertion(assertion) => Some(note(assertion)),
+        ItemKind::Template(template) if is_dropped(template, in_logic) => Some(String::new()),
+
+        ItemKind::Bind(_) | ItemKind::DefaultDisable(_) => Some(String::new()),
+        ItemKind::Clocking { name, .. }
+            if !has(item.at, &["input", "output", "inout"])
+                && name.as_ref().is_none_or(|name| !in_logic.contains(&**name)) =>
+        {
+            Some(String::new())
+        }
+        ItemKind::Unreadable { .. }
+            if has(
+                item.at,
+                &[
+                    "assert",
+                    "assume",
+                    "cover",
+                    "restrict",
+                    "endproperty",
+                    "endsequence",
+                ],
+            ) =>
+        {
+            Some(String::new())
+        }
+        ItemKind::Process(_, body) if only_asserts(body) => {
+            Some("/* rtlmon took out: a block of assertions */".to_owned())
+        }
+        _ => None,
+    }
+}
+
 fn is_dropped(template: &ast::Template, in_logic: &FxHashSet<&str>) -> bool {
     template.keyword == "property" || !in_logic.contains(&*template.name)
 }
@@ -186,7 +190,12 @@ fn strip_imports(
             .units()
             .filter(|unit| name.is_some() && unit.name == *package)
             .flat_map(|unit| &unit.items);
-        !items.any(|item| matches!(&item.kind, ItemKind::Template(template) if Some(&template.name) == name.as_ref() && is_dropped(template, in_logic)))
+        !items.any(|item| match &item.kind {
+            ItemKind::Template(template) => {
+                Some(&template.name) == name.as_ref() && is_dropped(template, in_logic)
+            }
+            _ => false,
+        })
     };
     let Some(first_kept) = imports.iter().position(stays) else {
         return edits.replace(at, String::new());

@@ -1,7 +1,7 @@
 //! Gives 0 to the symbolic values that nothing chooses, since no simulator or chip takes Yosys's.
 
-use rtlmon_frontend::ast::{self, Extent, ItemKind};
-use rtlmon_frontend::{Design, SymbolSite};
+use rtlmon_frontend::ast::{self, Extent, ItemKind, Unit};
+use rtlmon_frontend::{Design, SymbolSite, Syntax};
 use rustc_hash::FxHashSet;
 
 use super::render::Edits;
@@ -33,52 +33,76 @@ pub(super) fn tie_to_zero(design: &Design, edits: &mut Edits) -> Vec<String> {
     }
 
     for unit in syntax.units() {
-        let mut found = Vec::new();
-        let is_chosen = |at: Extent| chosen.contains(&at.start);
-        for item in ast::all_items(&unit.items) {
-            let ItemKind::Declaration(declaration) = &item.kind else {
-                continue;
-            };
-
-            if declaration.direction.is_none() && syntax.has_attribute(declaration, &WORDS) {
-                for name in declaration
-                    .names
-                    .iter()
-                    .filter(|name| name.value.is_none() && name.dimensions.is_empty())
-                {
-                    let at = Extent::token(name.at.start);
-                    if !is_chosen(at) {
-                        edits.replace(at, format!("{} = 0", syntax.text(at)));
-                        found.push(at);
-                    }
-                }
-            }
+        let mut found = tie_variables(syntax, unit, &chosen, edits);
+        found.extend(tie_calls(syntax, unit, &chosen, edits));
+        if elaborated.contains(&unit.at) {
+            tied.extend(
+                found
+                    .into_iter()
+                    .map(|at| format!("`{}` at {}", syntax.text(at), syntax.place(at))),
+            );
         }
-
-        for (index, token) in (unit.at.start..).zip(syntax.tokens_at(unit.at)) {
-            if token
-                .text
-                .strip_prefix('$')
-                .is_some_and(|word| WORDS.contains(&word))
-            {
-                let has_width = matches!(&syntax.tokens[index as usize..], [_, open, _, close, ..] if open.is("(") && close.is(")"));
-                edits.replace(
-                    Extent {
-                        start: index,
-                        end: index + if has_width { 4 } else { 1 },
-                    },
-                    "0",
-                );
-                let is_an_initializer = edits.replacement(index - 1, u32::MAX).is_some();
-                found.extend(
-                    Some(Extent::token(index)).filter(|&at| !is_chosen(at) && !is_an_initializer),
-                );
-            }
-        }
-
-        let shown = found.into_iter().filter(|_| elaborated.contains(&unit.at));
-        tied.extend(shown.map(|at| format!("`{}` at {}", syntax.text(at), syntax.place(at))));
     }
-
     tied
+}
+
+/// Ties the variables with such an attribute, but for those whose first tokens are `chosen`.
+fn tie_variables(
+    syntax: &Syntax,
+    unit: &Unit,
+    chosen: &FxHashSet<u32>,
+    edits: &mut Edits,
+) -> Vec<Extent> {
+    let mut found = Vec::new();
+    for item in ast::all_items(&unit.items) {
+        let ItemKind::Declaration(declaration) = &item.kind else {
+            continue;
+        };
+        if declaration.direction.is_some() || !syntax.has_attribute(declaration, &WORDS) {
+            continue;
+        }
+
+        for name in &declaration.names {
+            if name.value.is_none()
+                && name.dimensions.is_empty()
+                && !chosen.contains(&name.at.start)
+            {
+                let at = Extent::token(name.at.start);
+                edits.replace(at, format!("{} = 0", syntax.text(at)));
+                found.push(at);
+            }
+        }
+    }
+    found
+}
+
+/// Ties all calls of such a function, and gives those that nothing else replaces.
+fn tie_calls(
+    syntax: &Syntax,
+    unit: &Unit,
+    chosen: &FxHashSet<u32>,
+    edits: &mut Edits,
+) -> Vec<Extent> {
+    let mut found = Vec::new();
+    for (start, token) in (unit.at.start..).zip(syntax.tokens_at(unit.at)) {
+        if !token
+            .text
+            .strip_prefix('$')
+            .is_some_and(|word| WORDS.contains(&word))
+        {
+            continue;
+        }
+
+        let end = match &syntax.tokens[start as usize..] {
+            [_, open, _width, close, ..] if open.is("(") && close.is(")") => start + 4,
+            _ => start + 1,
+        };
+        edits.replace(Extent { start, end }, "0");
+
+        let is_an_initializer = edits.replacement(start - 1, u32::MAX).is_some();
+        if !chosen.contains(&start) && !is_an_initializer {
+            found.push(Extent::token(start));
+        }
+    }
+    found
 }

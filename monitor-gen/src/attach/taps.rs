@@ -5,11 +5,14 @@ use itertools::Itertools;
 use rtlmon_frontend::ast::Extent;
 use rtlmon_frontend::{Design, ScopeId, ScopeKind, SignalId, SymbolSite};
 use rtlmon_support::Result;
+use rustc_hash::FxHashMap;
 
+use super::additions::Additions;
 use super::expose::Exposure;
 use super::layout::Layout;
-use super::monitors::Monitors;
-use super::{Additions, anchor, simulation};
+use super::monitors::{Monitors, anchor};
+use super::simulation;
+use super::strip::strip;
 use crate::circuit::Input;
 use crate::verilog::closed;
 
@@ -19,10 +22,8 @@ impl<'d, 'a> Layout<'d, 'a> {
         monitors: Monitors,
         additions: Additions<'d>,
     ) -> Result<Self> {
-        let exposure = Exposure::new(design.syntax);
         let is_simulated = additions.simulation.is_some();
-        let mut common = super::strip::strip(design, is_simulated);
-
+        let mut common = strip(design, is_simulated);
         let needs_awake = is_simulated && simulation::wake_resets(design, &mut common);
         let delays_latches = is_simulated && simulation::delay_latches(design, &mut common);
         if is_simulated {
@@ -30,67 +31,71 @@ impl<'d, 'a> Layout<'d, 'a> {
                 .repair
                 .iter()
                 .flat_map(|(repair, _)| &repair.sites);
-            simulation::guard_writes(
-                design,
-                |at| sites.clone().any(|site| at.contains(site.value)),
-                &mut common,
-            );
+            let is_site = |at: Extent| sites.clone().any(|site| at.contains(site.value));
+            simulation::guard_writes(design, is_site, &mut common);
             simulation::widen_indices(design, &mut common);
         }
 
-        let (exports, references) = Default::default();
         let mut this = Self {
             design,
             monitors,
             additions,
-            exposure,
+            exposure: Exposure::new(design.syntax),
             common,
             needs_awake,
             delays_latches,
-            exports,
-            references,
+            exports: FxHashMap::default(),
+            references: FxHashMap::default(),
             clones: IndexSet::new(),
             shadowed: None,
         };
+        this.tap_monitor_inputs()?;
+        this.open_homes()?;
+        this.tap_references()?;
+        Ok(this)
+    }
 
-        for (home, signal) in this
-            .monitors
-            .by_scope
-            .iter()
-            .flat_map(|(&home, monitor)| monitor.inputs.iter().map(move |port| (home, port.input)))
-            .collect_vec()
-        {
-            if let Input::Signal(signal) | Input::Clock(signal) = signal {
-                this.tap(signal, Some(home))?;
+    fn tap_monitor_inputs(&mut self) -> Result<()> {
+        let monitors = self.monitors.by_scope.iter();
+        let inputs = monitors
+            .flat_map(|(&home, monitor)| monitor.inputs.iter().map(move |port| (home, port.input)));
+        for (home, input) in inputs.collect_vec() {
+            if let Input::Signal(signal) | Input::Clock(signal) = input {
+                self.tap(signal, Some(home))?;
             }
         }
 
-        this.monitors
-            .observed
-            .clone()
+        let observed = self.monitors.observed.clone().unwrap_or_default();
+        observed
             .into_iter()
-            .flatten()
-            .try_for_each(|signal| this.tap(signal, None))?;
+            .try_for_each(|signal| self.tap(signal, None))
+    }
 
-        for home in this
+    /// Opens each scope that holds a monitor, an assertion or a symbolic value.
+    fn open_homes(&mut self) -> Result<()> {
+        let design = self.design;
+        let homes = self
             .monitors
             .by_scope
             .keys()
             .copied()
             .chain(design.assertions.iter().map(|assertion| assertion.scope))
-            .chain(design.symbols.iter().map(|symbol| symbol.scope))
-            .unique()
-            .collect_vec()
-        {
-            this.open(home)?;
+            .chain(design.symbols.iter().map(|symbol| symbol.scope));
+        for home in homes.unique().collect_vec() {
+            self.open(home)?;
         }
 
         for symbol in &design.symbols {
             if let SymbolSite::Variable { name, .. } = &symbol.site {
-                this.exposure.need(design.instance_of(symbol.scope).1, name);
+                self.exposure.need(design.instance_of(symbol.scope).1, name);
             }
         }
+        Ok(())
+    }
 
+    /// Taps what the visible hierarchical names read. That may expose more of them.
+    fn tap_references(&mut self) -> Result<()> {
+        let design = self.design;
         let mut waiting = design
             .references
             .iter()
@@ -98,19 +103,17 @@ impl<'d, 'a> Layout<'d, 'a> {
             .collect_vec();
         loop {
             let visible = waiting
-                .extract_if(.., |reference| this.exposure.is_visible(reference.at.start))
+                .extract_if(.., |reference| self.exposure.is_visible(reference.at.start))
                 .collect_vec();
             if visible.is_empty() {
-                return Ok(this);
+                return Ok(());
             }
 
             for reference in visible {
-                design
-                    .graph
-                    .signals([reference.value])
-                    .into_iter()
-                    .try_for_each(|signal| this.tap(signal, None))?;
-                this.references
+                for signal in design.graph.signals([reference.value]) {
+                    self.tap(signal, None)?;
+                }
+                self.references
                     .entry(reference.scope)
                     .or_default()
                     .push(reference);
@@ -145,13 +148,10 @@ impl<'d, 'a> Layout<'d, 'a> {
                         },
                     );
 
-                    if let (true, ScopeKind::Instance { unit, .. }) = (
-                        site.instance
-                            .connections
-                            .iter()
-                            .any(|c| c.name.as_deref() == Some("*")),
-                        &design[scope].kind,
-                    ) {
+                    let mut connections = site.instance.connections.iter();
+                    if connections.any(|connection| connection.name.as_deref() == Some("*"))
+                        && let ScopeKind::Instance { unit, .. } = &design[scope].kind
+                    {
                         unit.ports
                             .iter()
                             .for_each(|port| self.exposure.need(outer, port));

@@ -1,29 +1,21 @@
 //! What only the top gets: its ports, the turn from exports to imports, and its parameters fixed.
 
-use std::fmt::Write;
-
 use itertools::Itertools;
-use rtlmon_frontend::{PerAssertion, ScopeId, Shape, TopParameter};
+use rtlmon_frontend::{PerAssertion, ScopeId, Shape, SignalId, TopParameter};
 use rtlmon_support::{Result, ti_vec};
 use rustc_hash::FxHashMap;
 
-use super::instances::{add_ports, range_of_bus};
-use super::layout::{Buses, Layout};
+use super::additions::{Additions, Attached, FreePort};
+use super::buses::{Buses, Wire};
+use super::instances::add_ports;
+use super::layout::Layout;
 use super::manifest::manifest;
 use super::render::Edits;
-use super::simulation::{AWAKE_PORT, FreePort, SAMPLE_PORT, drive_inouts, free_ports};
-use super::{Additions, Attached, Bus, MonitorBits, Wire};
+use super::simulation::{AWAKE_PORT, SAMPLE_PORT, drive_inouts, free_ports};
 use crate::repair::{Chip, SHADOWED_MODULE};
-use crate::verilog::{closed, identifier, number, range, string};
-use crate::{Chooser, SHADOW_CORE};
-
-/// Each wire of a bus with its lowest bit and its width.
-fn placed(buses: &Buses, bus: Bus) -> impl Iterator<Item = (Wire, u32, u32)> {
-    let wires = buses.wires.get(&bus).into_iter().flatten();
-    wires.scan(0, |next, &(wire, width)| {
-        Some((wire, std::mem::replace(next, *next + width), width))
-    })
-}
+use crate::verilog::{closed, identifier, number, string};
+use crate::wiring::{AddedPort, Net, Width, Wiring};
+use crate::{Bus, Chooser, GeneratedFile, MonitorBits, SHADOW_CORE};
 
 impl Layout<'_, '_> {
     pub fn finish(mut self, chip: Option<&Chip>) -> Result<Attached> {
@@ -37,112 +29,26 @@ impl Layout<'_, '_> {
         }
 
         let (buses, mut edits) = self.instance(ScopeId::TOP)?;
-        let needs_sample = self.delays_latches
-            || placed(&buses, Bus::Control).any(|(wire, ..)| wire == Wire::Sample);
         let Additions {
             repair,
             status,
             simulation,
         } = self.additions;
+        let free = simulation.map(|_| free_ports(design)).unwrap_or_default();
+        let ports = self.declare_buses_and_ports(&buses, &free, chip.is_none(), &mut edits);
+        self.drive_buses(&buses, &free, chip.is_none(), &mut edits);
+        for parameter in &design.top_parameters {
+            self.fix_parameter(parameter, &mut edits);
+        }
 
-        let is_observed = self.monitors.observed.is_some();
-        let first_inner = if is_observed {
-            Bus::Import
-        } else if simulation.is_some() {
-            Bus::Export
-        } else {
-            Bus::Probe
+        let bits = monitor_bits(&buses, design.assertions.len());
+        let modules = match chip {
+            Some(chip) => self.add_learner(chip, &bits, &mut edits)?,
+            None => Vec::new(),
         };
-
-        let (outer, inner): (Vec<_>, Vec<_>) = buses
-            .widths
-            .iter()
-            .partition(|(bus, _)| **bus < first_inner);
-        let mut ports = outer
-            .into_iter()
-            .map(|(bus, &width)| (false, range_of_bus(width), bus.port()))
-            .collect_vec();
-
-        let sample = needs_sample.then(|| (true, 1, SAMPLE_PORT.to_owned()));
-        let free = if simulation.is_some() {
-            free_ports(design)
-        } else {
-            Vec::new()
-        };
-        let others = sample
-            .into_iter()
-            .chain(self.needs_awake.then(|| (true, 1, AWAKE_PORT.to_owned())))
-            .chain(
-                free.iter()
-                    .map(|port| (true, port.width, port.name.clone())),
-            )
-            .chain(
-                repair
-                    .iter()
-                    .flat_map(|(repair, _)| repair.ports(chip.is_none())),
-            )
-            .chain(status.iter().flat_map(|status| status.ports()));
-        ports.extend(others.map(|(is_input, width, name)| (is_input, range(width), name)));
-        add_ports(top, &ports, &mut edits);
-
-        for (bus, &width) in inner {
-            edits.insert(
-                top.body_start,
-                &format!("\n  wire {}{};", range_of_bus(width), bus.port()),
-            );
-        }
-
-        if let Some((repair, _)) = repair {
-            let broken = placed(&buses, Bus::Broken).filter_map(|(wire, low, _)| {
-                if let Wire::Site(site) = wire {
-                    Some((site, low))
-                } else {
-                    None
-                }
-            });
-            edits.insert(
-                top.end,
-                &repair.selectors(&broken.collect_vec(), chip.is_none()),
-            );
-        }
-
-        edits.insert(top.end, &self.turnaround(&buses, &free));
-        if simulation.is_some() {
-            drive_inouts(design, &mut edits);
-        }
-        design
-            .top_parameters
-            .iter()
-            .for_each(|parameter| self.fix_parameter(parameter, &mut edits));
-
-        let mut bits = ti_vec![MonitorBits::default(); design.assertions.len()];
-        for &bus in buses.wires.keys() {
-            for (wire, low, _) in placed(&buses, bus) {
-                if let Wire::Assertion(index) = wire {
-                    bits[index].0.push((bus, low));
-                }
-            }
-        }
 
         let silent = self.monitors.silent.iter().copied().sorted().collect_vec();
-        let mut modules = Vec::new();
-        if let (Some((repair, Chooser::Chip(core))), Some(chip)) = (repair, chip) {
-            edits.insert(
-                top.end,
-                &repair.learner(chip, &bits, core, status.is_some()),
-            );
-            if let (Some(core), Some(shadow), Some((sites, assertions))) =
-                (core, &repair.shadow, &self.shadowed)
-            {
-                modules.push((
-                    SHADOWED_MODULE.to_owned(),
-                    shadow.module(design, (repair, chip, core), sites, assertions)?,
-                ));
-                modules.push((SHADOW_CORE.to_owned(), core.verilog.clone()));
-            }
-        }
-
-        let described = if is_observed {
+        let described = if self.monitors.observed.is_some() {
             &PerAssertion::new()
         } else {
             &bits
@@ -151,91 +57,154 @@ impl Layout<'_, '_> {
         let mut files = self.files(&edits, &modules)?;
         if let Some(status) = status {
             // A build is known by all of its text but the number itself.
-            let mut build = crc32fast::Hasher::new();
-            let described = [
-                manifest.to_string(),
-                status.instances(design, &bits, chip, 0),
-            ];
-            files
-                .iter()
-                .map(|file| &file.text)
-                .chain(&described)
-                .for_each(|text| build.update(text.as_bytes()));
-
-            let build = build.finalize();
-            edits.insert(top.end, &status.instances(design, &bits, chip, build));
-            (manifest["status"], files) = (
-                status.describe(design, build),
-                self.files(&edits, &modules)?,
-            );
+            let block = |build| status.wiring(design, &bits, chip, build).to_string();
+            let build = checksum(&files, [manifest.to_string(), block(0)]);
+            edits.insert(top.end, &block(build));
+            manifest["status"] = status.describe(design, build);
+            files = self.files(&edits, &modules)?;
         }
 
-        let signal = |(wire, low, _)| {
-            if let Wire::Signal(signal) = wire {
-                Some((signal, low))
-            } else {
-                None
-            }
-        };
-
-        let exported = placed(&buses, Bus::Export).filter_map(signal).collect();
         Ok(Attached {
             files,
             bits,
             silent,
             symbolic: Vec::new(),
-            exported,
+            exported: exported(&buses),
             delays_latches: self.delays_latches,
             free,
-            ports: ports.into_iter().map(|port| port.2).collect(),
+            ports,
             manifest,
         })
     }
 
-    fn turnaround(&self, buses: &Buses, free: &[FreePort]) -> String {
-        let exported: FxHashMap<Wire, u32> = placed(buses, Bus::Export)
-            .map(|(wire, low, _)| (wire, low))
-            .collect();
-        let mut text = String::new();
+    /// Makes a port of each bus that leaves the top and a wire of each other, and adds the remaining
+    /// ports. Gives the ports' names.
+    fn declare_buses_and_ports(
+        &self,
+        buses: &Buses,
+        free: &[FreePort],
+        has_host: bool,
+        edits: &mut Edits,
+    ) -> Vec<String> {
+        let Additions {
+            repair,
+            status,
+            simulation,
+        } = self.additions;
+        let first_inner = if self.monitors.observed.is_some() {
+            Bus::Import
+        } else if simulation.is_some() {
+            Bus::Export
+        } else {
+            Bus::Probe
+        };
+
+        let outer = buses.widths.range(..first_inner);
+        let mut ports = outer
+            .map(|(bus, &width)| bus.added_port(width))
+            .collect_vec();
+        if self.delays_latches
+            || buses
+                .placed(Bus::Control)
+                .any(|(wire, ..)| wire == Wire::Sample)
+        {
+            ports.push(AddedPort::input(SAMPLE_PORT, 1));
+        }
+        if self.needs_awake {
+            ports.push(AddedPort::input(AWAKE_PORT, 1));
+        }
+        ports.extend(
+            free.iter()
+                .map(|port| AddedPort::input(&port.name, port.width)),
+        );
+        ports.extend(repair.iter().flat_map(|(repair, _)| repair.ports(has_host)));
+        ports.extend(status.iter().flat_map(|status| status.ports()));
+
+        let mut inner = Wiring::default();
+        for (bus, &width) in buses.widths.range(first_inner..) {
+            inner.wires(Width::Bits(width as usize), [bus.port()]);
+        }
+
+        let top = self.design.top();
+        add_ports(top, &ports, edits);
+        edits.insert(top.body_start, &inner.to_string());
+        ports.into_iter().map(|port| port.name).collect()
+    }
+
+    /// Drives all that flows down from the top.
+    fn drive_buses(&self, buses: &Buses, free: &[FreePort], has_host: bool, edits: &mut Edits) {
+        let end = self.design.top().end;
+        if let Some((repair, _)) = self.additions.repair {
+            let broken = buses
+                .placed(Bus::Broken)
+                .filter_map(|(wire, low, _)| match wire {
+                    Wire::Site(site) => Some((site, low)),
+                    _ => None,
+                });
+            let selectors = repair.selectors(&broken.collect_vec(), has_host);
+            edits.insert(end, &selectors.to_string());
+        }
+
+        edits.insert(end, &self.turnaround(buses, free).to_string());
+        if self.additions.simulation.is_some() {
+            drive_inouts(self.design, edits);
+        }
+    }
+
+    /// Gives the name and the text of each module that the learner's shadow needs.
+    fn add_learner(
+        &self,
+        chip: &Chip,
+        bits: &PerAssertion<MonitorBits>,
+        edits: &mut Edits,
+    ) -> Result<Vec<(String, String)>> {
+        let Some((repair, Chooser::Chip(core))) = self.additions.repair else {
+            return Ok(Vec::new());
+        };
+        let wiring = chip.wiring(
+            repair,
+            bits,
+            core.is_some(),
+            self.additions.status.is_some(),
+        );
+        edits.insert(self.design.top().end, &wiring.to_string());
+
+        let (Some(core), Some(shadow), Some(buses)) = (core, &repair.shadow, &self.shadowed) else {
+            return Ok(Vec::new());
+        };
+        let shadowed = shadow.module(self.design, repair, chip, core, buses)?;
+        Ok(vec![
+            (SHADOWED_MODULE.to_owned(), shadowed),
+            (SHADOW_CORE.to_owned(), core.verilog.clone()),
+        ])
+    }
+
+    /// Sends each exported signal down again to its readers, and with them the top's own signals.
+    fn turnaround(&self, buses: &Buses, free: &[FreePort]) -> Wiring {
+        let exported: FxHashMap<SignalId, u32> = exported(buses).into_iter().collect();
+        let mut wiring = Wiring::default();
         for bus in [Bus::Import, Bus::Control] {
-            for (wire, low, width) in placed(buses, bus) {
-                let export = |signal, low| {
-                    format!(
-                        "{}[{} +: {width}]",
-                        Bus::Export.port(),
-                        exported[&Wire::Signal(signal)] + low
-                    )
+            for (wire, low, width) in buses.placed(bus) {
+                let source = match (wire, self.additions.repair) {
+                    (Wire::Signal(signal), _) => Bus::Export.slice(exported[&signal], width),
+                    (Wire::Part { signal, low }, _) => {
+                        Bus::Export.slice(exported[&signal] + low, width)
+                    }
+                    (Wire::Site(site), Some((repair, _))) => repair.choice_net(site),
+                    (Wire::Symbol(symbol), _) => Net::from(&free[symbol].name),
+                    _ => SAMPLE_PORT.into(),
                 };
-
-                let source = match wire {
-                    Wire::Signal(signal) => export(signal, 0),
-                    Wire::Part { signal, low } => export(signal, low),
-                    Wire::Site(site) => self
-                        .additions
-                        .repair
-                        .map_or(String::new(), |(repair, _)| repair.choice_net(site)),
-                    Wire::Symbol(symbol) => free[symbol].name.clone(),
-                    _ => SAMPLE_PORT.to_owned(),
-                };
-
-                _ = write!(
-                    text,
-                    "\n  assign {}[{low} +: {width}] = {source};",
-                    bus.port()
-                );
+                wiring.assign(bus.slice(low, width), source);
             }
         }
 
-        if placed(buses, Bus::Import).any(|(wire, ..)| matches!(wire, Wire::Part { .. }))
-            || !exported.is_empty() && !buses.wires.contains_key(&Bus::Import)
-        {
-            _ = write!(
-                text,
-                "\n  wire rtlmon_unused_export = &{{1'b0, {}}};",
-                Bus::Export.port()
-            );
+        let reads_part = buses
+            .placed(Bus::Import)
+            .any(|(wire, ..)| matches!(wire, Wire::Part { .. }));
+        if reads_part || !exported.is_empty() && !buses.wires.contains_key(&Bus::Import) {
+            wiring.sink("rtlmon_unused_export", [Bus::Export.port()]);
         }
-        text
+        wiring
     }
 
     /// Writes an override in as the default, and stops elaboration if a parameter that monitors
@@ -282,4 +251,33 @@ impl Layout<'_, '_> {
         );
         edits.insert(self.design.top().end, &guard);
     }
+}
+
+/// Each signal that reaches the top, with its lowest bit there.
+fn exported(buses: &Buses) -> Vec<(SignalId, u32)> {
+    let signal = |(wire, low, _)| match wire {
+        Wire::Signal(signal) => Some((signal, low)),
+        _ => None,
+    };
+    buses.placed(Bus::Export).filter_map(signal).collect()
+}
+
+fn monitor_bits(buses: &Buses, assertions: usize) -> PerAssertion<MonitorBits> {
+    let mut bits = ti_vec![MonitorBits::default(); assertions];
+    for &bus in buses.wires.keys() {
+        for (wire, low, _) in buses.placed(bus) {
+            if let Wire::Assertion(index) = wire {
+                bits[index].0.push((bus, low));
+            }
+        }
+    }
+    bits
+}
+
+fn checksum(files: &[GeneratedFile], more: [String; 2]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    for text in files.iter().map(|file| &file.text).chain(&more) {
+        hasher.update(text.as_bytes());
+    }
+    hasher.finalize()
 }

@@ -16,8 +16,9 @@ const MAX_DELAY: u32 = 1 << 22;
 /// A shorter delay line would be all overhead.
 const SHORTEST_DELAY_LINE: u32 = 4;
 
+/// What moves the tokens of a chain, and what is known of them.
 #[derive(Clone, Copy)]
-pub(super) struct Run {
+pub(super) struct ChainControl {
     pub enter: Expr,
     pub advance: Expr,
     pub wait: Expr,
@@ -34,86 +35,81 @@ impl Circuit<'_, '_> {
     /// not needed is 0.
     pub(super) fn chain(
         &mut self,
-        run: Run,
+        control: ChainControl,
         needs_any: bool,
         needs_last: bool,
         timing: Timing,
     ) -> Result<(Expr, Expr)> {
-        let timer_cells = Timer::estimate(run.length);
         // A bit a state, and a third of a cell to gather each.
-        let counts = self.options.optimize
-            && timer_cells < run.length + if needs_any { run.length / 3 } else { 0 };
-        if counts && run.feeds_itself {
-            return Ok((
-                self.state(run, timing),
-                if needs_last {
-                    self.held_for(run, timing)
-                } else {
-                    Expr::FALSE
-                },
-            ));
+        let cells = control.length + if needs_any { control.length / 3 } else { 0 };
+        if self.options.optimize && Timer::estimate(control.length) < cells {
+            if control.feeds_itself {
+                let any = self.state(control, timing);
+                let last = needs_last.then(|| self.held_for(control, timing));
+                return Ok((any, last.unwrap_or(Expr::FALSE)));
+            } else if !needs_last {
+                return Ok((self.newest(control, timing), Expr::FALSE));
+            } else if control.oldest_suffices {
+                return Ok(self.oldest(control, timing));
+            }
         }
+        self.bit_for_each_state(control, needs_any, timing)
+    }
 
-        if counts && !needs_last {
-            return Ok((self.newest(run, timing), Expr::FALSE));
-        }
-        if counts && run.oldest_suffices {
-            return Ok(self.oldest(run, timing));
-        }
-
-        let first = self.state(run, timing);
-        if run.length == 1 {
+    /// The same outputs from a delay line or a shift register, which follow every token.
+    fn bit_for_each_state(
+        &mut self,
+        control: ChainControl,
+        needs_any: bool,
+        timing: Timing,
+    ) -> Result<(Expr, Expr)> {
+        let ChainControl {
+            enter,
+            advance,
+            wait,
+            length,
+            ..
+        } = control;
+        let first = self.state(control, timing);
+        if length == 1 {
             return Ok((first, first));
         }
 
-        let moves = self.graph.or(run.advance, run.wait);
-        let rest = run.length - 1;
-        let clear = self.graph.not(moves);
-        let key = [run.enter, run.advance, run.wait, self.count(run.length)];
-        let enable = if run.wait == Expr::FALSE {
-            Expr::TRUE
-        } else {
-            run.advance
-        };
-
-        let is_line = self.uses_delay_line(run.length);
-        if run.length > if is_line { MAX_DELAY } else { MAX_FLIP_FLOPS } {
-            let error = Diagnostic::new(format!(
-                "flagging every failure takes a bit for each of {} cycles, past the limit of \
-                 {MAX_FLIP_FLOPS} flip-flops or {MAX_DELAY} bits of RAM",
-                run.length
-            ));
-            return Err(error.help(
-                "where the oldest attempt always fails first, --detect first needs only a counter",
-            ));
+        let is_line = self.uses_delay_line(length);
+        if length > if is_line { MAX_DELAY } else { MAX_FLIP_FLOPS } {
+            return Err(too_long(length));
         }
 
+        // On a tick on which the tokens neither advance nor wait, they all die.
+        let survives = self.graph.or(advance, wait);
+        let clear = self.graph.not(survives);
+        let enable = if wait == Expr::FALSE {
+            Expr::TRUE
+        } else {
+            advance
+        };
+        let key = [enter, advance, wait, self.count(length)];
+        let rest = length - 1;
+
         if is_line {
+            // Where tokens never die, the line can take them as they enter.
+            let (input, delay) = if advance == Expr::TRUE {
+                (enter, length)
+            } else {
+                (first, rest)
+            };
             let last = self.share("delayed", timing, &key, |this| {
-                // Where tokens never die, the line can take them as they enter.
-                let (input, delay) = if run.advance == Expr::TRUE {
-                    (run.enter, run.length)
-                } else {
-                    (first, rest)
-                };
                 this.delay_line(input, delay, timing, clear, enable)
             });
-
-            return Ok((
-                if needs_any {
-                    self.newest(run, timing)
-                } else {
-                    Expr::FALSE
-                },
-                last,
-            ));
+            let any = needs_any.then(|| self.newest(control, timing));
+            return Ok((any.unwrap_or(Expr::FALSE), last));
         }
 
         let line = self.share("shift", timing, &key, |this| {
             this.shift_register("ages", first, rest, timing, clear, enable)
         });
-        let any = if self.options.optimize && timer_cells < run.length / 3 {
-            self.newest(run, timing)
+        let any = if self.options.optimize && Timer::estimate(length) < length / 3 {
+            self.newest(control, timing)
         } else {
             let later = self.graph.unary(Unary::ReduceOr, line);
             self.graph.or(first, later)
@@ -122,11 +118,11 @@ impl Circuit<'_, '_> {
     }
 
     /// The chain's first state.
-    fn state(&mut self, run: Run, timing: Timing) -> Expr {
-        self.share("state", timing, &[run.enter, run.wait], |this| {
+    fn state(&mut self, control: ChainControl, timing: Timing) -> Expr {
+        self.share("state", timing, &[control.enter, control.wait], |this| {
             let state = this.register("state", 1, timing.clock);
-            let stays = this.graph.and(state, run.wait);
-            let next = this.graph.or(run.enter, stays);
+            let stays = this.graph.and(state, control.wait);
+            let next = this.graph.or(control.enter, stays);
             this.drive(state, timing, Expr::FALSE, Expr::TRUE, next);
             state
         })
@@ -168,49 +164,61 @@ impl Circuit<'_, '_> {
     /// Follows one token with a flag and a timer. Gives the flag, whether the timer is due, and
     /// whether the token goes on. One that `runs_on` is left to do so past the last state, when
     /// nothing matters any more.
-    fn follow(&mut self, run: Run, timing: Timing, restart: Expr, runs_on: bool) -> [Expr; 3] {
+    fn follow(
+        &mut self,
+        control: ChainControl,
+        timing: Timing,
+        restart: Expr,
+        runs_on: bool,
+    ) -> [Expr; 3] {
         let busy = self.register("busy", 1, timing.clock);
         self.register_mut(busy).note = Some("an attempt is being timed".to_owned());
-        let step = if run.wait == Expr::FALSE {
+        let step = if control.wait == Expr::FALSE {
             Expr::TRUE
         } else {
-            run.advance
+            control.advance
         };
 
-        let is_due = self.timer(run.length, timing.undisabled(), restart, step);
+        let is_due = self.timer(control.length, timing.undisabled(), restart, step);
         let advances = if runs_on {
-            run.advance
+            control.advance
         } else {
-            self.graph.and_not(run.advance, is_due)
+            self.graph.and_not(control.advance, is_due)
         };
-        let survives = self.graph.or(advances, run.wait);
+        let survives = self.graph.or(advances, control.wait);
         let goes_on = self.graph.and(busy, survives);
-        let next = self.graph.or(run.enter, goes_on);
+        let next = self.graph.or(control.enter, goes_on);
         self.drive(busy, timing, Expr::FALSE, Expr::TRUE, next);
         [busy, is_due, goes_on]
     }
 
-    fn newest(&mut self, run: Run, timing: Timing) -> Expr {
-        let key = [run.enter, run.advance, run.wait, self.count(run.length)];
+    fn newest(&mut self, control: ChainControl, timing: Timing) -> Expr {
+        let key = [
+            control.enter,
+            control.advance,
+            control.wait,
+            self.count(control.length),
+        ];
         self.share("newest", timing, &key, |this| {
-            this.follow(run, timing, run.enter, false)[0]
+            this.follow(control, timing, control.enter, false)[0]
         })
     }
 
-    fn oldest(&mut self, run: Run, timing: Timing) -> (Expr, Expr) {
+    fn oldest(&mut self, control: ChainControl, timing: Timing) -> (Expr, Expr) {
         let restart = self.placeholder("restart", timing);
-        let [busy, is_due, goes_on] = self.follow(run, timing, restart, run.ends_in_failure);
+        let [busy, is_due, goes_on] =
+            self.follow(control, timing, restart, control.ends_in_failure);
         self.register_mut(restart).next = self.graph.not(goes_on);
         (busy, self.graph.and(busy, is_due))
     }
 
     /// Whether the chain's condition has held on each of the last ticks.
-    fn held_for(&mut self, run: Run, timing: Timing) -> Expr {
-        let key = [run.advance, self.count(run.length)];
+    fn held_for(&mut self, control: ChainControl, timing: Timing) -> Expr {
+        let key = [control.advance, self.count(control.length)];
         self.share("held", timing, &key, |this| {
             let held = this.register("held", 1, timing.clock);
-            let broken = this.graph.not(run.advance);
-            let is_due = this.timer(run.length, timing, broken, Expr::TRUE);
+            let broken = this.graph.not(control.advance);
+            let is_due = this.timer(control.length, timing, broken, Expr::TRUE);
             let next = this.graph.or(held, is_due);
             this.drive(held, timing, broken, Expr::TRUE, next);
             held
@@ -282,4 +290,12 @@ impl Circuit<'_, '_> {
         self.drive(stale, timing, Expr::FALSE, enable, next);
         self.graph.and_not(stored, stale)
     }
+}
+
+fn too_long(length: u32) -> Diagnostic {
+    let error = Diagnostic::new(format!(
+        "flagging every failure takes a bit for each of {length} cycles, past the limit of \
+         {MAX_FLIP_FLOPS} flip-flops or {MAX_DELAY} bits of RAM"
+    ));
+    error.help("where the oldest attempt always fails first, --detect first needs only a counter")
 }

@@ -1,12 +1,12 @@
 //! Copies the design's expressions into the circuit, giving registers to those that remember.
 
+use rtlmon_automata::FiresOn;
 use rtlmon_frontend::{Binary, Clock, Expr, Op, SignalId, Unary};
 use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
 
 use super::{Circuit, Family, Input, Timing};
-use crate::machine::Target;
-use rtlmon_automata::FiresOn;
+use crate::machine::Destination;
 
 impl<'d> Circuit<'d, '_> {
     /// The circuit's copy of an expression that is sampled on the design's `clock`, if on any.
@@ -34,8 +34,13 @@ impl<'d> Circuit<'d, '_> {
                         disable: Expr::FALSE,
                     };
                     let terms = self.import_all(sequence.exprs(), Some(clock))?;
-                    self.build(FiresOn::Match(sequence), &terms, &[Target::Fire], timing)?
-                        .get(Target::Fire)
+                    self.build(
+                        FiresOn::Match(sequence),
+                        &terms,
+                        &[Destination::Fire],
+                        timing,
+                    )?
+                    .get(Destination::Fire)
                 }
                 (Op::Past { .. } | Op::Triggered(_), None) => {
                     return Err(rtlmon_support::Diagnostic::new(

@@ -232,3 +232,40 @@ impl Ring {
         (self.lfsr.next(state, is_last, graph), is_last)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn matches(pattern: Pattern, state: u32) -> bool {
+        state & pattern.mask == pattern.bits
+    }
+
+    #[test]
+    fn a_timer_is_first_due_in_its_last_state() {
+        for length in (2..70).chain([255, 256, 5_000]) {
+            let timer = Timer::cheapest(length);
+            let states = std::iter::successors(Some(0), |&state| Some(timer.lfsr.step(state)));
+            let due = states
+                .take(2 * length as usize)
+                .position(|state| matches(timer.due, state));
+            assert_eq!(due, Some(length as usize - 1));
+        }
+    }
+
+    #[test]
+    fn a_ring_visits_as_many_addresses_as_its_length() {
+        for length in (5..70).chain([255, 256]) {
+            let ring = Ring::of_length(length);
+            let next =
+                |&state: &u32| Some(ring.lfsr.step(state) ^ u32::from(matches(ring.last, state)));
+            let states = std::iter::successors(Some(ring.first), next)
+                .take(length as usize + 1)
+                .collect_vec();
+
+            let (again, round) = states.split_last().unwrap();
+            assert_eq!(*again, ring.first);
+            assert!(round.iter().all_unique() && round.contains(&0));
+        }
+    }
+}

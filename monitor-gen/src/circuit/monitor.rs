@@ -1,14 +1,14 @@
 //! One assertion to its output bits: chooses the machine, and has it built.
 
+use rtlmon_automata::{FiresOn, Split};
 use rtlmon_frontend::{Assertion, Clock, Expr, Schedule};
 use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashMap;
 
 use super::tokens::Signals;
 use super::{Circuit, Detect, Timing};
-use crate::machine::{Chain, Explosion, Machine, Target};
+use crate::machine::{Chain, Destination, Explosion, Machine};
 use crate::verilog::identifier;
-use rtlmon_automata::{FiresOn, Split};
 
 /// Each is high just before the clock edge that it speaks of.
 #[derive(Debug, Clone, Copy)]
@@ -31,11 +31,7 @@ impl Circuit<'_, '_> {
         assertion: &Assertion,
     ) -> Result<(FxHashMap<Expr, Expr>, Timing)> {
         self.prefix = identifier(&assertion.label);
-        let clock = if let Schedule::Clocked(clock) = assertion.schedule {
-            Some(clock)
-        } else {
-            None
-        };
+        let clock = clock_of(assertion);
         let terms = self.import_all(assertion.property.exprs(), clock)?;
         for term in &assertion.terms {
             if let Some(&copy) = terms.get(&term.expr) {
@@ -59,41 +55,27 @@ impl Circuit<'_, '_> {
     /// `nonvacuous` and `active` are built only `for_simulation`.
     pub fn monitor(&mut self, assertion: &Assertion, for_simulation: bool) -> Result<Outputs> {
         let (terms, timing) = self.prepare(assertion)?;
-        let goal = FiresOn::of(assertion);
-        let between = if for_simulation {
-            self.design.disable_between_ticks(assertion)
-        } else {
-            Vec::new()
-        };
-
-        let between: Vec<Expr> = between
-            .into_iter()
-            .map(|part| self.import(part, None))
-            .collect::<Result<_>>()?;
-        if let Some(reset) = between
-            .into_iter()
-            .reduce(|either, part| self.graph.or(either, part))
-        {
-            self.resets
-                .insert((timing.clock.signal, timing.disable), reset);
+        let fires_on = FiresOn::of(assertion);
+        if for_simulation {
+            self.reset_between_ticks(assertion, timing)?;
         }
 
         let wanted = match (for_simulation, assertion.kind.is_cover()) {
             (true, false) => &[
-                Target::Fire,
-                Target::Pending,
-                Target::Engage,
-                Target::Active,
+                Destination::Fire,
+                Destination::Pending,
+                Destination::Engage,
+                Destination::Active,
             ][..],
-            (false, false) => &[Target::Fire, Target::Pending],
-            (_, true) => &[Target::Fire],
+            (false, false) => &[Destination::Fire, Destination::Pending],
+            (_, true) => &[Destination::Fire],
         };
 
-        let signals = self.build(goal, &terms, wanted, timing)?;
+        let signals = self.build(fires_on, &terms, wanted, timing)?;
         let counts = self.graph.and_not(timing.clock.enable, timing.disable);
         let [fire, nonvacuous, overflow] = [
-            signals.get(Target::Fire),
-            signals.get(Target::Engage),
+            signals.get(Destination::Fire),
+            signals.get(Destination::Engage),
             signals.overflow,
         ]
         .map(|signal| self.graph.and(counts, signal));
@@ -101,8 +83,8 @@ impl Circuit<'_, '_> {
         let outputs = Outputs {
             fire,
             nonvacuous,
-            pending: signals.get(Target::Pending),
-            active: signals.get(Target::Active),
+            pending: signals.get(Destination::Pending),
+            active: signals.get(Destination::Active),
             overflow,
         };
 
@@ -122,17 +104,33 @@ impl Circuit<'_, '_> {
         })
     }
 
+    /// A simulator sees a disable condition between the ticks too, so that part of it becomes an
+    /// asynchronous reset.
+    fn reset_between_ticks(&mut self, assertion: &Assertion, timing: Timing) -> Result<()> {
+        let parts = self.design.disable_between_ticks(assertion).into_iter();
+        let parts: Vec<Expr> = parts
+            .map(|part| self.import(part, None))
+            .collect::<Result<_>>()?;
+        if let Some(reset) = parts.into_iter().reduce(|a, b| self.graph.or(a, b)) {
+            self.resets
+                .insert((timing.clock.signal, timing.disable), reset);
+        }
+        Ok(())
+    }
+
+    /// Builds the smallest exact machine that gives the `wanted` outputs.
     pub(super) fn build(
         &mut self,
-        goal: FiresOn,
+        fires_on: FiresOn,
         terms: &FxHashMap<Expr, Expr>,
-        wanted: &[Target],
+        wanted: &[Destination],
         timing: Timing,
     ) -> Result<Signals> {
-        let mut chosen = self.machine(goal, terms, wanted);
+        let mut chosen = self.machine(fires_on, terms, wanted);
         let mut first_only = false;
-        if let FiresOn::Failure(property, _) = goal {
-            first_only = self.options.detect == Detect::First && !wanted.contains(&Target::Engage);
+        if let FiresOn::Failure(property, _) = fires_on {
+            first_only =
+                self.options.detect == Detect::First && !wanted.contains(&Destination::Engage);
             // Splitting everything is exact for the first failure, or if no attempt can fire twice.
             let may_differ = chosen.as_ref().map_or(true, |(machine, _)| {
                 machine.nodes.len() > 3 && self.options.optimize
@@ -146,7 +144,7 @@ impl Circuit<'_, '_> {
 
             let split = split.filter(|(machine, _)| {
                 self.options.detect == Detect::First
-                    || machine.fires_at_one_age() && !machine.signals(Target::Pending)
+                    || machine.fires_at_one_age() && !machine.signals(Destination::Pending)
             });
             if let Some(split) = split.filter(|split| {
                 chosen
@@ -161,19 +159,20 @@ impl Circuit<'_, '_> {
         if machine.holds_values() {
             return self.build_with_slots(&mut machine, timing);
         }
-        let first_only = first_only && !machine.signals(Target::Pending);
+        let first_only = first_only && !machine.signals(Destination::Pending);
         self.build_chains(&mut machine, &chains, timing, first_only)
     }
 
     fn machine(
         &mut self,
-        goal: FiresOn,
+        fires_on: FiresOn,
         terms: &FxHashMap<Expr, Expr>,
-        wanted: &[Target],
+        wanted: &[Destination],
     ) -> Result<(Machine, Vec<Chain>), Explosion> {
         let mut skips = self.options.optimize;
         loop {
-            let mut machine = Machine::explore(goal, &mut self.graph, &|expr| terms[&expr], skips)?;
+            let mut machine =
+                Machine::explore(fires_on, &mut self.graph, &|expr| terms[&expr], skips)?;
             machine.keep(wanted);
             if self.options.optimize && machine.nodes.len() > 1 {
                 machine.minimize();
@@ -210,5 +209,13 @@ impl Circuit<'_, '_> {
             "lower its bounds, put `first_match` around a range that more must follow, or try \
              --detect first; `check` has no such limit",
         )
+    }
+}
+
+/// The clock that an assertion's terms are sampled on, if it has one.
+pub(crate) fn clock_of(assertion: &Assertion) -> Option<Clock> {
+    match assertion.schedule {
+        Schedule::Clocked(clock) => Some(clock),
+        _ => None,
     }
 }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rtlmon_frontend::{Binary, Expr, Op, SignalId, Unary};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Circuit, Input, Register};
+use super::{Circuit, Input, Memory, Register};
 use crate::verilog::{comment, identifier, number, range};
 
 /// A longer expression gets a wire of its own.
@@ -100,63 +100,6 @@ impl Circuit<'_, '_> {
             ),
             printer.ports,
         )
-    }
-
-    /// The inputs that a node depends on, through registers too.
-    pub(super) fn inputs_of(&self, root: Expr) -> Vec<Input> {
-        let input = |expr| {
-            if let Op::Signal(index) = self.graph[expr].op {
-                Some(self.inputs[index.index()])
-            } else {
-                None
-            }
-        };
-        self.reach(vec![root], |_| false)
-            .into_iter()
-            .filter_map(input)
-            .collect()
-    }
-
-    fn register_of(&self, expr: Expr) -> Option<&Register> {
-        if let Op::Register(index) = self.graph[expr].op {
-            Some(&self.registers[index as usize])
-        } else {
-            None
-        }
-    }
-
-    /// A node's operands, or all that drives a register.
-    fn reads(&self, expr: Expr) -> Vec<Expr> {
-        match self.register_of(expr) {
-            None => self.graph[expr].operands.to_vec(),
-            Some(wire) if wire.is_wire => vec![wire.next],
-            Some(register) => {
-                let addresses = register
-                    .memory
-                    .iter()
-                    .flat_map(|memory| [memory.write_address, memory.read_address]);
-                addresses
-                    .chain([
-                        register.clock.0,
-                        register.reset,
-                        register.clear,
-                        register.enable,
-                        register.next,
-                    ])
-                    .collect()
-            }
-        }
-    }
-
-    /// All that the roots depend on, through registers too, operands first.
-    fn reach(&self, mut pending: Vec<Expr>, is_done: impl Fn(Expr) -> bool) -> Vec<Expr> {
-        let mut seen = FxHashSet::default();
-        while let Some(expr) = pending.pop() {
-            if !is_done(expr) && seen.insert(expr) {
-                pending.extend(self.reads(expr));
-            }
-        }
-        seen.into_iter().sorted().collect()
     }
 }
 
@@ -268,20 +211,12 @@ impl Printer<'_, '_, '_> {
             format!("if ({}) ", self.bare(register.enable))
         };
         let text = if let Some(memory) = &register.memory {
-            let store = self.fresh(&register.name, "_ram");
-            let index = self.fresh(&register.name, "_i");
-            let width = register.initial.width();
-            let depth = 1u64 << self.circuit.graph.width(memory.write_address);
-            let zero = number(&register.initial);
-            let write = self.bare(memory.write_address);
-            let read = self.bare(memory.read_address);
-            format!(
-                "(* ram_style = \"block\", no_rw_check *) reg {}{store} [0:{}];\n  integer \
-                 {index};\n  initial for ({index} = 0; {index} < {depth}; \
-                 {index} = {index} + 1) {store}[{index}] = {zero};\n  {always} {enable}begin\n    \
-                 {store}[{write}] <= {next};\n    {name} <= {store}[{read}];\n  end",
-                range(width),
-                depth - 1
+            self.memory(
+                register,
+                memory,
+                &name,
+                &next,
+                &format!("{always} {enable}"),
             )
         } else if register.clear == Expr::FALSE {
             format!("{always} {enable}{name} <= {next};")
@@ -293,6 +228,32 @@ impl Printer<'_, '_, '_> {
             )
         };
         self.line(text, None);
+    }
+
+    /// A block RAM that is written with `next` and read into `name`, in a process that begins with `head`.
+    fn memory(
+        &mut self,
+        register: &Register,
+        memory: &Memory,
+        name: &str,
+        next: &str,
+        head: &str,
+    ) -> String {
+        let store = self.fresh(&register.name, "_ram");
+        let index = self.fresh(&register.name, "_i");
+        let width = register.initial.width();
+        let depth = 1u64 << self.circuit.graph.width(memory.write_address);
+        let zero = number(&register.initial);
+        let write = self.bare(memory.write_address);
+        let read = self.bare(memory.read_address);
+        format!(
+            "(* ram_style = \"block\", no_rw_check *) reg {}{store} [0:{}];\n  integer \
+                 {index};\n  initial for ({index} = 0; {index} < {depth}; \
+                 {index} = {index} + 1) {store}[{index}] = {zero};\n  {head}begin\n    \
+                 {store}[{write}] <= {next};\n    {name} <= {store}[{read}];\n  end",
+            range(width),
+            depth - 1
+        )
     }
 
     fn bare(&mut self, expr: Expr) -> String {
@@ -392,65 +353,15 @@ impl Printer<'_, '_, '_> {
         let (text, is_compound) = match graph[expr].op {
             Op::Constant(ref value) => (number(value), false),
             Op::Signal(index) => (self.input(index, width), false),
-            Op::Unary(op) => {
-                let symbol = match op {
-                    Unary::Not if width == 1 => "!",
-                    Unary::Not => "~",
-                    Unary::ReduceAnd => "&",
-                    Unary::ReduceOr => "|",
-                    Unary::ReduceXor => "^",
-                    _ => unreachable!("{op:?} does not reach hardware"),
-                };
-
-                let is_primary = self.texts[&operands[0]]
-                    .0
-                    .starts_with(|c: char| c.is_ascii_alphanumeric() || c == '{');
-                let operand = if is_primary {
-                    self.operand(operands[0])
-                } else {
-                    format!("({})", self.bare(operands[0]))
-                };
-                (format!("{symbol}{operand}"), op != Unary::Not)
-            }
+            Op::Unary(op) => (self.unary(op, operands[0]), op != Unary::Not),
             Op::Binary(op) => (self.binary(op, operands[0], operands[1]), true),
-            Op::Mux => (
-                format!(
-                    "{} ? {} : {}",
-                    self.operand(operands[0]),
-                    self.operand(operands[1]),
-                    self.operand(operands[2])
-                ),
-                true,
-            ),
-            Op::Concat => {
-                let part = |(count, &part): (usize, &Expr)| {
-                    if count == 1 {
-                        self.bare(part)
-                    } else {
-                        format!("{{{count}{{{}}}}}", self.bare(part))
-                    }
-                };
-                (
-                    format!(
-                        "{{{}}}",
-                        operands.iter().dedup_with_count().map(part).join(", ")
-                    ),
-                    false,
-                )
+            Op::Mux => {
+                let [select, if_set, if_clear] = [0, 1, 2].map(|at| self.operand(operands[at]));
+                (format!("{select} ? {if_set} : {if_clear}"), true)
             }
+            Op::Concat => (self.concatenation(operands), false),
             Op::Slice { low } => (self.bits(operands[0], low, width), false),
-            Op::SignExtend => {
-                let own = graph.width(operands[0]);
-                (
-                    format!(
-                        "{{{{{}{{{}}}}}, {}}}",
-                        width - own,
-                        self.bits(operands[0], own - 1, 1),
-                        self.named(operands[0])
-                    ),
-                    false,
-                )
-            }
+            Op::SignExtend => (self.sign_extension(operands[0], width), false),
             ref op => unreachable!("{op:?} does not reach hardware"),
         };
         let is_simple = operands.is_empty()
@@ -471,6 +382,44 @@ impl Printer<'_, '_, '_> {
         if deserves_name && !is_simple {
             self.name_of(expr);
         }
+    }
+
+    fn unary(&mut self, op: Unary, operand: Expr) -> String {
+        let symbol = match op {
+            Unary::Not if self.circuit.graph.width(operand) == 1 => "!",
+            Unary::Not => "~",
+            Unary::ReduceAnd => "&",
+            Unary::ReduceOr => "|",
+            Unary::ReduceXor => "^",
+            _ => unreachable!("{op:?} does not reach hardware"),
+        };
+
+        let is_primary = self.texts[&operand]
+            .0
+            .starts_with(|c: char| c.is_ascii_alphanumeric() || c == '{');
+        let operand = if is_primary {
+            self.operand(operand)
+        } else {
+            format!("({})", self.bare(operand))
+        };
+        format!("{symbol}{operand}")
+    }
+
+    fn concatenation(&mut self, parts: &[Expr]) -> String {
+        let part = |(count, &part): (usize, &Expr)| match count {
+            1 => self.bare(part),
+            _ => format!("{{{count}{{{}}}}}", self.bare(part)),
+        };
+        format!(
+            "{{{}}}",
+            parts.iter().dedup_with_count().map(part).join(", ")
+        )
+    }
+
+    fn sign_extension(&mut self, operand: Expr, width: u32) -> String {
+        let own = self.circuit.graph.width(operand);
+        let sign = self.bits(operand, own - 1, 1);
+        format!("{{{{{}{{{sign}}}}}, {}}}", width - own, self.named(operand))
     }
 
     fn binary(&mut self, op: Binary, left: Expr, right: Expr) -> String {

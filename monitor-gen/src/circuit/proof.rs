@@ -5,16 +5,18 @@
 //! decides liveness.
 
 use itertools::Itertools;
+use rtlmon_automata::{FiresOn, Split};
 use rtlmon_frontend::{
-    Assertion, AssertionId, Design, Expr, Kind, PerAssertion, Property, Range, Schedule, SignalId,
+    Assertion, AssertionId, Design, Expr, Kind, PerAssertion, Property, Range, SignalId,
 };
 use rtlmon_support::{Diagnostic, Result};
 use rustc_hash::FxHashMap;
 
+use super::monitor::clock_of;
 use super::tokens::Signals;
 use super::{Circuit, Detect, Family, Input, Options, Section, Timing};
-use crate::machine::Target;
-use rtlmon_automata::{FiresOn, Split};
+use crate::library::monitor_support;
+use crate::machine::Destination;
 
 /// The most guesses that a run makes on one tick.
 const CHOICES: usize = 24;
@@ -140,11 +142,7 @@ impl ProofMonitors {
         };
 
         Ok(Self {
-            verilog: format!(
-                "module {}{body}{}",
-                Self::MODULE,
-                crate::library::monitor_support()
-            ),
+            verilog: format!("module {}{body}{}", Self::MODULE, monitor_support()),
             inputs: ports
                 .into_iter()
                 .map(|port| (port.name, feed(port.input)))
@@ -174,18 +172,7 @@ impl Circuit<'_, '_> {
         constrains: bool,
         feeds: &mut Vec<Feed>,
     ) -> Result<Watch<Expr>> {
-        let mut assertion = self.design.assertions[index].clone();
-        // BDDs alone decide such a formula, from its atoms.
-        if !constrains
-            && assertion
-                .branching
-                .as_ref()
-                .is_some_and(|branching| !branching.is_linear)
-        {
-            assertion.property = Property::boolean(Expr::TRUE);
-        }
-
-        let assertion = &assertion;
+        let assertion = &monitored_form(&self.design.assertions[index], constrains);
         let (terms, own) = self.prepare(assertion)?;
         let masked = self.free(Feed::Disable(index), feeds);
         let timing = Timing {
@@ -197,40 +184,11 @@ impl Circuit<'_, '_> {
         let signals = self.build(
             FiresOn::of(assertion),
             &terms,
-            &[Target::Fire, Target::Pending],
+            &[Destination::Fire, Destination::Pending],
             timing,
         )?;
 
-        let clock = if let Schedule::Clocked(clock) = assertion.schedule {
-            Some(clock)
-        } else {
-            None
-        };
-
-        let atoms = assertion
-            .branching
-            .iter()
-            .flat_map(|branching| branching.formula.exprs())
-            .unique();
-        let mut watch = Watch {
-            clock: if timing.clock.rising {
-                timing.clock.signal
-            } else {
-                self.graph.not(timing.clock.signal)
-            },
-            clock_enable: timing.clock.enable,
-            disable: own.disable,
-            fire: signals.get(Target::Fire),
-            nonvacuous: Expr::TRUE,
-            pending: signals.get(Target::Pending),
-            overflow: signals.overflow,
-            accepting: None,
-            start: Expr::FALSE,
-            guesses: false,
-            atoms: atoms
-                .map(|atom| self.import(atom, clock).map(|copy| (atom, copy)))
-                .try_collect()?,
-        };
+        let mut watch = self.plain_watch(assertion, &signals, own)?;
 
         let is_live = !assertion.kind.is_cover() && !assertion.property.is_safety();
         if constrains && is_live {
@@ -238,25 +196,11 @@ impl Circuit<'_, '_> {
         } else if !constrains && !assertion.kind.is_cover() {
             let engaging = FiresOn::Failure(&assertion.property, Split::Antecedents);
             watch.nonvacuous = self
-                .build(engaging, &terms, &[Target::Engage], timing)?
-                .get(Target::Engage);
+                .build(engaging, &terms, &[Destination::Engage], timing)?
+                .get(Destination::Engage);
 
             if is_live || watch.overflow != Expr::FALSE {
-                let chosen = self.free(Feed::Guess, feeds);
-                let refutation = Property::Not(assertion.property.clone().into());
-                let has_started = self.since(chosen, timing);
-                watch.start = self.graph.and_not(chosen, has_started);
-                match self.run(&refutation, &terms, watch.start, timing, feeds) {
-                    Ok((run, accepting)) => {
-                        watch.accepting = is_live.then(|| self.graph.and(accepting, counts));
-                        if watch.overflow != Expr::FALSE {
-                            (watch.fire, watch.overflow) = (run.get(Target::Fire), Expr::FALSE);
-                        }
-                    }
-                    Err(error) if is_live => return Err(error),
-                    // The slots remain, and the proof must show that they suffice.
-                    Err(_) => {}
-                }
+                self.refute(assertion, &terms, timing, counts, &mut watch, feeds)?;
             }
         }
 
@@ -264,6 +208,72 @@ impl Circuit<'_, '_> {
             *bit = self.graph.and(counts, *bit);
         }
         Ok(watch)
+    }
+
+    /// The bits that a monitor in hardware has too, and the atoms of a branching-time formula.
+    fn plain_watch(
+        &mut self,
+        assertion: &Assertion,
+        signals: &Signals,
+        timing: Timing,
+    ) -> Result<Watch<Expr>> {
+        let clock = clock_of(assertion);
+
+        let atoms = assertion
+            .branching
+            .iter()
+            .flat_map(|branching| branching.formula.exprs())
+            .unique();
+        Ok(Watch {
+            clock: if timing.clock.rising {
+                timing.clock.signal
+            } else {
+                self.graph.not(timing.clock.signal)
+            },
+            clock_enable: timing.clock.enable,
+            disable: timing.disable,
+            fire: signals.get(Destination::Fire),
+            nonvacuous: Expr::TRUE,
+            pending: signals.get(Destination::Pending),
+            overflow: signals.overflow,
+            accepting: None,
+            start: Expr::FALSE,
+            guesses: false,
+            atoms: atoms
+                .map(|atom| self.import(atom, clock).map(|copy| (atom, copy)))
+                .try_collect()?,
+        })
+    }
+
+    /// Follows the one attempt that the prover picks, through the negated property. That decides
+    /// liveness, and needs no more than one slot. `counts` is high on the ticks that are not disabled.
+    fn refute(
+        &mut self,
+        assertion: &Assertion,
+        terms: &FxHashMap<Expr, Expr>,
+        timing: Timing,
+        counts: Expr,
+        watch: &mut Watch<Expr>,
+        feeds: &mut Vec<Feed>,
+    ) -> Result<()> {
+        let is_live = !assertion.property.is_safety();
+        let chosen = self.free(Feed::Guess, feeds);
+        let refutation = Property::Not(assertion.property.clone().into());
+        let has_started = self.since(chosen, timing);
+        watch.start = self.graph.and_not(chosen, has_started);
+        match self.run(&refutation, terms, watch.start, timing, feeds) {
+            Ok((run, accepting)) => {
+                watch.accepting = is_live.then(|| self.graph.and(accepting, counts));
+                if watch.overflow != Expr::FALSE {
+                    watch.fire = run.get(Destination::Fire);
+                    watch.overflow = Expr::FALSE;
+                }
+            }
+            Err(error) if is_live => return Err(error),
+            // The slots remain, and the proof must show that they suffice.
+            Err(_) => {}
+        }
+        Ok(())
     }
 
     /// Follows every attempt of an assumption at once, from the first tick.
@@ -304,7 +314,7 @@ impl Circuit<'_, '_> {
             body,
         };
         let (run, accepting) = self.run(&always, &terms, start, timing.undisabled(), feeds)?;
-        let is_met = self.since(run.get(Target::Fire), timing);
+        let is_met = self.since(run.get(Destination::Fire), timing);
         let accepting = self.graph.or(accepting, is_met);
         watch.accepting = Some(self.graph.and(accepting, timing.clock.enable));
 
@@ -327,7 +337,7 @@ impl Circuit<'_, '_> {
             .map(|_| self.free(Feed::Guess, feeds))
             .collect_vec();
         let slots = self.options.slots.replace(1);
-        let wanted = [Target::Fire, Target::Pending, Target::Active];
+        let wanted = [Destination::Fire, Destination::Pending, Destination::Active];
         let run = self.build(
             FiresOn::Run {
                 property,
@@ -343,7 +353,21 @@ impl Circuit<'_, '_> {
         let run = run?;
         let accepting = self
             .graph
-            .and_not(run.get(Target::Active), run.get(Target::Pending));
+            .and_not(run.get(Destination::Active), run.get(Destination::Pending));
         Ok((run, accepting))
     }
+}
+
+/// BDDs alone decide a branching-time formula, from its atoms, so its monitor is left empty.
+fn monitored_form(assertion: &Assertion, constrains: bool) -> Assertion {
+    let mut assertion = assertion.clone();
+    if !constrains
+        && assertion
+            .branching
+            .as_ref()
+            .is_some_and(|branching| !branching.is_linear)
+    {
+        assertion.property = Property::boolean(Expr::TRUE);
+    }
+    assertion
 }

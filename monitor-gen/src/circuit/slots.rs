@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::tokens::{Inflow, Signals};
 use super::{Circuit, Options, Timing};
-use crate::machine::{Guard, Machine, Target};
+use crate::machine::{Destination, Guard, Machine, NodeId};
 
 /// The most states in all slots together.
 const MAX_SLOT_STATES: usize = 20_000;
@@ -20,7 +20,7 @@ const MAX_SLOT_STATES: usize = 20_000;
 /// One attempt: a bit for each node that it may be in, and its values by their holders.
 #[derive(Clone, Default)]
 struct Slot {
-    nodes: IndexMap<usize, Expr>,
+    nodes: IndexMap<NodeId, Expr>,
     values: IndexMap<Expr, Expr>,
 }
 
@@ -45,71 +45,67 @@ impl Circuit<'_, '_> {
             inflow: Inflow::default(),
         };
 
-        let mut states = Vec::new();
-        let mut requests = IndexMap::<_, Expr>::new();
-        for (index, node) in machine
-            .nodes
+        // Until an attempt takes its first value, it shares its node's bit with all others.
+        let mut tokens = Vec::new();
+        let requests = self.requests(&mut tokens, &mut slots);
+
+        let sizes = requests
             .iter()
-            .enumerate()
-            .filter(|(_, node)| !node.holds_values)
-        {
-            let token = if index == 0 {
-                Expr::TRUE
-            } else {
-                self.register("state", 1, timing.clock)
+            .map(|request| pipeline_size(machine, request));
+        let needed = sizes
+            .reduce(|a, b| Some((a?.0 + b?.0, a?.1 + b?.1)))
+            .flatten();
+        let limit = self.options.slots;
+        let fits = |(count, states): (usize, usize)| {
+            limit.is_none_or(|limit| count <= limit as usize) && states <= MAX_SLOT_STATES
+        };
+        let overflow = if needed.is_some_and(fits) {
+            for request in requests {
+                self.pipeline(request, &mut slots);
+            }
+            Expr::FALSE
+        } else {
+            let count = limit.unwrap_or(Options::DEFAULT_SLOTS) as usize;
+            self.pool(requests, count, &mut slots)?
+        };
+
+        for (id, state) in tokens.into_iter().skip(1) {
+            let next = slots.inflow.total(Destination::Node(id), &mut self.graph);
+            self.drive(state, timing, Expr::FALSE, Expr::TRUE, next);
+        }
+        Ok(slots.inflow.signals(overflow, &mut self.graph))
+    }
+
+    /// The attempts that ask for a slot, one for each node and set of values that they go to. Each
+    /// node without values gets its bit in `tokens`.
+    fn requests(&mut self, tokens: &mut Vec<(NodeId, Expr)>, slots: &mut Slots) -> Vec<Slot> {
+        let mut requests = IndexMap::<_, Expr>::new();
+        for (id, node) in slots.machine.nodes.iter_enumerated() {
+            let token = match id {
+                _ if node.holds_values => continue,
+                NodeId::START => Expr::TRUE,
+                _ => self.register("state", 1, slots.timing.clock),
             };
-            states.push((index, token));
+            tokens.push((id, token));
 
             for edge in &node.edges {
-                match edge.target {
-                    Target::Node(to) if !edge.loads.is_empty() => {
-                        let request = requests
-                            .entry((to as usize, &edge.loads))
-                            .or_insert(Expr::FALSE);
-                        let asks = slots.gates[&edge.guard];
-                        let asks = self.graph.and(token, asks);
+                let condition = slots.gates[&edge.guard];
+                match edge.destination {
+                    Destination::Node(to) if !edge.loads.is_empty() => {
+                        let request = requests.entry((to, &edge.loads)).or_insert(Expr::FALSE);
+                        let asks = self.graph.and(token, condition);
                         *request = self.graph.or(*request, asks);
                     }
-                    target => slots.inflow.add(target, slots.gates[&edge.guard], token),
+                    destination => slots.inflow.add(destination, condition, token),
                 }
             }
         }
 
-        let request = |((node, loads), asks): ((usize, &Vec<_>), Expr)| Slot {
+        let request = |((node, loads), asks): ((NodeId, &Vec<_>), Expr)| Slot {
             nodes: [(node, asks)].into(),
             values: loads.iter().copied().collect(),
         };
-        let requests = requests.into_iter().map(request).collect_vec();
-        let needed = requests
-            .iter()
-            .map(|request| pipeline_size(machine, request))
-            .reduce(|a, b| Some((a?.0 + b?.0, a?.1 + b?.1)))
-            .flatten();
-
-        let overflow = match (needed, self.options.slots) {
-            (Some((count, states)), limit)
-                if limit.is_none_or(|limit| count <= limit as usize)
-                    && states <= MAX_SLOT_STATES =>
-            {
-                requests
-                    .into_iter()
-                    .for_each(|request| self.pipeline(request, &mut slots));
-                Expr::FALSE
-            }
-            (_, count) => self.pool(
-                requests,
-                count.unwrap_or(Options::DEFAULT_SLOTS) as usize,
-                &mut slots,
-            )?,
-        };
-
-        for (index, state) in states.into_iter().skip(1) {
-            let next = slots
-                .inflow
-                .total(Target::Node(index as u32), &mut self.graph);
-            self.drive(state, timing, Expr::FALSE, Expr::TRUE, next);
-        }
-        Ok(slots.inflow.signals(overflow, &mut self.graph))
+        requests.into_iter().map(request).collect()
     }
 
     /// Registers with the shape of `like`.
@@ -184,19 +180,19 @@ impl Circuit<'_, '_> {
                     .map(|&(holder, value)| (holder, own(value)))
                     .collect();
 
-                match edge.target {
-                    Target::Node(to) if !edge.loads.is_empty() => {
+                match edge.destination {
+                    Destination::Node(to) if !edge.loads.is_empty() => {
                         let taken = self.graph.and(token, condition);
                         self.place(
                             &mut next,
                             &Slot {
-                                nodes: [(to as usize, Expr::TRUE)].into(),
+                                nodes: [(to, Expr::TRUE)].into(),
                                 values,
                             },
                             taken,
                         );
                     }
-                    target => slots.inflow.add(target, condition, token),
+                    destination => slots.inflow.add(destination, condition, token),
                 }
             }
         }
@@ -212,9 +208,26 @@ impl Circuit<'_, '_> {
         }
     }
 
-    /// Gives the overflow.
+    /// Whether a slot has an attempt in the same state with the same values.
+    fn is_twin(&mut self, next: &Slot, request: &Slot) -> Expr {
+        let is_there = request
+            .nodes
+            .keys()
+            .map(|node| next.nodes.get(node).copied().unwrap_or(Expr::FALSE))
+            .collect_vec();
+        let equal = request.values.iter().filter_map(|(holder, &value)| {
+            Some(
+                self.graph
+                    .binary(Binary::Equal, *next.values.get(holder)?, value),
+            )
+        });
+        let tests = equal.chain(is_there).collect_vec();
+        self.graph.all(tests)
+    }
+
+    /// Gives each request the first free one of `count` slots. The result is high if one finds none.
     fn pool(&mut self, requests: Vec<Slot>, count: usize, slots: &mut Slots) -> Result<Expr> {
-        let nodes = slots.machine.nodes.iter().enumerate();
+        let nodes = slots.machine.nodes.iter_enumerated();
         let shape = Slot {
             nodes: nodes
                 .filter(|(_, node)| node.holds_values)
@@ -247,23 +260,10 @@ impl Circuit<'_, '_> {
 
         let mut overflow = Expr::FALSE;
         for request in &requests {
-            // An attempt that a slot already follows, in the same state with the same values, needs
-            // no other.
+            // An attempt that a slot already follows needs no other.
             let mut waiting = request.nodes[0];
             for next in &nexts {
-                let is_there = request
-                    .nodes
-                    .keys()
-                    .map(|node| next.nodes.get(node).copied().unwrap_or(Expr::FALSE))
-                    .collect_vec();
-                let equal = request.values.iter().filter_map(|(holder, &value)| {
-                    Some(
-                        self.graph
-                            .binary(Binary::Equal, *next.values.get(holder)?, value),
-                    )
-                });
-                let tests = equal.chain(is_there).collect_vec();
-                let is_twin = self.graph.all(tests);
+                let is_twin = self.is_twin(next, request);
                 waiting = self.graph.and_not(waiting, is_twin);
             }
 

@@ -1,29 +1,30 @@
 //! A machine without values to registers: gathers what enters each chain, and has the chain built.
 
-use rtlmon_frontend::Expr;
-use rtlmon_support::Result;
+use indexmap::IndexMap;
+use rtlmon_frontend::{Expr, Graph};
+use rtlmon_support::{Result, ti_vec};
 use rustc_hash::FxHashMap;
 
-use super::chain::Run;
+use super::chain::ChainControl;
 use super::{Circuit, Timing};
-use crate::machine::{Atom, Chain, Edge, Guard, Machine, Target};
+use crate::machine::{Atom, Chain, Destination, Edge, Guard, Machine, NodeId};
 
-/// What reaches each target: pairs of a condition and of the tokens that it lets through.
+/// What reaches each destination: pairs of a condition and of the tokens that it lets through.
 #[derive(Default)]
-pub(super) struct Inflow(FxHashMap<Target, indexmap::IndexMap<Expr, Vec<Expr>>>);
+pub(super) struct Inflow(FxHashMap<Destination, IndexMap<Expr, Vec<Expr>>>);
 
 impl Inflow {
-    pub fn add(&mut self, target: Target, condition: Expr, token: Expr) {
+    pub fn add(&mut self, destination: Destination, condition: Expr, token: Expr) {
         self.0
-            .entry(target)
+            .entry(destination)
             .or_default()
             .entry(condition)
             .or_default()
             .push(token);
     }
 
-    pub fn total(&self, target: Target, graph: &mut rtlmon_frontend::Graph) -> Expr {
-        self.0.get(&target).into_iter().flatten().fold(
+    pub fn total(&self, destination: Destination, graph: &mut Graph) -> Expr {
+        self.0.get(&destination).into_iter().flatten().fold(
             Expr::FALSE,
             |total, (&condition, tokens)| {
                 let any = graph.any(tokens.iter().copied());
@@ -33,12 +34,12 @@ impl Inflow {
         )
     }
 
-    pub fn signals(&self, overflow: Expr, graph: &mut rtlmon_frontend::Graph) -> Signals {
+    pub fn signals(&self, overflow: Expr, graph: &mut Graph) -> Signals {
         let outputs = [
-            Target::Fire,
-            Target::Engage,
-            Target::Pending,
-            Target::Active,
+            Destination::Fire,
+            Destination::Engage,
+            Destination::Pending,
+            Destination::Active,
         ];
         Signals {
             outputs: outputs
@@ -51,12 +52,12 @@ impl Inflow {
 }
 
 pub(super) struct Signals {
-    outputs: FxHashMap<Target, Expr>,
+    outputs: FxHashMap<Destination, Expr>,
     pub overflow: Expr,
 }
 
 impl Signals {
-    pub fn get(&self, output: Target) -> Expr {
+    pub fn get(&self, output: Destination) -> Expr {
         self.outputs[&output]
     }
 }
@@ -107,13 +108,13 @@ impl Circuit<'_, '_> {
         let send = |inflow: &mut Inflow, edges: &[Edge], token| {
             edges
                 .iter()
-                .for_each(|edge| inflow.add(edge.target, gates[&edge.guard], token))
+                .for_each(|edge| inflow.add(edge.destination, gates[&edge.guard], token))
         };
-        send(&mut inflow, &machine.nodes[0].edges, Expr::TRUE);
+        send(&mut inflow, &machine.nodes[NodeId::START].edges, Expr::TRUE);
 
-        let mut is_built = vec![false; machine.nodes.len()];
+        let mut is_built = ti_vec![false; machine.nodes.len()];
         let mut looped = Vec::new();
-        is_built[0] = true;
+        is_built[NodeId::START] = true;
 
         for chain in chains {
             let head = chain.nodes[0];
@@ -121,37 +122,42 @@ impl Circuit<'_, '_> {
             // What a later chain sends back here is not built yet, so a placeholder stands for the
             // entry.
             let enter = if entries.clone().all(|entry| is_built[entry.0]) {
-                inflow.total(Target::Node(head as u32), &mut self.graph)
+                inflow.total(Destination::Node(head), &mut self.graph)
             } else {
                 let placeholder = self.placeholder("enter", timing);
                 looped.push((head, placeholder));
                 placeholder
             };
 
-            let run = Run {
+            let control = ChainControl {
                 enter,
                 advance: gates[&chain.advance],
                 wait: gates[&chain.wait],
                 length: chain.length,
-                feeds_itself: chain.wait == Guard::NEVER && entries.eq([&(0, chain.advance)]),
+                feeds_itself: chain.wait == Guard::NEVER
+                    && entries.eq([&(NodeId::START, chain.advance)]),
                 oldest_suffices: first_only
                     && chain.length > 4
                     && !chain.tail.is_empty()
                     && machine.oldest_fires_first(chain),
                 ends_in_failure: machine.guards.implies(
                     chain.advance,
-                    machine.nodes[chain.nodes[chain.nodes.len() - 1]].guard_to(Target::Fire),
+                    machine.nodes[chain.nodes[chain.nodes.len() - 1]].guard_to(Destination::Fire),
                 ),
             };
-            let (any, last) =
-                self.chain(run, !chain.exits.is_empty(), !chain.tail.is_empty(), timing)?;
+            let (any, last) = self.chain(
+                control,
+                !chain.exits.is_empty(),
+                !chain.tail.is_empty(),
+                timing,
+            )?;
             send(&mut inflow, &chain.exits, any);
             send(&mut inflow, &chain.tail, last);
             chain.nodes.iter().for_each(|&node| is_built[node] = true);
         }
 
         for (head, placeholder) in looped {
-            let enter = inflow.total(Target::Node(head as u32), &mut self.graph);
+            let enter = inflow.total(Destination::Node(head), &mut self.graph);
             self.register_mut(placeholder).next = enter;
         }
         Ok(inflow.signals(Expr::FALSE, &mut self.graph))

@@ -2,12 +2,13 @@
 //! that it asks about.
 
 use indexmap::IndexMap;
+use rtlmon_automata::{Automaton, Counted, FiresOn, State, TooLarge};
 use rtlmon_frontend::ast::Extent;
 use rtlmon_frontend::{Expr, Graph};
+use rtlmon_support::ti_vec;
 use rustc_hash::FxBuildHasher;
 
-use super::{Edge, Guard, Guards, Machine, Node, Target, normalized};
-use rtlmon_automata::{Automaton, Counted, FiresOn, State, TooLarge};
+use super::{Destination, Edge, Guard, Guards, Machine, Node, NodeId, PerNode, normalized};
 
 const MAX_NODES: usize = 50_000;
 const MAX_WORK: u64 = 5_000_000;
@@ -35,19 +36,19 @@ struct Explorer<'a> {
     graph: &'a mut Graph,
     guards: Guards,
     skips: bool,
-    /// The weight of each state found, and whether it holds values. Node 0 is not among them.
+    /// The weight of each state found, and whether it holds values. The start is not among them.
     found: IndexMap<State, (u32, bool), FxBuildHasher>,
 }
 
 impl Machine {
     /// With `skips`, one weighted node stands for the middle of each long run.
     pub fn explore(
-        goal: FiresOn,
+        fires_on: FiresOn,
         graph: &mut Graph,
         import: &dyn Fn(Expr) -> Expr,
         skips: bool,
     ) -> Result<Self, Explosion> {
-        let terms = match goal {
+        let terms = match fires_on {
             FiresOn::Failure(property, _)
             | FiresOn::Success(property)
             | FiresOn::Run { property, .. } => property.exprs(),
@@ -56,7 +57,7 @@ impl Machine {
 
         let guards = Guards::new(graph, &terms.into_iter().map(import).collect::<Vec<_>>());
         let automaton =
-            Automaton::new(goal, graph, import).map_err(|_| Explosion { cause: None })?;
+            Automaton::new(fires_on, graph, import).map_err(|_| Explosion { cause: None })?;
         let mut explorer = Explorer {
             automaton,
             graph,
@@ -78,8 +79,8 @@ impl Machine {
 }
 
 impl Explorer<'_> {
-    fn nodes(&mut self) -> Result<Vec<Node>, TooLarge> {
-        let mut nodes = vec![Node {
+    fn nodes(&mut self) -> Result<PerNode<Node>, TooLarge> {
+        let mut nodes = ti_vec![Node {
             edges: self.edges(Automaton::START, Vec::new())?,
             weight: 1,
             holds_values: false,
@@ -88,12 +89,12 @@ impl Explorer<'_> {
             let pending = self
                 .automaton
                 .is_pending(state, self.graph)
-                .then_some(Target::Pending);
+                .then_some(Destination::Pending);
             let status = pending
                 .into_iter()
-                .chain([Target::Active])
-                .map(|target| Edge {
-                    target,
+                .chain([Destination::Active])
+                .map(|destination| Edge {
+                    destination,
                     loads: vec![],
                     guard: Guard::ALWAYS,
                 });
@@ -104,8 +105,9 @@ impl Explorer<'_> {
             });
         }
 
-        nodes[1..]
+        nodes
             .iter_mut()
+            .skip(1)
             .zip(self.found.values())
             .for_each(|(node, found)| node.weight = found.0);
         Ok(nodes)
@@ -128,19 +130,22 @@ impl Explorer<'_> {
             };
 
             let step = self.automaton.step(state, self.graph, &mut holds)?;
-            let signals = [(step.fires, Target::Fire), (step.engages, Target::Engage)]
-                .into_iter()
-                .filter(|signal| signal.0);
-            edges.extend(signals.map(|(_, target)| Edge {
-                target,
+            let signals = [
+                (step.fires, Destination::Fire),
+                (step.engages, Destination::Engage),
+            ]
+            .into_iter()
+            .filter(|signal| signal.0);
+            edges.extend(signals.map(|(_, destination)| Edge {
+                destination,
                 loads: Vec::new(),
                 guard: case,
             }));
 
             for successor in step.next {
-                let target = self.node_for(successor.state, !successor.loads.is_empty());
+                let destination = self.node_for(successor.state, !successor.loads.is_empty());
                 edges.push(Edge {
-                    target,
+                    destination,
                     loads: successor.loads,
                     guard: case,
                 });
@@ -154,7 +159,7 @@ impl Explorer<'_> {
         Ok(normalized(edges, &mut self.guards))
     }
 
-    fn node_for(&mut self, mut state: State, holds_values: bool) -> Target {
+    fn node_for(&mut self, mut state: State, holds_values: bool) -> Destination {
         let mut weight = 1;
         if self.skips
             && !self.found.contains_key(&state)
@@ -174,6 +179,6 @@ impl Explorer<'_> {
         if known.0 != weight {
             known.0 = 0;
         }
-        Target::Node(index as u32 + 1)
+        Destination::Node(NodeId::from(index + 1))
     }
 }

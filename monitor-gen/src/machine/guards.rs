@@ -2,10 +2,10 @@
 
 use indexmap::IndexSet;
 use itertools::Itertools;
+use rtlmon_automata::diagram::Diagrams;
 use rtlmon_frontend::{Binary, Expr, Graph, Op, Unary};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use rtlmon_automata::diagram::Diagrams;
 pub use rtlmon_automata::diagram::Guard;
 
 /// A term with more leaves than this is never taken apart.

@@ -1,29 +1,41 @@
-//! What a repair table adds to the top: the choices that a move stands for and, with no host, the
-//! learner.
+//! The learner that a repair table adds to the top where no host chooses the moves.
 
 use itertools::Itertools;
 use rtlmon_frontend::{AssertionId, Clock, Design, Expr, PerAssertion, Schedule};
 use rtlmon_support::{Diagnostic, Result};
 
-use super::{Core, Repair};
+use super::moves::Repair;
 use crate::bus::concatenation;
-use crate::library::instance;
 use crate::probes::{Probes, usual_reset};
+use crate::wiring::{Instance, Net, Operator, Parameter, Width, Wiring};
 use crate::{Bus, MonitorBits};
+
+/// How the names begin of the wires between the rounds, the learner and their readers.
+const PREFIX: &str = "rtlmon_repair_";
+
+fn wire(role: &str) -> String {
+    format!("{PREFIX}{role}")
+}
 
 /// The nets of the top that the learner listens to.
 pub(crate) struct Chip {
     pub clock: Clock,
-    pub clock_net: String,
-    reset: Option<String>,
-    start: String,
-    counts: String,
+    pub clock_net: Net,
+    reset: Option<Net>,
+    start: Net,
+    counts: Net,
     pub judged: Vec<AssertionId>,
     /// When the shadowed instance gives its answer, and the bits that it should be.
-    answer: Option<(String, String)>,
+    answer: Option<(Net, Net)>,
 }
 
 impl Chip {
+    /// The status block drives this with a move, and reads that move's penalty.
+    pub const SHOWN: &str = "rtlmon_repair_shown";
+    pub const PENALTY: &str = "rtlmon_repair_penalty";
+    /// The count of the rounds that have been scored.
+    pub const SCORES: &str = "rtlmon_repair_scores";
+
     pub fn new(design: &Design, repair: &Repair, probes: &mut Probes) -> Result<Self> {
         let judged = repair.judged(design)?;
         let clock_of = |&index: &AssertionId| match design.assertions[index].schedule {
@@ -55,8 +67,8 @@ impl Chip {
                 .iter()
                 .rev()
                 .map(|&bit| probes.net(design, bit))
-                .join(", ");
-            (probes.net(design, answer.when), format!("{{{expected}}}"))
+                .collect();
+            (probes.net(design, answer.when), Net::Concat(expected))
         });
 
         Ok(Self {
@@ -70,240 +82,106 @@ impl Chip {
             answer,
         })
     }
-}
-
-impl Repair {
-    /// A function from a move to the choices of all sites, the first site's lowest.
-    pub(super) fn choices_function(&self) -> String {
-        let width = self.move_width();
-        let total = self.choices_width();
-        let arm = |(number, chosen): (usize, &super::Move)| {
-            let choices =
-                self.sites.iter().enumerate().rev().map(|(index, site)| {
-                    format!("{}'d{}", site.choice_width(), chosen.choice(index))
-                });
-            format!(
-                "\n      {width}'d{number}: rtlmon_choices_of = {{{}}};  // {}",
-                choices.format(", "),
-                crate::verilog::comment(&self.describe(number))
-            )
-        };
-
-        format!(
-            "\n\n  function automatic [{}:0] rtlmon_choices_of(input [{}:0] rtlmon_number);\n    \
-             case (rtlmon_number){}\n      default: rtlmon_choices_of = {total}'d0;\n    \
-             endcase\n  endfunction",
-            total - 1,
-            width - 1,
-            self.moves.iter().enumerate().skip(1).map(arm).format("")
-        )
-    }
-
-    pub(super) fn choices_width(&self) -> u32 {
-        self.sites.iter().map(|site| site.choice_width()).sum()
-    }
-
-    /// A site's part of `rtlmon_choices`.
-    pub(crate) fn choice_net(&self, site: usize) -> String {
-        let low: u32 = self.sites[..site]
-            .iter()
-            .map(|site| site.choice_width())
-            .sum();
-        format!(
-            "rtlmon_choices[{low} +: {}]",
-            self.sites[site].choice_width()
-        )
-    }
-
-    /// The top's added ports: whether each is an input, its width and its name.
-    pub(crate) fn ports(&self, has_host: bool) -> Vec<(bool, u32, String)> {
-        let steered = (has_host && self.has_lockstep()).then(|| {
-            (
-                false,
-                self.moves.len() as u32,
-                Self::STEERED_PORT.to_owned(),
-            )
-        });
-        std::iter::once((has_host, self.move_width(), Self::MOVE_PORT.to_owned()))
-            .chain(steered)
-            .collect()
-    }
-
-    /// Declares `rtlmon_choices`, and drives `rtlmon_steered`. `broken` has each site's lowest bits
-    /// on [`Bus::Broken`].
-    pub(crate) fn selectors(&self, broken: &[(usize, u32)], has_host: bool) -> String {
-        let mut text = self.choices_function();
-        text += &format!(
-            "\n  wire [{}:0] rtlmon_choices = rtlmon_choices_of({});",
-            self.choices_width() - 1,
-            Self::MOVE_PORT
-        );
-
-        if self.has_lockstep() {
-            let breaks = |chosen: &super::Move| {
-                broken
-                    .iter()
-                    .map(|&(site, low)| {
-                        format!(
-                            "{}[{}]",
-                            Bus::Broken.port(),
-                            low as usize + chosen.choice(site)
-                        )
-                    })
-                    .join(" || ")
-            };
-
-            let declaration = if has_host {
-                "assign".to_owned()
-            } else {
-                format!("wire [{}:0]", self.moves.len() - 1)
-            };
-            text += &format!(
-                "\n  {declaration} {} = {{\n      {}\n  }};",
-                Self::STEERED_PORT,
-                self.moves.iter().rev().map(breaks).format(",\n      ")
-            );
-        }
-
-        text
-    }
 
     /// The learner, with what ends the rounds and scores the moves. The status block reads it if
     /// there is one.
-    pub(crate) fn learner(
+    pub fn wiring(
         &self,
-        chip: &Chip,
+        repair: &Repair,
         bits: &PerAssertion<MonitorBits>,
-        core: Option<&Core>,
+        has_shadow: bool,
         has_status: bool,
-    ) -> String {
-        let count = self.moves.len();
-        let width = self.move_width();
-        let learning = &self.learning;
-        let failures = chip
-            .judged
-            .iter()
-            .map(|&index| bits[index].verdict())
-            .sorted();
-
-        let net = |name: &str| format!("rtlmon_repair_{name}");
-        let mut text = format!(
-            "\n\n  wire rtlmon_repair_ends, rtlmon_repair_fails, rtlmon_repair_late, \
-             rtlmon_repair_resting, rtlmon_repair_busy;\n  wire [{}:0] rtlmon_repair_shown{};\n  \
-             wire [7:0] rtlmon_repair_penalty;\n  wire [15:0] rtlmon_repair_scores;",
-            width - 1,
-            if has_status {
-                String::new()
-            } else {
-                format!(" = {width}'d0")
-            },
+    ) -> Wiring {
+        let move_width = repair.move_width() as usize;
+        let mut wiring = Wiring::default();
+        wiring.blank_line();
+        wiring.wires(
+            Width::Scalar,
+            ["ends", "fails", "late", "resting", "busy"].map(wire),
         );
-
-        let rounds = [
-            ("clk", chip.clock_net.clone()),
-            ("reset", chip.reset.clone().unwrap_or("1'b0".to_owned())),
-            ("start", chip.start.clone()),
-            ("counts", chip.counts.clone()),
-            ("failure", format!("|{}", concatenation(failures.map(Some)))),
-        ];
-
-        let signals =
-            |names: &'static [&'static str]| names.iter().map(move |&name| (name, net(name)));
-        let parameters = [
-            ("BOUND", self.round.bound.to_string()),
-            ("HAS_RESET", u8::from(chip.reset.is_some()).to_string()),
-        ];
-
-        text += &instance(
-            "rounds",
-            &parameters,
-            "rounds",
-            rounds
-                .into_iter()
-                .chain(signals(&["resting", "ends", "fails", "late"])),
-        );
-
-        let replayed = core.map(|_| Bus::FromShadow.port());
-        let connections = [
-            ("clk", chip.clock_net.clone()),
-            (
-                "steered",
-                if self.has_lockstep() {
-                    Self::STEERED_PORT.to_owned()
-                } else {
-                    format!("{count}'d0")
-                },
-            ),
-            (
-                "replayed",
-                replayed
-                    .as_ref()
-                    .map_or("1'b0".to_owned(), |bus| format!("{bus}[{count}]")),
-            ),
-            (
-                "replay_losses",
-                replayed.map_or(format!("{count}'d0"), |bus| {
-                    format!("{bus}[{}:0]", count - 1)
-                }),
-            ),
-            ("move", Self::MOVE_PORT.to_owned()),
-        ];
-
-        let own = [
-            ("STRATEGY", learning.strategy as u8),
-            ("FROM_PASSING", learning.draws_from_passing.into()),
-            ("HAS_SHADOW", core.is_some().into()),
-        ];
-        let parameters = learning
-            .parameters()
-            .into_iter()
-            .chain(own.map(|(name, value)| (name, value.to_string())))
-            .collect_vec();
-
-        let shared = signals(&[
-            "resting", "ends", "fails", "late", "busy", "shown", "penalty", "scores",
-        ]);
-        text += &instance(
-            "repair",
-            &parameters,
-            "repair",
-            connections.into_iter().chain(shared),
-        );
-
-        let mut unused = if has_status {
-            vec![]
+        if has_status {
+            wiring.wires(Width::Bits(move_width), [Self::SHOWN]);
         } else {
-            vec![net("penalty"), net("scores")]
-        };
-        if core.is_some() {
-            let (is_answered, expected) = chip
-                .answer
-                .clone()
-                .unwrap_or((net("ends"), "1'b0".to_owned()));
-            let parts = [
-                expected,
-                is_answered,
-                net("resting"),
-                net("ends"),
-                net("fails"),
-                net("busy"),
-                Self::MOVE_PORT.to_owned(),
-            ];
-            text += &format!(
-                "\n  assign {} = {{\n      {}\n  }};",
-                Bus::ToShadow.port(),
-                parts.join(", ")
-            );
-        } else {
-            unused.push(net("busy"));
+            wiring.driven_wire(Width::Bits(move_width), Self::SHOWN, Net::zero(move_width));
         }
+        wiring.wires(Width::Bits(8), [Self::PENALTY]);
+        wiring.wires(Width::Bits(16), [Self::SCORES]);
 
+        wiring.instance(self.rounds(repair, bits));
+        wiring.instance(self.learner(repair, has_shadow));
+
+        let mut unused = Vec::new();
+        if !has_status {
+            unused.extend([Self::PENALTY, Self::SCORES].map(String::from));
+        }
+        if has_shadow {
+            wiring.assign(Bus::ToShadow.port(), self.link_to_shadow());
+        } else {
+            unused.push(wire("busy"));
+        }
         if !unused.is_empty() {
-            text += &format!(
-                "\n  wire rtlmon_unused_repair = &{{1'b0, {}}};",
-                unused.join(", ")
-            );
+            wiring.sink("rtlmon_unused_repair", unused);
         }
-        text
+        wiring
+    }
+
+    /// Says when a round ends, and whether it failed.
+    fn rounds(&self, repair: &Repair, bits: &PerAssertion<MonitorBits>) -> Instance {
+        let failures = self.judged.iter().map(|&index| bits[index].verdict());
+        let failures = concatenation(failures.sorted().map(Some));
+        Instance::new("rounds", "rounds")
+            .parameter("BOUND", repair.round.bound)
+            .parameter("HAS_RESET", self.reset.is_some())
+            .connect("clk", self.clock_net.clone())
+            .connect("reset", self.reset.clone().unwrap_or(Net::LOW))
+            .connect("start", self.start.clone())
+            .connect("counts", self.counts.clone())
+            .connect("failure", failures.under(Operator::ReduceOr))
+            .connect_by_name(PREFIX, &["resting", "ends", "fails", "late"])
+    }
+
+    fn learner(&self, repair: &Repair, has_shadow: bool) -> Instance {
+        let count = repair.moves.len();
+        let steered = if repair.has_lockstep() {
+            Repair::STEERED_PORT.into()
+        } else {
+            Net::zero(count)
+        };
+        let mut replayed = Net::LOW;
+        let mut losses = Net::zero(count);
+        if has_shadow {
+            replayed = Net::bit(Bus::FromShadow.port(), count);
+            losses = Net::LowBits(Bus::FromShadow.port(), count);
+        }
+
+        let mut instance = Instance::new("repair", "repair");
+        for (name, value) in repair.learning.parameters() {
+            instance = instance.parameter(name, Parameter::Literal(value));
+        }
+        instance
+            .parameter("STRATEGY", repair.learning.strategy as u8)
+            .parameter("FROM_PASSING", repair.learning.draws_from_passing)
+            .parameter("HAS_SHADOW", has_shadow)
+            .connect("clk", self.clock_net.clone())
+            .connect("steered", steered)
+            .connect("replayed", replayed)
+            .connect("replay_losses", losses)
+            .connect("move", Repair::MOVE_PORT)
+            .connect_by_name(PREFIX, &["resting", "ends", "fails", "late", "busy"])
+            .connect("shown", Self::SHOWN)
+            .connect("penalty", Self::PENALTY)
+            .connect("scores", Self::SCORES)
+    }
+
+    /// The `link` input of `rtlmon_shadow`.
+    fn link_to_shadow(&self) -> Net {
+        let (is_answered, expected) = self
+            .answer
+            .clone()
+            .unwrap_or((wire("ends").into(), Net::LOW));
+        let mut parts = vec![expected, is_answered];
+        parts.extend(["resting", "ends", "fails", "busy"].map(|role| wire(role).into()));
+        parts.push(Repair::MOVE_PORT.into());
+        Net::Rows(vec![parts])
     }
 }

@@ -2,7 +2,8 @@
 
 use std::num::NonZeroU64;
 
-use rtlmon_frontend::Formula;
+use rtlmon_frontend::{Elaborator, Formula, Snippet, Syntax, TomlFile};
+use rtlmon_support::Result;
 use serde::Deserialize;
 use serde::de::{Deserializer, IntoDeserializer};
 use toml::Spanned;
@@ -120,4 +121,30 @@ pub(super) struct AnswerEntry {
     pub port: Spanned<String>,
     pub when: Spanned<Formula>,
     pub expected: Spanned<Formula>,
+}
+
+pub(super) fn optional(
+    file: &TomlFile,
+    syntax: &mut Syntax,
+    formula: &Option<Spanned<Formula>>,
+) -> Result<Option<Snippet>> {
+    formula
+        .as_ref()
+        .map(|formula| file.snippet(syntax, formula))
+        .transpose()
+}
+
+/// A constant of the top that counts cycles.
+pub(super) fn cycles(elaborator: &mut Elaborator, snippet: Snippet) -> Result<u64> {
+    let syntax = elaborator.design().syntax;
+    let (value, signed) = elaborator.constant(snippet, None)?;
+    let count = u64::try_from(value.to_int(signed))
+        .ok()
+        .filter(|count| (1..1 << 31).contains(count));
+    count.ok_or_else(|| {
+        syntax.error(
+            syntax.expr(snippet).at,
+            "this must be from 1 to 2,147,483,647 cycles",
+        )
+    })
 }

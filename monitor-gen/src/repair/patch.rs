@@ -8,7 +8,8 @@ use itertools::Itertools;
 use rtlmon_frontend::Syntax;
 use rtlmon_support::{Diagnostic, Place, Result};
 
-use super::{Repair, Site};
+use super::moves::Repair;
+use super::site::Site;
 use crate::verilog::closed;
 
 /// Where a stretch of a source's text lies in its file, whose line ends and bytes outside ASCII may

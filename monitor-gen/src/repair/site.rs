@@ -6,8 +6,7 @@ use rtlmon_frontend::lexer::{Token, one_line};
 use rtlmon_frontend::{Design, Located, ScopeId, Shape, Syntax, Type};
 use rtlmon_support::{Place, Result};
 
-use super::index_width;
-use crate::verilog::{closed, comment};
+use crate::verilog::{closed, comment, index_width};
 
 /// Stands for the target in an invariant.
 const NEXT: &str = "rtlmon_next";
@@ -209,7 +208,6 @@ impl Site {
     /// `chosen` is the text of the choice in force, and `ty` the target's type.
     pub(crate) fn rewrite(&self, number: usize, chosen: &str, ty: &Type) -> Rewrite {
         let name = format!("rtlmon_site{number}");
-        let count = self.values.len();
         let (fit, declaration) = self.fitting(&name, ty).unzip();
         let fit = fit.unwrap_or_default();
         let declaration = declaration.map(|text| (self.module_end, text));
@@ -222,62 +220,65 @@ impl Site {
             };
         };
 
+        let mut rewrite = self.rewrite_in_lockstep(invariant, &name, chosen, &fit, ty);
+        rewrite.insertions.extend(declaration);
+        rewrite
+    }
+
+    /// The same where the choice must keep an invariant. A net says which choices would break it.
+    fn rewrite_in_lockstep(
+        &self,
+        invariant: &Invariant,
+        name: &str,
+        chosen: &str,
+        fit: &str,
+        ty: &Type,
+    ) -> Rewrite {
+        let count = self.values.len();
         let net = format!("{name}_broken");
         let range = format!("[{}:0]", count - 1);
-        let verdicts = format!(
-            "{{{}}}",
-            self.values
-                .iter()
-                .rev()
-                .map(|value| format!("{name}_breaks({value} )"))
-                .join(",\n          ")
-        );
-
-        let functions = invariant.functions(&name, ty, count);
+        let functions = invariant.functions(name, ty, count);
+        let verdicts = self
+            .values
+            .iter()
+            .rev()
+            .map(|value| format!("{name}_breaks({value} )"));
+        let verdicts = format!("{{{}}}", verdicts.format(",\n          "));
         let steered =
-            |verdicts: &str| self.selection(&format!("{name}_steer({chosen}, {verdicts})"), &fit);
-        let (replacement, insertions) = match invariant.body {
-            None => (
-                steered(&net),
-                vec![(
-                    invariant.item,
-                    format!("{functions}\n  wire {range} {net} = {verdicts};"),
-                )],
-            ),
-            Some((body, operator)) => {
-                let (at, selection) = steered(if operator == "=" { &net } else { &verdicts });
-                let initial = if operator == "=" {
-                    String::new()
-                } else {
-                    format!(" = {count}'d0")
-                };
+            |verdicts: &str| self.selection(&format!("{name}_steer({chosen}, {verdicts})"), fit);
 
-                let insertions = vec![
-                    (
-                        invariant.item,
-                        format!("{functions}\n  reg {range} {net}{initial};"),
-                    ),
-                    (
-                        body.start,
-                        format!(" begin\n    {net} {operator} {count}'d0;"),
-                    ),
-                    (body.end, "\n  end".to_owned()),
-                ];
-
-                (
-                    (
-                        at,
-                        format!(
-                            "begin\n      {net} {operator} {verdicts};\n      {selection}\n    end"
-                        ),
-                    ),
-                    insertions,
-                )
-            }
+        let Some((body, operator)) = invariant.body else {
+            let wire = format!("{functions}\n  wire {range} {net} = {verdicts};");
+            return Rewrite {
+                replacement: steered(&net),
+                insertions: vec![(invariant.item, wire)],
+                broken: Some(net),
+            };
         };
+
+        // After `<=` the net still has its old value, so the verdicts are written out again.
+        let is_blocking = operator == "=";
+        let (at, selection) = steered(if is_blocking { &net } else { &verdicts });
+        let initial = if is_blocking {
+            String::new()
+        } else {
+            format!(" = {count}'d0")
+        };
+        let statement =
+            format!("begin\n      {net} {operator} {verdicts};\n      {selection}\n    end");
         Rewrite {
-            replacement,
-            insertions: insertions.into_iter().chain(declaration).collect(),
+            replacement: (at, statement),
+            insertions: vec![
+                (
+                    invariant.item,
+                    format!("{functions}\n  reg {range} {net}{initial};"),
+                ),
+                (
+                    body.start,
+                    format!(" begin\n    {net} {operator} {count}'d0;"),
+                ),
+                (body.end, "\n  end".to_owned()),
+            ],
             broken: Some(net),
         }
     }

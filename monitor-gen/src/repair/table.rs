@@ -4,31 +4,14 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use rtlmon_frontend::{Choice, Elaborator, Expr, Formula, Located, Snippet, Syntax, TomlFile};
-use rtlmon_support::{Place, Result};
-use toml::Spanned;
+use rtlmon_frontend::{Elaborator, Expr, Snippet, Syntax, TomlFile};
+use rtlmon_support::Result;
 
-use super::file::{Draw, Generated, Generator, MoveEntry, SiteEntry, TableFile};
+use super::file::{Draw, TableFile, cycles, optional};
+use super::moves::{Learning, MAX_MOVES, Move, Pair, Repair, Round, Strategy};
+use super::parsed_site::ParsedSite;
 use super::shadow::{ParsedShadow, Shadow};
-use super::{Learning, MAX_MOVES, Move, Pair, Repair, Round, Site, Strategy};
-
-enum ParsedMove {
-    Expression(Snippet),
-    /// The target's next value from its own, which only a register has.
-    OfTarget(Snippet),
-    Constants {
-        bounds: [Option<Snippet>; 2],
-        place: Place,
-    },
-}
-
-struct ParsedSite {
-    module: (String, Place),
-    target: Snippet,
-    choice: Choice,
-    moves: Vec<ParsedMove>,
-    invariant: Option<Snippet>,
-}
+use super::site::Site;
 
 /// A table that is read, but not yet tied to a design.
 pub struct RepairTable {
@@ -41,242 +24,6 @@ pub struct RepairTable {
     sites: Vec<ParsedSite>,
     pairs: Vec<([Snippet; 2], Option<Snippet>)>,
     shadow: Option<ParsedShadow>,
-}
-
-pub(super) fn optional(
-    file: &TomlFile,
-    syntax: &mut Syntax,
-    formula: &Option<Spanned<Formula>>,
-) -> Result<Option<Snippet>> {
-    formula
-        .as_ref()
-        .map(|formula| file.snippet(syntax, formula))
-        .transpose()
-}
-
-/// A constant of the top that counts cycles.
-pub(super) fn cycles(elaborator: &mut Elaborator, snippet: Snippet) -> Result<u64> {
-    let syntax = elaborator.design().syntax;
-    let (value, signed) = elaborator.constant(snippet, None)?;
-    let count = u64::try_from(value.to_int(signed))
-        .ok()
-        .filter(|count| (1..1 << 31).contains(count));
-    count.ok_or_else(|| {
-        syntax.error(
-            syntax.expr(snippet).at,
-            "this must be from 1 to 2,147,483,647 cycles",
-        )
-    })
-}
-
-fn generated(
-    generator: &Generator,
-    target: &str,
-    place: Place,
-    syntax: &mut Syntax,
-) -> Result<ParsedMove> {
-    let Generator {
-        generate,
-        of,
-        min,
-        max,
-    } = generator;
-    if *generate == Generated::Constants {
-        if of.is_some() {
-            return Err(place.error("constants take `min` and `max`, not `of`"));
-        }
-        let [min, max] = [min, max].map(|bound| {
-            bound
-                .as_ref()
-                .map(|bound| syntax.snippet(&bound.text(), &place))
-                .transpose()
-        });
-        return Ok(ParsedMove::Constants {
-            bounds: [min?, max?],
-            place,
-        });
-    }
-
-    if min.is_some() || max.is_some() {
-        return Err(place.error("only constants take `min` and `max`"));
-    }
-
-    let step = match generate {
-        Generated::Increment => " + 1'b1",
-        Generated::Decrement => " - 1'b1",
-        _ => "",
-    };
-
-    let base = of.as_deref().unwrap_or(target).trim();
-    let is_primary = base
-        .chars()
-        .all(|c| rtlmon_frontend::lexer::is_name_char(c) || "[].".contains(c));
-    let text = if is_primary {
-        format!("{base}{step}")
-    } else {
-        format!("({base}){step}")
-    };
-
-    syntax.snippet(&text, &place).map(if of.is_some() {
-        ParsedMove::Expression
-    } else {
-        ParsedMove::OfTarget
-    })
-}
-
-impl ParsedSite {
-    fn new(file: &TomlFile, entry: &SiteEntry, syntax: &mut Syntax) -> Result<Self> {
-        if entry.moves.get_ref().is_empty() {
-            return Err(file
-                .place(&entry.moves)
-                .error("a site needs at least one move"));
-        }
-
-        let parse = |written: &Spanned<MoveEntry>| match written.get_ref() {
-            MoveEntry::Listed(formula) => syntax
-                .snippet(&formula.text(), &file.place(written))
-                .map(ParsedMove::Expression),
-            MoveEntry::Generated(generator) => generated(
-                generator,
-                &entry.target.get_ref().text(),
-                file.place(written),
-                syntax,
-            ),
-        };
-
-        Ok(Self {
-            moves: entry.moves.get_ref().iter().map(parse).try_collect()?,
-            module: (entry.module.get_ref().clone(), file.place(&entry.module)),
-            target: file.snippet(syntax, &entry.target)?,
-            choice: Choice {
-                when: optional(file, syntax, &entry.when)?,
-                line: entry.line,
-            },
-            invariant: optional(file, syntax, &entry.invariant)?,
-        })
-    }
-
-    fn resolve(&self, elaborator: &mut Elaborator) -> Result<Site> {
-        let syntax = elaborator.design().syntax;
-        let expressions = self.moves.iter().filter_map(|parsed| match *parsed {
-            ParsedMove::Expression(snippet) | ParsedMove::OfTarget(snippet) => Some(snippet),
-            ParsedMove::Constants { .. } => None,
-        });
-        let found = elaborator.locate(
-            (&self.module.0, &self.module.1),
-            self.target,
-            self.choice,
-            &expressions.collect_vec(),
-        )?;
-
-        let mut values = vec![syntax.text(found.value.at)];
-        for parsed in &self.moves {
-            match *parsed {
-                ParsedMove::OfTarget(snippet) if found.is_blocking || found.statement.is_none() => {
-                    let error = syntax.error(
-                        syntax.expr(snippet).at,
-                        "the target is no register, so this would read its own result",
-                    );
-                    return Err(error.help("name the register with `of = \"...\"`"));
-                }
-                ParsedMove::Expression(snippet) | ParsedMove::OfTarget(snippet) => {
-                    values.push(syntax.text(syntax.expr(snippet).at))
-                }
-                ParsedMove::Constants { bounds, ref place } => {
-                    values.extend(constants(elaborator, &found, bounds, place)?)
-                }
-            }
-        }
-
-        self.invariant
-            .iter()
-            .try_for_each(|&invariant| elaborator.check_beside(&found, invariant))?;
-        let [when, invariant] = [self.choice.when, self.invariant]
-            .map(|snippet| snippet.map(|snippet| syntax.expr(snippet).at));
-        Site::new(
-            elaborator.design(),
-            &found,
-            values.into_iter().unique().collect(),
-            when,
-            invariant,
-        )
-    }
-}
-
-/// The values from `min` to `max`, which are the ends of the target's range unless they are given.
-fn constants(
-    elaborator: &mut Elaborator,
-    found: &Located,
-    bounds: [Option<Snippet>; 2],
-    place: &Place,
-) -> Result<Vec<String>> {
-    let ty = found
-        .scopes
-        .iter()
-        .map(|scope| &scope.1)
-        .min_by_key(|ty| ty.width)
-        .expect("a site has a scope");
-    let width = ty.width;
-    let mut ends = [0, (1i128 << ty.width.min(100)) - 1];
-    ends = ends.map(|end| end - if ty.signed { (ends[1] + 1) / 2 } else { 0 });
-
-    let range = ends[0]..=ends[1];
-    for (end, bound) in ends
-        .iter_mut()
-        .zip(bounds)
-        .filter_map(|(end, bound)| Some((end, bound?)))
-    {
-        let (value, signed) = elaborator.constant(bound, None)?;
-        let number = i128::try_from(value.to_int(signed))
-            .ok()
-            .filter(|number| range.contains(number));
-        *end = number.ok_or_else(|| {
-            place.error(format!(
-                "{} does not fit in the target's {width} bits",
-                value.to_int(signed)
-            ))
-        })?;
-    }
-
-    let [min, max] = ends;
-    let is_wanted = |value: &rtlmon_frontend::Value| {
-        i128::try_from(value.to_int(ty.signed)).is_ok_and(|number| (min..=max).contains(&number))
-    };
-    let values = match &found.members {
-        Some(members) => members
-            .iter()
-            .filter(|member| is_wanted(&member.1))
-            .map(|member| member.0.to_string())
-            .collect_vec(),
-        None if max - min >= MAX_MOVES as i128 => {
-            return Err(place
-                .error(format!(
-                    "these are more constants than the limit of {MAX_MOVES} moves"
-                ))
-                .help("narrow them with `min` and `max`"));
-        }
-        // An unsized number has 32 bits.
-        None => (min..=max)
-            .map(|number| {
-                i32::try_from(number).map_or_else(
-                    |_| {
-                        format!(
-                            "{}{width}'d{}",
-                            if number < 0 { "-" } else { "" },
-                            number.abs()
-                        )
-                    },
-                    |small| small.to_string(),
-                )
-            })
-            .collect(),
-    };
-    if values.is_empty() {
-        return Err(place
-            .error("this gives no constant that the module can name")
-            .help("list the moves one by one"));
-    }
-    Ok(values)
 }
 
 /// Every way to change at most `most` sites, those with fewer changes first. It stops just past the
@@ -375,13 +122,11 @@ impl RepairTable {
         Ok(sites)
     }
 
-    pub fn resolve(&self, elaborator: &mut Elaborator) -> Result<Repair> {
-        let file = &self.file;
-        let contents = &self.contents;
-        let sites = self.resolve_sites(elaborator)?;
+    fn moves(&self, sites: &[Site]) -> Result<Vec<Move>> {
+        let Self { file, contents, .. } = self;
         let n_err = contents.faults.n_err.as_ref();
         let moves = combinations(
-            &sites,
+            sites,
             n_err.map_or(1, |count| count.get_ref().get() as usize),
         );
 
@@ -394,6 +139,10 @@ impl RepairTable {
                 .help("list fewer moves, or lower `n_err`"));
         }
 
+        Ok(moves)
+    }
+
+    fn round_and_pairs(&self, elaborator: &mut Elaborator) -> Result<(Round, Vec<Pair>)> {
         let mut condition = |snippet: Option<Snippet>| {
             snippet.map_or(Ok(Expr::TRUE), |snippet| {
                 elaborator.condition_at_top(snippet)
@@ -419,6 +168,16 @@ impl RepairTable {
             counts,
             bound: cycles(elaborator, self.round[1])?,
         };
+        Ok((round, pairs))
+    }
+
+    pub fn resolve(&self, elaborator: &mut Elaborator) -> Result<Repair> {
+        let file = &self.file;
+        let contents = &self.contents;
+        let sites = self.resolve_sites(elaborator)?;
+        let moves = self.moves(&sites)?;
+
+        let (round, pairs) = self.round_and_pairs(elaborator)?;
 
         // A chain of error moves may begin anywhere in the round.
         let is_single = contents.faults.n_move.is_none_or(|count| count.get() == 1);

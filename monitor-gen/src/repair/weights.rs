@@ -10,7 +10,7 @@ use rtlmon_support::output::MARKER;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::Repair;
+use super::moves::Repair;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

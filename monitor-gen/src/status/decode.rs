@@ -1,39 +1,33 @@
 //! Turns the status block's words back into names, places and messages.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use itertools::Itertools;
 use rtlmon_support::{Diagnostic, Result, SourceFile};
 use serde::Deserialize;
 
-use super::{DOMAIN_WORDS, HEADER_WORDS, LAYOUT, REPAIR_WORDS};
-
-const MAGIC: u32 = u32::from_be_bytes(*b"RTLM");
-const ANSWERED: u32 = 1 << 31;
-/// In the header and in a domain's state, something has failed. In a monitor's word, it has fired.
-const FLAGGED: u32 = 1 << 30;
-/// In a domain's state.
-const LEFT_RESET: u32 = 1 << 29;
-const SAW_RESET: u32 = 1 << 28;
-/// In a monitor's word, above its count.
-const OVERFLOWED: u32 = 1 << 29;
-const WAS_ENABLED: u32 = 1 << 28;
+use super::framing::last_reading;
+use super::words::{
+    ANSWERED, DOMAIN_WORDS, FLAGGED, HEADER_WORDS, LAYOUT, LEFT_RESET, OVERFLOWED, REPAIR_WORDS,
+    SAW_RESET, WAS_ENABLED,
+};
 
 #[derive(Deserialize)]
 struct Manifest {
-    monitors: Vec<Described>,
-    status: Option<Map>,
+    monitors: Vec<MonitorEntry>,
+    status: Option<RegisterMap>,
     #[serde(default)]
-    moves: Vec<DescribedMove>,
+    moves: Vec<MoveEntry>,
 }
 
 #[derive(Deserialize)]
-struct DescribedMove {
+struct MoveEntry {
     assignment: String,
 }
 
 #[derive(Deserialize)]
-struct Map {
+struct RegisterMap {
     /// The first layout has no number.
     layout: Option<u32>,
     build: String,
@@ -52,8 +46,9 @@ struct DomainMap {
     monitors: Vec<String>,
 }
 
+/// What `monitors.json` says of a monitor.
 #[derive(Debug, Clone, Deserialize)]
-pub struct Described {
+pub struct MonitorEntry {
     pub name: String,
     pub label: String,
     pub kind: String,
@@ -65,7 +60,7 @@ pub struct Described {
 }
 
 pub struct MonitorStatus {
-    pub monitor: Described,
+    pub monitor: MonitorEntry,
     /// The cycles on which it fired. `None` if its clock did not answer, or it still waits for the
     /// first reset.
     pub count: Option<u32>,
@@ -101,69 +96,14 @@ pub struct Decoded {
     pub silences: Vec<String>,
 }
 
-fn hex_words(text: &str) -> impl Iterator<Item = u32> {
-    // Debuggers put an address before a colon.
-    let values = text
-        .lines()
-        .map(|line| line.rsplit(':').next().unwrap_or(line))
-        .flat_map(|line| line.split([' ', '\t', ',', ';', '\r']));
-    values.filter_map(|word| {
-        u32::from_str_radix(word.trim_start_matches("0x").trim_start_matches("0X"), 16).ok()
-    })
-}
-
-/// A line of the UART's stream, if it is whole and its sum is right.
-fn uart_frame(line: &str) -> Option<Vec<u32>> {
-    let (words, sum) = line[line.rfind(&format!("{MAGIC:08x}"))?..].split_once('=')?;
-    let words = hex_words(words).collect_vec();
-    (words
-        .iter()
-        .fold(0, |sum: u32, word| sum.wrapping_add(*word))
-        == hex_words(sum).next()?)
-    .then_some(words)
-}
-
-/// The last reading in a UART stream, in a dump of hexadecimal words, or in a binary dump.
-fn last_reading(data: &[u8]) -> Result<Vec<u32>, &'static str> {
-    if data.starts_with(&MAGIC.to_le_bytes()) {
-        return Ok(data
-            .as_chunks()
-            .0
-            .iter()
-            .map(|word| u32::from_le_bytes(*word))
-            .collect());
-    }
-
-    let text = encoding_rs::UTF_8.decode(data).0;
-    let is_frame_end = |pair: (&str, &str)| {
-        [pair.0.bytes().last(), pair.1.bytes().next()]
-            .iter()
-            .all(|c| c.is_some_and(|c| c.is_ascii_hexdigit()))
-    };
-    if text.split('=').tuple_windows().any(is_frame_end) {
-        return text
-            .lines()
-            .rev()
-            .find_map(uart_frame)
-            .ok_or("it holds no whole line with the right sum; is the baud rate right?");
-    }
-
-    let words = hex_words(&text).collect_vec();
-    Ok(words[words
-        .iter()
-        .rposition(|&word| word == MAGIC)
-        .ok_or("the block's first word, 52544c4d, is not in it")?..]
-        .to_vec())
-}
-
 /// The words of one clock.
-struct DomainReading<'r> {
-    map: &'r Map,
+struct DomainWords<'r> {
+    map: &'r RegisterMap,
     domain: &'r DomainMap,
     words: &'r [u32],
 }
 
-impl DomainReading<'_> {
+impl DomainWords<'_> {
     fn has_answered(&self) -> bool {
         self.words.iter().all(|word| word & ANSWERED != 0)
     }
@@ -195,7 +135,7 @@ impl DomainReading<'_> {
         })
     }
 
-    fn monitor(&self, monitor: &Described, word: u32) -> MonitorStatus {
+    fn monitor(&self, monitor: &MonitorEntry, word: u32) -> MonitorStatus {
         let count = word & (WAS_ENABLED - 1);
         let was_enabled = if self.map.layout.is_some() {
             word & WAS_ENABLED != 0
@@ -213,101 +153,133 @@ impl DomainReading<'_> {
     }
 }
 
-/// `manifest` is the build's `monitors.json`.
-pub fn decode(manifest: &Path, data: &[u8]) -> Result<Decoded> {
-    let unusable =
-        |cause: &dyn std::fmt::Display| Diagnostic::new(format!("{}: {cause}", manifest.display()));
-    let Manifest {
-        monitors,
-        status,
-        moves,
-    } = serde_json::from_str(SourceFile::read(manifest)?.text())
-        .map_err(|cause| unusable(&cause))?;
+impl RegisterMap {
+    /// Refuses a reading that this block cannot have sent.
+    fn check(&self, words: &[u32], manifest: &Path) -> Result<()> {
+        if let Some(build) = words
+            .get(1)
+            .map(|build| format!("{build:08x}"))
+            .filter(|build| *build != self.build)
+        {
+            let error = Diagnostic::new(format!(
+                "the data is from build {build}, but {} is for build {}",
+                manifest.display(),
+                self.build
+            ));
+            return Err(error
+                .help("decode it with the monitors.json that was generated for that bitstream"));
+        }
 
-    let map = status.ok_or_else(|| {
-        unusable(&"this build has no status block").help("generate it with --status")
+        if words.len() < self.words.max(HEADER_WORDS) {
+            return Err(Diagnostic::new(format!(
+                "the reading has {} words, but the block has {}",
+                words.len(),
+                self.words
+            )));
+        }
+
+        if words[2] as usize != self.words
+            || words[3..self.words]
+                .iter()
+                .any(|&word| word != 0 && word & ANSWERED == 0)
+        {
+            return Err(
+                Diagnostic::new("the reading holds a word that the block never sends")
+                    .help("give the words alone, or each after `address:`"),
+            );
+        }
+
+        Ok(())
+    }
+
+    fn words_of<'r>(&'r self, domain: &'r DomainMap, words: &'r [u32]) -> Option<DomainWords<'r>> {
+        let words = words
+            .get(domain.word..)?
+            .get(..DOMAIN_WORDS + domain.monitors.len())?;
+        Some(DomainWords {
+            map: self,
+            domain,
+            words,
+        })
+    }
+
+    /// Nothing if there is no learner, or its clock did not answer.
+    fn repair(&self, words: &[u32], moves: Vec<MoveEntry>) -> Option<RepairStatus> {
+        let own = words
+            .get(self.repair_word?..)?
+            .get(..REPAIR_WORDS + moves.len())?;
+        let in_force = own[0] as usize & 0xffff;
+        if own.iter().any(|word| word & ANSWERED == 0) || in_force >= moves.len() {
+            return None;
+        }
+
+        let moves = moves.into_iter().zip(&own[REPAIR_WORDS..]);
+        Some(RepairStatus {
+            in_force,
+            scored_rounds: own[1] & 0xffff,
+            moves: moves
+                .map(|(entry, word)| (entry.assignment, word & 0xff))
+                .collect(),
+        })
+    }
+}
+
+fn unusable(manifest: &Path, cause: &str) -> Diagnostic {
+    Diagnostic::new(format!("{}: {cause}", manifest.display()))
+}
+
+fn read_manifest(path: &Path) -> Result<(RegisterMap, Vec<MonitorEntry>, Vec<MoveEntry>)> {
+    let manifest: Manifest = serde_json::from_str(SourceFile::read(path)?.text())
+        .map_err(|cause| unusable(path, &cause.to_string()))?;
+    let map = manifest.status.ok_or_else(|| {
+        unusable(path, "this build has no status block").help("generate it with --status")
     })?;
     if map.layout.is_some_and(|layout| layout > LAYOUT) {
         return Err(unusable(
-            &"it is from a later rtlmon, whose status block has another layout",
+            path,
+            "it is from a later rtlmon, whose status block has another layout",
         ));
     }
+    Ok((map, manifest.monitors, manifest.moves))
+}
 
+/// `manifest` is the build's `monitors.json`.
+pub fn decode(manifest: &Path, data: &[u8]) -> Result<Decoded> {
+    let unusable = |cause: &str| unusable(manifest, cause);
+    let (map, monitors, moves) = read_manifest(manifest)?;
     let words = last_reading(data).map_err(|cause| {
         Diagnostic::new(format!("this is no reading of a status block: {cause}"))
     })?;
-    if let Some(build) = words
-        .get(1)
-        .map(|build| format!("{build:08x}"))
-        .filter(|build| *build != map.build)
-    {
-        let error = Diagnostic::new(format!(
-            "the data is from build {build}, but {} is for build {}",
-            manifest.display(),
-            map.build
-        ));
-        return Err(
-            error.help("decode it with the monitors.json that was generated for that bitstream")
-        );
-    }
+    map.check(&words, manifest)?;
 
-    if words.len() < map.words.max(HEADER_WORDS) {
-        return Err(Diagnostic::new(format!(
-            "the reading has {} words, but the block has {}",
-            words.len(),
-            map.words
-        )));
-    }
-
-    if words[2] as usize != map.words
-        || words[3..map.words]
-            .iter()
-            .any(|&word| word != 0 && word & ANSWERED == 0)
-    {
-        return Err(
-            Diagnostic::new("the reading holds a word that the block never sends")
-                .help("give the words alone, or each after `address:`"),
-        );
-    }
-
-    let described: std::collections::HashMap<&str, &Described> = monitors
+    let described: HashMap<&str, &MonitorEntry> = monitors
         .iter()
         .map(|monitor| (&*monitor.name, monitor))
         .collect();
 
     let mut decoded = Decoded {
-        repair: None,
+        repair: map.repair(&words, moves),
         monitors: Vec::new(),
         first_failures: Vec::new(),
         silences: Vec::new(),
     };
     for (index, domain) in map.domains.iter().enumerate() {
-        let own = words
-            .get(domain.word..)
-            .and_then(|own| own.get(..DOMAIN_WORDS + domain.monitors.len()));
-        let own = own.ok_or_else(|| unusable(&"its register map is not consistent"))?;
-        let reading = DomainReading {
-            map: &map,
-            domain,
-            words: own,
-        };
+        let reading = map
+            .words_of(domain, &words)
+            .ok_or_else(|| unusable("its register map is not consistent"))?;
 
-        let describe = |name: &String| {
-            described
-                .get(&**name)
-                .copied()
-                .ok_or_else(|| unusable(&format!("it does not describe {name}")))
+        let status = |(name, &word): (&String, &u32)| match described.get(&**name) {
+            Some(monitor) => Ok(reading.monitor(monitor, word)),
+            None => Err(unusable(&format!("it does not describe {name}"))),
         };
-
-        let monitors = domain.monitors.iter().zip(&own[DOMAIN_WORDS..]);
-        let monitors: Vec<_> = monitors
-            .map(|(name, &word)| describe(name).map(|monitor| reading.monitor(monitor, word)))
-            .try_collect()?;
+        let monitors = domain.monitors.iter().zip(&reading.words[DOMAIN_WORDS..]);
+        let monitors: Vec<_> = monitors.map(status).try_collect()?;
         if monitors.iter().any(|monitor| monitor.count.is_none()) {
             decoded.silences.push(reading.silence());
         }
         decoded.monitors.extend(monitors);
 
+        // The header says which clock failed first.
         let is_first = words[3] & FLAGGED != 0 && words[3] as usize & 0xffff == index;
         let place = if is_first {
             0
@@ -317,23 +289,6 @@ pub fn decode(manifest: &Path, data: &[u8]) -> Result<Decoded> {
         decoded
             .first_failures
             .splice(place..place, reading.first_failure());
-    }
-
-    let own = map
-        .repair_word
-        .and_then(|word| words.get(word..)?.get(..REPAIR_WORDS + moves.len()));
-    if let Some(own) = own.filter(|own| {
-        own.iter().all(|word| word & ANSWERED != 0) && ((own[0] & 0xffff) as usize) < moves.len()
-    }) {
-        let moves = moves
-            .into_iter()
-            .zip(&own[REPAIR_WORDS..])
-            .map(|(described, word)| (described.assignment, word & 0xff));
-        decoded.repair = Some(RepairStatus {
-            in_force: own[0] as usize & 0xffff,
-            scored_rounds: own[1] & 0xffff,
-            moves: moves.collect(),
-        });
     }
 
     Ok(decoded)

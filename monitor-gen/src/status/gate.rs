@@ -11,6 +11,7 @@ use rtlmon_frontend::{
 };
 
 use crate::probes::Probes;
+use crate::wiring::{Net, Operator};
 
 /// One alternative of a disable condition, by its outermost name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -20,13 +21,13 @@ pub(super) struct Alternative {
 }
 
 impl Alternative {
-    pub fn net(self, design: &Design, probes: &mut Probes) -> String {
+    pub fn net(self, design: &Design, probes: &mut Probes) -> Net {
         let net = if self.expr == Expr::FALSE {
-            "1'b0".to_owned()
+            Net::LOW
         } else {
             probes.net(design, self.expr)
         };
-        format!("{}{net}", if self.is_negated { "!" } else { "" })
+        net.negated_if(self.is_negated)
     }
 }
 
@@ -74,7 +75,7 @@ pub(super) fn usual_reset(
 
 /// Nets that are 1 while each of the design's resets is active: those that disable some assertions,
 /// or else all.
-pub(super) fn input_resets(design: &Design, members: &[AssertionId]) -> Vec<String> {
+pub(super) fn input_resets(design: &Design, members: &[AssertionId]) -> Vec<Net> {
     let origins = design.origins(
         members
             .iter()
@@ -93,11 +94,14 @@ pub(super) fn input_resets(design: &Design, members: &[AssertionId]) -> Vec<Stri
         .filter(|reset| !has_own || read.contains(&&reset.port));
     resets
         .map(|reset| {
-            format!(
-                "({}{} )",
-                if reset.is_high { "&" } else { "~|" },
-                reset.port
-            )
+            let operator = if reset.is_high {
+                Operator::ReduceAnd
+            } else {
+                Operator::ReduceNor
+            };
+            Net::UserName(reset.port.to_string())
+                .under(operator)
+                .grouped()
         })
         .collect()
 }
@@ -117,9 +121,9 @@ pub(super) fn start_from_initial_values(design: &Design) -> PerAssertion<bool> {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Gate {
     /// Each disables its monitors.
-    pub disabled: Vec<String>,
+    pub disabled: Vec<Net>,
     /// Each keeps their clock from ticking.
-    pub stopped: Vec<String>,
+    pub stopped: Vec<Net>,
     /// Whether they say nothing until there has been a reset.
     pub waits: bool,
 }
@@ -153,14 +157,5 @@ impl Gate {
             stopped,
             waits,
         })
-    }
-}
-
-/// The text of a net that is 1 when any of some nets is.
-pub(super) fn any(nets: &[String]) -> String {
-    if nets.is_empty() {
-        "1'b0".to_owned()
-    } else {
-        nets.join(" || ")
     }
 }

@@ -1,0 +1,67 @@
+//! What goes into attaching, and what comes out.
+
+use std::path::Path;
+
+use rtlmon_frontend::drivers::NetId;
+use rtlmon_frontend::{AssertionId, Expr, PerAssertion, SignalId};
+use rtlmon_support::Diagnostic;
+
+use crate::{Bus, Chooser, GeneratedFile, MonitorBits, Repair, Status};
+
+/// What goes into the design beside the monitors.
+#[derive(Default, Clone, Copy)]
+pub struct Additions<'x> {
+    pub repair: Option<(&'x Repair, Chooser<'x>)>,
+    pub status: Option<&'x Status>,
+    /// For a simulation, which gets more outputs: the one-bit expressions to bring out on
+    /// [`Bus::Probe`].
+    pub simulation: Option<&'x [Expr]>,
+}
+
+pub struct Attached {
+    /// In compile order.
+    pub files: Vec<GeneratedFile>,
+    /// One entry for each of the design's assertions.
+    pub bits: PerAssertion<MonitorBits>,
+    /// The assertions that can never fire in hardware.
+    pub silent: Vec<AssertionId>,
+    /// The symbolic values that are 0 here, each with its place.
+    pub symbolic: Vec<String>,
+    /// The names of the top's added ports.
+    pub ports: Vec<String>,
+    /// Whether latches wait for [`SAMPLE_PORT`](crate::SAMPLE_PORT) to fall, which it must then do in the time step of
+    /// each edge.
+    pub delays_latches: bool,
+    /// The added ports that take stimulus.
+    pub free: Vec<FreePort>,
+    /// The signals that reach the top, each with its lowest bit there.
+    pub exported: Vec<(SignalId, u32)>,
+    /// The contents of `monitors.json`.
+    pub(super) manifest: serde_json::Value,
+}
+
+impl Attached {
+    /// The port on which [`Attached::exported`] signals stand.
+    pub fn export_port() -> String {
+        Bus::Export.port()
+    }
+
+    /// Adds an entry to `monitors.json`.
+    pub fn note(&mut self, key: &str, value: serde_json::Value) {
+        self.manifest[key] = value;
+    }
+
+    /// Writes the files, `monitors.json` and `files.f`.
+    pub fn write(&self, directory: &Path) -> Result<(), Diagnostic> {
+        crate::output::write_design(directory, &self.files, &format!("{:#}\n", self.manifest))
+    }
+}
+
+/// An added input of a simulated top, which gives its value to an `inout` port or a symbol.
+#[derive(Debug, Clone)]
+pub struct FreePort {
+    pub name: String,
+    pub width: u32,
+    pub net: NetId,
+    pub is_constant: bool,
+}
