@@ -1,8 +1,9 @@
 //! Automata to circuits, and circuits to Verilog that is attached to a copy of the design.
 //!
 //! An [`Automaton`](rtlmon_automata::Automaton) follows one attempt. `machine` lays all its states
-//! out and shrinks them, `circuit` gives them registers, and [`attach()`] prints the result into the
-//! design. `status` and `repair` add blocks to the top, as `wiring` between hand-written modules.
+//! out and shrinks them, `circuit` gives them registers, and [`attach()`] prints the result into
+//! the design. `status` and `repair` add blocks to the top, as `wiring` between hand-written
+//! modules.
 
 mod attach;
 mod bus;

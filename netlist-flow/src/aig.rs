@@ -24,6 +24,11 @@ impl Lit {
         self.0 as usize / 2
     }
 
+    /// The literal's number in AIGER: twice its node's, and one more if it is negated.
+    pub fn code(self) -> u32 {
+        self.0
+    }
+
     pub fn is_negated(self) -> bool {
         self.0 & 1 == 1
     }
@@ -384,5 +389,98 @@ impl Aig {
 
     pub fn identity(&self) -> Vec<Lit> {
         (0..self.size()).map(Lit::of).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::samples;
+    use crate::trace::Simulator;
+
+    #[test]
+    fn every_gate_over_any_operands_has_its_truth_table() {
+        let mut aig = Aig::default();
+        let inputs = [0xaa, 0xcc, 0xf0].map(|table: u8| (aig.input(), table));
+        let operands = inputs
+            .into_iter()
+            .chain([(Lit::FALSE, 0)])
+            .flat_map(|(lit, table)| [(lit, table), (!lit, !table)])
+            .collect_vec();
+
+        let mut gates = Vec::new();
+        for (a, b, c) in itertools::iproduct!(&operands, &operands, &operands) {
+            gates.extend([
+                (aig.and(a.0, b.0), a.1 & b.1),
+                (aig.xor(a.0, b.0), a.1 ^ b.1),
+                (aig.any([a.0, b.0, c.0]), a.1 | b.1 | c.1),
+                (aig.mux(a.0, b.0, c.0), a.1 & b.1 | !a.1 & c.1),
+            ]);
+        }
+
+        let mut simulator = Simulator::new(&aig, 0..aig.size());
+        for (input, table) in inputs {
+            simulator.values[input.var()] = table.into();
+        }
+        simulator.settle();
+        for (gate, table) in gates {
+            assert_eq!(simulator.word(gate) as u8, table);
+        }
+    }
+
+    #[test]
+    fn trivial_and_repeated_gates_add_no_node() {
+        let mut aig = Aig::default();
+        let [a, b] = [(); 2].map(|()| aig.input());
+        let both = aig.and(a, b);
+        let size = aig.size();
+
+        assert_eq!([aig.and(b, a), aig.or(!a, !b)], [both, !both]);
+        assert_eq!(
+            [aig.and(a, a), aig.and(a, Lit::TRUE), aig.mux(b, a, a)],
+            [a; 3]
+        );
+        assert_eq!(
+            [aig.and(a, !a), aig.and(a, Lit::FALSE), aig.xor(a, a)],
+            [Lit::FALSE; 3]
+        );
+        assert_eq!(aig.size(), size);
+    }
+
+    #[test]
+    fn a_cone_leaves_out_what_a_fixed_latch_shuts_off() {
+        let mut aig = Aig::default();
+        let [a, b] = [(); 2].map(|()| aig.input());
+        let select = aig.latch(None);
+        let chosen = aig.mux(select, a, b);
+        aig.fix(select, true);
+
+        let cone = aig.cone([chosen]);
+        assert_eq!(cone.aig.size(), 2);
+        assert_eq!(cone.originals[&chosen.through(&cone.copies).var()], a.var());
+    }
+
+    #[test]
+    fn a_cone_runs_as_the_whole_graph_does() {
+        for sample in samples(30) {
+            let root = sample.latches[2];
+            let cone = sample.aig.cone([root]);
+            let mut part = Simulator::new(&cone.aig, 0..cone.aig.size());
+            let mut state = 0b10;
+            for input in [0, 3, 1, 1, 2, 0, 3, 2] {
+                let ones = part
+                    .inputs
+                    .iter()
+                    .copied()
+                    .filter(|var| sample.holds(Lit::of(cone.originals[var]), state, input));
+                part.apply(&ones.collect_vec());
+                assert_eq!(
+                    part.holds(root.through(&cone.copies)),
+                    sample.holds(root, state, input)
+                );
+                part.advance();
+                state = sample.next(state, input);
+            }
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 use rtlmon_frontend::Design;
-use rtlmon_monitor_gen::{Options, Standalone};
+use rtlmon_monitor_gen::{Options, Standalone, monitor_support};
 use rtlmon_support::Result;
 use rtlmon_support::tool::WorkDirectory;
 use serde_json::Value;
@@ -90,7 +90,7 @@ pub fn monitor_costs(design: &Design, options: Options) -> Result<Vec<Cost>> {
         .collect::<Result<_>>()?;
 
     let distinct: HashSet<&String> = texts.iter().flatten().collect();
-    let support = Standalone::support();
+    let support = monitor_support();
     let cost = |text| Ok((text, cost_of(&format!("{text}{support}"), "monitor")?));
     let costs: HashMap<_, _> = distinct.into_par_iter().map(cost).collect::<Result<_>>()?;
     Ok(texts

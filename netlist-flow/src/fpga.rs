@@ -98,7 +98,12 @@ pub fn place_and_route(
          delete t:$scopeinfo\nwrite_verilog -noattr {verilog}\n{unpin}\nwrite_json {json}"
     );
     synthesize(work, design, &script)?;
+    run_nextpnr(work, target)?;
+    read_report(work, target)
+}
 
+/// From `netlist.json` to `placed.asc` and `report.json`.
+fn run_nextpnr(work: &WorkDirectory, target: &FpgaTarget) -> Result<()> {
     let mut nextpnr = Command::new("nextpnr-ice40");
     nextpnr.args([
         "--quiet",
@@ -136,7 +141,10 @@ pub fn place_and_route(
         nextpnr.args(["--pcf", "pins.pcf"]);
     }
 
-    work.run(&mut nextpnr, "nextpnr-ice40")?;
+    work.run(&mut nextpnr, "nextpnr-ice40").map(drop)
+}
+
+fn read_report(work: &WorkDirectory, target: &FpgaTarget) -> Result<Placed> {
     let report: serde_json::Value = read_json(work, "report.json")?;
     let usage = |kind: &str| {
         ["used", "available"]
@@ -171,7 +179,47 @@ pub fn build(
     directory: &Path,
     target: &FpgaTarget,
 ) -> Result<Built> {
-    let added_ports = &attached.ports;
+    let unpinned = unpinned_ports(&attached.ports, target)?;
+    let without = |ports: &[&String]| {
+        ports
+            .iter()
+            .map(|port| format!("delete -port {top}/{port}\n"))
+            .join("")
+    };
+    let bare = format!(
+        "{}setattr -unset keep rtlmon_* w:*u_rtlmon*",
+        without(&plain.ports.iter().collect_vec())
+    );
+
+    let monitored = WorkDirectory::new()?;
+    let original = WorkDirectory::new()?;
+    let place = |work, design: &Attached, prepare: &str| {
+        let hdl = Hdl {
+            files: &design.files,
+            top,
+            directory,
+        };
+        place_and_route(work, &hdl, prepare, target)
+    };
+    let (with_monitors, without_monitors) = rayon::join(
+        || place(&monitored, attached, &without(&unpinned)),
+        || place(&original, plain, &bare),
+    );
+    let with_monitors = with_monitors?;
+    let without_monitors = without_monitors?;
+
+    let bitstream = pack(&monitored)?;
+    let netlist = format!("// {MARKER}\n{}", monitored.read_text("netlist.out")?);
+    Ok(Built {
+        with_monitors,
+        without_monitors,
+        bitstream,
+        netlist,
+    })
+}
+
+/// The added ports that the pin file leaves out. It is an error if nothing could then be read.
+fn unpinned_ports<'p>(added_ports: &'p [String], target: &FpgaTarget) -> Result<Vec<&'p String>> {
     let words = target
         .pins
         .iter()
@@ -208,67 +256,23 @@ pub fn build(
         )));
     }
 
-    let without = |ports: &[&String]| {
-        ports
-            .iter()
-            .map(|port| format!("delete -port {top}/{port}\n"))
-            .join("")
-    };
-    let bare = format!(
-        "{}setattr -unset keep rtlmon_* w:*u_rtlmon*",
-        without(&plain.ports.iter().collect_vec())
-    );
+    Ok(unpinned)
+}
 
-    let monitored = WorkDirectory::new()?;
-    let original = WorkDirectory::new()?;
-    let (with_monitors, without_monitors) = rayon::join(
-        || {
-            place_and_route(
-                &monitored,
-                &Hdl {
-                    files: &attached.files,
-                    top,
-                    directory,
-                },
-                &without(&unpinned),
-                target,
-            )
-        },
-        || {
-            place_and_route(
-                &original,
-                &Hdl {
-                    files: &plain.files,
-                    top,
-                    directory,
-                },
-                &bare,
-                target,
-            )
-        },
-    );
-    let with_monitors = with_monitors?;
-    let without_monitors = without_monitors?;
-
+/// The bitstream of `placed.asc`, marked as rtlmon's.
+fn pack(work: &WorkDirectory) -> Result<Vec<u8>> {
     // icepack copies the lines after `.comment` to the start of the bitstream.
-    let placed = monitored.read_text("placed.asc")?;
-    monitored.write(
+    let placed = work.read_text("placed.asc")?;
+    work.write(
         "marked.asc",
         format!(
             ".comment\n{MARKER}\n{}",
             &placed[placed.find(".device").unwrap_or(0)..]
         ),
     )?;
-    monitored.run(
+    work.run(
         Command::new("icepack").args(["marked.asc", "bitstream.bin"]),
         "fpga-icestorm",
     )?;
-
-    let netlist = format!("// {MARKER}\n{}", monitored.read_text("netlist.out")?);
-    Ok(Built {
-        with_monitors,
-        without_monitors,
-        bitstream: monitored.read("bitstream.bin")?,
-        netlist,
-    })
+    work.read("bitstream.bin")
 }

@@ -1,5 +1,8 @@
-//! Every run of Yosys, ABC and nextpnr: proofs that monitors are right, cell counts, and FPGA
-//! builds.
+//! All that works on netlists: proofs, look-ahead monitors, shadows, cell counts and FPGA builds.
+//!
+//! For a proof, `source` rewrites the design for `yosys`, `netlist` turns its cells into an `aig`,
+//! and `model` adds clocks, resets and monitors. `proof` asks its queries of the `engines`, which
+//! stand on `sat`, `symbolic` and ABC.
 
 mod aig;
 mod cells;
@@ -16,6 +19,8 @@ mod shadow;
 mod source;
 mod symbolic;
 mod ternary;
+#[cfg(test)]
+mod testing;
 mod trace;
 mod verify;
 mod yosys;

@@ -1,6 +1,7 @@
 //! Tries each move of a repair table offline, so that the learner has fewer to choose from
 //! (Seshia's section 5.2).
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -10,9 +11,9 @@ use rtlmon_monitor_gen::{Repair, fingerprint};
 use rtlmon_support::{Diagnostic, Result, Stored};
 use serde::{Deserialize, Serialize};
 
-use crate::engines::{Answer, Goal, Need, System};
+use crate::engines::{PerQuery, Priority, Query, QueryId, System};
 use crate::model::{Harness, Model};
-use crate::proof::{Questions, Rules, decide_with_conjectures};
+use crate::proof::{Assumptions, Queries, decide_with_conjectures};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "verdict", rename_all = "lowercase")]
@@ -39,15 +40,25 @@ pub struct Pruning {
     pub moves: Vec<TriedMove>,
 }
 
+/// The queries about one assertion that defines a failure.
+struct Judged {
+    assertion: AssertionId,
+    /// A run for one of these refutes a move.
+    failures: Vec<QueryId>,
+    /// It must be unreachable too, for a move to be a fix.
+    overflow: Option<QueryId>,
+    /// It must have a run, for a fix not to be vacuous.
+    tested: Option<QueryId>,
+}
+
+/// The design with the move as a symbolic constant, which each trial fixes.
 struct Trials<'t> {
     design: &'t Design<'t>,
     model: Model,
     system: System,
-    goals: Vec<Goal>,
-    /// For each assertion that defines a failure: the goals that must be refuted, and the one that
-    /// must be reached.
-    judged: Vec<(AssertionId, Vec<usize>, Option<usize>)>,
-    /// Whether the goals say all that those assertions do.
+    queries: PerQuery<Query>,
+    judged: Vec<Judged>,
+    /// Whether the queries say all that those assertions do.
     is_whole: bool,
 }
 
@@ -59,54 +70,7 @@ pub fn prune(
     repair: &Repair,
     limit: Duration,
 ) -> Result<Pruning, Vec<Diagnostic>> {
-    let mut model = Model::new(design, harness, Some(repair))?;
-    let rules = Rules::new(&mut model);
-    let questions = Questions::new(design, &mut model, &rules);
-    let system = questions.system(&mut model, &rules);
-    let named = repair.judged(design)?;
-    let mut goals = questions
-        .goals
-        .iter()
-        .map(|goal| Goal {
-            need: Need::Optional,
-            ..goal.clone()
-        })
-        .collect_vec();
-
-    let mut judged = Vec::new();
-    for (index, asked) in named
-        .iter()
-        .filter_map(|&index| Some((index, questions.of[index].as_ref()?)))
-    {
-        let failing = asked
-            .infinite
-            .into_iter()
-            .chain([asked.finite])
-            .collect_vec();
-        failing
-            .iter()
-            .for_each(|&goal| goals[goal].need = Need::Decisive);
-        asked
-            .tested
-            .iter()
-            .chain(&asked.overflow)
-            .for_each(|&goal| goals[goal].need = Need::Answer);
-        judged.push((
-            index,
-            failing.into_iter().chain(asked.overflow).collect(),
-            asked.tested,
-        ));
-    }
-
-    let trials = Trials {
-        design,
-        model,
-        system,
-        goals,
-        is_whole: judged.len() == named.len(),
-        judged,
-    };
-
+    let trials = Trials::new(design, harness, repair)?;
     let deadline = Instant::now() + limit;
     let mut findings = vec![MoveVerdict::Open { depth: 0 }; repair.moves.len()];
     for parts in [3, 1] {
@@ -141,7 +105,52 @@ pub fn prune(
     })
 }
 
-impl Trials<'_> {
+impl<'t> Trials<'t> {
+    fn new(
+        design: &'t Design,
+        harness: &Harness,
+        repair: &Repair,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let mut model = Model::new(design, harness, Some(repair))?;
+        let assumed = Assumptions::new(&mut model);
+        let asked = Queries::new(design, &mut model, &assumed);
+        let system = asked.system(&mut model, &assumed);
+
+        let named = repair.judged(design)?;
+        let judge = |&assertion: &AssertionId| {
+            let own = asked.of[assertion].as_ref()?;
+            Some(Judged {
+                assertion,
+                failures: own.infinite.into_iter().chain([own.finite]).collect(),
+                overflow: own.overflow,
+                tested: own.tested,
+            })
+        };
+        let judged = named.iter().filter_map(judge).collect_vec();
+
+        // The other assertions are worth proving only as lemmas.
+        let mut queries = asked.all;
+        queries
+            .iter_mut()
+            .for_each(|query| query.priority = Priority::Optional);
+        for own in &judged {
+            for &query in &own.failures {
+                queries[query].priority = Priority::Decisive;
+            }
+            for &query in own.tested.iter().chain(&own.overflow) {
+                queries[query].priority = Priority::AnyRun;
+            }
+        }
+        Ok(Self {
+            design,
+            model,
+            system,
+            queries,
+            is_whole: judged.len() == named.len(),
+            judged,
+        })
+    }
+
     fn run(&self, number: usize, limit: Duration) -> Result<MoveVerdict> {
         let mut system = self.system.clone();
         for (position, &bit) in self.model.moves.iter().enumerate() {
@@ -150,42 +159,31 @@ impl Trials<'_> {
             system.facts = system.aig.and(system.facts, bit.negated_if(!value));
         }
 
-        let answers = decide_with_conjectures(&self.model, &mut system, &self.goals, limit)?;
-        let failure = |(index, failing, _): &(AssertionId, Vec<usize>, _)| {
-            let decisive = failing
-                .iter()
-                .filter(|&&goal| self.goals[goal].need == Need::Decisive);
-            let steps = decisive
-                .filter_map(|&goal| Some(answers[goal].run.as_ref()?.steps.len()))
-                .min()?;
-            Some(MoveVerdict::Refuted {
-                assertion: self.design.assertions[*index].name.clone(),
-                steps,
-            })
-        };
+        let answers = decide_with_conjectures(&self.model, &mut system, &self.queries, limit)?;
+        for own in &self.judged {
+            let runs = own.failures.iter().flat_map(|&query| &answers[query].run);
+            if let Some(steps) = runs.map(|run| run.steps.len()).min() {
+                let assertion = self.design.assertions[own.assertion].name.clone();
+                return Ok(MoveVerdict::Refuted { assertion, steps });
+            }
+        }
 
-        let failing = || {
-            self.judged
-                .iter()
-                .flat_map(|judged| &judged.1)
-                .map(|&goal| &answers[goal])
-        };
-        let depth = failing()
-            .filter(|answer| answer.refuted_by.is_none())
-            .map(|answer: &Answer| answer.clear)
-            .min();
-
-        let is_tested = self
+        let depth = self
             .judged
             .iter()
-            .filter_map(|judged| judged.2)
-            .all(|goal| answers[goal].run.is_some());
-        Ok(self.judged.iter().find_map(failure).unwrap_or(match depth {
+            .flat_map(|own| own.failures.iter().chain(&own.overflow))
+            .map(|&query| &answers[query])
+            .filter(|answer| answer.unreachable_by.is_none())
+            .map(|answer| answer.safe_steps)
+            .min();
+        let mut tests = self.judged.iter().filter_map(|own| own.tested);
+        let is_tested = tests.all(|query| answers[query].run.is_some());
+        Ok(match depth {
             None if is_tested && self.is_whole => MoveVerdict::Fix,
             _ => MoveVerdict::Open {
                 depth: depth.unwrap_or(0),
             },
-        }))
+        })
     }
 }
 
@@ -217,7 +215,7 @@ impl Pruning {
     /// were taken out.
     pub fn apply(&self, repair: &mut Repair) -> usize {
         let is_refuted = |tried: &&TriedMove| matches!(tried.finding, MoveVerdict::Refuted { .. });
-        let refuted: std::collections::HashSet<&String> = self
+        let refuted: HashSet<&String> = self
             .moves
             .iter()
             .filter(is_refuted)

@@ -115,6 +115,15 @@ fn number(cell: &Value, parameter: &str) -> u64 {
         .unwrap_or(0)
 }
 
+/// Whether a kind of cell is a black box, a latch or a flip-flop.
+fn may_hold_state(kind: &str) -> bool {
+    let is_storage = ["latch", "ff", "$sr"]
+        .iter()
+        .any(|part| kind.contains(part));
+    !kind.starts_with('$') || is_storage && kind != "$tribuf"
+}
+
+/// Takes the state out of a module of Yosys's JSON.
 struct Cutter<'m> {
     module: &'m Value,
     ports: Map<String, Value>,
@@ -249,11 +258,22 @@ impl<'m> Cutter<'m> {
         }
     }
 
+    /// The input that clocks all the state, if one does, and whether on its rising edge.
+    fn clock(&self) -> Option<(String, bool)> {
+        let &(net, is_rising) = self.clocks.iter().exactly_one().ok()?;
+        let is_clock = |port: &Value| {
+            port["direction"] == "input"
+                && matches!(elements(&port["bits"]), [only] if only.as_u64() == net)
+        };
+        let (name, _) = members(&self.module["ports"]).find(|(_, port)| is_clock(port))?;
+        Some((name.clone(), is_rising))
+    }
+
     /// The core without its text, and the module of its logic.
     fn cut(mut self) -> Result<(Core, Value)> {
-        let cells = || members(&self.module["cells"]);
+        let cells = members(&self.module["cells"]);
         let is_ram = |cell: &Value| cell["type"] == "$mem_v2" && number(cell, "WR_PORTS") > 0;
-        let outputs = cells()
+        let outputs = cells
             .filter(|(_, cell)| is_ram(cell))
             .flat_map(|(_, cell)| elements(&cell["connections"]["RD_DATA"]));
         let read_data = outputs.filter_map(Value::as_u64).collect();
@@ -271,13 +291,7 @@ impl<'m> Cutter<'m> {
                 _ if is_ram(cell) && number(cell, "WR_CLK_ENABLE") == 1 => {
                     memories.push(self.memory(format!("rtlmon_memory{}", memories.len()), cell))
                 }
-                kind if is_ram(cell)
-                    || !kind.starts_with('$')
-                    || ["latch", "ff", "$sr"]
-                        .iter()
-                        .any(|part| kind.contains(part))
-                        && kind != "$tribuf" =>
-                {
+                kind if is_ram(cell) || may_hold_state(kind) => {
                     let place = cell["attributes"]["src"]
                         .as_str()
                         .and_then(|places| places.rsplit('|').next())
@@ -291,32 +305,12 @@ impl<'m> Cutter<'m> {
             }
         }
 
-        let is_input = |port: &Value| port["direction"] == "input";
-        let clock = self
-            .clocks
-            .iter()
-            .exactly_one()
-            .ok()
-            .and_then(|&(net, is_rising)| {
-                let is_it = |port: &Value| {
-                    is_input(port)
-                        && matches!(elements(&port["bits"]), [only] if only.as_u64() == net)
-                };
-                Some((
-                    members(&self.module["ports"])
-                        .find(|(_, port)| is_it(port))?
-                        .0
-                        .clone(),
-                    is_rising,
-                ))
-            });
-
-        let clock = clock.ok_or_else(|| {
+        let clock = self.clock().ok_or_else(|| {
             Diagnostic::new("all of the instance's state must be on one edge of one of its inputs")
         })?;
         let port = |(name, port): (&String, &Value)| CorePort {
             name: name.clone(),
-            is_input: is_input(port),
+            is_input: port["direction"] == "input",
             width: elements(&port["bits"]).len() as u32,
             is_signed: port["signed"] == 1,
         };

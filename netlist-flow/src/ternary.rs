@@ -104,3 +104,56 @@ impl TernarySimulator {
             .for_each(|(&(var, _), value)| self.values[var] = value);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::samples;
+
+    #[test]
+    fn a_known_bit_is_the_same_whatever_each_x_is() {
+        let mut known = 0;
+        for sample in samples(60) {
+            let mut simulator = TernarySimulator::new(&sample.aig, sample.latches.iter().copied());
+            let mut states = sample.initial_states();
+            for level in [0, 1, 1, 0, 1, 0] {
+                // The second input stays X.
+                simulator.set(sample.inputs[0], u64::from(level).wrapping_neg());
+                simulator.settle();
+                simulator.advance();
+                states = states
+                    .iter()
+                    .flat_map(|&state| [level, level | 2].map(|input| sample.next(state, input)))
+                    .collect();
+
+                for &latch in sample
+                    .latches
+                    .iter()
+                    .filter(|latch| simulator.is_known(latch.var()))
+                {
+                    let is_high = simulator.get(latch).high != 0;
+                    assert!(
+                        states
+                            .iter()
+                            .all(|&state| sample.holds(latch, state, 0) == is_high)
+                    );
+                    known += 1;
+                }
+            }
+        }
+        assert!(known > 100);
+    }
+
+    #[test]
+    fn a_zero_hides_an_x_and_a_one_does_not() {
+        let mut aig = Aig::default();
+        let [gate, unknown] = [(); 2].map(|()| aig.input());
+        let both = aig.and(gate, unknown);
+
+        let mut simulator = TernarySimulator::new(&aig, [both]);
+        simulator.set(gate, 0b10);
+        simulator.settle();
+        let Ternary { high, low } = simulator.get(both);
+        assert_eq!((high, low), (0, !0b10));
+    }
+}

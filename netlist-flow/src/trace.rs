@@ -10,6 +10,15 @@ pub struct Trace {
     pub loop_start: Option<usize>,
 }
 
+impl Trace {
+    pub fn finite(steps: Vec<Vec<Var>>) -> Self {
+        Self {
+            steps,
+            loop_start: None,
+        }
+    }
+}
+
 impl Cone {
     /// A run of the part as one of the whole. Inputs that were added to the part are dropped.
     pub fn lift(&self, trace: &Trace) -> Trace {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use rayon::prelude::*;
 use rtlmon_frontend::Design;
-use rtlmon_monitor_gen::{Detect, Options, Standalone};
+use rtlmon_monitor_gen::{Detect, Options, Standalone, monitor_support};
 use rtlmon_support::Result;
 use rtlmon_support::tool::WorkDirectory;
 
@@ -109,18 +109,18 @@ pub fn compare(
 
     work.write(
         "miter.v",
-        format!(
-            "{modules}{}{}",
-            Standalone::support(),
-            miter(monitors, detect)
-        ),
+        format!("{modules}{}{}", monitor_support(), miter(monitors, detect)),
     )?;
 
     let script = "read_verilog -sv miter.v; hierarchy -top miter\n\
                   proc; flatten; memory_collect; memory_map; setattr -unset keep; opt -nosdff -nodffe\n\
                   techmap; dffunmap; aigmap; setundef -zero; opt_clean; write_aiger -zinit miter.aig";
     yosys::run(&work, script)?;
+    decide_miter(&work, limit)
+}
 
+/// Asks ABC whether the output of `miter.aig` can be high.
+fn decide_miter(work: &WorkDirectory, limit: Duration) -> Result<Proof> {
     // Induction settles most at once. BDDs do better than PDR at showing a counter equal to a
     // chain.
     let engines = [
@@ -131,11 +131,11 @@ pub fn compare(
     ];
     for (engine, share) in engines {
         let deadline = Instant::now() + limit.mul_f64(share);
-        let said = abc::say(&work, &format!("read miter.aig; strash; {engine}"), || {
+        let output = abc::output_of(work, &format!("read miter.aig; strash; {engine}"), || {
             Instant::now() > deadline
         })?;
-        let frame = abc::number_after(&said, "was asserted in frame ").map(|frame| frame as u64);
-        if let Some(frame) = frame.or(said.contains("NOT EQUIVALENT").then_some(0)) {
+        let frame = abc::number_after(&output, "was asserted in frame ").map(|frame| frame as u64);
+        if let Some(frame) = frame.or(output.contains("NOT EQUIVALENT").then_some(0)) {
             return Ok(Proof::Differs(frame));
         }
 
@@ -145,7 +145,7 @@ pub fn compare(
             "proved unreachable after",
         ]
         .iter()
-        .any(|words| said.contains(words))
+        .any(|words| output.contains(words))
         {
             return Ok(Proof::Equal);
         }

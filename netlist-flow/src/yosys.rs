@@ -12,7 +12,7 @@ use rtlmon_support::{Diagnostic, Result};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::source::{Load, Source, without_additions};
+use crate::source::{MemoryLoad, Source, without_additions};
 
 const SCRIPT: &str = "script.ys";
 const LOG: &str = "log";
@@ -126,7 +126,7 @@ impl Hdl<'_> {
         reader: Reader,
         before: &str,
         after: &str,
-    ) -> Result<Vec<Load>> {
+    ) -> Result<Vec<MemoryLoad>> {
         let top = self.top;
         if !top.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
             return Err(Diagnostic::new(format!(
@@ -150,7 +150,12 @@ impl Hdl<'_> {
     }
 
     /// What the design's calls of `$readmemh` load, once it is elaborated.
-    fn loads(&self, source: &Source, work: &WorkDirectory, before: &str) -> Result<Vec<Load>> {
+    fn loads(
+        &self,
+        source: &Source,
+        work: &WorkDirectory,
+        before: &str,
+    ) -> Result<Vec<MemoryLoad>> {
         let Some(files) = source.asking_for_loads()? else {
             return Ok(Vec::new());
         };

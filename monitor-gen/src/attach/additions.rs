@@ -29,8 +29,8 @@ pub struct Attached {
     pub symbolic: Vec<String>,
     /// The names of the top's added ports.
     pub ports: Vec<String>,
-    /// Whether latches wait for [`SAMPLE_PORT`](crate::SAMPLE_PORT) to fall, which it must then do in the time step of
-    /// each edge.
+    /// Whether latches wait for [`SAMPLE_PORT`](crate::SAMPLE_PORT) to fall, which it must then do
+    /// in the time step of each edge.
     pub delays_latches: bool,
     /// The added ports that take stimulus.
     pub free: Vec<FreePort>,

@@ -91,7 +91,8 @@ impl<'a> Layout<'_, 'a> {
         }
     }
 
-    /// An instantiation as one statement for each instance, with what [`Self::child`] `added` to it.
+    /// An instantiation as one statement for each instance, with what [`Self::child`] `added` to
+    /// it.
     fn instantiation(
         &self,
         site: Site,

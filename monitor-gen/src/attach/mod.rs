@@ -2,8 +2,8 @@
 //!
 //! Yosys's reader drops `bind`, and turns hierarchical names into X without an error. So the copy
 //! has neither: a bound checker becomes an instance, and every signal that crosses a module travels
-//! on a [`Bus`](crate::Bus) of added ports. A module is printed once for each distinct result, which is how
-//! parameters and `bind` sets get their own clones.
+//! on a [`Bus`](crate::Bus) of added ports. A module is printed once for each distinct result,
+//! which is how parameters and `bind` sets get their own clones.
 //!
 //! In order: `monitors` compiles a module for each scope. `strip` and `simulation` make the edits
 //! that all copies share, and `taps` and `expose` bring each signal that is read within reach.

@@ -77,8 +77,8 @@ impl Layout<'_, '_> {
         })
     }
 
-    /// Makes a port of each bus that leaves the top and a wire of each other, and adds the remaining
-    /// ports. Gives the ports' names.
+    /// Makes a port of each bus that leaves the top and a wire of each other, and adds the
+    /// remaining ports. Gives the ports' names.
     fn declare_buses_and_ports(
         &self,
         buses: &Buses,

@@ -230,7 +230,8 @@ impl Printer<'_, '_, '_> {
         self.line(text, None);
     }
 
-    /// A block RAM that is written with `next` and read into `name`, in a process that begins with `head`.
+    /// A block RAM that is written with `next` and read into `name`, in a process that begins with
+    /// `head`.
     fn memory(
         &mut self,
         register: &Register,
@@ -247,10 +248,10 @@ impl Printer<'_, '_, '_> {
         let write = self.bare(memory.write_address);
         let read = self.bare(memory.read_address);
         format!(
-            "(* ram_style = \"block\", no_rw_check *) reg {}{store} [0:{}];\n  integer \
-                 {index};\n  initial for ({index} = 0; {index} < {depth}; \
-                 {index} = {index} + 1) {store}[{index}] = {zero};\n  {head}begin\n    \
-                 {store}[{write}] <= {next};\n    {name} <= {store}[{read}];\n  end",
+            "(* ram_style = \"block\", no_rw_check *) reg {}{store} [0:{}];\n  integer {index};\n  \
+             initial for ({index} = 0; {index} < {depth}; \
+             {index} = {index} + 1) {store}[{index}] = {zero};\n  {head}begin\n    \
+             {store}[{write}] <= {next};\n    {name} <= {store}[{read}];\n  end",
             range(width),
             depth - 1
         )

@@ -246,7 +246,8 @@ impl Circuit<'_, '_> {
     }
 
     /// Follows the one attempt that the prover picks, through the negated property. That decides
-    /// liveness, and needs no more than one slot. `counts` is high on the ticks that are not disabled.
+    /// liveness, and needs no more than one slot. `counts` is high on the ticks that are not
+    /// disabled.
     fn refute(
         &mut self,
         assertion: &Assertion,

@@ -225,7 +225,8 @@ impl Circuit<'_, '_> {
         self.graph.all(tests)
     }
 
-    /// Gives each request the first free one of `count` slots. The result is high if one finds none.
+    /// Gives each request the first free one of `count` slots. The result is high if one finds
+    /// none.
     fn pool(&mut self, requests: Vec<Slot>, count: usize, slots: &mut Slots) -> Result<Expr> {
         let nodes = slots.machine.nodes.iter_enumerated();
         let shape = Slot {

@@ -1,9 +1,9 @@
 //! A shadow copy of one instance, which replays a failed round in hardware.
 //!
 //! A replay needs the round's starting state, which a copy that merely runs alongside loses as soon
-//! as it falls behind. So the instance is split into its state and a [`Core`](super::Core) with none. The core
-//! is instantiated twice, and each register and memory becomes a module that serves both and can
-//! hand the live state to the shadow.
+//! as it falls behind. So the instance is split into its state and a [`Core`](super::Core) with
+//! none. The core is instantiated twice, and each register and memory becomes a module that serves
+//! both and can hand the live state to the shadow.
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Direction, Name};

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rtlmon_support::Result;
 use rtlmon_support::tool::{self, WorkDirectory};
 
-use super::Said;
+use super::Finding;
 use crate::aig::{Aig, Lit, Node, Var};
 use crate::trace::Trace;
 
@@ -24,7 +24,7 @@ pub fn aiger(aig: &Aig, target: Lit) -> (Vec<u8>, Vec<Var>) {
     free.iter().for_each(|&var| copies[var] = plain.input());
 
     // ABC wants an input and a latch in any case.
-    let inputs = plain.input().var();
+    plain.input();
     let is_later = plain.before(Lit::TRUE, false);
     let latches = vars
         .iter()
@@ -59,22 +59,27 @@ pub fn aiger(aig: &Aig, target: Lit) -> (Vec<u8>, Vec<Var>) {
         );
     }
 
+    (encode(&plain, target.through(&copies)), free)
+}
+
+/// The graph must have its inputs first, then its latches, and then its gates.
+fn encode(plain: &Aig, output: Lit) -> Vec<u8> {
     let number = |lit: Lit| lit.var() * 2 + usize::from(lit.is_negated());
     let last = plain.size() - 1;
-    let first_gate = inputs + latches.len() + 2;
-    let header = format!(
-        "aig {last} {inputs} {} 1 {}\n",
-        latches.len() + 1,
+    let inputs = (1..=last)
+        .take_while(|&var| plain[var] == Node::Input)
+        .count();
+    let latches = plain.latches().count();
+    let first_gate = 1 + inputs + latches;
+    let mut text = format!(
+        "aig {last} {inputs} {latches} 1 {}\n",
         plain.size() - first_gate
     );
+    for lit in plain.latches().map(|(_, next, _)| next).chain([output]) {
+        text += &format!("{}\n", number(lit));
+    }
 
-    let lines = plain
-        .latches()
-        .map(|latch| latch.1)
-        .chain([target.through(&copies)])
-        .map(|lit| format!("{}\n", number(lit)));
-
-    let mut bytes = (header + &lines.collect::<String>()).into_bytes();
+    let mut bytes = text.into_bytes();
     for var in first_gate..plain.size() {
         let Node::And(low, high) = plain[var] else {
             unreachable!("gates come last")
@@ -84,11 +89,12 @@ pub fn aiger(aig: &Aig, target: Lit) -> (Vec<u8>, Vec<Var>) {
         }
     }
 
-    (bytes, free)
+    bytes
 }
 
-pub fn number_after(said: &str, words: &str) -> Option<usize> {
-    said.rsplit_once(words)?
+pub fn number_after(output: &str, words: &str) -> Option<usize> {
+    output
+        .rsplit_once(words)?
         .1
         .split(|c: char| !c.is_ascii_digit())
         .next()?
@@ -97,7 +103,11 @@ pub fn number_after(said: &str, words: &str) -> Option<usize> {
 }
 
 /// What ABC prints for its commands, by the time that it `is_late`.
-pub fn say(work: &WorkDirectory, commands: &str, is_late: impl Fn() -> bool) -> Result<String> {
+pub fn output_of(
+    work: &WorkDirectory,
+    commands: &str,
+    is_late: impl Fn() -> bool,
+) -> Result<String> {
     work.run_until(
         Command::new(tool::abc()).args(["-s", "-q", commands]),
         "yosys",
@@ -112,41 +122,39 @@ pub(super) fn run(
     script: &str,
     deadline: Instant,
     is_moot: impl Fn() -> bool,
-) -> Result<Said> {
+) -> Result<Finding> {
     let work = WorkDirectory::new()?;
     let (bytes, free) = aiger(aig, target);
     work.write("goal.aig", bytes)?;
 
     let commands = format!("read goal.aig; {script}; write_status goal.status");
-    let said = say(&work, &commands, || is_moot() || Instant::now() > deadline)?;
+    let output = output_of(&work, &commands, || is_moot() || Instant::now() > deadline)?;
     let status = work.read_text("goal.status").unwrap_or_default();
     let lines = status.lines().collect_vec();
     Ok(
         match lines.first().and_then(|line| line.split(' ').next()) {
-            Some("snl_UNSAT") => Said::Unreachable,
+            Some("snl_UNSAT") => Finding::Unreachable,
             Some("snl_SAT") if lines.len() >= 3 => {
-                let steps =
-                    lines[2]
-                        .as_bytes()
-                        .chunks(free.len() + 1)
-                        .enumerate()
-                        .map(|(step, digits)| {
-                            free.iter()
-                                .zip(digits)
-                                .filter(|&(&var, &digit)| digit == b'1' && aig.is_free(var, step))
-                                .map(|(&var, _)| var)
-                                .collect()
-                        });
-                Said::Reached(Trace {
-                    steps: steps.collect(),
-                    loop_start: None,
-                })
+                Finding::Reached(counterexample(aig, &free, lines[2]))
             }
-            _ => Said::Unknown(
-                number_after(&said, "No output asserted in ")
-                    .filter(|_| script.starts_with("bmc"))
-                    .unwrap_or(0),
-            ),
+            _ if script.starts_with("bmc") => {
+                Finding::Undecided(number_after(&output, "No output asserted in ").unwrap_or(0))
+            }
+            _ => Finding::Undecided(0),
         },
     )
+}
+
+/// For each step there is a digit for each of the `free` nodes, and one for the spare input.
+fn counterexample(aig: &Aig, free: &[Var], digits: &str) -> Trace {
+    let ones = |(step, digits): (usize, &[u8])| {
+        let is_one = |&(&var, &digit): &(&Var, &u8)| digit == b'1' && aig.is_free(var, step);
+        free.iter()
+            .zip(digits)
+            .filter(is_one)
+            .map(|(&var, _)| var)
+            .collect()
+    };
+    let steps = digits.as_bytes().chunks(free.len() + 1);
+    Trace::finite(steps.enumerate().map(ones).collect())
 }

@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use super::Said;
+use super::Finding;
 use crate::aig::{Aig, Lit, Node, Var};
 use crate::trace::{Simulator, Trace};
 
@@ -25,6 +25,10 @@ const MAX_STATES: usize = 1 << 23;
 const PATIENCE: Duration = Duration::from_millis(20);
 
 type State = [u64; WORDS];
+
+/// The position of the state that a step leaves, unless it is the first step, and a bit for each
+/// free node of it.
+type Origin = (Option<u32>, u32);
 
 /// Swaps rows and columns of a square of bits.
 fn transpose(rows: &mut [u64; 64]) {
@@ -81,16 +85,12 @@ struct Search {
     /// The states after the first step or later, each with the state and the choice that it came
     /// from.
     states: IndexSet<State, FxBuildHasher>,
-    origins: Vec<(Option<u32>, u32)>,
+    origins: Vec<Origin>,
 }
 
 impl Search {
     /// Takes a step in the lanes of `used`. Gives the origin of a step that hits the target.
-    fn step(
-        &mut self,
-        used: u64,
-        origin: impl Fn(usize) -> (Option<u32>, u32),
-    ) -> Option<(Option<u32>, u32)> {
+    fn step(&mut self, used: u64, origin: impl Fn(usize) -> Origin) -> Option<Origin> {
         self.simulator.settle();
         let legal = used & self.simulator.word(self.holds);
         let mut squares = [[0; 64]; WORDS];
@@ -134,10 +134,65 @@ impl Search {
         }
     }
 
-    fn run(&self, last: (Option<u32>, u32), first_choices: &[Var]) -> Said {
+    /// Tries each value of the `choices`. Gives a finding if the search ends here.
+    fn first_step(&mut self, choices: &[Var], is_late: &impl Fn() -> bool) -> Option<Finding> {
+        for base in (0..1u32 << choices.len()).step_by(64) {
+            let choice = |lane: usize| (base + lane as u32) % (1 << choices.len());
+            for (position, &var) in choices.iter().enumerate() {
+                self.simulator.values[var] = (0..64)
+                    .map(|lane| u64::from(choice(lane) >> position & 1) << lane)
+                    .sum();
+            }
+            if let Some(last) = self.step(!0, |lane| (None, choice(lane))) {
+                return Some(self.run(last, choices));
+            }
+            if base % 4_096 == 0 && is_late() || self.states.len() > MAX_STATES {
+                return Some(Finding::Undecided(0));
+            }
+        }
+
+        None
+    }
+
+    /// Takes each state of one depth through each value of the inputs, until no new state comes.
+    fn later_steps(&mut self, choices: &[Var], is_late: &impl Fn() -> bool) -> Finding {
+        let inputs = self.simulator.inputs.clone();
+        let mut done = 0;
+        let mut batches = 0usize;
+        for depth in 1.. {
+            let level = std::mem::replace(&mut done, self.states.len())..done;
+            if level.is_empty() {
+                break;
+            }
+
+            for first in level.step_by(64) {
+                let count = 64.min(done - first);
+                self.load(first..first + count);
+                for choice in 0..1u32 << inputs.len() {
+                    for (position, &var) in inputs.iter().enumerate() {
+                        self.simulator.values[var] =
+                            u64::from(choice >> position & 1).wrapping_neg();
+                    }
+                    if let Some(last) = self.step(!0 >> (64 - count), |lane| {
+                        (Some((first + lane) as u32), choice)
+                    }) {
+                        return self.run(last, choices);
+                    }
+                    batches += 1;
+                    if batches.is_multiple_of(256) && is_late() || self.states.len() > MAX_STATES {
+                        return Finding::Undecided(depth);
+                    }
+                }
+            }
+        }
+
+        Finding::Unreachable
+    }
+
+    fn run(&self, last: Origin, first_choices: &[Var]) -> Finding {
         let origins =
             std::iter::successors(Some(last), |origin| Some(self.origins[origin.0? as usize]));
-        let ones = |(from, choice): (Option<u32>, u32)| {
+        let ones = |(from, choice): Origin| {
             let free = if from.is_some() {
                 &self.simulator.inputs
             } else {
@@ -147,15 +202,14 @@ impl Search {
                 .map(|position| free[position])
                 .collect()
         };
-        Said::Reached(Trace {
-            steps: origins.map(ones).collect_vec().into_iter().rev().collect(),
-            loop_start: None,
-        })
+        Finding::Reached(Trace::finite(
+            origins.map(ones).collect_vec().into_iter().rev().collect(),
+        ))
     }
 }
 
 /// A shortest run on which `holds` always does, and `target` at last.
-pub(super) fn search(aig: &Aig, holds: Lit, target: Lit, is_late: impl Fn() -> bool) -> Said {
+pub(super) fn search(aig: &Aig, holds: Lit, target: Lit, is_late: impl Fn() -> bool) -> Finding {
     let mut simulator = Simulator::new(aig, 0..aig.size());
     let choices = first_choices(aig, [holds, target]);
     // Yosys leaves an X in what a process does not assign, mostly where it has no effect.
@@ -172,11 +226,12 @@ pub(super) fn search(aig: &Aig, holds: Lit, target: Lit, is_late: impl Fn() -> b
             .retain(|&input| is_late() || !aig.clone().ignores(&roots, &[input], PATIENCE));
     }
 
-    let inputs = simulator.inputs.clone();
     let latches = aig.latches().map(|latch| (latch.0, latch.1)).collect_vec();
-    if inputs.len() > MAX_INPUTS || latches.len() > MAX_LATCHES || choices.len() > MAX_FIRST_CHOICES
+    if simulator.inputs.len() > MAX_INPUTS
+        || latches.len() > MAX_LATCHES
+        || choices.len() > MAX_FIRST_CHOICES
     {
-        return Said::Unknown(0);
+        return Finding::Undecided(0);
     }
 
     let mut search = Search {
@@ -188,48 +243,7 @@ pub(super) fn search(aig: &Aig, holds: Lit, target: Lit, is_late: impl Fn() -> b
         origins: Vec::new(),
     };
 
-    for base in (0..1u32 << choices.len()).step_by(64) {
-        let choice = |lane: usize| (base + lane as u32) % (1 << choices.len());
-        for (position, &var) in choices.iter().enumerate() {
-            search.simulator.values[var] = (0..64)
-                .map(|lane| u64::from(choice(lane) >> position & 1) << lane)
-                .sum();
-        }
-        if let Some(last) = search.step(!0, |lane| (None, choice(lane))) {
-            return search.run(last, &choices);
-        }
-        if base % 4_096 == 0 && is_late() || search.states.len() > MAX_STATES {
-            return Said::Unknown(0);
-        }
-    }
-
-    let mut done = 0;
-    let mut batches = 0usize;
-    for depth in 1.. {
-        let level = std::mem::replace(&mut done, search.states.len())..done;
-        if level.is_empty() {
-            break;
-        }
-
-        for first in level.step_by(64) {
-            let count = 64.min(done - first);
-            search.load(first..first + count);
-            for choice in 0..1u32 << inputs.len() {
-                for (position, &var) in inputs.iter().enumerate() {
-                    search.simulator.values[var] = u64::from(choice >> position & 1).wrapping_neg();
-                }
-                if let Some(last) = search.step(!0 >> (64 - count), |lane| {
-                    (Some((first + lane) as u32), choice)
-                }) {
-                    return search.run(last, &choices);
-                }
-                batches += 1;
-                if batches.is_multiple_of(256) && is_late() || search.states.len() > MAX_STATES {
-                    return Said::Unknown(depth);
-                }
-            }
-        }
-    }
-
-    Said::Unreachable
+    search
+        .first_step(&choices, &is_late)
+        .unwrap_or_else(|| search.later_steps(&choices, &is_late))
 }

@@ -1,10 +1,10 @@
-//! Symbolic constants: one proof for every index of a table, and every index of it for the proofs
+//! Symbolic constants: one proof for every index of a memory, and every index of it for the proofs
 //! that follow.
 
 use itertools::Itertools;
 
 use crate::aig::{Aig, Lit, Node};
-use crate::netlist::{Table, WritePort};
+use crate::netlist::Memory;
 
 /// The most nodes that the instances of one assertion may visit.
 const MAX_WORK: usize = 1 << 24;
@@ -62,16 +62,16 @@ pub fn fails_for_some_value(
     aig.any(instances)
 }
 
-/// A register for the row of each table that a symbolic constant picks.
+/// A register for the row of each memory that a symbolic constant picks.
 ///
-/// A solver that reasons about `table[k]` goes through the rows one by one. The register is written
-/// whenever that row is, so it always equals it, and a proof about the register is as short for a
-/// thousand rows as for two (McMillan).
+/// A solver that reasons about `memory[k]` goes through the rows one by one. The register is
+/// written whenever that row is, so it always equals it, and a proof about the register is as short
+/// for a thousand rows as for two (McMillan).
 #[derive(Default)]
 pub struct Rows {
-    /// Each bit that a symbolic constant picks from a table, with its register.
+    /// Each bit that a symbolic constant picks from a memory, with its register.
     stand_ins: Vec<(Lit, Lit)>,
-    /// Invariants: whoever reads that row of the table gets the register's value.
+    /// Invariants: whoever reads that row of the memory gets the register's value.
     pub facts: Vec<Lit>,
 }
 
@@ -84,17 +84,17 @@ fn is_at(aig: &mut Aig, address: &[Lit], index: &[Lit]) -> Lit {
     aig.all(equal)
 }
 
-/// The bits that number a table's rows, if it has a row for each of their values.
-fn index_width(table: &Table) -> Option<usize> {
-    table
+/// The bits that number a memory's rows, if it has a row for each of their values.
+fn index_width(memory: &Memory) -> Option<usize> {
+    memory
         .words
         .len()
         .is_power_of_two()
-        .then(|| table.words.len().ilog2() as usize)
+        .then(|| memory.words.len().ilog2() as usize)
 }
 
 /// What all rows have in this bit at first, if they agree.
-fn initial(aig: &Aig, table: &Table, bit: usize) -> Option<bool> {
+fn initial(aig: &Aig, memory: &Memory, bit: usize) -> Option<bool> {
     let initial = |word: &Vec<Lit>| {
         if let Node::Latch { initial, .. } = aig[word[bit].var()] {
             initial
@@ -102,7 +102,7 @@ fn initial(aig: &Aig, table: &Table, bit: usize) -> Option<bool> {
             None
         }
     };
-    table
+    memory
         .words
         .iter()
         .map(initial)
@@ -111,58 +111,24 @@ fn initial(aig: &Aig, table: &Table, bit: usize) -> Option<bool> {
         .flatten()
 }
 
-/// Forgets all rows of the tables but one, which is any one: the row that `target` reads when it
+/// Forgets all rows of the memories but one, which is any one: the row that `target` reads when it
 /// holds. Gives the target and what holds in that system, which has every run of the real one and
 /// more. `restated` is a target that reads the rows of a symbolic constant already, with their
 /// facts.
 pub fn with_one_row(
     aig: &mut Aig,
-    tables: &[Table],
+    memories: &[Memory],
     target: Lit,
     restated: Option<(Lit, Lit)>,
 ) -> Option<(Lit, Lit)> {
     let abstracted = match restated {
         Some(restated) => restated,
-        None => {
-            let read = aig.gates_under([target]);
-            let mut rows = Rows::default();
-            let is_read = |data: &[Lit]| {
-                data.iter()
-                    .any(|bit| read.binary_search(&bit.var()).is_ok())
-            };
-
-            let address = |table: &Table| {
-                Some(
-                    table
-                        .reads
-                        .iter()
-                        .find(|port| is_read(&port.1))?
-                        .0
-                        .get(..index_width(table)?)?
-                        .to_vec(),
-                )
-            };
-
-            let address = tables.iter().filter_map(address).max_by_key(Vec::len)?;
-            let index = address.iter().map(|_| aig.latch(None)).collect_vec();
-            for table in tables
-                .iter()
-                .filter(|table| index_width(table) == Some(index.len()))
-            {
-                for bit in 0..table.words[0].len() {
-                    let row = aig.latch(initial(aig, table, bit));
-                    rows.follow(aig, table, &index, bit, (row, row));
-                }
-            }
-
-            let is_this_row = is_at(aig, &address, &index);
-            (aig.and(target, is_this_row), aig.all(rows.facts))
-        }
+        None => follow_read_row(aig, memories, target)?,
     };
     let known = aig.gates_under([abstracted.1]);
-    let reads = tables
+    let reads = memories
         .iter()
-        .flat_map(|table| &table.reads)
+        .flat_map(|memory| &memory.reads)
         .flat_map(|port| &port.1)
         .map(|bit| bit.var());
     reads
@@ -171,17 +137,54 @@ pub fn with_one_row(
     Some(abstracted)
 }
 
+/// Makes a symbolic constant of the widest address that `target` reads at, and follows that row.
+fn follow_read_row(aig: &mut Aig, memories: &[Memory], target: Lit) -> Option<(Lit, Lit)> {
+    let read = aig.gates_under([target]);
+    let mut rows = Rows::default();
+    let is_read = |data: &[Lit]| {
+        data.iter()
+            .any(|bit| read.binary_search(&bit.var()).is_ok())
+    };
+
+    let address = |memory: &Memory| {
+        Some(
+            memory
+                .reads
+                .iter()
+                .find(|port| is_read(&port.1))?
+                .0
+                .get(..index_width(memory)?)?
+                .to_vec(),
+        )
+    };
+
+    let address = memories.iter().filter_map(address).max_by_key(Vec::len)?;
+    let index = address.iter().map(|_| aig.latch(None)).collect_vec();
+    for memory in memories
+        .iter()
+        .filter(|memory| index_width(memory) == Some(index.len()))
+    {
+        for bit in 0..memory.words[0].len() {
+            let row = aig.latch(initial(aig, memory, bit));
+            rows.follow(aig, memory, &index, bit, (row, row));
+        }
+    }
+
+    let is_this_row = is_at(aig, &address, &index);
+    Some((aig.and(target, is_this_row), aig.all(rows.facts)))
+}
+
 impl Rows {
-    /// Adds the row of `table` at `index`, if one of the `readers` picks it.
+    /// Adds the row of `memory` at `index`, if one of the `readers` picks it.
     pub fn add(
         &mut self,
         aig: &mut Aig,
-        table: &Table,
+        memory: &Memory,
         index: &[Lit],
         readers: &[Lit],
         is_first: Lit,
     ) {
-        if index_width(table) != Some(index.len()) {
+        if index_width(memory) != Some(index.len()) {
             return;
         }
 
@@ -193,24 +196,24 @@ impl Rows {
             };
             index
                 .iter()
-                .fold(table.words.iter().map(|word| word[bit]).collect(), halve)[0]
+                .fold(memory.words.iter().map(|word| word[bit]).collect(), halve)[0]
         };
 
-        let picked = (0..table.words[0].len()).map(pick).collect_vec();
+        let picked = (0..memory.words[0].len()).map(pick).collect_vec();
         let read = aig.support(readers.iter().copied());
         for (bit, &picked) in picked
             .iter()
             .enumerate()
             .filter(|(_, picked)| read.binary_search(&picked.var()).is_ok())
         {
-            let initial = initial(aig, table, bit);
+            let initial = initial(aig, memory, bit);
             let latch = aig.latch(Some(initial.unwrap_or(false)));
             let row = if initial.is_some() {
                 latch
             } else {
                 aig.mux(is_first, picked, latch)
             };
-            self.follow(aig, table, index, bit, (latch, row));
+            self.follow(aig, memory, index, bit, (latch, row));
             self.stand_ins.push((picked, row));
         }
     }
@@ -219,34 +222,27 @@ impl Rows {
     fn follow(
         &mut self,
         aig: &mut Aig,
-        table: &Table,
+        memory: &Memory,
         index: &[Lit],
         bit: usize,
         (latch, row): (Lit, Lit),
     ) {
-        let next = table.writes.iter().fold(
-            row,
-            |rest,
-             WritePort {
-                 address,
-                 enables,
-                 data,
-             }| {
-                let is_here = is_at(aig, address, index);
-                let writes = aig.and(is_here, enables[bit]);
-                aig.mux(writes, data[bit], rest)
-            },
-        );
+        let mut next = row;
+        for port in &memory.writes {
+            let is_here = is_at(aig, &port.address, index);
+            let writes = aig.and(is_here, port.enables[bit]);
+            next = aig.mux(writes, port.data[bit], next);
+        }
         aig.drive(latch, next);
 
-        for (address, data) in &table.reads {
+        for (address, data) in &memory.reads {
             let is_here = is_at(aig, address, index);
             let differs = aig.xor(data[bit], row);
             self.facts.push(!aig.and(is_here, differs));
         }
     }
 
-    /// What equals `lit` in every run, and reads the registers in the place of the tables.
+    /// What equals `lit` in every run, and reads the registers in the place of the memories.
     pub fn restate(&self, aig: &mut Aig, lit: Lit) -> Lit {
         let mut copies = aig.identity();
         let picked = self.stand_ins.iter().map(|pair| pair.0.var()).collect_vec();

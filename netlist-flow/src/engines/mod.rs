@@ -1,9 +1,8 @@
-//! Decides goals over one graph, with a portfolio of engines.
+//! Answers reachability and liveness queries over one graph, with a portfolio of engines.
 //!
-//! No engine is best on all designs, and none can say how long it will take. So each gets a short
-//! turn, then one three times as long, and so on, each on the cone of influence of its goal. What
-//! is proved is known to all later turns. No engine's run is believed until it has been replayed
-//! here.
+//! In go a [`System`] and some [`Query`]s. Out comes an [`Answer`] to each: a counterexample, the
+//! engine that proved that there is none, or how deep the search went. `portfolio` shares the time
+//! between the engines. No engine's run is believed until [`System::confirm`] has replayed it.
 
 pub mod abc;
 mod explicit;
@@ -11,15 +10,21 @@ mod lemmas;
 mod liveness;
 mod portfolio;
 mod random;
+#[cfg(test)]
+mod tests;
+
+use rtlmon_support::{TiVec, handle};
+use rustc_hash::FxHashMap;
 
 use crate::aig::{Aig, Lit, Var};
-use crate::netlist::Table;
+use crate::netlist::Memory;
 use crate::trace::{Simulator, Trace};
 
 pub use lemmas::{Rows, fails_for_some_value};
 pub use portfolio::{decide, resume};
 pub use random::unreached;
 
+/// A graph, with what is assumed and what is known of its runs.
 #[derive(Clone)]
 pub struct System {
     pub aig: Aig,
@@ -30,54 +35,63 @@ pub struct System {
     pub settling: usize,
     /// What [`Rows`] knows, which holds on every step.
     pub row_facts: Lit,
-    pub tables: Vec<Table>,
+    pub memories: Vec<Memory>,
     /// Inputs that random runs leave at 0.
     pub quiet: Vec<Lit>,
-    /// For latches that are part of a table, the index. See [`crate::symbolic::Machine::new`].
-    pub rows: rustc_hash::FxHashMap<Var, u64>,
+    /// For latches that are part of a memory, the index. See [`crate::symbolic::Machine::new`].
+    pub rows: FxHashMap<Var, u64>,
 }
 
+/// The kind of run that is looked for.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Target {
+pub enum Objective {
     /// A run on whose last step this holds.
     Reach(Lit),
     /// An infinite run on which each of these holds infinitely often.
     Recur(Vec<Lit>),
 }
 
+/// How much an answer is worth, the least first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Need {
-    /// It matters only as a lemma, while an assertion is open.
-    Helpful,
+pub enum Priority {
+    /// It matters only as an invariant for other queries, while one of those is open.
+    Lemma,
     /// Any answer, and only if it comes soon after the others.
     Optional,
     /// Any run will do, but a short one is better.
-    Answer,
+    AnyRun,
     /// A run must be shown to be a shortest one.
     Shortest,
-    /// Any run will do, and makes all other goals pointless.
+    /// Any run will do, and makes all other queries pointless.
     Decisive,
 }
 
+handle! {
+    pub struct QueryId;
+}
+
+pub type PerQuery<T> = TiVec<QueryId, T>;
+
+/// Is there a run that meets the objective?
 #[derive(Debug, Clone)]
-pub struct Goal {
-    pub target: Target,
-    pub need: Need,
-    /// Never holds either, if the target is not reached.
+pub struct Query {
+    pub objective: Objective,
+    pub priority: Priority,
+    /// Never holds either, if the objective is unreachable.
     pub corollary: Lit,
-    /// What the SAT solver takes in the place of the target, to which it is equal in every run.
+    /// What the SAT solver takes in the place of the objective, to which it is equal in every run.
     pub restated: Option<Lit>,
     /// Bits whose values induction takes one at a time.
     pub cases: Vec<Lit>,
-    /// A run to this other goal makes this one pointless.
-    pub unless: Option<usize>,
+    /// A run for this other query makes this one pointless.
+    pub unless: Option<QueryId>,
 }
 
-impl Goal {
-    pub fn new(target: Target, need: Need) -> Self {
+impl Query {
+    pub fn new(objective: Objective, priority: Priority) -> Self {
         Self {
-            target,
-            need,
+            objective,
+            priority,
             corollary: Lit::FALSE,
             restated: None,
             cases: Vec::new(),
@@ -88,42 +102,51 @@ impl Goal {
 
 #[derive(Debug, Clone, Default)]
 pub struct Answer {
-    /// The engine which showed that there is no such run.
-    pub refuted_by: Option<&'static str>,
+    /// The engine which proved that there is no such run.
+    pub unreachable_by: Option<&'static str>,
     pub run: Option<Trace>,
-    /// No run of this many steps or fewer meets the target.
-    pub clear: usize,
+    /// No run of this many steps or fewer meets the objective.
+    pub safe_steps: usize,
 }
 
-/// What one turn of an engine found out about one target.
-enum Said {
+/// What one turn of an engine found out about one objective.
+#[derive(Debug)]
+enum Finding {
     Unreachable,
     Reached(Trace),
-    /// With the number of steps that are known to be clear.
-    Unknown(usize),
+    /// With the number of steps that are known to be safe.
+    Undecided(usize),
 }
 
 impl Answer {
+    pub fn is_decided(&self) -> bool {
+        self.run.is_some() || self.unreachable_by.is_some()
+    }
+
     pub fn is_shortest(&self) -> bool {
         self.run
             .as_ref()
-            .is_some_and(|run| run.steps.len() <= self.clear + 1)
+            .is_some_and(|run| run.steps.len() <= self.safe_steps + 1)
     }
 }
 
-impl Target {
+impl Objective {
+    pub fn is_finite(&self) -> bool {
+        matches!(self, Objective::Reach(_))
+    }
+
     pub fn lits(&self) -> Vec<Lit> {
         match self {
-            Target::Reach(lit) => vec![*lit],
-            Target::Recur(lits) => lits.clone(),
+            Objective::Reach(lit) => vec![*lit],
+            Objective::Recur(lits) => lits.clone(),
         }
     }
 }
 
 impl System {
-    /// The run, cut where it first meets the target, if it does so within the constraint.
-    pub fn confirm(&self, target: &Target, mut run: Trace) -> Option<Trace> {
-        let lits = target.lits();
+    /// The run, cut where it first meets the objective, if it does so within the constraint.
+    pub fn confirm(&self, objective: &Objective, mut run: Trace) -> Option<Trace> {
+        let lits = objective.lits();
         let mut simulator = Simulator::new(
             &self.aig,
             self.aig
@@ -161,11 +184,11 @@ impl System {
             }
         });
 
-        match target {
-            Target::Reach(_) => run.steps.truncate(end?),
-            Target::Recur(_)
+        match objective {
+            Objective::Reach(_) => run.steps.truncate(end?),
+            Objective::Recur(_)
                 if is_legal && unmet.is_empty() && saved == Some(state(&simulator)) => {}
-            Target::Recur(_) => return None,
+            Objective::Recur(_) => return None,
         }
         Some(run)
     }

@@ -11,19 +11,41 @@ use rtlmon_support::Diagnostic;
 use rtlmon_support::output::MARKER;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::EarlyWarning;
 use crate::aig::{Lit, Node, Var};
 use crate::model::{Harness, Model};
-use crate::symbolic::doom::{Branch, Doomed};
+use crate::netlist::Net;
+use crate::symbolic::doom::{Branch, DoomedSet};
+
+const PROMISE: &str = "Each assertion fails once another is bound to, if no reset comes, the \
+                       assumptions hold, and stalls end.";
+
+/// How early an assertion's look-ahead monitor fires.
+#[derive(Debug, Clone)]
+pub struct EarlyWarning {
+    pub label: String,
+    /// At most this many cycles before the failure,
+    pub cycles: usize,
+    /// and this many steps that are not stalled.
+    pub steps: usize,
+    pub size: usize,
+    /// No monitor over these registers could fire earlier.
+    pub is_complete: bool,
+}
+
+/// Where the design has a name for a node.
+struct NamedBit {
+    name: String,
+    width: usize,
+    bit: usize,
+    is_negated: bool,
+}
 
 pub struct Checker<'c> {
     design: &'c Design<'c>,
     model: &'c Model,
     /// The level that rises on each cycle.
     clock: Lit,
-    /// For each node that the design has a name for: the name, its width, the bit, and whether that
-    /// is negated.
-    readable: FxHashMap<Var, (String, usize, usize, bool)>,
+    readable: FxHashMap<Var, NamedBit>,
     /// The latches that the checker can neither read nor keep a copy of.
     hidden: FxHashSet<Var>,
     /// The names that are read, with their widths.
@@ -36,72 +58,77 @@ pub struct Checker<'c> {
     labels: FxHashSet<String>,
 }
 
+/// Each name that the netlist has for a register, an observed signal or an input.
+fn named_bits(design: &Design, model: &Model) -> Vec<(Var, NamedBit)> {
+    let mut all = Vec::new();
+    for (&latch, names) in &model.names {
+        for &(net, bit) in names {
+            let Net { name, bits, .. } = &model.nets[net];
+            all.push((
+                latch,
+                NamedBit {
+                    name: name.clone(),
+                    width: bits.len(),
+                    bit,
+                    is_negated: false,
+                },
+            ));
+        }
+    }
+
+    let signals = model
+        .signals
+        .iter()
+        .map(|(&signal, bits)| (design.path_of(signal), bits));
+    let inputs = model.nets.iter().filter(|net| net.is_input);
+    for (name, bits) in signals.chain(inputs.map(|net| (net.name.clone(), &net.bits))) {
+        for (bit, lit) in bits.iter().enumerate() {
+            all.push((
+                lit.var(),
+                NamedBit {
+                    name: name.clone(),
+                    width: bits.len(),
+                    bit,
+                    is_negated: lit.is_negated(),
+                },
+            ));
+        }
+    }
+
+    all.retain(|&(var, _)| var != 0);
+    all
+}
+
+/// The widths of those names that the top can read. Yosys has names for things that the language
+/// has none for.
+fn widths_in_source<'n>(
+    design: &Design,
+    names: impl Iterator<Item = &'n String>,
+) -> Result<FxHashMap<String, usize>, Diagnostic> {
+    let mut syntax = Syntax::load(&design.syntax.sources)?;
+    syntax.keeps_branching = true;
+    let place = design.syntax.place(design.top().at);
+    let snippets = names
+        .unique()
+        .filter_map(|name| Some((name.clone(), syntax.snippet(name, &place).ok()?)))
+        .collect_vec();
+
+    let mut elaborator = Elaborator::new(&syntax, &[])?;
+    let width = |(name, snippet)| {
+        let ty = elaborator.probe(snippet).ok()?.ty;
+        (!ty.is_unpacked()).then_some((name, ty.width as usize))
+    };
+    Ok(snippets.into_iter().filter_map(width).collect())
+}
+
 impl<'c> Checker<'c> {
     pub fn new(design: &'c Design, model: &'c Model, clock: Lit) -> Result<Self, Diagnostic> {
-        let registers = model.names.iter().flat_map(|(&latch, names)| {
-            names.iter().map(move |&(net, bit)| {
-                (
-                    latch,
-                    (
-                        model.nets[net].name.clone(),
-                        model.nets[net].bits.len(),
-                        bit,
-                        false,
-                    ),
-                )
-            })
-        });
-
-        let inputs = model
-            .nets
-            .iter()
-            .filter(|net| net.is_input)
-            .map(|net| (net.name.clone(), &net.bits));
-        let signals = model
-            .signals
-            .iter()
-            .map(|(&signal, bits)| (design.path_of(signal), bits))
-            .chain(inputs)
-            .flat_map(|(name, bits)| {
-                bits.iter().enumerate().map(move |(position, bit)| {
-                    (
-                        bit.var(),
-                        (name.clone(), bits.len(), position, bit.is_negated()),
-                    )
-                })
-            });
-        let mut candidates = registers
-            .chain(signals)
-            .filter(|candidate| candidate.0 != 0)
-            .collect_vec();
+        let mut candidates = named_bits(design, model);
         // The first name to be taken is the last here. A register's own is its deepest.
-        candidates.sort_by_cached_key(|(_, (name, ..))| (name.matches('.').count(), name.clone()));
-
-        // Yosys has names for things that the language has none for.
-        let mut syntax = Syntax::load(&design.syntax.sources)?;
-        syntax.keeps_branching = true;
-        let place = design.syntax.place(design.top().at);
-        let names = candidates.iter().map(|candidate| &candidate.1.0).unique();
-        let snippets = names
-            .filter_map(|name| Some((name.clone(), syntax.snippet(name, &place).ok()?)))
-            .collect_vec();
-        let mut elaborator = Elaborator::new(&syntax, &[])?;
-        let width = |(name, snippet)| {
-            Some((
-                name,
-                elaborator
-                    .probe(snippet)
-                    .ok()
-                    .filter(|probe| !probe.ty.is_unpacked())?
-                    .ty
-                    .width as usize,
-            ))
-        };
-        let widths: FxHashMap<String, usize> = snippets.into_iter().filter_map(width).collect();
-        let readable: FxHashMap<_, _> = candidates
-            .into_iter()
-            .filter(|(_, (name, width, ..))| widths.get(name) == Some(width))
-            .collect();
+        candidates.sort_by_cached_key(|(_, bit)| (bit.name.matches('.').count(), bit.name.clone()));
+        let widths = widths_in_source(design, candidates.iter().map(|(_, bit)| &bit.name))?;
+        candidates.retain(|(_, bit)| widths.get(&bit.name) == Some(&bit.width));
+        let readable = FxHashMap::from_iter(candidates);
 
         let constants = model
             .symbols
@@ -117,19 +144,18 @@ impl<'c> Checker<'c> {
             .chain(constants)
             .collect();
 
-        let (ports, copied, declarations, updates, assertions, labels) = Default::default();
         Ok(Self {
             design,
             model,
             clock,
             readable,
             hidden,
-            ports,
-            copied,
-            declarations,
-            updates,
-            assertions,
-            labels,
+            ports: IndexMap::new(),
+            copied: FxHashSet::default(),
+            declarations: String::new(),
+            updates: String::new(),
+            assertions: String::new(),
+            labels: FxHashSet::default(),
         })
     }
 
@@ -166,7 +192,13 @@ impl<'c> Checker<'c> {
     fn bit(&mut self, lit: Lit) -> String {
         let var = lit.var();
         let not = |negates: bool| if negates { "!" } else { "" };
-        if let Some((name, width, bit, is_negated)) = self.readable.get(&var) {
+        if let Some(NamedBit {
+            name,
+            width,
+            bit,
+            is_negated,
+        }) = self.readable.get(&var)
+        {
             let port = self.ports.insert_full(name.clone(), *width).0;
             return format!(
                 "{}{}_{port}[{bit}]",
@@ -199,24 +231,24 @@ impl<'c> Checker<'c> {
         format!("{}m{var}", not(lit.is_negated()))
     }
 
-    pub fn add(&mut self, index: AssertionId, doomed: &Doomed, harness: &Harness) -> EarlyWarning {
-        let assertion = &self.design.assertions[index];
-        let numbered = (1..).map(|number| {
-            format!(
-                "{}_ahead{}",
-                identifier(&assertion.label),
-                if number == 1 {
-                    String::new()
-                } else {
-                    number.to_string()
-                }
-            )
-        });
-        let label = numbered
-            .into_iter()
+    fn fresh_label(&mut self, assertion: &str) -> String {
+        let base = format!("{}_ahead", identifier(assertion));
+        let numbered = (2..).map(|number| format!("{base}{number}"));
+        std::iter::once(base.clone())
+            .chain(numbered)
             .find(|label| self.labels.insert(label.clone()))
-            .expect("numbers do not end");
+            .expect("numbers do not end")
+    }
 
+    /// Adds an assertion that the state is never in the set.
+    pub fn add(
+        &mut self,
+        index: AssertionId,
+        doomed: &DoomedSet,
+        harness: &Harness,
+    ) -> EarlyWarning {
+        let assertion = &self.design.assertions[index];
+        let label = self.fresh_label(&assertion.label);
         let branch = |(number, is_negated): Branch| match number {
             0 => format!("1'b{}", u8::from(is_negated)),
             _ => format!("{}n{number}", if is_negated { "!" } else { "" }),
@@ -267,9 +299,8 @@ impl<'c> Checker<'c> {
     }
 
     pub fn text(&self, harness: &Harness) -> String {
-        let is_clock = |net: &&crate::netlist::Net| {
-            net.is_input && net.bits.iter().any(|bit| bit.var() == self.clock.var())
-        };
+        let is_clock =
+            |net: &&Net| net.is_input && net.bits.iter().any(|bit| bit.var() == self.clock.var());
         let input = self
             .model
             .nets
@@ -300,9 +331,7 @@ impl<'c> Checker<'c> {
             .join("");
         let top = &self.design.top().name;
         format!(
-            "// {MARKER}. Do not edit.\n{DERIVED_FROM}{}\n\
-             // Each assertion fails once another is bound to, if no reset comes, the assumptions
-             // hold, and stalls end.\n\
+            "// {MARKER}. Do not edit.\n{DERIVED_FROM}{}\n// {PROMISE}\n\
              module {top}_look_ahead (\n{}\n);\n{}endmodule\n\nbind {top} {top}_look_ahead u_look_ahead (\n{}\n);\n",
             fingerprint(self.design, None),
             ports

@@ -5,6 +5,7 @@
 
 mod checker;
 
+use std::cmp::Reverse;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -12,32 +13,23 @@ use itertools::Itertools;
 use rtlmon_frontend::{AssertionId, Design};
 use rtlmon_monitor_gen::Repair;
 use rtlmon_support::Diagnostic;
+use rustc_hash::FxHashMap;
 
-use crate::aig::Lit;
+use crate::aig::{Aig, Lit, Var};
 use crate::model::{Harness, Model, Stepping};
-use crate::proof::Rules;
-use crate::symbolic::doom::{Doomed, Question};
+use crate::proof::Assumptions;
+use crate::symbolic::doom::{DoomProblem, DoomedSet};
 use crate::symbolic::{self, Machine};
 use checker::Checker;
+pub use checker::EarlyWarning;
+
+const OUT_OF_TIME: &str = "not one step fits the time and the size";
 
 #[derive(Debug, Clone, Copy)]
 pub struct LookAheadLimits {
     pub time: Duration,
     /// The most multiplexers in one monitor.
     pub size: usize,
-}
-
-/// How early an assertion's look-ahead monitor fires.
-#[derive(Debug, Clone)]
-pub struct EarlyWarning {
-    pub label: String,
-    /// At most this many cycles before the failure,
-    pub cycles: usize,
-    /// and this many steps that are not stalled.
-    pub steps: usize,
-    pub size: usize,
-    /// No monitor over these registers could fire earlier.
-    pub is_complete: bool,
 }
 
 pub struct LookAhead {
@@ -77,9 +69,9 @@ pub fn look_ahead(
         model.aig.all(inactive.iter().map(|&reset| !reset)),
     ];
 
-    let question = Question {
+    let problem = DoomProblem {
         fails: Lit::FALSE,
-        legal: Rules::new(&mut model).constraint,
+        legal: Assumptions::new(&mut model).constraint,
         resetting,
         reset_cycles: if inactive.is_empty() {
             0
@@ -98,7 +90,7 @@ pub fn look_ahead(
     for (position, &index) in assertions.iter().enumerate() {
         let share = deadline.saturating_duration_since(Instant::now())
             / (assertions.len() - position) as u32;
-        let doomed = doomed(design, &model, &checker, index, question.clone(), share);
+        let doomed = doomed(design, &model, &checker, index, problem.clone(), share);
         warnings.push(doomed.map(|doomed| checker.add(index, &doomed, harness)));
     }
     if warnings.iter().any(Result::is_ok) {
@@ -117,9 +109,9 @@ fn doomed(
     model: &Model,
     checker: &Checker,
     index: AssertionId,
-    mut question: Question,
+    mut problem: DoomProblem,
     limit: Duration,
-) -> Result<Doomed, &'static str> {
+) -> Result<DoomedSet, &'static str> {
     let watch = &model.watches[index];
     if watch.start != Lit::FALSE
         || design.assertions[index]
@@ -130,81 +122,77 @@ fn doomed(
         return Err("it is not a plain safety property");
     }
 
-    question.fails = watch.fire;
-    let cone = model.aig.cone(question.lits().map(|lit| *lit));
-    question
+    problem.fails = watch.fire;
+    let cone = model.aig.cone(problem.lits().map(|lit| *lit));
+    problem
         .lits()
         .into_iter()
         .for_each(|lit| *lit = lit.through(&cone.copies));
     let latches = || cone.aig.latches().map(|latch| latch.0);
-    question.hidden = latches()
+    problem.hidden = latches()
         .filter(|latch| !checker.can_show(cone.originals[latch]))
         .collect();
-    question.moves = latches()
+    problem.moves = latches()
         .filter(|latch| model.moves.contains(&Lit::of(cone.originals[latch])))
         .collect();
 
     let rows = symbolic::rows_in(&cone, &model.rows());
-    let deadline = Instant::now() + limit;
+    let mut doomed = best_set(&problem, &cone.aig, &rows, limit).ok_or(OUT_OF_TIME)?;
+    for (latch, ..) in &mut doomed.decisions {
+        *latch = cone.originals[latch];
+    }
+
+    let is_useless = doomed.root == (0, false) || doomed.cycles == 0 && doomed.steps == 0;
+    match (is_useless, doomed.is_complete) {
+        (false, _) => Ok(doomed),
+        (true, true) => Err("no failure is certain before it comes"),
+        (true, false) => Err(OUT_OF_TIME),
+    }
+}
+
+/// Leaving out the states that never occur makes some sets simpler, and others far less so. So half
+/// of the time goes to each way, unless the first is complete.
+fn best_set(
+    problem: &DoomProblem,
+    aig: &Aig,
+    rows: &FxHashMap<Var, u64>,
+    limit: Duration,
+) -> Option<DoomedSet> {
     let attempt = |forward_first: bool, deadline| {
-        let best = Arc::new(Mutex::new(None));
-        let kept = best.clone();
-        let question = question.clone();
-        let aig = cone.aig.clone();
-        let rows = rows.clone();
+        let latest = Arc::new(Mutex::new(None));
+        let kept = latest.clone();
         let keep = move |doomed| *kept.lock().expect("nothing panics with it") = Some(doomed);
-        _ = symbolic::within(
-            deadline,
-            || false,
-            move |budget| question.answer(&Machine::new(aig, &rows, budget)?, forward_first, keep),
-        );
-        best.lock().expect("nothing panics with it").take()
+
+        let problem = problem.clone();
+        let aig = aig.clone();
+        let rows = rows.clone();
+        let work = move |budget| {
+            let machine = Machine::new(aig, &rows, budget)?;
+            problem.answer(&machine, forward_first, keep)
+        };
+        _ = symbolic::within(deadline, || false, work);
+        latest.lock().expect("nothing panics with it").take()
     };
 
-    // Leaving out the states that never occur makes some sets simpler, and others far less so.
-    let within_reach: Option<Doomed> = attempt(true, deadline - limit / 2);
-    let anywhere = within_reach
+    let deadline = Instant::now() + limit;
+    let within_reach = attempt(true, deadline - limit / 2);
+    if within_reach
         .as_ref()
-        .is_none_or(|doomed| !doomed.is_complete)
-        .then(|| attempt(false, deadline))
-        .flatten();
+        .is_some_and(|doomed| doomed.is_complete)
+    {
+        return within_reach;
+    }
 
-    let worth = |doomed: &Doomed| {
+    let worth = |doomed: &DoomedSet| {
         (
             doomed.is_complete,
             doomed.steps,
             doomed.cycles,
-            std::cmp::Reverse(doomed.decisions.len()),
+            Reverse(doomed.decisions.len()),
         )
     };
-
-    let found = within_reach.into_iter().chain(anywhere).max_by_key(worth);
-    let mut doomed = found.ok_or("not one step fits the time and the size")?;
-    doomed
-        .decisions
-        .iter_mut()
-        .for_each(|decision| decision.0 = cone.originals[&decision.0]);
-
-    match doomed {
-        Doomed {
-            root: (0, false),
-            is_complete: true,
-            ..
-        }
-        | Doomed {
-            cycles: 0,
-            steps: 0,
-            is_complete: true,
-            ..
-        } => Err("no failure is certain before it comes"),
-        Doomed {
-            root: (0, false), ..
-        }
-        | Doomed {
-            cycles: 0,
-            steps: 0,
-            ..
-        } => Err("not one step fits the time and the size"),
-        _ => Ok(doomed),
-    }
+    within_reach
+        .into_iter()
+        .chain(attempt(false, deadline))
+        .max_by_key(worth)
 }

@@ -4,8 +4,9 @@ use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::parts::{Parts, wires};
-use super::timing::Timer;
+use super::design::wires;
+use super::parts::Parts;
+use super::timing::Timing;
 use crate::aig::{Lit, Node};
 use crate::trace::Simulator;
 
@@ -19,18 +20,18 @@ impl Parts<'_> {
     /// One that does not tick in every run, whatever the other inputs are held at, is passed over.
     /// The reset cannot be relied on to reach its registers, and the proof will show that.
     pub(super) fn cycles_to_tick(&self, inputs: &[Lit], derived: &[Lit]) -> u32 {
-        let mut timer = Timer::new(self.netlist.clone(), false);
+        let mut timing = Timing::new(self.netlist.clone(), false);
         inputs
             .iter()
-            .for_each(|&clock| _ = timer.run_clocks(&[clock], true));
+            .for_each(|&clock| _ = timing.run_clocks(&[clock], true));
         for level in self.harness.start_levels() {
             wires(&self.nets, &level)
                 .iter()
-                .for_each(|&wire| timer.netlist.force(wire, level.is_high.into()));
+                .for_each(|&wire| timing.netlist.force(wire, level.is_high.into()));
         }
-        self.time_flops(&mut timer);
+        self.time_flops(&mut timing);
 
-        let resolved = timer.netlist.resolve();
+        let resolved = timing.netlist.resolve();
         let derived = derived
             .iter()
             .map(|clock| clock.through(&resolved.copies))

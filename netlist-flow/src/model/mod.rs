@@ -3,85 +3,32 @@
 //! Where everything that the properties depend on ticks on one edge of one input, a step of the
 //! graph is a cycle. Otherwise a step is any instant at which inputs change, clocks among them, and
 //! each flip-flop looks for its own edge.
+//!
+//! `parts` has Yosys read the design and the monitors. `timed` gives their flip-flops a meaning
+//! under some `layout` of the clocks, which a first try shows. `join` makes the [`Model`] of that,
+//! and `cross_check` holds the `design` to Verilator.
 
 mod cross_check;
+mod deltas;
 mod derived;
+mod design;
+mod flops;
+mod harness;
 mod join;
+mod layout;
 mod parts;
+mod timed;
 mod timing;
 mod transients;
-mod waves;
 
-use std::path::PathBuf;
-
-use itertools::Itertools;
-use rtlmon_frontend::{AssertionId, Design, Expr, Level, PerAssertion, SignalId};
-use rtlmon_monitor_gen::{Repair, Watch};
-use rtlmon_support::Diagnostic;
+use rtlmon_frontend::{AssertionId, PerAssertion, SignalId};
+use rtlmon_monitor_gen::Watch;
 use rustc_hash::FxHashMap;
 
 use crate::aig::{Aig, Lit, Var};
-use crate::netlist::{Net, Table};
-use cross_check::Reading;
-use parts::Parts;
-
-/// What surrounds the design.
-#[derive(Debug, Clone, Default)]
-pub struct Harness {
-    /// The inputs that are clocks.
-    pub clocks: Vec<String>,
-    /// The inputs that are resets, each with its active level. Without any, runs start from initial
-    /// values.
-    pub resets: Vec<(String, bool)>,
-    /// The data inputs that the first reset holds. They are free after it.
-    pub held: Vec<Level>,
-    pub reset_cycles: u32,
-    /// The first reset lasts longer if a clock that the design makes needs that to tick.
-    pub stretches_reset: bool,
-    /// No reset comes after the first.
-    pub resets_once: bool,
-    /// Monitors stay exact after a failure, at which a proof ends.
-    pub flags_every_failure: bool,
-    /// The netlist is believed without a comparison with Verilator.
-    pub skips_cross_check: bool,
-    /// Where the files are that the design reads.
-    pub directory: PathBuf,
-    /// One-bit expressions that an analysis needs beside the properties.
-    pub conditions: Vec<Expr>,
-}
-
-impl Harness {
-    pub fn starts_in_reset(&self) -> bool {
-        !self.resets.is_empty() || !self.held.is_empty()
-    }
-
-    /// All that the first reset holds.
-    fn start_levels(&self) -> impl Iterator<Item = Level> {
-        let resets = self
-            .resets
-            .iter()
-            .map(|(name, is_high)| Level::whole(name.into(), *is_high));
-        resets.chain(self.held.iter().cloned())
-    }
-
-    /// Where the runs start, in words.
-    pub fn describe(&self) -> String {
-        if !self.starts_in_reset() {
-            return "from initial values".to_owned();
-        }
-        let levels = self.start_levels().join(" and ");
-        let cycles = self.reset_cycles;
-        let later = if self.resets_once {
-            "never again"
-        } else {
-            "at any time after"
-        };
-        format!(
-            "from reset, with {levels} for {cycles} cycle{} and {later}",
-            if cycles == 1 { "" } else { "s" }
-        )
-    }
-}
+use crate::netlist::{Memory, Net};
+use design::DesignNetlist;
+pub use harness::Harness;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stepping {
@@ -89,6 +36,9 @@ pub enum Stepping {
     Cycles(Option<Lit>),
     Instants,
 }
+
+/// For each latch of the design, the nets that show it and its bit in each.
+pub type LatchNames = FxHashMap<Var, Vec<(usize, usize)>>;
 
 pub struct Model {
     pub aig: Aig,
@@ -115,18 +65,17 @@ pub struct Model {
     pub signals: FxHashMap<SignalId, Vec<Lit>>,
     /// The design's named nets, but for those that the stepping does not show truly.
     pub nets: Vec<Net>,
-    /// For a latch of the design, the nets that show it and its bit in each.
-    pub names: FxHashMap<Var, Vec<(usize, usize)>>,
+    pub names: LatchNames,
     pub registers: Vec<Var>,
     pub symbols: Vec<Vec<Lit>>,
     /// Only where a step is a cycle.
-    pub tables: Vec<Table>,
+    pub memories: Vec<Memory>,
     pub unknowns: Vec<Lit>,
     /// The repair move, which never changes.
     pub moves: Vec<Lit>,
     /// Nets that a property depends on and that nothing drives.
     pub undriven: Vec<String>,
-    reading: Reading,
+    original: DesignNetlist,
 }
 
 impl Model {
@@ -135,14 +84,6 @@ impl Model {
         self.constrains
             .keys()
             .filter(|&assertion| self.constrains[assertion])
-    }
-
-    pub fn new(
-        design: &Design,
-        harness: &Harness,
-        repair: Option<&Repair>,
-    ) -> Result<Self, Vec<Diagnostic>> {
-        Ok(Parts::read(design, harness, repair)?.model()?)
     }
 
     /// For each latch that is part of an array, its last index.

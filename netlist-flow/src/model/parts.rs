@@ -1,16 +1,15 @@
 //! Has Yosys read the design and the monitors, and connects the two.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Assertion, AssertionId, Design, Kind, Level, PerAssertion, SignalId};
-use rtlmon_monitor_gen::{Attached, Detect, Feed, ProofMonitors, Repair, Watch, observe};
+use rtlmon_frontend::{Assertion, AssertionId, Design, Kind, PerAssertion, SignalId};
+use rtlmon_monitor_gen::{Detect, Feed, ProofMonitors, Repair, Watch};
 use rtlmon_support::{Diagnostic, ti_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Harness;
-use super::cross_check::Reading;
+use super::design::{DesignNetlist, net, wires};
+use super::harness::Harness;
 use crate::aig::{Lit, Node, Var};
-use crate::netlist::{Net, Netlist, read_design, read_monitors};
-use crate::yosys::Hdl;
+use crate::netlist::{Net, Netlist, read_monitors};
 
 /// Both netlists, joined, before their flip-flops have a meaning.
 pub struct Parts<'p> {
@@ -26,20 +25,7 @@ pub struct Parts<'p> {
     pub disables: PerAssertion<Option<Lit>>,
     pub constrains: PerAssertion<bool>,
     pub moves: Vec<Lit>,
-    pub reading: Reading,
-}
-
-pub fn net<'n>(nets: &'n [Net], name: &str) -> &'n [Lit] {
-    nets.iter()
-        .find(|net| net.name == name.trim_start_matches('\\'))
-        .map_or(&[], |net| &net.bits)
-}
-
-pub fn wires<'n>(nets: &'n [Net], level: &Level) -> &'n [Lit] {
-    let all = net(nets, &level.port);
-    level.bit.map_or(all, |bit| {
-        all.get(bit as usize..=bit as usize).unwrap_or_default()
-    })
+    pub original: DesignNetlist,
 }
 
 /// For each assertion, whether it limits the runs. Beside an assumption on an input, one on a
@@ -101,60 +87,52 @@ fn is_top_input(design: &Design, signal: SignalId) -> bool {
             .is_some_and(|source| design.top_input(source).is_some())
 }
 
+/// Connects the monitors to the design's signals. Gives their output, and each assertion's wire
+/// that disables it.
+fn add_monitors(
+    netlist: &mut Netlist,
+    monitors: &ProofMonitors,
+    signals: &FxHashMap<SignalId, Vec<Lit>>,
+) -> Result<(Vec<Lit>, PerAssertion<Option<Lit>>), Diagnostic> {
+    let ports = netlist.add(&read_monitors(&monitors.verilog, ProofMonitors::MODULE)?);
+    let ports: FxHashMap<&str, &[Lit]> = ports
+        .iter()
+        .map(|port| (&*port.name, &*port.bits))
+        .collect();
+
+    let mut disables = ti_vec![None; monitors.watches.len()];
+    for (port, feed) in &monitors.inputs {
+        match *feed {
+            Feed::Signal(signal) => {
+                for (&wire, &bit) in ports[&**port].iter().zip(&signals[&signal]) {
+                    netlist.drive(wire, bit);
+                }
+            }
+            Feed::Disable(index) => disables[index] = Some(ports[&**port][0]),
+            Feed::Guess => {}
+        }
+    }
+    Ok((ports[ProofMonitors::OUTPUT].to_vec(), disables))
+}
+
 impl<'p> Parts<'p> {
+    /// The wires of the top's inputs.
+    pub fn input_wires(&self) -> impl Iterator<Item = Lit> {
+        let inputs = self.nets.iter().filter(|net| net.is_input);
+        inputs.flat_map(|net| &net.bits).copied()
+    }
+
     pub fn read(
         design: &'p Design,
         harness: &'p Harness,
         repair: Option<&Repair>,
     ) -> Result<Self, Vec<Diagnostic>> {
-        let shown = |assertion: &'p Assertion| {
-            let terms = assertion.terms.iter().flat_map(|term| {
-                term.probes
-                    .iter()
-                    .map(|probe| probe.expr)
-                    .chain([term.expr])
-            });
-            assertion
-                .exprs()
-                .into_iter()
-                .chain(terms)
-                .chain(assertion.message.iter().flat_map(|message| message.exprs()))
-        };
+        let original = DesignNetlist::read(design, harness, repair)?;
+        let signals = original.signals(design)?;
+        let mut netlist = original.netlist.clone();
+        let nets = original.nets.clone();
 
-        let read = design.signals_read(
-            design
-                .assertions
-                .iter()
-                .flat_map(shown)
-                .chain(harness.conditions.iter().copied()),
-        );
-
-        let attached = observe(design, &read.into_iter().unique().collect_vec(), repair)?;
-        let mut netlist = Netlist::default();
-        let hdl = Hdl {
-            files: &attached.files,
-            top: &design.top().name,
-            directory: &harness.directory,
-        };
-        let module = read_design(&hdl, design.drivers())?;
-        let nets = netlist.add(&module);
-        let exports = net(&nets, &Attached::export_port());
-        let bits = |&(signal, low): &(SignalId, u32)| {
-            let bits = exports.get(low as usize..(low + design.signal(signal).ty.width) as usize);
-            bits.map(|bits| (signal, bits.to_vec()))
-                .ok_or(Diagnostic::new(
-                    "Yosys's netlist lacks a port that was added",
-                ))
-        };
-        let signals: FxHashMap<SignalId, Vec<Lit>> =
-            attached.exported.iter().map(bits).try_collect()?;
-        let reading = Reading {
-            attached,
-            netlist: netlist.clone(),
-            nets: nets.clone(),
-            loads: module.loads,
-        };
-
+        // The repair move is a symbolic constant.
         let moves = net(&nets, Repair::MOVE_PORT)
             .iter()
             .filter(|wire| wire.var() != 0)
@@ -174,25 +152,7 @@ impl<'p> Parts<'p> {
             Detect::First
         };
         let monitors = ProofMonitors::new(design, &constrains, &harness.conditions, detect)?;
-        let ports = netlist.add(&read_monitors(&monitors.verilog, ProofMonitors::MODULE)?);
-        let ports: FxHashMap<&str, &[Lit]> = ports
-            .iter()
-            .map(|port| (&*port.name, &*port.bits))
-            .collect();
-
-        let mut disables = ti_vec![None; design.assertions.len()];
-        for (port, feed) in &monitors.inputs {
-            match *feed {
-                Feed::Signal(signal) => ports[&**port]
-                    .iter()
-                    .zip(&signals[&signal])
-                    .for_each(|(&wire, &bit)| netlist.drive(wire, bit)),
-                Feed::Disable(index) => disables[index] = Some(ports[&**port][0]),
-                Feed::Guess => {}
-            }
-        }
-
-        let output = ports[ProofMonitors::OUTPUT];
+        let (output, disables) = add_monitors(&mut netlist, &monitors, &signals)?;
         let watches = monitors
             .watches
             .iter()
@@ -212,7 +172,7 @@ impl<'p> Parts<'p> {
             disables,
             constrains,
             moves,
-            reading,
+            original,
         })
     }
 }

@@ -1,39 +1,40 @@
-//! Gives a netlist's clocks, resets and flip-flops their meaning.
+//! Gives a netlist's clocks and resets their meaning, and its monitors their sampling.
 
-use itertools::Itertools;
 use rtlmon_frontend::{AssertionId, Schedule};
 use rtlmon_monitor_gen::Watch;
 use rustc_hash::FxHashMap;
 
-use super::parts::{Parts, net, wires};
-use super::waves::Waves;
+use super::design::{net, wires};
+use super::parts::Parts;
 use crate::aig::Lit;
 use crate::netlist::{Flop, Netlist};
 
-pub struct Timer {
+/// A netlist to which the logic of time is being added.
+pub struct Timing {
     pub netlist: Netlist,
     /// The later values of the inputs that the first reset holds.
     pub held: Vec<Lit>,
-    by_cycles: bool,
+    /// A step is a whole cycle of the one clock.
+    pub by_cycles: bool,
     /// Whatever simulators may differ on is left open.
-    pub doubts: bool,
+    pub leaves_races_open: bool,
     earlier: FxHashMap<(Lit, bool), Lit>,
 }
 
-impl Timer {
+impl Timing {
     pub fn new(mut netlist: Netlist, by_cycles: bool) -> Self {
         netlist.force(netlist.doubt, Lit::FALSE);
         Self {
             netlist,
             held: Vec::new(),
             by_cycles,
-            doubts: false,
+            leaves_races_open: false,
             earlier: FxHashMap::default(),
         }
     }
 
     /// For a comparison with a simulator, in which each change of an input is a step.
-    pub fn doubting(mut netlist: Netlist) -> Self {
+    pub fn for_cross_check(mut netlist: Netlist) -> Self {
         for wire in netlist.raced.clone() {
             let either = netlist.unknown();
             netlist.force(wire, either);
@@ -42,7 +43,7 @@ impl Timer {
             netlist,
             held: Vec::new(),
             by_cycles: false,
-            doubts: true,
+            leaves_races_open: true,
             earlier: FxHashMap::default(),
         }
     }
@@ -54,13 +55,16 @@ impl Timer {
         }
         *self.earlier.entry((value, initial)).or_insert_with(|| {
             // A simulator may see an edge at time 0.
-            let latch = self.netlist.aig.latch((!self.doubts).then_some(initial));
+            let latch = self
+                .netlist
+                .aig
+                .latch((!self.leaves_races_open).then_some(initial));
             self.netlist.aig.drive(latch, value);
             latch
         })
     }
 
-    fn rises(&mut self, level: Lit) -> Lit {
+    pub fn rises(&mut self, level: Lit) -> Lit {
         if self.by_cycles {
             return Lit::TRUE;
         }
@@ -156,94 +160,6 @@ impl Timer {
     pub fn loaded(&mut self, flop: &Flop, value: Lit) -> Lit {
         flop.loads.iter().fold(value, |rest, &(loads, value)| {
             self.netlist.aig.mux(loads, value, rest)
-        })
-    }
-
-    /// Gives the latch that holds each flip-flop's state. The design's come first, and then the
-    /// monitors'. `inputs` change only after a clock's edge has done all that it does.
-    pub fn flops(&mut self, flops: &[Flop], design_flops: usize, inputs: &[Lit]) -> Vec<Lit> {
-        let states = flops
-            .iter()
-            .map(|flop| self.netlist.aig.latch(flop.initial))
-            .collect_vec();
-        for (flop, &state) in flops.iter().zip(&states) {
-            flop.previous
-                .into_iter()
-                .for_each(|wire| self.netlist.force(wire, state));
-        }
-
-        let stepped = if self.by_cycles { 0 } else { design_flops };
-        let mut waves = Waves::new(&self.netlist, &flops[..stepped], &states, inputs);
-
-        for (index, (flop, &state)) in flops.iter().zip(&states).enumerate() {
-            let held = match flop.clocked {
-                _ if index < stepped => waves.last_held(self, index),
-                // A monitor samples what stood before the step, however late in it its clock ticks.
-                Some((data, clock)) if !self.by_cycles => {
-                    let data = self.loaded(flop, data);
-                    let sampled = self.before(data, false);
-                    let edge = self.rises(clock);
-                    self.netlist.aig.mux(edge, sampled, state)
-                }
-                _ => state,
-            };
-
-            let mut output = self.output(flop, held);
-            if self.doubts && index < stepped {
-                output = self.doubt_glitches(&mut waves, flop, output);
-            }
-            self.netlist.force(flop.output, output);
-
-            let next = flop
-                .clocked
-                .filter(|_| self.by_cycles)
-                .map_or(flop.output, |(data, _)| self.loaded(flop, data));
-            self.netlist.aig.drive(state, next);
-        }
-
-        states
-    }
-
-    /// A real flip-flop is loaded by a level, and a simulated one by an edge. The two differ where
-    /// a set is released under a reset, or the loaded value changes. Then either may happen.
-    fn output(&mut self, flop: &Flop, held: Lit) -> Lit {
-        let loaded = self.loaded(flop, held);
-        let is_constant = flop
-            .loads
-            .iter()
-            .all(|load| self.netlist.source(load.1).var() == 0);
-        if flop.triggers.is_empty() || is_constant && !self.doubts {
-            return loaded;
-        }
-
-        let mut causes = vec![self.netlist.unknown()];
-        for &trigger in &flop.triggers {
-            let was_active = self.before(trigger, false);
-            causes.push(self.netlist.aig.and(trigger, !was_active));
-        }
-        let acts = self.netlist.aig.any(causes);
-        let aig = &mut self.netlist.aig;
-
-        // The last term changes nothing, but shows a three-valued simulation that there is no doubt
-        // if both are 1.
-        let terms = [
-            aig.and(acts, loaded),
-            aig.and(!acts, held),
-            aig.and(loaded, held),
-        ];
-        aig.any(terms)
-    }
-
-    /// A load may be active only from a clock's edge until the registers have changed.
-    fn doubt_glitches(&mut self, waves: &mut Waves, flop: &Flop, output: Lit) -> Lit {
-        flop.loads.iter().fold(output, |output, &(loads, _)| {
-            let glitch = [
-                !self.before(loads, false),
-                waves.value(self, 0, loads),
-                !loads,
-            ];
-            let glitch = self.netlist.aig.all(glitch);
-            self.netlist.doubtful(output, glitch)
         })
     }
 

@@ -168,3 +168,95 @@ impl Aig {
         self.choose(is_near, &bits, &vec![fill; width])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::trace::Simulator;
+
+    const WIDTH: usize = 5;
+
+    fn signed(word: i64) -> i64 {
+        word << (64 - WIDTH) >> (64 - WIDTH)
+    }
+
+    /// Holds an operator to integers on all pairs of operands for which `expected` answers.
+    fn check(
+        build: impl Fn(&mut Aig, &[Lit], &[Lit]) -> Vec<Lit>,
+        expected: impl Fn(i64, i64) -> Option<i64>,
+    ) {
+        let mut aig = Aig::default();
+        let inputs = (0..2 * WIDTH).map(|_| aig.input()).collect_vec();
+        let result = build(&mut aig, &inputs[..WIDTH], &inputs[WIDTH..]);
+
+        let mut simulator = Simulator::new(&aig, 0..aig.size());
+        for (a, b) in (0..1 << WIDTH).cartesian_product(0..1 << WIDTH) {
+            let Some(expected) = expected(a, b) else {
+                continue;
+            };
+            let ones = (0..2 * WIDTH).filter(|bit| (b << WIDTH | a) >> bit & 1 == 1);
+            simulator.apply(&ones.map(|bit| inputs[bit].var()).collect_vec());
+
+            let value = result
+                .iter()
+                .rfold(0, |value, &bit| 2 * value + i64::from(simulator.holds(bit)));
+            assert_eq!(
+                value,
+                expected.rem_euclid(1 << result.len()),
+                "of {a} and {b}"
+            );
+        }
+    }
+
+    #[test]
+    fn sums_and_products_wrap_round() {
+        check(|aig, a, b| aig.sum(a, b, Lit::TRUE), |a, b| Some(a + b + 1));
+        check(Aig::difference, |a, b| Some(a - b));
+        check(|aig, a, _| aig.negative(a), |a, _| Some(-a));
+        check(Aig::product, |a, b| Some(a * b));
+        check(Aig::power, |a, b| Some(a.wrapping_pow(b as u32)));
+    }
+
+    #[test]
+    fn comparisons_heed_the_sign() {
+        check(
+            |aig, a, b| vec![aig.equal(a, b)],
+            |a, b| Some((a == b).into()),
+        );
+        check(
+            |aig, a, b| vec![aig.less(a, b, false)],
+            |a, b| Some((a < b).into()),
+        );
+        check(
+            |aig, a, b| vec![aig.less(a, b, true)],
+            |a, b| Some((signed(a) < signed(b)).into()),
+        );
+    }
+
+    #[test]
+    fn division_rounds_towards_zero() {
+        check(|aig, a, b| aig.division(a, b, false).0, i64::checked_div);
+        check(|aig, a, b| aig.division(a, b, false).1, i64::checked_rem);
+        check(
+            |aig, a, b| aig.division(a, b, true).0,
+            |a, b| signed(a).checked_div(signed(b)),
+        );
+        check(
+            |aig, a, b| aig.division(a, b, true).1,
+            |a, b| signed(a).checked_rem(signed(b)),
+        );
+    }
+
+    #[test]
+    fn shifts_and_selects_fill_what_lies_outside() {
+        check(Aig::shifted_up, |a, b| Some(a << b));
+        check(
+            |aig, a, b| aig.window(a, b, false, WIDTH, a[WIDTH - 1]),
+            |a, b| Some(signed(a) >> b),
+        );
+        check(
+            |aig, a, b| aig.window(a, b, true, 3, Lit::FALSE),
+            |a, b| Some(a << 16 >> (16 + signed(b))),
+        );
+    }
+}

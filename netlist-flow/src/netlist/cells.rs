@@ -2,9 +2,8 @@
 
 use itertools::Itertools;
 
-use super::drivers::Driver;
 use super::json::{Bit, Cell};
-use super::reader::Reader;
+use super::reader::{Driver, Reader};
 use crate::aig::{Aig, Lit};
 
 /// The operand at a width.

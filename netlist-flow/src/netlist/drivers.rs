@@ -5,37 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Flop;
 use super::json::{Attributes, Bit};
-use super::reader::Reader;
+use super::reader::{Driver, Reader};
 use crate::aig::Lit;
-
-#[derive(Clone)]
-pub(super) enum Driver {
-    /// Passes on one of some bits, and so may pass on a Z: the data of the last arm whose select is
-    /// high, if any is.
-    Choice {
-        otherwise: Bit,
-        arms: Vec<(Bit, Bit)>,
-    },
-    Gate(Lit),
-    /// High while a net floats. That is only known once all drivers are.
-    Floats(Bit),
-}
-
-impl Driver {
-    pub fn copy(bit: Bit) -> Self {
-        Driver::Choice {
-            otherwise: bit,
-            arms: Vec::new(),
-        }
-    }
-
-    pub fn copied_bit(&self) -> Option<Bit> {
-        match self {
-            Driver::Choice { otherwise, arms } if arms.is_empty() => Some(*otherwise),
-            _ => None,
-        }
-    }
-}
 
 /// Where the value that a variable keeps is read.
 pub(super) struct Feedback {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, Visitor};
 use serde_json::Value;
 
-use crate::source::Load;
+use crate::source::MemoryLoad;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Bit {
@@ -69,7 +69,7 @@ pub struct Module {
     #[serde(skip)]
     pub(super) undriven: FxHashSet<String>,
     #[serde(skip)]
-    pub loads: Vec<Load>,
+    pub loads: Vec<MemoryLoad>,
 }
 
 #[derive(Deserialize)]

@@ -1,4 +1,4 @@
-//! Loops that no value ever goes round.
+//! False combinational loops.
 //!
 //! A clock gate has one whenever its enable reads a register behind it: the gated edge changes the
 //! register, which feeds the gate's latch, which is shut just then. A wire that has been cut is
@@ -67,6 +67,6 @@ impl Resolved {
         self.copies
             .iter_mut()
             .for_each(|copy| *copy = copy.through(&copies));
-        self.faults.retain(|fault| !inputs.contains(&fault.0));
+        self.faults.retain(|fault| !inputs.contains(&fault.input));
     }
 }

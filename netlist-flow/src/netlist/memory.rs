@@ -6,10 +6,9 @@
 
 use itertools::Itertools;
 
-use super::drivers::Driver;
 use super::json::Cell;
-use super::reader::Reader;
-use super::{Flop, Net, Table, WritePort};
+use super::reader::{Driver, Reader};
+use super::{Flop, Memory, Net, WritePort};
 use crate::aig::{Aig, Lit};
 
 const MAX_BITS: u64 = 1 << 20;
@@ -77,7 +76,7 @@ impl Reader<'_> {
         let words = self.words(cell, &indices, &writes, clock);
         let reads = self.read_ports(cell, &indices, &words);
         if clock.is_some() && indices.first == 0 {
-            self.netlist.tables.push(Table {
+            self.netlist.memories.push(Memory {
                 words: words.iter().map(|word| word.bits.clone()).collect(),
                 writes,
                 reads,

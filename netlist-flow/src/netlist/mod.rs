@@ -14,14 +14,16 @@ mod json;
 mod loops;
 mod memory;
 mod reader;
+mod resolve;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::aig::{Aig, Lit, Node, Var};
 pub use flatten::{read_design, read_monitors};
+pub use resolve::Resolved;
 
 /// One bit of state.
-#[derive(Clone, Hash)]
+#[derive(Clone)]
 pub struct Flop {
     pub output: Lit,
     /// What it takes, and the level whose rise makes it. A transparent latch has neither.
@@ -70,7 +72,7 @@ pub struct WritePort {
 
 /// A clocked memory whose first address is 0.
 #[derive(Clone)]
-pub struct Table {
+pub struct Memory {
     pub words: Vec<Vec<Lit>>,
     /// The strongest last.
     pub writes: Vec<WritePort>,
@@ -78,7 +80,7 @@ pub struct Table {
     pub reads: Vec<(Vec<Lit>, Vec<Lit>)>,
 }
 
-impl Table {
+impl Memory {
     pub fn map(&self, each: impl Fn(&[Lit]) -> Vec<Lit>) -> Self {
         let write = |port: &WritePort| WritePort {
             address: each(&port.address),
@@ -106,7 +108,7 @@ pub struct Netlist {
     /// Wires that cannot be modelled, with what is wrong.
     faults: FxHashMap<Var, String>,
     pub flops: Vec<Flop>,
-    pub tables: Vec<Table>,
+    pub memories: Vec<Memory>,
     /// The inputs that stand for an X or a Z.
     pub unknowns: Vec<Lit>,
     /// Each symbolic constant's latches.
@@ -176,85 +178,4 @@ impl Netlist {
         self.unknowns.push(self.aig.input());
         self.unknowns[self.unknowns.len() - 1]
     }
-
-    /// The graph without its wires. A wire that has no driver is an input, and so is one that
-    /// cannot be modelled.
-    pub fn resolve(&self) -> Resolved {
-        let mut aig = Aig::default();
-        let mut faults = Vec::new();
-        let mut cuts = Vec::new();
-        let mut copies = vec![Lit::FALSE; self.aig.size()];
-        let mut is_done = vec![false; self.aig.size()];
-        let mut is_open = vec![false; self.aig.size()];
-        let mut pending: Vec<Var> = (0..self.aig.size()).rev().collect();
-        while let Some(&var) = pending.last() {
-            let driver = self
-                .drivers
-                .get(&var)
-                .filter(|_| !self.faults.contains_key(&var));
-            let reads = match self.aig[var] {
-                Node::And(a, b) => [a, b],
-                _ => [driver.copied().unwrap_or(Lit::FALSE); 2],
-            };
-            let waiting = reads
-                .into_iter()
-                .map(Lit::var)
-                .find(|&read| read != 0 && !is_done[read]);
-            match waiting.filter(|_| !is_done[var]) {
-                // Only a wire can close a loop, so this ends at one.
-                Some(_) if is_open[var] && driver.is_some() => {
-                    (copies[var], is_done[var]) = (aig.input(), true);
-                    cuts.push((copies[var].var(), reads[0]));
-                    faults.push((
-                        copies[var].var(),
-                        var,
-                        "is part of a combinational loop".to_owned(),
-                    ));
-                }
-                Some(read) => {
-                    is_open[var] = true;
-                    pending.push(read);
-                }
-                None => {
-                    if !std::mem::replace(&mut is_done[var], true) {
-                        copies[var] = driver.map_or_else(
-                            || aig.copy(self.aig[var], &copies),
-                            |lit| lit.through(&copies),
-                        );
-                        faults.extend(
-                            self.faults
-                                .get(&var)
-                                .map(|fault| (copies[var].var(), var, fault.clone())),
-                        );
-                    }
-                    pending.pop();
-                }
-            }
-        }
-
-        self.aig
-            .latches()
-            .for_each(|(var, next, _)| aig.drive(copies[var], next.through(&copies)));
-
-        let cuts: Vec<_> = cuts
-            .into_iter()
-            .map(|(input, driver): (Var, Lit)| (input, driver.through(&copies)))
-            .collect();
-        let mut resolved = Resolved {
-            aig,
-            copies,
-            faults,
-        };
-        if !cuts.is_empty() {
-            resolved.close_loops(&cuts);
-        }
-        resolved
-    }
-}
-
-pub struct Resolved {
-    pub aig: Aig,
-    pub copies: Vec<Lit>,
-    /// Each input that stands for a faulty wire, the wire, and what is wrong with it.
-    pub faults: Vec<(Var, Var, String)>,
 }

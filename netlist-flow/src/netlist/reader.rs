@@ -5,11 +5,40 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::drivers::Driver;
 use super::json::{Bit, Cell, Module, constant};
 use super::{Net, Netlist};
 use crate::aig::Lit;
 use crate::source::{ASYNCHRONOUS, TRIGGERS};
+
+/// What one cell puts on one net.
+#[derive(Clone)]
+pub(super) enum Driver {
+    /// Passes on one of some bits, and so may pass on a Z: the data of the last arm whose select is
+    /// high, if any is.
+    Choice {
+        otherwise: Bit,
+        arms: Vec<(Bit, Bit)>,
+    },
+    Gate(Lit),
+    /// High while a net floats. That is only known once all drivers are.
+    Floats(Bit),
+}
+
+impl Driver {
+    pub fn copy(bit: Bit) -> Self {
+        Driver::Choice {
+            otherwise: bit,
+            arms: Vec::new(),
+        }
+    }
+
+    pub fn copied_bit(&self) -> Option<Bit> {
+        match self {
+            Driver::Choice { otherwise, arms } if arms.is_empty() => Some(*otherwise),
+            _ => None,
+        }
+    }
+}
 
 pub(super) struct Reader<'n> {
     pub netlist: &'n mut Netlist,

@@ -9,10 +9,10 @@ use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
 
 use super::replay::Ending;
-use super::{Conclusion, Prover, Rules};
+use super::{Assumptions, Conclusion, Prover};
 use crate::aig::{Lit, Node};
 use crate::model::Stepping;
-use crate::symbolic::ctl::{MAX_BOUND, Outcome, Question};
+use crate::symbolic::ctl::{CtlProblem, MAX_BOUND, Outcome};
 use crate::symbolic::tableau::Tableau;
 use crate::symbolic::{self, Machine};
 
@@ -29,7 +29,7 @@ impl Prover<'_, '_> {
         let is_due = |&index: &AssertionId| {
             // A finite run that fails need not be the start of a fair one.
             let may_be_unfair =
-                conclusions[index].loop_start.is_none() && !self.rules.fairness.is_empty();
+                conclusions[index].loop_start.is_none() && !self.assumed.fairness.is_empty();
             // Without a `reset` line, the one attempt of a formula like `AF p` falls into the
             // design's reset.
             let is_unsettled = conclusions[index].status().is_none_or(|status| {
@@ -54,13 +54,13 @@ impl Prover<'_, '_> {
     }
 
     fn judge(&mut self, index: AssertionId, deadline: Instant) -> Result<Conclusion> {
-        let mut question = match self.question(index) {
-            Ok(question) => question,
+        let mut problem = match self.problem(index) {
+            Ok(problem) => problem,
             Err(reason) => return Ok(Conclusion::of(Status::Undecided, reason)),
         };
-        let cone = self.model.aig.cone(question.lits().map(|lit| *lit));
-        let is_cover = question.is_cover;
-        question
+        let cone = self.model.aig.cone(problem.lits().map(|lit| *lit));
+        let is_cover = problem.is_cover;
+        problem
             .lits()
             .for_each(|lit| *lit = lit.through(&cone.copies));
         let latches = cone.aig.latches().count();
@@ -73,11 +73,12 @@ impl Prover<'_, '_> {
         for forward_first in [true, false].into_iter().cycle() {
             let aig = cone.aig.clone();
             let rows = rows.clone();
-            let question = question.clone();
+            let problem = problem.clone();
             let end = deadline.min(Instant::now() + turn);
             let answer =
-                move |budget| question.answer(&Machine::new(aig, &rows, budget)?, forward_first);
-            (outcome, turn) = (symbolic::within(end, || false, answer), turn * 2);
+                move |budget| problem.answer(&Machine::new(aig, &rows, budget)?, forward_first);
+            outcome = symbolic::within(end, || false, answer);
+            turn *= 2;
             if outcome.is_ok() || Instant::now() >= deadline || turn > 2 * limit {
                 break;
             }
@@ -118,101 +119,110 @@ impl Prover<'_, '_> {
         (resetting, aig.and(was_resetting, !resetting))
     }
 
-    /// The question, or why it cannot be asked.
-    fn question(&mut self, index: AssertionId) -> Result<Question, String> {
+    /// The problem, or why it cannot be asked.
+    fn problem(&mut self, index: AssertionId) -> Result<CtlProblem, String> {
         let assertion = &self.design.assertions[index];
         let formula = assertion.branching.clone().expect("it is due").formula;
         let is_cover = assertion.kind.is_cover();
-        let is_unbounded = |formula: &Ctl| {
-            formula
-                .parts()
-                .iter()
-                .any(|part| matches!(part, Ctl::Path(path) if path.range.max.unwrap_or(path.range.min) > MAX_BOUND))
-        };
-
-        let too_far =
-            || format!("a bound in a branching-time formula is above the limit of {MAX_BOUND}");
         if self.model.stepping == Stepping::Instants
             || self.model.watches[index].clock_enable != Lit::TRUE
         {
             return Err("branching time needs one clock that ticks on every cycle".to_owned());
         }
-        if is_unbounded(&formula) {
-            return Err(too_far());
-        }
+        check_bounds(&formula)?;
 
-        let mut monitored = Vec::new();
-        let mut rules = Vec::new();
-        let mut fairness = Vec::new();
-        for other in self.model.constraints().collect_vec() {
-            let assumption = self.design.assertions[other].clone();
-            let watch = &self.model.watches[other];
-            let label = &assumption.label;
-            match assumption
-                .branching
-                .filter(|branching| !branching.is_linear || watch.guesses)
-            {
-                None if watch.guesses => {
-                    return Err(format!(
-                        "no maximal environment is known for `{label}`; write it with `A` operators"
-                    ));
-                }
-                None => monitored.push(other),
-                Some(_) if !formula.is_universal() || is_cover => {
-                    return Err(format!(
-                        "only ACTL carries over from the maximal environment of `{label}` to the \
-                         others"
-                    ));
-                }
-                Some(_) if watch.clock_enable != Lit::TRUE => {
-                    return Err(format!(
-                        "the clock of `{label}` does not tick on every cycle"
-                    ));
-                }
-                Some(branching) if is_unbounded(&branching.formula) => return Err(too_far()),
-                Some(branching) => {
-                    let atoms = self.atoms(other);
-                    let (resetting, is_first) = self.resets(other);
-                    let mut tableau = Tableau {
-                        aig: &mut self.model.aig,
-                        atoms: &atoms,
-                        resetting,
-                        rules,
-                        fairness,
-                    };
-                    tableau.require(is_first, &branching.formula);
-                    (rules, fairness) = (tableau.rules, tableau.fairness);
-                }
-            }
-        }
-
-        let linear = Rules::of(&mut self.model, &monitored);
+        let (legal, fairness) = self.environment(formula.is_universal() && !is_cover)?;
         let (resetting, is_first) = self.resets(index);
-        let atoms = self.atoms(index);
-        let aig = &mut self.model.aig;
-        let changes = formula
+        let has_deadlock = formula
             .parts()
             .iter()
-            .any(|part| matches!(part, Ctl::Deadlock(_)))
-            .then(|| {
-                let changes = self.model.registers.iter().map(|&var| match aig[var] {
-                    Node::Latch { next, .. } => aig.xor(Lit::of(var), next),
-                    _ => Lit::FALSE,
-                });
-                let changes = changes.collect_vec();
-                aig.any(changes)
-            });
-
-        let legal = aig.all(rules.into_iter().chain([linear.constraint]));
-        Ok(Question {
+            .any(|part| matches!(part, Ctl::Deadlock(_)));
+        let changes = has_deadlock.then(|| self.some_register_changes());
+        Ok(CtlProblem {
             formula,
             is_cover,
-            atoms,
-            legal,
+            atoms: self.atoms(index),
+            legal: self.model.aig.all(legal),
             resetting,
             is_first,
-            fairness: [linear.fairness, fairness].concat(),
+            fairness,
             changes,
         })
     }
+
+    /// What the assumptions ask of each state, and their fairness conditions. One whose monitor
+    /// would have to guess becomes a tableau, which serves only a problem that `is_actl`.
+    fn environment(&mut self, is_actl: bool) -> Result<(Vec<Lit>, Vec<Lit>), String> {
+        let mut monitored = Vec::new();
+        let mut rules = Vec::new();
+        let mut fairness = Vec::new();
+        for index in self.model.constraints().collect_vec() {
+            let Some(formula) = self.tableau_formula(index, is_actl)? else {
+                monitored.push(index);
+                continue;
+            };
+
+            let atoms = self.atoms(index);
+            let (resetting, is_first) = self.resets(index);
+            let mut tableau = Tableau {
+                aig: &mut self.model.aig,
+                atoms: &atoms,
+                resetting,
+                rules: &mut rules,
+                fairness: &mut fairness,
+            };
+            tableau.require(is_first, &formula);
+        }
+
+        let linear = Assumptions::of(&mut self.model, &monitored);
+        rules.push(linear.constraint);
+        Ok((rules, [linear.fairness, fairness].concat()))
+    }
+
+    /// An assumption's formula, unless its monitor says all that it means.
+    fn tableau_formula(&self, index: AssertionId, is_actl: bool) -> Result<Option<Ctl>, String> {
+        let assumption = &self.design.assertions[index];
+        let watch = &self.model.watches[index];
+        let label = &assumption.label;
+        let branching = assumption.branching.as_ref();
+        match branching.filter(|branching| !branching.is_linear || watch.guesses) {
+            None if watch.guesses => Err(format!(
+                "no maximal environment is known for `{label}`; write it with `A` operators"
+            )),
+            None => Ok(None),
+            Some(_) if !is_actl => Err(format!(
+                "only ACTL carries over from the maximal environment of `{label}` to the others"
+            )),
+            Some(_) if watch.clock_enable != Lit::TRUE => Err(format!(
+                "the clock of `{label}` does not tick on every cycle"
+            )),
+            Some(branching) => {
+                check_bounds(&branching.formula)?;
+                Ok(Some(branching.formula.clone()))
+            }
+        }
+    }
+
+    fn some_register_changes(&mut self) -> Lit {
+        let aig = &mut self.model.aig;
+        let changes = self.model.registers.iter().map(|&var| match aig[var] {
+            Node::Latch { next, .. } => aig.xor(Lit::of(var), next),
+            _ => Lit::FALSE,
+        });
+        let changes = changes.collect_vec();
+        aig.any(changes)
+    }
+}
+
+fn check_bounds(formula: &Ctl) -> Result<(), String> {
+    for part in formula.parts() {
+        if let Ctl::Path(path) = part
+            && path.range.max.unwrap_or(path.range.min) > MAX_BOUND
+        {
+            return Err(format!(
+                "a bound in a branching-time formula is above the limit of {MAX_BOUND}"
+            ));
+        }
+    }
+    Ok(())
 }

@@ -1,9 +1,9 @@
 //! Lemmas that nobody wrote.
 //!
-//! ABC finds registers that are always equal. Two designs that keep their tables in different ways
-//! have none, yet what they compute from those tables often agrees, under the same name, while some
-//! flag is set. Such guesses are tried on random runs, and those that stand are goals like any
-//! other: none is used unless it is proved.
+//! ABC finds registers that are always equal. Two designs that keep their memories in different
+//! ways have none, yet what they compute from those memories often agrees, under the same name,
+//! while some flag is set. Such guesses are tried on random runs, and those that stand are queries
+//! like any other: none is used unless it is proved.
 
 use std::time::{Duration, Instant};
 
@@ -11,7 +11,9 @@ use itertools::Itertools;
 use rtlmon_support::Result;
 
 use crate::aig::{Aig, Lit};
-use crate::engines::{Answer, Goal, Need, System, Target, decide, resume, unreached};
+use crate::engines::{
+    Answer, Objective, PerQuery, Priority, Query, System, decide, resume, unreached,
+};
 use crate::model::Model;
 use crate::netlist::Net;
 
@@ -29,9 +31,9 @@ fn scope_and_name(net: &Net) -> (&str, &str) {
 /// under each flag.
 fn guesses(model: &Model, aig: &mut Aig, targets: &[Lit]) -> Vec<Vec<Lit>> {
     let reads = model
-        .tables
+        .memories
         .iter()
-        .flat_map(|table| &table.reads)
+        .flat_map(|memory| &memory.reads)
         .flat_map(|read| &read.1);
 
     let support = aig.support(targets.iter().copied());
@@ -64,21 +66,7 @@ fn guesses(model: &Model, aig: &mut Aig, targets: &[Lit]) -> Vec<Vec<Lit>> {
             .map(|(&a, &b)| aig.xor(a, b))
             .collect_vec();
         let differs = aig.any(differences);
-        let is_flag = |net: &&Net| {
-            net.bits.len() == 1
-                && aig.is_latch(net.bits[0].var())
-                && scope_and_name(net).0 == scope_and_name(a).0
-        };
-
-        let flags = model
-            .nets
-            .iter()
-            .filter(matters)
-            .filter(is_flag)
-            .take(MAX_FLAGS)
-            .flat_map(|net| [net.bits[0], !net.bits[0]]);
-
-        let flags = std::iter::once(Lit::TRUE).chain(flags).collect_vec();
+        let flags = flags_beside(a, model.nets.iter().filter(matters), aig);
         groups.push(
             flags
                 .into_iter()
@@ -90,73 +78,73 @@ fn guesses(model: &Model, aig: &mut Aig, targets: &[Lit]) -> Vec<Vec<Lit>> {
     groups
 }
 
+/// True, and then both levels of each one-bit register in a word's scope.
+fn flags_beside<'n>(word: &Net, nets: impl Iterator<Item = &'n Net>, aig: &Aig) -> Vec<Lit> {
+    let is_flag = |net: &&Net| {
+        net.bits.len() == 1
+            && aig.is_latch(net.bits[0].var())
+            && scope_and_name(net).0 == scope_and_name(word).0
+    };
+    let flags = nets.filter(is_flag).take(MAX_FLAGS);
+    let levels = flags.flat_map(|net| [net.bits[0], !net.bits[0]]);
+    std::iter::once(Lit::TRUE).chain(levels).collect()
+}
+
 /// Like [`decide`], with guessed lemmas for what is not decided at once.
 pub fn decide_with_conjectures(
     model: &Model,
     system: &mut System,
-    goals: &[Goal],
+    queries: &PerQuery<Query>,
     limit: Duration,
-) -> Result<Vec<Answer>> {
+) -> Result<PerQuery<Answer>> {
     let start = Instant::now();
-    let safety = |goal: &Goal| {
-        if let (Target::Reach(lit), Need::Shortest | Need::Decisive) = (&goal.target, goal.need) {
-            Some(*lit)
-        } else {
-            None
-        }
-    };
-
-    let groups = guesses(
-        model,
-        &mut system.aig,
-        &goals.iter().filter_map(safety).collect_vec(),
-    );
+    let targets = queries.iter().filter_map(assertion_target).collect_vec();
+    let groups = guesses(model, &mut system.aig, &targets);
     if groups.is_empty() || limit < 2 * HEAD_START {
-        return decide(system, goals, limit);
+        return decide(system, queries, limit);
     }
 
-    let answers = decide(system, goals, HEAD_START)?;
-    if goals
-        .iter()
-        .zip(&answers)
-        .any(|(goal, answer)| goal.need == Need::Decisive && answer.run.is_some())
-    {
+    let answers = decide(system, queries, HEAD_START)?;
+    let pairs = || queries.iter().zip(&answers);
+    if pairs().any(|(query, answer)| query.priority == Priority::Decisive && answer.run.is_some()) {
         return Ok(answers);
     }
 
-    let is_open = |answer: &Answer| answer.run.is_none() && answer.refuted_by.is_none();
-    let mut goals = goals.to_vec();
-    if goals
-        .iter()
-        .zip(&answers)
-        .any(|(goal, answer)| safety(goal).is_some() && is_open(answer))
-    {
-        let standing = unreached(system, &groups.concat(), Instant::now() + HEAD_START / 4);
-        let strongest = |group: &Vec<Lit>| {
-            group[..if standing.contains(&group[0]) {
-                1
-            } else {
-                group.len()
-            }]
-                .to_vec()
-        };
-
-        let targets = groups
-            .iter()
-            .flat_map(strongest)
-            .filter(|target| standing.contains(target))
-            .unique();
-        goals.extend(
-            targets
-                .take(MAX_CONJECTURES)
-                .map(|target| Goal::new(Target::Reach(target), Need::Helpful)),
-        );
+    let mut queries = queries.clone();
+    if pairs().any(|(query, answer)| assertion_target(query).is_some() && !answer.is_decided()) {
+        let lemma = |target| Query::new(Objective::Reach(target), Priority::Lemma);
+        queries.extend(survivors(system, &groups).into_iter().map(lemma));
     }
-
     resume(
         system,
-        &goals,
+        &queries,
         answers,
         limit.saturating_sub(start.elapsed()),
     )
+}
+
+/// Where the query is that of a safety assertion, its failure.
+fn assertion_target(query: &Query) -> Option<Lit> {
+    match query.objective {
+        Objective::Reach(lit) if query.priority >= Priority::Shortest => Some(lit),
+        _ => None,
+    }
+}
+
+/// The guesses that random runs do not refute. The first of a group implies its others.
+fn survivors(system: &System, groups: &[Vec<Lit>]) -> Vec<Lit> {
+    let standing = unreached(system, &groups.concat(), Instant::now() + HEAD_START / 4);
+    let strongest = groups.iter().flat_map(|group| {
+        if standing.contains(&group[0]) {
+            &group[..1]
+        } else {
+            group
+        }
+    });
+    strongest
+        .copied()
+        .filter(|target| standing.contains(target))
+        .unique()
+        .take(MAX_CONJECTURES)
+        .collect()
 }

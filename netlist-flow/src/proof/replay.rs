@@ -9,17 +9,12 @@ use rtlmon_frontend::{AssertionId, Expr, Kind, Op, Property, ScopeId, Signal, Ty
 use rtlmon_support::{Diagnostic, Result};
 use rtlmon_trace_check::{CheckOptions, Waveform, check};
 
-use rustc_hash::FxHashSet;
-
+use super::minimize::minimize;
 use super::waveform::{self, END, UNCHECKED};
 use super::{Conclusion, Prover};
-use crate::aig::{Lit, Var};
-use crate::engines::{Answer, Target};
-use crate::model::Stepping;
+use crate::engines::{Answer, Objective};
+use crate::model::{Model, Stepping};
 use crate::trace::{Simulator, Trace};
-
-/// The most steps of gates that go into making one run plainer.
-const TIDYING_WORK: usize = 100_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Ending {
@@ -34,132 +29,51 @@ impl Prover<'_, '_> {
     pub(super) fn show(
         &mut self,
         index: AssertionId,
-        target: &Target,
+        objective: &Objective,
         answer: &Answer,
         ending: Ending,
     ) -> Result<Conclusion> {
-        let (run, mut remarks) = self.tidied(target, answer.run.clone().expect("there is a run"));
-        let is_shortest = run.steps.len() <= answer.clear + 1;
+        let run = answer.run.clone().expect("there is a run");
+        let (run, needs) = minimize(&self.model, &self.system, objective, run);
+        let is_shortest = run.steps.len() <= answer.safe_steps + 1;
+
+        let mut remarks = String::new();
         if ending == Ending::Fires && !self.design.assertions[index].kind.is_cover() {
-            let bound = if is_shortest {
+            remarks = if is_shortest {
                 ", by a shortest run".to_owned()
             } else {
-                format!("; no run fails within {}", self.steps(answer.clear))
+                format!("; no run fails within {}", self.steps(answer.safe_steps))
             };
-            remarks.insert_str(0, &bound);
         }
+        if !needs.is_empty() {
+            remarks += &format!("; this run needs {}", needs.join(" and "));
+        }
+
         Ok(Conclusion {
             is_shortest,
-            depth: (!is_shortest).then_some(answer.clear),
+            depth: (!is_shortest).then_some(answer.safe_steps),
             ..self.replay(index, &run, ending, remarks)?
         })
-    }
-
-    /// The run with 0 for whatever does not matter, and in words what it needs that a simulation
-    /// may never give it.
-    fn tidied(&self, target: &Target, mut run: Trace) -> (Trace, String) {
-        let model = &self.model;
-        let mut tries = (TIDYING_WORK / (model.aig.size() * (run.steps.len() + 8))).max(3);
-        let first_ones: FxHashSet<Var> = run.steps[0].iter().copied().collect();
-        let mut is_needed = |vars: &[Var]| {
-            let cleared = |ones: &Vec<Var>| {
-                ones.iter()
-                    .copied()
-                    .filter(|var| vars.binary_search(var).is_err())
-                    .collect()
-            };
-            let plainer = Trace {
-                steps: run.steps.iter().map(cleared).collect(),
-                ..run
-            };
-            if plainer == run || tries == 0 {
-                return plainer != run;
-            }
-
-            tries -= 1;
-            self.system
-                .confirm(target, plainer)
-                .map(|plainer| run = plainer)
-                .is_none()
-        };
-
-        let vars = |lits: &[Lit]| lits.iter().map(|lit| lit.var()).sorted().collect_vec();
-        let mut needs = Vec::new();
-        let when = if model.stepping == Stepping::Instants {
-            ", which may fall between two edges"
-        } else {
-            ""
-        };
-        needs
-            .extend(is_needed(&vars(&model.later_resets)).then(|| format!("a second reset{when}")));
-
-        if is_needed(&model.registers.iter().copied().sorted().collect_vec()) {
-            let named = model
-                .names
-                .iter()
-                .filter(|(latch, _)| first_ones.contains(latch));
-            let by_name = named
-                .filter_map(|(&latch, names)| Some((&model.nets[names.last()?.0].name, latch)))
-                .sorted()
-                .into_group_map();
-
-            let kept = by_name
-                .into_iter()
-                .sorted()
-                .filter(|(_, latches)| is_needed(latches))
-                .map(|(name, _)| format!("`{name}`"))
-                .collect_vec();
-            let names = if (1..=3).contains(&kept.len()) {
-                kept.join(", ")
-            } else {
-                "registers".to_owned()
-            };
-            needs.push(format!("{names}, with no initial value, not to start at 0"));
-        }
-
-        needs.extend(is_needed(&vars(&model.unknowns)).then(|| "an X to be 1".to_owned()));
-        let needs = needs.join(" and ");
-        model
-            .nets
-            .iter()
-            .filter(|net| net.is_input)
-            .for_each(|net| _ = is_needed(&vars(&net.bits)));
-        (
-            run,
-            if needs.is_empty() {
-                needs
-            } else {
-                format!("; this run needs {needs}")
-            },
-        )
     }
 
     /// A signal of the top that only the waveform has.
     fn marker(&mut self, name: &str) -> Expr {
         let design = &mut *self.design;
-        let ty = Type::BIT;
-        let index = design
-            .signals
-            .iter()
-            .position(|signal| signal.name == name)
-            .unwrap_or_else(|| {
-                let initial = Value::new(1, 0);
-                let read_at = design.top().at;
-                let scope = ScopeId::TOP;
-                let name = name.into();
-                let steps = Vec::new();
-                design.signals.push(Signal {
-                    scope,
-                    name,
-                    steps,
-                    ty,
-                    initial,
-                    source: None,
-                    is_top_input: false,
-                    read_at,
-                });
-                design.signals.len() - 1
+        let known = design.signals.iter().position(|signal| signal.name == name);
+        let index = known.unwrap_or_else(|| {
+            let read_at = design.top().at;
+            design.signals.push(Signal {
+                scope: ScopeId::TOP,
+                name: name.into(),
+                steps: Vec::new(),
+                ty: Type::BIT,
+                initial: Value::new(1, 0),
+                source: None,
+                is_top_input: false,
+                read_at,
             });
+            design.signals.len() - 1
+        });
         design.graph.node(Op::Signal(index.into()), &[], 1)
     }
 
@@ -174,8 +88,9 @@ impl Prover<'_, '_> {
         if ending != Ending::Fires {
             // No cycle of such a run fails. A stand-in that does so on the last one has the signals
             // drawn.
-            (assertion.kind, assertion.disable, assertion.property) =
-                (Kind::Assert, Expr::FALSE, Property::boolean(graph.not(end)));
+            assertion.kind = Kind::Assert;
+            assertion.disable = Expr::FALSE;
+            assertion.property = Property::boolean(graph.not(end));
         } else {
             assertion.disable = graph.or(assertion.disable, unchecked);
         }
@@ -199,7 +114,8 @@ impl Prover<'_, '_> {
             Box::new(Cursor::new(vcd.to_owned())),
         );
         let report = waveform.and_then(|waveform| check(self.design, waveform, &options));
-        (self.design.assertions[index], self.design.periods) = (original, periods);
+        self.design.assertions[index] = original;
+        self.design.periods = periods;
 
         let mut verdicts = report?.verdicts;
         let is_illegal = assumptions.iter().any(|&other| {
@@ -210,6 +126,7 @@ impl Prover<'_, '_> {
         Ok((verdicts[index].take().unwrap_or_default(), is_illegal))
     }
 
+    /// Draws the run, and has the offline checker confirm and explain it.
     pub(super) fn replay(
         &mut self,
         index: AssertionId,
@@ -217,98 +134,144 @@ impl Prover<'_, '_> {
         ending: Ending,
         remarks: String,
     ) -> Result<Conclusion> {
-        let aig = &self.model.aig;
-        let watch = &self.model.watches[index];
-        let mut ticks = Vec::new();
-        let mut started = None;
-        Simulator::new(
-            aig,
-            aig.support([watch.clock, watch.clock_enable, watch.start]),
-        )
-        .replay(run, |step, now| {
-            if now.holds(watch.clock) && now.holds(watch.clock_enable) {
-                started = started.or(now.holds(watch.start).then_some(ticks.len() as u64));
-                ticks.push(step);
-            }
-        });
-
-        let cycle = ticks.len().saturating_sub(1) as u64;
-        let loop_start = run
-            .loop_start
-            .map(|start| ticks.partition_point(|&tick| tick < start) as u64);
-        let last_sampled = ticks.last().map_or(0, |tick| {
-            tick - usize::from(self.model.stepping == Stepping::Instants)
-        });
-        let vcd = waveform::write(
-            self.design,
-            &self.model,
-            run,
-            self.model.unchecked[index],
-            last_sampled,
-        )
-        .map_err(|cause| Diagnostic::new(format!("cannot write a waveform: {cause}")))?;
+        let by_instants = self.model.stepping == Stepping::Instants;
+        let ticks = Ticks::of(&self.model, index, run);
+        let last_sampled = ticks
+            .steps
+            .last()
+            .map_or(0, |tick| tick - usize::from(by_instants));
+        let unchecked = self.model.unchecked[index];
+        let vcd = waveform::write(self.design, &self.model, run, unchecked, last_sampled)
+            .map_err(|cause| Diagnostic::new(format!("cannot write a waveform: {cause}")))?;
         let (mut verdict, is_illegal) = match self.check(index, &vcd, ending) {
-            Err(_) if ticks.is_empty() => (Verdict::default(), false),
+            Err(_) if ticks.steps.is_empty() => (Verdict::default(), false),
             checked => checked?,
         };
 
-        let is_clocked = self
-            .design
-            .describe(self.design.assertions[index].schedule)
-            .is_some();
-
-        let is_cover = self.design.assertions[index].kind.is_cover();
+        // Where cycles are counted alike, a run that was cut at its first failure has only that
+        // one.
+        let assertion = &self.design.assertions[index];
+        let is_cover = assertion.kind.is_cover();
+        let is_clocked = self.design.describe(assertion.schedule).is_some();
         let is_shown = verdict.count > 0
-            && (is_cover
-                || !is_clocked
-                || self.model.stepping == Stepping::Instants
-                || verdict.failures.len() == 1);
-
-        if is_illegal || ending == Ending::Fires && !is_shown {
-            let cause = if is_illegal {
-                "breaks an assumption that has run out of slots"
-            } else {
-                "does not show it; please report this"
-            };
-            return Ok(Conclusion {
-                waveform: Some(vcd),
-                ..Conclusion::of(
-                    Status::Undecided,
-                    format!("a run was found, but its replay {cause}"),
-                )
-            });
+            && (is_cover || !is_clocked || by_instants || verdict.failures.len() == 1);
+        if is_illegal {
+            return Ok(unconfirmed(
+                vcd,
+                "breaks an assumption that has run out of slots",
+            ));
+        } else if ending == Ending::Fires && !is_shown {
+            return Ok(unconfirmed(vcd, "does not show it; please report this"));
         }
 
         verdict
             .failures
             .drain(..verdict.failures.len().saturating_sub(1));
-        if !is_clocked && self.model.stepping != Stepping::Instants {
-            // The checker was given no clock, so it has counted changes.
-            let explained = verdict
-                .explanation
-                .as_mut()
-                .map(|explanation| &mut explanation.failure);
-            for failure in verdict.failures.iter_mut().chain(explained) {
-                (failure.cycle, failure.start_cycle) = (cycle, Some(cycle));
-            }
+        if !is_clocked && !by_instants {
+            number_by_cycles(&mut verdict, ticks.last_cycle());
         }
-
         if ending != Ending::Fires {
-            let restart = |failure: &mut Failure| failure.start_cycle = started;
-            verdict.failures.iter_mut().for_each(restart);
-            verdict.failures.retain(|_| !is_cover);
-            if let Some(explanation) = &mut verdict.explanation {
-                restart(&mut explanation.failure);
-                explanation.terms.clear();
-            }
+            forget_stand_in(&mut verdict, ticks.attempt_start, is_cover);
         }
 
         let cycle = verdict
             .failures
             .last()
-            .map_or(cycle, |failure| failure.cycle);
-        let place = match loop_start {
-            Some(start) if start as usize == ticks.len() => {
+            .map_or(ticks.last_cycle(), |failure| failure.cycle);
+        let status = if is_cover {
+            Status::Covered
+        } else {
+            Status::Failed
+        };
+        verdict.count = 1;
+        verdict.is_pending = ending == Ending::Loops;
+        verdict.conclusion = Some((status, ticks.describe(cycle, ending) + &remarks));
+        Ok(Conclusion {
+            verdict,
+            waveform: Some(vcd),
+            loop_start: ticks.loop_start,
+            ..Conclusion::default()
+        })
+    }
+}
+
+fn unconfirmed(vcd: String, cause: &str) -> Conclusion {
+    let detail = format!("a run was found, but its replay {cause}");
+    Conclusion {
+        waveform: Some(vcd),
+        ..Conclusion::of(Status::Undecided, detail)
+    }
+}
+
+/// The failures, and the copy of one that is explained.
+fn failures_mut(verdict: &mut Verdict) -> impl Iterator<Item = &mut Failure> {
+    let explained = verdict
+        .explanation
+        .iter_mut()
+        .map(|explanation| &mut explanation.failure);
+    verdict.failures.iter_mut().chain(explained)
+}
+
+/// For an assertion with no clock the checker counts changes, and a proof counts cycles.
+fn number_by_cycles(verdict: &mut Verdict, cycle: u64) {
+    for failure in failures_mut(verdict) {
+        failure.cycle = cycle;
+        failure.start_cycle = Some(cycle);
+    }
+}
+
+/// Takes out what is true only of the stand-in that was checked in the assertion's place.
+fn forget_stand_in(verdict: &mut Verdict, attempt_start: Option<u64>, is_cover: bool) {
+    failures_mut(verdict).for_each(|failure| failure.start_cycle = attempt_start);
+    if is_cover {
+        verdict.failures.clear();
+    }
+    if let Some(explanation) = &mut verdict.explanation {
+        explanation.terms.clear();
+    }
+}
+
+/// A run, in the cycles of one assertion's clock.
+struct Ticks {
+    /// The step of each cycle.
+    steps: Vec<usize>,
+    /// The cycle on which the attempt begins that the prover has picked.
+    attempt_start: Option<u64>,
+    loop_start: Option<u64>,
+}
+
+impl Ticks {
+    fn of(model: &Model, index: AssertionId, run: &Trace) -> Self {
+        let watch = &model.watches[index];
+        let read = model
+            .aig
+            .support([watch.clock, watch.clock_enable, watch.start]);
+        let mut steps = Vec::new();
+        let mut attempt_start = None;
+        Simulator::new(&model.aig, read).replay(run, |step, now| {
+            if now.holds(watch.clock) && now.holds(watch.clock_enable) {
+                attempt_start =
+                    attempt_start.or(now.holds(watch.start).then_some(steps.len() as u64));
+                steps.push(step);
+            }
+        });
+
+        let cycle_of = |step| steps.partition_point(|&tick| tick < step) as u64;
+        Self {
+            loop_start: run.loop_start.map(cycle_of),
+            steps,
+            attempt_start,
+        }
+    }
+
+    fn last_cycle(&self) -> u64 {
+        self.steps.len().saturating_sub(1) as u64
+    }
+
+    /// Where in the run the failure is, if it ends on `cycle`.
+    fn describe(&self, cycle: u64, ending: Ending) -> String {
+        match self.loop_start {
+            Some(start) if start as usize == self.steps.len() => {
                 "in a run on which its clock stops".to_owned()
             }
             Some(start) if start == cycle => {
@@ -317,22 +280,6 @@ impl Prover<'_, '_> {
             Some(start) => format!("in a run that repeats cycles {start} to {cycle} for ever"),
             None if ending == Ending::Branches => format!("in the state of cycle {cycle}"),
             None => format!("on cycle {cycle}"),
-        };
-
-        (verdict.count, verdict.is_pending) = (1, ending == Ending::Loops);
-        verdict.conclusion = Some((
-            if is_cover {
-                Status::Covered
-            } else {
-                Status::Failed
-            },
-            place + &remarks,
-        ));
-        Ok(Conclusion {
-            verdict,
-            waveform: Some(vcd),
-            loop_start,
-            ..Conclusion::default()
-        })
+        }
     }
 }

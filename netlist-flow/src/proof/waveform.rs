@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rtlmon_frontend::Design;
 use rtlmon_support::output::MARKER;
-use vcd::{ReferenceIndex, TimescaleUnit, Value, VarType, Writer};
+use vcd::{IdCode, ReferenceIndex, TimescaleUnit, Value, VarType, Writer};
 
 use crate::aig::Lit;
 use crate::model::{Model, Stepping};
@@ -36,15 +36,17 @@ pub fn scale(design: &Design) -> (u64, u64) {
     (unit, period / unit)
 }
 
-/// `last` is the step from which on [`END`] is high.
-pub fn write(
+/// The bits of each variable, by its path below the top.
+type Variables<'m> = BTreeMap<Vec<String>, &'m [Lit]>;
+
+/// The signals that properties read, the markers, and as many other nets as there is room for.
+fn variables<'m>(
     design: &Design,
-    model: &Model,
-    run: &Trace,
-    unchecked: Lit,
-    last: usize,
-) -> std::io::Result<String> {
-    let mut room = MAX_OTHER_VALUES / run.steps.len();
+    model: &'m Model,
+    steps: usize,
+    unchecked: &'m Lit,
+) -> Variables<'m> {
+    let mut room = MAX_OTHER_VALUES / steps;
     let by_depth = model
         .nets
         .iter()
@@ -61,7 +63,7 @@ pub fn write(
         .map(|(&signal, bits)| (design.path_of(signal), &bits[..]));
 
     let markers = [
-        (UNCHECKED, std::slice::from_ref(&unchecked)),
+        (UNCHECKED, std::slice::from_ref(unchecked)),
         (LOOP, &[Lit::FALSE]),
         (END, &[Lit::FALSE]),
     ];
@@ -71,14 +73,19 @@ pub fn write(
         .map(|net| (net.name.clone(), &net.bits[..]))
         .chain(read)
         .chain(markers);
-    let variables: BTreeMap<Vec<String>, &[Lit]> = named
+    named
         .filter(|(name, bits)| !bits.is_empty() && !name.contains(char::is_whitespace))
         .map(|(name, bits)| (name.split('.').map(str::to_owned).collect(), bits))
-        .collect();
+        .collect()
+}
 
-    let mut text = Vec::new();
-    let (unit, period) = scale(design);
-    let mut writer = Writer::new(&mut text);
+/// Gives each variable's code.
+fn write_header(
+    writer: &mut Writer<&mut Vec<u8>>,
+    design: &Design,
+    unit: u64,
+    variables: &Variables,
+) -> std::io::Result<Vec<IdCode>> {
     writer.comment(MARKER)?;
     writer.timescale(
         1,
@@ -88,7 +95,7 @@ pub fn write(
 
     let mut open: &[String] = &[];
     let mut codes = Vec::new();
-    for (path, bits) in &variables {
+    for (path, bits) in variables {
         let (name, scopes) = path.split_last().expect("a path has a name");
         let shared = open.iter().zip(scopes).take_while(|(a, b)| a == b).count();
         (shared..open.len()).try_for_each(|_| writer.upscope())?;
@@ -102,6 +109,22 @@ pub fn write(
 
     (0..=open.len()).try_for_each(|_| writer.upscope())?;
     writer.enddefinitions()?;
+    Ok(codes)
+}
+
+/// `last` is the step from which on [`END`] is high.
+pub fn write(
+    design: &Design,
+    model: &Model,
+    run: &Trace,
+    unchecked: Lit,
+    last: usize,
+) -> std::io::Result<String> {
+    let variables = variables(design, model, run.steps.len(), &unchecked);
+    let mut text = Vec::new();
+    let (unit, period) = scale(design);
+    let mut writer = Writer::new(&mut text);
+    let codes = write_header(&mut writer, design, unit, &variables)?;
 
     let mut shown = vec![Vec::new(); codes.len()];
     let mut sample = |time: u64, step: usize, now: &Simulator| {

@@ -1,14 +1,22 @@
-//! Bounded search and induction, on one incremental SAT solver for many goals.
+//! Bounded search and induction, on one incremental SAT solver for many queries.
+//!
+//! An [`Unrolling`] copies only the nodes that are asked about, step by step, into a graph without
+//! latches, where the initial values fold away. What is left goes to the solver by Tseitin's
+//! encoding, with four clauses and no inner variable for a multiplexer.
 
 mod dependence;
+mod induction;
+#[cfg(test)]
+mod tests;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use batsat::{Callbacks, SolverInterface, lbool};
 use itertools::Itertools;
 
 use crate::aig::{Aig, Lit, Node, Var};
 use crate::trace::Trace;
+pub use induction::Induction;
 
 #[derive(Default)]
 struct Deadline {
@@ -205,124 +213,5 @@ impl<'a> Unrolling<'a> {
             steps: (0..length).map(ones).collect(),
             loop_start: None,
         }
-    }
-}
-
-/// The step case of induction over some number of steps, in each of which all that is known holds.
-pub struct Induction<'a> {
-    unrolling: Unrolling<'a>,
-    depth: usize,
-}
-
-impl<'a> Induction<'a> {
-    pub fn new(aig: &'a Aig, depth: usize) -> Self {
-        Self {
-            unrolling: Unrolling::new(aig, false),
-            depth,
-        }
-    }
-
-    pub fn know(&mut self, invariant: Lit) {
-        (0..=self.depth).for_each(|step| self.unrolling.require(invariant, step));
-    }
-
-    /// Whether the assumptions can hold, and if not, which of them that takes. Each value of
-    /// `cases` is asked about by itself, since a solver is slow to see that the rows of a table are
-    /// so many separate problems.
-    fn solve(
-        &mut self,
-        assumed: &[Lit],
-        cases: &[Lit],
-        deadline: Instant,
-    ) -> Result<Vec<bool>, Option<bool>> {
-        let unrolling = &mut self.unrolling;
-        let mut needed = vec![false; assumed.len()];
-        let bits = cases
-            .iter()
-            .map(|&bit| unrolling.at(bit, self.depth))
-            .collect_vec();
-
-        for value in 0..1u32 << bits.len() {
-            let case = bits
-                .iter()
-                .enumerate()
-                .map(|(position, bit)| bit.negated_if(value >> position & 1 == 0));
-            match unrolling.solve(&case.chain(assumed.iter().copied()).collect_vec(), deadline) {
-                Some(false) => needed
-                    .iter_mut()
-                    .zip(assumed)
-                    .for_each(|(needed, &lit)| *needed |= unrolling.was_needed(lit)),
-                other => return Err(other),
-            }
-        }
-
-        Ok(needed)
-    }
-
-    /// The positions of the largest set of targets that cannot be hit after `depth` steps on which
-    /// none of them was. Each serves as a lemma for the others. Also gives those that took longer
-    /// than `patience`. `cases` has for each target the bits to split on.
-    pub fn unreachable(
-        &mut self,
-        targets: &[Lit],
-        cases: &[&[Lit]],
-        patience: Duration,
-        deadline: Instant,
-    ) -> (Vec<usize>, Vec<usize>) {
-        let unrolling = &mut self.unrolling;
-        let depth = self.depth;
-        let mut pair = |&target: &Lit| {
-            let earlier = (0..depth)
-                .map(|step| !unrolling.at(target, step))
-                .collect_vec();
-            (unrolling.flat.all(earlier), unrolling.at(target, depth))
-        };
-        let (hypotheses, hits): (Vec<Lit>, Vec<Lit>) = targets.iter().map(&mut pair).unzip();
-        hits.iter().for_each(|&hit| _ = unrolling.encode(hit));
-        let mut standing = (0..targets.len()).collect_vec();
-        let mut hard = Vec::new();
-
-        // For each target that was shown, those whose hypotheses that took.
-        let mut grounds: Vec<Option<Vec<usize>>> = vec![None; targets.len()];
-        while let Some(&target) = standing.iter().find(|&&target| grounds[target].is_none()) {
-            let assumed = standing
-                .iter()
-                .map(|&other| hypotheses[other])
-                .chain([hits[target]])
-                .collect_vec();
-
-            let is_late = Instant::now() > deadline;
-            let deadline = deadline.min(Instant::now() + patience);
-            match if is_late {
-                Err(None)
-            } else {
-                self.solve(&assumed, cases[target], deadline)
-            } {
-                Ok(needed) => {
-                    grounds[target] = Some(
-                        standing
-                            .iter()
-                            .zip(needed)
-                            .filter(|pair| pair.1)
-                            .map(|pair| *pair.0)
-                            .collect(),
-                    )
-                }
-                Err(answer) => {
-                    hard.extend(answer.is_none().then_some(target));
-                    standing.retain(|&other| {
-                        other != target && !(answer.is_some() && self.unrolling.holds(hits[other]))
-                    });
-                    for shown in &mut grounds {
-                        shown.take_if(|used| {
-                            used.iter()
-                                .any(|other| standing.binary_search(other).is_err())
-                        });
-                    }
-                }
-            }
-        }
-
-        (standing, hard)
     }
 }

@@ -10,7 +10,7 @@ use rtlmon_frontend::lexer::{Kind, Token};
 use rustc_hash::FxHashSet;
 
 use super::patch::Patch;
-use super::{declaration, statements};
+use super::walk::{declaration, statements};
 
 /// Makes each index of what may be a memory 64 bits wide. `read_slang` would extend a negative one
 /// with zeros.

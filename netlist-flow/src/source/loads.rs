@@ -12,7 +12,7 @@ use rtlmon_frontend::ast::{Expr, ExprKind, Extent, ItemKind, StatementKind};
 use rtlmon_support::{Diagnostic, Result};
 
 use super::patch::Patch;
-use super::statements;
+use super::walk::statements;
 
 const MAX_DIMENSIONS: usize = 6;
 const NAME_BITS: usize = 8 * 1024;
@@ -37,7 +37,7 @@ enum Radix {
 }
 
 /// One elaboration of a call.
-pub struct Load {
+pub struct MemoryLoad {
     /// The binary digits that it printed.
     key: String,
     /// The call's first token.
@@ -131,13 +131,13 @@ pub(super) fn ask(patch: &mut Patch) {
     }
 }
 
-pub(super) fn spell_out(patch: &mut Patch, loads: &[Load]) {
+pub(super) fn spell_out(patch: &mut Patch, loads: &[MemoryLoad]) {
     calls(patch.syntax).for_each(|call| call.spell_out(patch, loads));
 }
 
 /// Leaves to Verilator the files that it can read, so that the cross-check has a second opinion on
 /// them.
-pub(super) fn spell_out_unusual(patch: &mut Patch, loads: &[Load]) {
+pub(super) fn spell_out_unusual(patch: &mut Patch, loads: &[MemoryLoad]) {
     let is_unusual = |call: &Call| {
         loads
             .iter()
@@ -149,7 +149,7 @@ pub(super) fn spell_out_unusual(patch: &mut Patch, loads: &[Load]) {
 }
 
 impl Call<'_> {
-    fn spell_out(&self, patch: &mut Patch, loads: &[Load]) {
+    fn spell_out(&self, patch: &mut Patch, loads: &[MemoryLoad]) {
         let key = self.key(patch);
         let memory = patch.original(self.memory.at);
         let assign = |(indices, value): &(Vec<i64>, String)| {
@@ -160,7 +160,7 @@ impl Call<'_> {
             format!("{memory}{selects} = {value};")
         };
 
-        let branch = |load: &Load| {
+        let branch = |load: &MemoryLoad| {
             let digits = load.key.trim_start_matches('0');
             let assignments = load.words.iter().map(assign).join("\n");
             format!(
@@ -214,7 +214,7 @@ impl Call<'_> {
     }
 }
 
-impl Load {
+impl MemoryLoad {
     /// Reads the file that a key names.
     pub(super) fn new(syntax: &Syntax, key: String, directory: &Path) -> Result<Self> {
         let unclear = || {
@@ -395,4 +395,45 @@ fn without_comments(mut text: &str) -> String {
         text = after[1..].split_once(closing).map_or("", |(_, rest)| rest);
     }
     kept + text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn placed(layout: &Layout, text: &str) -> Result<String, String> {
+        let words = layout.place(text, Radix::Hexadecimal)?;
+        Ok(words
+            .iter()
+            .map(|(at, value)| format!("{at:?}={value}"))
+            .join(" "))
+    }
+
+    #[test]
+    fn words_fill_the_last_dimension_first_and_follow_addresses() {
+        let layout = Layout {
+            start: 0,
+            finish: 2,
+            inner: vec![(4, 5)],
+        };
+        assert_eq!(
+            placed(&layout, "a // 1\nB /* 2 */ c@2 d_0 e f").unwrap(),
+            "[0, 4]=4'ha [0, 5]=4'hb [1, 4]=4'hc [2, 4]=8'hd0 [2, 5]=4'he"
+        );
+    }
+
+    #[test]
+    fn a_load_may_go_downwards_but_not_outside() {
+        let layout = Layout {
+            start: 3,
+            finish: 2,
+            inner: Vec::new(),
+        };
+        assert_eq!(placed(&layout, "1 2 3").unwrap(), "[3]=4'h1 [2]=4'h2");
+        assert_eq!(
+            placed(&layout, "@1 0").unwrap_err(),
+            "`@1` is not among the addresses 3 to 2"
+        );
+        assert_eq!(placed(&layout, "g").unwrap_err(), "`g` is not a number");
+    }
 }

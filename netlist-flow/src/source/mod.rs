@@ -5,6 +5,7 @@
 //! of a `unique case` that nothing matches, drops a register that is only ever reset, and steps
 //! over event controls. Verilator, for its part, lets a write past the end of an array wrap round.
 
+mod assignments;
 mod indices;
 mod loads;
 mod nets;
@@ -12,21 +13,23 @@ mod order;
 mod patch;
 mod processes;
 mod resets;
+mod walk;
 
 use std::iter::once;
 use std::path::Path;
 
 use itertools::Itertools;
 use rtlmon_frontend::Syntax;
-use rtlmon_frontend::ast::{self, Declaration, Declarator, Item, ItemKind, Statement, Unit};
+use rtlmon_frontend::ast::{self, Declaration, Declarator};
 use rtlmon_frontend::lexer::{Kind, Token};
 use rtlmon_monitor_gen::GeneratedFile;
 use rtlmon_support::{Result, SourceFile};
 
-pub use loads::Load;
+pub use loads::MemoryLoad;
 use patch::Patch;
 pub use patch::without_additions;
 pub use resets::{ASYNCHRONOUS, TRIGGERS};
+use walk::{declaration, declarators};
 
 pub struct Source<'f> {
     files: &'f [GeneratedFile],
@@ -57,11 +60,11 @@ impl<'f> Source<'f> {
             .transpose()
     }
 
-    pub fn load(&self, key: String, directory: &Path) -> Result<Load> {
-        Load::new(&self.syntax, key, directory)
+    pub fn load(&self, key: String, directory: &Path) -> Result<MemoryLoad> {
+        MemoryLoad::new(&self.syntax, key, directory)
     }
 
-    pub fn for_slang(&self, loads: &[Load]) -> Result<Vec<GeneratedFile>> {
+    pub fn for_slang(&self, loads: &[MemoryLoad]) -> Result<Vec<GeneratedFile>> {
         self.for_slang_with(|patch| loads::spell_out(patch, loads))
     }
 
@@ -69,7 +72,7 @@ impl<'f> Source<'f> {
         let mut patch = Patch::new(&self.syntax);
         processes::simplify(&mut patch);
         rewrite_loads(&mut patch);
-        order::unify_assignments(&mut patch);
+        assignments::unify_assignments(&mut patch);
         processes::mark_unreliable(&mut patch)?;
         nets::declare_symbols(&mut patch);
         nets::spell_out_pulls(&mut patch)?;
@@ -80,7 +83,7 @@ impl<'f> Source<'f> {
         Ok(patch.files(self.files))
     }
 
-    pub fn for_verilator(&self, loads: &[Load]) -> Vec<GeneratedFile> {
+    pub fn for_verilator(&self, loads: &[MemoryLoad]) -> Vec<GeneratedFile> {
         let mut patch = Patch::new(&self.syntax);
         processes::simplify(&mut patch);
         loads::spell_out_unusual(&mut patch, loads);
@@ -165,35 +168,4 @@ impl<'f> Source<'f> {
             .any(has_negative_bound)
             .then_some("a negative index")
     }
-}
-
-fn declaration(item: &Item) -> Option<&Declaration> {
-    if let ItemKind::Declaration(declaration) = &item.kind {
-        Some(declaration)
-    } else {
-        None
-    }
-}
-
-/// Each name that a unit declares outside its processes and functions.
-fn declarators(unit: &Unit) -> impl Iterator<Item = (&Declaration, &Declarator)> {
-    let declarations = ast::all_items(&unit.items)
-        .into_iter()
-        .filter_map(declaration);
-    declarations.flat_map(|declaration| {
-        declaration
-            .names
-            .iter()
-            .map(move |name| (declaration, name))
-    })
-}
-
-/// Every statement of every process, function and task.
-fn statements(syntax: &Syntax) -> impl Iterator<Item = &Statement> {
-    let bodies = syntax.all_items().flat_map(|item| match &item.kind {
-        ItemKind::Process(_, body) => std::slice::from_ref(body),
-        ItemKind::Function(function) => &function.body[..],
-        _ => &[],
-    });
-    bodies.flat_map(Statement::descendants)
 }

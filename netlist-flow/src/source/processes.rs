@@ -12,41 +12,7 @@ use rustc_hash::FxHashSet;
 
 use super::order::read_too_early;
 use super::patch::Patch;
-use super::{declarators, statements};
-
-/// How the names begin of the system tasks that change no variable.
-const REPORTING_TASKS: [&str; 19] = [
-    "$display",
-    "$write",
-    "$strobe",
-    "$monitor",
-    "$fdisplay",
-    "$fwrite",
-    "$fstrobe",
-    "$fmonitor",
-    "$fflush",
-    "$fclose",
-    "$info",
-    "$warning",
-    "$error",
-    "$fatal",
-    "$stop",
-    "$finish",
-    "$dump",
-    "$timeformat",
-    "$assert",
-];
-
-pub(super) fn reports(statement: &Statement) -> bool {
-    let StatementKind::Expr(Expr {
-        kind: ExprKind::SystemCall(task, _),
-        ..
-    }) = &statement.kind
-    else {
-        return false;
-    };
-    REPORTING_TASKS.iter().any(|start| task.starts_with(start))
-}
+use super::walk::{declaration, declarators, reports, statements};
 
 fn has_effect(body: &Statement) -> bool {
     let acts = |statement: &&Statement| {
@@ -218,18 +184,18 @@ impl<'s> Signals<'s> {
             .unique()
             .collect_vec();
 
+        let mark_faulty = |patch: &mut Patch, fault: &str| {
+            let attribute = format!("rtlmon_fault = \"{fault}\"");
+            self.add_markers(patch, item, &written, &attribute);
+        };
+
         if is_timed(patch.syntax, keyword, body) {
             let fault = "is written by a process with delays or waits, which gates cannot follow";
             if let Some(name) = written.iter().find(|name| !self.all.contains(*name)) {
                 let message = format!("in `{}`, something of `{name}` {fault}", self.unit.name);
                 return Err(Diagnostic::new(message).help("name the design under test with --top"));
             }
-            self.add_markers(
-                patch,
-                item,
-                &written,
-                &format!("rtlmon_fault = \"{fault}\""),
-            );
+            mark_faulty(patch, fault);
             return Ok(());
         }
 
@@ -254,23 +220,13 @@ impl<'s> Signals<'s> {
                 "is written by a process whose sensitivity list lacks `{missing}`; \
                  write `always @*`"
             );
-            self.add_markers(
-                patch,
-                item,
-                &written,
-                &format!("rtlmon_fault = \"{fault}\""),
-            );
+            mark_faulty(patch, &fault);
         } else if let Some(early) = read_too_early(self.syntax, self.writes, inner) {
             let early = early.trim_start_matches('\\').escape_default();
             let fault = format!(
                 "is written by a combinational process that reads `{early}` before it assigns it"
             );
-            self.add_markers(
-                patch,
-                item,
-                &written,
-                &format!("rtlmon_fault = \"{fault}\""),
-            );
+            mark_faulty(patch, &fault);
         }
 
         Ok(())
@@ -298,7 +254,7 @@ impl<'s> Signals<'s> {
                 _ => &[],
             });
         let local = blocks
-            .filter_map(super::declaration)
+            .filter_map(declaration)
             .flat_map(|declared| &declared.names)
             .collect_vec();
 

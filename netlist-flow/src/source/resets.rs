@@ -42,22 +42,7 @@ pub(super) fn merge_triggers(patch: &mut Patch) {
             continue;
         };
 
-        let name = patch.fresh(ASYNCHRONOUS);
-        let level = |event: &&Event| {
-            format!(
-                "{}1'({})",
-                if is_rising(event) { "" } else { "~" },
-                patch.original(event.signal.at)
-            )
-        };
-
-        let levels = triggers.iter().rev().map(level).join(", ");
-        let wires = format!(
-            "wire [{}:0] {name}{TRIGGERS} = {{{levels}}}; wire {name} = |{name}{TRIGGERS};",
-            triggers.len() - 1
-        );
-        patch.add_items(item.at, &wires);
-
+        let name = declare_trigger(patch, item.at, &triggers);
         let edge = if is_rising(clock) {
             "posedge"
         } else {
@@ -87,6 +72,26 @@ pub(super) fn merge_triggers(patch: &mut Patch) {
             "end",
         );
     }
+}
+
+/// Declares, before the process, a wire that is high while any trigger is active. Gives its name.
+fn declare_trigger(patch: &mut Patch, process: Extent, triggers: &[&Event]) -> String {
+    let name = patch.fresh(ASYNCHRONOUS);
+    let level = |event: &&Event| {
+        format!(
+            "{}1'({})",
+            if is_rising(event) { "" } else { "~" },
+            patch.original(event.signal.at)
+        )
+    };
+
+    let levels = triggers.iter().rev().map(level).join(", ");
+    let wires = format!(
+        "wire [{}:0] {name}{TRIGGERS} = {{{levels}}}; wire {name} = |{name}{TRIGGERS};",
+        triggers.len() - 1
+    );
+    patch.add_items(process, &wires);
+    name
 }
 
 fn is_rising(event: &Event) -> bool {

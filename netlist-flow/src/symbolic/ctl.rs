@@ -8,7 +8,7 @@ use rtlmon_frontend::{Ctl, Expr, Path};
 use rustc_hash::FxHashMap;
 
 use super::paths::Walk;
-use super::{Exhausted, Found, Machine, Set};
+use super::{BddResult, Exhausted, Machine, Set};
 use crate::aig::Lit;
 use crate::trace::Trace;
 
@@ -16,7 +16,7 @@ use crate::trace::Trace;
 pub const MAX_BOUND: u32 = 1 << 16;
 
 #[derive(Clone)]
-pub struct Question {
+pub struct CtlProblem {
     pub formula: Ctl,
     /// Whether some reachable state satisfies the formula, as for a cover, and not whether each
     /// first state does.
@@ -39,7 +39,7 @@ pub enum Outcome {
     None { is_vacuous: bool },
 }
 
-impl Question {
+impl CtlProblem {
     pub fn lits(&mut self) -> impl Iterator<Item = &mut Lit> {
         let fixed = [&mut self.legal, &mut self.resetting, &mut self.is_first];
         self.atoms
@@ -51,7 +51,7 @@ impl Question {
 
     /// It mostly pays to go `forward_first`, but not where states are reached only after very many
     /// steps.
-    pub fn answer(&self, machine: &Machine, forward_first: bool) -> Found<Outcome> {
+    pub fn answer(&self, machine: &Machine, forward_first: bool) -> BddResult<Outcome> {
         let legal = machine.set(self.legal)?;
         let legal = if forward_first {
             machine.roughly_reachable(&legal)?
@@ -128,7 +128,7 @@ fn antecedent(formula: &Ctl) -> Option<Ctl> {
 
 /// Every set here lies within `fair`.
 struct Checker<'c> {
-    question: &'c Question,
+    problem: &'c CtlProblem,
     machine: &'c Machine,
     conditions: Vec<Set>,
     /// States after which the assumptions allow no input. They count, as staying for ever, only for
@@ -139,14 +139,14 @@ struct Checker<'c> {
 }
 
 impl<'c> Checker<'c> {
-    fn new(question: &'c Question, machine: &'c Machine, running: Set) -> Found<Self> {
-        let dead_ends = match question.changes {
+    fn new(problem: &'c CtlProblem, machine: &'c Machine, running: Set) -> BddResult<Self> {
+        let dead_ends = match problem.changes {
             Some(_) => machine.without(&running, &machine.before(&running, &running)?)?,
             None => machine.none.clone(),
         };
-        let conditions = machine.sets(&question.fairness)?;
+        let conditions = machine.sets(&problem.fairness)?;
         let mut this = Self {
-            question,
+            problem,
             machine,
             conditions,
             dead_ends,
@@ -156,12 +156,12 @@ impl<'c> Checker<'c> {
         Ok(this)
     }
 
-    fn ending(&self, within: &Set) -> Found<Set> {
+    fn ending(&self, within: &Set) -> BddResult<Set> {
         self.machine.and(within, &self.dead_ends)
     }
 
     /// `EG`
-    fn for_ever(&self, within: &Set) -> Found<Set> {
+    fn for_ever(&self, within: &Set) -> BddResult<Set> {
         self.machine.or(
             &self.machine.staying(within, &self.conditions)?,
             &self.machine.reaching(within, &self.ending(within)?)?,
@@ -169,22 +169,22 @@ impl<'c> Checker<'c> {
     }
 
     /// `EX`
-    fn next(&self, set: &Set) -> Found<Set> {
+    fn next(&self, set: &Set) -> BddResult<Set> {
         self.machine
             .or(&self.machine.before(&self.fair, set)?, &self.ending(set)?)
     }
 
-    fn states(&self, formula: &Ctl) -> Found<Set> {
+    fn states(&self, formula: &Ctl) -> BddResult<Set> {
         let machine = self.machine;
         match formula {
             Ctl::Is(atom, value) => machine.and(
                 &self.fair,
-                &machine.set(self.question.atoms[atom].negated_if(!value))?,
+                &machine.set(self.problem.atoms[atom].negated_if(!value))?,
             ),
             Ctl::Deadlock(false) => {
                 let changes = machine.and(
                     &self.fair,
-                    &machine.set(self.question.changes.expect("it was asked for"))?,
+                    &machine.set(self.problem.changes.expect("it was asked for"))?,
                 )?;
                 machine.without(&machine.reaching(&self.fair, &changes)?, &self.dead_ends)
             }
@@ -199,7 +199,7 @@ impl<'c> Checker<'c> {
 
     /// For each cycle up to the last bound, the states from which some path does what is left to do
     /// by then.
-    fn stages(&self, path: &Path, left: &Set, right: &Set) -> Found<Vec<Set>> {
+    fn stages(&self, path: &Path, left: &Set, right: &Set) -> BddResult<Vec<Set>> {
         let machine = self.machine;
         let last = path.range.max.unwrap_or(path.range.min);
         if last > MAX_BOUND {
@@ -234,7 +234,7 @@ impl<'c> Checker<'c> {
     }
 
     /// Walks on from a state that satisfies the formula, as far as one path can show why.
-    fn show(&self, formula: &Ctl, walk: &mut Walk) -> Found<()> {
+    fn show(&self, formula: &Ctl, walk: &mut Walk) -> BddResult<()> {
         match formula {
             Ctl::Or(left, right) => self.show(
                 if walk.is_in(&self.states(left)?) {
@@ -258,7 +258,7 @@ impl<'c> Checker<'c> {
         }
     }
 
-    fn show_path(&self, path: &Path, walk: &mut Walk) -> Found<()> {
+    fn show_path(&self, path: &Path, walk: &mut Walk) -> BddResult<()> {
         let machine = self.machine;
         let left = self.states(&path.left)?;
         let right = self.states(&path.right)?;

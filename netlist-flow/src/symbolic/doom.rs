@@ -8,11 +8,11 @@
 use oxidd::{BooleanFunction, Function};
 use rustc_hash::FxHashMap;
 
-use super::{Found, Machine, Set, level};
+use super::{BddResult, Machine, Set, level};
 use crate::aig::{Lit, Var};
 
 #[derive(Clone)]
-pub struct Question {
+pub struct DoomProblem {
     pub fails: Lit,
     /// The assumptions hold.
     pub legal: Lit,
@@ -33,7 +33,7 @@ pub type Branch = (usize, bool);
 
 /// A set of doomed states as decisions, each on a latch and after those that it leads to.
 #[derive(Clone, Default)]
-pub struct Doomed {
+pub struct DoomedSet {
     /// The latch, then where to go on if it is 1 and if it is 0. The first has number 1.
     pub decisions: Vec<(Var, Branch, Branch)>,
     pub root: Branch,
@@ -45,7 +45,7 @@ pub struct Doomed {
     pub is_complete: bool,
 }
 
-impl Question {
+impl DoomProblem {
     pub fn lits(&mut self) -> [&mut Lit; 5] {
         let [some, all] = &mut self.resetting;
         [
@@ -59,8 +59,9 @@ impl Question {
 
     /// At least the values that the latches have after a reset, or after power-up with 0 in what
     /// has no initial value.
-    fn reachable(&self, machine: &Machine, legal: &Set) -> Found<Set> {
-        let image = machine.image(|var| !machine.is_in_table(var) && !self.moves.contains(&var))?;
+    fn reachable(&self, machine: &Machine, legal: &Set) -> BddResult<Set> {
+        let image =
+            machine.image(|var| !machine.is_in_memory(var) && !self.moves.contains(&var))?;
         let in_reset = machine.set(self.resetting[1])?;
         let reset = (0..self.reset_cycles).try_fold(machine.initial()?, |states, _| {
             image.after(&machine.and(&states, &in_reset)?)
@@ -82,75 +83,27 @@ impl Question {
         &self,
         machine: &Machine,
         forward_first: bool,
-        keep: impl Fn(Doomed),
-    ) -> Found<()> {
-        let legal = machine.set(self.legal)?;
-        let stalled = machine.set(self.stalled)?;
-        let occurring = if forward_first {
-            self.reachable(machine, &legal)?
-        } else {
-            machine.all.clone()
-        };
-
-        let running = machine.without(
-            &machine.and(&legal, &occurring)?,
-            &machine.set(self.resetting[0])?,
-        )?;
-        let fails = machine.and(&running, &machine.set(self.fails)?)?;
-        let quiet = machine.without(&running, &fails)?;
-        let waiting = machine.and(&quiet, &stalled)?;
-        let moving = machine.without(&quiet, &stalled)?;
-        let hidden = machine.cube(|var| self.hidden.contains(&var).then_some(true))?;
-
-        // The states of `among` in which no input of `inputs` leads out of `set`.
-        let trapped = |among: &Set, inputs: &Set, set: &Set| {
-            let outside = machine.leading_to(
-                &machine.without(&machine.all, &machine.simplified(set, &occurring)?)?,
-            )?;
-            machine.without(among, &machine.for_some_input(inputs, &outside)?)
-        };
-        let visible = machine.without(
-            &machine.all,
-            &machine.whatever(&hidden, &machine.without(&machine.all, &occurring)?)?,
-        )?;
-
-        let can_run = machine.for_some_input(&running, &machine.all)?;
+        keep: impl Fn(DoomedSet),
+    ) -> BddResult<()> {
+        let game = Game::new(self, machine, forward_first)?;
         let mut doomed = machine.none.clone();
-        let mut best = Doomed::default();
-        for counts_stalls in [true, false]
-            .into_iter()
-            .take(if self.stalled == Lit::FALSE { 1 } else { 2 })
-        {
-            for depth in 0.. {
-                let mut larger = trapped(
-                    &can_run,
-                    if counts_stalls { &quiet } else { &moving },
-                    &doomed,
-                )?;
-                if !counts_stalls {
-                    while let kept = trapped(&larger, &waiting, &machine.or(&larger, &doomed)?)?
-                        && kept != larger
-                    {
-                        larger = kept;
-                    }
-                    // A state in which nothing but stalls can ever follow is not doomed.
-                    let ends = machine.and(&larger, &machine.or(&fails, &moving)?)?;
-                    larger = machine.for_some_input(
-                        &machine.reaching(&machine.and(&larger, &waiting)?, &ends)?,
-                        &machine.all,
-                    )?;
-                }
+        let mut best = DoomedSet::default();
 
-                larger = machine.or(&larger, &doomed)?;
+        // First what fails within some cycles, stalled or not, and then what fails once stalls end.
+        let phases = if self.stalled == Lit::FALSE { 1 } else { 2 };
+        for counts_stalls in [true, false].into_iter().take(phases) {
+            for depth in 0.. {
+                let larger = if counts_stalls {
+                    game.trapped(&game.can_run, &game.quiet, &doomed)?
+                } else {
+                    game.trapped_after_stalls(&doomed)?
+                };
+                let larger = machine.or(&larger, &doomed)?;
                 if larger == doomed {
                     break;
                 }
 
-                let is_safe = machine.without(&occurring, &larger)?;
-                let shown = machine.simplified(
-                    &machine.whatever(&hidden, &machine.without(&machine.all, &is_safe)?)?,
-                    &visible,
-                )?;
+                let shown = game.as_a_monitor_sees(&larger)?;
                 if shown.node_count() > self.max_size {
                     return Ok(());
                 }
@@ -159,22 +112,102 @@ impl Question {
                 best.root =
                     machine.decide(&shown, &mut best.decisions, &mut FxHashMap::default())?;
                 if best.decisions != earlier || depth == 0 {
-                    *if counts_stalls {
-                        &mut best.cycles
+                    if counts_stalls {
+                        best.cycles = depth;
                     } else {
-                        &mut best.steps
-                    } = depth + usize::from(!counts_stalls);
+                        best.steps = depth + 1;
+                    }
                 }
                 doomed = larger;
                 keep(best.clone());
             }
         }
 
-        keep(Doomed {
+        keep(DoomedSet {
             is_complete: true,
             ..best
         });
         Ok(())
+    }
+}
+
+/// The environment chooses the inputs, and tries to keep the design from failing.
+struct Game<'m> {
+    machine: &'m Machine,
+    /// At least the reachable states.
+    occurring: Set,
+    /// The legal steps outside reset that fail, and the others.
+    fails: Set,
+    quiet: Set,
+    /// The quiet steps that are stalled, and the others.
+    waiting: Set,
+    moving: Set,
+    /// The latches' values that have some legal step.
+    can_run: Set,
+    /// The cube of the latches that a monitor cannot read.
+    hidden: Set,
+    /// The values of the others that occur.
+    visible: Set,
+}
+
+impl<'m> Game<'m> {
+    fn new(problem: &DoomProblem, machine: &'m Machine, forward_first: bool) -> BddResult<Self> {
+        let legal = machine.set(problem.legal)?;
+        let stalled = machine.set(problem.stalled)?;
+        let occurring = if forward_first {
+            problem.reachable(machine, &legal)?
+        } else {
+            machine.all.clone()
+        };
+
+        let resetting = machine.set(problem.resetting[0])?;
+        let running = machine.without(&machine.and(&legal, &occurring)?, &resetting)?;
+        let fails = machine.and(&running, &machine.set(problem.fails)?)?;
+        let quiet = machine.without(&running, &fails)?;
+        let hidden = machine.cube(|var| problem.hidden.contains(&var).then_some(true))?;
+        Ok(Self {
+            machine,
+            waiting: machine.and(&quiet, &stalled)?,
+            moving: machine.without(&quiet, &stalled)?,
+            can_run: machine.for_some_input(&running, &machine.all)?,
+            visible: machine.not(&machine.whatever(&hidden, &machine.not(&occurring)?)?)?,
+            occurring,
+            fails,
+            quiet,
+            hidden,
+        })
+    }
+
+    /// The states of `among` in which none of the `steps` leads out of `set`.
+    fn trapped(&self, among: &Set, steps: &Set, set: &Set) -> BddResult<Set> {
+        let machine = self.machine;
+        let outside = machine.not(&machine.simplified(set, &self.occurring)?)?;
+        let escapes = machine.for_some_input(steps, &machine.leading_to(&outside)?)?;
+        machine.without(among, &escapes)
+    }
+
+    /// The states from which any number of stalls and then any other step fail or lead to `doomed`.
+    fn trapped_after_stalls(&self, doomed: &Set) -> BddResult<Set> {
+        let machine = self.machine;
+        let mut set = self.trapped(&self.can_run, &self.moving, doomed)?;
+        while let kept = self.trapped(&set, &self.waiting, &machine.or(&set, doomed)?)?
+            && kept != set
+        {
+            set = kept;
+        }
+
+        // A state in which nothing but stalls can ever follow is not doomed.
+        let ends = machine.and(&set, &machine.or(&self.fails, &self.moving)?)?;
+        let ending = machine.reaching(&machine.and(&set, &self.waiting)?, &ends)?;
+        machine.for_some_input(&ending, &machine.all)
+    }
+
+    /// The values of the readable latches that are doomed whatever the others hold, kept small.
+    fn as_a_monitor_sees(&self, doomed: &Set) -> BddResult<Set> {
+        let machine = self.machine;
+        let safe = machine.without(&self.occurring, doomed)?;
+        let surely = machine.whatever(&self.hidden, &machine.not(&safe)?)?;
+        machine.simplified(&surely, &self.visible)
     }
 }
 
@@ -188,7 +221,7 @@ impl Machine {
         set: &Set,
         decisions: &mut Vec<(Var, Branch, Branch)>,
         known: &mut FxHashMap<Set, Branch>,
-    ) -> Found<Branch> {
+    ) -> BddResult<Branch> {
         let Some((if_set, if_clear)) = set.cofactors() else {
             return Ok((0, set.valid()));
         };

@@ -7,7 +7,7 @@ use oxidd::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Found, Machine, Set, level};
+use super::{BddResult, Machine, Set, level};
 use crate::aig::{Node, Var};
 
 /// Parts of the transition relation are joined up to this many nodes.
@@ -24,7 +24,7 @@ pub struct Image<'m> {
 impl Machine {
     /// A latch that is not `followed` takes any value on each step, so that more is reached than
     /// can be.
-    pub fn image(&self, followed: impl Fn(Var) -> bool) -> Found<Image<'_>> {
+    pub fn image(&self, followed: impl Fn(Var) -> bool) -> BddResult<Image<'_>> {
         let mut clusters = vec![(self.all.clone(), FxHashSet::default())];
         let mut numbers = Vec::new();
         let mut latches = Vec::new();
@@ -69,12 +69,12 @@ impl Machine {
         })
     }
 
-    /// The states of `legal` that runs within it reach, if tables may hold anything. It is cheap
+    /// The states of `legal` that runs within it reach, if memories may hold anything. It is cheap
     /// where the exact set is not.
-    pub fn roughly_reachable(&self, legal: &Set) -> Found<Set> {
+    pub fn roughly_reachable(&self, legal: &Set) -> BddResult<Set> {
         self.and(
             legal,
-            &self.image(|var| !self.is_in_table(var))?.reach(
+            &self.image(|var| !self.is_in_memory(var))?.reach(
                 &self.initial()?,
                 legal,
                 &self.none,
@@ -83,7 +83,7 @@ impl Machine {
     }
 
     /// A set that agrees with `set` within `care`, and is mostly simpler (Coudert and Madre).
-    pub fn simplified(&self, set: &Set, care: &Set) -> Found<Set> {
+    pub fn simplified(&self, set: &Set, care: &Set) -> BddResult<Set> {
         self.restrict(set, care, &mut FxHashMap::default())
     }
 
@@ -96,7 +96,7 @@ impl Machine {
         set: &Set,
         care: &Set,
         known: &mut FxHashMap<(Set, Set), Set>,
-    ) -> Found<Set> {
+    ) -> BddResult<Set> {
         let (Some((if_set, if_clear)), Some(cares)) = (set.cofactors(), care.cofactors()) else {
             return Ok(set.clone());
         };
@@ -128,7 +128,7 @@ impl Machine {
 
 impl Image<'_> {
     /// The latches' values after a step from one of the states.
-    pub fn after(&self, states: &Set) -> Found<Set> {
+    pub fn after(&self, states: &Set) -> BddResult<Set> {
         let step = |product: Set, (part, dead): &(Set, Set)| {
             self.machine
                 .apply(|| product.apply_exists(BooleanOperator::And, part, dead))
@@ -138,12 +138,12 @@ impl Image<'_> {
     }
 
     /// The latches' values that runs within `legal` reach from those of `start`, until some give a
-    /// state of `goal`.
-    pub fn reach(&self, start: &Set, legal: &Set, goal: &Set) -> Found<Set> {
+    /// state of `target`.
+    pub fn reach(&self, start: &Set, legal: &Set, target: &Set) -> BddResult<Set> {
         let machine = self.machine;
         let mut reached = start.clone();
         let mut frontier = start.clone();
-        while frontier.satisfiable() && !machine.and(&frontier, goal)?.satisfiable() {
+        while frontier.satisfiable() && !machine.and(&frontier, target)?.satisfiable() {
             frontier = machine.without(&self.after(&machine.and(&frontier, legal)?)?, &reached)?;
             reached = machine.or(&reached, &frontier)?;
         }

@@ -30,14 +30,14 @@ pub type Set = BCDDFunction;
 /// About 400 MB.
 const MAX_NODES: usize = 1 << 24;
 /// Arrays of no more bits than this, all together, are followed like any other register.
-const LARGEST_FOLLOWED_TABLES: usize = 24;
+const LARGEST_FOLLOWED_MEMORIES: usize = 24;
 const POLL: Duration = Duration::from_millis(5);
 
 /// The time or the nodes have run out.
 #[derive(Debug, Clone, Copy)]
 pub struct Exhausted;
 
-pub type Found<T> = Result<T, Exhausted>;
+pub type BddResult<T> = Result<T, Exhausted>;
 
 /// Is set once the result is no longer wanted.
 #[derive(Clone, Default)]
@@ -48,8 +48,8 @@ pub struct Budget(Arc<AtomicBool>);
 pub fn within<T: Send + 'static>(
     deadline: Instant,
     is_moot: impl Fn() -> bool,
-    work: impl FnOnce(Budget) -> Found<T> + Send + 'static,
-) -> Found<T> {
+    work: impl FnOnce(Budget) -> BddResult<T> + Send + 'static,
+) -> BddResult<T> {
     let budget = Budget::default();
     let (sender, receiver) = mpsc::channel();
     let thread = std::thread::Builder::new().stack_size(rtlmon_frontend::STACK_SIZE);
@@ -119,9 +119,10 @@ fn depth_first(aig: &Aig) -> Vec<Var> {
 }
 
 impl Machine {
-    /// `rows` gives the index of each latch that is part of a table. Those come last, row by row,
-    /// so that whatever selects a row is decided first and equal rows of two tables are neighbours.
-    pub fn new(aig: Aig, rows: &FxHashMap<Var, u64>, budget: Budget) -> Found<Self> {
+    /// `rows` gives the index of each latch that is part of a memory. Those come last, row by row,
+    /// so that whatever selects a row is decided first and equal rows of two memories are
+    /// neighbours.
+    pub fn new(aig: Aig, rows: &FxHashMap<Var, u64>, budget: Budget) -> BddResult<Self> {
         let order = depth_first(&aig)
             .into_iter()
             .sorted_by_key(|var| rows.get(var))
@@ -169,7 +170,7 @@ impl Machine {
         Ok(this)
     }
 
-    fn apply(&self, operation: impl Fn() -> AllocResult<Set>) -> Found<Set> {
+    fn apply(&self, operation: impl Fn() -> AllocResult<Set>) -> BddResult<Set> {
         if self.budget.0.load(Ordering::Relaxed) {
             return Err(Exhausted);
         }
@@ -180,31 +181,35 @@ impl Machine {
         operation().or_else(again).map_err(|_| Exhausted)
     }
 
-    fn variable(&self, number: u32) -> Found<Set> {
+    fn variable(&self, number: u32) -> BddResult<Set> {
         self.apply(|| {
             self.manager
                 .with_manager_shared(|manager| Set::var(manager, number))
         })
     }
 
-    pub fn is_in_table(&self, latch: Var) -> bool {
-        self.rows.len() > LARGEST_FOLLOWED_TABLES && self.rows.contains_key(&latch)
+    pub fn is_in_memory(&self, latch: Var) -> bool {
+        self.rows.len() > LARGEST_FOLLOWED_MEMORIES && self.rows.contains_key(&latch)
     }
 
-    pub fn and(&self, a: &Set, b: &Set) -> Found<Set> {
+    pub fn and(&self, a: &Set, b: &Set) -> BddResult<Set> {
         self.apply(|| a.and(b))
     }
 
-    pub fn or(&self, a: &Set, b: &Set) -> Found<Set> {
+    pub fn or(&self, a: &Set, b: &Set) -> BddResult<Set> {
         self.apply(|| a.or(b))
     }
 
-    pub fn without(&self, a: &Set, b: &Set) -> Found<Set> {
+    pub fn not(&self, set: &Set) -> BddResult<Set> {
+        self.apply(|| set.not())
+    }
+
+    pub fn without(&self, a: &Set, b: &Set) -> BddResult<Set> {
         self.apply(|| b.imp_strict(a))
     }
 
     /// The states in which each of the literals holds.
-    pub fn sets(&self, lits: &[Lit]) -> Found<Vec<Set>> {
+    pub fn sets(&self, lits: &[Lit]) -> BddResult<Vec<Set>> {
         let mut known = FxHashMap::from_iter([(0, self.none.clone())]);
         let of = |known: &FxHashMap<Var, Set>, lit: Lit| match lit.is_negated() {
             true => self.apply(|| known[&lit.var()].not()),
@@ -226,12 +231,12 @@ impl Machine {
         lits.iter().map(|&lit| of(&known, lit)).collect()
     }
 
-    pub fn set(&self, lit: Lit) -> Found<Set> {
+    pub fn set(&self, lit: Lit) -> BddResult<Set> {
         Ok(self.sets(&[lit])?.remove(0))
     }
 
     /// The states in which the latches and inputs have the values that are given for them.
-    pub fn cube(&self, value_of: impl Fn(Var) -> Option<bool>) -> Found<Set> {
+    pub fn cube(&self, value_of: impl Fn(Var) -> Option<bool>) -> BddResult<Set> {
         self.order
             .iter()
             .rev()
@@ -242,7 +247,7 @@ impl Machine {
             })
     }
 
-    pub fn initial(&self) -> Found<Set> {
+    pub fn initial(&self) -> BddResult<Set> {
         self.cube(|var| {
             if let Node::Latch { initial, .. } = self.aig[var] {
                 initial
@@ -253,22 +258,22 @@ impl Machine {
     }
 
     /// The latches' values for which some inputs give a state in both sets.
-    pub fn for_some_input(&self, a: &Set, b: &Set) -> Found<Set> {
+    pub fn for_some_input(&self, a: &Set, b: &Set) -> BddResult<Set> {
         self.apply(|| a.apply_exists(BooleanOperator::And, b, &self.inputs))
     }
 
     /// The states that are in the set whatever the variables of `cube` hold.
-    pub fn whatever(&self, cube: &Set, set: &Set) -> Found<Set> {
+    pub fn whatever(&self, cube: &Set, set: &Set) -> BddResult<Set> {
         self.apply(|| set.forall(cube))
     }
 
     /// The states after which the latches have one of these values.
-    pub fn leading_to(&self, latches: &Set) -> Found<Set> {
+    pub fn leading_to(&self, latches: &Set) -> BddResult<Set> {
         self.apply(|| latches.substitute(&self.next))
     }
 
     /// The states within `from` that have a successor in `to`.
-    pub fn before(&self, from: &Set, to: &Set) -> Found<Set> {
+    pub fn before(&self, from: &Set, to: &Set) -> BddResult<Set> {
         self.and(
             from,
             &self.leading_to(&self.for_some_input(to, &self.all)?)?,

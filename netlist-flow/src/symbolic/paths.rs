@@ -3,7 +3,7 @@
 use oxidd::BooleanFunction;
 use oxidd::util::OptBool;
 
-use super::{Found, Machine, Set};
+use super::{BddResult, Machine, Set};
 use crate::aig::{Lit, Var};
 use crate::trace::{Simulator, Trace};
 
@@ -15,16 +15,16 @@ pub struct Walk<'m> {
 }
 
 impl Machine {
-    /// The states with a path through `through` to `goal`, by the most steps that it takes, until
+    /// The states with a path through `through` to `target`, by the most steps that it takes, until
     /// one `suffices`.
     pub fn rings(
         &self,
         through: &Set,
-        goal: &Set,
-        mut suffices: impl FnMut(&Set) -> Found<bool>,
-    ) -> Found<Vec<Set>> {
-        let mut rings = vec![goal.clone()];
-        let mut frontier = goal.clone();
+        target: &Set,
+        mut suffices: impl FnMut(&Set) -> BddResult<bool>,
+    ) -> BddResult<Vec<Set>> {
+        let mut rings = vec![target.clone()];
+        let mut frontier = target.clone();
         while let Some(known) = rings.last()
             && !suffices(known)?
         {
@@ -37,16 +37,16 @@ impl Machine {
         Ok(rings)
     }
 
-    pub fn reaching(&self, through: &Set, goal: &Set) -> Found<Set> {
+    pub fn reaching(&self, through: &Set, target: &Set) -> BddResult<Set> {
         Ok(self
-            .rings(through, goal, |_| Ok(false))?
+            .rings(through, target, |_| Ok(false))?
             .pop()
             .expect("there is the goal"))
     }
 
     /// The states with an infinite path within the set that meets each condition infinitely often
     /// (Emerson and Lei).
-    pub fn staying(&self, within: &Set, conditions: &[Set]) -> Found<Set> {
+    pub fn staying(&self, within: &Set, conditions: &[Set]) -> BddResult<Set> {
         let mut kept = within.clone();
         loop {
             let mut smaller = self.before(&kept, &kept)?;
@@ -62,10 +62,10 @@ impl Machine {
         }
     }
 
-    /// A shortest run through `through` from an initial state to `goal`.
-    pub fn run_to(&self, through: &Set, goal: &Set) -> Found<Option<Walk<'_>>> {
+    /// A shortest run through `through` from an initial state to `target`.
+    pub fn run_to(&self, through: &Set, target: &Set) -> BddResult<Option<Walk<'_>>> {
         let initial = self.initial()?;
-        let rings = self.rings(through, goal, |ring| {
+        let rings = self.rings(through, target, |ring| {
             Ok(self.and(ring, &initial)?.satisfiable())
         })?;
         let mut walk = Walk {
@@ -80,13 +80,13 @@ impl Machine {
         Ok(Some(walk))
     }
 
-    /// A run within `legal` to a state of `goal`, which lies in it.
-    pub fn shortest_run(&self, legal: &Set, goal: &Set) -> Found<Option<Trace>> {
-        Ok(self.run_to(legal, goal)?.map(|walk| walk.trace))
+    /// A run within `legal` to a state of `target`, which lies in it.
+    pub fn shortest_run(&self, legal: &Set, target: &Set) -> BddResult<Option<Trace>> {
+        Ok(self.run_to(legal, target)?.map(|walk| walk.trace))
     }
 
     /// A lasso within `legal` on which each of the conditions holds infinitely often.
-    pub fn fair_run(&self, legal: &Set, conditions: &[Lit]) -> Found<Option<Trace>> {
+    pub fn fair_run(&self, legal: &Set, conditions: &[Lit]) -> BddResult<Option<Trace>> {
         let conditions = self.sets(conditions)?;
         let fair = self.staying(legal, &conditions)?;
         let Some(mut walk) = self.run_to(&self.none, &fair)? else {
@@ -129,13 +129,13 @@ impl Walk<'_> {
         true
     }
 
-    fn latches(&self) -> Found<Set> {
+    fn latches(&self) -> BddResult<Set> {
         self.machine
             .cube(|var| self.machine.aig.is_latch(var).then(|| self.value(var)))
     }
 
     /// Goes to a successor in the set, and stays if there is none.
-    pub fn step(&mut self, into: &Set) -> Found<bool> {
+    pub fn step(&mut self, into: &Set) -> BddResult<bool> {
         let present = self.simulator.values.clone();
         self.simulator.advance();
         let has_moved = self.enter(&self.machine.and(&self.latches()?, into)?);
@@ -146,7 +146,7 @@ impl Walk<'_> {
     }
 
     /// Goes down to the first ring, if it stands in any.
-    pub fn descend(&mut self, rings: &[Set]) -> Found<bool> {
+    pub fn descend(&mut self, rings: &[Set]) -> BddResult<bool> {
         let Some(distance) = rings.iter().position(|ring| self.is_in(ring)) else {
             return Ok(false);
         };
@@ -157,17 +157,17 @@ impl Walk<'_> {
         Ok(true)
     }
 
-    pub fn go(&mut self, through: &Set, goal: &Set) -> Found<bool> {
+    pub fn go(&mut self, through: &Set, target: &Set) -> BddResult<bool> {
         self.descend(
             &self
                 .machine
-                .rings(through, goal, |ring| Ok(self.is_in(ring)))?,
+                .rings(through, target, |ring| Ok(self.is_in(ring)))?,
         )
     }
 
     /// Closes a loop within what [`Machine::staying`] gave for the conditions. A try that cannot
     /// get back has left one strongly connected component for a later one, so some try succeeds.
-    pub fn circle(&mut self, fair: &Set, conditions: &[Set]) -> Found<()> {
+    pub fn circle(&mut self, fair: &Set, conditions: &[Set]) -> BddResult<()> {
         let machine = self.machine;
         loop {
             let start = self.trace.steps.len() - 1;

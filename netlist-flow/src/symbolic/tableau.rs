@@ -18,8 +18,8 @@ pub struct Tableau<'t> {
     /// It ends all promises.
     pub resetting: Lit,
     /// Each holds in every state.
-    pub rules: Vec<Lit>,
-    pub fairness: Vec<Lit>,
+    pub rules: &'t mut Vec<Lit>,
+    pub fairness: &'t mut Vec<Lit>,
 }
 
 impl Tableau<'_> {

@@ -7,8 +7,6 @@
 
 mod stimulus;
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
 use itertools::Itertools;
 use rtlmon_frontend::Design;
 use rtlmon_frontend::ast::Direction;
@@ -16,12 +14,12 @@ use rtlmon_monitor_gen::Attached;
 use rtlmon_sim_harness::{Pin, PlainDesign, PlainModel, PlainRun};
 use rtlmon_support::{Diagnostic, Result};
 
-use super::parts::net;
-use super::timing::Timer;
+use super::design::{DesignNetlist, net};
+use super::timing::Timing;
 use super::{Harness, Model};
 use crate::aig::{Aig, Lit, Node};
-use crate::netlist::{Net, Netlist, Resolved};
-use crate::source::{Load, Source};
+use crate::netlist::Resolved;
+use crate::source::Source;
 use crate::ternary::TernarySimulator;
 use stimulus::{Role, Stimulus};
 
@@ -30,50 +28,28 @@ const RUNS: usize = u64::BITS as usize;
 const WORK: usize = 40_000_000;
 const CYCLES: std::ops::RangeInclusive<usize> = 24..=300;
 
-/// The design as it was read, with no monitors.
-pub struct Reading {
-    pub attached: Attached,
-    pub netlist: Netlist,
-    pub nets: Vec<Net>,
-    pub loads: Vec<Load>,
-}
-
 impl Model {
     /// An error if Verilator disagrees with the netlist, and a warning if it cannot be asked.
     pub fn cross_check(&self, design: &Design, harness: &Harness) -> Result<Option<Diagnostic>> {
         if harness.skips_cross_check {
             return Ok(None);
         }
-        let files = Source::new(&self.reading.attached.files)?.for_verilator(&self.reading.loads);
+        let files = Source::new(&self.original.attached.files)?.for_verilator(&self.original.loads);
         let plain = PlainDesign {
             design,
             files: &files,
             directory: &harness.directory,
         };
         let compare =
-            |model: &PlainModel| Comparison::new(design, harness, &self.reading, model).run(model);
+            |model: &PlainModel| Comparison::new(design, harness, &self.original, model).run(model);
 
-        let Some(refusal) = plain.check_once(&self.reading.fingerprint(), compare)? else {
+        let Some(refusal) = plain.check_once(&self.original.fingerprint(), compare)? else {
             return Ok(None);
         };
         let cause = refusal.message.lines().take(2).join(" ");
         Ok(Some(Diagnostic::new(format!(
             "the netlist was not cross-checked, since no model could be built: {cause}"
         ))))
-    }
-}
-
-impl Reading {
-    /// Differs for any other netlist.
-    fn fingerprint(&self) -> String {
-        let Netlist { aig, flops, .. } = &self.netlist;
-        let nodes = (0..aig.size())
-            .map(|var| (aig[var], self.netlist.driver(var)))
-            .collect_vec();
-        format!(
-            "{:x}",
-            BuildHasherDefault::<DefaultHasher>::default().hash_one((nodes, flops))
-        )
     }
 }
 
@@ -103,23 +79,28 @@ struct Comparison {
 }
 
 impl Comparison {
-    fn new(design: &Design, harness: &Harness, reading: &Reading, model: &PlainModel) -> Self {
-        let mut timer = Timer::doubting(reading.netlist.clone());
-        timer.flops(&reading.netlist.flops, reading.netlist.flops.len(), &[]);
-        let Resolved { aig, copies, .. } = timer.netlist.resolve();
+    fn new(
+        design: &Design,
+        harness: &Harness,
+        original: &DesignNetlist,
+        model: &PlainModel,
+    ) -> Self {
+        let mut timing = Timing::for_cross_check(original.netlist.clone());
+        timing.flops(&original.netlist.flops, original.netlist.flops.len(), &[]);
+        let Resolved { aig, copies, .. } = timing.netlist.resolve();
         let copied = |bits: &[Lit]| bits.iter().map(|bit| bit.through(&copies)).collect_vec();
 
-        let controls = reading.netlist.flops.iter().flat_map(|flop| {
+        let controls = original.netlist.flops.iter().flat_map(|flop| {
             let loads = flop.loads.iter().map(|load| load.0);
             loads
                 .chain(flop.clocked.map(|clocked| clocked.1))
                 .chain(flop.triggers.iter().copied())
         });
-        let controls = reading.netlist.sources(controls);
+        let controls = original.netlist.sources(controls);
 
         let mut inputs = Vec::new();
         let mut roles = Vec::new();
-        for port in reading.nets.iter().filter(|net| net.is_input) {
+        for port in original.nets.iter().filter(|net| net.is_input) {
             let pins = model.pins(&port.name);
             let bits = copied(&port.bits);
             let is_whole = pins.iter().map(|pin| pin.width).sum::<usize>() == bits.len();
@@ -145,7 +126,7 @@ impl Comparison {
             }
         }
 
-        let mut watched = watched(design, reading, model);
+        let mut watched = watched(design, original, model);
         watched
             .iter_mut()
             .for_each(|signal| signal.bits = copied(&signal.bits));
@@ -240,9 +221,9 @@ fn named_role(harness: &Harness, port: &str) -> Option<Role> {
 }
 
 /// What the properties read, and the top's outputs.
-fn watched(design: &Design, reading: &Reading, model: &PlainModel) -> Vec<Watched> {
+fn watched(design: &Design, original: &DesignNetlist, model: &PlainModel) -> Vec<Watched> {
     let port = |name: &str| {
-        let bits = net(&reading.nets, name);
+        let bits = net(&original.nets, name);
         let pin = model
             .pins(name.trim_start_matches('\\'))
             .into_iter()
@@ -253,7 +234,7 @@ fn watched(design: &Design, reading: &Reading, model: &PlainModel) -> Vec<Watche
 
     let mut all = Vec::new();
     if let Some((pin, exports)) = port(&Attached::export_port()) {
-        for &(signal, low) in &reading.attached.exported {
+        for &(signal, low) in &original.attached.exported {
             let bits = exports[low as usize..][..design.signal(signal).ty.width as usize].to_vec();
             all.push(Watched {
                 name: design.path_of(signal),

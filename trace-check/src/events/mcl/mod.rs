@@ -1,10 +1,11 @@
 //! The regular alternation-free mu-calculus, as CADP's EVALUATOR reads it.
 //!
 //! The usual algorithm works backwards from a trace's end, and needs the trace twice. But on a
-//! line, the value of the formula is a Boolean function of the modalities `<a> F` and `[a] F` at any
-//! later place, and one event turns that function into the next. Kept as a decision diagram, equal
-//! functions are one state, so this is an automaton that is built as the trace needs it. The modalities
-//! at the initial state, which all traces share, each run through every trace on their own.
+//! line, the value of the formula is a Boolean function of the modalities `<a> F` and `[a] F` at
+//! any later place, and one event turns that function into the next. Kept as a decision diagram,
+//! equal functions are one state, so this is an automaton that is built as the trace needs it. The
+//! modalities at the initial state, which all traces share, each run through every trace on their
+//! own.
 
 mod equations;
 mod expand;
@@ -241,7 +242,8 @@ impl Checker<'_> {
         Ok(self.intern(owed) | if ends_some { ENDS_SOME } else { 0 })
     }
 
-    /// Whether a move that ends some initial modalities without deciding them can add to what is known.
+    /// Whether a move that ends some initial modalities without deciding them can add to what is
+    /// known.
     fn is_news(&self, next: u32, length: u64) -> bool {
         let goes_on = |at: usize| {
             self.states[(next & !ENDS_SOME) as usize]
@@ -271,8 +273,8 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// A least set of initial modalities whose values give the verdict. Those that need every trace go
-    /// first.
+    /// A least set of initial modalities whose values give the verdict. Those that need every trace
+    /// go first.
     fn reasons(&mut self) -> Vec<usize> {
         let mut is_reason = vec![true; self.initials.len()];
         for at in (0..is_reason.len())

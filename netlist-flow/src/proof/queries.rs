@@ -1,17 +1,23 @@
 //! What the engines are asked.
+//!
+//! An assertion's verdict rests on up to four queries: can it fail on a finite run, can it fail on
+//! a fair infinite one, can its monitor run out of slots, and does any attempt get past its
+//! antecedent. One more asks whether the assumptions allow any infinite run at all.
 
 use itertools::Itertools;
 use rtlmon_frontend::{AssertionId, Design, PerAssertion, SignalId};
 
 use crate::aig::Lit;
-use crate::engines::{Goal, Need, Rows, System, Target, fails_for_some_value};
+use crate::engines::{
+    Objective, PerQuery, Priority, Query, QueryId, Rows, System, fails_for_some_value,
+};
 use crate::model::Model;
 
 /// The values of a wider symbolic constant are not gone through.
 const WIDEST_ENUMERATED: usize = 10;
 
 /// What the assumptions ask of a run.
-pub struct Rules {
+pub struct Assumptions {
     /// On every step.
     pub constraint: Lit,
     /// Infinitely often.
@@ -35,7 +41,7 @@ fn stops(model: &mut Model, index: AssertionId, while_pending: bool) -> Lit {
     aig.all([is_pending.negated_if(!while_pending), has_stopped, is_right])
 }
 
-impl Rules {
+impl Assumptions {
     pub fn new(model: &mut Model) -> Self {
         Self::of(model, &model.constraints().collect_vec())
     }
@@ -57,52 +63,52 @@ impl Rules {
     }
 
     /// A fair run with no reset after the first.
-    pub fn endless(&self, model: &mut Model) -> Target {
+    pub fn endless(&self, model: &mut Model) -> Objective {
         let is_quiet = !model.aig.any(model.later_resets.iter().copied());
-        Target::Recur([&self.fairness[..], &[model.aig.so_far(is_quiet)]].concat())
+        Objective::Recur([&self.fairness[..], &[model.aig.so_far(is_quiet)]].concat())
     }
 }
 
-/// The goals of one assertion or cover, by their positions.
-pub struct Asked {
+/// The queries of one assertion or cover.
+pub struct AssertionQueries {
     /// It fails, or is hit.
-    pub finite: usize,
+    pub finite: QueryId,
     /// An infinite run refutes it, on which all of `recurring` come again and again.
-    pub infinite: Option<usize>,
+    pub infinite: Option<QueryId>,
     pub recurring: Vec<Lit>,
-    pub overflow: Option<usize>,
+    pub overflow: Option<QueryId>,
     /// An attempt is not vacuous.
-    pub tested: Option<usize>,
+    pub tested: Option<QueryId>,
 }
 
 #[derive(Default)]
-pub struct Questions {
-    pub goals: Vec<Goal>,
+pub struct Queries {
+    pub all: PerQuery<Query>,
     /// Nothing for an assumption that limits the runs, and for a formula that needs branching time.
-    pub of: PerAssertion<Option<Asked>>,
+    pub of: PerAssertion<Option<AssertionQueries>>,
     /// Some run keeps the assumptions for ever.
-    pub endless: Option<usize>,
+    pub endless: Option<QueryId>,
     rows: Rows,
     /// This is not the first step, on which the rows' registers are loaded.
     is_later: Option<Lit>,
 }
 
-impl Questions {
-    pub fn new(design: &Design, model: &mut Model, rules: &Rules) -> Self {
+impl Queries {
+    pub fn new(design: &Design, model: &mut Model, assumed: &Assumptions) -> Self {
         let mut this = Self::default();
         let readers = model.watches.iter().map(|watch| watch.fire).collect_vec();
-        for (table, index) in model.tables.iter().cartesian_product(&model.symbols) {
+        for (memory, index) in model.memories.iter().cartesian_product(&model.symbols) {
             let is_later = *this
                 .is_later
                 .get_or_insert_with(|| model.aig.before(Lit::TRUE, false));
             this.rows
-                .add(&mut model.aig, table, index, &readers, !is_later);
+                .add(&mut model.aig, memory, index, &readers, !is_later);
         }
 
         this.endless = model
             .constrains
             .contains(&true)
-            .then(|| this.ask(Goal::new(rules.endless(model), Need::Optional)));
+            .then(|| this.ask(Query::new(assumed.endless(model), Priority::Optional)));
 
         for (index, assertion) in design.assertions.iter_enumerated() {
             let is_cover = assertion.kind.is_cover();
@@ -110,22 +116,27 @@ impl Questions {
                 .branching
                 .as_ref()
                 .is_none_or(|branching| branching.is_linear && !is_cover);
-            let asked = (is_linear && !model.constrains[index])
-                .then(|| this.about(design, model, rules, index, is_cover));
-            this.of.push(asked);
+            let own = (is_linear && !model.constrains[index])
+                .then(|| this.about(design, model, assumed, index, is_cover));
+            this.of.push(own);
         }
         this
     }
 
-    fn ask(&mut self, goal: Goal) -> usize {
-        self.goals.push(goal);
-        self.goals.len() - 1
+    fn ask(&mut self, query: Query) -> QueryId {
+        self.all.push_and_get_key(query)
     }
 
-    /// Prepares a goal that reads symbolic constants to be proved once, and used for all their
+    /// Prepares a query that reads symbolic constants to be proved once, and used for all their
     /// values.
-    fn generalize(&self, design: &Design, model: &mut Model, rules: &Rules, goal: &mut Goal) {
-        let fire = goal.target.lits()[0];
+    fn generalize(
+        &self,
+        design: &Design,
+        model: &mut Model,
+        assumed: &Assumptions,
+        query: &mut Query,
+    ) {
+        let fire = query.objective.lits()[0];
         let support = model.aig.support([fire]);
         let is_read = |bits: &&Vec<Lit>| {
             bits.iter()
@@ -142,20 +153,20 @@ impl Questions {
         if bits.is_empty() {
             return;
         }
-        goal.restated =
+        query.restated =
             Some(self.rows.restate(&mut model.aig, fire)).filter(|&restated| restated != fire);
 
-        // What a proof needs to know of a table is mostly about the rows that are being read.
+        // What a proof needs to know of a memory is mostly about the rows that are being read.
         let enumerates = bits.len()
-            <= if goal.restated.is_some() {
+            <= if query.restated.is_some() {
                 WIDEST_ENUMERATED / 2
             } else {
                 WIDEST_ENUMERATED
             };
         let addresses = model
-            .tables
+            .memories
             .iter()
-            .flat_map(|table| &table.reads)
+            .flat_map(|memory| &memory.reads)
             .filter_map(|(address, _)| address.get(..bits.len()));
 
         let is_scalar =
@@ -168,22 +179,22 @@ impl Questions {
             .map(|(_, bits)| &bits[..]);
 
         let words = addresses.chain(signals).collect_vec();
-        goal.corollary = fails_for_some_value(
+        query.corollary = fails_for_some_value(
             &mut model.aig,
             fire,
-            rules.constraint,
+            assumed.constraint,
             &bits,
             &words,
             enumerates,
         );
 
-        if goal.restated.is_none() && bits.len() <= WIDEST_ENUMERATED {
-            goal.cases = bits;
+        if query.restated.is_none() && bits.len() <= WIDEST_ENUMERATED {
+            query.cases = bits;
         }
     }
 
-    /// The system in which the goals are to be decided.
-    pub fn system(&self, model: &mut Model, rules: &Rules) -> System {
+    /// The system in which the queries are to be decided.
+    pub fn system(&self, model: &mut Model, assumed: &Assumptions) -> System {
         let has_started = model.starting_steps.map(|_| !model.starting);
         let row_facts = model.aig.all(self.rows.facts.iter().copied());
         let facts = model.aig.all(
@@ -195,10 +206,10 @@ impl Questions {
 
         System {
             aig: model.aig.clone(),
-            constraint: rules.constraint,
+            constraint: assumed.constraint,
             facts,
             row_facts,
-            tables: model.tables.clone(),
+            memories: model.memories.clone(),
             settling: model
                 .starting_steps
                 .unwrap_or(0)
@@ -212,24 +223,24 @@ impl Questions {
         &mut self,
         design: &Design,
         model: &mut Model,
-        rules: &Rules,
+        assumed: &Assumptions,
         index: AssertionId,
         is_cover: bool,
-    ) -> Asked {
+    ) -> AssertionQueries {
         let watch = model.watches[index].clone();
-        let mut goal = Goal::new(
-            Target::Reach(watch.fire),
+        let mut query = Query::new(
+            Objective::Reach(watch.fire),
             if is_cover {
-                Need::Answer
+                Priority::AnyRun
             } else {
-                Need::Shortest
+                Priority::Shortest
             },
         );
         if !is_cover && !model.symbols.is_empty() {
-            self.generalize(design, model, rules, &mut goal);
+            self.generalize(design, model, assumed, &mut query);
         }
 
-        let finite = self.ask(goal);
+        let finite = self.ask(query);
         let has_stopped = if is_cover {
             Lit::FALSE
         } else {
@@ -239,30 +250,34 @@ impl Questions {
         let refutes = model
             .aig
             .or(watch.accepting.unwrap_or(Lit::FALSE), has_stopped);
-        let recurring = [&rules.fairness[..], &[refutes]].concat();
-        let mut unless_found = |is_needed: bool, target, need| {
+        let recurring = [&assumed.fairness[..], &[refutes]].concat();
+        let mut unless_found = |is_needed: bool, objective, priority| {
             is_needed.then(|| {
-                self.ask(Goal {
+                self.ask(Query {
                     unless: Some(finite),
-                    ..Goal::new(target, need)
+                    ..Query::new(objective, priority)
                 })
             })
         };
 
-        Asked {
+        AssertionQueries {
             finite,
             infinite: unless_found(
                 refutes != Lit::FALSE,
-                Target::Recur(recurring.clone()),
-                Need::Answer,
+                Objective::Recur(recurring.clone()),
+                Priority::AnyRun,
             ),
             recurring,
             overflow: unless_found(
                 watch.overflow != Lit::FALSE,
-                Target::Reach(watch.overflow),
-                Need::Answer,
+                Objective::Reach(watch.overflow),
+                Priority::AnyRun,
             ),
-            tested: unless_found(!is_cover, Target::Reach(watch.nonvacuous), Need::Optional),
+            tested: unless_found(
+                !is_cover,
+                Objective::Reach(watch.nonvacuous),
+                Priority::Optional,
+            ),
         }
     }
 }
