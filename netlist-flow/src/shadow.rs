@@ -21,9 +21,11 @@ use crate::yosys::{self, Hdl, Reader, elements, members, quoted, read_json};
 
 /// Resets become logic, and a memory with several write ports becomes flip-flops, so that two kinds
 /// of state remain.
-const FLATTEN: &str = "hierarchy; proc; flatten; setattr -unset keep; opt -nosdff; wreduce; async2sync
-memory_share -nowiden; opt -nosdff; memory_collect; memory_map t:$mem_v2 r:WR_PORTS>1 %i; opt -nosdff
-dffunmap -srst-only; opt_clean -purge";
+const FLATTEN: &str = "\
+    hierarchy; proc; flatten; setattr -unset keep; opt -nosdff; wreduce; async2sync\n\
+    memory_share -nowiden; opt -nosdff; memory_collect; \
+    memory_map t:$mem_v2 r:WR_PORTS>1 %i; opt -nosdff\n\
+    dffunmap -srst-only; opt_clean -purge";
 
 /// The design as it goes on a chip: with its monitors and, if it has a table, repairing itself.
 /// `directory` has the files that it reads.

@@ -83,8 +83,10 @@ fn miter(monitors: [(&str, &Standalone); 2], detect: Detect) -> String {
 
     format!(
         "module miter (input wire clock, {ports}output wire differs);\n{}reg has_failed = 1'b0;\n\
-         always @(posedge clock) has_failed <= !plain_bits[{disabled}] && (has_failed || {excuses});\n\
-         assign differs = !has_failed && optimized_bits[{compared}:0] != plain_bits[{compared}:0];\nendmodule\n",
+         always @(posedge clock) has_failed <= \
+         !plain_bits[{disabled}] && (has_failed || {excuses});\n\
+         assign differs = !has_failed && \
+         optimized_bits[{compared}:0] != plain_bits[{compared}:0];\nendmodule\n",
         monitors.iter().map(instance).join("")
     )
 }
@@ -113,8 +115,10 @@ pub fn compare(
     )?;
 
     let script = "read_verilog -sv miter.v; hierarchy -top miter\n\
-                  proc; flatten; memory_collect; memory_map; setattr -unset keep; opt -nosdff -nodffe\n\
-                  techmap; dffunmap; aigmap; setundef -zero; opt_clean; write_aiger -zinit miter.aig";
+                  proc; flatten; memory_collect; memory_map; setattr -unset keep; \
+                  opt -nosdff -nodffe\n\
+                  techmap; dffunmap; aigmap; setundef -zero; opt_clean; \
+                  write_aiger -zinit miter.aig";
     yosys::run(&work, script)?;
     decide_miter(&work, limit)
 }

@@ -230,31 +230,29 @@ impl Automaton {
             }
             _ if splits_all => {
                 for clause in self.derive_all(owed, tick) {
-                    match clause
-                        .iter()
-                        .exactly_one()
-                        .ok()
-                        .map(|&literal| (literal.negated, self.obligation(literal).clone()))
-                    {
-                        Some((true, Obligation::Match { threads, strong })) => {
-                            tokens.extend(threads.into_iter().map(|one| {
-                                self.owe(
-                                    Obligation::Match {
-                                        threads: vec![one],
-                                        strong,
-                                    },
-                                    true,
-                                )
-                            }));
-                        }
-                        _ => tokens.push(vec![clause]),
-                    }
+                    self.split_clause(clause, tokens);
                 }
             }
             _ => tokens.push(self.derive_all(owed, tick)),
         }
     }
 
+    /// That no thread of a sequence may match is a token for each thread. Any other clause is one.
+    fn split_clause(&mut self, clause: Vec<Literal>, tokens: &mut Vec<Cnf>) {
+        if let [literal] = clause[..]
+            && literal.negated
+            && let Obligation::Match { threads, strong } = self.obligation(literal).clone()
+        {
+            for thread in threads {
+                let threads = vec![thread];
+                tokens.push(self.owe(Obligation::Match { threads, strong }, true));
+            }
+        } else {
+            tokens.push(vec![clause]);
+        }
+    }
+
+    /// The conjunction if `both` must hold, and otherwise the disjunction.
     pub(super) fn combine(&mut self, both: bool, left: Cnf, right: Cnf) -> Cnf {
         self.work += if both {
             left.len() + right.len()

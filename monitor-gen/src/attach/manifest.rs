@@ -39,7 +39,13 @@ pub(super) fn manifest(
         .sorted_by_key(|&index| bits[index].verdict())
         .map(entry)
         .collect_vec();
-    let mut manifest = json!({"version": 1, "note": MARKER, "top": design.top().name.as_str(), "monitors": monitors, "skipped": design.skipped});
+    let mut manifest = json!({
+        "version": 1,
+        "note": MARKER,
+        "top": design.top().name.as_str(),
+        "monitors": monitors,
+        "skipped": design.skipped,
+    });
     if let Some(repair) = repair {
         manifest["moves"] = (0..repair.moves.len())
             .map(|number| {

@@ -234,34 +234,15 @@ impl<'a> Layout<'_, 'a> {
     fn write_endings(&self, unit: &Unit, draft: &mut Draft<'a>) {
         let mut bare = BTreeMap::new();
         let mut bracketed = Vec::new();
-        for Ending {
-            block,
-            is_partial,
-            pieces,
-        } in draft.endings.values()
-        {
-            let text = match &merge(pieces)[..] {
-                [(_, only)] if !is_partial => only.clone(),
-                several => {
-                    let cases = several
-                        .iter()
-                        .filter(|(_, text)| !text.is_empty())
-                        .enumerate();
-                    cases
-                        .map(|(case, (condition, text))| {
-                            format!("\n  if ({condition}) begin : rtlmon_case{case}{text}\n  end")
-                        })
-                        .collect()
-                }
-            };
-
-            match block {
+        for ending in draft.endings.values() {
+            let text = ending_text(ending);
+            match ending.block {
                 None => bracketed.push((unit.end, text)),
                 Some(Block { end: Some(end), .. }) => bracketed.push((*end, text)),
                 Some(block @ Block { end: None, .. })
                     if !text.is_empty() || draft.edits.replaces(block.at) =>
                 {
-                    bare.insert(block.at, (*block, text));
+                    bare.insert(block.at, (block, text));
                 }
                 _ => {}
             }
@@ -292,6 +273,22 @@ impl<'a> Layout<'_, 'a> {
             .iter()
             .for_each(|(end, text)| draft.edits.insert(*end, text));
     }
+}
+
+/// One text for all iterations, with a condition around each part that only some have.
+fn ending_text(ending: &Ending) -> String {
+    let cases = merge(&ending.pieces);
+    if let [(_, only)] = &cases[..]
+        && !ending.is_partial
+    {
+        return only.clone();
+    }
+
+    let cases = cases.iter().filter(|(_, text)| !text.is_empty());
+    let block = |(case, (condition, text)): (usize, &(String, String))| {
+        format!("\n  if ({condition}) begin : rtlmon_case{case}{text}\n  end")
+    };
+    cases.enumerate().map(block).collect()
 }
 
 /// Whether a scope is, or lies in, a generate block of its module that is elaborated only where a

@@ -65,7 +65,10 @@ pub(super) fn strip(design: &Design, is_simulated: bool) -> Edits {
 }
 
 fn has_edge(body: &Statement) -> bool {
-    matches!(&body.kind, StatementKind::OnEvents(events, _) if events.iter().any(|event| event.edge.is_some()))
+    match &body.kind {
+        StatementKind::OnEvents(events, _) => events.iter().any(|event| event.edge.is_some()),
+        _ => false,
+    }
 }
 
 fn note(assertion: &Assertion) -> String {
@@ -240,7 +243,10 @@ fn names_in_logic(syntax: &Syntax) -> FxHashSet<&str> {
         }
     }
 
-    let is_sequence = |item: &&Item| matches!(&item.kind, ItemKind::Template(template) if template.keyword != "let");
+    let is_sequence = |item: &&Item| match &item.kind {
+        ItemKind::Template(template) => template.keyword != "let",
+        _ => false,
+    };
     let mut names = FxHashSet::default();
     while let Some((at, is_in_sequence)) = pending.pop() {
         let tokens = syntax.tokens_at(at);

@@ -123,3 +123,43 @@ pub(super) fn merge(templates: &[(Iteration, Template)]) -> Vec<(String, String)
     };
     alike.into_iter().map(fill).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn piece(values: [i64; 2], bus: &str, offset: u32) -> (Iteration, Template) {
+        let mut text = Template::default();
+        text.push_slice(bus, offset, 1);
+        (vec![("i".into(), values[0]), ("j".into(), values[1])], text)
+    }
+
+    #[test]
+    fn regular_offsets_become_a_sum() {
+        let pieces = (1..3)
+            .cartesian_product(0..3)
+            .map(|(i, j)| piece([i, j], "bus", (3 * i + j + 2) as u32));
+        let [(_, text)] = &merge(&pieces.collect_vec())[..] else {
+            panic!("all have one text")
+        };
+        assert_eq!(text, "bus[2 + 3 * i + j +: 1]");
+    }
+
+    #[test]
+    fn irregular_offsets_and_other_texts_get_conditions() {
+        let pieces = [
+            piece([0, 0], "a", 0),
+            piece([0, 1], "a", 1),
+            piece([0, 2], "a", 5),
+            piece([0, 3], "b", 7),
+        ];
+        let [(_, first), (condition, second)] = &merge(&pieces)[..] else {
+            panic!("there are two texts")
+        };
+        assert_eq!(
+            first,
+            "a[(i == 0 && j == 1 ? 1 : i == 0 && j == 2 ? 5 : 0) +: 1]"
+        );
+        assert_eq!([condition, second], ["i == 0 && j == 3", "b[7 +: 1]"]);
+    }
+}

@@ -169,14 +169,16 @@ impl Layout<'_, '_> {
         );
         edits.insert(self.design.top().end, &wiring.to_string());
 
-        let (Some(core), Some(shadow), Some(buses)) = (core, &repair.shadow, &self.shadowed) else {
-            return Ok(Vec::new());
-        };
-        let shadowed = shadow.module(self.design, repair, chip, core, buses)?;
-        Ok(vec![
-            (SHADOWED_MODULE.to_owned(), shadowed),
-            (SHADOW_CORE.to_owned(), core.verilog.clone()),
-        ])
+        let mut modules = Vec::new();
+        if let Some(core) = core
+            && let Some(shadow) = &repair.shadow
+            && let Some(buses) = &self.shadowed
+        {
+            let shadowed = shadow.module(self.design, repair, chip, core, buses)?;
+            modules.push((SHADOWED_MODULE.to_owned(), shadowed));
+            modules.push((SHADOW_CORE.to_owned(), core.verilog.clone()));
+        }
+        Ok(modules)
     }
 
     /// Sends each exported signal down again to its readers, and with them the top's own signals.

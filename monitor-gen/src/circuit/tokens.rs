@@ -129,21 +129,15 @@ impl Circuit<'_, '_> {
                 placeholder
             };
 
+            let is_fed_by_start = entries.eq([&(NodeId::START, chain.advance)]);
             let control = ChainControl {
                 enter,
                 advance: gates[&chain.advance],
                 wait: gates[&chain.wait],
                 length: chain.length,
-                feeds_itself: chain.wait == Guard::NEVER
-                    && entries.eq([&(NodeId::START, chain.advance)]),
-                oldest_suffices: first_only
-                    && chain.length > 4
-                    && !chain.tail.is_empty()
-                    && machine.oldest_fires_first(chain),
-                ends_in_failure: machine.guards.implies(
-                    chain.advance,
-                    machine.nodes[chain.nodes[chain.nodes.len() - 1]].guard_to(Destination::Fire),
-                ),
+                feeds_itself: chain.wait == Guard::NEVER && is_fed_by_start,
+                oldest_suffices: first_only && oldest_suffices(machine, chain),
+                ends_in_failure: ends_in_failure(machine, chain),
             };
             let (any, last) = self.chain(
                 control,
@@ -162,4 +156,16 @@ impl Circuit<'_, '_> {
         }
         Ok(inflow.signals(Expr::FALSE, &mut self.graph))
     }
+}
+
+/// A short chain would gain nothing from a timer, so it is not searched.
+fn oldest_suffices(machine: &mut Machine, chain: &Chain) -> bool {
+    chain.length > 4 && !chain.tail.is_empty() && machine.oldest_fires_first(chain)
+}
+
+fn ends_in_failure(machine: &mut Machine, chain: &Chain) -> bool {
+    let last = &machine.nodes[chain.nodes[chain.nodes.len() - 1]];
+    machine
+        .guards
+        .implies(chain.advance, last.guard_to(Destination::Fire))
 }

@@ -119,7 +119,9 @@ impl Machine {
         }
     }
 
-    fn merge_by_history(&mut self, term: Expr) {
+    /// Joins each two successors of a node that are entered only with `term` set and only with it
+    /// clear.
+    pub(super) fn merge_by_history(&mut self, term: Expr) {
         let now = self.guards.atom(Atom::Now(term));
         let before = self.guards.atom(Atom::Before(term));
         let not_now = self.guards.not(now);
@@ -142,7 +144,7 @@ impl Machine {
                     .map(|(to, _)| to)
                     .find(|&to| only[to] && !paired.contains(&to))
             };
-            let (Some(set), Some(clear)) = (free(&after_set), free(&after_clear)) else {
+            let Some((set, clear)) = free(&after_set).zip(free(&after_clear)) else {
                 continue;
             };
             if self.nodes[set].weight != self.nodes[clear].weight {

@@ -105,7 +105,9 @@ fn no_pass_changes_when_a_machine_fires() {
         |machine| machine.keep(&[Destination::Fire]),
         Machine::minimize,
         Machine::drop_echoes_of_start,
-        Machine::share_history,
+        |machine| match machine.guards.atoms()[0] {
+            Atom::Now(term) | Atom::Before(term) => machine.merge_by_history(term),
+        },
     ];
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
     let mut removed = [0; 4];

@@ -86,12 +86,13 @@ mod tests {
     }
 
     #[test]
-    fn no_flipped_bit_gives_a_wrong_line() {
-        for (position, bit) in (0..NEW.len()).cartesian_product(0..8) {
+    fn a_line_with_a_wrong_digit_is_passed_over() {
+        let digits = NEW.bytes().positions(|byte| byte.is_ascii_hexdigit());
+        for (position, digit) in digits.cartesian_product(*b"0123456789abcdef") {
             let mut stream = [OLD, NEW].concat().into_bytes();
-            stream[OLD.len() + position] ^= 1 << bit;
-            let words = last_reading(&stream).unwrap();
-            assert!(words == [MAGIC, 1, !1] || words == NEW_WORDS, "{words:x?}");
+            if std::mem::replace(&mut stream[OLD.len() + position], digit) != digit {
+                assert_eq!(last_reading(&stream).unwrap(), [MAGIC, 1, !1]);
+            }
         }
     }
 

@@ -125,11 +125,11 @@ pub(super) fn run(
 ) -> Result<Finding> {
     let work = WorkDirectory::new()?;
     let (bytes, free) = aiger(aig, target);
-    work.write("goal.aig", bytes)?;
+    work.write("query.aig", bytes)?;
 
-    let commands = format!("read goal.aig; {script}; write_status goal.status");
+    let commands = format!("read query.aig; {script}; write_status query.status");
     let output = output_of(&work, &commands, || is_moot() || Instant::now() > deadline)?;
-    let status = work.read_text("goal.status").unwrap_or_default();
+    let status = work.read_text("query.status").unwrap_or_default();
     let lines = status.lines().collect_vec();
     Ok(
         match lines.first().and_then(|line| line.split(' ').next()) {

@@ -332,7 +332,8 @@ impl<'c> Checker<'c> {
         let top = &self.design.top().name;
         format!(
             "// {MARKER}. Do not edit.\n{DERIVED_FROM}{}\n// {PROMISE}\n\
-             module {top}_look_ahead (\n{}\n);\n{}endmodule\n\nbind {top} {top}_look_ahead u_look_ahead (\n{}\n);\n",
+             module {top}_look_ahead (\n{}\n);\n{}endmodule\n\n\
+             bind {top} {top}_look_ahead u_look_ahead (\n{}\n);\n",
             fingerprint(self.design, None),
             ports
                 .iter()

@@ -126,6 +126,7 @@ pub fn write(
     let mut writer = Writer::new(&mut text);
     let codes = write_header(&mut writer, design, unit, &variables)?;
 
+    // Only what has changed is written.
     let mut shown = vec![Vec::new(); codes.len()];
     let mut sample = |time: u64, step: usize, now: &Simulator| {
         writer.timestamp(time)?;
@@ -148,12 +149,8 @@ pub fn write(
         std::io::Result::Ok(())
     };
 
-    let mut simulator = Simulator::new(
-        &model.aig,
-        model
-            .aig
-            .support(variables.values().flat_map(|bits| bits.iter().copied())),
-    );
+    let all_bits = variables.values().flat_map(|bits| bits.iter().copied());
+    let mut simulator = Simulator::new(&model.aig, model.aig.support(all_bits));
     for (step, ones) in run.steps.iter().enumerate() {
         let start = step as u64 * period;
         simulator.apply(ones);

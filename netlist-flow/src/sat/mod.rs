@@ -109,13 +109,12 @@ impl<'a> Unrolling<'a> {
     /// The select, and the values if it is set and if it is clear, of a gate that is a negated
     /// multiplexer.
     fn as_mux(&self, a: Lit, b: Lit) -> Option<[Lit; 3]> {
-        let (Node::And(p, q), Node::And(r, s), true) = (
-            self.flat[a.var()],
-            self.flat[b.var()],
-            a.is_negated() && b.is_negated(),
-        ) else {
-            return None;
+        let operands = |lit: Lit| match self.flat[lit.var()] {
+            Node::And(a, b) if lit.is_negated() => Some((a, b)),
+            _ => None,
         };
+        let (p, q) = operands(a)?;
+        let (r, s) = operands(b)?;
         let mut pairs = [(p, q), (q, p)]
             .into_iter()
             .cartesian_product([(r, s), (s, r)]);
@@ -209,9 +208,6 @@ impl<'a> Unrolling<'a> {
                 .filter(|&var| is_set(var, step))
                 .collect()
         };
-        Trace {
-            steps: (0..length).map(ones).collect(),
-            loop_start: None,
-        }
+        Trace::finite((0..length).map(ones).collect())
     }
 }

@@ -10,7 +10,7 @@ use rtlmon_frontend::lexer::{Kind, Token};
 use rustc_hash::FxHashSet;
 
 use super::patch::Patch;
-use super::walk::{declaration, statements};
+use super::walk::{declaration, number, statements};
 
 /// Makes each index of what may be a memory 64 bits wide. `read_slang` would extend a negative one
 /// with zeros.
@@ -62,7 +62,7 @@ pub(super) fn spell_out_increments(patch: &mut Patch) {
 /// bound at the width of the range, and so lose a narrower index's sign, and keep its carry.
 pub(super) fn widen(patch: &mut Patch) {
     let syntax = patch.syntax;
-    let is_zero = |bound: &Expr| matches!(&bound.kind, ExprKind::Number { value, .. } if value.to_u64() == Some(0));
+    let is_zero = |bound: &Expr| number(bound) == Some(0);
     let is_offset =
         |range: &Dimension| matches!(range, Dimension::Range(a, b) if !is_zero(a) && !is_zero(b));
     let has_offset = |declared: &Declaration, name: &Declarator| {

@@ -29,7 +29,7 @@ pub use loads::MemoryLoad;
 use patch::Patch;
 pub use patch::without_additions;
 pub use resets::{ASYNCHRONOUS, TRIGGERS};
-use walk::{declaration, declarators};
+use walk::{declaration, declarators, has_type};
 
 pub struct Source<'f> {
     files: &'f [GeneratedFile],
@@ -116,9 +116,9 @@ impl<'f> Source<'f> {
         };
 
         let is_signed = |declaration: &Declaration| {
-            let is_integer = matches!(
-                &declaration.data_type.kind,
-                ast::TypeKind::Keyword(word) if ["byte", "shortint", "int", "longint", "integer"].contains(&&**word)
+            let is_integer = has_type(
+                declaration,
+                &["byte", "shortint", "int", "longint", "integer"],
             );
             declaration.data_type.signed.unwrap_or(is_integer)
         };

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rtlmon_frontend::ast::{Expr, ExprKind, Extent, Statement, StatementKind};
 use rtlmon_frontend::{Syntax, Writes};
 
-use super::walk::{declaration, may_follow, reports};
+use super::walk::{declaration, may_follow, number, reports};
 
 /// These look at a variable's type, and not at its value.
 const QUERIES: [&str; 9] = [
@@ -134,14 +134,6 @@ impl<'s> Place<'s> {
                 .iter()
                 .zip(&other.selects)
                 .all(|(a, b)| a.overlaps(b) == Some(true))
-    }
-}
-
-fn number(expr: &Expr) -> Option<u64> {
-    if let ExprKind::Number { value, .. } = &expr.kind {
-        value.to_u64()
-    } else {
-        None
     }
 }
 

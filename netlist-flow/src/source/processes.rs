@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 
 use super::order::read_too_early;
 use super::patch::Patch;
-use super::walk::{declaration, declarators, reports, statements};
+use super::walk::{declaration, declarators, has_type, reports, statements};
 
 fn has_effect(body: &Statement) -> bool {
     let acts = |statement: &&Statement| {
@@ -131,9 +131,9 @@ impl<'s> Signals<'s> {
         let mut all = FxHashSet::default();
         let mut integral = FxHashSet::default();
         for (declaration, name) in declarators(unit) {
-            let is_other = matches!(
-                &declaration.data_type.kind,
-                ast::TypeKind::Keyword(word) if ["real", "realtime", "shortreal", "string", "event"].contains(&&**word)
+            let is_other = has_type(
+                declaration,
+                &["real", "realtime", "shortreal", "string", "event"],
             );
             if matches!(declaration.declares, Declares::Variable | Declares::Net) {
                 all.insert(&*name.name);

@@ -38,7 +38,7 @@ pub(super) fn merge_triggers(patch: &mut Patch) {
             .partition(|event| is_tested(syntax, event, body));
         let [clock] = others[..] else { continue };
         let statements = innermost(syntax, body);
-        let (Some(first), Some(last)) = (statements.first(), statements.last()) else {
+        let Some((first, last)) = statements.first().zip(statements.last()) else {
             continue;
         };
 

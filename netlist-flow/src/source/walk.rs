@@ -3,7 +3,7 @@
 use rtlmon_frontend::Syntax;
 use rtlmon_frontend::ast::{
     self, Declaration, Declarator, Expr, ExprKind, Extent, Item, ItemKind, Statement,
-    StatementKind, Unit,
+    StatementKind, TypeKind, Unit,
 };
 
 pub(super) fn declaration(item: &Item) -> Option<&Declaration> {
@@ -85,5 +85,19 @@ pub(super) fn may_follow(statement: &Statement, first: Extent, then: Extent) -> 
         _ if repeats => true,
         Some(child) => may_follow(child, first, then),
         None => matches!(statement.kind, StatementKind::Block { .. }) && first.end <= then.start,
+    }
+}
+
+/// Whether a declaration's type is one of these keywords.
+pub(super) fn has_type(declaration: &Declaration, keywords: &[&str]) -> bool {
+    matches!(&declaration.data_type.kind, TypeKind::Keyword(word) if keywords.contains(&&**word))
+}
+
+/// The value of a literal.
+pub(super) fn number(expr: &Expr) -> Option<u64> {
+    if let ExprKind::Number { value, .. } = &expr.kind {
+        value.to_u64()
+    } else {
+        None
     }
 }

@@ -30,8 +30,9 @@ impl Machine {
         let mut latches = Vec::new();
         for (number, next) in (&self.next).pairs().collect_vec().into_iter().rev() {
             let var = self.order[number as usize / 2];
-            let (Node::Latch { next: lit, .. }, true) = (self.aig[var], followed(var)) else {
-                continue;
+            let lit = match self.aig[var] {
+                Node::Latch { next, .. } if followed(var) => next,
+                _ => continue,
             };
 
             let primed = self.variable(number + 1)?;
@@ -97,7 +98,7 @@ impl Machine {
         care: &Set,
         known: &mut FxHashMap<(Set, Set), Set>,
     ) -> BddResult<Set> {
-        let (Some((if_set, if_clear)), Some(cares)) = (set.cofactors(), care.cofactors()) else {
+        let Some(((if_set, if_clear), cares)) = set.cofactors().zip(care.cofactors()) else {
             return Ok(set.clone());
         };
         if let Some(result) = known.get(&(set.clone(), care.clone())) {

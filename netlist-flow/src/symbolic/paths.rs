@@ -41,7 +41,7 @@ impl Machine {
         Ok(self
             .rings(through, target, |_| Ok(false))?
             .pop()
-            .expect("there is the goal"))
+            .expect("there is the target"))
     }
 
     /// The states with an infinite path within the set that meets each condition infinitely often

@@ -251,7 +251,10 @@ fn variable(token: &Token, is_negated_here: bool, frames: &[Frame]) -> Result<Eq
         )));
     };
 
-    let alternates = |frame: &Frame| matches!(*frame, Frame::Binder { is_least, .. } | Frame::Repetition { is_least } if is_least != own_sign);
+    let alternates = |frame: &Frame| match *frame {
+        Frame::Binder { is_least, .. } | Frame::Repetition { is_least } => is_least != own_sign,
+        Frame::Equivalence => false,
+    };
     if is_negated != is_negated_here
         || frames[at..]
             .iter()
