@@ -8,11 +8,10 @@ use rtlmon_support::Result;
 use rtlmon_support::output::MARKER;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::GeneratedFile;
-use crate::library::needed_by;
-
 use super::layout::{CLONE_BRACKET, Layout};
 use super::render::Edits;
+use crate::GeneratedFile;
+use crate::library::needed_by;
 use crate::verilog::{closed, comment, identifier};
 
 fn directives(lead: &str) -> impl Iterator<Item = &str> {

@@ -8,11 +8,10 @@ use rustc_hash::FxHashMap;
 use super::additions::Additions;
 use super::buses::Buses;
 use super::expose::Exposure;
-use crate::repair::ShadowedBuses;
-
 use super::monitors::Monitors;
 use super::render::{Edits, Renderer};
 use super::template::{Iteration, Template};
+use crate::repair::ShadowedBuses;
 
 pub(super) struct Layout<'d, 'a> {
     pub design: &'d Design<'a>,

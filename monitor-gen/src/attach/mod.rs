@@ -16,7 +16,6 @@ mod expose;
 mod files;
 mod instances;
 mod layout;
-
 mod manifest;
 mod monitors;
 mod observe;

@@ -141,7 +141,6 @@ impl Circuit<'_, '_> {
                         .ok()
                 })
                 .flatten();
-
             let split = split.filter(|(machine, _)| {
                 self.options.detect == Detect::First
                     || machine.fires_at_one_age() && !machine.signals(Destination::Pending)

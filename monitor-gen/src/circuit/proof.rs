@@ -218,7 +218,6 @@ impl Circuit<'_, '_> {
         timing: Timing,
     ) -> Result<Watch<Expr>> {
         let clock = clock_of(assertion);
-
         let atoms = assertion
             .branching
             .iter()

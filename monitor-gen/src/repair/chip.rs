@@ -60,7 +60,6 @@ impl Chip {
             .as_ref()
             .filter(|_| repair.needs_shadow())
             .and_then(|shadow| shadow.answer.as_ref());
-
         let answer = answer.map(|answer| {
             let expected = answer
                 .expected

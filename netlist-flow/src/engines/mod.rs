@@ -19,7 +19,6 @@ use rustc_hash::FxHashMap;
 use crate::aig::{Aig, Lit, Var};
 use crate::netlist::Memory;
 use crate::trace::{Simulator, Trace};
-
 pub use lemmas::{Rows, fails_for_some_value};
 pub use portfolio::{decide, resume};
 pub use random::unreached;

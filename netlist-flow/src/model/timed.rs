@@ -112,7 +112,6 @@ impl Parts<'_> {
                 schedule if schedule != Schedule::Initial && layout.reads_unset[index] => starting,
                 _ => Lit::FALSE,
             });
-
         let unchecked: PerAssertion<_> = unchecked.collect();
         let watches: PerAssertion<_> = unchecked
             .iter_enumerated()
@@ -143,8 +142,8 @@ impl Parts<'_> {
         Ok(timed)
     }
 
-    /// An error if a property depends on a net that has no model. A named net is blamed if one is
-    /// near.
+    /// An error if a property depends on a net that has no model. One with a name is
+    /// blamed first.
     fn refuse_faults(&self, timed: &Timed) -> Result<()> {
         let name_of = |wire: Var| {
             self.nets

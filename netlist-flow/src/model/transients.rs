@@ -34,7 +34,6 @@ pub fn may_load_between_cycles(
                 .is_some_and(|value| reads_register[value.var()]),
         )
     });
-
     let suspects = suspects.filter(|&(condition, follows_register)| {
         reads_input[condition.var()] && (follows_register || reads_register[condition.var()])
     });

@@ -67,7 +67,6 @@ fn variables<'m>(
         (LOOP, &[Lit::FALSE]),
         (END, &[Lit::FALSE]),
     ];
-
     let markers = markers.map(|(name, bits)| (name.to_owned(), bits));
     let named = others
         .map(|net| (net.name.clone(), &net.bits[..]))
