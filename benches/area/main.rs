@@ -4,7 +4,9 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 use rtlmon_frontend::{Elaborator, Syntax};
-use rtlmon_monitor_gen::{Additions, Detect, GeneratedFile, Options, Standalone, attach};
+use rtlmon_monitor_gen::{
+    Additions, Detect, GeneratedFile, Options, Standalone, attach, monitor_support,
+};
 use rtlmon_netlist_flow::{Cost, FpgaTarget, Hdl, cost_of, place_and_route};
 use rtlmon_support::SourceFile;
 use rtlmon_support::tool::WorkDirectory;
@@ -61,7 +63,7 @@ fn megahertz(source: &str) -> Option<f64> {
     let text = format!(
         "{module}{}module top (input clk, input [7:0] in, output reg out);\nreg [7:0] in_q; wire [2:0] bits;\n\
          monitor u ({}, .bits_o(bits));\nalways @(posedge clk) {{in_q, out}} <= {{in, bits[0]}};\nendmodule\n",
-        Standalone::support(),
+        monitor_support(),
         monitor.inputs.iter().enumerate().map(input).join(", ")
     );
 

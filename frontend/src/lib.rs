@@ -38,7 +38,7 @@ pub use assertion::{
 pub use branching::{Branching, Ctl, Path};
 pub use clocking::Clocking;
 pub use design::{Design, Port, Reference, Symbol, SymbolSite, TopParameter};
-pub use elaborate::{Choice, Elaborator, Located, is_among};
+pub use elaborate::{Choice, Elaborator, RepairSite, is_among};
 
 pub use expr::{Binary, Bit, Expr, Graph, Node, Op, Real, SignalId, Unary, Value};
 pub use label::Label;
@@ -50,7 +50,7 @@ pub use scope::{Scope, ScopeId, ScopeKind, Site};
 pub use signal::{Selector, Signal};
 pub use sources::{Sources, StatedClocking, parse_time};
 pub use syntax::{Snippet, Syntax};
-pub use toml_file::{Formula, TomlFile};
+pub use toml_file::{TomlExpr, TomlFile};
 pub use types::{Member, Shape, Type};
 pub use writes::Writes;
 

@@ -18,7 +18,7 @@ pub enum Selector {
 pub struct Signal {
     pub scope: ScopeId,
     pub name: Name,
-    pub steps: Vec<Selector>,
+    pub selectors: Vec<Selector>,
     pub ty: Type,
     /// What `$past` sees before the first tick.
     pub initial: Value,
@@ -36,6 +36,10 @@ impl Signal {
             Selector::Index(index) => format!("[{index}]"),
             Selector::Member(member) => format!(".{member}"),
         };
-        format!("{}{}", self.name, self.steps.iter().map(selector).join(""))
+        format!(
+            "{}{}",
+            self.name,
+            self.selectors.iter().map(selector).join("")
+        )
     }
 }

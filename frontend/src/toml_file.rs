@@ -15,18 +15,18 @@ const VERSION: i64 = 1;
 /// A number, a Boolean, or an expression in a string.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(untagged, expecting = "expected a number, or an expression in quotes")]
-pub enum Formula {
+pub enum TomlExpr {
     Integer(i64),
     Boolean(bool),
     Text(String),
 }
 
-impl Formula {
+impl TomlExpr {
     pub fn text(&self) -> String {
         match self {
-            Formula::Integer(number) => number.to_string(),
-            Formula::Boolean(holds) => u8::from(*holds).to_string(),
-            Formula::Text(text) => text.clone(),
+            TomlExpr::Integer(number) => number.to_string(),
+            TomlExpr::Boolean(holds) => u8::from(*holds).to_string(),
+            TomlExpr::Text(text) => text.clone(),
         }
     }
 }
@@ -75,7 +75,7 @@ impl TomlFile {
         self.0.place(value.span())
     }
 
-    pub fn snippet(&self, syntax: &mut Syntax, formula: &Spanned<Formula>) -> Result<Snippet> {
+    pub fn snippet(&self, syntax: &mut Syntax, formula: &Spanned<TomlExpr>) -> Result<Snippet> {
         syntax.snippet(&formula.get_ref().text(), &self.place(formula))
     }
 }

@@ -65,9 +65,4 @@ impl Standalone {
     pub fn module(&self, name: &str) -> String {
         format!("module {name}{}", self.body)
     }
-
-    /// The modules that monitors instantiate.
-    pub fn support() -> String {
-        crate::library::monitor_support()
-    }
 }

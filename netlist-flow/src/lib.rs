@@ -33,5 +33,5 @@ pub use proof::{Conclusion, Proofs, export, prove};
 pub use prune::{MoveVerdict, Pruning, TriedMove, prune};
 pub use record::ProofRecord;
 pub use shadow::attach_for_chip;
-pub use verify::{Proof, compare, verify};
+pub use verify::{Equivalence, compare, verify};
 pub use yosys::{Hdl, has_slang};

@@ -16,7 +16,7 @@ use crate::engines::abc;
 use crate::yosys;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Proof {
+pub enum Equivalence {
     Equal,
     /// Some inputs make them differ on this cycle.
     Differs(u64),
@@ -25,7 +25,7 @@ pub enum Proof {
 }
 
 /// One proof for each assertion, each given at most `limit`.
-pub fn verify(design: &Design, options: Options, limit: Duration) -> Result<Vec<Proof>> {
+pub fn verify(design: &Design, options: Options, limit: Duration) -> Result<Vec<Equivalence>> {
     let prove = |index| {
         let optimized = Standalone::new(design, index, options, true)?;
         match Standalone::new(
@@ -38,7 +38,7 @@ pub fn verify(design: &Design, options: Options, limit: Duration) -> Result<Vec<
             true,
         ) {
             Ok(plain) => compare(&optimized, &plain, options.detect, limit),
-            Err(_) => Ok(Proof::Undecided(
+            Err(_) => Ok(Equivalence::Undecided(
                 "the plain monitor is too large to build".to_owned(),
             )),
         }
@@ -97,9 +97,9 @@ pub fn compare(
     plain: &Standalone,
     detect: Detect,
     limit: Duration,
-) -> Result<Proof> {
+) -> Result<Equivalence> {
     if optimized.module("") == plain.module("") {
-        return Ok(Proof::Equal);
+        return Ok(Equivalence::Equal);
     }
 
     let work = WorkDirectory::new()?;
@@ -124,7 +124,7 @@ pub fn compare(
 }
 
 /// Asks ABC whether the output of `miter.aig` can be high.
-fn decide_miter(work: &WorkDirectory, limit: Duration) -> Result<Proof> {
+fn decide_miter(work: &WorkDirectory, limit: Duration) -> Result<Equivalence> {
     // Induction settles most at once. BDDs do better than PDR at showing a counter equal to a
     // chain.
     let engines = [
@@ -140,7 +140,7 @@ fn decide_miter(work: &WorkDirectory, limit: Duration) -> Result<Proof> {
         })?;
         let frame = abc::number_after(&output, "was asserted in frame ").map(|frame| frame as u64);
         if let Some(frame) = frame.or(output.contains("NOT EQUIVALENT").then_some(0)) {
-            return Ok(Proof::Differs(frame));
+            return Ok(Equivalence::Differs(frame));
         }
 
         if [
@@ -151,11 +151,11 @@ fn decide_miter(work: &WorkDirectory, limit: Duration) -> Result<Proof> {
         .iter()
         .any(|words| output.contains(words))
         {
-            return Ok(Proof::Equal);
+            return Ok(Equivalence::Equal);
         }
     }
 
-    Ok(Proof::Undecided(format!(
+    Ok(Equivalence::Undecided(format!(
         "ABC found neither a proof nor a difference in {} s",
         limit.as_secs()
     )))

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rtlmon_frontend::{Elaborator, Syntax};
 use rtlmon_monitor_gen::{Detect, Options, Standalone};
-use rtlmon_netlist_flow::{Proof, compare};
+use rtlmon_netlist_flow::{Equivalence, compare};
 use rtlmon_support::SourceFile;
 
 fn monitor(bound: u32, detect: Detect, optimize: bool) -> Standalone {
@@ -39,13 +39,13 @@ fn a_timer_that_is_off_by_one_or_misses_later_failures_is_caught() {
         .unwrap()
     };
 
-    assert_eq!(against_plain(12, Detect::First), Proof::Equal);
+    assert_eq!(against_plain(12, Detect::First), Equivalence::Equal);
     assert!(matches!(
         against_plain(13, Detect::First),
-        Proof::Differs(12..)
+        Equivalence::Differs(12..)
     ));
     assert!(matches!(
         against_plain(12, Detect::Every),
-        Proof::Differs(13..)
+        Equivalence::Differs(13..)
     ));
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use rtlmon_frontend::{Assertion, Design};
 use rtlmon_monitor_gen::{Attached, Options, Repair};
-use rtlmon_netlist_flow::{Proof, ProofRecord, attach_for_chip, verify};
+use rtlmon_netlist_flow::{Equivalence, ProofRecord, attach_for_chip, verify};
 use rtlmon_support::Diagnostic;
 use serde_json::json;
 
@@ -161,9 +161,11 @@ fn verify_all(design: &Design, options: Options, seconds: u32) -> Result<Vec<Str
     let mut undecided = Vec::new();
     for (Assertion { name, place, .. }, proof) in design.assertions.iter().zip(&proofs) {
         match proof {
-            Proof::Equal => {}
-            Proof::Undecided(reason) => undecided.push(format!("undecided {name}: {reason}\n")),
-            Proof::Differs(cycle) => {
+            Equivalence::Equal => {}
+            Equivalence::Undecided(reason) => {
+                undecided.push(format!("undecided {name}: {reason}\n"))
+            }
+            Equivalence::Differs(cycle) => {
                 let error = place.error(format!(
                     "{name}: its optimised monitor differs from the plain one on cycle {cycle}"
                 ));

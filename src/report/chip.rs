@@ -10,7 +10,7 @@ use super::whole::Report;
 use crate::words::{LONGEST_LIST, count};
 
 fn status(entry: &MonitorStatus) -> Status {
-    let is_cover = typed::<rtlmon_frontend::Kind>(&entry.monitor.kind).is_cover();
+    let is_cover = entry.monitor.kind.is_cover();
     match entry.count {
         Some(1..) if is_cover => Status::Covered,
         Some(1..) => Status::Failed,
@@ -38,19 +38,14 @@ fn property(entry: &MonitorStatus, first_failures: &[FirstFailure]) -> Property 
     Property {
         label: monitor.label.clone(),
         failures: failures.collect(),
-        severity: Some(typed(&monitor.severity)),
+        severity: Some(monitor.severity),
         source: monitor.source.clone(),
         text: monitor.property.clone(),
         on_chip: Some(OnChip {
             saturated: entry.is_saturated,
             message: monitor.message.clone(),
         }),
-        ..Property::new(
-            monitor.name.clone(),
-            typed(&monitor.kind),
-            status(entry),
-            count,
-        )
+        ..Property::new(monitor.name.clone(), monitor.kind, status(entry), count)
     }
 }
 
@@ -169,8 +164,4 @@ impl Report {
         text.extend(chip.repair.as_ref().map(repair_lines));
         text
     }
-}
-
-fn typed<T: serde::de::DeserializeOwned>(word: &str) -> T {
-    serde_json::from_value(word.into()).unwrap()
 }

@@ -20,7 +20,7 @@ impl DriverGraph {
 
         let mut ty = self[net].ty.clone();
         let mut low = 0u32;
-        for selector in &signal.steps {
+        for selector in &signal.selectors {
             let (inner, offset) = match (selector, &ty.shape) {
                 (Selector::Member(name), Shape::Struct { members, .. }) => members
                     .iter()

@@ -1,7 +1,6 @@
 //! The syntax tree. Every node knows its tokens, so that it can be quoted, pointed at, or rewritten
 //! in a copy.
 
-mod as_text;
 mod expr;
 mod item;
 mod keyword;

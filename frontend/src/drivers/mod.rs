@@ -154,7 +154,7 @@ pub struct Hazard {
 
 /// An index that may lie outside its array, in the target of an assignment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct FarWrite {
+pub struct OutOfRangeWrite {
     pub assignment: Extent,
     pub array: Extent,
     pub index: Extent,
@@ -172,7 +172,7 @@ pub struct OffsetIndex {
 pub struct DriverGraph {
     pub graph: Graph,
     pub hazards: Vec<Hazard>,
-    pub far_writes: Vec<FarWrite>,
+    pub far_writes: Vec<OutOfRangeWrite>,
     pub offset_indices: Vec<OffsetIndex>,
     pub(crate) blocks: Vec<Block>,
     pub(crate) nets: Vec<Net>,

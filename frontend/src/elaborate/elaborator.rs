@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::collect::{Collector, Findings};
 use super::eval::{EnvId, Evaluator, overridable};
 use super::omissions::Omissions;
-use super::repair_site::{Choice, Located, SiteFinder};
+use super::repair_site::{Choice, RepairSite, SiteFinder};
 use super::scopes::{ScopeBuilder, Wanted};
 use super::watch::Watcher;
 use crate::ast::{self, Extent};
@@ -157,13 +157,13 @@ impl<'a> Elaborator<'a> {
         target: Snippet,
         choice: Choice,
         replacements: &[Snippet],
-    ) -> Result<Located<'a>> {
+    ) -> Result<RepairSite<'a>> {
         self.site_finder()
             .locate(module, target, choice, replacements)
     }
 
     /// Checks that a condition can stand among the items of the module that holds an assignment.
-    pub fn check_beside(&mut self, located: &Located<'a>, condition: Snippet) -> Result<()> {
+    pub fn check_beside(&mut self, located: &RepairSite<'a>, condition: Snippet) -> Result<()> {
         self.site_finder().check_beside(located, condition)
     }
 

@@ -32,4 +32,4 @@ mod watch;
 
 pub use elaborator::Elaborator;
 pub use name_pattern::is_among;
-pub use repair_site::{Choice, Located};
+pub use repair_site::{Choice, RepairSite};

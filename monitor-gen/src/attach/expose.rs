@@ -7,6 +7,7 @@
 use itertools::Itertools;
 use rtlmon_frontend::ast::{
     self, Direction, ExprKind, Extent, Item, ItemKind, Statement, StatementKind, TypeKind, Unit,
+    UnitKeyword,
 };
 use rtlmon_frontend::lexer::Kind;
 use rtlmon_frontend::{Syntax, Visibility, Writes};
@@ -54,7 +55,7 @@ impl<'a> Exposure<'a> {
 
         for unit in syntax.units() {
             this.index(
-                (unit.keyword != "package").then_some(&*unit.name),
+                (unit.keyword != UnitKeyword::Package).then_some(&*unit.name),
                 &unit.items,
             );
         }

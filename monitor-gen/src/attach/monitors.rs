@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rtlmon_frontend::ast::UnitKeyword;
 use rtlmon_frontend::{Assertion, AssertionId, Design, Expr, Kind, Schedule, ScopeId, SignalId};
 use rtlmon_support::Diagnostic;
 
@@ -232,7 +233,8 @@ impl ModuleBuilder<'_, '_> {
 /// The module or generate block whose text a scope's monitors and taps go into. An interface has
 /// none of its own.
 pub(super) fn anchor(design: &Design, scope: ScopeId) -> ScopeId {
-    let is_in_module = |&scope: &ScopeId| design.instance_of(scope).1.keyword == "module";
+    let is_in_module =
+        |&scope: &ScopeId| design.instance_of(scope).1.keyword == UnitKeyword::Module;
     design
         .ancestry(scope)
         .find(is_in_module)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rtlmon_frontend::ast::{Block, Extent, Unit};
+use rtlmon_frontend::ast::{Block, Extent, Unit, UnitKeyword};
 use rtlmon_frontend::{Design, Op, Reference, ScopeId, ScopeKind, SymbolSite};
 use rtlmon_support::Result;
 
@@ -147,7 +147,7 @@ impl<'a> Layout<'_, 'a> {
                 ScopeKind::Instance {
                     unit,
                     site: Some(site),
-                } if unit.keyword == "module" => {
+                } if unit.keyword == UnitKeyword::Module => {
                     let text = self.child(unit, *site, &twins, &mut draft.buses)?;
                     let entry = draft.instances.entry(site.item).or_insert(Instantiated {
                         site: *site,

@@ -4,7 +4,7 @@
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Direction, Extent, ItemKind};
-use rtlmon_frontend::drivers::{FarWrite, NetId, NetKind};
+use rtlmon_frontend::drivers::{NetId, NetKind, OutOfRangeWrite};
 use rtlmon_frontend::lexer::Kind;
 use rtlmon_frontend::{Design, Symbol, SymbolSite, Syntax};
 
@@ -210,7 +210,7 @@ pub(super) fn guard_writes(
     edits: &mut Edits,
 ) {
     let syntax = design.syntax;
-    let in_range = |write: &FarWrite| {
+    let in_range = |write: &OutOfRangeWrite| {
         let array = closed(&syntax.text(write.array));
         let index = closed(&syntax.text(write.index));
         let signed = if write.is_signed {
@@ -265,8 +265,8 @@ fn element_from(syntax: &Syntax, start: u32) -> Extent {
 fn write_the_rest(
     syntax: &Syntax,
     at: Extent,
-    writes: &[FarWrite],
-    in_range: &dyn Fn(&FarWrite) -> String,
+    writes: &[OutOfRangeWrite],
+    in_range: &dyn Fn(&OutOfRangeWrite) -> String,
 ) -> String {
     let text = |at: Extent| closed(&syntax.text(at));
     let next = |element: &Extent| {

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::{
-    self, Assertion, Extent, Item, ItemKind, Name, Statement, StatementKind,
+    self, Assertion, AssertionKeyword, Extent, Item, ItemKind, Name, Statement, StatementKind,
+    TemplateKeyword,
 };
 use rtlmon_frontend::lexer::Kind;
 use rtlmon_frontend::{Design, Syntax};
@@ -44,7 +45,8 @@ pub(super) fn strip(design: &Design, is_simulated: bool) -> Edits {
 
             let is_monitored =
                 design.reports.contains(&report.at) && !design.unmonitored.contains_key(&report.at);
-            let ends_the_seed = is_simulated && is_clocked && report.keyword == "fatal";
+            let ends_the_seed =
+                is_simulated && is_clocked && report.keyword == AssertionKeyword::Fatal;
             if let Some(call) = report
                 .on_fail
                 .as_ref()
@@ -177,7 +179,7 @@ fn remains(syntax: &Syntax, in_logic: &FxHashSet<&str>, item: &Item) -> Option<S
 }
 
 fn is_dropped(template: &ast::Template, in_logic: &FxHashSet<&str>) -> bool {
-    template.keyword == "property" || !in_logic.contains(&*template.name)
+    template.keyword == TemplateKeyword::Property || !in_logic.contains(&*template.name)
 }
 
 /// Takes out the imports of sequences and properties that are taken out.
@@ -244,7 +246,7 @@ fn names_in_logic(syntax: &Syntax) -> FxHashSet<&str> {
     }
 
     let is_sequence = |item: &&Item| match &item.kind {
-        ItemKind::Template(template) => template.keyword != "let",
+        ItemKind::Template(template) => template.keyword != TemplateKeyword::Let,
         _ => false,
     };
     let mut names = FxHashSet::default();

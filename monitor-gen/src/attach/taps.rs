@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use rtlmon_frontend::ast::Extent;
+use rtlmon_frontend::ast::{Extent, UnitKeyword};
 use rtlmon_frontend::{Design, ScopeId, ScopeKind, SignalId, SymbolSite};
 use rtlmon_support::Result;
 use rustc_hash::FxHashMap;
@@ -133,7 +133,7 @@ impl<'d, 'a> Layout<'d, 'a> {
                 ScopeKind::Instance {
                     site: Some(site), ..
                 } if site.is_bound => {
-                    if outer.keyword != "module" {
+                    if outer.keyword != UnitKeyword::Module {
                         return Err(design
                             .syntax
                             .error(site.item, "a checker cannot be bound into an interface")

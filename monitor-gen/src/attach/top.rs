@@ -1,6 +1,7 @@
 //! What only the top gets: its ports, the turn from exports to imports, and its parameters fixed.
 
 use itertools::Itertools;
+use rtlmon_frontend::ast::UnitKeyword;
 use rtlmon_frontend::{PerAssertion, ScopeId, Shape, SignalId, TopParameter};
 use rtlmon_support::{Result, ti_vec};
 use rustc_hash::FxHashMap;
@@ -21,7 +22,7 @@ impl Layout<'_, '_> {
     pub fn finish(mut self, chip: Option<&Chip>) -> Result<Attached> {
         let design = self.design;
         let top = self.design.top();
-        if top.keyword != "module" {
+        if top.keyword != UnitKeyword::Module {
             return Err(design
                 .syntax
                 .error(top.at, "the top must be a module")

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU64;
 
-use rtlmon_frontend::{Elaborator, Formula, Snippet, Syntax, TomlFile};
+use rtlmon_frontend::{Elaborator, Snippet, Syntax, TomlExpr, TomlFile};
 use rtlmon_support::Result;
 use serde::Deserialize;
 use serde::de::{Deserializer, IntoDeserializer};
@@ -38,15 +38,15 @@ pub(super) enum Draw {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct RoundEntry {
-    pub start: Spanned<Formula>,
-    pub within: Spanned<Formula>,
-    pub counts: Option<Spanned<Formula>>,
+    pub start: Spanned<TomlExpr>,
+    pub within: Spanned<TomlExpr>,
+    pub counts: Option<Spanned<TomlExpr>>,
 }
 
 #[derive(Deserialize, Default)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Faults {
-    pub n_steps: Option<Spanned<Formula>>,
+    pub n_steps: Option<Spanned<TomlExpr>>,
     pub n_move: Option<NonZeroU64>,
     pub n_err: Option<Spanned<NonZeroU64>>,
 }
@@ -55,15 +55,15 @@ pub(super) struct Faults {
 #[serde(deny_unknown_fields)]
 pub(super) struct SiteEntry {
     pub module: Spanned<String>,
-    pub target: Spanned<Formula>,
-    pub when: Option<Spanned<Formula>>,
+    pub target: Spanned<TomlExpr>,
+    pub when: Option<Spanned<TomlExpr>>,
     pub line: Option<usize>,
     pub moves: Spanned<Vec<Spanned<MoveEntry>>>,
-    pub invariant: Option<Spanned<Formula>>,
+    pub invariant: Option<Spanned<TomlExpr>>,
 }
 
 pub(super) enum MoveEntry {
-    Listed(Formula),
+    Listed(TomlExpr),
     Generated(Generator),
 }
 
@@ -72,8 +72,8 @@ pub(super) enum MoveEntry {
 pub(super) struct Generator {
     pub generate: Generated,
     pub of: Option<String>,
-    pub min: Option<Formula>,
-    pub max: Option<Formula>,
+    pub min: Option<TomlExpr>,
+    pub max: Option<TomlExpr>,
 }
 
 #[derive(Deserialize, Clone, Copy, PartialEq)]
@@ -92,7 +92,7 @@ impl<'de> Deserialize<'de> for MoveEntry {
             toml::Value::Table(table) => {
                 Generator::deserialize(table.into_deserializer()).map(Self::Generated)
             }
-            other => Formula::deserialize(other).map(Self::Listed),
+            other => TomlExpr::deserialize(other).map(Self::Listed),
         };
         entry.map_err(|error| serde::de::Error::custom(error.message()))
     }
@@ -101,17 +101,17 @@ impl<'de> Deserialize<'de> for MoveEntry {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct PairEntry {
-    pub spec: Spanned<Formula>,
+    pub spec: Spanned<TomlExpr>,
     #[serde(rename = "impl")]
-    pub implementation: Spanned<Formula>,
-    pub when: Option<Spanned<Formula>>,
+    pub implementation: Spanned<TomlExpr>,
+    pub when: Option<Spanned<TomlExpr>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ShadowEntry {
     pub instance: Spanned<String>,
-    pub cycles: Option<Spanned<Formula>>,
+    pub cycles: Option<Spanned<TomlExpr>>,
     pub answer: Option<AnswerEntry>,
 }
 
@@ -119,14 +119,14 @@ pub(super) struct ShadowEntry {
 #[serde(deny_unknown_fields)]
 pub(super) struct AnswerEntry {
     pub port: Spanned<String>,
-    pub when: Spanned<Formula>,
-    pub expected: Spanned<Formula>,
+    pub when: Spanned<TomlExpr>,
+    pub expected: Spanned<TomlExpr>,
 }
 
 pub(super) fn optional(
     file: &TomlFile,
     syntax: &mut Syntax,
-    formula: &Option<Spanned<Formula>>,
+    formula: &Option<Spanned<TomlExpr>>,
 ) -> Result<Option<Snippet>> {
     formula
         .as_ref()

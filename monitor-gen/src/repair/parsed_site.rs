@@ -1,7 +1,7 @@
 //! One `[[site]]` of a table: finds its assignment, and spells out the moves that it generates.
 
 use itertools::Itertools;
-use rtlmon_frontend::{Choice, Elaborator, Located, Snippet, Syntax, TomlFile, Type, Value};
+use rtlmon_frontend::{Choice, Elaborator, RepairSite, Snippet, Syntax, TomlFile, Type, Value};
 use rtlmon_support::{Place, Result};
 use toml::Spanned;
 
@@ -164,7 +164,7 @@ impl ParsedSite {
 /// The values from `min` to `max`, which are the ends of the target's range unless they are given.
 fn constants(
     elaborator: &mut Elaborator,
-    found: &Located,
+    found: &RepairSite,
     bounds: [Option<Snippet>; 2],
     place: &Place,
 ) -> Result<Vec<String>> {

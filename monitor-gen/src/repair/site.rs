@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rtlmon_frontend::ast::{Extent, ItemKind, Statement, StatementKind};
 use rtlmon_frontend::lexer::{Token, one_line};
-use rtlmon_frontend::{Design, Located, ScopeId, Shape, Syntax, Type};
+use rtlmon_frontend::{Design, RepairSite, ScopeId, Shape, Syntax, Type};
 use rtlmon_support::{Place, Result};
 
 use crate::verilog::{closed, comment, index_width};
@@ -69,7 +69,7 @@ fn clocked_part(process: &Statement) -> &Statement {
 }
 
 impl Invariant {
-    fn new(syntax: &Syntax, found: &Located, written: Extent) -> Result<Self> {
+    fn new(syntax: &Syntax, found: &RepairSite, written: Extent) -> Result<Self> {
         let target = syntax.tokens_at(found.target.at);
         let mut rest = syntax.tokens_at(written);
         let mut tokens = Vec::<Token>::new();
@@ -144,7 +144,7 @@ impl Invariant {
 impl Site {
     pub(super) fn new(
         design: &Design,
-        found: &Located,
+        found: &RepairSite,
         values: Vec<String>,
         when: Option<Extent>,
         invariant: Option<Extent>,

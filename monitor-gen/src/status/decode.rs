@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use itertools::Itertools;
+use rtlmon_frontend::{Kind, Severity};
 use rtlmon_support::{Diagnostic, Result, SourceFile};
 use serde::Deserialize;
 
@@ -51,10 +52,10 @@ struct DomainMap {
 pub struct MonitorEntry {
     pub name: String,
     pub label: String,
-    pub kind: String,
+    pub kind: Kind,
     pub source: String,
     pub property: String,
-    pub severity: String,
+    pub severity: Severity,
     pub message: Option<String>,
     pub can_fire: Option<bool>,
 }

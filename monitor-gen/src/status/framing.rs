@@ -18,12 +18,19 @@ fn hex_words(text: &str) -> impl Iterator<Item = u32> {
 /// A line of the UART's stream, if it is whole and its sum is right.
 fn uart_frame(line: &str) -> Option<Vec<u32>> {
     let (words, sum) = line[line.rfind(&format!("{MAGIC:08x}"))?..].split_once('=')?;
-    let words = hex_words(words).collect_vec();
-    (words
-        .iter()
-        .fold(0, |sum: u32, word| sum.wrapping_add(*word))
-        == hex_words(sum).next()?)
-    .then_some(words)
+
+    // A `0` and a space differ in one bit. Such an error adds or drops a word, and can keep the
+    // sum.
+    if words.split_whitespace().any(|word| word.len() != 8) {
+        return None;
+    }
+
+    let words: Vec<u32> = words
+        .split_whitespace()
+        .map(|word| u32::from_str_radix(word, 16).ok())
+        .collect::<Option<_>>()?;
+    let total = words.iter().copied().fold(0, u32::wrapping_add);
+    (total == hex_words(sum).next()?).then_some(words)
 }
 
 /// The last reading in a UART stream, in a dump of hexadecimal words, or in a binary dump.
@@ -93,6 +100,21 @@ mod tests {
             if std::mem::replace(&mut stream[OLD.len() + position], digit) != digit {
                 assert_eq!(last_reading(&stream).unwrap(), [MAGIC, 1, !1]);
             }
+        }
+    }
+
+    #[test]
+    fn a_line_with_one_flipped_bit_gives_no_other_reading() {
+        let line = "52544c4d 00000000 00000000 00000010=52544c5d\r\n";
+        let readings = [vec![MAGIC, 1, !1], vec![MAGIC, 0, 0, 16]];
+        for (position, bit) in (0..line.len()).cartesian_product(0..8) {
+            let mut stream = [OLD, line].concat().into_bytes();
+            stream[OLD.len() + position] ^= 1 << bit;
+            let reading = last_reading(&stream).unwrap();
+            assert!(
+                readings.contains(&reading),
+                "byte {position}, bit {bit}: {reading:x?}"
+            );
         }
     }
 

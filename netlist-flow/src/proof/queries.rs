@@ -169,8 +169,9 @@ impl Queries {
             .flat_map(|memory| &memory.reads)
             .filter_map(|(address, _)| address.get(..bits.len()));
 
-        let is_scalar =
-            |&(signal, _): &(&SignalId, _)| !enumerates && design.signal(*signal).steps.is_empty();
+        let is_scalar = |&(signal, _): &(&SignalId, _)| {
+            !enumerates && design.signal(*signal).selectors.is_empty()
+        };
         let signals = model
             .signals
             .iter()

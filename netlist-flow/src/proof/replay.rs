@@ -65,7 +65,7 @@ impl Prover<'_, '_> {
             design.signals.push(Signal {
                 scope: ScopeId::TOP,
                 name: name.into(),
-                steps: Vec::new(),
+                selectors: Vec::new(),
                 ty: Type::BIT,
                 initial: Value::new(1, 0),
                 source: None,
@@ -139,7 +139,7 @@ impl Prover<'_, '_> {
         let last_sampled = ticks
             .steps
             .last()
-            .map_or(0, |tick| tick - usize::from(by_instants));
+            .map_or(0, |tick| tick.saturating_sub(usize::from(by_instants)));
         let unchecked = self.model.unchecked[index];
         let vcd = waveform::write(self.design, &self.model, run, unchecked, last_sampled)
             .map_err(|cause| Diagnostic::new(format!("cannot write a waveform: {cause}")))?;

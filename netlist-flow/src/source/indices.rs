@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rtlmon_frontend::Syntax;
 use rtlmon_frontend::ast::{
-    Declaration, Declarator, Declares, Dimension, Expr, ExprKind, Extent, Item, ItemKind,
+    Declaration, Declarator, Declares, Dimension, Expr, ExprKind, Extent, Item, ItemKind, SelectOp,
     StatementKind, TypeKind,
 };
 use rtlmon_frontend::lexer::{Kind, Token};
@@ -291,11 +291,11 @@ impl Guards {
             }
             ExprKind::PartSelect(base, operator, start, width) => {
                 self.add(patch, base, is_part);
-                if operator != ":" && !is_fixed(start) {
+                if *operator != SelectOp::Range && !is_fixed(start) {
+                    let sign = if *operator == SelectOp::Up { '+' } else { '-' };
                     let first = value_of(patch, start);
                     let last = format!(
-                        "({first} {} (longint'({}) - 1))",
-                        &operator[..1],
+                        "({first} {sign} (longint'({}) - 1))",
                         patch.original(width.at)
                     );
                     self.parts

@@ -5,7 +5,7 @@
 //! may.
 
 use itertools::Itertools;
-use rtlmon_frontend::ast::{Expr, ExprKind, Extent, Statement, StatementKind};
+use rtlmon_frontend::ast::{Expr, ExprKind, Extent, SelectOp, Statement, StatementKind};
 use rtlmon_frontend::{Syntax, Writes};
 
 use super::walk::{declaration, may_follow, number, reports};
@@ -106,7 +106,7 @@ impl<'s> Place<'s> {
             ExprKind::Name(name) => return Some(Self::whole(name)),
             ExprKind::Member(base, member) => (base, Select::Member(member)),
             ExprKind::Index(base, index) => (base, select(base, number(index), number(index))),
-            ExprKind::PartSelect(base, operator, a, b) if operator == ":" => {
+            ExprKind::PartSelect(base, SelectOp::Range, a, b) => {
                 (base, select(base, number(a), number(b)))
             }
             ExprKind::PartSelect(base, ..) => (base, select(base, None, None)),

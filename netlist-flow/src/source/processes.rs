@@ -3,7 +3,8 @@
 
 use itertools::Itertools;
 use rtlmon_frontend::ast::{
-    self, Declares, Event, Expr, ExprKind, Extent, Item, ItemKind, Statement, StatementKind, Unit,
+    self, Declares, Event, Expr, ExprKind, Extent, Item, ItemKind, ProcessKeyword, Statement,
+    StatementKind, Unit,
 };
 use rtlmon_frontend::lexer::{Kind, Token};
 use rtlmon_frontend::{Syntax, Writes};
@@ -28,7 +29,7 @@ fn has_effect(body: &Statement) -> bool {
 }
 
 /// Whether it waits anywhere but at its head, or waits at all on its way to an initial value.
-fn is_timed(syntax: &Syntax, keyword: &str, body: &Statement) -> bool {
+fn is_timed(syntax: &Syntax, keyword: ProcessKeyword, body: &Statement) -> bool {
     let waits = |at: Extent| {
         syntax
             .tokens_at(at)
@@ -36,11 +37,11 @@ fn is_timed(syntax: &Syntax, keyword: &str, body: &Statement) -> bool {
             .any(|token| token.is("@") || token.is("wait"))
     };
     match (keyword, &body.kind) {
-        ("initial", _) => {
+        (ProcessKeyword::Initial, _) => {
             waits(body.at) || syntax.tokens_at(body.at).iter().any(|token| token.is("#"))
         }
         (_, StatementKind::OnEvents(_, inner)) => waits(inner.at),
-        _ => keyword == "always",
+        _ => keyword == ProcessKeyword::Always,
     }
 }
 
@@ -73,12 +74,13 @@ pub(super) fn simplify(patch: &mut Patch) {
     }
 
     for item in syntax.all_items() {
-        let ItemKind::Process(keyword, body) = &item.kind else {
+        let ItemKind::Process(keyword, ref body) = item.kind else {
             continue;
         };
-        if keyword == "final" || !has_effect(body) || is_timed(syntax, keyword, body) {
+        if keyword == ProcessKeyword::Final || !has_effect(body) || is_timed(syntax, keyword, body)
+        {
             patch.replace_item(item.at, "");
-        } else if keyword == "initial" {
+        } else if keyword == ProcessKeyword::Initial {
             for (target, _) in assignments(body).filter(|(_, is_blocking)| !is_blocking) {
                 patch.replace(Extent::token(target.at.end), "=");
             }
@@ -94,8 +96,8 @@ pub(super) fn mark_unreliable(patch: &mut Patch) -> Result<()> {
         let signals = Signals::of(syntax, unit, &writes);
         for item in ast::all_items(&unit.items) {
             match &item.kind {
-                ItemKind::Process(keyword, body) if keyword != "final" => {
-                    signals.mark(patch, item, keyword, body)?
+                ItemKind::Process(keyword, body) if *keyword != ProcessKeyword::Final => {
+                    signals.mark(patch, item, *keyword, body)?
                 }
                 ItemKind::Function(task)
                     if syntax.tokens_at(item.at).iter().any(|token| token.is("@")) =>
@@ -147,7 +149,7 @@ impl<'s> Signals<'s> {
                     .into_iter()
                     .filter_map(|item| match &item.kind {
                         ItemKind::Process(keyword, body)
-                            if (keyword == "initial") == is_initial =>
+                            if (*keyword == ProcessKeyword::Initial) == is_initial =>
                         {
                             Some(body)
                         }
@@ -173,7 +175,7 @@ impl<'s> Signals<'s> {
         &self,
         patch: &mut Patch,
         item: &Item,
-        keyword: &str,
+        keyword: ProcessKeyword,
         body: &'s Statement,
     ) -> Result<()> {
         let written = self
@@ -200,7 +202,7 @@ impl<'s> Signals<'s> {
         }
 
         let (events, inner) = match &body.kind {
-            _ if keyword == "initial" => return Ok(()),
+            _ if keyword == ProcessKeyword::Initial => return Ok(()),
             StatementKind::OnEvents(events, inner) => (&events[..], &**inner),
             _ => (&[][..], body),
         };

@@ -7,7 +7,10 @@
 
 use itertools::Itertools;
 use rtlmon_frontend::Syntax;
-use rtlmon_frontend::ast::{Event, Expr, ExprKind, Extent, ItemKind, Statement, StatementKind};
+use rtlmon_frontend::ast::{
+    BinaryOp, EdgeKeyword, Event, Expr, ExprKind, Extent, ItemKind, Statement, StatementKind,
+    UnaryOp,
+};
 
 use super::patch::Patch;
 
@@ -27,7 +30,7 @@ pub(super) fn merge_triggers(patch: &mut Patch) {
             continue;
         };
         let is_plain_edge = |event: &Event| {
-            event.edge.as_ref().is_some_and(|edge| edge != "edge") && event.enable.is_none()
+            event.edge.is_some_and(|edge| edge != EdgeKeyword::Edge) && event.enable.is_none()
         };
         if events.len() < 2 || !events.iter().all(is_plain_edge) || patch.is_gone(process.at) {
             continue;
@@ -94,8 +97,26 @@ fn declare_trigger(patch: &mut Patch, process: Extent, triggers: &[&Event]) -> S
     name
 }
 
+/// The level that an operator gives, where the levels that are known decide it.
+fn combine(operator: BinaryOp, a: Option<bool>, b: Option<bool>) -> Option<bool> {
+    let decided_by = |level: bool| {
+        if a == Some(level) || b == Some(level) {
+            Some(level)
+        } else {
+            a.and(b)
+        }
+    };
+    match operator {
+        BinaryOp::LogicalOr | BinaryOp::Or => decided_by(true),
+        BinaryOp::LogicalAnd | BinaryOp::And => decided_by(false),
+        BinaryOp::Equal | BinaryOp::CaseEqual => Some(a? == b?),
+        BinaryOp::NotEqual | BinaryOp::CaseNotEqual => Some(a? != b?),
+        _ => None,
+    }
+}
+
 fn is_rising(event: &Event) -> bool {
-    event.edge.as_deref() == Some("posedge")
+    event.edge == Some(EdgeKeyword::Posedge)
 }
 
 fn is_same(syntax: &Syntax, a: &Expr, b: &Expr) -> bool {
@@ -288,17 +309,8 @@ impl Copier<'_> {
                 .iter()
                 .position(|fill| syntax.text(condition.at) == *fill)
                 .map(|bit| bit == 1),
-            ExprKind::Unary(operator, operand) if operator == "!" || operator == "~" => {
-                Some(!self.level(operand)?)
-            }
-            ExprKind::Binary(operator, a, b) => match (&**operator, self.level(a), self.level(b)) {
-                ("||" | "|", Some(true), _) | ("||" | "|", _, Some(true)) => Some(true),
-                ("&&" | "&", Some(false), _) | ("&&" | "&", _, Some(false)) => Some(false),
-                ("||" | "|" | "&&" | "&", Some(level), Some(_)) => Some(level),
-                ("==" | "===", Some(a), Some(b)) => Some(a == b),
-                ("!=" | "!==", Some(a), Some(b)) => Some(a != b),
-                _ => None,
-            },
+            ExprKind::Unary(UnaryOp::Not | UnaryOp::Invert, operand) => Some(!self.level(operand)?),
+            ExprKind::Binary(operator, a, b) => combine(*operator, self.level(a), self.level(b)),
             _ => None,
         }
     }

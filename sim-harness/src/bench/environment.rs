@@ -45,7 +45,7 @@ impl Resolver<'_, '_> {
         let bench = self.bench;
         let (min, max) = written.get_ref().bounds();
         let fault = |message: &str| bench.file.place(written).error(message);
-        let mut cycles = |bound: &rtlmon_frontend::Formula| {
+        let mut cycles = |bound: &rtlmon_frontend::TomlExpr| {
             let count = match parse_time(&bound.text()).zip(period) {
                 Some((time, period)) if time % period != 0 => {
                     return Err(fault("this is no whole number of clock periods"));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rtlmon_frontend::{Formula, Snippet, Sources, StatedClocking, Syntax, TomlFile, parse_time};
+use rtlmon_frontend::{Snippet, Sources, StatedClocking, Syntax, TomlExpr, TomlFile, parse_time};
 use rtlmon_support::{Place, Result, SourceFile};
 use toml::Spanned;
 
@@ -55,7 +55,7 @@ impl Bench {
 
     pub fn sources(&self) -> Result<Sources> {
         let contents = &self.contents;
-        let pairs = |table: &BTreeMap<String, Formula>| {
+        let pairs = |table: &BTreeMap<String, TomlExpr>| {
             table
                 .iter()
                 .map(|(name, value)| (name.clone(), value.text()))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rtlmon_frontend::Formula;
+use rtlmon_frontend::TomlExpr;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -15,23 +15,23 @@ use toml::Spanned;
                  ... } or { one_of = [...], weights = [...] }"
 )]
 pub(crate) enum Amount {
-    Exactly(Formula),
+    Exactly(TomlExpr),
     Between {
-        min: Formula,
-        max: Formula,
+        min: TomlExpr,
+        max: TomlExpr,
     },
     /// 1 with this chance, and otherwise 0.
     Sometimes {
         chance: f64,
     },
     OneOf {
-        one_of: Vec<Formula>,
+        one_of: Vec<TomlExpr>,
         weights: Option<Vec<u32>>,
     },
 }
 
 impl Amount {
-    pub fn formulas(&self) -> Vec<&Formula> {
+    pub fn formulas(&self) -> Vec<&TomlExpr> {
         match self {
             Amount::Exactly(formula) => vec![formula],
             Amount::Between { min, max } => vec![min, max],
@@ -52,8 +52,8 @@ pub(crate) struct Contents {
     pub file_lists: Vec<Spanned<String>>,
     pub include_dirs: Vec<String>,
     pub top: Option<String>,
-    pub defines: BTreeMap<String, Formula>,
-    pub parameters: BTreeMap<String, Formula>,
+    pub defines: BTreeMap<String, TomlExpr>,
+    pub parameters: BTreeMap<String, TomlExpr>,
     pub plusargs: Vec<String>,
     pub skip: Vec<String>,
     pub assume: Vec<String>,
@@ -61,7 +61,7 @@ pub(crate) struct Contents {
     pub dpi: Vec<Spanned<String>>,
     pub memory_files: Vec<Spanned<String>>,
     pub verilator_flags: Vec<String>,
-    pub sweep: BTreeMap<String, Spanned<Vec<Formula>>>,
+    pub sweep: BTreeMap<String, Spanned<Vec<TomlExpr>>>,
     pub reset_every: Option<std::num::NonZeroU32>,
     pub clock: Vec<ClockEntry>,
     pub reset: Vec<ResetEntry>,
@@ -96,15 +96,15 @@ pub(crate) struct StepEntry {
     expecting = "expected cycles, a time in quotes, or { min = ..., max = ... }"
 )]
 pub(crate) enum Delay {
-    Exactly(Formula),
+    Exactly(TomlExpr),
     Between {
-        min: Option<Formula>,
-        max: Option<Formula>,
+        min: Option<TomlExpr>,
+        max: Option<TomlExpr>,
     },
 }
 
 impl Delay {
-    pub fn bounds(&self) -> (Option<&Formula>, Option<&Formula>) {
+    pub fn bounds(&self) -> (Option<&TomlExpr>, Option<&TomlExpr>) {
         match self {
             Delay::Exactly(formula) => (Some(formula), Some(formula)),
             Delay::Between { min, max } => (min.as_ref(), max.as_ref()),
@@ -174,7 +174,7 @@ pub(crate) struct PacketEntry {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct EventEntry {
-    pub when: Spanned<Formula>,
+    pub when: Spanned<TomlExpr>,
     pub label: Spanned<String>,
 }
 

@@ -38,7 +38,7 @@ impl Resolver<'_, '_> {
         let bench = self.bench;
         let width = width.min(64);
         let fault = |message: String| bench.file.place(amount).error(message);
-        let number = |formula: &rtlmon_frontend::Formula| {
+        let number = |formula: &rtlmon_frontend::TomlExpr| {
             let (value, signed) = self.elaborator.constant(
                 bench.snippet(amount, &formula.text()),
                 index.map(|index| index as i64),

@@ -404,7 +404,7 @@ impl<'h, 'd, 'a> Binder<'h, 'd, 'a> {
             error.help(format!(
                 "it is read as CSV, and its columns begin with {columns}"
             ))
-        } else if !signal.steps.is_empty() {
+        } else if !signal.selectors.is_empty() {
             error.help(
                 "most simulators leave arrays and unpacked structs out unless told to dump them",
             )

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use crate::ast::{Extent, Name};
-use crate::drivers::{self, BlockId, FarWrite, HazardKind, Net, NetId, ProcessId};
+use crate::drivers::{self, BlockId, HazardKind, Net, NetId, OutOfRangeWrite, ProcessId};
 use crate::elaborate::eval::Evaluator;
 use crate::{Expr, ScopeId};
 
@@ -34,7 +34,7 @@ pub(super) struct Netlist {
     /// The block of the process being run, which is the last one.
     pub block: Option<BlockId>,
     pub hazards: IndexMap<(HazardKind, BlockId, ProcessId, Extent), Expr>,
-    pub far_writes: Vec<FarWrite>,
+    pub far_writes: Vec<OutOfRangeWrite>,
     pub offset_indices: std::collections::BTreeSet<drivers::OffsetIndex>,
     /// For each function, the steps that its costly calls have taken.
     pub call_steps: FxHashMap<*const crate::ast::Function, u64>,

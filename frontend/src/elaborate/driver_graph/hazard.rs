@@ -4,7 +4,7 @@ use rtlmon_support::Result;
 
 use super::builder::DriverBuilder;
 use crate::ast::{self, ExprKind, Extent, SelectOp, Statement, StatementKind};
-use crate::drivers::{FarWrite, HazardKind, OffsetIndex, Trigger};
+use crate::drivers::{HazardKind, OffsetIndex, OutOfRangeWrite, Trigger};
 use crate::elaborate::eval::{EnvId, Part};
 use crate::{Binary, Expr, Graph, Op, Type};
 
@@ -119,7 +119,7 @@ impl<'a> DriverBuilder<'_, 'a> {
 
         if is_procedural && self.eval.writes.of_expr(index).is_empty() {
             let is_signed = self.eval.type_of(index, env)?.signed;
-            self.netlist().far_writes.push(FarWrite {
+            self.netlist().far_writes.push(OutOfRangeWrite {
                 assignment,
                 array: array.at,
                 index: index.at,

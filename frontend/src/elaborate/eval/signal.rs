@@ -181,7 +181,7 @@ impl<'a, C: Client<'a>> Evaluator<'a, C> {
         self.design.signals.push_and_get_key(Signal {
             scope,
             name: name.clone(),
-            steps: storage.selectors.clone(),
+            selectors: storage.selectors.clone(),
             ty: ty.clone(),
             initial: initial.unwrap_or_else(|| ty.default_value()),
             source: None,

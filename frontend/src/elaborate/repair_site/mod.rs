@@ -11,7 +11,7 @@ use crate::{ScopeId, ScopeKind, Shape, Snippet, Type, Value};
 use candidate::{Candidate, assignments, squeezed};
 
 /// One assignment of a module, found by [`Elaborator::locate`](crate::Elaborator::locate).
-pub struct Located<'a> {
+pub struct RepairSite<'a> {
     /// Each elaborated scope that holds it, with the type of its target there.
     pub scopes: Vec<(ScopeId, Type)>,
     /// The process or the `assign`.
@@ -44,7 +44,7 @@ impl<'a, C: Client<'a>> SiteFinder<'_, 'a, C> {
         target: Snippet,
         Choice { when, line }: Choice,
         replacements: &[Snippet],
-    ) -> Result<Located<'a>> {
+    ) -> Result<RepairSite<'a>> {
         let syntax = self.eval.syntax;
         let unit = self.module_under_top(module.0, module.1)?;
         let target = syntax.expr(target);
@@ -148,7 +148,7 @@ impl<'a, C: Client<'a>> SiteFinder<'_, 'a, C> {
         holders: &[ScopeId],
         chosen: &Candidate<'a>,
         replacements: &[Snippet],
-    ) -> Result<Located<'a>> {
+    ) -> Result<RepairSite<'a>> {
         let Candidate {
             item,
             at: assignment,
@@ -188,7 +188,7 @@ impl<'a, C: Client<'a>> SiteFinder<'_, 'a, C> {
             scopes.push((scope, ty));
         }
 
-        Ok(Located {
+        Ok(RepairSite {
             scopes,
             item,
             statement,
@@ -200,7 +200,7 @@ impl<'a, C: Client<'a>> SiteFinder<'_, 'a, C> {
         })
     }
 
-    pub fn check_beside(&mut self, located: &Located<'a>, condition: Snippet) -> Result<()> {
+    pub fn check_beside(&mut self, located: &RepairSite<'a>, condition: Snippet) -> Result<()> {
         let written = self.eval.syntax.expr(condition);
         for &(scope, _) in &located.scopes {
             if matches!(self.eval.design[scope].kind, ScopeKind::Block { .. }) {
