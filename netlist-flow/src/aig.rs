@@ -396,7 +396,7 @@ impl Aig {
 mod tests {
     use super::*;
     use crate::testing::samples;
-    use crate::trace::Simulator;
+    use crate::trace::AigSimulator;
 
     #[test]
     fn every_gate_over_any_operands_has_its_truth_table() {
@@ -418,7 +418,7 @@ mod tests {
             ]);
         }
 
-        let mut simulator = Simulator::new(&aig, 0..aig.size());
+        let mut simulator = AigSimulator::new(&aig, 0..aig.size());
         for (input, table) in inputs {
             simulator.values[input.var()] = table.into();
         }
@@ -465,7 +465,7 @@ mod tests {
         for sample in samples(30) {
             let root = sample.latches[2];
             let cone = sample.aig.cone([root]);
-            let mut part = Simulator::new(&cone.aig, 0..cone.aig.size());
+            let mut part = AigSimulator::new(&cone.aig, 0..cone.aig.size());
             let mut state = 0b10;
             for input in [0, 3, 1, 1, 2, 0, 3, 2] {
                 let ones = part

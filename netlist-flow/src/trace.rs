@@ -35,14 +35,14 @@ impl Cone {
 }
 
 /// Follows 64 runs at once, one in each bit of a word.
-pub struct Simulator {
+pub struct AigSimulator {
     pub values: Vec<u64>,
     gates: Vec<(u32, Lit, Lit)>,
     latches: Vec<(Var, Lit)>,
     pub inputs: Vec<Var>,
 }
 
-impl Simulator {
+impl AigSimulator {
     /// Follows only the sorted `vars`, which hold all that they depend on. Free nodes start at 0.
     pub fn new(aig: &Aig, vars: impl IntoIterator<Item = Var>) -> Self {
         let mut this = Self {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rtlmon_automata::Status;
 use rtlmon_monitor_gen::{Decoded, FirstFailure, MonitorStatus, RepairStatus};
 
-use super::property::{Failure, FailurePlace, OnChip, Property};
+use super::property::{Failure, FailurePlace, OnChip, PropertyResult};
 use super::run::{Chip, Run, SelfRepair, WeightedMove};
 use super::whole::Report;
 use crate::words::{LONGEST_LIST, count};
@@ -22,7 +22,7 @@ fn status(entry: &MonitorStatus) -> Status {
     }
 }
 
-fn property(entry: &MonitorStatus, first_failures: &[FirstFailure]) -> Property {
+fn property(entry: &MonitorStatus, first_failures: &[FirstFailure]) -> PropertyResult {
     let monitor = &entry.monitor;
     let own = first_failures
         .iter()
@@ -35,7 +35,7 @@ fn property(entry: &MonitorStatus, first_failures: &[FirstFailure]) -> Property 
     });
 
     let count = entry.count.unwrap_or(0).into();
-    Property {
+    PropertyResult {
         label: monitor.label.clone(),
         failures: failures.collect(),
         severity: Some(monitor.severity),
@@ -45,7 +45,7 @@ fn property(entry: &MonitorStatus, first_failures: &[FirstFailure]) -> Property 
             saturated: entry.is_saturated,
             message: monitor.message.clone(),
         }),
-        ..Property::new(monitor.name.clone(), monitor.kind, status(entry), count)
+        ..PropertyResult::new(monitor.name.clone(), monitor.kind, status(entry), count)
     }
 }
 
@@ -64,8 +64,8 @@ fn self_repair(repair: RepairStatus) -> SelfRepair {
     }
 }
 
-fn property_lines(property: &Property) -> String {
-    let Property {
+fn property_lines(property: &PropertyResult) -> String {
+    let PropertyResult {
         name,
         source,
         text,

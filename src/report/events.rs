@@ -8,7 +8,7 @@ use rtlmon_trace_check::{EventVerdict, Point};
 
 use super::finding::{Finding, path_in, reason};
 use super::property::{
-    self, Coverage, FailurePlace, OverEvents, Property, Term, Transition, Witness,
+    self, Coverage, FailurePlace, OverEvents, PropertyResult, Term, Transition, Witness,
 };
 use super::run::{EventCheck, Run};
 use super::whole::Report;
@@ -112,8 +112,8 @@ impl EventVerdicts<'_> {
         }
     }
 
-    fn property(&self, verdict: &EventVerdict) -> Property {
-        Property {
+    fn property(&self, verdict: &EventVerdict) -> PropertyResult {
+        PropertyResult {
             label: verdict.name.clone(),
             failures: verdict.failures.iter().map(failure).collect(),
             source: verdict.place.to_string(),
@@ -125,7 +125,7 @@ impl EventVerdicts<'_> {
                 coverage: verdict.coverage.as_ref().map(coverage),
                 last_events: last_events(verdict),
             }),
-            ..Property::new(
+            ..PropertyResult::new(
                 self.name(verdict),
                 verdict.kind,
                 verdict.status,

@@ -4,7 +4,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use rtlmon_automata::Status;
 use rtlmon_support::output::MARKER;
 
-use super::property::Property;
+use super::property::PropertyResult;
 use super::whole::Report;
 
 fn error() -> TestCaseStatus {
@@ -19,7 +19,7 @@ fn case(name: String, mut status: TestCaseStatus, message: &str, description: St
 }
 
 impl Report {
-    fn case_of(&self, property: &Property) -> TestCase {
+    fn case_of(&self, property: &PropertyResult) -> TestCase {
         let status = match property.status {
             status if self.counts_as_failed(status) => {
                 TestCaseStatus::non_success(NonSuccessKind::Failure)

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rtlmon_automata::Status;
 
-use super::property::Property;
+use super::property::PropertyResult;
 use super::run::Run;
 use super::whole::Report;
 
@@ -20,7 +20,7 @@ fn rank(status: Status) -> u8 {
     }
 }
 
-impl Property {
+impl PropertyResult {
     fn merge(self, later: Self, max_failures: usize) -> Self {
         let failures = self.failures.iter().chain(&later.failures);
         let hits = self.hit_count.zip(later.hit_count);
@@ -99,12 +99,12 @@ mod tests {
     use rtlmon_automata::Status;
     use rtlmon_frontend::Kind;
 
-    use super::Property;
+    use super::PropertyResult;
 
-    fn property(status: Status, count: u64, detail: Option<&str>) -> Property {
-        Property {
+    fn property(status: Status, count: u64, detail: Option<&str>) -> PropertyResult {
+        PropertyResult {
             detail: detail.map(str::to_owned),
-            ..Property::new("top.p".to_owned(), Kind::Assert, status, count)
+            ..PropertyResult::new("top.p".to_owned(), Kind::Assert, status, count)
         }
     }
 

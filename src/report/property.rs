@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::words::count;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Property {
+pub struct PropertyResult {
     pub name: String,
     pub label: String,
     pub kind: Kind,
@@ -176,7 +176,7 @@ impl From<&TermValue> for Term {
     }
 }
 
-impl Property {
+impl PropertyResult {
     /// `count` is of the cycles on which it failed or, if it is a cover, was hit.
     pub(super) fn new(name: String, kind: Kind, status: Status, count: u64) -> Self {
         Self {

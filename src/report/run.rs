@@ -159,7 +159,8 @@ impl Run {
         match self {
             Run::Waveform(check) => check.cut_short,
             Run::Events(check) => check.cut_short,
-            _ => self.is_cut_off(),
+            Run::Simulation(run) => run.cut_off,
+            Run::Exploration(_) | Run::Proofs(_) | Run::Chip(_) => false,
         }
     }
 
@@ -167,7 +168,7 @@ impl Run {
         match self {
             Run::Waveform(check) => &check.warnings,
             Run::Events(check) => &check.warnings,
-            _ => &[],
+            Run::Simulation(_) | Run::Exploration(_) | Run::Proofs(_) | Run::Chip(_) => &[],
         }
     }
 }

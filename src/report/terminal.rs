@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rtlmon_automata::Status;
 
-use super::property::{Coverage, Property};
+use super::property::{Coverage, PropertyResult};
 use super::whole::Report;
 use crate::words::{LONGEST_LIST, count, printable};
 
@@ -31,14 +31,14 @@ fn coverage_lines(coverage: &Coverage) -> String {
 
 impl Report {
     /// In a long list, only what needs attention has a line.
-    pub(super) fn lists(&self, property: &Property) -> bool {
+    pub(super) fn lists(&self, property: &PropertyResult) -> bool {
         self.properties.len() <= LONGEST_LIST
             || property.over_events.is_some()
             || !matches!(property.status, Status::Passed | Status::Covered)
     }
 
     /// What sets the exit status is in capitals.
-    pub(super) fn status_line(&self, property: &Property) -> String {
+    pub(super) fn status_line(&self, property: &PropertyResult) -> String {
         let has_failed = self.counts_as_failed(property.status);
         let word = match property.status.name() {
             word if has_failed || property.status == Status::Undecided => word.to_uppercase(),
@@ -57,11 +57,11 @@ impl Report {
 
     /// The events that show a verdict which is no failure, and what a trace has left out of a
     /// model.
-    fn witness_lines(&self, property: &Property) -> String {
+    fn witness_lines(&self, property: &PropertyResult) -> String {
         let Some(over_events) = &property.over_events else {
             return String::new();
         };
-        let Property { name, source, .. } = property;
+        let PropertyResult { name, source, .. } = property;
 
         let mut text = String::new();
         if !self.counts_as_failed(property.status) && !over_events.last_events.is_empty() {

@@ -9,7 +9,7 @@ use rtlmon_frontend::drivers::HazardKind;
 use rtlmon_frontend::{Assertion, AssertionId, Design, Kind, Role, Schedule};
 
 use super::finding::{Finding, moment, path_in, reason};
-use super::property::{self, FailurePlace, Files, Property, Reason, ShrunkFiles, Term};
+use super::property::{self, FailurePlace, Files, PropertyResult, Reason, ShrunkFiles, Term};
 use super::run::Run;
 use super::whole::{Hazard, Report};
 use crate::words::{command_line, count};
@@ -223,7 +223,7 @@ impl<'v> Verdicts<'v> {
         text
     }
 
-    fn properties(&self) -> Vec<Property> {
+    fn properties(&self) -> Vec<PropertyResult> {
         // A run is about its assertions. Covers, assumptions and checks of parameters count only
         // where there are no others.
         let stated = || {
@@ -246,7 +246,7 @@ impl<'v> Verdicts<'v> {
                 Status::Passed | Status::Pending | Status::Proved => !property.is_only_in_reset,
             };
             let counts = !is_held_in_reset && (is_subject(&entry) || !has_subjects);
-            Property {
+            PropertyResult {
                 tested: Some(counts && is_tested),
                 ..property
             }
@@ -254,7 +254,7 @@ impl<'v> Verdicts<'v> {
         stated().map(property).collect()
     }
 
-    fn property(&self, entry: &Entry) -> Property {
+    fn property(&self, entry: &Entry) -> PropertyResult {
         let &Entry {
             assertion,
             verdict,
@@ -279,7 +279,7 @@ impl<'v> Verdicts<'v> {
             terms: explanation.terms.iter().map(Term::from).collect(),
         };
 
-        Property {
+        PropertyResult {
             label: assertion.label.clone(),
             failures: verdict.failures.iter().map(failure).collect(),
             pending: Some(verdict.is_pending),
@@ -296,7 +296,7 @@ impl<'v> Verdicts<'v> {
                 .then(|| text_of(&path_in(self.directory, &assertion.name))),
             files: files.map(FailureFiles::as_listed),
             is_only_in_reset: verdict.is_only_in_reset && !self.design.is_constant(assertion),
-            ..Property::new(
+            ..PropertyResult::new(
                 assertion.name.clone(),
                 assertion.kind,
                 status,

@@ -5,7 +5,7 @@ use rtlmon_automata::Status;
 use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
-use super::property::Property;
+use super::property::PropertyResult;
 use super::run::Run;
 use crate::console::print_warnings;
 use crate::words::printable;
@@ -16,7 +16,7 @@ const VERSION: u32 = 1;
 pub struct Report {
     version: u32,
     /// Those that the user wrote.
-    pub properties: Vec<Property>,
+    pub properties: Vec<PropertyResult>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hazards: Vec<Hazard>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -81,7 +81,7 @@ impl std::fmt::Display for Stop {
 }
 
 impl Report {
-    pub(super) fn new(properties: Vec<Property>, run: Run) -> Self {
+    pub(super) fn new(properties: Vec<PropertyResult>, run: Run) -> Self {
         Self {
             version: VERSION,
             properties,
@@ -109,7 +109,7 @@ impl Report {
 
     /// Reads the findings from the files that the properties name.
     pub fn load_findings(&mut self) {
-        let read = |property: &Property| {
+        let read = |property: &PropertyResult| {
             let finding = Finding::read(property.stored.as_ref()?.as_ref());
             let mut finding = finding.map_err(|error| print_warnings(&[error])).ok()?;
             finding.name = property.title();

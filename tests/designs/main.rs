@@ -348,5 +348,6 @@ fn every_command_gives_one_verdict() {
         "{} designs: {failed} of {all} properties fail",
         counts.len()
     );
-    assert!(failed > 0 && failed < all);
+    // A few designs may well agree on one verdict, but many that do test nothing.
+    assert!(counts.len() < 5 || failed > 0 && failed < all);
 }

@@ -9,7 +9,7 @@ mod vector;
 mod wave;
 
 pub use check::{
-    CheckOptions, Event, Report, check, check_live, clock_period, event_labels, stream_events,
+    CheckOptions, Checked, Event, check, check_live, clock_period, event_labels, stream_events,
 };
 pub use events::{
     Coverage, EventOptions, EventProperty, EventVerdict, Point, Totals, Transition, Witness,

@@ -99,6 +99,16 @@ pub enum Quantifier {
     Exists,
 }
 
+/// Which cycles an `.mtl` operator speaks of.
+#[derive(PartialEq, Eq)]
+enum Tense {
+    Present,
+    Future,
+    Past,
+    /// It gives a number from the values of the last cycles.
+    Window,
+}
+
 impl MtlPrefix {
     pub fn quantifier(self) -> Option<Quantifier> {
         match self {
@@ -118,21 +128,38 @@ impl MtlPrefix {
         }
     }
 
+    fn tense(self) -> Tense {
+        match self {
+            Self::Initially | Self::Not => Tense::Present,
+            Self::Always | Self::Eventually | Self::Next => Tense::Future,
+            Self::Ag | Self::Af | Self::Ax | Self::Eg | Self::Ef | Self::Ex => Tense::Future,
+            Self::Previous | Self::Once | Self::Historically => Tense::Past,
+            Self::Sum | Self::Avg | Self::Min | Self::Max => Tense::Window,
+        }
+    }
+
     pub fn looks_ahead(self) -> bool {
-        matches!(self.linear(), Self::Always | Self::Eventually | Self::Next)
+        self.tense() == Tense::Future
     }
 
     pub fn looks_back(self) -> bool {
-        matches!(self, Self::Previous | Self::Once | Self::Historically)
+        self.tense() == Tense::Past
     }
 
-    /// Whether it gives a number from the values of the last cycles.
     pub fn is_window(self) -> bool {
-        matches!(self, Self::Sum | Self::Avg | Self::Min | Self::Max)
+        self.tense() == Tense::Window
     }
 }
 
 impl MtlInfix {
+    pub fn looks_ahead(self) -> bool {
+        match self {
+            Self::Until | Self::Unless | Self::Release => true,
+            Self::Au | Self::Aw | Self::Eu | Self::Ew => true,
+            Self::Since => false,
+        }
+    }
+
     pub fn quantifier(self) -> Option<Quantifier> {
         match self {
             Self::Au | Self::Aw => Some(Quantifier::All),

@@ -140,7 +140,7 @@ pub(super) fn compile(
 
         for index in members {
             let assertion = &design.assertions[index];
-            match module.add_assertion(index) {
+            match module.add_monitor(index) {
                 Ok(Expr::FALSE) if !is_static(design, assertion) => monitors.silent.push(index),
                 Ok(_) => {}
                 Err(error) => refusals.push(assertion.refusal(error)),
@@ -185,7 +185,7 @@ impl ModuleBuilder<'_, '_> {
     }
 
     /// Gives the bit on which the monitor fires.
-    fn add_assertion(&mut self, index: AssertionId) -> Result<Expr, Diagnostic> {
+    fn add_monitor(&mut self, index: AssertionId) -> Result<Expr, Diagnostic> {
         let assertion = &self.design.assertions[index];
         if self.is_simulated
             && let Schedule::Clocked(clock) = assertion.schedule

@@ -11,7 +11,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::Finding;
 use crate::aig::{Aig, Lit, Node, Var};
-use crate::trace::{Simulator, Trace};
+use crate::trace::{AigSimulator, Trace};
 
 const WORDS: usize = 3;
 const MAX_LATCHES: usize = 64 * WORDS;
@@ -78,7 +78,7 @@ fn first_choices(aig: &Aig, watched: [Lit; 2]) -> Vec<Var> {
 }
 
 struct Search {
-    simulator: Simulator,
+    simulator: AigSimulator,
     latches: Vec<(Var, Lit)>,
     holds: Lit,
     target: Lit,
@@ -210,7 +210,7 @@ impl Search {
 
 /// A shortest run on which `holds` always does, and `target` at last.
 pub(super) fn search(aig: &Aig, holds: Lit, target: Lit, is_late: impl Fn() -> bool) -> Finding {
-    let mut simulator = Simulator::new(aig, 0..aig.size());
+    let mut simulator = AigSimulator::new(aig, 0..aig.size());
     let choices = first_choices(aig, [holds, target]);
     // Yosys leaves an X in what a process does not assign, mostly where it has no effect.
     if (5..=4 * MAX_INPUTS).contains(&simulator.inputs.len())

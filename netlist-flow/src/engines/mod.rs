@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 
 use crate::aig::{Aig, Lit, Var};
 use crate::netlist::Memory;
-use crate::trace::{Simulator, Trace};
+use crate::trace::{AigSimulator, Trace};
 pub use lemmas::{Rows, fails_for_some_value};
 pub use portfolio::{decide, resume};
 pub use random::unreached;
@@ -146,7 +146,7 @@ impl System {
     /// The run, cut where it first meets the objective, if it does so within the constraint.
     pub fn confirm(&self, objective: &Objective, mut run: Trace) -> Option<Trace> {
         let lits = objective.lits();
-        let mut simulator = Simulator::new(
+        let mut simulator = AigSimulator::new(
             &self.aig,
             self.aig
                 .support(lits.iter().copied().chain([self.constraint])),
@@ -163,7 +163,7 @@ impl System {
             .filter(|&var| self.aig.is_latch(var))
             .collect();
 
-        let state = |now: &Simulator| {
+        let state = |now: &AigSimulator| {
             latches
                 .iter()
                 .map(|&var| now.holds(Lit::of(var)))

@@ -8,7 +8,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::System;
 use crate::aig::{Lit, Var};
-use crate::trace::{Simulator, Trace};
+use crate::trace::{AigSimulator, Trace};
 
 /// How often the inputs of a step are drawn anew in the runs where they break an assumption.
 const REDRAWS: usize = 12;
@@ -55,7 +55,7 @@ pub fn search(
 /// 64 runs from the start, one in each bit of a word.
 struct Batch<'s> {
     system: &'s System,
-    simulator: Simulator,
+    simulator: AigSimulator,
     inputs: Vec<Var>,
     /// For each input, the runs in which it leans to one level, and that level.
     biases: Vec<(u64, u64)>,
@@ -75,7 +75,7 @@ impl<'s> Batch<'s> {
     ) -> Self {
         let aig = &system.aig;
         let vars = aig.support(watched.chain([system.constraint]));
-        let mut simulator = Simulator::new(aig, vars.iter().copied());
+        let mut simulator = AigSimulator::new(aig, vars.iter().copied());
         let inputs = drawn_inputs(system, &simulator);
 
         // In a quarter of the runs an input is mostly 0, and in another mostly 1.
@@ -160,7 +160,7 @@ impl<'s> Batch<'s> {
     }
 }
 
-fn drawn_inputs(system: &System, simulator: &Simulator) -> Vec<Var> {
+fn drawn_inputs(system: &System, simulator: &AigSimulator) -> Vec<Var> {
     let inputs = simulator.inputs.iter().copied();
     inputs
         .filter(|&var| !system.quiet.contains(&Lit::of(var)))
@@ -177,7 +177,7 @@ pub fn idle_loop(
 ) -> Option<Trace> {
     let aig = &system.aig;
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-    let mut simulator = Simulator::new(
+    let mut simulator = AigSimulator::new(
         aig,
         aig.support(conditions.iter().copied().chain([system.constraint])),
     );

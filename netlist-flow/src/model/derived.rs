@@ -8,7 +8,7 @@ use super::design::wires;
 use super::parts::Parts;
 use super::timing::Timing;
 use crate::aig::{Lit, Node};
-use crate::trace::Simulator;
+use crate::trace::AigSimulator;
 
 /// A clock that is slower than this is taken to stand still.
 const MAX_PERIOD: usize = 256;
@@ -38,7 +38,7 @@ impl Parts<'_> {
             .collect_vec();
 
         let support = resolved.aig.support(derived.iter().copied());
-        let mut simulator = Simulator::new(&resolved.aig, support.iter().copied());
+        let mut simulator = AigSimulator::new(&resolved.aig, support.iter().copied());
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
         for var in support {
             if matches!(

@@ -172,7 +172,7 @@ impl Aig {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::trace::Simulator;
+    use crate::trace::AigSimulator;
 
     const WIDTH: usize = 5;
 
@@ -189,7 +189,7 @@ mod tests {
         let inputs = (0..2 * WIDTH).map(|_| aig.input()).collect_vec();
         let result = build(&mut aig, &inputs[..WIDTH], &inputs[WIDTH..]);
 
-        let mut simulator = Simulator::new(&aig, 0..aig.size());
+        let mut simulator = AigSimulator::new(&aig, 0..aig.size());
         for (a, b) in (0..1 << WIDTH).cartesian_product(0..1 << WIDTH) {
             let Some(expected) = expected(a, b) else {
                 continue;

@@ -14,7 +14,7 @@ use super::waveform::{self, END, UNCHECKED};
 use super::{Conclusion, Prover};
 use crate::engines::{Answer, Objective};
 use crate::model::{Model, Stepping};
-use crate::trace::{Simulator, Trace};
+use crate::trace::{AigSimulator, Trace};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Ending {
@@ -248,7 +248,7 @@ impl Ticks {
             .support([watch.clock, watch.clock_enable, watch.start]);
         let mut steps = Vec::new();
         let mut attempt_start = None;
-        Simulator::new(&model.aig, read).replay(run, |step, now| {
+        AigSimulator::new(&model.aig, read).replay(run, |step, now| {
             if now.holds(watch.clock) && now.holds(watch.clock_enable) {
                 attempt_start =
                     attempt_start.or(now.holds(watch.start).then_some(steps.len() as u64));

@@ -9,7 +9,7 @@ use vcd::{IdCode, ReferenceIndex, TimescaleUnit, Value, VarType, Writer};
 
 use crate::aig::Lit;
 use crate::model::{Model, Stepping};
-use crate::trace::{Simulator, Trace};
+use crate::trace::{AigSimulator, Trace};
 
 /// High while a reset keeps the assertion from being checked, on the cycles that a lasso repeats,
 /// and on the last cycle.
@@ -127,7 +127,7 @@ pub fn write(
 
     // Only what has changed is written.
     let mut shown = vec![Vec::new(); codes.len()];
-    let mut sample = |time: u64, step: usize, now: &Simulator| {
+    let mut sample = |time: u64, step: usize, now: &AigSimulator| {
         writer.timestamp(time)?;
         for (((path, bits), &code), shown) in variables.iter().zip(&codes).zip(&mut shown) {
             let is_marked = path[0] == END && step >= last
@@ -149,7 +149,7 @@ pub fn write(
     };
 
     let all_bits = variables.values().flat_map(|bits| bits.iter().copied());
-    let mut simulator = Simulator::new(&model.aig, model.aig.support(all_bits));
+    let mut simulator = AigSimulator::new(&model.aig, model.aig.support(all_bits));
     for (step, ones) in run.steps.iter().enumerate() {
         let start = step as u64 * period;
         simulator.apply(ones);

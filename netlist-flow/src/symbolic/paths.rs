@@ -5,12 +5,12 @@ use oxidd::util::OptBool;
 
 use super::{BddResult, Machine, Set};
 use crate::aig::{Lit, Var};
-use crate::trace::{Simulator, Trace};
+use crate::trace::{AigSimulator, Trace};
 
 /// A path that is being built. It stands in the state of its last step.
 pub struct Walk<'m> {
     machine: &'m Machine,
-    simulator: Simulator,
+    simulator: AigSimulator,
     pub trace: Trace,
 }
 
@@ -70,7 +70,7 @@ impl Machine {
         })?;
         let mut walk = Walk {
             machine: self,
-            simulator: Simulator::new(&self.aig, 0..self.aig.size()),
+            simulator: AigSimulator::new(&self.aig, 0..self.aig.size()),
             trace: Trace::default(),
         };
         if !walk.enter(&self.and(&initial, &rings[rings.len() - 1])?) {

@@ -6,9 +6,7 @@ use rtlmon_frontend::drivers::HazardKind;
 use rtlmon_frontend::{AssertionId, Design, Elaborator, Kind, Sources, Syntax};
 use rtlmon_sim_harness::{Bench, Project};
 use rtlmon_support::{Result, SourceFile};
-use rtlmon_trace_check::{
-    CheckOptions, Report as Checked, Source, Waveform, check_live, clock_period,
-};
+use rtlmon_trace_check::{CheckOptions, Checked, Source, Waveform, check_live, clock_period};
 
 use super::arguments::Arguments;
 use crate::arguments::has_extension;

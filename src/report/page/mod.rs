@@ -11,7 +11,7 @@ use rtlmon_support::output::{MARKER, write_file};
 use serde_json::json;
 
 use super::finding::Finding;
-use super::property::Property;
+use super::property::PropertyResult;
 use super::whole::Report;
 use crate::words::show_time;
 
@@ -45,7 +45,7 @@ fn badge(status: Status, label: &str) -> Markup {
     html! { span class={ "badge " (status.name()) } { (label) } }
 }
 
-fn table(properties: &[&Property], findings: &[Finding]) -> Markup {
+fn table(properties: &[&PropertyResult], findings: &[Finding]) -> Markup {
     let anchors = findings
         .iter()
         .map(|finding| finding.name.as_str())
@@ -85,7 +85,7 @@ fn meter(label: &str, part: usize, whole: usize) -> Markup {
     }
 }
 
-fn transitions(model: &Property) -> Option<Markup> {
+fn transitions(model: &PropertyResult) -> Option<Markup> {
     let coverage = model.coverage()?;
     let label = format!("transitions of {} are taken", model.title());
     Some(html! {
@@ -101,7 +101,7 @@ fn transitions(model: &Property) -> Option<Markup> {
     })
 }
 
-fn coverage(properties: &[Property], findings: &[Finding]) -> Markup {
+fn coverage(properties: &[PropertyResult], findings: &[Finding]) -> Markup {
     let (covers, others): (Vec<_>, Vec<_>) = properties
         .iter()
         .partition(|property| property.kind.is_cover());

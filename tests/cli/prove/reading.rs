@@ -460,3 +460,16 @@ fn a_combinational_read_before_the_write_is_refused() {
         &[("proved", "p")],
     );
 }
+
+#[test]
+fn an_unclocked_assertion_may_fail_before_any_of_several_clocks_has_ticked() {
+    let body = "logic q = 0, r = 0;
+        always @(posedge clk) q <= a;
+        always @(posedge other) r <= q;
+        follows: assert property (@(posedge other) r);
+        always_comb either: assert (a || b);";
+
+    let output = prove("input other, a, b", body, "");
+    expect(&output, &[("failed", "follows either")]);
+    assert_eq!(output.failing_cycles()["either"], [0]);
+}

@@ -33,12 +33,12 @@ use rtlmon_support::{Diagnostic, Result, ti_vec};
 use crate::wave::{Block, Header, Resources, Waveform};
 pub(crate) use checker::Checker;
 pub use options::{CheckOptions, Event};
-pub use report::{Listener, Report};
+pub use report::{Checked, Listener};
 
 /// Takes events as they are found, each with its cycle.
 pub type LabelSink<'l> = &'l mut (dyn FnMut(Vec<(u64, String)>) -> Result<()> + Send);
 
-pub fn check(design: &Design, waveform: Waveform, options: &CheckOptions) -> Result<Report> {
+pub fn check(design: &Design, waveform: Waveform, options: &CheckOptions) -> Result<Checked> {
     check_live(design, waveform, options, None)
 }
 
@@ -82,7 +82,7 @@ pub fn check_live(
     waveform: Waveform,
     options: &CheckOptions,
     mut listener: Option<Listener>,
-) -> Result<Report> {
+) -> Result<Checked> {
     let Waveform { header, path, body } = waveform;
     let (mut checker, warning) = start(design, &header, options)?;
     let wanted = checker.wanted.clone();
@@ -128,7 +128,7 @@ pub fn stream_events(
     clock: Clock,
     events: &[Event],
     sink: LabelSink,
-) -> Result<Report> {
+) -> Result<Checked> {
     let Waveform { header, path, body } = waveform;
     let mut checker = Checker::new(design, &header, options, &[], Some((clock, events)))?;
     let wanted = checker.wanted.clone();

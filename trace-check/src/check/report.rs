@@ -8,7 +8,7 @@ use super::checker::Checker;
 use super::domain::Domain;
 use crate::wave::Header;
 
-pub struct Report {
+pub struct Checked {
     /// One for each of the design's assertions; none for a `restrict`, which no trace is held to.
     pub verdicts: PerAssertion<Option<Verdict>>,
     pub scope: String,
@@ -29,7 +29,7 @@ pub struct Report {
 /// its failures it has heard of before.
 pub type Listener<'l> = &'l mut (dyn FnMut(AssertionId, &Verdict, usize) -> Result<()> + Send);
 
-impl Report {
+impl Checked {
     /// Says of each pass whether the trace has put it to the test.
     pub(super) fn discount(&mut self, design: &Design, has_two_states: bool) {
         let mut watched = design
@@ -120,7 +120,7 @@ impl Checker<'_, '_, '_> {
         header: &Header,
         name: &str,
         is_cut: bool,
-    ) -> Result<Report> {
+    ) -> Result<Checked> {
         let is_window = !header.first_cycles.is_empty();
         let mut warnings = self.warnings(header, name, is_cut);
 
@@ -154,7 +154,7 @@ impl Checker<'_, '_, '_> {
             }
         }
 
-        Ok(Report {
+        Ok(Checked {
             verdicts,
             scope: self.binder.scope,
             cycles,

@@ -68,7 +68,7 @@ impl<'d> Setup<'_, '_, 'd, '_> {
         }
         for &index in chosen {
             let schedule = self.design.assertions[index].schedule;
-            self.add_assertion(&mut domains[&schedule], index)?;
+            self.add_monitor(&mut domains[&schedule], index)?;
         }
         Ok(domains.into_values().collect())
     }
@@ -237,7 +237,7 @@ impl<'d> Setup<'_, '_, 'd, '_> {
         }
     }
 
-    fn add_assertion(&mut self, domain: &mut Domain<'d>, index: AssertionId) -> Result<()> {
+    fn add_monitor(&mut self, domain: &mut Domain<'d>, index: AssertionId) -> Result<()> {
         let design = self.design;
         let assertion = &self.design.assertions[index];
         let exprs = [assertion.property.exprs(), vec![assertion.disable]].concat();

@@ -9,6 +9,7 @@ use rtlmon_support::{Diagnostic, Result};
 use super::{Point, Witness};
 use crate::Source;
 use crate::text::{Chunk, Chunks, LONE_RETURN, after_last_line, error_at};
+use crate::wave::Waveform;
 
 pub(super) const COMMENT_OPEN: u8 = 1;
 pub(super) const COMMENT_CLOSE: u8 = 2;
@@ -300,7 +301,7 @@ impl Reader<'_> {
 /// read again.
 pub fn is_sequence(source: &Source) -> Result<bool> {
     if source.is_named("seq")
-        || ["vcd", "fst", "csv"]
+        || Waveform::ENDINGS
             .into_iter()
             .any(|ending| source.is_named(ending))
     {

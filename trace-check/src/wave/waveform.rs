@@ -25,6 +25,9 @@ pub(crate) enum Body {
 }
 
 impl Waveform {
+    /// How the names of files in these formats end.
+    pub(crate) const ENDINGS: [&str; 3] = ["vcd", "fst", "csv"];
+
     pub fn open(path: &Path) -> Result<Self> {
         Self::of(&Source::open(path)?)
     }

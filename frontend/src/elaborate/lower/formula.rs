@@ -1,6 +1,6 @@
 //! Questions about the form of an `.mtl` formula.
 
-use crate::ast::{self, ExprKind, MtlInfix, MtlPrefix, Quantifier, Spelled, Temporal};
+use crate::ast::{self, ExprKind, MtlPrefix, Quantifier, Spelled, Temporal};
 
 /// Whether a formula speaks of later cycles.
 pub(super) fn is_future(formula: &ast::Expr) -> bool {
@@ -8,7 +8,7 @@ pub(super) fn is_future(formula: &ast::Expr) -> bool {
         Some(Temporal::MtlPrefix(operator, ..)) => {
             operator.looks_ahead() || *operator == MtlPrefix::Not
         }
-        Some(Temporal::MtlInfix(operator, ..)) => *operator != MtlInfix::Since,
+        Some(Temporal::MtlInfix(operator, ..)) => operator.looks_ahead(),
         Some(_) => true,
         None => formula.operands().into_iter().any(is_future),
     }

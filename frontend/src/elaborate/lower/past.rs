@@ -8,7 +8,7 @@ use rtlmon_support::Result;
 use super::formula::{as_temporal, is_future};
 use super::lowerer::Lowerer;
 use super::state::PropertyClient;
-use crate::ast::{self, Bounds, Extent, MtlPrefix, Temporal};
+use crate::ast::{self, Bounds, Extent, MtlInfix, MtlPrefix, Temporal};
 use crate::elaborate::eval::{EnvId, Typed};
 use crate::{Binary, Bit, Expr, Range, Sequence, Type, Value};
 
@@ -49,7 +49,7 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
                 .map(|truth| this.eval.graph().holds(truth))
         };
         let expr = match temporal {
-            Temporal::MtlInfix(_, bounds, left, right) => {
+            Temporal::MtlInfix(MtlInfix::Since, bounds, left, right) => {
                 let left = holds(self, left)?;
                 let right = holds(self, right)?;
                 let range = self.mtl_range(bounds.as_ref(), false, env, at)?;
@@ -63,15 +63,17 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
                 let body = holds(self, body)?;
                 let range =
                     self.mtl_range(bounds.as_ref(), *operator == MtlPrefix::Previous, env, at)?;
-                if *operator == MtlPrefix::Historically {
-                    let broken = self.eval.graph().not(body);
-                    let was_broken = self.since(Expr::TRUE, broken, range)?;
-                    self.eval.graph().not(was_broken)
-                } else {
-                    self.since(Expr::TRUE, body, range)?
+                match operator {
+                    MtlPrefix::Previous | MtlPrefix::Once => self.since(Expr::TRUE, body, range)?,
+                    MtlPrefix::Historically => {
+                        let broken = self.eval.graph().not(body);
+                        let was_broken = self.since(Expr::TRUE, broken, range)?;
+                        self.eval.graph().not(was_broken)
+                    }
+                    _ => unreachable!("`{operator}` has no past form"),
                 }
             }
-            _ => unreachable!("not an .mtl operator"),
+            _ => unreachable!("not a past operator"),
         };
         Ok(Typed::bit(expr))
     }
@@ -141,6 +143,7 @@ impl<'a, C: PropertyClient<'a>> Lowerer<'_, 'a, C> {
             });
         }
 
+        assert_eq!(operator, MtlPrefix::Avg, "a window has no lowering");
         let average = self
             .eval
             .graph()

@@ -8,7 +8,7 @@ use super::schedule::{Engine, FIRST_TURN};
 use super::turn::{Problem, Turn};
 use crate::aig::{Aig, Lit};
 use crate::engines::{Finding, QueryId, abc, lemmas, liveness};
-use crate::trace::{Simulator, Trace};
+use crate::trace::{AigSimulator, Trace};
 
 impl Turn<'_> {
     /// ABC is told its limit too, so that it ends even if this process is killed.
@@ -115,7 +115,7 @@ impl Turn<'_> {
 
 fn first_step_with(aig: &Aig, run: &Trace, lit: Lit) -> Option<usize> {
     let mut first = None;
-    Simulator::new(aig, aig.support([lit])).replay(run, |step, now| {
+    AigSimulator::new(aig, aig.support([lit])).replay(run, |step, now| {
         first = first.or(now.holds(lit).then_some(step));
     });
     first
