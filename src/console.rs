@@ -1,6 +1,6 @@
 //! Results go to standard output; diagnostics and notes go to standard error.
 
-use std::io::{IsTerminal, Write};
+use std::io::{BufWriter, IsTerminal, StdoutLock, Write};
 
 use itertools::Itertools;
 use miette::{GraphicalReportHandler, GraphicalTheme};
@@ -13,10 +13,16 @@ use crate::words::some_of;
 /// Later errors get one line each.
 const ERRORS_IN_FULL: usize = 10;
 
-/// A reader that has gone away, as `head` does, is no error.
 pub fn print(text: &str) -> Result<(), Diagnostic> {
-    let mut out = std::io::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    print_with(|out| out.write_all(text.as_bytes()))
+}
+
+/// A reader that has gone away, as `head` does, is no error.
+fn print_with(
+    write: impl FnOnce(&mut BufWriter<StdoutLock>) -> std::io::Result<()>,
+) -> Result<(), Diagnostic> {
+    let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
         Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
             Err(Diagnostic::new(format!("cannot write the report: {cause}")))
         }
@@ -99,8 +105,10 @@ pub fn note_hardware(design: &Design, attached: &Attached) {
 }
 
 pub fn print_json(object: &impl serde::Serialize) -> Result<(), Diagnostic> {
-    let text = serde_json::to_string_pretty(object).expect("its keys are text");
-    print(&(text + "\n"))
+    print_with(|out| {
+        serde_json::to_writer_pretty(&mut *out, object)?;
+        writeln!(out)
+    })
 }
 
 pub fn note_build() {

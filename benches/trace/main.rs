@@ -1,7 +1,8 @@
 //! `rtlmon check` beside wellen and R2U2, and on event traces. Arguments choose parts: `waves`,
-//! `csv`, `events`.
+//! `csv`, `events`, `scoreboard`.
 
 mod events;
+mod scoreboard;
 mod timescales;
 mod waves;
 
@@ -84,10 +85,11 @@ fn main() {
         return waves::read_with_wellen(words[1].as_ref(), &words[2]);
     }
 
-    let parts: [(&str, fn()); 3] = [
+    let parts: [(&str, fn()); 4] = [
         ("waves", waves::run),
         ("csv", timescales::run),
         ("events", events::run),
+        ("scoreboard", scoreboard::run),
     ];
     parts
         .iter()

@@ -59,7 +59,7 @@ fn level(random: &mut Random, is_rare: bool) -> Vec<u64> {
         .collect()
 }
 
-fn verdicts(
+pub fn verdicts(
     files: &[(&str, &str)],
     trace: &str,
     options: &CheckOptions,

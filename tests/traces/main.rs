@@ -5,6 +5,7 @@ mod engines;
 mod formulas;
 mod inclusion;
 mod mutation;
+mod pools;
 mod public;
 mod scanners;
 #[path = "../support/mod.rs"]

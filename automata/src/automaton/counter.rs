@@ -48,8 +48,16 @@ impl Automaton {
     }
 
     pub fn counted(&mut self, state: State) -> Option<Counted> {
+        if self.has_locals {
+            return None;
+        }
+        self.counted_with_values(state)
+    }
+
+    /// As [`Self::counted`], for a caller that keeps each attempt's values while it counts.
+    pub fn counted_with_values(&mut self, state: State) -> Option<Counted> {
         // Whether an intersection can still match depends on every count.
-        if self.has_intersect || self.has_locals {
+        if self.has_intersect {
             return None;
         }
 

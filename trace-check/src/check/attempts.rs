@@ -2,18 +2,21 @@
 //!
 //! Attempts in one state are one token, which remembers the oldest's start. Attempts that differ
 //! only in how far they have counted share a queue, so a tick costs the same for a bound of ten as
-//! for a bound of a million.
+//! for a bound of a million. Attempts that hold values are each a token, until there are many: those
+//! that only wait then go into pools.
 
 use indexmap::IndexMap;
 use rtlmon_automata::{Automaton, State, TooLarge};
-use rtlmon_frontend::{Expr, Graph, Value};
+use rtlmon_frontend::Graph;
 use rustc_hash::FxBuildHasher;
 
-use super::evaluate::Context;
+use super::evaluate::{Context, Values};
+use super::pool::{Pools, Token};
 use super::queue::Queue;
 use super::transitions::{Onward, Transitions};
 
-pub(super) type Values = Vec<(Expr, Value)>;
+/// From this many attempts with values on, those that wait are pooled.
+const CROWD: usize = 8;
 
 /// The oldest attempt that fired on a tick.
 pub(super) struct Fired {
@@ -33,6 +36,8 @@ pub(super) struct Attempts {
     pub transitions: Transitions,
     pub now: Tokens,
     next: Tokens,
+    pools: Pools,
+    may_pool: bool,
     /// For each state, its place among the next plain tokens, if it is there.
     places: Vec<u32>,
     /// Whether anyone asks when an attempt began.
@@ -42,12 +47,13 @@ pub(super) struct Attempts {
 }
 
 impl Attempts {
-    pub fn new(automaton: Automaton, needs_starts: bool) -> Self {
-        let (now, next) = Default::default();
+    pub fn new(automaton: Automaton, needs_starts: bool, may_pool: bool) -> Self {
         Self {
             transitions: Transitions::new(automaton),
-            now,
-            next,
+            now: Tokens::default(),
+            next: Tokens::default(),
+            pools: Pools::default(),
+            may_pool,
             places: Vec::new(),
             needs_starts,
             has_engaged: false,
@@ -59,6 +65,11 @@ impl Attempts {
         self.now.plain.clear();
         self.now.queues.clear();
         self.now.with_values.clear();
+        self.pools.clear();
+    }
+
+    pub fn hold_values(&self) -> bool {
+        !self.now.with_values.is_empty() || !self.pools.is_empty()
     }
 
     /// Steps every attempt, and a new one.
@@ -71,9 +82,8 @@ impl Attempts {
         while let Some(queue) = self.now.queues.pop() {
             self.step_queue(queue, context)?;
         }
-        while let Some(((state, values), start)) = self.now.with_values.pop() {
-            context.enter_attempt(&values);
-            self.step_token(state, start, values, context)?;
+        if self.hold_values() {
+            self.step_with_values(context)?;
         }
         while let Some((state, start)) = self.now.plain.pop() {
             self.step_token(state, start, Values::new(), context)?;
@@ -86,6 +96,37 @@ impl Attempts {
             std::mem::swap(&mut self.now.with_values, &mut self.next.with_values);
         }
         Ok(self.fired.take())
+    }
+
+    fn step_with_values(&mut self, context: &mut Context) -> Result<(), TooLarge> {
+        let is_crowded = self.may_pool && self.now.with_values.len() >= CROWD;
+        while let Some(token) = self.now.with_values.pop() {
+            let left = match is_crowded {
+                true => self.pools.admit(token, &mut self.transitions, context),
+                false => Some(token),
+            };
+            left.map_or(Ok(()), |token| self.step_holding(token, context))?;
+        }
+
+        let woken = self.pools.tick(&mut self.transitions, context)?;
+        self.has_engaged |= self.pools.has_engaged;
+        woken
+            .into_iter()
+            .try_for_each(|token| self.step_holding(token, context))
+    }
+
+    #[inline]
+    fn step_holding(&mut self, token: Token, context: &mut Context) -> Result<(), TooLarge> {
+        let ((state, values), start) = token;
+        context.enter_attempt(&values);
+        self.step_token(state, start, values, context)
+    }
+
+    fn empty_pools(&mut self) {
+        for (attempt, start) in self.pools.dissolve(&mut self.transitions) {
+            let oldest = self.now.with_values.entry(attempt).or_insert(start);
+            *oldest = start.min(*oldest);
+        }
     }
 
     fn note_firing(&mut self, state: State, start: u64, values: Values) {
@@ -216,6 +257,7 @@ impl Attempts {
 
     #[cold]
     fn rebuild(&mut self) {
+        self.empty_pools();
         let Tokens {
             plain,
             queues,
@@ -237,6 +279,7 @@ impl Attempts {
 
     /// The start of the oldest attempt that has a strong obligation open.
     pub fn pending_since(&mut self, graph: &mut Graph) -> Option<u64> {
+        self.empty_pools();
         let Tokens {
             plain,
             queues,

@@ -16,6 +16,9 @@ use super::sample::Samples;
 /// reads nothing else.
 const DEEP_CHOICE: u8 = 5;
 
+/// What an attempt holds: each `Op::Local` node, with its value.
+pub(super) type Values = Vec<(Expr, Value)>;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
     /// With the most multiplexers in a row that end in it.
@@ -196,6 +199,12 @@ impl Context<'_> {
     pub fn value(&mut self, expr: Expr) -> Value {
         let tick = self.tick;
         self.reader().value(expr, tick).clone()
+    }
+
+    /// Whether an expression reads none of an attempt's values.
+    pub fn is_shared(&mut self, expr: Expr) -> bool {
+        self.reader().take_in_graph();
+        matches!(self.evaluator.roles[expr.index()], Role::Column(_))
     }
 
     /// Turns to another attempt, with its values.

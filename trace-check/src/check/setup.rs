@@ -168,8 +168,10 @@ impl<'d> Setup<'_, '_, 'd, '_> {
         needs_starts: bool,
     ) -> Result<Follower, TooLarge> {
         let (graph, copy_of) = domain.importer.parts();
-        let attempts = Attempts::new(Automaton::new(fires_on, graph, &copy_of)?, needs_starts);
-        Ok(Follower::new(attempts, !self.options.is_plain))
+        let automaton = Automaton::new(fires_on, graph, &copy_of)?;
+        let takes_short_cuts = !self.options.is_plain;
+        let attempts = Attempts::new(automaton, needs_starts, takes_short_cuts);
+        Ok(Follower::new(attempts, takes_short_cuts))
     }
 
     /// Imports all that an explanation reads, as far as the trace has it, and gives what its wave

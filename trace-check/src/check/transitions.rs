@@ -47,6 +47,8 @@ pub(super) struct Facts {
     /// As a successor of a lane's first state, it depends on the count.
     keeps_count: bool,
     first_count: u32,
+    /// It has been seen to lead to itself.
+    loops: bool,
 }
 
 pub(super) struct Transitions {
@@ -104,6 +106,7 @@ impl Transitions {
             lane,
             keeps_count,
             first_count,
+            loops: false,
         };
         self.decisions.push(Decision::Unexplored);
         self.facts
@@ -162,8 +165,12 @@ impl Transitions {
 
             holds
         };
-        self.steps
-            .push(self.automaton.step(state, context.graph, &mut holds)?);
+        let step = self.automaton.step(state, context.graph, &mut holds)?;
+
+        if let Some(facts) = &mut self.facts[state.index()] {
+            facts.loops |= step.next.iter().any(|next| next.state == state);
+        }
+        self.steps.push(step);
         self.decisions[at] = Decision::Transition(self.steps.len() as u32 - 1);
         Ok(self.steps.len() - 1)
     }
@@ -203,6 +210,10 @@ impl Transitions {
             }
             _ => Onward::Scattered,
         }
+    }
+
+    pub fn loops(&mut self, state: State) -> bool {
+        self.facts(state).loops
     }
 
     pub fn is_overgrown(&self) -> bool {

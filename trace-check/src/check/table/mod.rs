@@ -438,11 +438,10 @@ impl Follower {
 
     /// Takes the attempts into the table, if it can hold them.
     fn load(&mut self) {
+        let hold_values = self.attempts.hold_values();
         let tokens = &mut self.attempts.now;
         let starts = &mut self.starts;
-        if !tokens.with_values.is_empty()
-            || !Configuration::has_room(tokens.plain.len(), tokens.queues.len())
-        {
+        if hold_values || !Configuration::has_room(tokens.plain.len(), tokens.queues.len()) {
             return;
         }
 
