@@ -193,14 +193,15 @@ impl<S: Stimulus> Run<'_, S> {
     }
 
     fn outputs(&self, domain: &Domain) -> Outputs {
-        let engages = domain.engages.set_in(&self.model);
-        Outputs {
-            fires: domain.fires.set_in(&self.model).collect(),
-            overflows: domain.overflows.set_in(&self.model).collect(),
-            engages: engages
-                .filter(|&assertion| !self.is_tested[assertion])
-                .collect(),
-        }
+        let mut outputs = Outputs {
+            fires: domain.fires.set_in(&self.model),
+            overflows: domain.overflows.set_in(&self.model),
+            engages: domain.engages.set_in(&self.model),
+        };
+        outputs
+            .engages
+            .retain(|assertion| !self.is_tested[*assertion]);
+        outputs
     }
 
     fn move_clocks(&mut self, next: &Instant, derived: DerivedTicks) -> Result<(), End> {

@@ -102,12 +102,21 @@ impl OwnedWord {
 }
 
 impl BusBits {
-    /// The assertions whose bits are 1.
+    /// Visits the assertions whose bits are 1. As an iterator, this would not be inlined.
+    #[inline(always)]
+    pub fn visit_set(&self, ports: &impl PortValues, mut visit: impl FnMut(AssertionId)) {
+        for own in &self.0 {
+            for assertion in own.owners_of(ports.word(own.word.0, own.word.1)) {
+                visit(assertion);
+            }
+        }
+    }
+
     #[inline]
-    pub fn set_in(&self, ports: &impl PortValues) -> impl Iterator<Item = AssertionId> {
-        self.0
-            .iter()
-            .flat_map(|own| own.owners_of(ports.word(own.word.0, own.word.1)))
+    pub fn set_in<C: Default + Extend<AssertionId>>(&self, ports: &impl PortValues) -> C {
+        let mut set = C::default();
+        self.visit_set(ports, |assertion| set.extend([assertion]));
+        set
     }
 
     pub(super) fn words(&self) -> &[OwnedWord] {

@@ -259,9 +259,10 @@ impl<'e, S: Stimulus> Run<'e, S> {
             ..Verdict::default()
         };
         let mut verdicts: PerAssertion<_> = counts.iter_enumerated().map(verdict).collect();
-        for assertion in self.engine.monitors.pending.set_in(&self.model) {
-            verdicts[assertion].is_pending = true;
-        }
+        let pending = &self.engine.monitors.pending;
+        pending.visit_set(&self.model, |assertion| {
+            verdicts[assertion].is_pending = true
+        });
         verdicts
     }
 
@@ -279,17 +280,16 @@ impl<'e, S: Stimulus> Run<'e, S> {
         let cycle = self.progress.ticks[index];
         self.progress.ticks[index] += 1;
 
-        domain.fires.set_in(&self.model).for_each(|assertion| {
+        domain.fires.visit_set(&self.model, |assertion| {
             self.firings.push(Firing {
                 assertion,
                 cycle,
                 time: time / engine.time_unit,
             })
         });
-        domain
-            .overflows
-            .set_in(&self.model)
-            .for_each(|assertion| self.has_overflowed[assertion] = true);
+        domain.overflows.visit_set(&self.model, |assertion| {
+            self.has_overflowed[assertion] = true
+        });
         for own in domain.engages.words() {
             let unseen = self.model.word(own.word.0, own.word.1) & self.watched_in(own.word);
             own.owners_of(unseen)

@@ -2,6 +2,7 @@
 
 use rtlmon_frontend::AssertionId;
 use rtlmon_support::Result;
+use smallvec::SmallVec;
 
 use super::monitors::{Domain, Trigger};
 use super::run::{End, LookAhead, Run};
@@ -15,19 +16,21 @@ const MAX_TRIAL_REDRAWS: u32 = MAX_REDRAWS / 32;
 const MAX_VARIANTS: u64 = 64;
 
 impl<S: Stimulus> Run<'_, S> {
-    fn broken_constraints(&self, may_tick: &impl Fn(&Domain) -> bool) -> Vec<AssertionId> {
+    fn broken_constraints(
+        &self,
+        may_tick: &impl Fn(&Domain) -> bool,
+    ) -> SmallVec<[AssertionId; 4]> {
         let applies = |domain: &Domain| match domain.trigger {
             Trigger::Once => self.progress.time == 0,
             _ => may_tick(domain),
         };
 
-        let mut broken = Vec::new();
+        let mut broken = SmallVec::new();
         for domain in &self.engine.monitors.domains {
             if !domain.constraints.words().is_empty() && applies(domain) {
                 domain
                     .constraints
-                    .set_in(&self.model)
-                    .for_each(|assumption| broken.push(assumption));
+                    .visit_set(&self.model, |assumption| broken.push(assumption));
             }
         }
         broken

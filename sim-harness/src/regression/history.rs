@@ -64,7 +64,7 @@ impl<S: Stimulus> History<S> {
     fn record(&mut self, run: &mut Run<S>) {
         let now = run.progress.cycle;
         let checkpoint = run.checkpoint();
-        let active = run.engine.monitors.active.set_in(&run.model).collect();
+        let active = run.engine.monitors.active.set_in(&run.model);
         self.next_cycle = now + INTERVAL.max(checkpoint.size() as u64 / BYTES_PER_CYCLE);
 
         let marks = Arc::make_mut(&mut self.marks);

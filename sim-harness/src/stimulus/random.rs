@@ -311,10 +311,16 @@ impl Stimulus for Random<'_> {
         let program = self.program;
         let number = self.take_numbers(cycle) ^ variant << 56;
         self.steering.remember_inputs(&mut self.memory, ports);
-        advance(&program.tracks[0], &mut self.rows, ports, |stride, rows| {
-            self.free
-                .fill(&program.varying, self.seed, (number, 1), stride, rows)
-        });
+        advance(
+            &program.tracks[0],
+            &mut self.rows,
+            ports,
+            #[inline(always)]
+            |stride, rows| {
+                self.free
+                    .fill(&program.varying, self.seed, (number, 1), stride, rows)
+            },
+        );
 
         if self.startup.is_over && self.resets_on(number) {
             self.restart(ports);
@@ -331,9 +337,13 @@ impl Stimulus for Random<'_> {
         for (source, ((stream, side), track)) in self.streams.iter_mut().zip(streams) {
             source.is_stalled = source.is_offering;
             if !source.is_stalled {
-                advance(track, &mut self.rows, ports, |stride, rows| {
-                    source.fill(stream, side, (1, stride), rows)
-                });
+                advance(
+                    track,
+                    &mut self.rows,
+                    ports,
+                    #[inline(always)]
+                    |stride, rows| source.fill(stream, side, (1, stride), rows),
+                );
             }
         }
     }

@@ -4,9 +4,10 @@
 //! seldom meet a handshake or a range, so an input may also keep its last value, get a sparse one,
 //! or get the value that the assumption compares it with.
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 use rtlmon_frontend::{AssertionId, Bit};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::draws::Draws;
 use super::input::FreeInput;
@@ -25,7 +26,7 @@ pub(crate) struct Steering {
     /// Those that any assumption reads, in the program's order.
     inputs: Vec<FreeInput>,
     /// For each assumption, its positions in `inputs`.
-    read_by: IndexMap<AssertionId, Vec<usize>>,
+    read_by: FxHashMap<AssertionId, Vec<usize>>,
     /// The words of `inputs`.
     words: Vec<Word>,
     hints: Hints,
@@ -140,20 +141,17 @@ impl Steering {
         draws: &mut Draws,
         ports: &mut impl PortValues,
     ) -> bool {
-        let read = redraw
-            .broken
-            .iter()
-            .flat_map(|assumption| &self.read_by[assumption]);
-        let inputs = read
-            .sorted()
-            .dedup()
-            .map(|&position| &self.inputs[position]);
-        let inputs = inputs
-            .filter(|input| (redraw.may_change)(input))
-            .collect_vec();
+        let mut read = SmallVec::<[usize; 16]>::new();
+        for assumption in redraw.broken {
+            read.extend_from_slice(&self.read_by[assumption]);
+        }
+        read.sort_unstable();
+        read.dedup();
+        read.retain(|position| (redraw.may_change)(&self.inputs[*position]));
+        let inputs = read.iter().map(|&position| &self.inputs[position]);
 
         let holds_all = redraw.can_hold && draws.coin();
-        for input in &inputs {
+        for input in inputs.clone() {
             let way = if holds_all {
                 0
             } else {
@@ -174,15 +172,15 @@ impl Steering {
         let first = draws.below(hints.len() as u64) as usize;
         hints.rotate_left(first);
         for (hint, &port) in hints {
-            let is_own = |input: &&&FreeInput| input.stated.is_none() && Some(input.port) == port;
-            if let Some(input) = inputs.iter().find(is_own)
+            let is_own = |input: &&FreeInput| input.stated.is_none() && Some(input.port) == port;
+            if let Some(input) = inputs.clone().find(is_own)
                 && draws.below(4) > 0
             {
                 let words = self.suggestion(hint, redraw.memory, draws, ports);
                 write_field(hint, &words, input.port, ports);
             }
         }
-        !inputs.is_empty()
+        !read.is_empty()
     }
 
     fn hold(&self, input: Port, memory: &Memory, ports: &mut impl PortValues) {
