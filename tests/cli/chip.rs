@@ -48,16 +48,7 @@ fn every_optimisation_is_proved_and_passes_lint() {
             "{property} has no {sign}"
         );
 
-        let linted = scratch
-            .tool("out", "verilator --lint-only -Wall -Wno-fatal -f files.f")
-            .exits(0)
-            .stderr;
-        assert!(
-            !linted
-                .lines()
-                .any(|line| line.starts_with("%W") && line.contains("rtlmon_")),
-            "{linted}"
-        );
+        scratch.assert_additions_pass_lint("out");
     }
 }
 

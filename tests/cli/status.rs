@@ -64,16 +64,7 @@ fn each_monitor_is_recorded_whenever_it_is_enabled() {
         .rtlmon("gen top.sv -o out --status uart --clock-mhz 4 --baud 1000000")
         .exits(0);
 
-    let linted = scratch
-        .tool("out", "verilator --lint-only -Wall -Wno-fatal -f files.f")
-        .exits(0)
-        .stderr;
-    assert!(
-        !linted
-            .lines()
-            .any(|line| line.starts_with("%W") && line.contains("rtlmon_")),
-        "{linted}"
-    );
+    scratch.assert_additions_pass_lint("out");
 
     let reset = "rst = 1; #30 rst = 0;";
     let boot = decode_after(

@@ -176,6 +176,15 @@ impl Scratch {
         self.read(&format!("{folder}/files.f")).lines().join(" ")
     }
 
+    /// Verilator may warn of the user's code in a generated design, but of none that was added.
+    #[track_caller]
+    pub fn assert_additions_pass_lint(&self, folder: &str) {
+        let lint = "verilator --lint-only -Wall -Wno-fatal -f files.f";
+        let linted = self.tool(folder, lint).exits(0).stderr;
+        let is_ours = |line: &str| line.starts_with("%W") && line.contains("rtlmon_");
+        assert!(!linted.lines().any(is_ours), "{linted}");
+    }
+
     pub fn manifest(&self, folder: &str) -> Value {
         serde_json::from_str(&self.read(&format!("{folder}/monitors.json"))).unwrap()
     }
